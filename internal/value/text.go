@@ -1,0 +1,142 @@
+package value
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Piece is part of deferred text. It is a command's output if Command is set,
+// the text Of passed through a filter if Filter is set, and otherwise Literal.
+type Piece struct {
+	Literal string
+	Command []string
+	Filter  string // a name that TextFilter knows
+	Of      []Piece
+}
+
+func (p Piece) isLiteral() bool { return p.Command == nil && p.Filter == "" }
+
+// Text joins pieces. The result is a plain string if all of them are literal.
+func Text(pieces ...Piece) Value {
+	var joined []Piece
+	var run strings.Builder
+	flush := func() {
+		if run.Len() > 0 {
+			joined = append(joined, Piece{Literal: run.String()})
+			run.Reset()
+		}
+	}
+	for _, p := range pieces {
+		if p.isLiteral() {
+			run.WriteString(p.Literal)
+			continue
+		}
+		flush()
+		joined = append(joined, p)
+	}
+	if joined == nil {
+		return String(run.String())
+	}
+	flush()
+	return Value{kind: DeferredKind, ref: joined}
+}
+
+// Pieces returns the pieces of a string or of deferred text.
+func (v Value) Pieces() []Piece {
+	if v.kind == StringKind {
+		return []Piece{{Literal: v.s}}
+	}
+	pieces, _ := v.ref.([]Piece)
+	return pieces
+}
+
+// HasDeferred reports whether v is, or holds, deferred text.
+func (v Value) HasDeferred() bool {
+	return v.kind == DeferredKind || slices.ContainsFunc(v.List(), Value.HasDeferred) ||
+		slices.ContainsFunc(v.Map().Entries(), func(e Entry) bool { return e.Value.HasDeferred() })
+}
+
+// Resolve returns v with all its deferred text made plain. run gives the text
+// that a command stands for.
+func (v Value) Resolve(run func(argv []string) (string, error)) (Value, error) {
+	if !v.HasDeferred() {
+		return v, nil
+	}
+	var err error
+	switch v.kind {
+	case ListKind:
+		items := slices.Clone(v.List())
+		for i := 0; i < len(items) && err == nil; i++ {
+			items[i], err = items[i].Resolve(run)
+		}
+		return List(items...).At(v.Origin), err
+	case MapKind:
+		m := v.Map().Clone()
+		for i := 0; i < len(m.entries) && err == nil; i++ {
+			m.entries[i].Value, err = m.entries[i].Value.Resolve(run)
+		}
+		return m.Value().At(v.Origin), err
+	}
+	text, err := resolvePieces(v.Pieces(), run)
+	return String(text).At(v.Origin), err
+}
+
+func resolvePieces(pieces []Piece, run func([]string) (string, error)) (string, error) {
+	var out strings.Builder
+	for _, p := range pieces {
+		text, err := p.Literal, error(nil)
+		switch {
+		case p.Command != nil:
+			text, err = run(p.Command)
+		case p.Filter != "":
+			filter := TextFilter(p.Filter)
+			if filter == nil {
+				return "", fmt.Errorf("cannot apply unknown filter %q to deferred text", p.Filter)
+			}
+			text, err = resolvePieces(p.Of, run)
+			text = filter(text)
+		}
+		if err != nil {
+			return "", err
+		}
+		out.WriteString(text)
+	}
+	return out.String(), nil
+}
+
+// Filtered returns text passed through the named TextFilter: at once if it is
+// plain, and otherwise at its step.
+func Filtered(text Value, name string) Value {
+	if text.kind == StringKind {
+		return String(TextFilter(name)(text.s))
+	}
+	return Text(Piece{Filter: name, Of: text.Pieces()})
+}
+
+// TextFilter returns the quoting function that a plan records under name, or
+// nil. The names are part of the plan format.
+func TextFilter(name string) func(string) string {
+	switch name {
+	case "shell_quote":
+		return ShellQuote
+	case "json":
+		return func(s string) string { return string(AppendQuoted(nil, s)) }
+	case "b64encode":
+		return func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
+	}
+	return nil
+}
+
+// ShellQuote returns s as one word of a POSIX shell command.
+func ShellQuote(s string) string {
+	special := func(r rune) bool {
+		plain := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+		return !plain && !strings.ContainsRune("@%+=:,./-_", r)
+	}
+	if s != "" && !strings.ContainsFunc(s, special) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'"'"'`) + "'"
+}
