@@ -108,6 +108,9 @@ func (v Value) Kind() Kind { return v.kind }
 // IsNull reports whether v is null, which for a property means unset.
 func (v Value) IsNull() bool { return v.kind == NullKind }
 
+// IsZero is IsNull, under the name that encoding/json's omitzero looks for.
+func (v Value) IsZero() bool { return v.IsNull() }
+
 // IsText reports whether v is a string or deferred text.
 func (v Value) IsText() bool { return v.kind == StringKind || v.kind == DeferredKind }
 

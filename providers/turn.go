@@ -1,0 +1,4 @@
+package providers
+
+// A Turn is one action of one resource, as its provider sees it.
+type Turn struct{}

@@ -1,0 +1,93 @@
+package resources
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"simmer/internal/value"
+)
+
+func packageType() *Type {
+	return &Type{
+		Name: "package",
+		Doc:  "Manages packages with the node's own package manager. The name may be a list, which is handled in one transaction.",
+		Actions: []Action{
+			{"install", "Installs what is missing, or is not at `version`."},
+			{"upgrade", "Installs, or upgrades to, the newest version that the package manager knows of."},
+			{"remove", "Removes the package and leaves its configuration."},
+			{"purge", "Removes the package with its configuration."},
+			{"reconfig", "Configures an installed package again."},
+			{"lock", "Holds the package at its installed version."},
+			{"unlock", "Lets go of a hold."},
+		},
+		Removes: []string{"remove", "purge"},
+		Props: Schema{
+			{Name: "package_name", Kind: String | List, Of: String, FromName: true, Check: checkWords, Doc: "The package, or a list of them."},
+			{Name: "version", Kind: String | List, Of: String, Coerce: blankForNone, Check: checkVersions, Doc: "The exact version to install, or a list with one for each package, where `None` means any."},
+			{Name: "options", Kind: String | List, Of: String, Doc: "More arguments for the package manager. A string is split into words as a shell would."},
+			{Name: "source", Kind: Path, Doc: "A package file on the machine to install from."},
+			environmentProp("Variables for the package manager."),
+			{Name: "default_release", Kind: String, Check: checkWords, Doc: "For apt: the release to prefer, such as `bookworm-backports`."},
+			{Name: "overwrite_config_files", Kind: Bool, Default: value.Bool(false), Doc: "For apt: takes the package's version of a configuration file that was changed here. Otherwise the changed one stays."},
+			{Name: "response_file", Kind: String, Doc: "For apt: a template, or else a cookbook file, of debconf answers to load before installing."},
+			{Name: "response_file_variables", Kind: Dict, Doc: "The variables of `response_file`."},
+		},
+		Refused: []Refusal{{"anchor_package_regex", "A package name always means exactly that package, never a pattern. Remove it."}},
+		Source:  &Source{Form: RenderedOrCopied, From: "response_file", Into: "responses", Variables: "response_file_variables"},
+		Timeout: time.Hour,
+		Validate: func(d *Draft) {
+			names, versions := d.Props.Get("package_name").Items(), d.Props.Get("version").Items()
+			if len(versions) > 0 && len(versions) != len(names) {
+				d.Fail("version", "Give one version for each package, with None for any.",
+					"%s names %d packages and %d versions.", d.Label, len(names), len(versions))
+			}
+		},
+		Example: `package("nginx")
+package(["curl", "git"], action = "upgrade")`,
+	}
+}
+
+func aptPackageType(parent *Type) *Type {
+	t := *parent
+	t.Name, t.Parent, t.Provider = "apt_package", parent, "apt"
+	t.Doc = "Manages packages with apt, whatever the node's facts say. In all else it is `package`."
+	t.Example = `apt_package("nginx", default_release = "bookworm-backports")`
+	return &t
+}
+
+func blankForNone(v value.Value) (value.Value, error) {
+	if v.Kind() != value.ListKind {
+		return v, nil
+	}
+	items := make([]value.Value, len(v.List()))
+	for i, item := range v.List() {
+		if items[i] = item; item.IsNull() {
+			items[i] = value.String("")
+		}
+	}
+	return value.List(items...), nil
+}
+
+// checkWords refuses names that a tool would take for an option or for two names.
+func checkWords(v value.Value) error {
+	for _, word := range v.Strings() {
+		if word == "" || word[0] == '-' || strings.ContainsFunc(word, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
+			return &Mismatch{
+				Problem: fmt.Sprintf("cannot be %q", word),
+				Hint:    `A name is one word that does not start with "-".`,
+			}
+		}
+	}
+	return nil
+}
+
+func checkVersions(v value.Value) error {
+	for _, version := range v.Items() {
+		if err := checkWords(version); err != nil && version.Str() != "" {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+package resources
+
+import (
+	"slices"
+	"time"
+
+	"simmer/internal/diag"
+)
+
+// Nothing is the action that every type has, and that does nothing until a
+// notification asks for another.
+const Nothing = "nothing"
+
+// A Type declares one kind of resource.
+type Type struct {
+	Name     string
+	Doc      string
+	Parent   *Type    // the type it extends, whose providers serve it too
+	Actions  []Action // the first is the default
+	Removes  []string // the actions that take the resource away
+	Props    Schema
+	Refused  []Refusal
+	Source   *Source
+	Provider string        // the provider it always uses, if it is tied to one
+	Timeout  time.Duration // the default for the common property; zero means none
+	// Validate checks the properties against each other, once each is sound.
+	Validate func(*Draft)
+	Example  string   // a recipe that uses it
+	Pos      diag.Pos // where a cookbook declared it
+}
+
+// An Action is one thing that a type can be asked to do.
+type Action struct{ Name, Doc string }
+
+// A Refusal is a property that Chef has and simmer leaves out.
+type Refusal struct{ Name, Remedy string }
+
+// A Source has the compiler fill one property from the cookbook file that
+// another names, so that the plan needs no repo.
+type Source struct {
+	Form      SourceForm
+	From      string // the property that names the file, or a list of files to try
+	Into      string // the property that receives it
+	Variables string // the property that holds a template's variables
+}
+
+// SourceForm says where a Source is found and what it becomes.
+type SourceForm uint8
+
+// The forms of Source.
+const (
+	// Rendered is a template under templates/, which becomes text.
+	Rendered SourceForm = iota
+	// Copied is a file under files/, which becomes a blob.
+	Copied
+	// Tree is a folder under files/, which becomes a map in path order from each
+	// relative path to its blob, or to null for a folder.
+	Tree
+	// RenderedOrCopied is a template if there is one, and otherwise a file.
+	// Either becomes text.
+	RenderedOrCopied
+)
+
+// ID returns "type[name]", by which recipes and people refer to a resource.
+func ID(typ, name string) string { return typ + "[" + name + "]" }
+
+// ActionNames returns t's actions, with Nothing among them.
+func (t *Type) ActionNames() []string {
+	names := make([]string, 0, len(t.Actions)+1)
+	for _, a := range t.Actions {
+		names = append(names, a.Name)
+	}
+	if !slices.Contains(names, Nothing) {
+		names = append(names, Nothing)
+	}
+	return names
+}
+
+// HasAction reports whether name is among ActionNames.
+func (t *Type) HasAction(name string) bool {
+	return name == Nothing || slices.ContainsFunc(t.Actions, func(a Action) bool { return a.Name == name })
+}
+
+// Is reports whether t is, or extends, the named type.
+func (t *Type) Is(name string) bool {
+	return t != nil && (t.Name == name || t.Parent.Is(name))
+}
+
+// Builtin returns a fresh copy of each built-in type.
+func Builtin() []*Type {
+	pkg := packageType()
+	return []*Type{
+		fileType(), templateType(), cookbookFileType(), directoryType(), remoteDirectoryType(), linkType(),
+		executeType(), scriptType(), bashType(), logType(), notifyGroupType(),
+		pkg, aptPackageType(pkg), serviceType(),
+	}
+}

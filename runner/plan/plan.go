@@ -1,0 +1,142 @@
+// Package plan is the data that passes from compile to converge: a tree of
+// keyed steps and the contents they need. It knows nothing of cookbooks.
+package plan
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"simmer/internal/value"
+)
+
+// Format is the version of the plan's encoding.
+const Format = 1
+
+// A Plan is all that converging one node takes.
+type Plan struct {
+	Format      int         `json:"format"`
+	ID          string      `json:"id"` // see Seal
+	Node        string      `json:"node"`
+	Environment string      `json:"environment"`
+	RunList     []string    `json:"run_list"`
+	Partial     bool        `json:"partial,omitempty"` // it covers less than the node's whole run list
+	Roles       []string    `json:"roles"`
+	Tags        []string    `json:"tags"`
+	Constants   value.Value `json:"constants"`
+	Cookbooks   []Cookbook  `json:"cookbooks"` // in load order
+	Loaded      []string    `json:"loaded"`    // as each finished; recipes left out
+	Attributes  value.Value `json:"attributes"`
+	Recipes     []Recipe    `json:"recipes"`   // as each began
+	Steps       []*Step     `json:"resources"` // in run order
+	Facts       []Fact      `json:"facts"`     // as first read
+
+	// Masks are the values of sensitive properties and parameters. Nothing that
+	// simmer prints may hold one.
+	Masks []value.Value `json:"masks,omitempty"`
+	// Contents opens each blob that the steps name.
+	Contents Contents `json:"-"`
+}
+
+// A Cookbook is one that the compile loaded.
+type Cookbook struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+}
+
+// A Recipe is one that ran.
+type Recipe struct {
+	Name   string      `json:"name"`
+	Params value.Value `json:"params"`
+	// IncludedBy names each recipe that includes it, whether or not it had
+	// already run by then.
+	IncludedBy []string `json:"included_by,omitempty"`
+}
+
+// A Fact is one leaf that the compile read.
+type Fact struct {
+	Path   []string    `json:"path"`
+	Value  value.Value `json:"value"`
+	Absent bool        `json:"absent,omitempty"`
+}
+
+// A Step is one declared resource.
+type Step struct {
+	ID       string      `json:"id"`  // "type[name]", which may repeat
+	Key      string      `json:"key"` // unique in the plan, and stable from run to run
+	Type     string      `json:"type"`
+	Name     string      `json:"name"`
+	Actions  []string    `json:"action"` // taken in turn; may be just "nothing"
+	Provider string      `json:"provider"`
+	Props    value.Value `json:"properties"` // a map, checked and with its defaults; unset ones are absent
+	Extra    value.Value `json:"extra"`      // a map by provider name, of only what was written
+	Source   string      `json:"source"`     // "cookbook/recipes/name.star:line"
+	Recipe   string      `json:"recipe"`
+
+	OnlyIf        []Guard `json:"only_if,omitempty"`
+	NotIf         []Guard `json:"not_if,omitempty"`
+	IgnoreFailure bool    `json:"ignore_failure,omitempty"`
+	Retries       int     `json:"retries,omitempty"`
+	RetryDelay    float64 `json:"retry_delay,omitempty"` // seconds
+	Timeout       float64 `json:"timeout,omitempty"`     // seconds for one try; zero means no limit
+	Sensitive     bool    `json:"sensitive,omitempty"`
+
+	// Notifies is in the order declared, subscriptions among them.
+	Notifies []Notification `json:"notifies,omitempty"`
+	// Parts holds, for each action that is made of other resources, the steps
+	// that stand in for the provider. The step's guards, retries and
+	// notifications wrap them all, and it has changed when one of them has.
+	Parts map[string][]*Step `json:"parts,omitempty"`
+}
+
+// A Guard is a condition checked at a step's turn. Exactly one field is set.
+type Guard struct {
+	Command value.Value `json:"command,omitzero"` // text for /bin/sh; true if it exits 0
+	Exists  value.Value `json:"exists,omitzero"`  // a path; true if it leads to something
+	Fixed   *bool       `json:"fixed,omitempty"`
+}
+
+// Timing says when a notification is acted on.
+type Timing string
+
+// The timings, under Chef's names.
+const (
+	Delayed     Timing = "delayed"
+	Immediately Timing = "immediately"
+	Before      Timing = "before"
+)
+
+// A Notification asks an action of another step when its holder changes.
+type Notification struct {
+	Action string `json:"action"`
+	Target string `json:"target"` // the key of a step anywhere in the tree
+	Timing Timing `json:"timing"`
+	Source string `json:"source"`
+}
+
+// All yields every step of the tree, each before its parts.
+func (p *Plan) All() iter.Seq[*Step] {
+	return func(yield func(*Step) bool) { walk(p.Steps, yield) }
+}
+
+func walk(steps []*Step, yield func(*Step) bool) bool {
+	for _, s := range steps {
+		if !yield(s) {
+			return false
+		}
+		for _, action := range s.PartActions() {
+			if !walk(s.Parts[action], yield) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// PartActions returns the keys of Parts in byte order.
+func (s *Step) PartActions() []string {
+	if len(s.Parts) == 0 {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(s.Parts))
+}
