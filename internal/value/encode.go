@@ -86,6 +86,8 @@ func (v Value) appendJSON(b []byte, exact bool) []byte {
 		return append(b, ']')
 	case DeferredKind:
 		return appendTagged(b, tagDeferred, piecesValue(v.Pieces()))
+	case OpaqueKind:
+		return AppendQuoted(b, v.Opaque().String())
 	case BlobKind:
 		return appendTagged(b, tagBlob, object("hash", String(v.s), "size", Int(int64(v.n))))
 	}

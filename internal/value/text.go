@@ -3,7 +3,6 @@ package value
 import (
 	"encoding/base64"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -53,10 +52,7 @@ func (v Value) Pieces() []Piece {
 }
 
 // HasDeferred reports whether v is, or holds, deferred text.
-func (v Value) HasDeferred() bool {
-	return v.kind == DeferredKind || slices.ContainsFunc(v.List(), Value.HasDeferred) ||
-		slices.ContainsFunc(v.Map().Entries(), func(e Entry) bool { return e.Value.HasDeferred() })
-}
+func (v Value) HasDeferred() bool { return v.Holds(DeferredKind) }
 
 // Resolve returns v with all its deferred text made plain. run gives the text
 // that a command stands for.
@@ -64,23 +60,13 @@ func (v Value) Resolve(run func(argv []string) (string, error)) (Value, error) {
 	if !v.HasDeferred() {
 		return v, nil
 	}
-	var err error
-	switch v.kind {
-	case ListKind:
-		items := slices.Clone(v.List())
-		for i := 0; i < len(items) && err == nil; i++ {
-			items[i], err = items[i].Resolve(run)
+	return v.Rewrite(func(leaf Value) (Value, error) {
+		if leaf.kind != DeferredKind {
+			return leaf, nil
 		}
-		return List(items...).At(v.Origin), err
-	case MapKind:
-		m := v.Map().Clone()
-		for i := 0; i < len(m.entries) && err == nil; i++ {
-			m.entries[i].Value, err = m.entries[i].Value.Resolve(run)
-		}
-		return m.Value().At(v.Origin), err
-	}
-	text, err := resolvePieces(v.Pieces(), run)
-	return String(text).At(v.Origin), err
+		text, err := resolvePieces(leaf.Pieces(), run)
+		return String(text), err
+	})
 }
 
 func resolvePieces(pieces []Piece, run func([]string) (string, error)) (string, error) {

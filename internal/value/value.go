@@ -6,6 +6,7 @@
 package value
 
 import (
+	"fmt"
 	"math"
 	"math/big"
 	"slices"
@@ -37,9 +38,10 @@ const (
 	MapKind
 	DeferredKind // text with at least one piece that is known only at its step
 	BlobKind     // a file's content, named by its hash and kept beside the plan
+	OpaqueKind   // a stand-in that the compiler replaces; it never reaches a plan
 )
 
-var kindNames = [...]string{"None", "bool", "int", "float", "string", "list", "dict", "deferred text", "file content"}
+var kindNames = [...]string{"None", "bool", "int", "float", "string", "list", "dict", "deferred text", "file content", "stand-in"}
 
 // String returns the kind's name as cookbook authors know it.
 func (k Kind) String() string { return kindNames[k] }
@@ -50,7 +52,7 @@ type Value struct {
 	kind Kind
 	n    uint64 // a bool, an int, a float's bits or a blob's size
 	s    string // a string, a blob's hash, or the digits of an int beyond int64
-	ref  any    // []Value, *Map or []Piece
+	ref  any    // []Value, *Map, []Piece or what is opaque
 
 	// Origin is where the value was written.
 	Origin diag.Pos
@@ -95,6 +97,15 @@ func Strings(items ...string) Value {
 
 // Blob returns a reference to content with the given "sha256:..." hash.
 func Blob(hash string, size int64) Value { return Value{kind: BlobKind, s: hash, n: uint64(size)} }
+
+// Opaque returns a Value that carries x through lists and maps.
+func Opaque(x fmt.Stringer) Value { return Value{kind: OpaqueKind, ref: x} }
+
+// Opaque returns what v carries, or nil.
+func (v Value) Opaque() fmt.Stringer {
+	x, _ := v.ref.(fmt.Stringer)
+	return x
+}
 
 // At returns v with its origin set.
 func (v Value) At(origin diag.Pos) Value {
@@ -204,6 +215,36 @@ func (v Value) Dig(path ...string) (Value, bool) {
 	return v, true
 }
 
+// Holds reports whether v, or anything inside it, is of the given kind.
+func (v Value) Holds(kind Kind) bool {
+	return v.kind == kind || slices.ContainsFunc(v.List(), func(item Value) bool { return item.Holds(kind) }) ||
+		slices.ContainsFunc(v.Map().Entries(), func(e Entry) bool { return e.Value.Holds(kind) })
+}
+
+// Rewrite returns a copy of v in which change has replaced each leaf, that is,
+// each value but lists and maps. Origins are kept.
+func (v Value) Rewrite(change func(leaf Value) (Value, error)) (Value, error) {
+	var out Value
+	var err error
+	switch v.kind {
+	case ListKind:
+		items := slices.Clone(v.List())
+		for i := 0; i < len(items) && err == nil; i++ {
+			items[i], err = items[i].Rewrite(change)
+		}
+		out = List(items...)
+	case MapKind:
+		m := v.Map().Clone()
+		for i := 0; i < len(m.entries) && err == nil; i++ {
+			m.entries[i].Value, err = m.entries[i].Value.Rewrite(change)
+		}
+		out = m.Value()
+	default:
+		out, err = change(v)
+	}
+	return out.At(v.Origin), err
+}
+
 // String returns a string as it is, and anything else as JSON.
 func (v Value) String() string {
 	if v.kind == StringKind {
@@ -239,7 +280,7 @@ func (v Value) Equal(w Value) bool {
 			}
 		}
 		return v.Map().Len() == other.Len()
-	case DeferredKind:
+	case DeferredKind, OpaqueKind:
 		return v.String() == w.String()
 	}
 	return true

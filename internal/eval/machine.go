@@ -1,0 +1,185 @@
+// Package eval runs Starlark: the dialect, its limits, the bridge to package
+// value, and the turning of its errors into diagnostics.
+package eval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/metrics"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"go.starlark.net/starlark"
+
+	"simmer/internal/diag"
+)
+
+// Limits on one Machine. They are listed in docs/limits.md.
+const (
+	MaxSteps  = 100_000_000 // Starlark instructions and template steps
+	MaxLength = 5_000_000   // items in one list or range
+	MaxMemory = 512 << 20   // bytes that the process may grow by
+	MaxCPU    = 15 * time.Second
+)
+
+// ErrReported ends an evaluation whose mistake is already on record.
+var ErrReported = errors.New("stopped by a mistake reported earlier")
+
+// A Machine evaluates files and calls functions on one Starlark thread, under
+// one set of limits. It is for one goroutine at a time.
+type Machine struct {
+	Thread *starlark.Thread
+
+	stopped  atomic.Pointer[diag.Diagnostic]
+	running  atomic.Pointer[string] // the file being read or run
+	deferred bool                   // whether any deferred text has been made
+}
+
+const machineKey = "machine"
+
+// New returns a Machine on which load statements fail until Thread.Load is set.
+func New() *Machine {
+	m := &Machine{Thread: &starlark.Thread{}}
+	m.Thread.SetLocal(machineKey, m)
+	m.Thread.SetMaxExecutionSteps(MaxSteps)
+	m.Thread.OnMaxSteps = func(*starlark.Thread) { m.stop(tooManySteps()) }
+	m.Thread.Print = func(*starlark.Thread, string) {}
+	return m
+}
+
+// Of returns the Machine that owns thread.
+func Of(thread *starlark.Thread) *Machine { return thread.Local(machineKey).(*Machine) }
+
+// Limit returns the error for a limit that was met, without a position.
+func Limit(hint, format string, args ...any) *diag.Diagnostic {
+	return diag.New(diag.Pos{}, "limit exceeded", format, args...).WithHint(hint)
+}
+
+func tooManySteps() *diag.Diagnostic {
+	return Limit("Look for a loop or recursion that does not end.", "Evaluation took more than %d steps.", MaxSteps)
+}
+
+// Charge counts work done outside Starlark's interpreter, and fails once the
+// Machine has met a limit or been interrupted.
+func (m *Machine) Charge(steps int) error {
+	if m.Thread.Steps += uint64(steps); m.Thread.Steps >= MaxSteps {
+		m.stop(tooManySteps())
+	}
+	if d := m.stopped.Load(); d != nil {
+		cause := *d
+		return &cause
+	}
+	return nil
+}
+
+// Stopped reports whether the Machine has met a limit or been interrupted, after
+// which nothing more runs on it.
+func (m *Machine) Stopped() bool { return m.stopped.Load() != nil }
+
+func (m *Machine) stop(why *diag.Diagnostic) {
+	if m.stopped.CompareAndSwap(nil, why) {
+		m.Thread.Cancel(why.Summary)
+	}
+}
+
+// Working names the file at hand, for a limit that is met where no line is
+// known. The function it returns goes back to the file before.
+func (m *Machine) Working(file string) (done func()) {
+	before := m.running.Swap(&file)
+	return func() { m.running.Store(before) }
+}
+
+// Caller returns the position of the innermost Starlark code that is running.
+func (m *Machine) Caller() diag.Pos {
+	for depth := range m.Thread.CallStackDepth() {
+		if pos := position(m.Thread.CallFrame(depth).Pos); pos.Line > 0 {
+			return pos
+		}
+	}
+	return diag.Pos{}
+}
+
+// Watch runs work, and stops the Machine if ctx ends or the process takes too
+// much memory or processor time. Steps cannot see these: one builtin may do any
+// amount of work.
+//
+// Nor can a builtin be interrupted. If work does not return promptly, Watch
+// abandons it and returns the reason; the caller must then leave alone all that
+// work uses, and should end the process soon.
+func (m *Machine) Watch(ctx context.Context, work func()) error {
+	const poll, grace = 5 * time.Millisecond, 100 * time.Millisecond
+	finished := make(chan struct{})
+	go func() {
+		defer close(finished)
+		work()
+	}()
+	tick := time.NewTicker(poll)
+	defer tick.Stop()
+	var budget *budget // a short evaluation never pays for measuring
+	for {
+		var why *diag.Diagnostic
+		select {
+		case <-finished:
+			return nil
+		case <-ctx.Done():
+			why = &diag.Diagnostic{Summary: "interrupted"}
+		case <-tick.C:
+			if budget == nil {
+				budget = newBudget()
+			}
+			if why = budget.overrun(); why == nil {
+				continue
+			}
+		}
+		m.stop(why)
+		select {
+		case <-finished:
+			return nil
+		case <-time.After(grace):
+			cause := *why
+			if file := m.running.Load(); file != nil {
+				cause.Pos.File = *file
+			}
+			return &cause
+		}
+	}
+}
+
+// A budget measures the process's growth and processor time since it was made.
+type budget struct {
+	memory uint64
+	cpu    time.Duration
+}
+
+func newBudget() *budget { return &budget{memory: memoryInUse(), cpu: cpuUsed()} }
+
+func (b *budget) overrun() *diag.Diagnostic {
+	if cpuUsed()-b.cpu > MaxCPU {
+		return Limit("Look for a loop that does not end, or that works on huge values.",
+			"Evaluation took more than %s of processor time.", fmt.Sprint(MaxCPU))
+	}
+	used := memoryInUse()
+	if used > b.memory+MaxMemory && used < b.memory+MaxMemory*5/4 {
+		runtime.GC() // near the line, garbage must not decide
+		used = memoryInUse()
+	}
+	if used > b.memory+MaxMemory {
+		return Limit("Look for a value that keeps growing.", "Evaluation took more than %d MiB of memory.", MaxMemory>>20)
+	}
+	return nil
+}
+
+func memoryInUse() uint64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64() + samples[1].Value.Uint64()
+}
+
+func cpuUsed() time.Duration {
+	var use syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &use) // it fails only for bad arguments
+	return time.Duration(use.Utime.Nano() + use.Stime.Nano())
+}
