@@ -1,4 +1,136 @@
 package providers
 
-// A Turn is one action of one resource, as its provider sees it.
-type Turn struct{}
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"simmer/internal/value"
+	"simmer/providers/host"
+)
+
+// A Resource is what a recipe declared, with its deferred text made plain.
+type Resource struct {
+	ID    string // "type[name]"
+	Type  string
+	Name  string
+	Props *value.Map // checked, and with their defaults; unset ones read as null
+	Extra *value.Map // see Provider.Receives
+}
+
+// A Change is one thing that must happen for the machine to match a resource.
+type Change struct {
+	Summary  string  // an order in lower case, such as "install nginx"
+	From, To string  // the old and new state, where they help
+	Op       host.Op // nil for a change that touches nothing
+	// Incidental marks groundwork, such as having systemd reread its units. It is
+	// done and shown, but alone it does not make the resource count as changed.
+	Incidental bool
+}
+
+// A Run is what the runner lends to every Turn of one run.
+type Run interface {
+	// OpenBlob streams the plan's content with the given hash.
+	OpenBlob(hash string) (io.ReadCloser, error)
+	// Manages reports whether a step of the plan manages path or something below it.
+	Manages(path string) bool
+	// History returns the Ops of this run so far, oldest first. Nobody may change it.
+	History() []host.Op
+	// Cache returns a map that the runner empties whenever a command runs. See Cached.
+	Cache() map[string]any
+	// Log prints a message for the resource whose turn it is.
+	Log(level slog.Level, message string)
+}
+
+// A Turn is one action of one resource, as its provider sees it. The provider
+// reads through Host and proposes; nothing happens until it has returned, so its
+// reads never see its own proposals. It may be asked more than once.
+//
+// When something that the resource needs is not there, the provider returns, or
+// wraps, a *host.MissingError.
+type Turn struct {
+	Resource
+	Run
+	Action string
+	Host   *host.View
+
+	owner    *Provider // whose Action is running
+	proposed []Proposal
+}
+
+// A Proposal is a Change, or else another round to take once the proposals
+// before it have been carried out.
+type Proposal struct {
+	Change Change
+	Round  func(context.Context) ([]Proposal, error)
+}
+
+// Inspect has p, or its nearest ancestor that has the action, take the turn, and
+// returns what it proposes. It is for the runner.
+func (t *Turn) Inspect(ctx context.Context, p *Provider) ([]Proposal, error) {
+	owner := p.Owner(t.Action)
+	if owner == nil {
+		return nil, fmt.Errorf("cannot %s %s: provider %s has no such action", t.Action, t.ID, p.Name)
+	}
+	return t.round(ctx, owner, owner.Actions[t.Action])
+}
+
+func (t *Turn) round(ctx context.Context, owner *Provider, action Action) ([]Proposal, error) {
+	t.owner, t.proposed = owner, nil
+	if err := action(ctx, t); err != nil {
+		return nil, err
+	}
+	return t.proposed, nil
+}
+
+// Propose asks for a change, after those already proposed.
+func (t *Turn) Propose(c Change) { t.proposed = append(t.proposed, Proposal{Change: c}) }
+
+// Proposed reports whether this round has proposed anything yet.
+func (t *Turn) Proposed() bool { return len(t.proposed) > 0 }
+
+// Then asks for another round once what has been proposed so far is done. What
+// that round proposes comes before anything proposed after this call, as by a
+// subclass. A dry run cannot take the round, and reports that the resource may change.
+func (t *Turn) Then(next Action) {
+	owner := t.owner
+	t.proposed = append(t.proposed, Proposal{Round: func(ctx context.Context) ([]Proposal, error) {
+		return t.round(ctx, owner, next)
+	}})
+}
+
+// Super has the next ancestor that has the action add its proposals.
+func (t *Turn) Super(ctx context.Context) error {
+	child := t.owner
+	parent := child.Parent.Owner(t.Action)
+	if parent == nil {
+		return fmt.Errorf("cannot call super: no ancestor of provider %s has action %q", child.Name, t.Action)
+	}
+	t.owner = parent
+	defer func() { t.owner = child }()
+	return parent.Actions[t.Action](ctx, t)
+}
+
+// Content returns the bytes that a string or blob stands for.
+func (t *Turn) Content(v value.Value) host.Content {
+	if v.Kind() != value.BlobKind {
+		return host.Content{Text: v.Str()}
+	}
+	hash, size := v.Blob()
+	run := t.Run
+	return host.Content{Hash: hash, Size: size, Stream: func() (io.ReadCloser, error) { return run.OpenBlob(hash) }}
+}
+
+// Cached returns what load gave for key earlier in the run, unless a command has
+// run since. A key starts with its provider's name. Errors are not kept.
+func Cached[T any](t *Turn, key string, load func() (T, error)) (T, error) {
+	if kept, ok := t.Cache()[key].(T); ok {
+		return kept, nil
+	}
+	loaded, err := load()
+	if err == nil {
+		t.Cache()[key] = loaded
+	}
+	return loaded, err
+}

@@ -1,0 +1,17 @@
+// Package builtin lists the providers that come with simmer.
+package builtin
+
+import (
+	"slices"
+
+	"simmer/providers"
+	"simmer/providers/command"
+)
+
+// Providers returns fresh values of the built-in providers, in the order that
+// decides between them.
+func Providers() []*providers.Provider {
+	return slices.Concat(
+		command.Providers(),
+	)
+}

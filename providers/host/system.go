@@ -1,0 +1,240 @@
+// Package host is the one seam to the operating system. System is the seam
+// itself. On it stand View, through which providers read, and Machine, with
+// which the runner applies the Ops that they propose, or in a dry run pretends to.
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A System carries out system calls. Calls are data, so a wrapper that records
+// them, or makes any one of them fail, is a single function.
+type System interface {
+	Do(Call) (Reply, error)
+}
+
+// SystemFunc makes a System of a function.
+type SystemFunc func(Call) (Reply, error)
+
+// Do calls f.
+func (f SystemFunc) Do(c Call) (Reply, error) { return f(c) }
+
+// A Handle is an open file or folder.
+type Handle int
+
+// Top stands in for a folder's handle when a Call's Name is a whole path.
+const Top Handle = unix.AT_FDCWD
+
+// A Verb says what a Call does. None follows a link that is the last part of Name.
+type Verb string
+
+// The verbs, with the fields that they use beside At and Name.
+const (
+	CallOpen      Verb = "open"      // Flags, Mode; gives Handle. It never blocks.
+	CallClose     Verb = "close"     //
+	CallStat      Verb = "stat"      // gives Info
+	CallRead      Verb = "read"      // Data, Offset; gives N
+	CallWrite     Verb = "write"     // Data, Offset; gives N, which may be short
+	CallTruncate  Verb = "truncate"  // Offset
+	CallSync      Verb = "sync"      //
+	CallList      Verb = "list"      // gives Names
+	CallReadlink  Verb = "readlink"  // gives Text
+	CallMkdir     Verb = "mkdir"     // Mode
+	CallSymlink   Verb = "symlink"   // Other is what it points to
+	CallLink      Verb = "link"      // OtherAt and Other are the existing file
+	CallRename    Verb = "rename"    // Other is the new name in the same folder
+	CallUnlink    Verb = "unlink"    // Flags
+	CallChown     Verb = "chown"     // UID, GID; -1 leaves one alone
+	CallChmod     Verb = "chmod"     // Mode
+	CallTouch     Verb = "touch"     //
+	CallGetXattrs Verb = "getxattrs" // gives Xattrs
+	CallSetXattr  Verb = "setxattr"  // Other, Data; nil Data removes it
+	CallLock      Verb = "lock"      // fails with EWOULDBLOCK if another holds it
+	CallUmask     Verb = "umask"     // gives N
+	CallSpawn     Verb = "spawn"     // Context, Process; gives the exit status as N
+)
+
+// A Call acts on Name in the folder At, or on At itself if Name is empty.
+type Call struct {
+	Verb     Verb
+	At       Handle
+	Name     string
+	OtherAt  Handle
+	Other    string
+	Flags    int
+	Mode     uint32
+	UID, GID int
+	Offset   int64
+	Data     []byte
+	Context  context.Context
+	Process  *Process
+}
+
+// A Reply is what a Call gives.
+type Reply struct {
+	Handle Handle
+	N      int
+	Text   string
+	Info   Info
+	Names  []string
+	Xattrs []Xattr
+}
+
+// An Xattr is an extended attribute. ACLs and SELinux labels are among them.
+type Xattr struct {
+	Name  string `json:"name"`
+	Value []byte `json:"value"`
+}
+
+// Kind says what stands at a path, in words that suit a message.
+type Kind string
+
+// The kinds.
+const (
+	Absent  Kind = ""
+	Regular Kind = "file"
+	Folder  Kind = "folder"
+	Symlink Kind = "link"
+	Pipe    Kind = "pipe"
+	Socket  Kind = "socket"
+	Device  Kind = "device"
+)
+
+// Info describes what stands at a path. The zero Info means that nothing does.
+type Info struct {
+	Kind     Kind
+	Mode     uint32 // the twelve permission bits
+	UID, GID uint32
+	Size     int64
+	ModTime  time.Time
+	Dev, Ino uint64
+	Links    uint64
+}
+
+// Exists reports whether anything is there.
+func (i Info) Exists() bool { return i.Kind != Absent }
+
+// SameFile reports whether i and j are names of one file.
+func (i Info) SameFile(j Info) bool { return i.Exists() && i.Dev == j.Dev && i.Ino == j.Ino }
+
+// OS returns the real System.
+func OS() System { return realSystem{} }
+
+type realSystem struct{}
+
+func (realSystem) Do(c Call) (Reply, error) {
+	for {
+		r, err := perform(&c)
+		if !errors.Is(err, unix.EINTR) || c.Verb == CallClose || c.Verb == CallSpawn {
+			return r, err
+		}
+	}
+}
+
+func perform(c *Call) (r Reply, err error) {
+	fd := int(c.At)
+	switch c.Verb {
+	case CallOpen:
+		fd, err = unix.Openat(fd, c.Name, c.Flags|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, c.Mode)
+		r.Handle = Handle(fd)
+	case CallClose:
+		err = unix.Close(fd)
+	case CallStat:
+		r.Info, err = stat(fd, c.Name)
+	case CallRead:
+		r.N, err = unix.Pread(fd, c.Data, c.Offset)
+	case CallWrite:
+		r.N, err = unix.Pwrite(fd, c.Data, c.Offset)
+	case CallTruncate:
+		err = unix.Ftruncate(fd, c.Offset)
+	case CallSync:
+		err = unix.Fsync(fd)
+	case CallList:
+		r.Names, err = list(fd)
+	case CallReadlink:
+		buf := make([]byte, unix.PathMax)
+		if r.N, err = unix.Readlinkat(fd, c.Name, buf); err == nil {
+			r.Text = string(buf[:r.N])
+		}
+	case CallMkdir:
+		err = unix.Mkdirat(fd, c.Name, c.Mode)
+	case CallSymlink:
+		err = unix.Symlinkat(c.Other, fd, c.Name)
+	case CallLink:
+		err = unix.Linkat(int(c.OtherAt), c.Other, fd, c.Name, 0)
+	case CallRename:
+		err = unix.Renameat(fd, c.Name, fd, c.Other)
+	case CallUnlink:
+		err = unix.Unlinkat(fd, c.Name, c.Flags)
+	case CallChown:
+		err = chown(fd, c.Name, c.UID, c.GID)
+	case CallChmod:
+		err = chmod(fd, c.Name, c.Mode)
+	case CallTouch:
+		err = touch(fd)
+	case CallGetXattrs:
+		r.Xattrs, err = getXattrs(fd)
+	case CallSetXattr:
+		err = setXattr(fd, c.Other, c.Data)
+	case CallLock:
+		err = unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB)
+	case CallUmask:
+		// The mask can be read only by setting it. A file that another
+		// goroutine makes in between errs on the private side.
+		r.N = unix.Umask(0o077)
+		unix.Umask(r.N)
+	case CallSpawn:
+		r.N, err = spawn(c.Context, c.Process)
+	default:
+		err = fmt.Errorf("cannot make unknown call %q", c.Verb)
+	}
+	return r, err
+}
+
+//nolint:unconvert // The fields' types differ between systems.
+func stat(fd int, name string) (Info, error) {
+	var st unix.Stat_t
+	var err error
+	if name == "" {
+		err = unix.Fstat(fd, &st)
+	} else {
+		err = unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW)
+	}
+	if err != nil {
+		return Info{}, err
+	}
+	info := Info{
+		Kind: Device, Mode: uint32(st.Mode) & 0o7777, UID: st.Uid, GID: st.Gid, Size: st.Size,
+		ModTime: time.Unix(st.Mtim.Unix()), Dev: uint64(st.Dev), Ino: st.Ino, Links: uint64(st.Nlink),
+	}
+	switch st.Mode & unix.S_IFMT {
+	case unix.S_IFREG:
+		info.Kind = Regular
+	case unix.S_IFDIR:
+		info.Kind = Folder
+	case unix.S_IFLNK:
+		info.Kind = Symlink
+	case unix.S_IFIFO:
+		info.Kind = Pipe
+	case unix.S_IFSOCK:
+		info.Kind = Socket
+	}
+	return info, nil
+}
+
+func list(fd int) ([]string, error) {
+	var names []string
+	buf := make([]byte, 16<<10)
+	for {
+		n, err := unix.ReadDirent(fd, buf)
+		if err != nil || n <= 0 {
+			return names, err
+		}
+		_, _, names = unix.ParseDirent(buf[:n], -1, names)
+	}
+}

@@ -1,0 +1,29 @@
+//go:build !linux
+
+package host
+
+import "golang.org/x/sys/unix"
+
+// openPlace is a plain open where there is no O_PATH. It cannot open a link.
+const openPlace = unix.O_RDONLY
+
+func chown(fd int, name string, uid, gid int) error {
+	if name == "" {
+		return unix.Fchown(fd, uid, gid)
+	}
+	return unix.Fchownat(fd, name, uid, gid, unix.AT_SYMLINK_NOFOLLOW)
+}
+
+func chmod(fd int, name string, mode uint32) error {
+	if name == "" {
+		return unix.Fchmod(fd, mode)
+	}
+	return unix.Fchmodat(fd, name, mode, unix.AT_SYMLINK_NOFOLLOW)
+}
+
+func touch(fd int) error { return unix.Futimes(fd, nil) }
+
+// Extended attributes are carried over only on Linux.
+func getXattrs(int) ([]Xattr, error) { return nil, nil }
+
+func setXattr(int, string, []byte) error { return unix.ENOTSUP }

@@ -1,0 +1,263 @@
+package host
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"io"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"simmer/internal/value"
+)
+
+const (
+	chunkSize = 64 << 10
+	maxLinks  = 40 // in one path, as in Linux
+)
+
+// A View reads the machine and cannot change it. In a dry run, its reads of
+// files see the changes that were held back; queries do not. It is for one
+// goroutine at a time.
+type View struct {
+	top     *File
+	pending overlay
+	buf     []byte
+}
+
+// NewView returns a View of sys.
+func NewView(sys System) *View { return &View{top: top(sys)} }
+
+// Stat describes path itself, even if it is a link. Absence is no error.
+func (v *View) Stat(path string) (Info, error) {
+	if len(v.pending) == 0 {
+		info, err := v.top.stat(path)
+		return info, cannot("inspect", path, err)
+	}
+	_, info, err := v.resolve(path, false)
+	if isAbsent(err) {
+		return Info{}, nil
+	}
+	return info, cannot("inspect", path, err)
+}
+
+// Follow returns the path without links that path leads to, and what is there.
+// If that is nothing, the Info is zero and there is no error.
+func (v *View) Follow(path string) (string, Info, error) {
+	found, info, err := v.resolve(path, true)
+	if isAbsent(err) {
+		return found, Info{}, nil
+	}
+	return found, info, cannot("inspect", path, err)
+}
+
+// Exists reports whether path leads to something, through any links.
+func (v *View) Exists(path string) (bool, error) {
+	info, err := v.Stat(path)
+	if info.Kind == Symlink {
+		_, info, err = v.Follow(path)
+	}
+	return info.Exists(), err
+}
+
+// resolve walks path name by name, so that pending links and folders count.
+// Only the last name may be absent without an error.
+func (v *View) resolve(path string, followLast bool) (string, Info, error) {
+	at, rest := "/", path
+	for links := 0; ; {
+		var name string
+		name, rest, _ = strings.Cut(strings.TrimLeft(rest, "/"), "/")
+		next := at
+		if name == ".." {
+			next, _ = Split(at)
+		} else if name != "." && name != "" {
+			next = Join(at, name)
+		}
+		info, err := v.statResolved(next)
+		last := strings.Trim(rest, "/") == ""
+		switch {
+		case err != nil:
+			return next, info, err
+		case info.Kind == Symlink && (followLast || !last):
+			if links++; links > maxLinks {
+				return next, Info{}, unix.ELOOP
+			}
+			target, err := v.readlinkResolved(next)
+			if err != nil {
+				return next, Info{}, err
+			}
+			if rest = target + "/" + rest; strings.HasPrefix(target, "/") {
+				at = "/"
+			}
+		case last:
+			return next, info, nil
+		case info.Kind != Folder:
+			return Join(next, strings.Trim(rest, "/")), Info{}, unix.ENOENT
+		default:
+			at = next
+		}
+	}
+}
+
+// Readlink returns what the link at path points to.
+func (v *View) Readlink(path string) (string, error) {
+	found := path
+	if len(v.pending) > 0 {
+		var err error
+		if found, _, err = v.resolve(path, false); err != nil {
+			return "", cannot("read link", path, err)
+		}
+	}
+	target, err := v.readlinkResolved(found)
+	return target, cannot("read link", path, err)
+}
+
+// List returns the names in the folder that path leads to, in byte order.
+func (v *View) List(path string) ([]string, error) {
+	found, info, err := v.resolve(path, true)
+	if err == nil && !info.Exists() {
+		err = unix.ENOENT
+	}
+	if err != nil {
+		return nil, cannot("list", path, err)
+	}
+	names, err := v.listResolved(found)
+	return names, cannot("list", path, err)
+}
+
+// Open streams the regular file at path, which may not be a link.
+func (v *View) Open(path string) (io.ReadCloser, error) {
+	r, _, err := v.open(path)
+	return r, cannot("read", path, err)
+}
+
+func (v *View) open(path string) (io.ReadCloser, Info, error) {
+	if len(v.pending) > 0 {
+		found, info, err := v.resolve(path, false)
+		switch {
+		case err != nil:
+			return nil, info, err
+		case !info.Exists():
+			return nil, info, unix.ENOENT
+		case info.Kind != Regular:
+			return nil, info, wrongKind(info.Kind, Regular)
+		}
+		if e := v.pending[found]; e != nil && e.content != nil {
+			r, err := e.content.Open()
+			return r, info, err
+		}
+		path = found
+	}
+	f, info, err := v.top.openKind(path, unix.O_RDONLY, Regular)
+	if err != nil {
+		return nil, info, err
+	}
+	return f, info, nil
+}
+
+// ReadFile returns the bytes of the regular file that path leads to, through
+// any links. If there is none, the error is fs.ErrNotExist.
+func (v *View) ReadFile(path string) ([]byte, error) {
+	r, _, err := v.open(path)
+	if err != nil && !isAbsent(err) {
+		var found string
+		if found, _, err = v.resolve(path, true); err == nil {
+			r, _, err = v.open(found)
+		}
+	}
+	if err != nil {
+		return nil, cannot("read", path, err)
+	}
+	defer func() { _ = r.Close() }()
+	data, err := io.ReadAll(io.LimitReader(r, value.MaxText+1))
+	if len(data) > value.MaxText {
+		return nil, fmt.Errorf("cannot read %s: it is larger than %d MiB", path, value.MaxText>>20)
+	}
+	return data, cannot("read", path, err)
+}
+
+// Holds reports whether the regular file at path has exactly this content.
+func (v *View) Holds(path string, c Content) (bool, error) {
+	r, info, err := v.open(path)
+	if err != nil {
+		return false, cannot("read", path, err)
+	}
+	defer func() { _ = r.Close() }()
+	if info.Size != c.Len() && info.Size != 0 { // files in /proc claim to be empty
+		return false, nil
+	}
+	if c.Stream != nil {
+		have, err := v.digest(r)
+		if err != nil {
+			return false, cannot("read", path, err)
+		}
+		want, err := v.Digest(c)
+		return have == want, err
+	}
+	buf := v.buffer()
+	for rest := c.Text; ; {
+		n, err := r.Read(buf)
+		if n > len(rest) || string(buf[:n]) != rest[:n] {
+			return false, nil
+		}
+		rest = rest[n:]
+		// A short read that reaches the file's size is its end, which saves a call.
+		if err == io.EOF || err == nil && rest == "" && n < len(buf) && info.Size == c.Len() {
+			return rest == "", nil
+		}
+		if err != nil {
+			return false, cannot("read", path, err)
+		}
+	}
+}
+
+// Content returns the regular file at path as a stream.
+func (v *View) Content(path string, size int64) Content {
+	return Content{Size: size, Stream: func() (io.ReadCloser, error) { return v.Open(path) }}
+}
+
+// Digest returns the "sha256:..." hash of c.
+func (v *View) Digest(c Content) (string, error) {
+	if c.Hash != "" {
+		return c.Hash, nil
+	}
+	r, err := c.Open()
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = r.Close() }()
+	return v.digest(r)
+}
+
+func (v *View) digest(r io.Reader) (string, error) {
+	h := sha256.New()
+	_, err := io.CopyBuffer(h, struct{ io.Reader }{r}, v.buffer())
+	return hashName(h), err
+}
+
+func hashName(h hash.Hash) string { return "sha256:" + hex.EncodeToString(h.Sum(nil)) }
+
+func (v *View) buffer() []byte {
+	if v.buf == nil {
+		v.buf = make([]byte, chunkSize)
+	}
+	return v.buf
+}
+
+// record returns the fields of the first line of an account table that has key
+// in the given column, and at least least fields.
+func record(table []byte, column int, key string, least int) []string {
+	for line := range bytes.Lines(table) {
+		if !bytes.Contains(line, []byte(key)) || line[0] == '#' {
+			continue
+		}
+		fields := strings.Split(strings.TrimRight(string(line), "\r\n"), ":")
+		if len(fields) >= least && fields[column] == key {
+			return fields
+		}
+	}
+	return nil
+}
