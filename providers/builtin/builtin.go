@@ -6,12 +6,14 @@ import (
 
 	"simmer/providers"
 	"simmer/providers/command"
+	"simmer/providers/files"
 )
 
 // Providers returns fresh values of the built-in providers, in the order that
 // decides between them.
 func Providers() []*providers.Provider {
 	return slices.Concat(
+		files.Providers(),
 		command.Providers(),
 	)
 }

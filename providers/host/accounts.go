@@ -145,3 +145,18 @@ func (v *View) groupsOf(ctx context.Context, u User, first uint32) ([]uint32, er
 	}
 	return groups, err
 }
+
+// record returns the fields of the first line of an account table that has key
+// in the given column, and at least least fields.
+func record(table []byte, column int, key string, least int) []string {
+	for line := range bytes.Lines(table) {
+		if !bytes.Contains(line, []byte(key)) || line[0] == '#' {
+			continue
+		}
+		fields := strings.Split(strings.TrimRight(string(line), "\r\n"), ":")
+		if len(fields) >= least && fields[column] == key {
+			return fields
+		}
+	}
+	return nil
+}

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -54,6 +53,32 @@ func (v *View) Follow(path string) (string, Info, error) {
 	return found, info, cannot("inspect", path, err)
 }
 
+// FollowSafely is Follow for a path that is about to be changed. It refuses
+// another user's link that leads to something that is not that user's.
+func (v *View) FollowSafely(path string) (string, Info, error) {
+	var strangers []uint32
+	found, info, err := v.walk(path, true, func(link Info) {
+		if !trusted(link.UID) {
+			strangers = append(strangers, link.UID)
+		}
+	})
+	if err != nil && !isAbsent(err) {
+		return found, info, cannot("inspect", path, err)
+	}
+	holder := info
+	if folder, _ := Split(found); !info.Exists() {
+		if holder, err = v.Stat(folder); err != nil {
+			return found, info, err
+		}
+	}
+	for _, uid := range strangers {
+		if holder.Exists() && holder.UID != uid {
+			return found, info, fmt.Errorf("cannot follow %s: a link on the way belongs to user %d, and %s does not; use that path itself", path, uid, found)
+		}
+	}
+	return found, info, nil
+}
+
 // Exists reports whether path leads to something, through any links.
 func (v *View) Exists(path string) (bool, error) {
 	info, err := v.Stat(path)
@@ -63,9 +88,13 @@ func (v *View) Exists(path string) (bool, error) {
 	return info.Exists(), err
 }
 
-// resolve walks path name by name, so that pending links and folders count.
-// Only the last name may be absent without an error.
 func (v *View) resolve(path string, followLast bool) (string, Info, error) {
+	return v.walk(path, followLast, func(Info) {})
+}
+
+// walk takes path name by name, so that pending links and folders count, and
+// reports each link that it follows. Only the last name may be absent without an error.
+func (v *View) walk(path string, followLast bool, following func(Info)) (string, Info, error) {
 	at, rest := "/", path
 	for links := 0; ; {
 		var name string
@@ -85,6 +114,7 @@ func (v *View) resolve(path string, followLast bool) (string, Info, error) {
 			if links++; links > maxLinks {
 				return next, Info{}, unix.ELOOP
 			}
+			following(info)
 			target, err := v.readlinkResolved(next)
 			if err != nil {
 				return next, Info{}, err
@@ -245,19 +275,4 @@ func (v *View) buffer() []byte {
 		v.buf = make([]byte, chunkSize)
 	}
 	return v.buf
-}
-
-// record returns the fields of the first line of an account table that has key
-// in the given column, and at least least fields.
-func record(table []byte, column int, key string, least int) []string {
-	for line := range bytes.Lines(table) {
-		if !bytes.Contains(line, []byte(key)) || line[0] == '#' {
-			continue
-		}
-		fields := strings.Split(strings.TrimRight(string(line), "\r\n"), ":")
-		if len(fields) >= least && fields[column] == key {
-			return fields
-		}
-	}
-	return nil
 }

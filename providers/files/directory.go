@@ -1,0 +1,112 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"simmer/providers"
+	"simmer/providers/host"
+)
+
+func createDirectory(ctx context.Context, t *providers.Turn) error {
+	_, _, err := alignDirectory(ctx, t)
+	return err
+}
+
+// alignDirectory returns the folder's path, past a link at its end, and whether
+// it was there already.
+func alignDirectory(ctx context.Context, t *providers.Turn) (path string, existed bool, err error) {
+	path, have, err := inspect(t, "path")
+	if err != nil {
+		return "", false, err
+	}
+	meta, err := wantedMeta(ctx, t, "owner", "group", "mode")
+	if err != nil {
+		return "", false, err
+	}
+	switch have.Kind {
+	case host.Folder:
+		alignMeta(t, path, have, meta)
+		return path, true, nil
+	case host.Absent:
+		if t.Props.Get("recursive").Bool() {
+			err = makeParents(t, path)
+		}
+		makeFolder(t, path, meta)
+		return path, false, err
+	case host.Symlink:
+		// A link to a folder, such as /var/run, will do while nothing must change through it.
+		found, behind, err := t.Host.FollowSafely(path)
+		if err != nil {
+			return "", false, err
+		}
+		if behind.Kind == host.Folder {
+			if _, to := drift(t.Host, behind, meta); to != "" {
+				return "", false, fmt.Errorf("cannot set %s on %s: it is a link; declare %s instead", to, path, found)
+			}
+			return path, true, nil
+		}
+	}
+	return "", false, inTheWay(path, have, host.Folder, "remove it first")
+}
+
+func makeFolder(t *providers.Turn, path string, meta host.Meta) {
+	_, to := drift(t.Host, host.Info{}, meta)
+	t.Propose(providers.Change{Summary: "create folder " + path, To: to, Op: host.Mkdir{Path: path, Meta: meta}})
+}
+
+func makeParents(t *providers.Turn, path string) error {
+	var missing []string
+	for {
+		path, _ = host.Split(path)
+		have, err := t.Host.Stat(path)
+		if err != nil {
+			return err
+		}
+		if have.Exists() {
+			break
+		}
+		if _, name := host.Split(path); name != ".." {
+			missing = append(missing, path)
+		}
+	}
+	for _, path := range slices.Backward(missing) {
+		makeFolder(t, path, host.Meta{})
+	}
+	return nil
+}
+
+func deleteDirectory(_ context.Context, t *providers.Turn) error {
+	path, have, err := inspect(t, "path")
+	if err != nil || !have.Exists() {
+		return err
+	}
+	if have.Kind != host.Folder {
+		return inTheWay(path, have, host.Folder, fmt.Sprintf(`use %s(..., action = "delete")`, remover(have.Kind)))
+	}
+	remove := host.Remove{Path: path, Recursive: t.Props.Get("recursive").Bool(), Backups: host.DefaultBackups}
+	if backups := t.Props.Get("files_backup"); !backups.IsNull() {
+		remove.Backups = int(backups.Int())
+	}
+	names, err := t.Host.List(path)
+	if err != nil {
+		return err
+	}
+	summary := "delete folder " + path
+	if len(names) > 0 {
+		if !remove.Recursive {
+			return fmt.Errorf("cannot remove %s: it is not empty; set recursive = True to remove all that it holds", path)
+		}
+		summary += " with all that it holds"
+	}
+	t.Propose(providers.Change{Summary: summary, Op: remove})
+	return nil
+}
+
+func remover(kind host.Kind) string {
+	if kind == host.Symlink {
+		return "link"
+	}
+	return "file"
+}

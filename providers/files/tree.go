@@ -1,0 +1,157 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+
+	"simmer/internal/value"
+	"simmer/providers"
+	"simmer/providers/host"
+)
+
+// A tree is one turn of a remote_directory.
+type tree struct {
+	*providers.Turn
+	root       string
+	files      *value.Map
+	fileMeta   host.Meta
+	folderMeta host.Meta
+	backups    int
+	overwrite  bool
+	purge      bool
+	folders    map[string]bool // those seen so far, and whether each was there already
+}
+
+func createTree(ctx context.Context, t *providers.Turn) error {
+	root, existed, err := alignDirectory(ctx, t)
+	if err != nil {
+		return err
+	}
+	tr := &tree{
+		Turn: t, root: root, files: t.Props.Get("files").Map(),
+		backups:   int(t.Props.Get("files_backup").Int()),
+		overwrite: t.Action == "create" && t.Props.Get("overwrite").Bool(),
+		purge:     t.Props.Get("purge").Bool(),
+		folders:   map[string]bool{".": existed},
+	}
+	if tr.fileMeta, err = wantedMeta(ctx, t, "files_owner", "files_group", "files_mode"); err != nil {
+		return err
+	}
+	if tr.folderMeta, err = wantedMeta(ctx, t, "owner", "group", "mode"); err != nil {
+		return err
+	}
+	for name, content := range tr.files.All() {
+		switch {
+		case !fs.ValidPath(name):
+			err = fmt.Errorf("cannot copy %q: it is not a path inside %s", name, root)
+		case content.IsNull():
+			_, err = tr.folder(name)
+		default:
+			err = tr.file(name, content)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if tr.purge && existed {
+		return tr.purgeFolder(".")
+	}
+	return nil
+}
+
+// look makes sure of name's folder, and describes what will be at name by then.
+func (tr *tree) look(name string) (string, host.Info, error) {
+	full := host.Join(tr.root, name)
+	existed, err := tr.folder(path.Dir(name))
+	if err != nil || !existed {
+		return full, host.Info{}, err
+	}
+	have, err := tr.Host.Stat(full)
+	return full, have, err
+}
+
+// folder brings a folder into line, and reports whether it was there already.
+func (tr *tree) folder(name string) (bool, error) {
+	if existed, seen := tr.folders[name]; seen {
+		return existed, nil
+	}
+	full, have, err := tr.look(name)
+	if err != nil {
+		return false, err
+	}
+	if tr.folders[name] = have.Kind == host.Folder; have.Kind == host.Folder {
+		if tr.overwrite {
+			alignMeta(tr.Turn, full, have, tr.folderMeta)
+		}
+		return true, nil
+	}
+	if err := tr.clear(full, have, host.Folder); err != nil {
+		return false, err
+	}
+	makeFolder(tr.Turn, full, tr.folderMeta)
+	return false, nil
+}
+
+func (tr *tree) file(name string, content value.Value) error {
+	full, have, err := tr.look(name)
+	if err != nil || have.Exists() && !tr.overwrite {
+		return err
+	}
+	if have.Kind == host.Folder {
+		if err := tr.clear(full, have, host.Regular); err != nil {
+			return err
+		}
+		have = host.Info{}
+	}
+	_, err = alignFile(tr.Turn, have, host.Write{Path: full, Content: tr.Content(content), Meta: tr.fileMeta, Backups: tr.backups})
+	return err
+}
+
+// clear takes away something of the wrong kind, which only purge allows.
+func (tr *tree) clear(full string, have host.Info, want host.Kind) error {
+	if have.Exists() && !tr.purge {
+		return inTheWay(full, have, want, "remove it, or set purge = True")
+	}
+	if have.Exists() {
+		tr.remove(full)
+	}
+	return nil
+}
+
+func (tr *tree) remove(full string) {
+	tr.Propose(providers.Change{Summary: "purge " + full, Op: host.Remove{Path: full, Recursive: true, Backups: tr.backups}})
+}
+
+func (tr *tree) purgeFolder(folder string) error {
+	names, err := tr.Host.List(host.Join(tr.root, folder))
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		name = path.Join(folder, name)
+		full := host.Join(tr.root, name)
+		descend, ours := tr.folders[name]
+		if _, copied := tr.files.Lookup(name); copied && !ours {
+			continue
+		}
+		if !ours {
+			if !tr.Manages(full) {
+				tr.remove(full)
+				continue
+			}
+			have, err := tr.Host.Stat(full)
+			if err != nil {
+				return err
+			}
+			descend = have.Kind == host.Folder
+		}
+		if descend {
+			if err := tr.purgeFolder(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// pretend puts op in the overlay, or fails as applying it would.
+func (m *Machine) pretend(ctx context.Context, op Op) error {
+	switch op := op.(type) {
+	case Write:
+		return cannot("write", op.Path, m.pretendAt(op.Path, func(p place) error { return m.pretendWrite(ctx, p, op) }))
+	case Mkdir:
+		return cannot("make folder", op.Path, m.pretendAt(op.Path, func(p place) error { return m.pretendMkdir(p, op) }))
+	case Remove:
+		return cannot("remove", op.Path, m.pretendAt(op.Path, func(p place) error { return m.pretendRemove(p, op) }))
+	case Link:
+		return cannot("link", op.Path, m.pretendAt(op.Path, func(p place) error { return m.pretendLink(p, op) }))
+	case SetMeta:
+		return cannot("update", op.Path, m.pretendAt(op.Path, func(p place) error { return m.pretendMeta(p, op) }))
+	case Run:
+		_, err := m.prepare(ctx, op.Command)
+		return err
+	}
+	return fmt.Errorf("cannot apply a %T", op)
+}
+
+// pretendAt is at for the overlay. The place has no handle, and its path no links.
+func (m *Machine) pretendAt(path string, use func(place) error) error {
+	folder, name := Split(path)
+	found, dirInfo, err := m.Follow(folder)
+	if err != nil {
+		return err
+	}
+	if dirInfo.Kind != Folder {
+		return missingFolder(folder)
+	}
+	p := place{dirInfo: dirInfo, name: name, path: Join(found, name)}
+	if p.info, err = m.statResolved(p.path); err != nil {
+		return err
+	}
+	return use(p)
+}
+
+// born describes something new at p as the system would make it, with want applied.
+func (m *Machine) born(p place, kind Kind, mode uint32, want Meta) (Info, error) {
+	mode, err := m.masked(mode)
+	info := Info{
+		Kind: kind, Mode: mode, UID: uint32(os.Geteuid()), GID: uint32(os.Getegid()), Links: 1,
+		Dev: ^uint64(0), Ino: m.inodes,
+	}
+	m.inodes++
+	if p.dirInfo.Mode&unix.S_ISGID != 0 {
+		if info.GID = p.dirInfo.GID; kind == Folder {
+			info.Mode |= unix.S_ISGID
+		}
+	}
+	return info.with(want), err
+}
+
+func (i Info) with(want Meta) Info {
+	want = want.over(i)
+	i.UID, i.GID, i.Mode = *want.UID, *want.GID, *want.Mode
+	return i
+}
+
+func (m *Machine) pretendWrite(ctx context.Context, p place, op Write) error {
+	if p.info.Kind == Folder {
+		return wrongKind(Folder, Regular)
+	}
+	if err := m.verify(ctx, op, ""); err != nil {
+		return err
+	}
+	if p.info.Kind == Regular {
+		op.Meta = op.Meta.over(p.info)
+	}
+	info, err := m.born(p, Regular, 0o666, op.Meta)
+	if p.info.Kind == Regular && op.Atomicity == InPlace {
+		info = p.info.with(op.Meta)
+	}
+	info.Size = op.Content.Len()
+	m.pending[p.path] = &entry{info: info, content: &op.Content}
+	return err
+}
+
+func (m *Machine) pretendMkdir(p place, op Mkdir) error {
+	if p.info.Exists() {
+		return unix.EEXIST
+	}
+	info, err := m.born(p, Folder, 0o777, op.Meta)
+	m.pending[p.path] = &entry{info: info, fresh: true}
+	return err
+}
+
+func (m *Machine) pretendRemove(p place, op Remove) error {
+	if p.name == "" {
+		return errors.New("it is the root folder")
+	}
+	if p.info.Kind == Folder {
+		names, err := m.listResolved(p.path)
+		if err != nil {
+			return err
+		}
+		if len(names) > 0 && !op.Recursive {
+			return unix.ENOTEMPTY
+		}
+		maps.DeleteFunc(m.pending, func(path string, _ *entry) bool { return Within(path, p.path) })
+	}
+	m.pending[p.path] = &entry{}
+	return nil
+}
+
+func (m *Machine) pretendLink(p place, op Link) error {
+	if p.info.Kind == Folder {
+		return wrongKind(Folder, Symlink)
+	}
+	if op.Hard {
+		return m.pretendAt(op.Target, func(source place) error {
+			if err := source.expect(Regular); err != nil {
+				return err
+			}
+			content := NewView(m.top.sys).Content(source.path, source.info.Size)
+			if e := m.pending[source.path]; e != nil && e.content != nil {
+				content = *e.content
+			}
+			m.pending[p.path] = &entry{info: source.info, content: &content}
+			return nil
+		})
+	}
+	if p.info.Kind == Symlink {
+		op.Meta = op.Meta.over(p.info)
+	}
+	info, err := m.born(p, Symlink, 0, op.Meta)
+	info.Mode, info.Size = 0o777, int64(len(op.Target))
+	m.pending[p.path] = &entry{info: info, target: op.Target}
+	return err
+}
+
+func (m *Machine) pretendMeta(p place, op SetMeta) error {
+	if err := p.expect(op.Kind); err != nil {
+		return err
+	}
+	if m.pending[p.path] == nil {
+		m.pending[p.path] = &entry{}
+	}
+	m.pending[p.path].info = p.info.with(op.Meta)
+	return nil
+}

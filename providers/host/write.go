@@ -1,0 +1,266 @@
+package host
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+
+	"golang.org/x/sys/unix"
+)
+
+const tempPrefix = ".simmer-"
+
+// tempName is the same for a target in every run, so that a copy left by a power
+// cut goes when the target is next written, even if the journal lost its name.
+func (m *Machine) tempName(name, suffix string) string {
+	sum := sha256.Sum256([]byte(m.owner + "\x00" + name))
+	return tempPrefix + hex.EncodeToString(sum[:8]) + suffix
+}
+
+// makeTemp has create make the temporary name beside p, in place of any leftover.
+func (a *act) makeTemp(p place, temp string, create func() error) error {
+	folder, _ := Split(p.path)
+	if err := a.journal.Staging(Join(folder, temp)); err != nil {
+		return err
+	}
+	err := create()
+	if errors.Is(err, unix.EEXIST) {
+		if err = p.dir.do(Call{Verb: CallUnlink, Name: temp}); err == nil {
+			err = create()
+		}
+	}
+	return err
+}
+
+// dropTemp removes a temporary file. If it cannot, the journal still has the name.
+func (p place) dropTemp(temp string) { _ = p.dir.do(Call{Verb: CallUnlink, Name: temp}) }
+
+func (a *act) write(ctx context.Context, p place, op Write) error {
+	if p.info.Kind == Folder {
+		return wrongKind(Folder, Regular)
+	}
+	old, done, err := a.examine(p, op.Backups > 0)
+	if err != nil {
+		return err
+	}
+	defer done()
+	inPlace := op.Atomicity == InPlace && old.Info.Kind == Regular
+	if inPlace && len(op.Verify) == 0 {
+		if err := a.keep(old, op.Backups); err != nil {
+			return err
+		}
+		return a.overwrite(ctx, p, op)
+	}
+
+	// Some checkers go by a file's extension.
+	temp := a.tempName(p.name, ".tmp")
+	if ext := path.Ext(p.name); len(op.Verify) > 0 && len(ext) <= 32 {
+		temp += ext
+	}
+	renamed := false
+	defer func() {
+		if !renamed {
+			p.dropTemp(temp)
+		}
+	}()
+	hash, err := a.stage(ctx, p, temp, op, old)
+	if err != nil {
+		return err
+	}
+	folder, _ := Split(p.path)
+	if err := a.verify(ctx, op, Join(folder, temp)); err != nil {
+		return err
+	}
+	if err := a.keep(old, op.Backups); err != nil {
+		return err
+	}
+	if inPlace {
+		return a.overwrite(ctx, p, op)
+	}
+	err = a.install(p, temp, Regular, hash)
+	renamed = a.Changed
+	if renamed || !errors.Is(err, unix.EBUSY) || old.Info.Kind != Regular {
+		return err
+	}
+	if op.Atomicity == AtomicOnly {
+		return fmt.Errorf("it is a mount point, which only atomic_update = False can write: %w", err)
+	}
+	a.Note = "written in place, because it is a mount point"
+	return a.overwrite(ctx, p, op)
+}
+
+// examine gathers what stands at p from one handle, for a backup and for what a
+// new file inherits. done closes it.
+func (a *act) examine(p place, backup bool) (old Old, done func(), err error) {
+	old, done = Old{Path: p.path, Info: p.info}, func() {}
+	switch p.info.Kind {
+	case Symlink:
+		old.Target, err = p.dir.readlink(p.name)
+	case Regular:
+		f, info, err := p.dir.openKind(p.name, unix.O_RDONLY, Regular)
+		if errors.Is(err, unix.EACCES) && !backup && unix.Geteuid() != 0 {
+			return old, done, nil
+		}
+		if err != nil {
+			return old, done, err
+		}
+		r, err := f.call(Call{Verb: CallGetXattrs})
+		if err != nil {
+			f.release()
+			return old, done, err
+		}
+		old.Info, old.Xattrs, old.Content, done = info, r.Xattrs, f, f.release
+	}
+	return old, done, err
+}
+
+func (a *act) keep(old Old, versions int) error {
+	if kind := old.Info.Kind; versions > 0 && (kind == Regular || kind == Symlink || kind == Folder) {
+		return a.journal.Keep(old, versions)
+	}
+	return nil
+}
+
+// stage makes the whole new file, durably, under a temporary name. Until its
+// owner and mode are final, only simmer's user can open it.
+func (a *act) stage(ctx context.Context, p place, temp string, op Write, old Old) (hash string, err error) {
+	want, xattrs, mode := op.Meta, op.Xattrs, uint32(0o600)
+	switch {
+	case old.Info.Kind == Regular:
+		want = want.over(old.Info)
+		if xattrs == nil {
+			xattrs = append([]Xattr{}, old.Xattrs...)
+		}
+	case want == Meta{}:
+		mode = 0o666 // the umask or the folder's default ACL decides
+	case want.Mode == nil:
+		usual, err := a.masked(0o666)
+		if err != nil {
+			return "", err
+		}
+		want.Mode = &usual
+	}
+	var f *File
+	if err := a.makeTemp(p, temp, func() (err error) {
+		f, err = p.dir.open(temp, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, mode)
+		return err
+	}); err != nil {
+		return "", err
+	}
+	defer func() {
+		if closeErr := f.Close(); err == nil {
+			err = closeErr
+		}
+	}()
+	if hash, _, err = a.pour(ctx, f, op.Content, 0, -1); err != nil {
+		return "", err
+	}
+	if err := dress(f, want, xattrs); err != nil {
+		return "", err
+	}
+	return hash, f.Sync()
+}
+
+// pour copies the bytes of c from offset from up to offset to, or to the end if
+// that is negative, into the same offsets of f. It reads and hashes all of c,
+// since a stream may find only at its end that it is not what it should be.
+func (a *act) pour(ctx context.Context, f *File, c Content, from, to int64) (hash string, size int64, err error) {
+	r, err := c.Open()
+	if err != nil {
+		return "", 0, err
+	}
+	defer func() { _ = r.Close() }()
+	h, buf := sha256.New(), a.buffer()
+	f.MoveTo(from)
+	for ctx.Err() == nil {
+		n, readErr := r.Read(buf)
+		if readErr != nil && readErr != io.EOF {
+			return "", size, readErr
+		}
+		h.Write(buf[:n])
+		low, high := max(from-size, 0), int64(n)
+		if to >= 0 {
+			high = min(high, to-size)
+		}
+		if size += int64(n); low < high {
+			if _, err := f.Write(buf[low:high]); err != nil {
+				return "", size, err
+			}
+		}
+		if readErr == io.EOF {
+			return hashName(h), size, nil
+		}
+	}
+	return "", size, context.Cause(ctx)
+}
+
+// install renames temp over p, and tells the journal.
+func (a *act) install(p place, temp string, kind Kind, hash string) error {
+	rename := Call{Verb: CallRename, Name: temp, Other: p.name}
+	if !p.info.Exists() {
+		return a.create(p, kind, hash, rename)
+	}
+	if err := p.dir.do(rename); err != nil {
+		return err
+	}
+	return errors.Join(a.changed(p), a.journal.Replaced(p.path, kind, hash))
+}
+
+// create makes the call that puts something at p, where nothing was.
+func (a *act) create(p place, kind Kind, hash string, c Call) error {
+	if err := a.journal.Creating(p.path, kind, hash); err != nil {
+		return err
+	}
+	if err := p.dir.do(c); err != nil {
+		return errors.Join(err, a.journal.Gone(p.path))
+	}
+	return a.changed(p)
+}
+
+// overwrite writes into the existing file. It grows the file first, so that a
+// full disk is met while the old content is still whole.
+func (a *act) overwrite(ctx context.Context, p place, op Write) (err error) {
+	f, info, err := p.dir.openKind(p.name, unix.O_WRONLY, Regular)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if closeErr := f.Close(); err == nil {
+			err = closeErr
+		}
+	}()
+	if err := p.checkLinks(info); err != nil {
+		return err
+	}
+	// The new content must never be open to more people than the result allows.
+	want := op.Meta.over(info)
+	if narrow := info.Mode & *want.Mode; narrow != info.Mode || *want.UID != info.UID || *want.GID != info.GID {
+		if err := a.adjust(f, info, Meta{UID: want.UID, GID: want.GID, Mode: &narrow}); err != nil {
+			return err
+		}
+	}
+	hash, size, err := a.pour(ctx, f, op.Content, info.Size, -1)
+	if err != nil {
+		return errors.Join(err, f.do(Call{Verb: CallTruncate, Offset: info.Size}))
+	}
+	a.Changed = true
+	if _, _, err := a.pour(context.WithoutCancel(ctx), f, op.Content, 0, info.Size); err != nil {
+		return err
+	}
+	if size < info.Size {
+		if err := f.do(Call{Verb: CallTruncate, Offset: size}); err != nil {
+			return err
+		}
+	}
+	if info, err = f.Stat(); err != nil {
+		return err
+	}
+	if err := a.adjust(f, info, want); err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), a.journal.Replaced(p.path, Regular, hash))
+}
