@@ -23,6 +23,7 @@ func packageType() *Type {
 			{"unlock", "Lets go of a hold."},
 		},
 		Removes: []string{"remove", "purge"},
+		Opposed: [][2]string{{"install", "remove"}, {"install", "purge"}, {"upgrade", "remove"}, {"upgrade", "purge"}, {"lock", "unlock"}},
 		Props: Schema{
 			{Name: "package_name", Kind: String | List, Of: String, FromName: true, Check: checkWords, Doc: "The package, or a list of them."},
 			{Name: "version", Kind: String | List, Of: String, Coerce: blankForNone, Check: checkVersions, Doc: "The exact version to install, or a list with one for each package, where `None` means any."},

@@ -26,6 +26,7 @@ func serviceType() *Type {
 			{"unmask", "Undoes `mask`."},
 		},
 		Removes: []string{"stop", "disable"},
+		Opposed: [][2]string{{"start", "stop"}, {"enable", "disable"}, {"mask", "unmask"}, {"mask", "start"}, {"mask", "enable"}},
 		Props: Schema{
 			{Name: "service_name", Kind: String, FromName: true, Check: checkWords, Doc: "The service or unit."},
 			{Name: "supports", Kind: Dict, Of: Bool, Check: checkSupports, Doc: "What the service can do, under `restart`, `reload` and `status`. With `restart` false a restart is a stop and a start; with `reload` false a reload is refused."},

@@ -13,11 +13,14 @@ const Nothing = "nothing"
 
 // A Type declares one kind of resource.
 type Type struct {
-	Name     string
-	Doc      string
-	Parent   *Type    // the type it extends, whose providers serve it too
-	Actions  []Action // the first is the default
-	Removes  []string // the actions that take the resource away
+	Name    string
+	Doc     string
+	Parent  *Type    // the type it extends, whose providers serve it too
+	Actions []Action // the first is the default
+	Removes []string // the actions that take the resource away
+	// Opposed lists the pairs of actions that undo each other. If it is nil, the
+	// removing actions undo all others.
+	Opposed  [][2]string
 	Props    Schema
 	Refused  []Refusal
 	Source   *Source
@@ -79,6 +82,14 @@ func (t *Type) ActionNames() []string {
 // HasAction reports whether name is among ActionNames.
 func (t *Type) HasAction(name string) bool {
 	return name == Nothing || slices.ContainsFunc(t.Actions, func(a Action) bool { return a.Name == name })
+}
+
+// Opposes reports whether two of t's actions undo each other.
+func (t *Type) Opposes(a, b string) bool {
+	if t.Opposed == nil {
+		return slices.Contains(t.Removes, a) != slices.Contains(t.Removes, b)
+	}
+	return slices.Contains(t.Opposed, [2]string{a, b}) || slices.Contains(t.Opposed, [2]string{b, a})
 }
 
 // Is reports whether t is, or extends, the named type.

@@ -103,7 +103,7 @@ const maxListed = 100
 // takes only its first error.
 func (l *List) Add(err error) {
 	for _, d := range From(err) {
-		if len(*l) >= maxListed && (d.Warning || l.HasErrors()) {
+		if l.Full() || d.Warning && len(*l) >= maxListed {
 			continue
 		}
 		same := func(o *Diagnostic) bool {
@@ -114,6 +114,9 @@ func (l *List) Add(err error) {
 		}
 	}
 }
+
+// Full reports whether l takes no more, so that finding more is wasted work.
+func (l List) Full() bool { return len(l) >= maxListed && l.HasErrors() }
 
 // HasErrors reports whether l holds anything but warnings.
 func (l List) HasErrors() bool {

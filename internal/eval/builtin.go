@@ -79,3 +79,6 @@ func IsKeyword(name string) bool {
 	}
 	return false
 }
+
+// IsUniversal reports whether name is one of Starlark's own builtins.
+func IsUniversal(name string) bool { return starlark.Universe.Has(name) }

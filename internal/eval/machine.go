@@ -5,7 +5,6 @@ package eval
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"runtime/metrics"
 	"sync/atomic"
@@ -35,7 +34,9 @@ type Machine struct {
 
 	stopped  atomic.Pointer[diag.Diagnostic]
 	running  atomic.Pointer[string] // the file being read or run
-	deferred bool                   // whether any deferred text has been made
+	excused  atomic.Int64           // processor time that does not count, in nanoseconds
+	paused   atomic.Bool
+	deferred bool // whether any deferred text has been made
 }
 
 const machineKey = "machine"
@@ -92,6 +93,17 @@ func (m *Machine) Working(file string) (done func()) {
 	return func() { m.running.Store(before) }
 }
 
+// Unmetered keeps processor time from counting until the returned function is
+// called. It is for work that is bounded by the size of the repo.
+func (m *Machine) Unmetered() (done func()) {
+	start := cpuUsed()
+	m.paused.Store(true)
+	return func() {
+		m.excused.Add(int64(cpuUsed() - start))
+		m.paused.Store(false)
+	}
+}
+
 // Caller returns the position of the innermost Starlark code that is running.
 func (m *Machine) Caller() diag.Pos {
 	for depth := range m.Thread.CallStackDepth() {
@@ -130,7 +142,7 @@ func (m *Machine) Watch(ctx context.Context, work func()) error {
 			if budget == nil {
 				budget = newBudget()
 			}
-			if why = budget.overrun(); why == nil {
+			if why = m.overrun(budget); why == nil {
 				continue
 			}
 		}
@@ -156,10 +168,10 @@ type budget struct {
 
 func newBudget() *budget { return &budget{memory: memoryInUse(), cpu: cpuUsed()} }
 
-func (b *budget) overrun() *diag.Diagnostic {
-	if cpuUsed()-b.cpu > MaxCPU {
+func (m *Machine) overrun(b *budget) *diag.Diagnostic {
+	if used := cpuUsed() - b.cpu; !m.paused.Load() && used-time.Duration(m.excused.Load()) > MaxCPU {
 		return Limit("Look for a loop that does not end, or that works on huge values.",
-			"Evaluation took more than %s of processor time.", fmt.Sprint(MaxCPU))
+			"Evaluation took more than %s of processor time.", MaxCPU)
 	}
 	used := memoryInUse()
 	if used > b.memory+MaxMemory && used < b.memory+MaxMemory*5/4 {

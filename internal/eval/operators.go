@@ -79,15 +79,20 @@ func Equal(t *starlark.Thread, x, y starlark.Value) (bool, error) {
 	return starlark.Equal(x, y)
 }
 
+// A Container answers "in" itself. Starlark would ask a mapping's Get, and drop
+// its errors.
+type Container interface {
+	Contains(key starlark.Value) (bool, error)
+}
+
 // In is "x in y", which refuses what is not known yet.
-func In(t *starlark.Thread, x, y starlark.Value) (found bool, err error) {
+func In(t *starlark.Thread, x, y starlark.Value) (_ bool, err error) {
 	if err = Of(t).comparable(x, 0); err != nil {
 		return false, err
 	}
 	switch container := y.(type) {
-	case *View:
-		_, found, err = container.Lookup(x)
-		return found, err
+	case Container:
+		return container.Contains(x)
 	case starlark.Mapping:
 	default:
 		if x, y, err = comparands(t, x, y); err != nil {

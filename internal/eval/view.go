@@ -65,6 +65,12 @@ func (v *View) Lookup(key starlark.Value) (starlark.Value, bool, error) {
 	return Frozen(child), true, nil
 }
 
+// Contains implements Container.
+func (v *View) Contains(key starlark.Value) (bool, error) {
+	_, found, err := v.Lookup(key)
+	return found, err
+}
+
 // Missing returns the error for a key that v lacks.
 func (v *View) Missing(key string) *diag.Diagnostic {
 	return diag.New(diag.Pos{}, "unknown key", "%s has no key %q.", Spell(v.name, v.path), key).
