@@ -1,0 +1,116 @@
+// Package cookbook reads cookbooks' metadata, and puts cookbooks and their files
+// in the one order in which they load.
+package cookbook
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"simmer/internal/diag"
+	"simmer/runner/repo"
+)
+
+// Root is the folder of a repo that holds its cookbooks.
+const Root = "cookbooks"
+
+// A Cookbook is one folder under Root.
+type Cookbook struct {
+	Name        string
+	Dir         string
+	Description string
+	Version     Version
+	VersionPos  diag.Pos     // in its metadata file
+	Depends     []Dependency // in name order
+
+	// Via is the cookbook that first needed it, or nil if the run list did, and
+	// NeededAt is the line that did so.
+	Via      *Cookbook
+	NeededAt diag.Pos
+
+	badVersion bool
+}
+
+// A Dependency is one cookbook that another, or the run list, needs.
+type Dependency struct {
+	Name        string
+	Constraints []Constraint
+	Pos         diag.Pos
+}
+
+// A Segment is a folder of a cookbook's source files.
+type Segment string
+
+// The segments, in the order they load.
+const (
+	Libraries   Segment = "libraries"
+	Attributes  Segment = "attributes"
+	Resources   Segment = "resources"
+	Providers   Segment = "providers"
+	Definitions Segment = "definitions"
+	Recipes     Segment = "recipes"
+)
+
+// ValidName reports whether name can be that of a cookbook, recipe, role,
+// environment or data bag. Such a name is one part of a path, and no more.
+func ValidName(name string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+	return name != "" && name[0] != '.' && strings.Trim(name, allowed) == ""
+}
+
+// Split returns the cookbook and the segment that a file of the repo is in, or
+// "" for a file outside Root.
+func Split(file string) (name string, segment Segment) {
+	rest, ok := strings.CutPrefix(file, Root+"/")
+	if !ok {
+		return "", ""
+	}
+	name, rest, _ = strings.Cut(rest, "/")
+	folder, _, _ := strings.Cut(rest, "/")
+	return name, Segment(folder)
+}
+
+// Short returns a file's path as plans give it, starting at its cookbook.
+func Short(file string) string { return strings.TrimPrefix(file, Root+"/") }
+
+// Names returns the names of all the cookbooks in r, in byte order.
+func Names(r *repo.Repo) []string {
+	entries, _ := r.Entries(Root)
+	var names []string
+	for _, e := range entries {
+		if e.IsDir && ValidName(e.Name) {
+			names = append(names, e.Name)
+		}
+	}
+	return names
+}
+
+// Files returns the files of a segment that load unasked, in order. It warns of
+// Ruby files, whose author may think that they load.
+func (c *Cookbook) Files(r *repo.Repo, segment Segment) (files []string, faults diag.List) {
+	dir := c.Dir + "/" + string(segment)
+	list := r.Entries
+	if segment == Libraries {
+		list = r.Walk
+	}
+	entries, err := list(dir)
+	faults.Add(err)
+	for _, e := range entries {
+		file := dir + "/" + e.Name
+		switch {
+		case e.IsDir || slices.ContainsFunc(strings.Split(e.Name, "/"), repo.Hidden):
+		case path.Ext(file) == ".rb":
+			if twin, _ := r.First(strings.TrimSuffix(file, ".rb"), ".star"); twin == "" {
+				faults.Add(diag.New(diag.Pos{File: file}, "Ruby file is not loaded", "Cookbook code is Starlark.").
+					WithHint("Rewrite it as a .star file, or remove it.").AsWarning())
+			}
+		case path.Ext(file) != ".star":
+		case e.Name[0] == '_' && (segment == Resources || segment == Providers):
+		case e.Name == "default.star" && segment == Attributes:
+			files = slices.Insert(files, 0, file)
+		default:
+			files = append(files, file)
+		}
+	}
+	return files, faults
+}

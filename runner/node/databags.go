@@ -1,0 +1,109 @@
+package node
+
+import (
+	"slices"
+
+	"simmer/internal/diag"
+	"simmer/internal/value"
+	"simmer/runner/cookbook"
+	"simmer/runner/repo"
+)
+
+const bagRoot = "data_bags"
+
+// DataBags reads a repo's data bags, each item once.
+type DataBags struct {
+	repo  *repo.Repo
+	items map[string]value.Value // by the file's path without its suffix
+}
+
+// NewDataBags returns the data bags of r.
+func NewDataBags(r *repo.Repo) *DataBags { return &DataBags{repo: r, items: map[string]value.Value{}} }
+
+// IDs returns the ids of a bag's items, in byte order.
+func (b *DataBags) IDs(bag string) ([]string, error) {
+	stems, err := b.stems(bag)
+	ids := make([]string, len(stems))
+	for i := 0; i < len(stems) && err == nil; i++ {
+		ids[i], _, err = b.read(bag, stems[i])
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids), err
+}
+
+// Item returns one item. It is found by its "id", which is usually its file's name.
+func (b *DataBags) Item(bag, id string) (value.Value, error) {
+	stems, err := b.stems(bag)
+	if err != nil {
+		return value.Value{}, err
+	}
+	if slices.Contains(stems, id) {
+		stems = slices.Insert(stems, 0, id)
+	}
+	var ids []string
+	for _, stem := range stems {
+		found, item, err := b.read(bag, stem)
+		if err != nil {
+			return item, err
+		}
+		if found == id {
+			return item, refuseEncrypted(item)
+		}
+		ids = append(ids, found)
+	}
+	return value.Value{}, diag.New(diag.Pos{}, "missing data bag item", "Data bag %q has no item %q.", bag, id).
+		WithHint(diag.Suggest(id, ids)).WithHint("Add " + bagRoot + "/" + bag + "/" + id + ".json.")
+}
+
+func (b *DataBags) stems(bag string) ([]string, error) {
+	e, _, err := b.repo.Find(bagRoot + "/" + bag)
+	if err == nil && (!e.IsDir || !cookbook.ValidName(bag)) {
+		var bags []string
+		entries, _ := b.repo.Entries(bagRoot)
+		for _, e := range entries {
+			bags = append(bags, e.Name)
+		}
+		err = diag.New(diag.Pos{}, "missing data bag", "There is no data bag %q in %s/.", bag, bagRoot).
+			WithHint(diag.Suggest(bag, bags)).WithHint("Add a folder of that name, with a JSON file for each item.")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return b.repo.Stems(bagRoot+"/"+bag, dataSuffixes...), nil
+}
+
+func (b *DataBags) read(bag, stem string) (id string, item value.Value, err error) {
+	key := bagRoot + "/" + bag + "/" + stem
+	item, ok := b.items[key]
+	if !ok {
+		file, err := b.repo.Only(key, dataSuffixes...)
+		if err == nil {
+			item, err = b.repo.Data(file)
+		}
+		if err == nil {
+			item, err = repo.WantMap(file, item)
+		}
+		if err != nil {
+			return "", item, err
+		}
+		if raw := item.Map().Get("raw_data"); raw.Kind() == value.MapKind && item.Map().Get("json_class").Str() == "Chef::DataBagItem" {
+			item = raw
+		}
+		b.items[key] = item
+	}
+	if given := item.Map().Get("id"); !given.IsNull() {
+		return given.String(), item, nil
+	}
+	return stem, item, nil
+}
+
+// refuseEncrypted keeps ciphertext from being deployed as if it were the secret.
+func refuseEncrypted(item value.Value) error {
+	for key, v := range item.Map().All() {
+		if !v.Map().Get("encrypted_data").IsNull() && !v.Map().Get("iv").IsNull() {
+			return diag.New(v.Origin, "encrypted data bag item", "%q is encrypted in Chef's format, which is not read.", key).
+				WithHint("Fetch the secret at its step with deferred([...]).")
+		}
+	}
+	return nil
+}

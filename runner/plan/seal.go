@@ -1,0 +1,69 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"hash"
+	"strconv"
+
+	"simmer/internal/value"
+)
+
+// Seal sets the plan's ID.
+func (p *Plan) Seal() { p.ID = p.digest() }
+
+// digest hashes what the steps will do, their contents included. It leaves out
+// where they were written, so that a new comment or a moved repo is no change.
+func (p *Plan) digest() string {
+	d := digester{h: sha256.New()}
+	d.steps(p.Steps)
+	return hashName(d.h)
+}
+
+type digester struct {
+	h   hash.Hash
+	buf []byte
+}
+
+func (d *digester) steps(steps []*Step) {
+	for _, s := range steps {
+		d.buf = d.buf[:0]
+		d.text("step", s.Key, s.ID, s.Type, s.Name, s.Provider, s.Recipe)
+		for _, action := range s.Actions {
+			d.text("action", action)
+		}
+		d.values(s.Props, s.Extra, value.Bool(s.IgnoreFailure), value.Bool(s.Sensitive),
+			value.Int(int64(s.Retries)), value.Float(s.RetryDelay), value.Float(s.Timeout))
+		d.guards("only_if", s.OnlyIf)
+		d.guards("not_if", s.NotIf)
+		for _, n := range s.Notifies {
+			d.text("notifies", n.Action, n.Target, string(n.Timing))
+		}
+		d.h.Write(d.buf)
+		for _, action := range s.PartActions() {
+			d.h.Write(strconv.AppendQuote([]byte("parts"), action))
+			d.steps(s.Parts[action])
+			d.h.Write([]byte("end"))
+		}
+	}
+}
+
+func (d *digester) guards(kind string, guards []Guard) {
+	for _, g := range guards {
+		d.text(kind)
+		d.values(g.Command, g.Exists, value.Bool(g.Fixed != nil && *g.Fixed))
+	}
+}
+
+// text writes each field after its length, so that no two plans run together
+// into the same bytes.
+func (d *digester) text(fields ...string) {
+	for _, field := range fields {
+		d.buf = append(append(strconv.AppendInt(d.buf, int64(len(field)), 10), ':'), field...)
+	}
+}
+
+func (d *digester) values(values ...value.Value) {
+	for _, v := range values {
+		d.buf = append(v.AppendExact(d.buf), ';')
+	}
+}
