@@ -7,6 +7,8 @@ import (
 	"simmer/providers"
 	"simmer/providers/command"
 	"simmer/providers/files"
+	"simmer/providers/packages"
+	"simmer/providers/systemd"
 )
 
 // Providers returns fresh values of the built-in providers, in the order that
@@ -15,5 +17,7 @@ func Providers() []*providers.Provider {
 	return slices.Concat(
 		files.Providers(),
 		command.Providers(),
+		packages.Providers(),
+		systemd.Providers(),
 	)
 }

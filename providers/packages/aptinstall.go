@@ -1,0 +1,162 @@
+package packages
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"simmer/providers"
+	"simmer/providers/host"
+)
+
+// install decides both install and upgrade.
+func (a *apt) install(ctx context.Context) ([]providers.Change, error) {
+	open := slices.DeleteFunc(slices.Clone(a.wants), a.settled)
+	if len(open) == 0 {
+		return nil, nil
+	}
+	choose := a.fromLists
+	if a.source != "" {
+		choose = a.fromFile
+	}
+	moves, err := choose(ctx, open)
+	if err != nil || len(moves) == 0 {
+		return nil, err
+	}
+	flags := a.releaseFlags()
+	if recommends := a.Extra.Get("install_recommends"); !recommends.IsNull() {
+		flags = append(flags, "-o", fmt.Sprint("APT::Install-Recommends=", recommends.Bool()))
+	}
+	if slices.ContainsFunc(open, func(w want) bool { return w.version != "" }) {
+		flags = append(flags, "--allow-downgrades")
+	}
+	if slices.ContainsFunc(moves, func(m move) bool { return a.db.find(m.name).state == "half-installed" }) {
+		flags = append(flags, "--reinstall")
+	}
+	return append(a.answers(), describe(a.Action, moves, a.aptGet(flags, "install", moves))), nil
+}
+
+// wantsNewest reports whether w is met only by the newest version on offer.
+func (a *apt) wantsNewest(w want) bool { return a.Action == "upgrade" && w.version == "" }
+
+// settled reports whether dpkg's records alone show that w needs nothing.
+func (a *apt) settled(w want) bool {
+	have := a.db.find(w.name)
+	return have.satisfies(w.version) && (!a.wantsNewest(w) || a.blocked(have))
+}
+
+func (a *apt) fromLists(ctx context.Context, open []want) ([]move, error) {
+	if err := a.checkLists(); err != nil {
+		return nil, err
+	}
+	offers, err := a.offers(ctx, open)
+	if err != nil {
+		return nil, err
+	}
+	var moves []move
+	for i, w := range open {
+		o := offers[i]
+		if len(o.versions) == 0 || o.candidate == "" && w.version == "" {
+			more, err := a.fromVirtual(ctx, w, o)
+			if err != nil {
+				return nil, err
+			}
+			moves = append(moves, more...)
+			continue
+		}
+		if w.name = o.name; a.settled(w) {
+			continue
+		}
+		have := a.db.find(w.name)
+		m := move{name: w.name, from: have.shown(), to: o.candidate, arg: w.name}
+		if w.version != "" {
+			at := slices.IndexFunc(o.versions, func(v string) bool { return versionMatches(w.version, v) })
+			if at < 0 {
+				return nil, &host.MissingError{Need: host.NeedPackage, Name: w.name + " " + w.version, Hint: "apt knows of " + strings.Join(o.versions, ", ")}
+			}
+			m.to, m.arg = o.versions[at], w.name+"="+o.versions[at]
+		} else if have.installed() && !o.improvesOn(have.version) {
+			continue
+		}
+		if err := a.checkHold(have); err != nil {
+			return nil, err
+		}
+		moves = append(moves, m)
+	}
+	return moves, nil
+}
+
+// fromVirtual handles a name that apt cannot install as it is.
+func (a *apt) fromVirtual(ctx context.Context, w want, o offer) ([]move, error) {
+	names := a.db.providersOf(w.name)
+	if len(names) == 0 && o.name != "" {
+		var err error
+		if names, err = a.offeredProviders(ctx, o.name); err != nil {
+			return nil, err
+		}
+		if len(names) > 1 {
+			return nil, fmt.Errorf("cannot %s %s: it is a virtual package; name one of %s", a.Action, w.name, strings.Join(names, ", "))
+		}
+	}
+	switch {
+	case len(names) == 0 && len(o.versions) > 0:
+		return nil, &host.MissingError{Need: host.NeedPackage, Name: w.name, Hint: "apt has no version that it may install; see `apt-cache policy " + w.name + "`"}
+	case len(names) == 0:
+		return nil, &host.MissingError{Need: host.NeedPackage, Name: w.name, Hint: "apt's lists do not have it; check the name and the sources, or run `apt-get update` in an earlier step"}
+	case w.version != "":
+		return nil, fmt.Errorf("cannot %s %s %s: a virtual package has no version; name %s", a.Action, w.name, w.version, strings.Join(names, " or "))
+	}
+	var open []want
+	for _, name := range names {
+		if provider := (want{name: name}); !a.settled(provider) {
+			open = append(open, provider)
+		}
+	}
+	offers, err := a.offers(ctx, open)
+	if err != nil {
+		return nil, err
+	}
+	var moves []move
+	for i, provider := range open {
+		if have := a.db.find(provider.name); !have.installed() || offers[i].improvesOn(have.version) {
+			moves = append(moves, move{name: provider.name, from: have.shown(), to: offers[i].candidate, arg: provider.name})
+		}
+	}
+	return moves, nil
+}
+
+func (a *apt) fromFile(ctx context.Context, open []want) ([]move, error) {
+	if len(a.wants) > 1 {
+		return nil, errors.New("cannot install several packages from one source: declare a resource for each file")
+	}
+	if !strings.HasPrefix(a.source, "/") || !strings.HasSuffix(a.source, ".deb") {
+		return nil, fmt.Errorf("cannot install from %s: apt takes only an absolute path that ends in .deb", a.source)
+	}
+	control, err := a.askOfSource(ctx, "dpkg-deb", "--field", a.source, "Package", "Architecture", "Version", "Depends", "Pre-Depends")
+	if err != nil {
+		return nil, err
+	}
+	// A file that is not what the resource names would be installed on every run.
+	w, version := open[0], field(control, "Version:")
+	name := a.db.canonical(field(control, "Package:") + ":" + field(control, "Architecture:"))
+	if name != a.db.canonical(w.name) || !versionMatches(w.version, version) {
+		return nil, fmt.Errorf("cannot install %s from %s: that file holds %s %s", strings.TrimSpace(w.name+" "+w.version), a.source, name, version)
+	}
+	have := a.db.find(name)
+	if have.installed() && a.wantsNewest(w) {
+		if have.version == version {
+			return nil, nil
+		}
+		if newer, err := a.Host.Test(ctx, a.command([]string{"dpkg", "--compare-versions", version, "gt", have.version})); !newer {
+			return nil, err
+		}
+	}
+	if strings.Contains(control, "Depends:") {
+		if err := a.checkLists(); err != nil {
+			return nil, err
+		}
+	}
+	return []move{{name: name, from: have.shown(), to: version, arg: a.source}}, a.checkHold(have)
+}

@@ -1,0 +1,137 @@
+package systemd
+
+import (
+	"context"
+	"fmt"
+
+	"simmer/internal/value"
+	"simmer/providers"
+	"simmer/providers/host"
+)
+
+// withJournal runs its arguments, the last of which is a unit, and after a
+// failure shows why: systemctl itself only says where to look.
+const withJournal = `"$@" </dev/null && exit
+status=$?
+for unit do :; done
+journalctl --sync 2>/dev/null
+journalctl --no-pager --quiet --boot --lines=15 --unit="$unit" >&2
+exit "$status"
+`
+
+func (s service) start(ctx context.Context) error {
+	state, err := s.state(ctx, s.usableUnit)
+	if err != nil || state.running() {
+		return err
+	}
+	return s.propose(ctx, "start", state.active, "active")
+}
+
+func (s service) stop(ctx context.Context) error {
+	state, err := s.state(ctx, s.unit)
+	if err != nil {
+		return err
+	}
+	if !state.stopped() {
+		return s.propose(ctx, "stop", state.active, "inactive")
+	}
+	if state.missing() {
+		s.leave()
+	}
+	return nil
+}
+
+func (s service) restart(ctx context.Context) error {
+	inTwoSteps := s.lacks("restart") || s.custom("start") != "" && s.custom("stop") != ""
+	if s.custom("restart") != "" || !inTwoSteps {
+		return s.propose(ctx, "restart", "", "")
+	}
+	// Without a unit or a status_command nothing can tell, so the stop is tried.
+	state := unit{active: "active"}
+	if s.custom("status") != "" || s.custom("stop") == "" {
+		var err error
+		if state, err = s.state(ctx, s.usableUnit); err != nil {
+			return err
+		}
+	}
+	if !state.stopped() {
+		if err := s.propose(ctx, "stop", "", ""); err != nil {
+			return err
+		}
+	}
+	return s.propose(ctx, "start", "", "")
+}
+
+func (s service) reload(ctx context.Context) error {
+	if s.lacks("reload") && s.custom("reload") == "" {
+		return fmt.Errorf("cannot reload %s: supports says that it cannot; restart it, or set reload_command", s.name)
+	}
+	state, err := s.state(ctx, s.unit)
+	switch {
+	case err != nil:
+		return err
+	case state.running():
+		return s.propose(ctx, "reload", "", "")
+	case state.missing(): // a misspelt name must not pass for a stopped service
+		_, err = s.usableUnit(ctx)
+	}
+	return err
+}
+
+// custom returns the resource's own command for verb, if it has one.
+func (s service) custom(verb string) string { return s.Props.Get(verb + "_command").Str() }
+
+// lacks reports whether supports denies that the service can do verb.
+func (s service) lacks(verb string) bool {
+	return s.Props.Get("supports").Map().Get(verb).Equal(value.Bool(false))
+}
+
+// state tells whether the service runs: by status_command, or else by ask. A
+// unit that runs is taken as it is, even if it was masked or removed since.
+func (s service) state(ctx context.Context, ask func(context.Context) (unit, error)) (unit, error) {
+	status := s.custom("status")
+	if status == "" {
+		if u, err := s.unit(ctx); err != nil || u.running() {
+			return u, err
+		}
+		return ask(ctx)
+	}
+	running, err := s.Host.Test(ctx, host.Command{Argv: host.Shell(status), StandardPath: true})
+	if running {
+		return unit{active: "active"}, err
+	}
+	return unit{active: "inactive"}, err
+}
+
+// propose asks for verb, by the resource's own command or else by systemctl.
+func (s service) propose(ctx context.Context, verb, from, to string) error {
+	command := host.Command{Argv: host.Shell(s.custom(verb)), StandardPath: true}
+	if s.custom(verb) == "" {
+		ask := s.usableUnit
+		if verb == "stop" || verb == "reload" {
+			ask = s.unit
+		}
+		u, err := ask(ctx)
+		if err != nil {
+			return err
+		}
+		command = systemctl(verb, "--", u.id)
+		if verb != "stop" {
+			if err := s.refresh(u); err != nil {
+				return err
+			}
+			command.Argv, command.Stdin = append([]string{"/bin/sh", "-s"}, command.Argv...), withJournal
+		}
+	}
+	s.Propose(providers.Change{Summary: verb + " " + s.name, From: from, To: to, Op: host.Run{Command: command}})
+	return nil
+}
+
+// refresh has systemd reread its units, if it needs to for u.
+func (s service) refresh(u unit) error {
+	stale, err := needsReload(s.Turn, u)
+	if stale {
+		s.Propose(providers.Change{Summary: "have systemd reread its units", Op: host.Run{Command: systemctl("daemon-reload")}, Incidental: true})
+	}
+	return err
+}

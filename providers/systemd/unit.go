@@ -1,0 +1,217 @@
+package systemd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"simmer/providers"
+	"simmer/providers/host"
+)
+
+const (
+	adminFolder   = "/etc/systemd/system"
+	runtimeFolder = "/run/systemd/system"
+	initScripts   = "/etc/init.d"
+)
+
+func unitFolders() []string {
+	return []string{adminFolder, runtimeFolder, "/usr/local/lib/systemd/system", "/usr/lib/systemd/system", "/lib/systemd/system"}
+}
+
+// unitName returns the whole name of the unit that a service stands for.
+func unitName(service string) (string, error) {
+	const marks = `:-_.\@`
+	invalid := func(c rune) bool {
+		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && !strings.ContainsRune(marks, c)
+	}
+	if service == "" || strings.ContainsFunc(service, invalid) {
+		return "", fmt.Errorf("cannot use %q as a unit's name: it may have only letters, digits and any of %s", service, marks)
+	}
+	switch path.Ext(service) {
+	case ".service", ".socket", ".timer", ".target", ".path", ".mount", ".automount", ".swap", ".slice", ".scope", ".device":
+	default:
+		service += ".service"
+	}
+	if strings.HasSuffix(stem(service), "@") {
+		return "", fmt.Errorf("cannot manage %s: it is a template; name an instance, as in %smain", service, stem(service))
+	}
+	return service, nil
+}
+
+func stem(unit string) string { return strings.TrimSuffix(unit, path.Ext(unit)) }
+
+// A unit is what systemd says of one.
+type unit struct {
+	id                string // its own name, where it was asked for by an alias
+	load, active, sub string
+	fileState         string
+	fragment, source  string
+	dropIns           []string
+	changedOnDisk     bool
+}
+
+func (u unit) missing() bool { return u.load == "not-found" }
+func (u unit) masked() bool  { return u.load == "masked" || strings.HasPrefix(u.fileState, "masked") }
+func (u unit) stopped() bool { return u.active == "inactive" || u.active == "failed" }
+
+// running is false for a unit that has crashed and is waiting to be started again.
+func (u unit) running() bool {
+	return !u.stopped() && u.active != "deactivating" && !strings.HasPrefix(u.sub, "auto-restart")
+}
+
+func parseUnit(text string) unit {
+	var u unit
+	for line := range strings.Lines(text) {
+		switch key, setting, _ := strings.Cut(strings.TrimSpace(line), "="); key {
+		case "Id":
+			u.id = setting
+		case "LoadState":
+			u.load = setting
+		case "ActiveState":
+			u.active = setting
+		case "SubState":
+			u.sub = setting
+		case "UnitFileState":
+			u.fileState = setting
+		case "FragmentPath":
+			u.fragment = setting
+		case "SourcePath":
+			u.source = setting
+		case "DropInPaths":
+			u.dropIns = strings.Fields(setting)
+		case "NeedDaemonReload":
+			u.changedOnDisk = setting == "yes"
+		}
+	}
+	return u
+}
+
+// show asks systemd about a unit, once for as long as the run changes nothing.
+func show(ctx context.Context, t *providers.Turn, name string) (unit, error) {
+	// A write does not empty the cache, yet it may be to the unit's file.
+	return providers.Cached(t, fmt.Sprintf("systemd %d %s", len(t.History()), name), func() (unit, error) {
+		query := systemctl("show", "--property=Id,LoadState,ActiveState,SubState,UnitFileState,FragmentPath,SourcePath,DropInPaths,NeedDaemonReload", "--", name)
+		out, err := t.Host.Query(ctx, query)
+		if err != nil {
+			return unit{}, err
+		}
+		u := parseUnit(out.Stdout)
+		if out.Exit == 0 && u.load != "" {
+			return u, nil
+		}
+		if booted, _ := t.Host.Exists(runtimeFolder); booted && out.Exit != 0 {
+			return u, fmt.Errorf("cannot ask systemd about %s: %w", name, out.Err())
+		}
+		return u, fmt.Errorf("cannot ask systemd about %s: it is not running here, as in a container or chroot; "+
+			"guard the resource, or set status_command and a command for each action", name)
+	})
+}
+
+// hasFile reports whether there is a file from which systemd could load a unit.
+func hasFile(view *host.View, name string) (bool, error) {
+	names := []string{name}
+	if template, _, ok := strings.Cut(name, "@"); ok {
+		names = append(names, template+"@"+path.Ext(name))
+	}
+	for _, folder := range unitFolders() {
+		for _, name := range names {
+			if found, err := view.Exists(host.Join(folder, name)); found || err != nil {
+				return found, err
+			}
+		}
+	}
+	if path.Ext(name) != ".service" {
+		return false, nil
+	}
+	return view.Exists(host.Join(initScripts, stem(name)))
+}
+
+// needsReload reports whether systemd's copy of u may be older than its files.
+// NeedDaemonReload alone is not enough: it misses a unit's first drop-in, and a
+// new file that overrides the packaged one.
+func needsReload(t *providers.Turn, u unit) (bool, error) {
+	if u.changedOnDisk || wroteUnits(t.History()) {
+		return true, nil
+	}
+	override := host.Join(adminFolder, u.id)
+	if info, err := t.Host.Stat(override); err != nil || info.Kind == host.Regular && u.fragment != override {
+		return err == nil, err
+	}
+	dropIns, err := list(t.Host, override+".d")
+	return slices.ContainsFunc(dropIns, func(name string) bool {
+		return path.Ext(name) == ".conf" && !slices.Contains(u.dropIns, override+".d/"+name)
+	}), err
+}
+
+// wroteUnits reports whether the run has changed a unit's file since it last
+// had systemd reload.
+func wroteUnits(history []host.Op) bool {
+	for _, op := range slices.Backward(history) {
+		if runs(op, "daemon-reload") {
+			break
+		}
+		paths, _ := op.Touches()
+		for _, folder := range unitFolders() {
+			if slices.ContainsFunc(paths, func(path string) bool { return host.Within(path, folder) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// runs reports whether op is systemctl with exactly these arguments.
+func runs(op host.Op, args ...string) bool {
+	run, ok := op.(host.Run)
+	return ok && slices.Equal(run.Argv, systemctl(args...).Argv)
+}
+
+// bootState returns "enabled" or "disabled", or for a unit that systemctl can
+// make neither, such as a static one, its own state.
+func bootState(view *host.View, u unit) (string, error) {
+	switch {
+	case u.fileState == "generated" && host.Within(u.source, initScripts):
+		return scriptBootState(view, path.Base(u.source))
+	case u.fileState == "enabled-runtime" || strings.HasPrefix(u.fileState, "linked"):
+		// These states hide whether the unit has anything to enable.
+		text, err := view.ReadFile(u.fragment)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
+		for line := range strings.Lines(string(text)) {
+			switch key, _, _ := strings.Cut(line, "="); strings.TrimSpace(key) {
+			case "WantedBy", "RequiredBy", "UpheldBy", "Alias":
+				return "disabled", nil
+			}
+		}
+		return "static", nil
+	}
+	return u.fileState, nil
+}
+
+// scriptBootState reads a SysV script's links, of which systemctl show says nothing.
+func scriptBootState(view *host.View, script string) (string, error) {
+	for _, level := range "2345" {
+		links, err := list(view, "/etc/rc"+string(level)+".d")
+		if err != nil {
+			return "", err
+		}
+		if slices.ContainsFunc(links, func(link string) bool { return len(link) > 3 && link[0] == 'S' && link[3:] == script }) {
+			return "enabled", nil
+		}
+	}
+	return "disabled", nil
+}
+
+// list returns the names in a folder, and none if it is not there.
+func list(view *host.View, folder string) ([]string, error) {
+	if _, info, err := view.Follow(folder); err != nil || info.Kind != host.Folder {
+		return nil, err
+	}
+	return view.List(folder)
+}
