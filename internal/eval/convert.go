@@ -30,10 +30,16 @@ func ToDraft(v starlark.Value, origin diag.Pos) (value.Value, error) {
 	return c.convert(v, 0)
 }
 
+// ToData is ToValue, but reads a Record as a dict of its fields.
+func ToData(v starlark.Value, origin diag.Pos) (value.Value, error) {
+	c := converter{origin: origin, records: true}
+	return c.convert(v, 0)
+}
+
 type converter struct {
-	origin       diag.Pos
-	standIns     bool
-	items, bytes int
+	origin            diag.Pos
+	standIns, records bool
+	items, bytes      int
 }
 
 func (c *converter) convert(v starlark.Value, depth int) (out value.Value, err error) {
@@ -42,6 +48,11 @@ func (c *converter) convert(v starlark.Value, depth int) (out value.Value, err e
 	}
 	if depth > value.MaxDepth {
 		return out, value.TooDeep(c.origin)
+	}
+	if r, ok := v.(*Record); ok && c.records {
+		if v, err = r.dict(); err != nil {
+			return out, err
+		}
 	}
 	switch v := v.(type) {
 	case starlark.NoneType:
@@ -196,6 +207,18 @@ type Record struct {
 // that m lacks are None.
 func RecordOf(kind string, names []string, m *value.Map) *Record {
 	return &Record{Kind: kind, Names: names, Lookup: func(name string) (starlark.Value, error) { return Frozen(m.Get(name)), nil }}
+}
+
+func (r *Record) dict() (*starlark.Dict, error) {
+	d := starlark.NewDict(len(r.Names))
+	for _, name := range r.Names {
+		field, err := r.Lookup(name)
+		if err != nil {
+			return nil, err
+		}
+		_ = d.SetKey(starlark.String(name), field) // strings always hash
+	}
+	return d, nil
 }
 
 func (r *Record) String() string { return Unprintable(r.Kind) }

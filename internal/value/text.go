@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 )
 
 // A Piece is part of deferred text. It is a command's output if Command is set,
@@ -109,6 +110,8 @@ func TextFilter(name string) func(string) string {
 		return ShellQuote
 	case "json":
 		return func(s string) string { return string(AppendQuoted(nil, s)) }
+	case "yaml":
+		return quoteYAML
 	case "b64encode":
 		return func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
 	}
@@ -125,4 +128,21 @@ func ShellQuote(s string) string {
 		return s
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'"'"'`) + "'"
+}
+
+// quoteYAML returns s as a scalar on one line. JSON's quoting would not do: YAML
+// refuses some characters that JSON leaves bare, and takes others for line breaks.
+func quoteYAML(s string) string {
+	if !utf8.ValidString(s) {
+		return "!!binary " + base64.StdEncoding.EncodeToString([]byte(s))
+	}
+	var out strings.Builder
+	for _, r := range string(AppendQuoted(nil, s)) {
+		if 0x7f <= r && r <= 0x9f || r == 0x2028 || r == 0x2029 || r == 0xfeff || r == 0xfffe || r == 0xffff {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }
