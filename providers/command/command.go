@@ -130,3 +130,14 @@ func notify(_ context.Context, t *providers.Turn) error {
 	t.Propose(providers.Change{Summary: "send its notifications"})
 	return nil
 }
+
+// Runs reports whether p is, or extends, a provider that runs its resource's own
+// command. Such a resource lends its Setting to its guards.
+func Runs(p *providers.Provider) bool {
+	for ; p != nil; p = p.Parent {
+		if p.Name == "execute" || p.Name == "script" {
+			return true
+		}
+	}
+	return false
+}

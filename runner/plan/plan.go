@@ -30,6 +30,7 @@ type Plan struct {
 	Recipes     []Recipe    `json:"recipes"`   // as each began
 	Steps       []*Step     `json:"resources"` // in run order
 	Facts       []Fact      `json:"facts"`     // as first read
+	Relations   []Relation  `json:"relations,omitempty"`
 
 	// Masks are the values of sensitive properties and parameters. Nothing that
 	// simmer prints may hold one.
@@ -48,9 +49,20 @@ type Cookbook struct {
 type Recipe struct {
 	Name   string      `json:"name"`
 	Params value.Value `json:"params"`
+	// Within names the recipe that it ran inside, unless the run list started it.
+	Within string `json:"within,omitempty"`
 	// IncludedBy names each recipe that includes it, whether or not it had
 	// already run by then.
 	IncludedBy []string `json:"included_by,omitempty"`
+}
+
+// A Relation says that every step of First comes before every step of Then. The
+// order already honours it; a run needs it to tell what a failure holds up.
+type Relation struct {
+	Kind   string   `json:"kind"`  // "before" or "owns"
+	First  []string `json:"first"` // keys
+	Then   []string `json:"then"`
+	Source string   `json:"source"`
 }
 
 // A Fact is one leaf that the compile read.

@@ -1,0 +1,183 @@
+package converge
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"strings"
+
+	"simmer/providers"
+	"simmer/providers/host"
+	"simmer/runner/plan"
+)
+
+// carryOut makes the proposed changes in order, and takes the rounds among them.
+func (t *turn) carryOut(ctx context.Context, proposals []providers.Proposal) error {
+	if len(proposals) > 0 && t.mustWarn() && counts(proposals) {
+		return errWarnFirst
+	}
+	for _, p := range proposals {
+		var err error
+		switch {
+		case p.Round == nil:
+			err = t.apply(ctx, p.Change)
+		case t.dry && (t.record.changed || len(t.record.Changes) > 0):
+			return t.assume(ctx, "it may change more once this is done")
+		default:
+			var more []providers.Proposal
+			if more, err = p.Round(ctx); err == nil {
+				err = t.carryOut(ctx, more)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// counts reports whether the proposals hold more than groundwork.
+func counts(proposals []providers.Proposal) bool {
+	for _, p := range proposals {
+		if p.Round == nil && !p.Change.Incidental {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if !proposed.Incidental {
+		if err := t.openDebts(); err != nil {
+			return err
+		}
+	}
+	change := t.describe(proposed)
+	t.emit(Event{Kind: Changing, Step: t.record, Change: &change})
+	outcome, err := t.perform(ctx, proposed.Op)
+	if outcome.Changed && !proposed.Incidental {
+		t.markChanged()
+	}
+	if err != nil {
+		return err
+	}
+	if outcome.Note != "" {
+		change.Note = strings.TrimPrefix(change.Note+"; "+outcome.Note, "; ")
+	}
+	t.record.Changes = append(t.record.Changes, change)
+	t.emit(Event{Kind: Applied, Step: t.record, Change: &change, Text: outcome.Note})
+	return nil
+}
+
+func (t *turn) perform(ctx context.Context, op host.Op) (host.Outcome, error) {
+	if op == nil {
+		return host.Outcome{Changed: true}, nil
+	}
+	var output func(host.Stream, []byte)
+	_, everything := op.Touches()
+	if everything && !t.sensitive {
+		lines := &liner{masks: t.masks, emit: func(line string) { t.emit(Event{Kind: Printed, Step: t.record, Text: line}) }}
+		defer lines.flush()
+		output = lines.add
+	}
+	outcome, err := t.machine.Apply(ctx, op, t.state, output)
+	if err == nil || outcome.Changed || everything && !t.dry {
+		t.history = append(t.history, op)
+	}
+	switch {
+	case everything && t.dry:
+		t.unknown = t.unknown || err == nil
+	case everything:
+		clear(t.cache)
+	}
+	// A command that was killed may have done any part of its work.
+	if cut, ok := errors.AsType[*host.CommandError](err); ok && everything && cut.Cause != nil && t.stopping(ctx) {
+		outcome.Changed = true
+	}
+	return outcome, err
+}
+
+// describe returns a change as people may see it.
+func (t *turn) describe(proposed providers.Change) Change {
+	c := Change{Summary: proposed.Summary, From: proposed.From, To: proposed.To}
+	switch op := proposed.Op.(type) {
+	case host.Write:
+		c.Op = "write"
+		c.Diff, c.Note = t.diff(op)
+	case host.Mkdir:
+		c.Op = "mkdir"
+	case host.Remove:
+		c.Op = "remove"
+	case host.Link:
+		c.Op = "link"
+	case host.SetMeta:
+		c.Op = "metadata"
+	case host.Run:
+		if c.Op = "run"; t.sensitive {
+			c.Summary, c.From, c.To = strings.ReplaceAll(c.Summary, op.String(), plan.Hidden), "", ""
+		}
+	}
+	if proposed.Op != nil {
+		paths, _ := proposed.Op.Touches()
+		for _, path := range paths {
+			c.Paths = append(c.Paths, t.masks.Hide(path))
+		}
+	}
+	c.Summary, c.From, c.To = t.masks.Hide(c.Summary), t.masks.Hide(c.From), t.masks.Hide(c.To)
+	return c
+}
+
+// explain returns an error's text, and the output that goes with it, as people
+// may see them.
+func (t *turn) explain(err error) (text, output string) {
+	text = err.Error()
+	if command, ok := errors.AsType[*host.CommandError](err); ok {
+		if output = command.Output; t.sensitive {
+			text = strings.Replace(text, command.Error(), "the command "+command.Ending(), 1)
+		}
+	}
+	if syntax, ok := errors.AsType[*host.SyntaxError](err); ok {
+		output = syntax.Detail
+	}
+	if t.sensitive && output != "" {
+		output = plan.Hidden
+	}
+	return t.masks.Hide(strings.TrimRight(text, "\n")), t.masks.Hide(output)
+}
+
+// OpenBlob implements providers.Run.
+func (t *turn) OpenBlob(hash string) (io.ReadCloser, error) { return t.plan.Contents.Open(hash) }
+
+// History implements providers.Run.
+func (t *turn) History() []host.Op { return t.history }
+
+// Cache implements providers.Run.
+func (t *turn) Cache() map[string]any { return t.cache }
+
+// Log implements providers.Run.
+func (t *turn) Log(level slog.Level, message string) {
+	if message = t.masks.Hide(message); t.sensitive {
+		message = plan.Hidden
+	}
+	t.record.Messages = append(t.record.Messages, message)
+	t.emit(Event{Kind: Logged, Step: t.record, Level: level, Text: message})
+}
+
+// Manages implements providers.Run.
+func (t *turn) Manages(path string) bool {
+	if t.managed == nil {
+		t.managed = map[string]bool{}
+		for s := range t.plan.All() {
+			for _, name := range []string{"path", "target_file"} {
+				for p := s.Props.Map().Get(name).Str(); strings.HasPrefix(p, "/") && !t.managed[p]; p, _ = host.Split(p) {
+					t.managed[p] = true
+				}
+			}
+		}
+	}
+	return t.managed[path]
+}

@@ -1,0 +1,168 @@
+// Package converge carries out a plan: one step at a time, in the plan's order.
+// It is the only code that acts on what providers propose, and so the only code
+// that knows of dry runs. It knows nothing of cookbooks.
+package converge
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"simmer/providers"
+	"simmer/providers/host"
+	"simmer/resources"
+	"simmer/runner/plan"
+	"simmer/runner/state"
+)
+
+// Options say how a plan is carried out.
+type Options struct {
+	Providers *providers.Registry
+	State     state.Options // its DryRun makes the whole run a dry one
+	StateDir  string
+
+	KeepGoing bool // after a failure, skip only what hangs on it
+	AllDiffs  bool // make diffs of new files too, as a dry run does
+
+	// Stop, once closed, ends the run before its next step. Cancelling the context
+	// instead also kills the command that is running.
+	Stop <-chan struct{}
+	// Events, which may be nil, is told what happens. Calls never overlap.
+	Events func(Event)
+}
+
+// A run is one converge.
+type run struct {
+	Options
+	plan    *plan.Plan
+	state   *state.Dir
+	machine *host.Machine
+	dry     bool
+	masks   plan.Masker
+	result  *Result
+
+	done    int
+	steps   map[string]*plan.Step // by key; see step
+	queue   queue
+	fallout *fallout // what failures have held up; nil until the first
+
+	history []host.Op
+	cache   map[string]any
+	managed map[string]bool
+	// unknown is set once a dry run has held back something whose effects it
+	// cannot see, after which anything that is missing may only be early.
+	unknown bool
+}
+
+// Run converges the machine. Its error says that the run could not begin; once it
+// has, the Result tells how it went.
+func Run(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
+	began := time.Now()
+	r := &run{
+		Options: o, plan: p, dry: o.State.DryRun, masks: plan.NewMasker(p.Masks), cache: map[string]any{},
+		result: &Result{Format: Format, Plan: p.ID, Node: p.Node, DryRun: o.State.DryRun, Steps: make([]*Step, 0, len(p.Steps))},
+	}
+	if err := r.open(ctx); err != nil {
+		return nil, err
+	}
+	r.inherit()
+	r.mainOrder(ctx)
+	r.drain(ctx)
+	r.dropStrays()
+
+	if !r.dry {
+		r.result.Owed = r.state.Owed()
+	}
+	r.fail(r.state.Close())
+	r.result.Seconds = time.Since(began).Seconds()
+	if r.result.Status = "failed"; r.result.OK() {
+		r.result.Status = "ok"
+	}
+	return r.result, nil
+}
+
+func (r *run) open(ctx context.Context) (err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() { // a wait for the lock is between steps too
+		select {
+		case <-r.Stop:
+			cancel(errInterrupted)
+		case <-ctx.Done():
+		}
+	}()
+	if r.state, err = state.Open(ctx, r.StateDir, r.State); err != nil {
+		return err
+	}
+	r.machine = r.state.Machine
+	for _, damage := range r.state.Damage {
+		r.warn(damage)
+	}
+	return nil
+}
+
+// fail records an error that is no step's.
+func (r *run) fail(err error) {
+	if err != nil && r.result.Error == "" {
+		r.result.Error = r.masks.Hide(err.Error())
+	}
+}
+
+var errInterrupted = errors.New("the run was interrupted")
+
+// stopping reports whether the run has been asked to end.
+func (r *run) stopping(ctx context.Context) bool {
+	select {
+	case <-r.Stop:
+	default:
+		if ctx.Err() == nil || errors.As(context.Cause(ctx), new(timeout)) {
+			return false
+		}
+	}
+	r.result.Interrupted = true
+	return true
+}
+
+func (r *run) mainOrder(ctx context.Context) {
+	halted := false
+	for _, s := range r.plan.Steps {
+		switch blame := r.fallout.holdsUp(s); {
+		case halted || r.stopping(ctx):
+			if !idle(s) {
+				r.result.NotRun++
+			}
+			continue
+		case blame != "":
+			r.skip(s, blame)
+		case !r.declared(ctx, s, nil):
+			if halted = !r.KeepGoing; !halted {
+				r.spread(s, s.ID)
+			}
+		}
+		r.done++
+	}
+}
+
+func idle(s *plan.Step) bool { return len(s.Actions) == 1 && s.Actions[0] == resources.Nothing }
+
+// declared takes the actions that s was declared with, and reports whether the
+// order that s is in may go on.
+func (r *run) declared(ctx context.Context, s *plan.Step, whole *turn) bool {
+	for _, action := range s.Actions {
+		if action != resources.Nothing && (r.stopping(ctx) || !r.take(ctx, r.newTurn(s, action, whole))) {
+			return false
+		}
+	}
+	return true
+}
+
+// step returns the step with a key, or nil.
+func (r *run) step(key string) *plan.Step {
+	if r.steps == nil {
+		r.steps = make(map[string]*plan.Step, len(r.plan.Steps))
+		for s := range r.plan.All() {
+			r.steps[s.Key] = s
+		}
+	}
+	return r.steps[key]
+}

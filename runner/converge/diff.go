@@ -1,0 +1,60 @@
+package converge
+
+import (
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"simmer/providers/host"
+)
+
+// maxDiffed bounds each side of a diff. It is listed in docs/limits.md.
+const maxDiffed = 1 << 20
+
+// diff returns what a write will change, or else why that is not shown.
+func (t *turn) diff(op host.Write) (diff, note string) {
+	have, err := t.machine.Stat(op.Path)
+	if err != nil || have.Kind != host.Regular && !t.dry && !t.AllDiffs {
+		return "", ""
+	}
+	if t.sensitive {
+		return "", "the content is sensitive"
+	}
+	from, before := "/dev/null", ""
+	if have.Kind == host.Regular {
+		from = op.Path
+		if before, note = text(t.machine.Content(op.Path, have.Size)); note != "" {
+			return "", note
+		}
+	}
+	after, note := text(op.Content)
+	if note != "" {
+		return "", note
+	}
+	// Masking the new value would not be enough: the old one is in the diff too.
+	if t.masks.Hide(before) != before || t.masks.Hide(after) != after {
+		return "", "the content is sensitive"
+	}
+	return t.masks.Hide(udiff.Unified(from, op.Path, before, after)), ""
+}
+
+func text(c host.Content) (text, note string) {
+	if c.Len() > maxDiffed {
+		return "", "the content is too large for a diff"
+	}
+	r, err := c.Open()
+	if err != nil {
+		return "", "the content cannot be read for a diff"
+	}
+	defer func() { _ = r.Close() }()
+	var b strings.Builder
+	if _, err := io.Copy(&b, io.LimitReader(r, maxDiffed+1)); err != nil {
+		return "", "the content cannot be read for a diff"
+	}
+	if !utf8.ValidString(b.String()) || strings.Contains(b.String(), "\x00") {
+		return "", "the content is binary"
+	}
+	return b.String(), ""
+}

@@ -1,0 +1,128 @@
+package converge
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"simmer/internal/value"
+	"simmer/providers/command"
+	"simmer/providers/host"
+	"simmer/runner/plan"
+)
+
+// queryLimit bounds a guard or deferred command of a step that has no timeout.
+const queryLimit = time.Hour
+
+// guarded returns why the step's guards skip it, or "" if they do not.
+func (t *turn) guarded(ctx context.Context) (reason string, err error) {
+	for _, kind := range []struct {
+		name   string
+		guards []plan.Guard
+		skips  bool
+	}{{"only_if", t.of.OnlyIf, false}, {"not_if", t.of.NotIf, true}} {
+		for _, g := range kind.guards {
+			holds, text, err := t.check(ctx, g)
+			if err != nil {
+				return "", fmt.Errorf("cannot check %s: %w", kind.name, err)
+			}
+			if holds != kind.skips {
+				continue
+			}
+			reason = fmt.Sprintf("%s %sis %t", kind.name, t.masks.Hide(text), holds)
+			if t.dry && g.Fixed == nil && (t.unknown || len(t.history) > 0 && g.Exists.IsNull()) {
+				reason += ", before the pending changes"
+			}
+			return reason, nil
+		}
+	}
+	return "", nil
+}
+
+// check returns whether a guard holds, and the guard in words.
+func (t *turn) check(ctx context.Context, g plan.Guard) (holds bool, text string, err error) {
+	if g.Fixed != nil {
+		return *g.Fixed, "", nil
+	}
+	setting, err := t.guardSetting(ctx)
+	if err != nil {
+		return false, "", err
+	}
+	if !g.Exists.IsNull() {
+		path, err := t.resolve(ctx, g.Exists)
+		if err != nil {
+			return false, "", err
+		}
+		if setting.Dir == "" {
+			setting.Dir, _ = os.Getwd() // without one, relative names start from the root
+		}
+		holds, err = t.machine.Exists(host.Join(setting.Dir, path.Str()))
+		return holds, fmt.Sprintf("exists(%q) ", path.Str()), err
+	}
+	line, err := t.resolve(ctx, g.Command)
+	if err != nil {
+		return false, "", err
+	}
+	if setting.Argv = host.Shell(line.Str()); !t.sensitive {
+		text = "`" + line.Str() + "` "
+	}
+	ctx, cancel := t.bounded(ctx)
+	defer cancel()
+	holds, err = t.machine.Test(ctx, setting)
+	return holds, text, err
+}
+
+// guardSetting gives the guards of a command its folder, environment and user.
+// Other resources have a "user" or "group" that means something else.
+func (t *turn) guardSetting(ctx context.Context) (host.Command, error) {
+	if !command.Runs(t.Providers.Find(t.of.Provider)) {
+		return host.Command{}, nil
+	}
+	props := &value.Map{}
+	for _, name := range command.SettingProps() {
+		props.Set(name, t.of.Props.Map().Get(name))
+	}
+	plain, err := t.resolve(ctx, props.Value())
+	return command.Setting(plain.Map()), err
+}
+
+func (t *turn) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	if t.of.Timeout > 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeoutCause(ctx, queryLimit, timeout{queryLimit})
+}
+
+// A deferredError says that the command of deferred text gave none.
+type deferredError struct{ error }
+
+func (e deferredError) Error() string { return "cannot get deferred text: " + e.error.Error() }
+func (e deferredError) Unwrap() error { return e.error }
+
+// resolve returns v with its deferred text made plain.
+func (t *turn) resolve(ctx context.Context, v value.Value) (value.Value, error) {
+	if !v.HasDeferred() {
+		return v, nil
+	}
+	ctx, cancel := t.bounded(ctx)
+	defer cancel()
+	// A command that stands twice in one value gives both places the same text.
+	known := map[string]string{}
+	return v.Resolve(func(argv []string) (string, error) {
+		key := strings.Join(argv, "\x00")
+		if text, ok := known[key]; ok {
+			return text, nil
+		}
+		out, err := t.machine.Query(ctx, host.Command{Argv: argv})
+		if err == nil {
+			err = out.Err()
+		}
+		if err != nil {
+			return "", deferredError{err}
+		}
+		known[key] = strings.TrimRight(out.Stdout, "\r\n")
+		return known[key], nil
+	})
+}

@@ -1,0 +1,222 @@
+package converge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"simmer/resources"
+	"simmer/runner/plan"
+	"simmer/runner/state"
+)
+
+// A debt is one action of one step that notifications ask for. It is on disk for
+// as long as it is due or has an open cause.
+type debt struct {
+	state.Debt
+	// open counts the causes that have begun to change and have not ended. An
+	// action that runs in the meantime does not answer what they do afterwards.
+	open int
+	// due is when a cause last ended with a change that no action has answered, by
+	// the queue's clock, or zero.
+	due     int
+	queued  bool // it has had its one place in this run's queue
+	waiting bool // and its turn there has not come yet
+}
+
+// A queue holds the run's notifications.
+type queue struct {
+	debts   map[[2]string]*debt
+	delayed []*debt
+	strays  []*debt
+	clock   int
+}
+
+func (q *queue) debt(d state.Debt) *debt {
+	key := [2]string{d.Target, d.Action}
+	if q.debts[key] == nil {
+		if q.debts == nil {
+			q.debts = map[[2]string]*debt{}
+		}
+		q.debts[key] = &debt{Debt: d}
+	}
+	return q.debts[key]
+}
+
+func (q *queue) fallDue(d *debt) {
+	q.clock++
+	d.due = q.clock
+}
+
+func (q *queue) add(d *debt, cause string) {
+	if !d.queued {
+		d.queued, d.waiting, d.Cause = true, true, cause
+		q.delayed = append(q.delayed, d)
+	}
+}
+
+// inherit heads the queue with what earlier runs left owed.
+func (r *run) inherit() {
+	for _, owed := range r.state.Owed() {
+		d := r.queue.debt(owed)
+		r.queue.fallDue(d)
+		if r.canTake(r.step(d.Target), d.Action) {
+			r.queue.add(d, d.Cause+" in an earlier run")
+		} else {
+			r.queue.strays = append(r.queue.strays, d)
+		}
+	}
+}
+
+func (r *run) canTake(s *plan.Step, action string) bool {
+	if s == nil {
+		return false
+	}
+	if _, expanded := s.Parts[action]; expanded {
+		return true
+	}
+	return r.Providers.Find(s.Provider).Owner(action) != nil
+}
+
+// dropStrays forgets the debts whose targets have left the node's plan. Only a
+// run of the whole run list can tell that they have.
+func (r *run) dropStrays() {
+	for _, d := range r.queue.strays {
+		text := fmt.Sprintf("an earlier run owes %s of %s, which this plan cannot do", d.Action, d.Target)
+		if r.plan.Partial || r.dry || r.result.Interrupted {
+			r.warn(text + "; it is kept until a run of the node's whole run list")
+			continue
+		}
+		r.warn(text + "; it is dropped")
+		r.fail(r.state.Clear(d.Debt))
+	}
+}
+
+// drain runs the delayed queue, past its own failures.
+func (r *run) drain(ctx context.Context) {
+	for i := 0; i < len(r.queue.delayed) && !r.stopping(ctx); i++ {
+		d := r.queue.delayed[i]
+		d.waiting = false
+		r.answer(ctx, d.Target, d.Action, d.Cause, d)
+	}
+}
+
+func (r *run) answer(ctx context.Context, target, action, cause string, d *debt) bool {
+	s := r.step(target)
+	if s == nil {
+		r.fail(fmt.Errorf("cannot notify %s: the plan has no such step", target))
+		return false
+	}
+	t := r.newTurn(s, action, nil)
+	t.record.NotifiedBy, t.answers = cause, d
+	return r.take(ctx, t)
+}
+
+// repay clears a debt whose action, begun when the clock showed since, has succeeded.
+func (r *run) repay(d *debt, since int) {
+	if d.due <= since && !d.waiting {
+		d.due = 0
+		r.release(d)
+	}
+}
+
+func (r *run) release(d *debt) {
+	if d.due == 0 && d.open == 0 {
+		r.fail(r.state.Clear(d.Debt))
+	}
+}
+
+// notifications calls use for each of the step's that has a timing and an action,
+// in the order declared, until it returns false.
+func (t *turn) notifications(timing plan.Timing, use func(plan.Notification) bool) bool {
+	for _, n := range t.of.Notifies {
+		if n.Timing == timing && n.Action != resources.Nothing && !use(n) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *turn) debtOf(n plan.Notification) state.Debt {
+	return state.Debt{Target: n.Target, Action: n.Action, Cause: t.record.Resource}
+}
+
+// openDebts puts on disk all that the coming change will owe, for the resources
+// that the turn is a part of too.
+func (t *turn) openDebts() error {
+	var owed []state.Debt
+	for u := t; u != nil && !u.owing; u = u.whole {
+		for _, timing := range []plan.Timing{plan.Immediately, plan.Delayed} {
+			u.notifications(timing, func(n plan.Notification) bool {
+				owed = append(owed, u.debtOf(n))
+				return true
+			})
+		}
+	}
+	if err := t.state.Owe(owed...); err != nil {
+		return fmt.Errorf("cannot record its notifications, so nothing was changed: %w", err)
+	}
+	for u := t; u != nil && !u.owing; u = u.whole {
+		u.owing = true
+		for _, n := range u.of.Notifies {
+			if n.Timing != plan.Before && n.Action != resources.Nothing {
+				d := t.queue.debt(u.debtOf(n))
+				d.open++
+				u.raised = append(u.raised, d)
+			}
+		}
+	}
+	return nil
+}
+
+// closeDebts makes the turn's debts due if it changed anything, even if it then
+// failed, and otherwise withdraws them.
+func (t *turn) closeDebts() {
+	for _, d := range t.raised {
+		if d.open--; t.record.changed {
+			t.queue.fallDue(d)
+		}
+		t.release(d)
+	}
+}
+
+// notify sends the notifications of a turn that has changed.
+func (t *turn) notify(ctx context.Context) bool {
+	return t.notifications(plan.Immediately, func(n plan.Notification) bool {
+		return !t.stopping(ctx) && t.answer(ctx, n.Target, n.Action, t.record.Resource, t.queue.debt(t.debtOf(n)))
+	}) && t.notifications(plan.Delayed, func(n plan.Notification) bool {
+		t.queue.add(t.queue.debt(t.debtOf(n)), t.record.Resource)
+		return true
+	})
+}
+
+// errWarnFirst ends a try that is about to make a change, so that before
+// notifications can run outside its time limit. The turn is then inspected again.
+var errWarnFirst = errors.New("it has notifications to send first")
+
+func (t *turn) mustWarn() bool {
+	for ; t != nil; t = t.whole {
+		if !t.warned && !t.notifications(plan.Before, func(plan.Notification) bool { return false }) {
+			return true
+		}
+	}
+	return false
+}
+
+// sendWarnings runs the before notifications, the outermost resource's first.
+func (t *turn) sendWarnings(ctx context.Context) (err error) {
+	if t == nil || t.warned {
+		return nil
+	}
+	if err := t.whole.sendWarnings(ctx); err != nil {
+		return err
+	}
+	t.warned = true
+	t.notifications(plan.Before, func(n plan.Notification) bool {
+		if !t.answer(ctx, n.Target, n.Action, t.record.Resource, nil) {
+			err = heldUp{fmt.Sprintf("%s of %s, which must come first, did not succeed", n.Action, t.masks.Hide(n.Target))}
+		}
+		return err == nil
+	})
+	return err
+}

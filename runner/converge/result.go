@@ -1,0 +1,126 @@
+package converge
+
+import "simmer/runner/state"
+
+// Format is the version of a Result's JSON.
+const Format = 1
+
+// A Result is the record of one run. Nothing in it holds a sensitive value.
+type Result struct {
+	Format      int    `json:"format"`
+	Status      string `json:"status"` // "ok" or "failed"
+	Plan        string `json:"plan"`
+	Node        string `json:"node"`
+	DryRun      bool   `json:"dry_run"`
+	Interrupted bool   `json:"interrupted,omitempty"`
+
+	// The counts are of Steps, in which an expanded resource stands once.
+	Changed   int `json:"changed"`
+	Unchanged int `json:"unchanged"`
+	Skipped   int `json:"skipped"`
+	Failed    int `json:"failed"`
+	Ignored   int `json:"ignored"` // failures under ignore_failure, which Failed leaves out
+	NotRun    int `json:"not_run"` // resources that the main order did not reach
+
+	Seconds  float64      `json:"seconds"`
+	Steps    []*Step      `json:"steps"`          // as each finished, notified ones too
+	Owed     []state.Debt `json:"owed,omitempty"` // what the next run will start its queue with
+	Warnings []string     `json:"warnings,omitempty"`
+	Error    string       `json:"error,omitempty"` // a failure that is no step's
+}
+
+// OK reports whether the run reached its end with no failure that counts.
+func (r *Result) OK() bool { return r.Failed == 0 && !r.Interrupted && r.Error == "" }
+
+// ExitCode returns 0 or 1, or if detailed is set Puppet's codes: 2 for changes,
+// 4 for failures, and 6 for both.
+func (r *Result) ExitCode(detailed bool) int {
+	code := 0
+	if detailed && (r.Changed > 0 || anyChange(r.Steps)) {
+		code = 2
+	}
+	switch {
+	case r.OK():
+		return code
+	case detailed:
+		return code + 4
+	}
+	return 1
+}
+
+// anyChange finds the changes that a step completed before it failed.
+func anyChange(steps []*Step) bool {
+	for _, s := range steps {
+		if s.changed {
+			return true
+		}
+	}
+	return false
+}
+
+// Status says how one action of one resource went.
+type Status string
+
+// The statuses. In a dry run, Changed means that it would.
+const (
+	Changed   Status = "changed"
+	Unchanged Status = "unchanged"
+	Skipped   Status = "skipped"
+	Failed    Status = "failed"
+)
+
+// A Step is the record of one action of one resource.
+type Step struct {
+	Resource   string   `json:"resource"`
+	Action     string   `json:"action"`
+	Status     Status   `json:"status"`
+	Key        string   `json:"key"`
+	Source     string   `json:"source"`
+	NotifiedBy string   `json:"notified_by,omitempty"`
+	Changes    []Change `json:"changes,omitempty"` // those that were completed
+	Messages   []string `json:"messages,omitempty"`
+	// Reason says why it was skipped, or what a dry run had to assume.
+	Reason  string  `json:"reason,omitempty"`
+	Assumed bool    `json:"assumed,omitempty"` // a dry run cannot tell what will change
+	HeldUp  bool    `json:"held_up,omitempty"` // it was skipped because of a failure
+	Error   string  `json:"error,omitempty"`
+	Output  string  `json:"output,omitempty"` // the last of what a failed command printed
+	Ignored bool    `json:"ignored,omitempty"`
+	Tries   int     `json:"tries,omitempty"`   // if more than one
+	Seconds float64 `json:"seconds,omitempty"` // if a millisecond or more
+	Parts   []*Step `json:"parts,omitempty"`
+
+	// Parent is the expanded resource that it is a part of, or nil.
+	Parent *Step `json:"-"`
+
+	changed bool // some change was completed, whatever the status
+}
+
+// A Change is one thing that was done, or that a dry run would do.
+type Change struct {
+	Summary string `json:"summary"`
+	// Op is "write", "mkdir", "remove", "link", "metadata" or "run", or empty if
+	// the change touches nothing.
+	Op    string   `json:"op,omitempty"`
+	Paths []string `json:"paths,omitempty"`
+	From  string   `json:"from,omitempty"`
+	To    string   `json:"to,omitempty"`
+	Diff  string   `json:"diff,omitempty"` // unified
+	Note  string   `json:"note,omitempty"` // how it was done, or why there is no diff
+}
+
+func (r *Result) add(s *Step) {
+	r.Steps = append(r.Steps, s)
+	switch {
+	case s.Ignored:
+		r.Ignored++
+	case s.Status == Failed:
+		r.Failed++
+	case s.Status == Changed:
+		r.Changed++
+	case s.Status == Skipped:
+		r.Skipped++
+	default:
+		r.Unchanged++
+	}
+}

@@ -1,0 +1,234 @@
+package converge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"simmer/providers"
+	"simmer/providers/host"
+	"simmer/resources"
+	"simmer/runner/plan"
+)
+
+// A turn is one action of one step, while it runs.
+type turn struct {
+	*run
+	of        *plan.Step
+	record    *Step
+	whole     *turn // the expanded resource that it is a part of
+	sensitive bool
+	answers   *debt // the notification that it acts on, if any
+
+	warned bool    // its before notifications have been sent
+	raised []*debt // its other notifications, once they are on disk
+	owing  bool
+}
+
+func (r *run) newTurn(s *plan.Step, action string, whole *turn) *turn {
+	t := &turn{run: r, of: s, whole: whole, sensitive: s.Sensitive || whole != nil && whole.sensitive}
+	t.record = &Step{Resource: r.masks.Hide(s.ID), Action: action, Key: r.masks.Hide(s.Key), Source: s.Source}
+	if whole != nil {
+		t.record.Parent = whole.record
+	}
+	return t
+}
+
+// take runs a turn and then its notifications, and reports whether the order that
+// it is in may go on.
+func (r *run) take(ctx context.Context, t *turn) bool {
+	began := time.Now()
+	r.emit(Event{Kind: Started, Step: t.record})
+	since := r.queue.clock
+	err := t.tryAll(ctx)
+	if took := time.Since(began); took >= time.Millisecond {
+		t.record.Seconds = took.Round(time.Millisecond).Seconds()
+	}
+	t.conclude(ctx, err)
+	t.closeDebts()
+	if t.answers != nil && err == nil {
+		r.repay(t.answers, since)
+	}
+	r.finish(t)
+
+	switch t.record.Status {
+	case Failed:
+		return t.record.Ignored
+	case Changed:
+		return t.notify(ctx)
+	}
+	return err == nil
+}
+
+func (r *run) finish(t *turn) {
+	if t.whole != nil {
+		t.whole.record.Parts = append(t.whole.record.Parts, t.record)
+	} else {
+		r.result.add(t.record)
+	}
+	r.emit(Event{Kind: Finished, Step: t.record})
+}
+
+// heldUp is the error of a turn that could not begin, because of a failure that
+// has its own record.
+type heldUp struct{ reason string }
+
+func (e heldUp) Error() string { return e.reason }
+
+// conclude gives the record its status.
+func (t *turn) conclude(ctx context.Context, err error) {
+	record := t.record
+	held, isHeld := errors.AsType[heldUp](err)
+	switch {
+	case isHeld && !record.changed:
+		record.Status, record.Reason, record.HeldUp = Skipped, held.reason, true
+	case err != nil:
+		record.Status, record.Ignored = Failed, t.of.IgnoreFailure && !isHeld && !t.stopping(ctx)
+		record.Error, record.Output = t.explain(err)
+	case record.changed:
+		record.Status = Changed
+	case record.Status == "":
+		record.Status = Unchanged
+	}
+}
+
+// A timeout is the cause of a try's end when it has taken too long.
+type timeout struct{ limit time.Duration }
+
+func (e timeout) Error() string { return fmt.Sprintf("it timed out after %v", e.limit) }
+
+func seconds(s float64) time.Duration {
+	const longest = 100 * 365 * 24 * time.Hour // a Duration cannot hold every float
+	return time.Duration(min(s, longest.Seconds()) * float64(time.Second))
+}
+
+func (t *turn) tryAll(ctx context.Context) error {
+	for try := 1; ; try++ {
+		err := t.try(ctx)
+		if errors.Is(err, errWarnFirst) {
+			if err = t.sendWarnings(ctx); err == nil {
+				err = t.try(ctx)
+			}
+		}
+		if try > 1 {
+			t.record.Tries = try
+		}
+		// A dry run changes nothing, so that waiting would bring the same failure.
+		if err == nil || try > t.of.Retries || t.dry || ctx.Err() != nil || errors.As(err, new(heldUp)) {
+			return err
+		}
+		delay := seconds(t.of.RetryDelay)
+		why, _ := t.explain(err)
+		t.emit(Event{Kind: Retrying, Step: t.record, Text: fmt.Sprintf("%s; try %d of %d in %v", why, try+1, t.of.Retries+1, delay)})
+		select {
+		case <-time.After(delay):
+		case <-t.Stop:
+			return err
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+func (t *turn) try(ctx context.Context) error {
+	if t.of.Timeout > 0 {
+		var cancel context.CancelFunc
+		limit := seconds(t.of.Timeout)
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, timeout{limit})
+		defer cancel()
+	}
+	reason, err := t.guarded(ctx)
+	switch parts, expanded := t.of.Parts[t.record.Action]; {
+	case err != nil:
+	case reason != "":
+		t.record.Status, t.record.Reason = Skipped, reason
+	case expanded:
+		return t.runParts(ctx, parts)
+	default:
+		err = t.provide(ctx)
+	}
+	if err != nil && t.onlyEarly(err) {
+		why, _ := t.explain(err)
+		return t.assume(ctx, "an earlier change should see to this: "+why)
+	}
+	return err
+}
+
+func (t *turn) runParts(ctx context.Context, parts []*plan.Step) error {
+	t.record.Parts = nil // those of an earlier try
+	for _, part := range parts {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if t.declared(ctx, part, t) {
+			continue
+		}
+		for _, record := range t.record.Parts {
+			if record.Status == Failed && !record.Ignored {
+				return fmt.Errorf("its part %s failed", record.Resource)
+			}
+		}
+		if t.stopping(ctx) {
+			return heldUp{errInterrupted.Error()}
+		}
+		return heldUp{"a resource that one of its parts notified has failed"}
+	}
+	return nil
+}
+
+// provide has the provider inspect the machine, and carries out what it proposes.
+func (t *turn) provide(ctx context.Context) error {
+	provider := t.Providers.Find(t.of.Provider)
+	if provider == nil {
+		return fmt.Errorf("cannot find provider %q; upgrade simmer, or compile the plan again", t.of.Provider)
+	}
+	props, err := t.resolve(ctx, t.of.Props)
+	if err != nil {
+		return err
+	}
+	written, err := t.resolve(ctx, t.of.Extra)
+	if err != nil {
+		return err
+	}
+	extra, err := provider.Receives(written.Map(), resources.Draft{Label: t.of.ID, Name: t.of.Name, Actions: []string{t.record.Action}})
+	if err != nil {
+		return err
+	}
+	proposals, err := (&providers.Turn{
+		Resource: providers.Resource{ID: t.of.ID, Type: t.of.Type, Name: t.of.Name, Props: props.Map(), Extra: extra},
+		Run:      t, Action: t.record.Action, Host: t.machine.View,
+	}).Inspect(ctx, provider)
+	if err != nil {
+		return err
+	}
+	return t.carryOut(ctx, proposals)
+}
+
+// onlyEarly reports whether err may come only of a dry run's holding changes back.
+func (t *turn) onlyEarly(err error) bool {
+	if !t.dry {
+		return false
+	}
+	if missing, ok := errors.AsType[*host.MissingError](err); ok && (missing.Pending || t.unknown) {
+		return true
+	}
+	return errors.As(err, new(deferredError)) && (t.unknown || len(t.history) > 0)
+}
+
+// assume counts the turn as a change that a dry run cannot spell out.
+func (t *turn) assume(ctx context.Context, reason string) error {
+	if err := t.sendWarnings(ctx); err != nil {
+		return err
+	}
+	t.unknown = true
+	t.record.Assumed, t.record.Reason = true, reason
+	t.markChanged()
+	return nil
+}
+
+func (t *turn) markChanged() {
+	for ; t != nil; t = t.whole {
+		t.record.changed = true
+	}
+}

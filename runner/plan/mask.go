@@ -1,0 +1,67 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"simmer/internal/value"
+)
+
+// Hidden stands in for what is sensitive.
+const Hidden = "(sensitive)"
+
+// A Masker hides sensitive values in text. The zero Masker hides nothing.
+type Masker struct {
+	replacer *strings.Replacer
+	longest  int
+}
+
+// NewMasker returns a Masker of the strings and numbers in values: as they are,
+// line by line, and as a shell, JSON or Go would quote them.
+func NewMasker(values []value.Value) Masker {
+	var texts []string
+	for _, v := range values {
+		_, _ = v.Rewrite(func(leaf value.Value) (value.Value, error) {
+			if kind := leaf.Kind(); kind == value.StringKind || kind == value.IntKind {
+				texts = append(texts, forms(leaf.String())...)
+			}
+			return leaf, nil
+		})
+	}
+	texts = slices.DeleteFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" })
+	if len(texts) == 0 {
+		return Masker{}
+	}
+	// The longest goes first, so that one value inside another leaves no rest.
+	slices.SortFunc(texts, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	var pairs []string
+	for _, text := range slices.Compact(texts) {
+		pairs = append(pairs, text, Hidden)
+	}
+	return Masker{strings.NewReplacer(pairs...), len(texts[0])}
+}
+
+func forms(text string) []string {
+	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	all := []string{text, inner(strconv.Quote(text)), inner(string(value.AppendQuoted(nil, text)))}
+	if quoted := value.ShellQuote(text); quoted != text {
+		all = append(all, inner(quoted))
+	}
+	for line := range strings.Lines(text) {
+		all = append(all, strings.TrimSpace(line))
+	}
+	return all
+}
+
+// Hide returns text with Hidden in place of each sensitive value.
+func (m Masker) Hide(text string) string {
+	if m.replacer == nil {
+		return text
+	}
+	return m.replacer.Replace(text)
+}
+
+// Longest returns the length of the longest text that m hides.
+func (m Masker) Longest() int { return m.longest }

@@ -1,0 +1,210 @@
+// Package state is the state directory: what simmer must remember between runs,
+// and the lock that lets one run at a time change the machine. docs/state.md
+// gives its layout.
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"simmer/providers/host"
+)
+
+// Format is the version of the directory's layout, and of every file in it.
+const Format = 1
+
+const (
+	private     = 0o600
+	privateDir  = 0o700
+	lockPolling = 50 * time.Millisecond
+)
+
+// CacheDir returns the folder that cookbooks know as cache_dir.
+func CacheDir(stateDir string) string { return host.Join(stateDir, "cache") }
+
+// Options say how a Dir is opened.
+type Options struct {
+	System host.System // nil means the real one
+	// DryRun reads the directory if it is there, takes no lock and writes nothing.
+	DryRun bool
+	// Wait is how long to wait for another run's lock. Waiting, which may be nil,
+	// is told once that the wait has begun.
+	Wait    time.Duration
+	Waiting func(holder string)
+}
+
+// A Dir is an open state directory. It is the host.Journal of the run that holds it.
+type Dir struct {
+	// Machine applies the run's changes, or in a dry run pretends to.
+	Machine *host.Machine
+	// Damage tells of records that could not be read, for the run to pass on.
+	Damage []string
+
+	path    string
+	dry     bool
+	opened  time.Time
+	lock    *host.File
+	owed    owedLog
+	staging stagingLog
+	created createdLog
+}
+
+// Open opens the directory at path, which must be absolute, and makes it if need
+// be. Unless this is a dry run it takes the lock, and removes the temporary files
+// that a killed run left.
+func Open(ctx context.Context, path string, o Options) (*Dir, error) {
+	if o.System == nil {
+		o.System = host.OS()
+	}
+	d := &Dir{path: path, dry: o.DryRun, opened: time.Now().UTC(), Machine: host.NewMachine(o.System, path)}
+	if o.DryRun {
+		d.Machine = host.NewDryMachine(o.System)
+	}
+	d.owed.log = log{dir: d, name: "owed"}
+	d.staging.log = log{dir: d, name: "staging"}
+	d.created.log = log{dir: d, name: "created"}
+	if err := d.open(ctx, o); err != nil {
+		d.release()
+		if errors.Is(err, fs.ErrPermission) {
+			err = fmt.Errorf("%w; run as its owner, or name another with --state-dir", err)
+		}
+		return nil, fmt.Errorf("cannot use the state directory %s: %w", path, err)
+	}
+	return d, nil
+}
+
+func (d *Dir) open(ctx context.Context, o Options) error {
+	// Others may pass through, since a cookbook may serve files from cache_dir.
+	if err := d.makeFolder(d.path, new(uint32(0o711))); err != nil {
+		return err
+	}
+	if !d.dry {
+		if err := d.takeLock(ctx, o); err != nil {
+			return err
+		}
+	}
+	if err := d.checkFormat(); err != nil {
+		return err
+	}
+	if err := d.makeFolder(CacheDir(d.path), new(uint32(0o755))); err != nil {
+		return err
+	}
+	if err := d.owed.load(); err != nil || d.dry {
+		return err
+	}
+	return d.staging.recover()
+}
+
+func (d *Dir) file(name string) string { return host.Join(d.path, name) }
+
+// makeFolder makes a folder and its parents, unless it is there.
+func (d *Dir) makeFolder(path string, mode *uint32) error {
+	_, info, err := d.Machine.Follow(path)
+	switch {
+	case err != nil || info.Kind == host.Folder:
+		return err
+	case info.Exists():
+		return fmt.Errorf("%s is a %s, not a folder", path, info.Kind)
+	}
+	parent, _ := host.Split(path)
+	if err := d.makeFolder(parent, nil); err != nil {
+		return err
+	}
+	if err := d.apply(host.Mkdir{Path: path, Meta: host.Meta{Mode: mode}}); !errors.Is(err, unix.EEXIST) {
+		return err
+	}
+	return nil // a run that started at the same time made it
+}
+
+// apply changes the directory itself. No interrupt may cut that short.
+func (d *Dir) apply(op host.Op) error {
+	_, err := d.Machine.Apply(context.Background(), op, host.NoJournal{}, nil)
+	return err
+}
+
+// write replaces one of the directory's files, durably.
+func (d *Dir) write(path string, content host.Content) error {
+	if err := d.apply(host.Write{Path: path, Content: content, Meta: host.Meta{Mode: new(uint32(private))}}); err != nil {
+		return err
+	}
+	return d.Machine.Sync()
+}
+
+func (d *Dir) checkFormat() error {
+	data, err := d.Machine.ReadFile(d.file("format"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return d.write(d.file("format"), host.Content{Text: strconv.Itoa(Format) + "\n"})
+	}
+	if err != nil {
+		return err
+	}
+	switch format, err := strconv.Atoi(strings.TrimSpace(string(data))); {
+	case err != nil || format < 1:
+		return errors.New(`its file "format" does not hold a version number; check that this is simmer's folder`)
+	case format > Format:
+		return fmt.Errorf("it has format %d, and this simmer reads up to %d; upgrade simmer", format, Format)
+	}
+	return nil
+}
+
+// takeLock uses a lock that the kernel drops with its holder. The process id in
+// the file is only for the message.
+func (d *Dir) takeLock(ctx context.Context, o Options) (err error) {
+	if d.lock, err = d.Machine.OpenFile(d.file("lock"), unix.O_RDWR|unix.O_CREAT, private); err != nil {
+		return err
+	}
+	deadline := time.Now().Add(o.Wait)
+	for first := true; ; first = false {
+		switch held, err := d.lock.TryLock(); {
+		case err != nil:
+			return err
+		case held:
+			fmt.Fprintf(d.lock, "%-10d\n", os.Getpid()) // a full disk must not stop the run that would free it
+			return nil
+		case !time.Now().Before(deadline):
+			return fmt.Errorf("it is busy with %s; try again later, or raise --lock-wait", d.holder())
+		case first && o.Waiting != nil:
+			o.Waiting(d.holder())
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(lockPolling):
+		}
+	}
+}
+
+func (d *Dir) holder() string {
+	data, _ := d.Machine.ReadFile(d.file("lock"))
+	if pid, err := strconv.Atoi(strings.TrimSpace(string(data))); err == nil {
+		return fmt.Sprintf("another run (process %d)", pid)
+	}
+	return "another run"
+}
+
+// Close makes the run's changes and records durable, and gives up the lock.
+func (d *Dir) Close() error {
+	defer d.release()
+	if d.dry {
+		return nil
+	}
+	return errors.Join(d.Machine.Sync(), d.owed.compact(), d.created.compact(), d.staging.sweep(), d.Machine.Sync())
+}
+
+func (d *Dir) release() {
+	for _, l := range []*log{&d.owed.log, &d.staging.log, &d.created.log} {
+		l.close()
+	}
+	if d.lock != nil {
+		_ = d.lock.Close() // nothing that matters was written to it
+		d.lock = nil
+	}
+}
