@@ -19,12 +19,8 @@ func (s service) enable(ctx context.Context) error {
 
 func (s service) disable(ctx context.Context) error {
 	u, err := s.unit(ctx)
-	if err != nil {
+	if err != nil || u.missing() || u.masked() {
 		return err
-	}
-	if u.missing() {
-		s.leave()
-		return nil
 	}
 	return s.setBootState(u, "enabled", "disabled")
 }

@@ -29,16 +29,10 @@ func (s service) start(ctx context.Context) error {
 
 func (s service) stop(ctx context.Context) error {
 	state, err := s.state(ctx, s.unit)
-	if err != nil {
+	if err != nil || state.stopped() {
 		return err
 	}
-	if !state.stopped() {
-		return s.propose(ctx, "stop", state.active, "inactive")
-	}
-	if state.missing() {
-		s.leave()
-	}
-	return nil
+	return s.propose(ctx, "stop", state.active, "inactive")
 }
 
 func (s service) restart(ctx context.Context) error {

@@ -45,8 +45,8 @@ func action(decide func(service, context.Context) error) providers.Action {
 
 func systemctl(args ...string) host.Command {
 	return host.Command{
-		Argv:         append([]string{"systemctl", "--no-pager", "--no-ask-password"}, args...),
-		Env:          []string{"LC_ALL=C", "LANGUAGE", "SYSTEMD_COLORS=0"},
+		Argv:         append([]string{"systemctl"}, args...),
+		Env:          []string{"LC_ALL=C", "LANGUAGE"},
 		StandardPath: true,
 	}
 }
@@ -68,9 +68,10 @@ func (s service) usableUnit(ctx context.Context) (unit, error) {
 		return u, err
 	case u.masked():
 		// A query does not see an unmask that a dry run held back.
-		if !slices.ContainsFunc(s.History(), func(op host.Op) bool {
+		unmasks := func(op host.Op) bool {
 			return runs(op, "unmask", "--", u.id) || runs(op, "unmask", "--runtime", "--", u.id)
-		}) {
+		}
+		if !slices.ContainsFunc(s.History(), unmasks) {
 			return u, fmt.Errorf("cannot %s %s: it is masked; put the action \"unmask\" first", s.Action, u.id)
 		}
 		u.fileState = "disabled"
@@ -83,13 +84,4 @@ func (s service) usableUnit(ctx context.Context) (unit, error) {
 		u.fileState, u.changedOnDisk = "disabled", true
 	}
 	return u, nil
-}
-
-// leave ends a turn that has nothing to do, but would if an earlier command had
-// brought or started the unit. A dry run has held such commands back, and the
-// empty round has it say that the service may change.
-func (s service) leave() {
-	if slices.ContainsFunc(s.History(), func(op host.Op) bool { _, everything := op.Touches(); return everything }) {
-		s.Then(func(context.Context, *providers.Turn) error { return nil })
-	}
 }

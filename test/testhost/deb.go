@@ -10,12 +10,13 @@ import (
 
 // A Package describes a small .deb.
 type Package struct {
-	Name      string
-	Version   string            // "1.0" if empty
-	Control   string            // more control lines, such as "Depends: other"
-	Files     map[string]string // contents by absolute path
-	Conffiles []string          // those of Files that are configuration
-	Scripts   map[string]string // shell code by name, such as "postinst"
+	Name         string
+	Version      string            // "1.0" if empty
+	Architecture string            // "all" if empty
+	Control      string            // more control lines, such as "Depends: other"
+	Files        map[string]string // contents by absolute path
+	Conffiles    []string          // those of Files that are configuration
+	Scripts      map[string]string // shell code by name, such as "postinst"
 }
 
 const publish = `cd /srv/repo
@@ -36,9 +37,9 @@ func (r *Root) AddPackages(packages ...Package) {
 	r.t.Helper()
 	const tree = "/srv/repo/tree"
 	for _, p := range packages {
-		version := cmp.Or(p.Version, "1.0")
-		control := fmt.Sprintf("Package: %s\nVersion: %s\nArchitecture: all\nMaintainer: Test <test@example.com>\nDescription: test package\n%s",
-			p.Name, version, p.Control)
+		version, arch := cmp.Or(p.Version, "1.0"), cmp.Or(p.Architecture, "all")
+		control := fmt.Sprintf("Package: %s\nVersion: %s\nArchitecture: %s\nMaintainer: Test <test@example.com>\nDescription: test package\n%s",
+			p.Name, version, arch, p.Control)
 		files := map[string]string{tree + "/DEBIAN/control": strings.TrimSpace(control) + "\n"}
 		if len(p.Conffiles) > 0 {
 			files[tree+"/DEBIAN/conffiles"] = strings.Join(p.Conffiles, "\n") + "\n"
@@ -50,7 +51,7 @@ func (r *Root) AddPackages(packages ...Package) {
 			files[tree+path] = content
 		}
 		r.WriteFiles(files)
-		r.Must(publish, tree, p.Name+"_"+strings.ReplaceAll(version, ":", "_")+"_all.deb")
+		r.Must(publish, tree, p.Name+"_"+strings.ReplaceAll(version, ":", "_")+"_"+arch+".deb")
 	}
 	r.Must("apt-get update")
 }

@@ -1,0 +1,63 @@
+//go:build system && linux
+
+package testhost
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"simmer/internal/value"
+)
+
+const guestBinary = "/testhost/test"
+
+// A Guest is the virtual machine that a test is running in.
+type Guest struct{ t testing.TB }
+
+// InGuest runs the calling top-level test again, inside a virtual machine that has
+// simmer installed. There it calls test, whose subtests so share one boot.
+func InGuest(t *testing.T, test func()) {
+	t.Helper()
+	if inGuest() {
+		test()
+		return
+	}
+	self, err := os.Executable()
+	check(t, err)
+	r := NewRoot(t)
+	r.InstallSimmer()
+	r.CopyIn(self, guestBinary)
+	result := r.Boot(guestBinary + " -test.v -test.run " + value.ShellQuote("^"+regexp.QuoteMeta(t.Name())+"$"))
+	if t.Log(result); result.Status != 0 || !strings.Contains(result.Stdout, "--- PASS: "+t.Name()) {
+		t.Fail()
+	}
+}
+
+func inGuest() bool {
+	self, err := os.Executable()
+	return err == nil && self == guestBinary
+}
+
+// NewGuest returns the Guest. Only what InGuest calls may ask for it.
+func NewGuest(t testing.TB) Guest {
+	t.Helper()
+	if !inGuest() {
+		t.Fatal("this test changes the machine that it runs on, so it must run through InGuest")
+	}
+	return Guest{t}
+}
+
+// Run is as Root.Run.
+func (g Guest) Run(script string, args ...string) Result {
+	g.t.Helper()
+	cmd := exec.CommandContext(g.t.Context(), "sh", append([]string{"-ec", script, "sh"}, args...)...)
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		g.t.Fatal(err)
+	}
+	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
