@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -114,6 +115,8 @@ func (e Entry) KeyValue() Value {
 	if e.KeyKind == IntKind {
 		if n, err := strconv.ParseInt(e.Key, 10, 64); err == nil {
 			return Int(n)
+		} else if n, ok := new(big.Int).SetString(e.Key, 10); ok {
+			return BigInt(n)
 		}
 	}
 	return String(e.Key)
