@@ -1,0 +1,33 @@
+// Command simmer keeps a machine in the state that its cookbooks describe.
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"time"
+)
+
+func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+
+// An exitStatus ends a command that has already said all there is to say.
+type exitStatus int
+
+func (exitStatus) Error() string { return "the command has failed" }
+
+func run(args []string, stdout, stderr io.Writer) int {
+	a := &app{began: time.Now(), stdout: stdout, stderr: stderr}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	err := root.Execute()
+	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
+		return int(status)
+	}
+	if a.console == nil { // the flags could not all be read
+		a.display.JSON = a.display.JSON || slices.Contains(args, "--json")
+		a.openConsole()
+	}
+	a.console.Failure(err)
+	return 1
+}

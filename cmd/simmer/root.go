@@ -1,0 +1,148 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"simmer/internal/diag"
+	"simmer/internal/settings"
+	"simmer/runner"
+	"simmer/runner/report"
+)
+
+const defaultConfig = "/etc/simmer/config.yaml"
+
+// The groups of commands in the help.
+const (
+	groupRun        = "run"
+	groupUnderstand = "understand"
+	groupWrite      = "write"
+)
+
+// An app holds what the commands share.
+type app struct {
+	began          time.Time
+	stdout, stderr io.Writer
+	console        *report.Console // nil until the settings are read
+
+	config  string
+	runList string
+	display report.Options
+	job     runner.Job
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "simmer",
+		Short: "Keep a machine in the state that its cookbooks describe",
+		Long: "simmer keeps a machine in the state that its cookbooks describe.\n\n" +
+			"Flags beat SIMMER_* variables, which beat the config file, which beats the repo's simmer.yaml: " +
+			"--state-dir is also SIMMER_STATE_DIR and the key state_dir.",
+		Example:           "simmer init demo\nsimmer converge --repo demo",
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.configure(cmd) },
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(flagError)
+	a.sharedFlags(root.PersistentFlags())
+	root.AddGroup(
+		&cobra.Group{ID: groupRun, Title: "Run:"},
+		&cobra.Group{ID: groupUnderstand, Title: "Understand:"},
+		&cobra.Group{ID: groupWrite, Title: "Write:"},
+	)
+	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.restoreCommand(), a.factsCommand(), a.initCommand())
+	a.addCompletions(root)
+	return root
+}
+
+func (a *app) sharedFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&a.job.Repo, "repo", ".", "the `DIR` that holds cookbooks/")
+	flags.StringVar(&a.job.StateDir, "state-dir", "", "the `DIR` for backups, owed notifications and the lock (default /var/lib/simmer for root, else ~/.local/state/simmer)")
+	flags.StringVar(&a.runList, "run-list", "", "run this `LIST`, such as a,b::c,role[d], in place of the node's own")
+	flags.StringVar(&a.job.Node, "node", "", "the node's `NAME` (default: this machine's fully qualified name)")
+	flags.StringVar(&a.job.Environment, "environment", "", "the environment's `NAME`, in place of the node's own")
+	flags.StringVarP(&a.job.NodeFile, "json-attributes", "j", "", "read the node's run list and attributes from `FILE`, in place of nodes/")
+	flags.StringVar(&a.job.FactsFile, "facts", "", "read facts from a JSON `FILE`, in place of this machine's")
+	flags.StringVar(&a.config, "config", defaultConfig, "read settings from `FILE`")
+	flags.BoolVar(&a.display.JSON, "json", false, "print one JSON document, and nothing else, on standard output")
+	flags.BoolVarP(&a.display.Verbose, "verbose", "v", false, "also show what did not change, whole diffs and debug logs")
+	flags.BoolVarP(&a.display.Quiet, "quiet", "q", false, "show only failures and warnings")
+	a.display.Color = "auto"
+	flags.Var(settings.Choice{Value: &a.display.Color, Words: []string{"auto", "always", "never"}}, "color", "when to use colour")
+	settings.Mark(flags, settings.Path, "repo", "state-dir", "json-attributes", "facts")
+	settings.Mark(flags, settings.Machine, "repo", "state-dir")
+}
+
+// configure completes the flags from the environment and the config files.
+func (a *app) configure(cmd *cobra.Command) (err error) {
+	flags := cmd.Flags()
+	known := func() []*pflag.Flag { return allFlags(cmd.Root()) }
+	if err := settings.FromEnvironment(flags); err != nil {
+		return err
+	}
+	if err := (settings.File{Path: a.config, Required: flags.Changed("config"), Known: known}).Apply(flags); err != nil {
+		return err
+	}
+	if err := (settings.File{Path: filepath.Join(a.job.Repo, "simmer.yaml"), InRepo: true, Known: known}).Apply(flags); err != nil {
+		return err
+	}
+	a.openConsole()
+	if flags.Changed("run-list") {
+		a.job.RunList = &a.runList
+	}
+	a.job.Print = func(pos diag.Pos, text string) { a.console.Log.Info(text, "at", pos.String()) }
+	if a.job.StateDir == "" {
+		a.job.StateDir, err = runner.DefaultStateDir()
+	} else {
+		a.job.StateDir, err = filepath.Abs(a.job.StateDir)
+	}
+	return err
+}
+
+func (a *app) openConsole() { a.console = report.NewConsole(a.stdout, a.stderr, a.display) }
+
+func allFlags(cmd *cobra.Command) (all []*pflag.Flag) {
+	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) { all = append(all, f) })
+	for _, sub := range cmd.Commands() {
+		all = append(all, allFlags(sub)...)
+	}
+	return all
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	if name, unknown := strings.CutPrefix(err.Error(), "unknown flag: "); unknown {
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+		if near := diag.Nearest(name, names); near != "" {
+			return fmt.Errorf("%w; did you mean %s?", err, near)
+		}
+	}
+	return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
+}
+
+// arguments accepts from least to most arguments, and otherwise shows the usage.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("wrong number of arguments; the usage is: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,1 @@
+default["base"]["root"] = cache_dir + "/quickstart"

@@ -1,0 +1,1 @@
+directory(node["base"]["root"], mode = "0755")

@@ -1,0 +1,2 @@
+default["web"]["site"] = "shop"
+default["shop"]["title"] = "A shop"  # the role overrides this

@@ -1,0 +1,96 @@
+package compile
+
+import (
+	"slices"
+	"strings"
+
+	"simmer/internal/diag"
+	"simmer/internal/value"
+	"simmer/resources"
+	"simmer/runner/plan"
+)
+
+// applyCommon reads into r the properties that every resource takes.
+func (c *compiler) applyCommon(r *resource, owner *resources.Draft, given *value.Map) {
+	d := *owner
+	d.Props = nil
+	if given != nil {
+		d.Props = &value.Map{}
+	}
+	for key, v := range given.All() {
+		switch key {
+		case "only_if":
+			r.OnlyIf = guards(&d, key, v)
+		case "not_if":
+			r.NotIf = guards(&d, key, v)
+		case "notifies", "subscribes":
+			c.addNotices(r, &d, key, v)
+		default:
+			c.set(&d, c.common.Find(key), v)
+		}
+	}
+	get := func(key string) value.Value {
+		if v := d.Props.Get(key); !v.IsNull() && !v.HasDeferred() {
+			return v
+		} else if !v.IsNull() {
+			d.Fail(key, "Give it plain text.", "%q of %s is needed while compiling, so it cannot be deferred.", key, d.Label)
+		}
+		return c.common.Find(key).Default
+	}
+
+	r.Actions = actions(&d, r.typ, get("action"))
+	r.IgnoreFailure = !get("ignore_failure").Equal(value.Bool(false))
+	r.Sensitive = get("sensitive").Bool()
+	if r.Retries = int(get("retries").Int()); r.Retries > 0 {
+		r.RetryDelay = get("retry_delay").Float()
+	}
+	if r.Timeout = get("timeout").Float(); r.Timeout == 0 {
+		r.Timeout = r.typ.Timeout.Seconds()
+	}
+	r.Extra = c.checkExtra(&d, r.typ, d.Props.Get("extra"))
+	if r.provider = c.choose(&d, r.typ, get("provider").Str()); r.provider != nil {
+		r.Provider = r.provider.Name
+		for _, action := range r.Actions {
+			c.reportAt(r.pos, "action", r.canTake(action, r.pos))
+		}
+	}
+}
+
+func actions(d *resources.Draft, t *resources.Type, given value.Value) []string {
+	if given.IsNull() {
+		return []string{t.Actions[0].Name}
+	}
+	names := slices.DeleteFunc(given.Strings(), func(name string) bool {
+		if !t.HasAction(name) {
+			d.Report("action", unknownAction(d.Pos, d.Label, t, name))
+		}
+		return !t.HasAction(name)
+	})
+	if len(names) == 0 {
+		return []string{resources.Nothing}
+	}
+	return names
+}
+
+func unknownAction(pos diag.Pos, label string, t *resources.Type, name string) *diag.Diagnostic {
+	return diag.New(pos, "unknown action", "%s has no action %q.", label, name).WithHint(diag.Choices(name, t.ActionNames()))
+}
+
+func guards(d *resources.Draft, key string, given value.Value) []plan.Guard {
+	var list []plan.Guard
+	for _, v := range given.Items() {
+		e, isExistence := v.Opaque().(*existence)
+		switch {
+		case isExistence:
+			list = append(list, plan.Guard{Exists: e.path})
+		case v.Kind() == value.BoolKind:
+			list = append(list, plan.Guard{Fixed: new(v.Bool())})
+		case v.Kind() == value.DeferredKind || strings.TrimSpace(v.Str()) != "":
+			list = append(list, plan.Guard{Command: v})
+		default:
+			d.Fail(key, "For a condition that is known while compiling, pass bool(...).",
+				"%q of %s must be a command, a bool, exists(path) or a list of them, not the %s %s.", key, d.Label, v.Kind(), v.Brief())
+		}
+	}
+	return list
+}

@@ -1,0 +1,182 @@
+// Package compile turns a repo into one node's plan. It is a function of an
+// fs.FS and its Input: it changes nothing, keeps no global state, records all it
+// reads, and reports every mistake that it can find in one pass.
+package compile
+
+import (
+	"context"
+	"io/fs"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"simmer/internal/diag"
+	"simmer/internal/eval"
+	"simmer/internal/value"
+	"simmer/providers"
+	"simmer/resources"
+	"simmer/runner/cookbook"
+	"simmer/runner/node"
+	"simmer/runner/plan"
+	"simmer/runner/repo"
+)
+
+// Input is all that a plan depends on.
+type Input struct {
+	Repo      fs.FS
+	Facts     Facts
+	Providers []*providers.Provider // the built-in ones
+
+	Node        string
+	Environment string      // overrides the node's own
+	NodeFile    value.Value // from -j, in place of the node's file in the repo
+	RunList     *string     // from --run-list, in place of the node's own
+	CacheDir    string
+
+	// Print receives what cookbooks print. It may be nil.
+	Print func(pos diag.Pos, text string)
+}
+
+// Facts gives a node's top-level facts, gathering each when it is first asked for.
+type Facts interface {
+	Get(name string) (value.Value, bool, error)
+	Names() ([]string, error)
+}
+
+// A Result is a plan, with what is known about how it came to be.
+type Result struct {
+	Plan     *plan.Plan
+	Warnings diag.List
+	Reads    []repo.Read
+}
+
+// Compile compiles a plan. Its error is a diag.List, which holds the warnings too.
+func Compile(ctx context.Context, in Input) (*Result, error) {
+	c := newCompiler(in)
+	if err := c.watch(ctx, c.compile); err != nil {
+		return nil, err
+	}
+	return &Result{Plan: c.plan, Warnings: c.faults, Reads: c.repo.Reads()}, nil
+}
+
+// A compiler holds the state of one compile.
+type compiler struct {
+	in      Input
+	repo    *repo.Repo
+	machine *eval.Machine
+	plan    *plan.Plan
+	reporter
+
+	// What the node is.
+	facts      *factTree
+	tags       []string
+	expansion  *node.Expansion
+	attributes *attributes
+	bags       *node.DataBags
+
+	// What cookbooks have loaded and declared.
+	books     *cookbook.Set
+	place     place // the kind of code that is running
+	builtins  []builtin
+	globals   map[string]starlark.Value
+	modules   map[string]*module
+	loading   []*module
+	types     map[string]*resources.Type
+	common    resources.Schema
+	providers *providers.Registry
+	chosen    map[*resources.Type]*providers.Provider
+	sources   sources
+
+	// What recipes have declared.
+	recipes     map[string]*recipe
+	recipeOrder []*recipe
+	recipe      *recipe // the one that is running
+	root, scope *scope
+	resources   []*resource // in written order, parts too
+	keys        map[string]int
+	notices     []notice
+}
+
+func newCompiler(in Input) *compiler {
+	c := &compiler{
+		in: in, repo: repo.New(in.Repo), machine: eval.New(),
+		plan: &plan.Plan{
+			Format: plan.Format, Node: in.Node, Partial: in.RunList != nil, Contents: plan.Contents{},
+			RunList: []string{}, Roles: []string{}, Tags: []string{}, Loaded: []string{}, Constants: emptyMap(),
+			Cookbooks: []plan.Cookbook{}, Recipes: []plan.Recipe{}, Facts: []plan.Fact{},
+		},
+		builtins: builtins(), globals: map[string]starlark.Value{}, modules: map[string]*module{},
+		types: map[string]*resources.Type{}, common: resources.Common(),
+		providers: providers.NewRegistry(in.Providers...), chosen: map[*resources.Type]*providers.Provider{},
+		sources: newSources(), recipes: map[string]*recipe{}, root: &scope{}, keys: map[string]int{},
+	}
+	c.scope = c.root
+	c.facts = &factTree{c: c, seen: map[string]bool{}}
+	c.bags = node.NewDataBags(c.repo)
+	for _, t := range resources.Builtin() {
+		c.types[t.Name] = t
+	}
+	c.machine.Thread.Load = c.load
+	if in.Print != nil {
+		c.machine.Thread.Print = func(_ *starlark.Thread, text string) { in.Print(c.machine.Caller(), text) }
+	}
+	return c
+}
+
+func emptyMap() value.Value { return (*value.Map)(nil).Value() }
+
+// watch runs work under the machine's limits, and returns its mistakes.
+func (c *compiler) watch(ctx context.Context, work func()) error {
+	if err := c.machine.Watch(ctx, work); err != nil {
+		return diag.From(err)
+	}
+	if err := c.machine.Charge(0); err != nil && !c.faults.HasErrors() {
+		c.report(err)
+	}
+	c.faults.Sort()
+	c.faults.Quote(c.repo.Source)
+	return c.faults.Err()
+}
+
+func (c *compiler) compile() {
+	if !c.classify() {
+		return
+	}
+	c.loadCookbooks()
+	for _, it := range c.expansion.Recipes {
+		if book := c.books.Find(it.Cookbook); book != nil {
+			c.include(book, it)
+		}
+	}
+	if c.machine.Stopped() {
+		return
+	}
+	c.resolveNotices()
+	c.fillSources()
+	if !c.faults.HasErrors() {
+		c.checkNoticeCycles()
+		c.warnOfContradictions()
+		c.assemble()
+	}
+}
+
+// assemble completes the plan.
+func (c *compiler) assemble() {
+	p := c.plan
+	for _, it := range c.expansion.Recipes {
+		p.RunList = append(p.RunList, it.String())
+	}
+	for _, role := range c.expansion.Roles {
+		p.Roles = append(p.Roles, role.Entry.Role)
+	}
+	p.Tags = append(p.Tags, slices.Sorted(slices.Values(c.tags))...)
+	for _, book := range c.books.Ordered {
+		p.Cookbooks = append(p.Cookbooks, plan.Cookbook{Name: book.Name, Version: book.Version.String()})
+	}
+	p.Attributes, _ = c.attributes.merged.Get(nil, true)
+	for _, r := range c.recipeOrder {
+		p.Recipes = append(p.Recipes, plan.Recipe{Name: r.name, Params: emptyMap(), Within: r.parent.label(), IncludedBy: r.includers()})
+	}
+	p.Steps = c.root.steps()
+	p.Seal()
+}

@@ -1,0 +1,229 @@
+package compile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"simmer/internal/diag"
+	"simmer/internal/eval"
+	"simmer/internal/manual"
+	"simmer/internal/value"
+	"simmer/resources"
+	"simmer/runner/plan"
+)
+
+// A notice is a notification as written, whose ends may not be declared yet.
+type notice struct {
+	from, to value.Value // each a handle or an id
+	action   string
+	timing   plan.Timing
+	site
+}
+
+// A site is where a reference was written.
+type site struct {
+	pos      diag.Pos
+	argument string
+	scope    *scope
+	optional bool
+}
+
+func relationBuiltins() []builtin {
+	return []builtin{{
+		Entry: manual.Entry{
+			Name: "notify", Usage: `notify(source, target, action, timing = "delayed", optional = False)`,
+			Doc: "Asks an action of the target when the source changes. Each is a handle or `\"type[name]\"`, which may point forward. " +
+				"The timing is `\"delayed\"` (once, at the end of the run), `\"immediately\"` or `\"before\"`. It never reorders anything. " +
+				"An unknown source or target is an error, unless `optional` is set.",
+			Example: "conf = file(\"/etc/ntp.conf\", content = \"server pool.ntp.org\\n\")\nnotify(conf, service(\"ntp\"), action = \"restart\")",
+		},
+		where: inRecipe, call: (*compiler).notify,
+	}}
+}
+
+func (c *compiler) notify(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var from, to starlark.Value
+	n := notice{site: site{pos: c.machine.Caller(), scope: c.scope}}
+	timing := string(plan.Delayed)
+	err := eval.Unpack("notify", args, kwargs, "source", &from, "target", &to, "action", &n.action, "timing?", &timing, "optional?", &n.optional)
+	if err == nil {
+		n.timing, err = parseTiming(timing)
+	}
+	if c.reportAt(n.pos, "timing", err); err == nil {
+		n.from, n.to = c.argument(n.pos, "source", from), c.argument(n.pos, "target", to)
+		c.notices = append(c.notices, n)
+	}
+	return starlark.None, nil
+}
+
+func parseTiming(name string) (plan.Timing, error) {
+	names := []string{string(plan.Delayed), string(plan.Immediately), string(plan.Before)}
+	switch {
+	case name == "immediate": // Chef takes both spellings
+		return plan.Immediately, nil
+	case slices.Contains(names, name):
+		return plan.Timing(name), nil
+	}
+	return "", diag.New(diag.Pos{}, "unknown timing", "There is no timing %q.", name).WithHint(diag.Choices(name, names))
+}
+
+// addNotices reads the notifies or subscribes of r: a list of (action, resource)
+// or (action, resource, timing), or one of those alone.
+func (c *compiler) addNotices(r *resource, d *resources.Draft, key string, given value.Value) {
+	entries := given.Items()
+	if len(entries) > 0 && entries[0].Kind() == value.StringKind {
+		entries = []value.Value{given}
+	}
+	for _, entry := range entries {
+		fields := entry.List()
+		if len(fields) < 2 || len(fields) > 3 || fields[0].Kind() != value.StringKind {
+			d.Fail(key, fmt.Sprintf(`Write %s = [("restart", "service[name]", "delayed")].`, key),
+				"Each entry in %q of %s must be an action, a resource and perhaps a timing, not %s.", key, d.Label, entry.Brief())
+			continue
+		}
+		n := notice{
+			from: value.Opaque(r), to: fields[1], action: fields[0].Str(), timing: plan.Delayed,
+			site: site{pos: r.pos, argument: key, scope: c.scope},
+		}
+		if entry.Origin.File == r.pos.File {
+			n.pos = entry.Origin
+		}
+		if key == "subscribes" {
+			n.from, n.to = n.to, n.from
+		}
+		var err error
+		if len(fields) == 3 {
+			n.timing, err = parseTiming(fields[2].String())
+		}
+		if c.reportAt(n.pos, key, err); err == nil {
+			c.notices = append(c.notices, n)
+		}
+	}
+}
+
+// resolveNotices gives each notification to its source, in the order written.
+func (c *compiler) resolveNotices() {
+	for _, n := range c.notices {
+		sources, targets := c.resolve(n.from, n.site), c.resolve(n.to, n.site)
+		for _, target := range targets {
+			if len(sources) == 0 || !c.ask(target, n) {
+				continue
+			}
+			for _, from := range sources {
+				from.Notifies = append(from.Notifies, plan.Notification{Action: n.action, Target: target.Key, Timing: n.timing, Source: source(n.pos)})
+				if n.timing != plan.Delayed && n.action != resources.Nothing {
+					from.prompts = append(from.prompts, prompt{target, n.pos})
+				}
+			}
+		}
+	}
+}
+
+// ask checks that r can take the action that n asks of it.
+func (c *compiler) ask(r *resource, n notice) bool {
+	if n.action == resources.Nothing || slices.Contains(r.needs(), n.action) {
+		return true
+	}
+	if !r.typ.HasAction(n.action) {
+		c.reportAt(n.pos, n.argument, unknownAction(n.pos, r.ID, r.typ, n.action))
+		return false
+	}
+	c.reportAt(n.pos, n.argument, r.canTake(n.action, n.pos))
+	r.notified = append(r.notified, n.action)
+	d := c.draft(r.ID, "property", r.pos, nil)
+	d.Actions, d.Props = []string{n.action}, r.Props.Map()
+	for i := range r.typ.Props {
+		d.Require(&r.typ.Props[i])
+	}
+	return true
+}
+
+// resolve returns the resources that a handle, an id or a list of them stands for.
+func (c *compiler) resolve(ref value.Value, at site) []*resource {
+	var found []*resource
+	if ref.Kind() == value.ListKind {
+		for _, item := range ref.List() {
+			found = append(found, c.resolve(item, at)...)
+		}
+		return found
+	}
+	if r, ok := ref.Opaque().(*resource); ok {
+		return []*resource{r}
+	}
+	id := ref.Str()
+	switch r := at.scope.last[id]; {
+	case r != nil:
+		return []*resource{r}
+	case isBroken(ref):
+	case !strings.Contains(id, "[") || !strings.HasSuffix(id, "]"):
+		c.reportAt(at.pos, at.argument, diag.New(at.pos, "invalid reference", "%s does not name a resource.", ref.Brief()).
+			WithHint(`Write "type[name]", or pass what the declaration returned.`))
+	case !at.optional:
+		c.reportAt(at.pos, at.argument, c.unknownTarget(id, at.pos))
+	}
+	return nil
+}
+
+func (c *compiler) unknownTarget(id string, pos diag.Pos) error {
+	if c.faults.Full() {
+		return nil
+	}
+	d := diag.New(pos, "unknown resource", "Nothing declares %s.", id)
+	ids := make([]string, len(c.resources))
+	for i, r := range c.resources {
+		if ids[i] = r.ID; strings.HasSuffix(id, "["+r.Name+"]") {
+			d.Hint = fmt.Sprintf("Did you mean %q?", r.ID)
+		}
+	}
+	if near := diag.Suggest(id, ids); near != "" {
+		d.Hint = near
+	}
+	return unlessEcho(c.recipesCutShort, d.WithHint("Declare it, or include the recipe that does."))
+}
+
+// A prompt is a notification that is not delayed, and so can recurse.
+type prompt struct {
+	target *resource
+	pos    diag.Pos
+}
+
+// checkNoticeCycles reports a circle of notifications that would never end.
+func (c *compiler) checkNoticeCycles() {
+	cleared := map[*resource]bool{} // false while a resource is on the path
+	var path []prompt
+	var visit func(p prompt)
+	visit = func(p prompt) {
+		done, seen := cleared[p.target]
+		if done || len(p.target.prompts) == 0 {
+			return
+		}
+		path = append(path, p)
+		if seen {
+			start := slices.IndexFunc(path, func(q prompt) bool { return q.target == p.target })
+			c.report(noticeCycle(path[start:]))
+		} else {
+			cleared[p.target] = false
+			for _, next := range p.target.prompts {
+				visit(next)
+			}
+			cleared[p.target] = true
+		}
+		path = path[:len(path)-1]
+	}
+	for _, r := range c.resources {
+		visit(prompt{target: r})
+	}
+}
+
+func noticeCycle(circle []prompt) *diag.Diagnostic {
+	d := diag.New(circle[len(circle)-1].pos, "circular notifications", "%s", circle[0].target.ID).WithHint("Make one of them delayed, or remove it.")
+	for i, p := range circle[1:] {
+		d.Detail += " -> " + p.target.ID
+		d.WithNote(p.pos, "%s sets off %s", circle[i].target.ID, p.target.ID)
+	}
+	d.Detail += "."
+	return d
+}

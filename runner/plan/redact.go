@@ -1,0 +1,118 @@
+package plan
+
+import (
+	"slices"
+
+	"simmer/internal/value"
+)
+
+// Redacted returns a copy of p for people and other programs to read. It holds no
+// sensitive value, and so cannot be converged.
+func (p *Plan) Redacted() *Plan {
+	m := NewMasker(p.Masks)
+	shown := *p
+	shown.Masks, shown.Contents = nil, nil
+	shown.Constants, shown.Attributes = m.HideIn(p.Constants), m.HideIn(p.Attributes)
+	shown.Recipes, shown.Facts, shown.Relations = slices.Clone(p.Recipes), slices.Clone(p.Facts), slices.Clone(p.Relations)
+	for i := range shown.Recipes {
+		shown.Recipes[i].Params = m.HideIn(shown.Recipes[i].Params)
+	}
+	for i := range shown.Facts {
+		shown.Facts[i].Value = m.HideIn(shown.Facts[i].Value)
+	}
+	for i := range shown.Relations {
+		r := &shown.Relations[i]
+		r.First, r.Then = m.hideEach(r.First), m.hideEach(r.Then)
+	}
+	shown.Steps = m.steps(p.Steps, false)
+	return &shown
+}
+
+func (m Masker) hideEach(texts []string) []string {
+	texts = slices.Clone(texts)
+	for i := range texts {
+		texts[i] = m.Hide(texts[i])
+	}
+	return texts
+}
+
+// HideIn returns v as it may be shown: with sensitive values hidden, and string keys.
+func (m Masker) HideIn(v value.Value) value.Value {
+	if m.replacer != nil {
+		v, _ = v.Rewrite(func(leaf value.Value) (value.Value, error) {
+			switch leaf.Kind() {
+			case value.StringKind, value.IntKind:
+				if hidden := m.Hide(leaf.String()); hidden != leaf.String() {
+					return value.String(hidden), nil
+				}
+			case value.DeferredKind:
+				if m.Hide(leaf.String()) != leaf.String() {
+					return value.String(Hidden), nil
+				}
+			}
+			return leaf, nil
+		})
+	}
+	return v.Plain()
+}
+
+func (m Masker) steps(steps []*Step, sensitive bool) []*Step {
+	copies := make([]*Step, len(steps))
+	for i, original := range steps {
+		s := *original
+		s.Sensitive = s.Sensitive || sensitive
+		s.ID, s.Key, s.Name = m.Hide(s.ID), m.Hide(s.Key), m.Hide(s.Name)
+		s.Props, s.Extra = m.HideIn(s.Props), m.HideIn(s.Extra)
+		s.OnlyIf, s.NotIf = m.guards(s.OnlyIf, s.Sensitive), m.guards(s.NotIf, s.Sensitive)
+		if s.Sensitive {
+			s.Props, s.Extra = blankProps(s.Props), blank(s.Extra)
+		}
+		s.Notifies = slices.Clone(s.Notifies)
+		for i := range s.Notifies {
+			s.Notifies[i].Target = m.Hide(s.Notifies[i].Target)
+		}
+		if s.Parts != nil {
+			s.Parts = map[string][]*Step{}
+			for action, parts := range original.Parts {
+				s.Parts[action] = m.steps(parts, s.Sensitive)
+			}
+		}
+		copies[i] = &s
+	}
+	return copies
+}
+
+func (m Masker) guards(guards []Guard, sensitive bool) []Guard {
+	guards = slices.Clone(guards)
+	for i := range guards {
+		g := &guards[i]
+		if g.Command, g.Exists = m.HideIn(g.Command), m.HideIn(g.Exists); sensitive {
+			g.Command = blank(g.Command)
+		}
+	}
+	return guards
+}
+
+// blankProps hides all of a sensitive step's properties but those that only say
+// where it acts and for whom.
+func blankProps(props value.Value) value.Value {
+	open := []string{"path", "target_file", "cwd", "owner", "user", "group", "mode", "source", "cookbook", "backup", "returns"}
+	shown := value.NewMap(props.Map().Len())
+	for name, v := range props.Map().All() {
+		if !slices.Contains(open, name) {
+			v = blank(v)
+		}
+		shown.Set(name, v)
+	}
+	return shown.Value()
+}
+
+func blank(v value.Value) value.Value {
+	v, _ = v.Rewrite(func(leaf value.Value) (value.Value, error) {
+		if leaf.IsNull() || leaf.Kind() == value.BoolKind {
+			return leaf, nil
+		}
+		return value.String(Hidden), nil
+	})
+	return v
+}

@@ -1,0 +1,143 @@
+// Package runner joins the stages of the pipeline to the machine: it opens the
+// repo, gathers the inputs of a compile, and converges the plan. Its sub-packages
+// are the stages.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"simmer/internal/diag"
+	"simmer/internal/value"
+	"simmer/providers"
+	"simmer/providers/builtin"
+	"simmer/runner/compile"
+	"simmer/runner/converge"
+	"simmer/runner/cookbook"
+	"simmer/runner/facts"
+	"simmer/runner/plan"
+	"simmer/runner/repo"
+	"simmer/runner/state"
+)
+
+// A Job says which node to compile, from what, and where its state is kept. Only
+// Repo and StateDir must be set.
+type Job struct {
+	Repo     string // a folder
+	StateDir string // absolute
+
+	Node        string  // the default is the machine's fully qualified name
+	Environment string  // in place of the node's own
+	RunList     *string // in place of the node's own
+	NodeFile    string  // in place of the node's file in the repo
+	FactsFile   string  // in place of this machine's facts
+
+	// Print receives what cookbooks print. It may be nil.
+	Print func(pos diag.Pos, text string)
+}
+
+// DefaultStateDir returns /var/lib/simmer for root, and otherwise a folder under
+// the XDG state folder.
+func DefaultStateDir() (string, error) {
+	if os.Geteuid() == 0 {
+		return "/var/lib/simmer", nil
+	}
+	if xdg := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(xdg) {
+		return filepath.Join(xdg, "simmer"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("cannot choose a state directory: %w; name one with --state-dir", err)
+	}
+	return filepath.Abs(filepath.Join(home, ".local", "state", "simmer"))
+}
+
+func (j *Job) open() (fs.FS, error) {
+	switch info, err := os.Stat(j.Repo); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, diag.New(diag.Pos{}, "missing repo", "There is no folder %s.", j.Repo).
+			WithHint(`Point --repo at the folder that holds cookbooks/, or start one with "simmer init DIR".`)
+	case err != nil:
+		return nil, fmt.Errorf("cannot open the repo: %w", err)
+	case !info.IsDir():
+		return nil, diag.New(diag.Pos{}, "missing repo", "%s is not a folder.", j.Repo).WithHint("Point --repo at the folder that holds cookbooks/.")
+	}
+	return os.DirFS(j.Repo), nil
+}
+
+// Facts returns the node's facts, none of which has been gathered yet.
+func (j *Job) Facts(ctx context.Context) (*facts.Set, error) {
+	files, err := j.open()
+	if err != nil {
+		return nil, err
+	}
+	o := facts.Options{MachineDirs: facts.MachineDirs()}
+	if j.FactsFile != "" {
+		given, err := repo.ReadOutside(j.FactsFile)
+		if err != nil {
+			return nil, err
+		}
+		o.Given = given.Map().Clone()
+	}
+	// Facts decide which cookbooks a node needs, so those of all cookbooks count.
+	o.Cookbooks = func() (folders []facts.Folder) {
+		root, _ := filepath.Abs(j.Repo) // without it, the relative path serves
+		for _, name := range cookbook.Names(repo.New(files)) {
+			dir := cookbook.Root + "/" + name + "/facts.d"
+			folders = append(folders, facts.Folder{FS: files, Dir: dir, OnDisk: filepath.Join(root, dir)})
+		}
+		return folders
+	}
+	return facts.New(ctx, o), nil
+}
+
+// Input gathers what a compile depends on.
+func (j *Job) Input(ctx context.Context) (in compile.Input, err error) {
+	in = compile.Input{
+		Providers: builtin.Providers(), Node: j.Node, Environment: j.Environment, RunList: j.RunList,
+		CacheDir: state.CacheDir(j.StateDir), Print: j.Print,
+	}
+	if in.Repo, err = j.open(); err != nil {
+		return in, err
+	}
+	if in.Facts, err = j.Facts(ctx); err != nil {
+		return in, err
+	}
+	if in.Node == "" {
+		in.Node = j.defaultNode(in.Facts)
+	}
+	if j.NodeFile != "" {
+		in.NodeFile, err = repo.ReadOutside(j.NodeFile)
+	}
+	return in, err
+}
+
+// defaultNode lets the facts of another machine bring that machine's name.
+func (j *Job) defaultNode(given compile.Facts) string {
+	if j.FactsFile != "" {
+		networking, _, _ := given.Get("networking") // the compile reports a fact that cannot be read
+		if name := networking.Map().Get("fqdn"); name.Kind() == value.StringKind && name.Str() != "" {
+			return name.Str()
+		}
+	}
+	return facts.Hostname()
+}
+
+// Compile compiles the node's plan.
+func (j *Job) Compile(ctx context.Context) (*compile.Result, error) {
+	in, err := j.Input(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return compile.Compile(ctx, in)
+}
+
+// Converge carries out a plan on this machine. It supplies o's providers and state directory.
+func (j *Job) Converge(ctx context.Context, p *plan.Plan, o converge.Options) (*converge.Result, error) {
+	o.Providers, o.StateDir = providers.NewRegistry(builtin.Providers()...), j.StateDir
+	return converge.Run(ctx, p, o)
+}
