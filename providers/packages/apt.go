@@ -179,7 +179,17 @@ func (a *apt) reconfigure(context.Context) ([]providers.Change, error) {
 
 // blocked reports whether a hold keeps the package as it is.
 func (a *apt) blocked(have record) bool {
-	return have.held() && !slices.Contains(a.options, changeHeld)
+	if !have.held() || slices.Contains(a.options, changeHeld) {
+		return false
+	}
+	// dpkg's records do not show an unlock that a dry run held back.
+	name := a.db.canonical(have.name + ":" + have.arch)
+	for _, op := range slices.Backward(a.History()) {
+		if run, ok := op.(host.Run); ok && len(run.Argv) > 3 && run.Argv[0] == "apt-mark" && slices.Contains(run.Argv[3:], name) {
+			return run.Argv[1] != "unhold"
+		}
+	}
+	return true
 }
 
 func (a *apt) checkHold(have record) error {
