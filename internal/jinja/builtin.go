@@ -145,8 +145,8 @@ func library() *builtins {
 	libraryOnce.Do(func() {
 		theLibrary = builtins{
 			tags:          declareTags(),
-			filters:       newTable(valueFilters(), textFilters(), listFilters(), numberFilters(), webFilters(), dataFilters()),
-			tests:         newTable(declareTests()),
+			filters:       newTable(valueFilters(), textFilters(), listFilters(), numberFilters(), webFilters(), dataFilters(), ansibleFilters(), regexFilters()),
+			tests:         newTable(declareTests(), regexTests()),
 			functions:     newTable(declareFunctions()),
 			stringMethods: newTable(stringMethods()),
 			listMethods:   newTable(tupleMethods(), listMethods()),

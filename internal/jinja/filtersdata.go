@@ -1,9 +1,20 @@
 package jinja
 
 import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"fmt"
+	"unicode/utf8"
+
 	"go.starlark.net/starlark"
 
+	"simmer/internal/datafile"
 	"simmer/internal/diag"
+	"simmer/internal/eval"
+	"simmer/internal/value"
 )
 
 func dataFilters() []declaration {
@@ -21,6 +32,33 @@ func dataFilters() []declaration {
 			"{{ {'port': 80} | to_json }}", toJSON},
 		{"to_nice_json(indent=4, sort_keys=true, ensure_ascii=true, separators=none)", "Writes indented JSON with sorted keys. It takes deferred text.",
 			"{{ {'port': 80} | to_nice_json }}", toJSON},
+		{"to_yaml(indent=2, sort_keys=true, default_flow_style=none, width=none)",
+			"Writes YAML, with the innermost lists and dicts on one line each. Long lines are never folded, whatever `width` says. It takes deferred text.",
+			"{{ {'ports': [80, 443]} | to_yaml }}", toYAML},
+		{"to_nice_yaml(indent=4, sort_keys=true, default_flow_style=false, width=none)", "Writes YAML with each item on a line of its own. It takes deferred text.",
+			"{{ {'ports': [80, 443]} | to_nice_yaml(indent=2) }}", toYAML},
+		{"from_json", "Reads JSON.", `{{ ('{"port": 80}' | from_json).port }}`, decoding("JSON", value.ParseJSON)},
+		{"from_yaml", "Reads YAML.", "{{ ('port: 80' | from_yaml).port }}", decoding("YAML", datafile.YAML)},
+		{"pprint", "Prints data as Python's `pprint` does, with sorted keys and within 80 columns.", "{{ {'b': 1, 'a': 2} | pprint }}", func(c *call) val {
+			var o output
+			c.prettyPrint(&o, c.withSortedKeys(c.subject), 0, 0)
+			return o.value()
+		}},
+		{"quote shell_quote", "Makes the text one word of a shell command. It takes deferred text.", `echo {{ "it's" | quote }}`, func(c *call) val {
+			if c.subject == starlark.None {
+				return starlark.String("''")
+			}
+			return c.quoted(c.subject, "shell_quote")
+		}},
+		{"b64encode", "Encodes in Base64. It takes deferred text.", "{{ 'user:pass' | b64encode }}", func(c *call) val { return c.quoted(c.subject, "b64encode") }},
+		{"b64decode", "Decodes Base64.", "{{ 'YQ==' | b64decode }}", func(c *call) val {
+			data, err := base64.StdEncoding.DecodeString(c.text(c.subject))
+			if err != nil {
+				panic(badValue("The text is not Base64.").WithHint(`Check that it is whole, with any "=" at its end.`))
+			}
+			return starlark.String(data)
+		}},
+		{"hash(hashtype='sha1')", "Gives a digest in hexadecimal: `md5`, `sha1`, `sha256` or `sha512`.", "{{ 'a' | hash('sha256') }}", digest},
 	}
 }
 
@@ -42,4 +80,91 @@ func toJSON(c *call) val {
 		w.comma, w.colon = c.text(separators[0]), c.text(separators[1])
 	}
 	return w.document(c.subject)
+}
+
+func decoding(format string, parse func(file string, data []byte) (value.Value, error)) func(*call) val {
+	return func(c *call) val {
+		const stepsPerByte = 8
+		text := c.text(c.subject)
+		c.charge(callSteps + stepsPerByte*len(text))
+		v, err := parse(format, []byte(text))
+		if err != nil {
+			d := diag.From(err)[0]
+			panic(badValue("Line %d of the text is not valid %s. %s", d.Pos.Line, format, d.Detail).WithHint(d.Hint))
+		}
+		return eval.FromValue(v)
+	}
+}
+
+func digest(c *call) val {
+	var sum any
+	switch data, kind := []byte(c.str(c.subject)), c.text(c.args[0]); kind {
+	case "md5":
+		sum = md5.Sum(data)
+	case "sha1":
+		sum = sha1.Sum(data)
+	case "sha256":
+		sum = sha256.Sum256(data)
+	case "sha512":
+		sum = sha512.Sum512(data)
+	default:
+		panic(badValue("There is no hash %s.", brief(kind)).WithHint("Choose from: md5, sha1, sha256, sha512."))
+	}
+	return starlark.String(fmt.Sprintf("%x", sum))
+}
+
+// withSortedKeys copies v with each of its dicts in order.
+func (r *renderer) withSortedKeys(v val) val {
+	r.descend()
+	defer func() { r.depth-- }()
+	if v = r.plain(v, "be printed inside a list or dict"); isDict(v) {
+		d := r.newDict(0)
+		for _, entry := range r.entries(v, true) {
+			pair := entry.(starlark.Tuple)
+			r.store(d, pair[0], r.withSortedKeys(pair[1]))
+		}
+		return d
+	}
+	if !isList(v) || isA[*sequence](v) {
+		return v
+	}
+	var items starlark.Tuple
+	for _, item := range r.items(v) {
+		items = append(items, r.withSortedKeys(item))
+	}
+	if isA[starlark.Tuple](v) {
+		return items
+	}
+	return starlark.NewList(items)
+}
+
+// prettyPrint writes v from the given column, and keeps room for the brackets
+// that will follow it.
+func (r *renderer) prettyPrint(o *output, v val, column, following int) {
+	const width = 80
+	text := r.repr(v)
+	if utf8.RuneCountInString(text) <= width-column-following || !isDict(v) && !isList(v) || isA[*sequence](v) {
+		o.write(text)
+		return
+	}
+	items, closer := r.items(v), text[len(text)-1:]
+	if len(items) == 1 && closer == ")" {
+		closer = ",)"
+	}
+	o.write(text[:1])
+	for i, item := range items {
+		if i > 0 {
+			o.write(",\n" + repeat(" ", column+1))
+		}
+		label, after := "", len(",")
+		if isDict(v) {
+			label, item = r.repr(item)+": ", r.entry(v, item)
+		}
+		if i == len(items)-1 {
+			after = following + len(closer)
+		}
+		o.write(label)
+		r.prettyPrint(o, item, column+1+utf8.RuneCountInString(label), after)
+	}
+	o.write(closer)
 }

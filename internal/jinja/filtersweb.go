@@ -22,6 +22,8 @@ func webFilters() []declaration {
 		}},
 		{"striptags", "Drops HTML tags and comments, reads entities, and makes one space of each run of white space.", "{{ '<b>a</b>  b' | striptags }}", onText(stripTags)},
 		{"urlencode", "Percent-encodes a string, or makes a query string of a dict or a list of pairs.", "{{ {'q': 'a b'} | urlencode }}", urlEncode},
+		{"urlize(trim_url_limit=none, nofollow=false, target=none, rel=none, extra_schemes=none)", "Escapes text, and makes HTML links of the web and mail addresses in it.",
+			"{{ 'see example.org' | urlize }}", linkAddresses},
 		{"xmlattr(autospace=true)", "Writes a dict as XML attributes, without those that are none or undefined.", "<port{{ {'number': 80} | xmlattr }}/>", xmlAttributes},
 	}
 }
