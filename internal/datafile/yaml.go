@@ -15,36 +15,43 @@ import (
 // except that dates and :symbols stay the text they were written as. An empty
 // file is null, and the last of two equal keys wins.
 func YAML(file string, data []byte) (value.Value, error) {
-	return readYAML(file, data, func(string) bool { return false })
+	return yamlReader{file: file}.read(data)
+}
+
+// YAMLNamingSymbols is YAML in which a key written as a Ruby :symbol loses its
+// colon, as in Hiera.
+func YAMLNamingSymbols(file string, data []byte) (value.Value, error) {
+	return yamlReader{file: file, symbols: true}.read(data)
 }
 
 // YAMLKeepingText is YAML in which numbers stay strings, as written, so that
 // version 1.10 does not become 1.1.
 func YAMLKeepingText(file string, data []byte) (value.Value, error) {
-	return readYAML(file, data, func(string) bool { return true })
+	return yamlReader{file: file, keep: func(string) bool { return true }}.read(data)
 }
 
 // YAMLKeepingModes is YAML in which an octal number with a leading zero, such as
 // the mode 0644, stays a string.
 func YAMLKeepingModes(file string, data []byte) (value.Value, error) {
-	return readYAML(file, data, func(number string) bool {
+	isMode := func(number string) bool {
 		return len(number) > 1 && number[0] == '0' && strings.Trim(number, "01234567") == ""
-	})
+	}
+	return yamlReader{file: file, keep: isMode}.read(data)
 }
 
-func readYAML(file string, data []byte, keep func(number string) bool) (value.Value, error) {
-	text, err := sourceText(file, data)
+func (r yamlReader) read(data []byte) (value.Value, error) {
+	text, err := sourceText(r.file, data)
 	if err != nil {
 		return value.Value{}, err
 	}
-	root, err := parseYAML(file, text)
+	root, err := parseYAML(r.file, text)
 	if err != nil {
 		return value.Value{}, err
 	}
 	if root == nil {
-		return value.Value{}.At(diag.At(file, 1, 0)), nil
+		return value.Value{}.At(diag.At(r.file, 1, 0)), nil
 	}
-	r := yamlReader{file: file, keep: keep, anchored: map[*yaml.Node]*anchored{}}
+	r.anchored = map[*yaml.Node]*anchored{}
 	return r.value(root, 0)
 }
 
@@ -52,7 +59,8 @@ func readYAML(file string, data []byte, keep func(number string) bool) (value.Va
 // counts against the limits as a copy, since whatever walks the result pays so.
 type yamlReader struct {
 	file     string
-	keep     func(number string) bool
+	keep     func(number string) bool // which numbers stay text; nil for none
+	symbols  bool
 	anchored map[*yaml.Node]*anchored // nil while the node is being read
 
 	items, bytes, deepest int
@@ -156,6 +164,9 @@ func (r *yamlReader) mapping(n *yaml.Node, depth int) (value.Value, error) {
 		if key.Str() == "<<" && !literal && mergeInto(m, v, pair[1].Kind == yaml.SequenceNode) {
 			continue
 		}
+		if name, ok := strings.CutPrefix(key.Str(), ":"); ok && r.symbols && name != "" && pair[0].Style == 0 {
+			key = value.String(name)
+		}
 		e, err := entry(key, v)
 		if err != nil {
 			return v, err
@@ -209,7 +220,7 @@ func (r *yamlReader) scalar(n *yaml.Node, tag string) (value.Value, error) {
 	v, ok := plainScalar(n.Value)
 	number := v.Kind() == value.IntKind || v.Kind() == value.FloatKind
 	switch {
-	case tag == "" && (number || !ok) && r.keep(n.Value):
+	case tag == "" && (number || !ok) && r.keep != nil && r.keep(n.Value):
 		return text, nil
 	case !ok:
 		return v, longNumber(r.pos(n))

@@ -1,0 +1,114 @@
+package hiera
+
+import (
+	"slices"
+	"strings"
+
+	"simmer/internal/diag"
+	"simmer/internal/value"
+)
+
+// A Scope is what "%{...}" can see.
+type Scope struct {
+	Node        string // trusted.certname
+	Environment string
+	Constants   *value.Map
+
+	// Facts returns the fact at path, or null if there is none. It is asked for
+	// no more than is used.
+	Facts func(path ...string) (value.Value, error)
+}
+
+// variable returns the value of a dotted name, or null. local hides the rest.
+func (s Scope) variable(name string, local *value.Map, at diag.Pos) (value.Value, error) {
+	parts, err := splitKey(name, at)
+	if err != nil {
+		return value.Value{}, err
+	}
+	v, isLocal := local.Lookup(parts[0].name)
+	root, rest := strings.TrimPrefix(parts[0].name, "::"), parts[1:]
+	constant, isConstant := s.Constants.Lookup(root)
+	switch {
+	case isLocal:
+	case root == "facts":
+		v, rest, err = s.fact(rest)
+	case root == "trusted":
+		hostname, domain, _ := strings.Cut(s.Node, ".")
+		v = textMap("certname", s.Node, "hostname", hostname, "domain", domain)
+	case root == "server_facts":
+		v = textMap("environment", s.Environment)
+	case root == "environment":
+		v = value.String(s.Environment)
+	case root == "clientcert":
+		v = value.String(s.Node)
+	case isConstant:
+		v = constant
+	default:
+		parts[0] = keyPart{name: root}
+		v, rest, err = s.fact(parts)
+	}
+	if err != nil {
+		return v, err
+	}
+	if v, _, err = dig(v, rest, name); err != nil {
+		diag.From(err)[0].Pos = at // facts have no line to blame
+	}
+	return v, err
+}
+
+func textMap(pairs ...string) value.Value {
+	m := &value.Map{}
+	for pair := range slices.Chunk(pairs, 2) {
+		m.Set(pair[0], value.String(pair[1]))
+	}
+	return m.Value()
+}
+
+// fact follows parts up to the first index, and returns those that are left.
+func (s Scope) fact(parts []keyPart) (v value.Value, rest []keyPart, err error) {
+	var path []string
+	for rest = parts; len(rest) > 0 && !rest[0].isIndex; rest = rest[1:] {
+		path = append(path, rest[0].name)
+	}
+	if s.Facts == nil {
+		return v, rest, nil
+	}
+	if v, err = s.Facts(path...); err == nil && v.IsNull() && len(path) == 1 && legacyFact(path[0]) != "" {
+		v, err = s.Facts(strings.Split(legacyFact(path[0]), ".")...)
+	}
+	return v, rest, err
+}
+
+// legacyFact returns the present name of a flat fact that older hierarchies use,
+// or "". Without it such a level would quietly match no file.
+func legacyFact(name string) string {
+	switch name {
+	case "osfamily":
+		return "os.family"
+	case "operatingsystem":
+		return "os.name"
+	case "operatingsystemrelease", "lsbdistrelease":
+		return "os.release.full"
+	case "operatingsystemmajrelease", "lsbmajdistrelease":
+		return "os.release.major"
+	case "lsbdistcodename":
+		return "os.distro.codename"
+	case "lsbdistid":
+		return "os.distro.id"
+	case "architecture":
+		return "os.architecture"
+	case "hardwaremodel":
+		return "os.hardware"
+	case "hostname", "domain", "fqdn", "network", "netmask":
+		return "networking." + name
+	case "ipaddress":
+		return "networking.ip"
+	case "ipaddress6":
+		return "networking.ip6"
+	case "macaddress":
+		return "networking.mac"
+	case "processorcount":
+		return "processors.count"
+	}
+	return ""
+}
