@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 
 	"simmer/internal/value"
 	"simmer/providers/host"
@@ -17,6 +18,11 @@ type Resource struct {
 	Name  string
 	Props *value.Map // checked, and with their defaults; unset ones read as null
 	Extra *value.Map // see Provider.Receives
+
+	Source string // the line that declared it
+	// Rendered holds, by name, the text of the templates that its properties name.
+	// Only a cookbook's provider gets it.
+	Rendered *value.Map
 }
 
 // A Change is one thing that must happen for the machine to match a resource.
@@ -39,6 +45,10 @@ type Run interface {
 	History() []host.Op
 	// Cache returns a map that the runner empties whenever a command runs. See Cached.
 	Cache() map[string]any
+	// Peers returns the plan's resources that have the same provider as the one whose
+	// turn it is, that one too, so that one query can serve them all. Those with
+	// deferred properties are left out, and none has its Extra.
+	Peers() []Resource
 	// Log prints a message for the resource whose turn it is.
 	Log(level slog.Level, message string)
 }
@@ -59,11 +69,13 @@ type Turn struct {
 	proposed []Proposal
 }
 
-// A Proposal is a Change, or else another round to take once the proposals
-// before it have been carried out.
+// A Proposal is a Change, unless one of its other fields is set.
 type Proposal struct {
 	Change Change
-	Round  func(context.Context) ([]Proposal, error)
+	// Round is another round, to take once the proposals before it are carried out.
+	Round func(context.Context) ([]Proposal, error)
+	Parts bool   // see Expand
+	Doubt string // see Turn.Unsure
 }
 
 // Inspect has p, or its nearest ancestor that has the action, take the turn, and
@@ -89,6 +101,36 @@ func (t *Turn) Propose(c Change) { t.proposed = append(t.proposed, Proposal{Chan
 
 // Proposed reports whether this round has proposed anything yet.
 func (t *Turn) Proposed() bool { return len(t.proposed) > 0 }
+
+// Touched reports whether something that this round has proposed may change path,
+// so that what the provider reads there may not last.
+func (t *Turn) Touched(path string) bool {
+	for _, p := range t.proposed {
+		if p.Round != nil || p.Parts {
+			return true
+		}
+		if p.Change.Op == nil {
+			continue
+		}
+		paths, everything := p.Change.Op.Touches()
+		if everything || slices.ContainsFunc(paths, func(touched string) bool { return host.Within(path, touched) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// Unsure says that the answer "nothing to do" could be undone by an earlier
+// command, as when a package brings and starts a unit that should be stopped. A
+// dry run that has held a command back reports that the resource may change.
+func (t *Turn) Unsure(reason string) { t.proposed = append(t.proposed, Proposal{Doubt: reason}) }
+
+// Expand is the Action of a provider that is made of other resources. It proposes
+// to run the parts that the plan holds, and is reached only through Super.
+func Expand(_ context.Context, t *Turn) error {
+	t.proposed = append(t.proposed, Proposal{Parts: true})
+	return nil
+}
 
 // Then asks for another round once what has been proposed so far is done. What
 // that round proposes comes before anything proposed after this call, as by a

@@ -20,6 +20,12 @@ func (t *turn) carryOut(ctx context.Context, proposals []providers.Proposal) err
 	for _, p := range proposals {
 		var err error
 		switch {
+		case p.Doubt != "":
+			if t.unknown {
+				err = t.assume(ctx, t.masks.Hide(p.Doubt))
+			}
+		case p.Parts:
+			err = t.runParts(ctx, t.of.Parts[t.record.Action])
 		case p.Round == nil:
 			err = t.apply(ctx, p.Change)
 		case t.dry && (t.record.changed || len(t.record.Changes) > 0):
@@ -40,7 +46,7 @@ func (t *turn) carryOut(ctx context.Context, proposals []providers.Proposal) err
 // counts reports whether the proposals hold more than groundwork.
 func counts(proposals []providers.Proposal) bool {
 	for _, p := range proposals {
-		if p.Round == nil && !p.Change.Incidental {
+		if p.Round == nil && !p.Parts && p.Doubt == "" && !p.Change.Incidental {
 			return true
 		}
 	}
@@ -165,6 +171,16 @@ func (t *turn) Log(level slog.Level, message string) {
 	}
 	t.record.Messages = append(t.record.Messages, message)
 	t.emit(Event{Kind: Logged, Step: t.record, Level: level, Text: message})
+}
+
+// Peers implements providers.Run.
+func (t *turn) Peers() (peers []providers.Resource) {
+	for s := range t.plan.All() {
+		if s.Provider == t.of.Provider && !s.Props.HasDeferred() {
+			peers = append(peers, providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: s.Props.Map(), Source: s.Source})
+		}
+	}
+	return peers
 }
 
 // Manages implements providers.Run.

@@ -144,5 +144,6 @@ type run struct{ *Machine }
 func (run) OpenBlob(string) (io.ReadCloser, error) { return nil, os.ErrNotExist }
 func (run) Manages(string) bool                    { return false }
 func (r run) History() []host.Op                   { return r.history }
+func (r run) Peers() []providers.Resource          { return nil }
 func (r run) Cache() map[string]any                { return r.cache }
 func (r run) Log(_ slog.Level, message string)     { r.t.Log(message) }
