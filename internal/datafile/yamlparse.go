@@ -24,9 +24,7 @@ func parseYAML(file, text string) (*yaml.Node, error) {
 	if err := checkMarks(file, text); err != nil {
 		return nil, err
 	}
-	if rest, ok := strings.CutPrefix(text, "%YAML 1.2"); ok {
-		text = "%YAML 1.1" + rest // Psych ignores the version, which the parser would refuse
-	}
+	text = asVersion11(text)
 	roots, err := documents(text)
 	switch {
 	case err != nil:
@@ -38,6 +36,22 @@ func parseYAML(file, text string) (*yaml.Node, error) {
 			WithHint(`Remove the "---" line between the two, or move this one to its own file.`)
 	}
 	return roots[0], nil
+}
+
+// asVersion11 rewrites a "%YAML 1.2" directive, which Psych ignores and the parser
+// would refuse.
+func asVersion11(text string) string {
+	at := 0
+	for line := range strings.Lines(text) {
+		if rest, ok := strings.CutPrefix(text[at:], "%YAML 1.2"); ok {
+			return text[:at] + "%YAML 1.1" + rest
+		}
+		if bare := strings.TrimSpace(line); bare != "" && bare[0] != '#' && bare[0] != '%' {
+			break
+		}
+		at += len(line)
+	}
+	return text
 }
 
 // documents returns the roots of the first two documents that are not empty.

@@ -87,13 +87,22 @@ func From(err error) List {
 	if err == nil {
 		return nil
 	}
-	if list, ok := errors.AsType[List](err); ok {
+	list, isList := errors.AsType[List](err)
+	d, isOne := errors.AsType[*Diagnostic](err)
+	joined, isJoined := err.(interface{ Unwrap() []error })
+	switch {
+	case !isList && !isOne:
+		return List{{Summary: err.Error()}}
+	case isJoined:
+		var all List
+		for _, part := range joined.Unwrap() {
+			all = append(all, From(part)...)
+		}
+		return all
+	case isList:
 		return list
 	}
-	if d, ok := errors.AsType[*Diagnostic](err); ok {
-		return List{d}
-	}
-	return List{{Summary: err.Error()}}
+	return List{d}
 }
 
 // maxListed bounds a List, since a mistake in a loop can repeat without end.
@@ -107,7 +116,7 @@ func (l *List) Add(err error) {
 			continue
 		}
 		same := func(o *Diagnostic) bool {
-			return o.Pos == d.Pos && o.Summary == d.Summary && o.Detail == d.Detail
+			return o.Pos == d.Pos && o.Summary == d.Summary && o.Detail == d.Detail && o.Warning == d.Warning
 		}
 		if !slices.ContainsFunc(*l, same) {
 			*l = append(*l, d)

@@ -19,7 +19,7 @@ const excerptWidth = 160
 //	  hostname[web-1] has no property "prety". Did you mean "pretty"?
 func (d *Diagnostic) Render(colour bool) string {
 	paint := func(code, text string) string {
-		if !colour {
+		if text = printable(text); !colour {
 			return text
 		}
 		return "\x1b[" + code + "m" + text + "\x1b[0m"
@@ -36,7 +36,7 @@ func (d *Diagnostic) Render(colour bool) string {
 		}
 		b.WriteString(paint("1", where+":") + " ")
 	}
-	fmt.Fprintf(&b, "%s %s\n", paint(tone, d.severity()+":"), d.Summary)
+	fmt.Fprintf(&b, "%s %s\n", paint(tone, d.severity()+":"), printable(d.Summary))
 	if d.Excerpt != "" {
 		number := strconv.Itoa(int(d.Pos.Line))
 		line, indent := window(d.Excerpt, int(d.Pos.Col))
@@ -50,17 +50,27 @@ func (d *Diagnostic) Render(colour bool) string {
 	if len(d.Detail)+len(d.Hint) > 100 || strings.Contains(d.Detail, "\n") {
 		gap = "\n"
 	}
-	if text := strings.TrimSpace(d.Detail + gap + d.Hint); text != "" {
+	if text := printable(strings.TrimSpace(d.Detail + gap + d.Hint)); text != "" {
 		b.WriteString("  " + strings.ReplaceAll(text, "\n", "\n  ") + "\n")
 	}
 	for _, n := range d.Notes {
 		if where := n.Pos.String(); where != "" {
-			fmt.Fprintf(&b, "  %s %s\n", paint("1", where+":"), n.Text)
+			fmt.Fprintf(&b, "  %s %s\n", paint("1", where+":"), printable(n.Text))
 		} else {
-			fmt.Fprintf(&b, "  %s\n", n.Text)
+			fmt.Fprintf(&b, "  %s\n", printable(n.Text))
 		}
 	}
 	return b.String()
+}
+
+// printable keeps what a file or a program said from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
 func (d *Diagnostic) severity() string {
@@ -83,15 +93,12 @@ func window(line string, col int) (shown, indent string) {
 		runes = append(runes[:excerptWidth], []rune("...")...)
 	}
 	pad := []rune(strings.Repeat(" ", at))
-	for i, r := range runes {
-		switch {
-		case r == '\t' && i < at:
+	for i, r := range runes[:at] {
+		if r == '\t' {
 			pad[i] = r
-		case r != '\t' && unicode.IsControl(r):
-			runes[i] = unicode.ReplacementChar
 		}
 	}
-	return string(runes), string(pad)
+	return printable(string(runes)), string(pad)
 }
 
 type jsonPlace struct {

@@ -6,10 +6,11 @@ import (
 )
 
 // Text returns a source file's text without its byte order mark. It refuses
-// UTF-16, which would otherwise read as nonsense. Line endings are kept.
+// UTF-16, which would otherwise read as nonsense, and which without a mark shows
+// by a zero in its first character. Line endings are kept.
 func Text(file string, data []byte) (string, error) {
 	text := string(data)
-	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
+	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") || len(text) >= 2 && (text[0] == 0) != (text[1] == 0) {
 		return "", New(At(file, 1, 0), "wrong text encoding", "The file is UTF-16.").WithHint("Save it as UTF-8.")
 	}
 	return strings.TrimPrefix(text, "\ufeff"), nil

@@ -10,11 +10,16 @@ import (
 // without echoes of the first.
 const Broken = broken(0)
 
-const brokenType = "broken value"
+// brokenType is how Explain knows the interpreter's complaints about Broken, so
+// it is spelt as no honest message would be.
+const (
+	brokenName = "broken value"
+	brokenType = "<" + brokenName + ">"
+)
 
 type broken int
 
-func (broken) String() string        { return Unprintable(brokenType) }
+func (broken) String() string        { return Unprintable(brokenName) }
 func (broken) Type() string          { return brokenType }
 func (broken) Freeze()               {}
 func (broken) Truth() starlark.Bool  { return false }

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -43,11 +44,8 @@ type converter struct {
 }
 
 func (c *converter) convert(v starlark.Value, depth int) (out value.Value, err error) {
-	if c.items++; c.items > value.MaxItems {
-		return out, value.TooMany(c.origin)
-	}
-	if depth > value.MaxDepth {
-		return out, value.TooDeep(c.origin)
+	if err := c.item(depth); err != nil {
+		return out, err
 	}
 	if r, ok := v.(*Record); ok && c.records {
 		if v, err = r.dict(); err != nil {
@@ -71,12 +69,13 @@ func (c *converter) convert(v starlark.Value, depth int) (out value.Value, err e
 	case starlark.Bytes:
 		out, err = value.String(string(v)), c.text(string(v))
 	case *Deferred:
-		out = v.text
-		for i, pieces := 0, out.Pieces(); i < len(pieces) && err == nil; i++ {
-			err = c.text(pieces[i].Literal)
-		}
+		out, err = v.text, c.pieces(v.text.Pieces())
 	case *View:
-		return v.Value()
+		if out, err = v.Value(); err != nil {
+			return out, err
+		}
+		c.items-- // count does it again
+		return out, c.count(out, depth)
 	case broken:
 		return out, ErrReported
 	case StandIn:
@@ -111,6 +110,40 @@ func (c *converter) convert(v starlark.Value, depth int) (out value.Value, err e
 	return out.At(c.origin), err
 }
 
+func (c *converter) item(depth int) error {
+	if c.items++; c.items > value.MaxItems {
+		return value.TooMany(c.origin)
+	}
+	if depth > value.MaxDepth {
+		return value.TooDeep(c.origin)
+	}
+	return nil
+}
+
+// count holds shared data to the limits as if it were copied, since whatever
+// walks the result pays so.
+func (c *converter) count(v value.Value, depth int) error {
+	c.bytes += len(v.Str())
+	err := cmp.Or(c.item(depth), TextFits(float64(c.bytes)))
+	for i, items := 0, v.List(); i < len(items) && err == nil; i++ {
+		err = c.count(items[i], depth+1)
+	}
+	for i, entries := 0, v.Map().Entries(); i < len(entries) && err == nil; i++ {
+		c.bytes += len(entries[i].Key)
+		err = c.count(entries[i].Value, depth+1)
+	}
+	return err
+}
+
+func (c *converter) pieces(pieces []value.Piece) (err error) {
+	for i := 0; i < len(pieces) && err == nil; i++ {
+		if err = c.text(pieces[i].Literal); err == nil {
+			err = c.pieces(pieces[i].Of)
+		}
+	}
+	return err
+}
+
 // text counts s against the limit, since one long string may stand many times
 // in a small list.
 func (c *converter) text(s string) error {
@@ -125,7 +158,7 @@ func (c *converter) mapping(d starlark.IterableMapping, depth int) (value.Value,
 	m := value.NewMap(max(starlark.Len(d), 0))
 	for key, item := range starlark.Entries(d) {
 		e, err := Key(key)
-		if err != nil {
+		if err = cmp.Or(err, c.text(e.Key)); err != nil {
 			return value.Value{}, err
 		}
 		if _, taken := m.Lookup(e.Key); taken {

@@ -118,10 +118,14 @@ func Unprintable(what string) string { return printedMark + "<" + what + ">" + p
 func CheckPrinted(s string) error {
 	_, rest, _ := strings.Cut(s, printedMark)
 	what, _, found := strings.Cut(rest, printedMark)
+	if !found { // repr, and str of a list, escape the marks
+		_, rest, _ = strings.Cut(s, `\ufdd0<`)
+		what, _, found = strings.Cut(rest, `>\`)
+	}
 	switch what = strings.ToLower(strings.Trim(what, "<>")); {
 	case !found:
 		return nil
-	case what == brokenType:
+	case what == brokenName:
 		return ErrReported
 	}
 	return diag.New(diag.Pos{}, "value has no printed form", `The text holds the printed form of %s, left by "%%", format or str.`, what).

@@ -69,21 +69,21 @@ func describe(message string) diag.Diagnostic {
 	switch {
 	case strings.HasPrefix(message, "fail: "):
 		d.Summary, d.Detail = "cookbook called fail", strings.TrimPrefix(message, "fail: ")
-	case has("stack overflow"):
+	case strings.HasPrefix(message, "key ") && has("not in dict"): // first, since the key may be any text
+		d.Summary, d.Hint = "unknown key", `If it is optional, read it with "in" or .get(...).`
+	case strings.HasSuffix(message, "stack overflow"):
 		return *Limit("Look for a recursion that does not end.", "Calls are nested more than 100000 deep.")
 	case has("invalid call of non-function"):
 		d.Summary = NotCallable
 	case has("referenced before assignment"):
 		d.Summary = Unassigned
-	case has("frozen"):
+	case has("cannot") && has(" frozen "):
 		d.Summary = "read-only value"
 		d.Hint = "Attributes, data and the globals of a finished file cannot change. Make a copy with list(...) or dict(...)."
 	case has("unknown binary op") && has("string") && (has("int") || has("float")):
 		d.Hint = "Convert one side with str(...) or int(...)."
 	case has("read-only dict has no ."):
 		d.Hint = `Read a key with brackets, as in node["name"].`
-	case has("not in dict"):
-		d.Summary, d.Hint = "unknown key", `If it is optional, read it with "in" or .get(...).`
 	}
 	return d
 }

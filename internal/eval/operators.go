@@ -29,6 +29,8 @@ func own(name string) starlark.Value {
 		return arithmetic(name, syntax.STAR)
 	case opOperand:
 		return starlark.NewBuiltin(name, wrapOperand)
+	case opFactor:
+		return starlark.NewBuiltin(name, wrapFactor)
 	case opReceiver:
 		return starlark.NewBuiltin(name, wrapReceiver)
 	case "range":
@@ -50,99 +52,6 @@ func arithmetic(name string, op syntax.Token) starlark.Value {
 	return starlark.NewBuiltin(name, func(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
 		return Binary(op, args[0], args[1])
 	})
-}
-
-// A Proxy is a value that stands for plain data, and compares as that data.
-type Proxy interface {
-	starlark.Value
-	Plain() (starlark.Value, error)
-}
-
-// Plain returns the data that v stands for if it is a Proxy, and otherwise v.
-func Plain(v starlark.Value) (starlark.Value, error) {
-	if p, ok := v.(Proxy); ok {
-		return p.Plain()
-	}
-	return v, nil
-}
-
-// Equal is "==", which refuses what is not known yet. Anything may be compared
-// with None, to see whether it is set.
-func Equal(t *starlark.Thread, x, y starlark.Value) (bool, error) {
-	if x == starlark.None || y == starlark.None {
-		return x == starlark.None && y == starlark.None, nil
-	}
-	x, y, err := comparands(t, x, y)
-	if err != nil {
-		return false, err
-	}
-	return starlark.Equal(x, y)
-}
-
-// A Container answers "in" itself. Starlark would ask a mapping's Get, and drop
-// its errors.
-type Container interface {
-	Contains(key starlark.Value) (bool, error)
-}
-
-// In is "x in y", which refuses what is not known yet.
-func In(t *starlark.Thread, x, y starlark.Value) (_ bool, err error) {
-	if err = Of(t).comparable(x, 0); err != nil {
-		return false, err
-	}
-	switch container := y.(type) {
-	case Container:
-		return container.Contains(x)
-	case starlark.Mapping:
-	default:
-		if x, y, err = comparands(t, x, y); err != nil {
-			return false, err
-		}
-	}
-	result, err := starlark.Binary(syntax.IN, x, y)
-	return result == starlark.True, err
-}
-
-func comparands(t *starlark.Thread, x, y starlark.Value) (_, _ starlark.Value, err error) {
-	pair := [2]starlark.Value{x, y}
-	for i := 0; i < len(pair) && err == nil; i++ {
-		if pair[i], err = Plain(pair[i]); err == nil {
-			err = Of(t).comparable(pair[i], 0)
-		}
-	}
-	return pair[0], pair[1], err
-}
-
-// An Unknown is a value whose content does not exist while cookbooks run.
-type Unknown interface {
-	starlark.Value
-	// Misuse returns the error for doing something that needs the content, such
-	// as "be compared".
-	Misuse(what string) error
-}
-
-func (m *Machine) comparable(v starlark.Value, depth int) (err error) {
-	if u, ok := v.(Unknown); ok {
-		return u.Misuse("be compared")
-	}
-	if !m.deferred || depth > starlark.CompareLimit {
-		return nil
-	}
-	switch v := v.(type) {
-	case *starlark.List, starlark.Tuple:
-		for item := range starlark.Elements(v.(starlark.Iterable)) {
-			if err = m.comparable(item, depth+1); err != nil {
-				break
-			}
-		}
-	case *starlark.Dict:
-		for _, item := range v.Entries() {
-			if err = m.comparable(item, depth+1); err != nil {
-				break
-			}
-		}
-	}
-	return err
 }
 
 // Binary is starlark.Binary, but refuses a result beyond the limits before it
@@ -208,6 +117,10 @@ func wrapOperand(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _
 	if _, extends := args[0].(starlark.Iterable); extends { // "+=" on a list must stay in place
 		return args[0], fits(args[0], float64(starlark.Len(args[0])))
 	}
+	return operand{args[0]}, nil
+}
+
+func wrapFactor(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
 	return operand{args[0]}, nil
 }
 

@@ -18,6 +18,7 @@ const (
 	opAdd      = "$+"
 	opMultiply = "$*"
 	opOperand  = "$operand"
+	opFactor   = "$factor"
 	opReceiver = "$receiver"
 )
 
@@ -50,8 +51,11 @@ func (r *rewriter) stmts(list []syntax.Stmt) {
 		switch s := stmt.(type) {
 		case *syntax.AssignStmt:
 			r.exprs(&s.LHS, &s.RHS)
-			if s.Op == syntax.PLUS_EQ || s.Op == syntax.STAR_EQ {
+			switch s.Op {
+			case syntax.PLUS_EQ:
 				s.RHS = call(opOperand, s.OpPos, s.RHS)
+			case syntax.STAR_EQ:
+				s.RHS = call(opFactor, s.OpPos, s.RHS)
 			}
 		case *syntax.DefStmt:
 			r.defs = append(r.defs, s.Name.Name)

@@ -24,7 +24,7 @@ const (
 )
 
 // AppendJSON appends v as compact JSON, for people and other programs. Int keys
-// become strings.
+// become strings, and a key's bytes that are not UTF-8 become U+FFFD.
 func (v Value) AppendJSON(b []byte) []byte { return v.appendJSON(b, false) }
 
 // AppendExact appends v as JSON from which UnmarshalJSON recovers all of v but
@@ -105,7 +105,7 @@ func (v Value) appendJSON(b []byte, exact bool) []byte {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		b = e.Value.appendJSON(append(AppendQuoted(b, e.Key), ':'), exact)
+		b = e.Value.appendJSON(append(AppendQuoted(b, strings.ToValidUTF8(e.Key, "\ufffd")), ':'), exact)
 	}
 	return append(b, '}')
 }
@@ -122,8 +122,15 @@ func (e Entry) KeyValue() Value {
 	return String(e.Key)
 }
 
-func isTag(key string) bool {
-	return key == tagBytes || key == tagFloat || key == tagDeferred || key == tagBlob || key == tagPairs
+// bodyKind returns the kind of what stands under key, if that is a tag.
+func bodyKind(key string) (kind Kind, isTag bool) {
+	switch key {
+	case tagBytes, tagFloat:
+		return StringKind, true
+	case tagDeferred, tagPairs:
+		return ListKind, true
+	}
+	return MapKind, key == tagBlob
 }
 
 func needsPairs(entries []Entry) bool {
@@ -132,7 +139,11 @@ func needsPairs(entries []Entry) bool {
 			return true
 		}
 	}
-	return len(entries) == 1 && isTag(entries[0].Key)
+	if len(entries) != 1 {
+		return false
+	}
+	_, isTag := bodyKind(entries[0].Key)
+	return isTag
 }
 
 func appendTagged(b []byte, tag string, v Value) []byte {
@@ -181,8 +192,9 @@ func AppendQuoted(b []byte, s string) []byte {
 
 // UnmarshalJSON reads what AppendExact wrote.
 func (v *Value) UnmarshalJSON(data []byte) error {
-	// A tagged form takes up to three levels of JSON for one level of data.
-	p := jsonParser{text: string(data), line: 1, maxDepth: 3 * (MaxDepth + 2), maxItems: math.MaxInt}
+	// A tagged form takes up to three levels of JSON for one level of data, and
+	// the filters of deferred text nest further.
+	p := jsonParser{text: string(data), line: 1, maxDepth: 4 * MaxDepth, maxItems: math.MaxInt}
 	parsed, err := p.document()
 	if err == nil {
 		*v, err = untag(parsed)
@@ -206,7 +218,11 @@ func untag(v Value) (Value, error) {
 	if err != nil || len(entries) != 1 {
 		return v, err
 	}
-	switch body := entries[0].Value; entries[0].Key {
+	body := entries[0].Value
+	if want, tagged := bodyKind(entries[0].Key); tagged && body.kind != want {
+		return v, errBadTag
+	}
+	switch entries[0].Key {
 	case tagBytes:
 		raw, err := base64.StdEncoding.DecodeString(body.Str())
 		return String(string(raw)), err
@@ -214,14 +230,18 @@ func untag(v Value) (Value, error) {
 		f, err := strconv.ParseFloat(body.Str(), 64)
 		return Float(f), err
 	case tagBlob:
-		return Blob(body.Map().Get("hash").Str(), body.Map().Get("size").Int()), nil
+		hash, size := body.Map().Get("hash"), body.Map().Get("size")
+		if hash.kind != StringKind || size.kind != IntKind {
+			return v, errBadTag
+		}
+		return Blob(hash.s, size.Int()), nil
 	case tagDeferred:
 		pieces, err := piecesFrom(body)
 		return Text(pieces...), err
 	case tagPairs:
 		m := NewMap(len(body.List()))
 		for _, pair := range body.List() {
-			if len(pair.List()) != 2 {
+			if len(pair.List()) != 2 || pair.List()[0].kind != StringKind && pair.List()[0].kind != IntKind {
 				return v, errBadTag
 			}
 			key := pair.List()[0]
@@ -237,7 +257,7 @@ func piecesFrom(list Value) ([]Piece, error) {
 	for _, item := range list.List() {
 		of, err := piecesFrom(item.Map().Get("of"))
 		p := Piece{Literal: item.Str(), Command: item.Map().Get("command").Strings(), Filter: item.Map().Get("filter").Str(), Of: of}
-		if err != nil || p.isLiteral() && item.kind != StringKind {
+		if err != nil || p.isLiteral() && item.kind != StringKind || p.Filter != "" && item.Map().Get("of").kind != ListKind {
 			return nil, errBadTag
 		}
 		pieces = append(pieces, p)

@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"simmer/internal/diag"
@@ -179,12 +181,32 @@ func (p *jsonParser) quoted() (string, error) {
 			if escaped && json.Unmarshal([]byte(p.text[p.at:i+1]), &s) != nil {
 				return "", p.fail("The string has an unknown escape.").WithHint(`Write a backslash as \\.`)
 			}
+			if escaped && strings.ContainsRune(s, utf8.RuneError) && hasLoneSurrogate(p.text[p.at:i]) {
+				return "", p.fail("The string has half of a surrogate pair.").WithHint("Write the character itself, or both halves.")
+			}
 			p.at = i + 1
 			return s, nil
 		}
 	}
 	return "", p.fail("The string is not closed before a line break, a tab or the end of the file.").
 		WithHint(`Close it, and write line breaks and tabs as \n and \t.`)
+}
+
+// hasLoneSurrogate finds what encoding/json would quietly replace. The escapes in
+// text must be well formed.
+func hasLoneSurrogate(text string) bool {
+	var units []uint16
+	for i := 0; i < len(text); i++ {
+		unit := uint64(0)
+		if text[i] == '\\' {
+			if i++; text[i] == 'u' {
+				unit, _ = strconv.ParseUint(text[i+1:i+5], 16, 16)
+				i += 4
+			}
+		}
+		units = append(units, uint16(unit))
+	}
+	return !slices.Equal(utf16.Encode(utf16.Decode(units)), units)
 }
 
 func (p *jsonParser) number() (Value, error) {

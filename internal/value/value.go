@@ -155,6 +155,10 @@ func (v Value) Float() float64 {
 	if v.kind == FloatKind {
 		return math.Float64frombits(v.n)
 	}
+	if v.kind == IntKind && v.s != "" {
+		f, _ := strconv.ParseFloat(v.s, 64) // beyond a float's range it is infinite
+		return f
+	}
 	return float64(v.Int())
 }
 

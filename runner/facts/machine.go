@@ -43,7 +43,7 @@ func readUname() uname {
 // read returns a file's trimmed text, or "" if it cannot be read.
 func (m *machine) read(path string) string {
 	data, _ := fs.ReadFile(m.root, path)
-	return strings.TrimSpace(string(data))
+	return strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
 }
 
 func (m *machine) exists(path string) bool {
