@@ -101,7 +101,7 @@ func (r *renderer) element(v, key val) val {
 			return must(found, err)
 		}
 	case starlark.Mapping:
-		found, ok, err := v.Get(r.key(key))
+		found, ok, err := v.Get(r.keyIn(v, key))
 		if check(err); ok {
 			return found
 		}
@@ -170,6 +170,7 @@ func fieldNames(v val) []string {
 
 // dig follows a filter's attribute argument, such as "address.0.host".
 func (r *renderer) dig(v, path val) val {
+	r.charge(1)
 	dotted, ok := r.plain(path, "be a key").(starlark.String)
 	switch {
 	case path == starlark.None:
@@ -178,6 +179,7 @@ func (r *renderer) dig(v, path val) val {
 		return r.item(v, "An item", path)
 	}
 	for part := range strings.SplitSeq(string(dotted), ".") {
+		r.charge(turnSteps)
 		var key val = starlark.String(part)
 		if strings.Trim(part, "0123456789") == "" {
 			if n := parseInt(part, 10); n != nil {
@@ -221,7 +223,7 @@ func (r *renderer) slice(v, start, stop, stride val) val {
 	}
 	v = r.plain(v, "be sliced")
 	if _, ok := v.(starlark.Indexable); !ok {
-		panic(wrongType("A %s cannot be sliced.", typeName(v)).WithHint("Give a list or a string."))
+		panic(wrongType("%s cannot be sliced.", capitalize(aType(v))).WithHint("Give a list or a string."))
 	}
 	s, isString := v.(starlark.String)
 	if isString && step == 1 && r.length(s) == len(s) {

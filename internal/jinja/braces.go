@@ -116,7 +116,7 @@ func (r *renderer) formatted(v val, spec string) string {
 	case numeric(v) != nil && verbIn("eEfFgGn%"):
 		return l.float(r.float(v))
 	}
-	panic(badValue("The format %s does not suit a %s.", brief(spec), typeName(v)).WithHint("Convert the value with | int, | float or | string."))
+	panic(badValue("The format %s does not suit %s.", brief(spec), aType(v)).WithHint("Convert the value with | int, | float or | string."))
 }
 
 func parseLayout(spec string, forText bool) (l layout, ok bool) {

@@ -99,7 +99,7 @@ func (b *builtin) call(r *renderer, subject val, args starlark.Tuple, kwargs []s
 		if c.args[i] == nil && param.value == nil {
 			panic(badCall("%s needs the argument %q.", b.name, param.name).WithHint(b.usageHint()))
 		} else if c.args[i] == nil {
-			c.args[i] = param.value.eval(r, nil)
+			c.args[i] = b.defaultValue(r, i)
 		}
 	}
 	result := b.run(c)
@@ -110,11 +110,23 @@ func (b *builtin) call(r *renderer, subject val, args starlark.Tuple, kwargs []s
 	return result
 }
 
+// defaultValue keeps errors from pointing into the usage, as "-1" would make them.
+func (b *builtin) defaultValue(r *renderer, param int) val {
+	if l, ok := b.params[param].value.(*literal); ok {
+		return l.value
+	}
+	at := r.at
+	defer func() { r.at = at }()
+	return b.params[param].value.eval(r, nil)
+}
+
 func (b *builtin) usageHint() string { return "It is called as " + b.signature() + "." }
 
 // bound returns b as a value, which for a method knows its subject.
 func (r *renderer) bound(b *builtin, subject val) val {
-	return r.function(b.name, func(args starlark.Tuple, kwargs []starlark.Tuple) val { return b.call(r, subject, args, kwargs) })
+	f := r.function(b.name, func(args starlark.Tuple, kwargs []starlark.Tuple) val { return b.call(r, subject, args, kwargs) })
+	f.method = subject != nil
+	return f
 }
 
 // given reports whether an argument whose default is none was given.

@@ -105,7 +105,7 @@ func dictMethods() []declaration {
 			return c.args[1]
 		}),
 		method("copy", func(c *call) val { return c.dictOf(c.pairs(c.subject)) }),
-		method("update(items=(), **kwargs)", func(c *call) val {
+		method("update(*args, **kwargs)", func(c *call) val {
 			c.update(c.subject.(*starlark.Dict))
 			return starlark.None
 		}),
@@ -141,8 +141,9 @@ func (r *renderer) entry(d, key val) val {
 }
 
 func (c *call) take(key val) val {
-	v := c.entry(c.subject, key)
-	_, _, err := c.subject.(*starlark.Dict).Delete(c.key(key))
+	d := c.subject.(*starlark.Dict)
+	v := c.entry(d, key)
+	_, _, err := d.Delete(c.keyIn(d, key))
 	writable(err)
 	return v
 }

@@ -65,7 +65,7 @@ func (ref *reference) load(r *renderer, s *scope) *Template {
 	for _, item := range names {
 		name, isString := r.plain(item, "name a template").(starlark.String)
 		if !isString {
-			panic(wrongType("A template is named by a string, not a %s.", typeName(item)).WithHint("Put the name in quotes."))
+			panic(wrongType("A template is named by a string, not %s.", aType(item)).WithHint("Put the name in quotes."))
 		}
 		t, err := (*Template)(nil), fs.ErrNotExist
 		if r.env.Load != nil {

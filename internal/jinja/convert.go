@@ -32,7 +32,24 @@ func typeName(v val) string {
 	return v.Type()
 }
 
-func truth(v val) bool { return !isBlank(v) && bool(defined(v).Truth()) }
+// aType is typeName with its article.
+func aType(v val) string {
+	switch name := typeName(v); {
+	case v == starlark.None || isDeferred(v):
+		return name
+	case strings.IndexAny(name, "aeiou") == 0:
+		return "an " + name
+	default:
+		return "a " + name
+	}
+}
+
+func truth(v val) bool {
+	if f, ok := v.(*function); ok && f.method { // "if conf.update" means the key
+		panic(wrongType("The method %s is neither true nor false.", f.name).WithHint(callHint))
+	}
+	return !isBlank(v) && bool(defined(v).Truth())
+}
 
 func isList(v val) bool {
 	switch v.(type) {
@@ -77,7 +94,7 @@ func (r *renderer) plain(v val, use string) val {
 func (r *renderer) text(v val) string {
 	s, ok := r.plain(v, "be read").(starlark.String)
 	if !ok {
-		panic(wrongType("A string is needed here, not a %s.", typeName(v)).WithHint("Convert it with | string."))
+		panic(wrongType("A string is needed here, not %s.", aType(v)).WithHint("Convert it with | string."))
 	}
 	return string(s)
 }
@@ -99,7 +116,7 @@ func numeric(v val) val {
 func (r *renderer) number(v val) val {
 	n := numeric(r.plain(v, "be a number"))
 	if n == nil {
-		panic(wrongType("A number is needed here, not a %s.", typeName(v)).WithHint("Convert it with | int or | float."))
+		panic(wrongType("A number is needed here, not %s.", aType(v)).WithHint("Convert it with | int or | float."))
 	}
 	return n
 }
@@ -173,7 +190,7 @@ func (r *renderer) items(v val) (items []val) {
 			items = append(items, v.Index(i))
 		}
 	default:
-		d := wrongType("A %s cannot be looped over.", typeName(v))
+		d := wrongType("%s cannot be looped over.", capitalize(aType(v)))
 		if _, callable := v.(starlark.Callable); callable {
 			d.Hint = callHint
 		}
@@ -189,7 +206,7 @@ const callHint = `Call it with (). A key that is named like a method is read wit
 func (r *renderer) pairs(v val) []starlark.Tuple {
 	d, ok := r.plain(v, "be a dict").(starlark.IterableMapping)
 	if !ok {
-		panic(wrongType("A dict is needed here, not a %s.", typeName(v)))
+		panic(wrongType("A dict is needed here, not %s.", aType(v)))
 	}
 	pairs := d.Items()
 	r.charge(2 * len(pairs))
@@ -214,7 +231,7 @@ func (r *renderer) length(v val) int {
 	}
 	n := starlark.Len(v)
 	if n < 0 {
-		panic(wrongType("A %s has no length.", typeName(v)).WithHint("Give a list, a dict or a string."))
+		panic(wrongType("%s has no length.", capitalize(aType(v))).WithHint("Give a list, a dict or a string."))
 	}
 	return n
 }
@@ -234,7 +251,25 @@ func (r *renderer) key(v val) val {
 	case starlark.String, starlark.Int, starlark.Float, starlark.Bool, starlark.NoneType:
 		return k
 	}
-	panic(wrongType("A %s cannot be a key.", typeName(v)).WithHint("Use a string, a number or a tuple."))
+	panic(wrongType("%s cannot be a key.", capitalize(aType(v))).WithHint("Use a string, a number or a tuple."))
+}
+
+// keyIn is key, but spelled as d has it: to Python, true and 1 are one key.
+func (r *renderer) keyIn(d starlark.Mapping, v val) val {
+	key := r.key(v)
+	twin := numeric(key)
+	if twin == nil || !isA[*starlark.Dict](d) {
+		return key
+	}
+	if !isA[starlark.Bool](key) {
+		if twin = key.Truth(); !r.equal(key, twin) {
+			return key
+		}
+	}
+	if _, found, _ := d.Get(twin); found {
+		return twin
+	}
+	return key
 }
 
 func (r *renderer) newDict(size int) *starlark.Dict {
@@ -245,7 +280,7 @@ func (r *renderer) newDict(size int) *starlark.Dict {
 func (r *renderer) store(d *starlark.Dict, key, v val) {
 	r.charge(turnSteps)
 	listFits(float64(d.Len() + 1))
-	writable(d.SetKey(r.key(key), v))
+	writable(d.SetKey(r.keyIn(d, key), v))
 }
 
 func fieldsOf(s starlark.String, separator string) []val {

@@ -275,7 +275,7 @@ func (r *renderer) call(callee val, args starlark.Tuple, kwargs []starlark.Tuple
 		}
 		return v
 	}
-	panic(fault("value is not callable", "A %s cannot be called.", typeName(callee)).WithHint("Remove the parentheses."))
+	panic(fault("value is not callable", "%s cannot be called.", capitalize(aType(callee))).WithHint("Remove the parentheses."))
 }
 
 // exported returns v as a function outside this package expects it.

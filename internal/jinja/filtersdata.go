@@ -63,7 +63,7 @@ func dataFilters() []declaration {
 }
 
 func notData(v val) *diag.Diagnostic {
-	return fault("not data", "A %s cannot be encoded here.", typeName(v)).WithHint("Use strings, numbers, bools, none, lists and dicts.")
+	return fault("not data", "%s cannot be encoded here.", capitalize(aType(v))).WithHint("Use strings, numbers, bools, none, lists and dicts.")
 }
 
 func notUTF8() *diag.Diagnostic {

@@ -196,7 +196,7 @@ func (r *renderer) percent(format string, values val) val {
 		if c.take("(") != 0 {
 			name, rest, _ := strings.Cut(string(c), ")")
 			if !isA[starlark.Mapping](defined(values)) {
-				panic(wrongType("A format with named fields needs a dict, not a %s.", typeName(values)))
+				panic(wrongType("A format with named fields needs a dict, not %s.", aType(values)))
 			}
 			c, args = cursor(rest), starlark.Tuple{r.entry(values, starlark.String(name))}
 		} else if c.take("%") != 0 {

@@ -8,9 +8,9 @@ func declareFunctions() []declaration {
 	return []declaration{
 		{"range(start, stop=none, step=1)", "Returns the whole numbers from `start` up to but not including `stop`, or from 0 up to its only argument.",
 			"{{ range(1, 4) | join(',') }}", newRange},
-		{"dict(items=(), **kwargs)", "Returns a new dict, from a dict or a list of pairs and from named arguments.",
+		{"dict(*args, **kwargs)", "Returns a new dict, from a dict or a list of pairs and from named arguments.",
 			"{{ dict(port=80) }}", func(c *call) val { return c.update(c.newDict(0)) }},
-		{"namespace(items=(), **kwargs)", "Returns an object whose fields `set` can change, even from inside a loop.",
+		{"namespace(*args, **kwargs)", "Returns an object whose fields `set` can change, even from inside a loop.",
 			"{% set ns = namespace(found=false) %}{% set ns.found = true %}{{ ns.found }}", newNamespace},
 		{"cycler(*args)", "Returns an object whose `next()` gives each argument in turn. It also has `current` and `reset()`.",
 			"{% set side = cycler('a', 'b') %}{{ side.next() }}{{ side.next() }}", newCycler},
@@ -42,11 +42,16 @@ func newRange(c *call) val {
 
 // update adds to d what dict(...) would make of the call's arguments.
 func (c *call) update(d *starlark.Dict) *starlark.Dict {
-	source := c.plain(c.args[0], "be a dict")
-	if isDict(source) {
-		source = starlark.Tuple(pairValues(c.pairs(source)))
+	var items []val
+	switch {
+	case len(c.rest) > 1:
+		panic(badCall("Only one dict or list of pairs can be given.").WithHint("Merge several with the filter combine."))
+	case len(c.rest) == 1 && isDict(c.plain(c.rest[0], "be a dict")):
+		items = pairValues(c.pairs(c.rest[0]))
+	case len(c.rest) == 1:
+		items = c.items(c.rest[0])
 	}
-	for _, item := range append(c.items(source), pairValues(c.named)...) {
+	for _, item := range append(items, pairValues(c.named)...) {
 		pair := c.items(item)
 		if len(pair) != 2 {
 			panic(badValue("A dict is made of pairs, but one item has length %d.", len(pair)))

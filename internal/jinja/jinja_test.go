@@ -1,20 +1,167 @@
 package jinja
 
 import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
 	"slices"
+	"strings"
 	"testing"
 
+	"go.starlark.net/starlark"
+
+	"simmer/internal/diag"
 	"simmer/internal/eval"
+	"simmer/internal/value"
 )
 
-func TestManualExamplesRender(t *testing.T) {
-	for _, e := range slices.Concat(Filters(), Tests(), Tags(), Functions()) {
-		tmpl, err := Parse(e.In, e.Example)
-		if err == nil {
-			_, err = tmpl.Render(eval.New(), Env{})
+// A world is the variables and templates that Jinja2 had for the recording.
+type world struct{ variables, templates *value.Map }
+
+func loadWorld(t testing.TB) world {
+	data, err := os.ReadFile("testdata/world.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	v, err := value.ParseJSON("world.json", data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return world{v.Map().Get("variables").Map(), v.Map().Get("templates").Map()}
+}
+
+// env shows the world, and more variables, to one render.
+func (w world) env(more starlark.StringDict) Env {
+	parsed := map[string]*Template{}
+	return Env{
+		Global: func(name string) starlark.Value {
+			if v, ok := w.variables.Lookup(name); ok {
+				return eval.FromValue(v)
+			}
+			return more[name]
+		},
+		Globals: w.variables.Keys,
+		Filter: func(name string) starlark.Callable {
+			f, _ := more[name].(starlark.Callable)
+			return f
+		},
+		Load: func(_ *Template, name string) (t *Template, err error) {
+			text, ok := w.templates.Lookup(name)
+			if !ok {
+				return nil, fs.ErrNotExist
+			}
+			if parsed[name] == nil {
+				parsed[name], err = Parse(name, text.Str())
+			}
+			return parsed[name], err
+		},
+	}
+}
+
+func render(m *eval.Machine, source string, env Env) (value.Value, error) {
+	t, err := Parse("t.j2", source)
+	if err != nil {
+		return value.Value{}, err
+	}
+	return t.Render(m, env)
+}
+
+// machineWith returns a Machine that has only so many steps left.
+func machineWith(steps uint64) *eval.Machine {
+	m := eval.New()
+	m.Thread.Steps = eval.MaxSteps - steps
+	return m
+}
+
+// A recording is what testdata/record.py saw Jinja2 do.
+type recording struct{ Source, Output, Error string }
+
+func loadRecordings(t testing.TB) (all []recording) {
+	data, err := os.ReadFile("testdata/recorded.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(data)) {
+		var r recording
+		if err := json.Unmarshal([]byte(line), &r); err != nil {
+			t.Fatal(err)
 		}
-		if err != nil || e.Doc == "" {
-			t.Errorf("%s: doc %q, error %v", e.Name, e.Doc, err)
+		all = append(all, r)
+	}
+	return all
+}
+
+func TestAgreesWithJinja2(t *testing.T) {
+	w := loadWorld(t)
+	for _, want := range loadRecordings(t) {
+		got, err := render(eval.New(), want.Source, w.env(nil))
+		d, _ := errors.AsType[*diag.Diagnostic](err)
+		switch {
+		case want.Error == "" && (err != nil || got.Str() != want.Output):
+			t.Errorf("%s\n got %q, %v\nwant %q", want.Source, got.Str(), err, want.Output)
+		case want.Error != "" && (d == nil || d.Pos.Line == 0):
+			t.Errorf("%s\n got %q, %v\nwant an error with a line, for %s", want.Source, got.Str(), err, want.Error)
 		}
 	}
 }
+
+// With CRLF, the output must differ from that of LF in nothing else.
+func TestCRLFIsKept(t *testing.T) {
+	w := loadWorld(t)
+	for _, want := range loadRecordings(t) {
+		if want.Error != "" || !strings.Contains(want.Source, "\n") || strings.Contains(want.Source, "include") {
+			continue
+		}
+		got, err := render(eval.New(), strings.ReplaceAll(want.Source, "\n", "\r\n"), w.env(nil))
+		if crlf := strings.ReplaceAll(want.Output, "\n", "\r\n"); err != nil || got.Str() != crlf {
+			t.Errorf("%q\n got %q, %v\nwant %q", want.Source, got.Str(), err, crlf)
+		}
+	}
+}
+
+func TestManualExamplesRender(t *testing.T) {
+	for _, e := range slices.Concat(Filters(), Tests(), Tags(), Functions()) {
+		if _, err := render(eval.New(), e.Example, Env{}); err != nil {
+			t.Errorf("%s: %v", e.Name, err)
+		}
+		needsTwoFiles := slices.Contains([]string{"import", "from", "extends"}, e.Name)
+		if !strings.HasSuffix(e.Doc, ".") || e.Example == "" && !needsTwoFiles {
+			t.Errorf("%s lacks a doc or an example", e.Name)
+		}
+	}
+	if !HasFilter("d") || HasFilter("random") {
+		t.Error("HasFilter must know aliases, and not random")
+	}
+}
+
+func BenchmarkRender(b *testing.B) {
+	t, err := Parse("t.j2", benchmarkSource)
+	if err != nil {
+		b.Fatal(err)
+	}
+	users := eval.Frozen(loadWorld(b).variables.Get("users"))
+	env := Env{Global: func(string) starlark.Value { return users }}
+	m := eval.New()
+	for b.Loop() {
+		m.Thread.Steps = 0
+		if _, err := t.Render(m, env); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkParse(b *testing.B) {
+	for b.Loop() {
+		if _, err := Parse("t.j2", benchmarkSource); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+const benchmarkSource = `# users
+{% for u in users %}
+{{ u.name | lower }}:{{ u.uid }}:{{ u.groups | join(",") }}{{ ":admin" if u.admin }}
+{% endfor %}
+# end
+`

@@ -62,11 +62,12 @@ func defined(v val) val {
 // A function is a macro, a block, a method or a global such as range.
 type function struct {
 	object
-	r     *renderer
-	name  string
-	call  func(args starlark.Tuple, kwargs []starlark.Tuple) val
-	macro *macroTag // if it is one
-	super val       // of a block that replaced another
+	r      *renderer
+	name   string
+	call   func(args starlark.Tuple, kwargs []starlark.Tuple) val
+	macro  *macroTag // if it is one
+	method bool      // whether it belongs to a string, list or dict
+	super  val       // of a block that replaced another
 }
 
 func (r *renderer) function(name string, call func(starlark.Tuple, []starlark.Tuple) val) *function {
@@ -121,8 +122,8 @@ func (f *fields) AttrNames() []string {
 
 // The kinds of sequence, beside dict_keys, dict_values and dict_items.
 const (
-	rangeKind = "range"
-	groupKind = "group" // a pair that groupby made
+	rangeKind = "range of numbers" // Starlark takes any "range" for its own Go type
+	groupKind = "group"            // a pair that groupby made
 )
 
 // A sequence is one of Python's lists that print in a way of their own.

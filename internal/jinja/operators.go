@@ -66,10 +66,8 @@ func (r *renderer) binary(op string, x, y val) val {
 		result, err = eval.Binary(syntax.STAR, x, integer(r.count(y)))
 	case op == "+" && isList(x) && x.Type() == y.Type():
 		result, err = eval.Binary(syntax.PLUS, x, y)
-	case op == "-" && x.Type() == "dict_keys" && isList(y):
-		panic(wrongType(`Keys cannot be subtracted with "-".`).WithHint("Use the filter difference."))
 	default:
-		d := wrongType("%q cannot be used on a %s and a %s.", op, typeName(x), typeName(y))
+		d := wrongType("%q cannot be used on %s and %s.", op, aType(x), aType(y))
 		if isText(x) || isText(y) {
 			d.Hint = `Join text with "~", or convert it with | int.`
 		}
@@ -207,7 +205,7 @@ func (r *renderer) compare(op string, x, y val) bool {
 	}
 }
 
-// comparand is plain, but makes a tuple of a group and a list of a dict's keys.
+// comparand is plain, but makes a tuple of a group.
 func (r *renderer) comparand(v val) val {
 	if s, ok := v.(*sequence); ok && s.kind == groupKind {
 		return s.items
@@ -273,7 +271,7 @@ func (r *renderer) order(x, y val) int {
 			return r.order(a, b)
 		})
 	}
-	panic(wrongType("A %s and a %s cannot be put in order.", typeName(x), typeName(y)).WithHint("Convert one with | int or | string."))
+	panic(wrongType("%s and %s cannot be put in order.", capitalize(aType(x)), aType(y)).WithHint("Convert one with | int or | string."))
 }
 
 func (r *renderer) contains(container, item val) bool {

@@ -94,7 +94,7 @@ func (r *renderer) writeItems(o *output, opener string, items []val, closer stri
 
 // printedForm lets another package's value, such as a version, print itself.
 func printedForm(v val) string {
-	d := fault("value has no printed form", "A %s cannot be printed.", typeName(v))
+	d := fault("value has no printed form", "%s cannot be printed.", capitalize(aType(v)))
 	switch v := v.(type) {
 	case starlark.Callable:
 		panic(d.WithHint(callHint))

@@ -83,7 +83,7 @@ func (t *target) assign(r *renderer, s *scope, v val) {
 		r.at = t.at
 		items := r.items(v)
 		if len(items) != len(t.parts) {
-			panic(badValue("%d names cannot take a %s of length %d.", len(t.parts), typeName(v), len(items)).
+			panic(badValue("%d names cannot take %s of length %d.", len(t.parts), aType(v), len(items)).
 				WithHint("To loop over a dict's keys and values, use its .items()."))
 		}
 		for i, part := range t.parts {

@@ -289,7 +289,7 @@ func joinTexts(c *call) val {
 	items := c.items(c.args[0])
 	for i, item := range items {
 		if !isText(defined(item)) {
-			panic(wrongType("join takes strings, but item %d is a %s.", i+1, typeName(item)).WithHint("Use the filter: items | join(...)."))
+			panic(wrongType("join takes strings, but item %d is %s.", i+1, aType(item)).WithHint("Use the filter: items | join(...)."))
 		}
 	}
 	return c.join(c.subject, items)
