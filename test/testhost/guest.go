@@ -3,6 +3,7 @@
 package testhost
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"regexp"
@@ -18,8 +19,9 @@ const guestBinary = "/testhost/test"
 type Guest struct{ t testing.TB }
 
 // InGuest runs the calling top-level test again, inside a virtual machine that has
-// simmer installed. There it calls test, whose subtests so share one boot.
-func InGuest(t *testing.T, test func()) {
+// simmer installed, and packages as by NewRoot. There it calls test, whose subtests
+// so share one boot. A -run flag selects among them.
+func InGuest(t *testing.T, test func(), packages ...string) {
 	t.Helper()
 	if inGuest() {
 		test()
@@ -27,10 +29,14 @@ func InGuest(t *testing.T, test func()) {
 	}
 	self, err := os.Executable()
 	check(t, err)
-	r := NewRoot(t)
+	r := NewRoot(t, packages...)
 	r.InstallSimmer()
 	r.CopyIn(self, guestBinary)
-	result := r.Boot(guestBinary + " -test.v -test.run " + value.ShellQuote("^"+regexp.QuoteMeta(t.Name())+"$"))
+	pattern := "^" + regexp.QuoteMeta(t.Name()) + "$"
+	if _, subtests, ok := strings.Cut(flag.Lookup("test.run").Value.String(), "/"); ok {
+		pattern += "/" + subtests
+	}
+	result := r.Boot(guestBinary + " -test.v -test.run " + value.ShellQuote(pattern))
 	if t.Log(result); result.Status != 0 || !strings.Contains(result.Stdout, "--- PASS: "+t.Name()) {
 		t.Fail()
 	}

@@ -28,13 +28,18 @@ const scriptLimit = 5 * time.Minute
 type Root struct {
 	t         testing.TB
 	dir, base string
+	lower     string // the layers beneath the root's own, as overlay's lowerdir
 }
 
-// NewRoot returns a fresh Root.
-func NewRoot(t testing.TB) *Root {
+// NewRoot returns a fresh Root, with the given Debian packages installed too. Each
+// distinct list is installed once and cached, so tests should share their lists.
+func NewRoot(t testing.TB, packages ...string) *Root {
 	t.Helper()
 	need(t, "unshare", "chroot", "ip")
 	r := &Root{t: t, dir: t.TempDir(), base: base(t)}
+	if r.lower = r.base; len(packages) > 0 {
+		r.lower = layer(t, r.base, packages) + ":" + r.base
+	}
 	for _, name := range []string{"upper", "work", "merged"} {
 		check(t, os.Mkdir(filepath.Join(r.dir, name), 0o755))
 	}
@@ -61,7 +66,7 @@ chroot merged env -i PATH=` + searchPath + ` HOME=/root "$@"
 // mounted returns a command that runs script in new namespaces, after mountRoot.
 func (r *Root) mounted(ctx context.Context, script string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "unshare", append([]string{
-		"--mount", "--net", "--pid", "--uts", "--ipc", "--fork", "--kill-child", "sh", "-c", mountRoot + script, "sh", r.base,
+		"--mount", "--net", "--pid", "--uts", "--ipc", "--fork", "--kill-child", "sh", "-c", mountRoot + script, "sh", r.lower,
 	}, args...)...)
 	cmd.Dir, cmd.Env = r.dir, append(os.Environ(), "BASE="+r.base)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}

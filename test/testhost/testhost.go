@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -21,6 +22,9 @@ import (
 
 //go:embed base.sh
 var baseRecipe string
+
+//go:embed layer.sh
+var layerRecipe string
 
 // searchPath is the PATH of scripts on a test host.
 const searchPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -67,6 +71,23 @@ func base(t testing.TB) string {
 	output(t, exec.Command("unshare", "--mount", "sh", "-c", baseRecipe, "base.sh", building))
 	check(t, os.Rename(building, root))
 	return root
+}
+
+// layer returns an overlay layer that adds packages to the base root, and builds
+// it on first use.
+func layer(t testing.TB, base string, packages []string) string {
+	t.Helper()
+	dir := filepath.Join(cacheDir(t), "layer-"+shortHash(fmt.Sprint(layerRecipe, base, packages)))
+	defer lock(t, dir+".lock")()
+	if _, err := os.Stat(dir); err == nil {
+		return dir
+	}
+	building := dir + ".building"
+	check(t, errors.Join(os.RemoveAll(building), os.Mkdir(building, 0o755)))
+	namespaces := []string{"--mount", "--pid", "--uts", "--fork", "--kill-child"}
+	output(t, exec.Command("unshare", slices.Concat(namespaces, []string{"sh", "-c", layerRecipe, "layer.sh", base, building}, packages)...))
+	check(t, errors.Join(os.Rename(filepath.Join(building, "upper"), dir), os.RemoveAll(building)))
+	return dir
 }
 
 func cacheDir(t testing.TB) string {
