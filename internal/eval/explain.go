@@ -54,7 +54,7 @@ func Trace(d *diag.Diagnostic, stack starlark.CallStack) {
 		case d.Pos.File == "":
 			d.Pos = pos
 		case callee != "" && len(d.Notes) < most && !known(diag.Note{Pos: d.Pos}) && !slices.ContainsFunc(d.Notes, known):
-			d.WithNote(pos, "%s was called from here", callee)
+			d.Notes = append(d.Notes, diag.Note{Pos: pos, Text: callee + " was called from here"})
 		}
 		if callee = frame.Name; callee == "<toplevel>" {
 			return

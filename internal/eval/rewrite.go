@@ -157,7 +157,7 @@ func (r *rewriter) binary(e *syntax.BinaryExpr) syntax.Expr {
 		return e
 	}
 	r.exprs(&e.X, &e.Y)
-	name := ""
+	var name string
 	switch e.Op {
 	case syntax.EQL:
 		name = opEqual

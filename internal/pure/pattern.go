@@ -118,7 +118,7 @@ func translate(source string, verbose bool) string {
 			out.WriteString("{0")
 		case verbose && unit == "#":
 			_, source, _ = strings.Cut(source, "\n")
-		case verbose && len(unit) == 1 && strings.Contains(" \t\r\n\f\v", unit):
+		case verbose && strings.Trim(unit, " \t\r\n\f\v") == "":
 		default:
 			out.WriteString(unit)
 		}

@@ -304,7 +304,7 @@ func parseReplacement(c *call, re *regexp.Regexp, template string) ([]replacemen
 		case rest != "" && strings.Contains(escapes, rest[:1]):
 			part.text += string(meanings[strings.Index(escapes, rest[:1])])
 			template = rest[1:]
-		case rest == "" || strings.Contains(letters+"0", strings.ToLower(rest[:1])):
+		case rest == "" || strings.ContainsAny(strings.ToLower(rest[:1]), letters+"0"):
 			err = c.invalid(`Write \\ for a backslash, and \g<0> for the whole match.`, `the replacement has an unknown escape, \%.1s`, rest)
 		default:
 			part.text, template = text+`\`, rest

@@ -85,13 +85,13 @@ func (h *Hiera) Missing(a *Answer) *diag.Diagnostic {
 		keys = slices.Concat(keys, h.data[dataFile{c.File, false}].Keys(), h.data[dataFile{c.File, true}].Keys())
 		switch {
 		case c.Used:
-			d.WithNote(c.Value.Origin, "this value has no such part")
+			d = d.WithNote(c.Value.Origin, "this value has no such part")
 		case c.Found:
-			d.WithNote(c.Value.Origin, "this value is hidden by a higher one")
+			d = d.WithNote(c.Value.Origin, "this value is hidden by a higher one")
 		case c.Exists:
-			d.WithNote(c.Pos, "searched %s", c.File)
+			d = d.WithNote(c.Pos, "searched %s", c.File)
 		case c.File != "":
-			d.WithNote(c.Pos, "there is no %s", c.File)
+			d = d.WithNote(c.Pos, "there is no %s", c.File)
 		}
 	}
 	if a.Searched == nil {
@@ -129,7 +129,7 @@ func (s *search) enter(name string, from diag.Pos) error {
 	d := diag.New(from, "interpolation loop", "").WithHint("Write one of them out. A key cannot use a part of itself, either.")
 	for i, st := range s.trail[first:] {
 		if d.Detail += st.name + " -> "; i > 0 {
-			d.WithNote(st.from, "%s is used here", st.name)
+			d = d.WithNote(st.from, "%s is used here", st.name)
 		}
 	}
 	d.Detail = fmt.Sprintf("A value needs itself: %s%s.", d.Detail, name)

@@ -220,7 +220,7 @@ func TestBadConfig(t *testing.T) {
 		"":                                     "hiera.yaml:1: error: invalid hiera.yaml\n  Only version 5",
 		":backends: [yaml]\n:hierarchy: [a]":   "Hiera 3",
 		"\nversion: 4":                         "hiera.yaml:2:",
-		"version: 5\nheirarchy: []":            `Did you mean "hierarchy"?`,
+		"version: 5\nhierarchi: []":            `Did you mean "hierarchy"?`,
 		"version: 5\nhierarchy: a":             "not a list",
 		"version: 5\nhierarchy: [a]":           "A level is of type string",
 		"version: 5\ndefaults: {path: a}":      `defaults has an unknown setting "path"`,

@@ -126,7 +126,7 @@ func (m Merge) pair(key string, high, low value.Value) (value.Value, error) {
 		d := diag.New(v.Origin, "cannot merge values", "%s is of type %s here, but the %s strategy takes %s.", key, v.Kind(), m.Strategy, takes).
 			WithHint("Give it the same type at every level, or use another strategy.").WithNote(other.Origin, "it would be merged with this")
 		if m.Origin.File != "" {
-			d.WithNote(m.Origin, "the strategy is chosen here")
+			d = d.WithNote(m.Origin, "the strategy is chosen here")
 		}
 		return value.Value{}, d
 	}
