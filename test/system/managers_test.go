@@ -8,13 +8,22 @@ import (
 	"simmer/test/testhost"
 )
 
-// withManagers returns a fresh root that has other distributions' and languages'
-// package managers too.
-func withManagers(t *testing.T) machine {
+// withTools returns a fresh root that has the packages too.
+func withTools(t *testing.T, packages ...string) machine {
 	t.Parallel()
-	root := testhost.NewRoot(t, "createrepo-c", "dnf", "dnf-plugins-core", "gpg", "gpg-agent", "pacman-package-manager", "python3-pip", "python3-venv", "rpm", "ruby", "zypper")
+	root := testhost.NewRoot(t, packages...)
 	root.InstallSimmer()
 	return machine{t, root}
+}
+
+// withManagers returns a root with other systems' package and service managers.
+func withManagers(t *testing.T) machine {
+	return withTools(t, "createrepo-c", "gpg", "gpg-agent", "openrc", "pacman-package-manager", "python3-venv", "rpm", "ruby", "zypper")
+}
+
+// withDnf is apart from withManagers, since dnf's plugins conflict with zypper.
+func withDnf(t *testing.T) machine {
+	return withTools(t, "createrepo-c", "dnf", "dnf-plugins-core", "rpm")
 }
 
 func TestAptContract(t *testing.T) {

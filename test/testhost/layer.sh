@@ -6,8 +6,9 @@ base=$1 build=$2
 shift 2
 cd "$build"
 mkdir -p upper work merged lists/partial debs/partial
+cp "$base/var/lib/dpkg/status" . # apt takes a lock beside it
 apt_get() {
-	apt-get -q -o "Dir::State::lists=$build/lists" -o "Dir::State::status=$base/var/lib/dpkg/status" \
+	apt-get -q -o "Dir::State::lists=$build/lists" -o "Dir::State::status=$build/status" \
 		-o "Dir::Cache=$build" -o "Dir::Cache::archives=$build/debs" -o APT::Sandbox::User=root "$@"
 }
 apt_get update
