@@ -63,6 +63,7 @@ func TestErrorsSayWhereAndWhat(t *testing.T) {
 		{"{% if {{ on }} %}{% endif %}", "template syntax error"},
 		{"{{ [p for p in ports] }}", "no comprehensions"},
 		{"{{ name | regex_replace('(?=a)') }}", "invalid pattern", "RE2"},
+		{"{{ name is match('w{,2}') }}", `Write "{0,n}"`},
 		{"{{ '{\"a\": }' | from_json }}", "t.j2:1:16:", "Line 1 of the text is not valid JSON."},
 	} {
 		_, err := render(eval.New(), c[0], w.env(nil))

@@ -52,6 +52,9 @@ func (r *renderer) pattern(source string, ignoreCase, multiline bool) *regexp.Re
 		return re
 	}
 	r.charge(stepsPerByte * len(flagged))
+	if _, after, _ := strings.Cut(source, "{,"); after != "" && isDigit(after[0]) { // RE2 would take it as plain text
+		panic(fault("invalid pattern", "%s has a count without a minimum.", brief(source)).WithHint(`Write "{0,n}" for "{,n}".`))
+	}
 	re, err := regexp.Compile(flagged)
 	if err != nil {
 		panic(fault("invalid pattern", "%s cannot be used: %s.", brief(source), strings.TrimPrefix(err.Error(), "error parsing regexp: ")).

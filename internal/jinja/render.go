@@ -104,7 +104,7 @@ func (r *renderer) explain(err error) error {
 		pos := at.pos()
 		sameLine := func(n diag.Note) bool { return n.Pos.File == pos.File && n.Pos.Line == pos.Line }
 		if !sameLine(diag.Note{Pos: d.Pos}) && !slices.ContainsFunc(d.Notes, sameLine) {
-			d.WithNote(pos, format, args...)
+			d = d.WithNote(pos, format, args...)
 		}
 	}
 	if d.Pos.File == "" {

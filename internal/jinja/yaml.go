@@ -110,7 +110,7 @@ func (w *yamlWriter) inline(v val, inFlow bool) {
 	w.descend()
 	switch v = w.data(v); {
 	case isDeferred(v):
-		w.print(&w.o, w.quoted(v, "json")) // a JSON string is a YAML string too
+		w.print(&w.o, w.quoted(v, "yaml"))
 	case isText(v):
 		w.o.write(w.string(w.text(v), inFlow))
 	case isA[starlark.Iterable](v):
