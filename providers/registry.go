@@ -18,8 +18,11 @@ func NewRegistry(providers ...*Provider) *Registry {
 	return r
 }
 
-// Add puts p after all the others. Its name must be new.
+// Add puts p after all the others, and takes away one of the same name.
 func (r *Registry) Add(p *Provider) {
+	if old := r.byName[p.Name]; old != nil {
+		r.ordered = slices.DeleteFunc(r.ordered, func(other *Provider) bool { return other == old })
+	}
 	r.ordered = append(r.ordered, p)
 	r.byName[p.Name] = p
 }

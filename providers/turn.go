@@ -74,8 +74,10 @@ type Proposal struct {
 	Change Change
 	// Round is another round, to take once the proposals before it are carried out.
 	Round func(context.Context) ([]Proposal, error)
-	Parts bool   // see Expand
-	Doubt string // see Turn.Unsure
+	// Foreseen marks a Round that reads only files, and that a dry run can take.
+	Foreseen bool
+	Parts    bool   // see Expand
+	Doubt    string // see Turn.Unsure
 }
 
 // Inspect has p, or its nearest ancestor that has the action, take the turn, and
@@ -141,6 +143,16 @@ func (t *Turn) Then(next Action) {
 		return t.round(ctx, owner, next)
 	}})
 }
+
+// Next is Then for a round that runs no query. A dry run takes it, since its view
+// of files has the pending changes.
+func (t *Turn) Next(next Action) {
+	t.Then(next)
+	t.proposed[len(t.proposed)-1].Foreseen = true
+}
+
+// Count returns how many proposals this round has made.
+func (t *Turn) Count() int { return len(t.proposed) }
 
 // Super has the next ancestor that has the action add its proposals.
 func (t *Turn) Super(ctx context.Context) error {

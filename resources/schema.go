@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"simmer/internal/diag"
+	"simmer/internal/eval"
 	"simmer/internal/value"
 )
 
@@ -60,6 +62,9 @@ type Draft struct {
 	Pos     diag.Pos
 	// Report takes each mistake, with the name of the value at fault if there is one.
 	Report func(prop string, d *diag.Diagnostic)
+
+	schema    Schema   // while Complete runs
+	computing []string // the defaults whose functions are running
 }
 
 // Fail reports a mistake in the named value.
@@ -81,6 +86,9 @@ func (d *Draft) Set(p *Prop, v value.Value) {
 }
 
 func (d *Draft) reject(p *Prop, v value.Value, err error) {
+	if errors.Is(err, eval.ErrReported) {
+		return
+	}
 	if own, ok := errors.AsType[*diag.Diagnostic](err); ok {
 		d.Report("", own.WithNote(d.Pos, "while checking %q of %s", p.Name, d.Label))
 		return
@@ -134,19 +142,40 @@ func (d *Draft) Complete(s Schema) {
 			d.Require(p)
 		}
 	}
+	d.schema = s
 	for i := 0; computed && i < len(s); i++ {
-		p := &s[i]
-		if _, ok := d.Props.Lookup(p.Name); ok || p.DefaultFunc == nil {
-			continue
-		}
-		if v, err := p.DefaultFunc(d); err != nil {
-			d.reject(p, v, err)
-		} else {
-			d.Set(p, v)
-			d.Require(p)
-		}
+		_, _ = d.Get(s[i].Name) // a circle is reported by the function that meets it
 	}
+	d.schema = nil
 }
+
+// Get returns a value for a DefaultFunc, computing its default first if need be,
+// so that defaults may read each other in any order.
+func (d *Draft) Get(name string) (value.Value, error) {
+	v, set := d.Props.Lookup(name)
+	p := d.schema.Find(name)
+	if set || p == nil || p.DefaultFunc == nil {
+		return v, nil
+	}
+	if i := slices.Index(d.computing, name); i >= 0 {
+		return v, diag.New(diag.Pos{}, "circular defaults", "%s -> %s.", strings.Join(d.computing[i:], " -> "), name).
+			WithHint("Give one of them a plain default.")
+	}
+	d.computing = append(d.computing, name)
+	v, err := p.DefaultFunc(d)
+	d.computing = d.computing[:len(d.computing)-1]
+	if err != nil {
+		d.reject(p, v, err)
+		d.Props.Set(name, value.Value{}) // so that it fails only once
+		return value.Value{}, nil
+	}
+	d.Set(p, v)
+	d.Require(p)
+	return d.Props.Get(name), nil
+}
+
+// Names returns the names that Get knows.
+func (d *Draft) Names() []string { return d.schema.Names() }
 
 // Require reports p if it is unset and one of d's actions needs it.
 func (d *Draft) Require(p *Prop) {

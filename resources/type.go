@@ -18,6 +18,8 @@ type Type struct {
 	Parent  *Type    // the type it extends, whose providers serve it too
 	Actions []Action // the first is the default
 	Removes []string // the actions that take the resource away
+	// Removal is what takes an owned resource away, if the first of Removes is not enough.
+	Removal []string
 	// Opposed lists the pairs of actions that undo each other. If it is nil, the
 	// removing actions undo all others.
 	Opposed  [][2]string
@@ -84,6 +86,14 @@ func (t *Type) HasAction(name string) bool {
 	return name == Nothing || slices.ContainsFunc(t.Actions, func(a Action) bool { return a.Name == name })
 }
 
+// RemovalActions returns what takes an owned resource of this type away, if anything does.
+func (t *Type) RemovalActions() []string {
+	if t.Removal != nil || len(t.Removes) == 0 {
+		return t.Removal
+	}
+	return t.Removes[:1:1]
+}
+
 // Opposes reports whether two of t's actions undo each other.
 func (t *Type) Opposes(a, b string) bool {
 	if t.Opposed == nil {
@@ -100,9 +110,9 @@ func (t *Type) Is(name string) bool {
 // Builtin returns a fresh copy of each built-in type.
 func Builtin() []*Type {
 	pkg := packageType()
-	return []*Type{
+	return append([]*Type{
 		fileType(), templateType(), cookbookFileType(), directoryType(), remoteDirectoryType(), linkType(),
 		executeType(), scriptType(), bashType(), logType(), notifyGroupType(),
-		pkg, aptPackageType(pkg), serviceType(),
-	}
+		pkg, aptPackageType(pkg), serviceType(), systemdUnitType(),
+	}, managerTypes(pkg)...)
 }

@@ -15,6 +15,7 @@ import (
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/builtin"
+	"simmer/providers/script"
 	"simmer/runner/compile"
 	"simmer/runner/converge"
 	"simmer/runner/cookbook"
@@ -138,6 +139,20 @@ func (j *Job) Compile(ctx context.Context) (*compile.Result, error) {
 
 // Converge carries out a plan on this machine. It supplies o's providers and state directory.
 func (j *Job) Converge(ctx context.Context, p *plan.Plan, o converge.Options) (*converge.Result, error) {
-	o.Providers, o.StateDir = providers.NewRegistry(builtin.Providers()...), j.StateDir
+	o.Providers, o.StateDir = j.providers, j.StateDir
 	return converge.Run(ctx, p, o)
+}
+
+// providers returns the built-in providers, and those that a plan carries.
+func (j *Job) providers(ctx context.Context, p *plan.Plan) (*providers.Registry, error) {
+	registry := providers.NewRegistry(builtin.Providers()...)
+	if p.Scripts == nil {
+		return registry, nil
+	}
+	return registry, script.Register(ctx, registry, p.Scripts, script.Surroundings{
+		Node: p.Node, Environment: p.Environment, CacheDir: state.CacheDir(j.StateDir),
+		Constants: p.Constants.Map(), Tags: p.Tags, Recorded: p.RecordedFacts(),
+		// They outlive the step that first asks, and so its timeout.
+		Live: func(ctx context.Context) (script.Facts, error) { return j.Facts(context.WithoutCancel(ctx)) },
+	})
 }

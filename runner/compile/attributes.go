@@ -49,6 +49,7 @@ type attributeTree struct{ c *compiler }
 // Get implements eval.Tree.
 func (t attributeTree) Get(path []string, whole bool) (value.Value, bool, error) {
 	a := t.c.attributes
+	t.c.noteDataRead("node")
 	var err error
 	if a == nil || !a.open && t.c.place != inAttributes {
 		err = diag.New(diag.Pos{}, "attributes are not loaded yet", "%s cannot be read before the attribute files.", eval.Spell("node", path)).

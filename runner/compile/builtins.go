@@ -23,7 +23,8 @@ type builtin struct {
 }
 
 func builtins() []builtin {
-	return slices.Concat(nodeBuiltins(), attributeBuiltins(), recipeBuiltins(), relationBuiltins())
+	return slices.Concat(nodeBuiltins(), attributeBuiltins(), recipeBuiltins(), relationBuiltins(),
+		defaultsBuiltins(), collectBuiltins(), propBuiltins(), typeBuiltins(), providerBuiltins(), definitionBuiltins())
 }
 
 func (c *compiler) builtin(name string) *builtin {
@@ -149,7 +150,7 @@ func recipeBuiltins() []builtin {
 			Doc:     "Runs a recipe here, unless it has begun already. Without `::recipe` it is the cookbook's `default`. The cookbook must be this one or among its dependencies, direct or not.",
 			Example: `include_recipe("base")`,
 		},
-		where: inRecipe, call: (*compiler).includeRecipe,
+		where: inRecipe | inExpansion, call: (*compiler).includeRecipe,
 	}, {
 		Entry: manual.Entry{
 			Name: "exists", Usage: "exists(path)",
@@ -171,6 +172,7 @@ func (c *compiler) dataBag(args starlark.Tuple, kwargs []starlark.Tuple) (starla
 	if err := eval.Unpack("data_bag", args, kwargs, "bag", &bag); err != nil {
 		return nil, err
 	}
+	c.noteDataRead("data_bag")
 	ids, err := c.bags.IDs(bag)
 	return eval.FromValue(value.Strings(ids...)), err
 }
@@ -180,6 +182,7 @@ func (c *compiler) dataBagItem(args starlark.Tuple, kwargs []starlark.Tuple) (st
 	if err := eval.Unpack("data_bag_item", args, kwargs, "bag", &bag, "item", &id); err != nil {
 		return nil, err
 	}
+	c.noteDataRead("data_bag_item")
 	item, err := c.bags.Item(bag, id)
 	return eval.FromValue(item), err
 }

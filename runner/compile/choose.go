@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"simmer/internal/diag"
 	"simmer/internal/value"
@@ -27,9 +26,9 @@ func providerNames(list []*providers.Provider) []string {
 
 // choose returns the named provider, or else the last that fits the node. It
 // returns nil after a mistake.
-func (c *compiler) choose(d *resources.Draft, t *resources.Type, name string) *providers.Provider {
-	if name = cmp.Or(name, t.Provider); name != "" {
-		return c.named(d, "provider", t, name)
+func (c *compiler) choose(d *resources.Draft, t *resources.Type, name value.Value) *providers.Provider {
+	if name.Str() != "" || t.Provider != "" {
+		return c.named(d, "provider", t, cmp.Or(name.Str(), t.Provider), name.Origin)
 	}
 	if p := c.chosen[t]; p != nil {
 		return p
@@ -63,11 +62,9 @@ func (c *compiler) passOver(p *providers.Provider) (why string, err error) {
 		return "", nil
 	}
 	read := &value.Map{}
-	fits, err := p.When(func(path ...string) (value.Value, error) {
-		v, err := c.facts.at(path...)
-		read.Set(strings.Join(path, "."), v)
-		return v, err
-	})
+	c.facts.witness = read
+	fits, err := p.When(c.facts.at)
+	c.facts.witness = nil
 	if fits || err != nil {
 		return "", err
 	}
@@ -78,10 +75,11 @@ func (c *compiler) passOver(p *providers.Provider) (why string, err error) {
 	return why, nil
 }
 
-// named returns the provider that the given argument names, if it serves t.
-func (c *compiler) named(d *resources.Draft, argument string, t *resources.Type, name string) *providers.Provider {
-	p := c.providers.Find(name)
+// named returns the provider that an argument written at origin names, if it serves t.
+func (c *compiler) named(d *resources.Draft, argument string, t *resources.Type, name string, origin diag.Pos) *providers.Provider {
+	p := c.findProvider(name)
 	if p != nil && p.Serves(t) {
+		c.reportAt(d.Pos, argument, c.mayUse(p.Pos, origin))
 		return p
 	}
 	fault := diag.New(d.Pos, "unknown provider", "%s has no provider %q.", t.Name, name).
@@ -110,12 +108,19 @@ func (r *resource) canTake(action string, pos diag.Pos) error {
 
 // checkExtra checks each provider's entry, whether or not this node chooses it.
 func (c *compiler) checkExtra(owner *resources.Draft, t *resources.Type, extra value.Value) value.Value {
-	if extra.Map().Len() == 0 {
+	switch {
+	case extra.Holds(value.OpaqueKind):
+		c.reportAt(owner.Pos, "extra", misplaced(extra))
+		return emptyMap()
+	case !extra.IsNull() && extra.Kind() != value.MapKind:
+		owner.Fail("extra", "Write extra = {provider: {key: value}}.", "extra of %s must be a dict, not the %s %s.", owner.Label, extra.Kind(), extra.Brief())
+		fallthrough
+	case extra.Map().Len() == 0:
 		return emptyMap()
 	}
 	checked := value.NewMap(extra.Map().Len())
 	for name, entry := range extra.Map().All() {
-		p := c.named(owner, "extra", t, name)
+		p := c.named(owner, "extra", t, name, entry.Origin)
 		switch {
 		case p == nil || entry.IsNull():
 		case entry.Kind() != value.MapKind:
@@ -124,7 +129,14 @@ func (c *compiler) checkExtra(owner *resources.Draft, t *resources.Type, extra v
 			d := *owner
 			d.Label, d.Noun, d.Props = fmt.Sprintf("extra[%q] of %s", name, owner.Label), "key", &value.Map{}
 			d.Report = func(_ string, fault *diag.Diagnostic) { owner.Report("extra", fault) }
-			d.SetAll(p.ExtraSchema(), entry.Map())
+			schema := p.ExtraSchema()
+			for key, v := range entry.Map().All() {
+				if prop := schema.Find(key); prop != nil {
+					c.set(&d, prop, v)
+				} else {
+					d.Unknown(key, schema.Names())
+				}
+			}
 			checked.Set(name, d.Props.Value().At(entry.Origin))
 		}
 	}

@@ -10,8 +10,8 @@ import (
 )
 
 // classify works out the node's environment, run list and cookbooks. It reports
-// whether there is enough to go on with.
-func (c *compiler) classify() bool {
+// whether there is enough to go on with. runList, unless it is nil, gives the run list.
+func (c *compiler) classify(runList func() []node.Item) bool {
 	file, err := c.nodeFile()
 	if err != nil {
 		c.report(err)
@@ -27,7 +27,10 @@ func (c *compiler) classify() bool {
 	c.faults.Add(faults)
 	c.plan.Environment = env.Name
 
-	c.expansion, faults = node.Expand(c.repo, c.runList(file), env.Name)
+	if runList == nil {
+		runList = func() []node.Item { return c.runList(file) }
+	}
+	c.expansion, faults = node.Expand(c.repo, runList(), env.Name)
 	c.faults.Add(faults)
 	needs, faults := c.expansion.Cookbooks()
 	c.faults.Add(faults)

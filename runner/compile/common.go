@@ -10,14 +10,13 @@ import (
 	"simmer/runner/plan"
 )
 
-// applyCommon reads into r the properties that every resource takes.
-func (c *compiler) applyCommon(r *resource, owner *resources.Draft, given *value.Map) {
-	d := *owner
-	d.Props = nil
-	if given != nil {
-		d.Props = &value.Map{}
-	}
+// applyCommon reads into r the properties that every resource takes, but for extra.
+func (c *compiler) applyCommon(r *resource, given *value.Map) {
+	d := *c.draft(r.ID, "property", r.pos, given)
 	for key, v := range given.All() {
+		if c.common.Find(key) == nil || r.typ.Props.Find(key) != nil || key == "extra" || isBroken(v) {
+			continue
+		}
 		switch key {
 		case "only_if":
 			r.OnlyIf = guards(&d, key, v)
@@ -40,15 +39,14 @@ func (c *compiler) applyCommon(r *resource, owner *resources.Draft, given *value
 
 	r.Actions = actions(&d, r.typ, get("action"))
 	r.IgnoreFailure = !get("ignore_failure").Equal(value.Bool(false))
-	r.Sensitive = get("sensitive").Bool()
+	r.Sensitive = r.Sensitive || get("sensitive").Bool()
 	if r.Retries = int(get("retries").Int()); r.Retries > 0 {
 		r.RetryDelay = get("retry_delay").Float()
 	}
 	if r.Timeout = get("timeout").Float(); r.Timeout == 0 {
 		r.Timeout = r.typ.Timeout.Seconds()
 	}
-	r.Extra = c.checkExtra(&d, r.typ, d.Props.Get("extra"))
-	if r.provider = c.choose(&d, r.typ, get("provider").Str()); r.provider != nil {
+	if r.provider = c.choose(&d, r.typ, get("provider")); r.provider != nil {
 		r.Provider = r.provider.Name
 		for _, action := range r.Actions {
 			c.reportAt(r.pos, "action", r.canTake(action, r.pos))

@@ -25,7 +25,7 @@ import (
 type Input struct {
 	Repo      fs.FS
 	Facts     Facts
-	Providers []*providers.Provider // the built-in ones
+	Providers []*providers.Provider // fresh values of the built-in ones
 
 	Node        string
 	Environment string      // overrides the node's own
@@ -75,26 +75,49 @@ type compiler struct {
 	bags       *node.DataBags
 
 	// What cookbooks have loaded and declared.
-	books     *cookbook.Set
-	place     place // the kind of code that is running
-	builtins  []builtin
-	globals   map[string]starlark.Value
-	modules   map[string]*module
-	loading   []*module
-	types     map[string]*resources.Type
-	common    resources.Schema
-	providers *providers.Registry
-	chosen    map[*resources.Type]*providers.Provider
-	sources   sources
+	books    *cookbook.Set
+	place    place // the kind of code that is running
+	builtins []builtin
+	globals  map[string]starlark.Value
+	modules  map[string]*module
+	loading  []*module
+	sources  sources
+	declarations
 
 	// What recipes have declared.
-	recipes     map[string]*recipe
-	recipeOrder []*recipe
-	recipe      *recipe // the one that is running
-	root, scope *scope
-	resources   []*resource // in written order, parts too
-	keys        map[string]int
-	notices     []notice
+	frame
+	recipes      map[string]*recipe
+	recipeOrder  []*recipe
+	recipesEnded bool
+	root         *scope
+	resources    []*resource          // in written order, parts too
+	inner        map[string]*resource // the parts among the first indexed of them, by id
+	indexed      int
+	waiting      []*resource
+	keys         map[string]int
+	tick         int // counts declarations and contributions
+	notices      []notice
+	pools        map[string]*pool
+	sitePresets  []preset
+	masked       map[string]bool
+}
+
+// declarations are the types, providers and definitions that a node knows.
+type declarations struct {
+	types       map[string]*resources.Type
+	definitions map[string]*definition
+	common      resources.Schema
+	providers   *providers.Registry
+
+	declaredTypes     map[*resources.Type]*declaredType
+	declaredProviders map[string]*declaredProvider
+	unlinkedTypes     []*declaredType
+	unlinkedProviders []*declaredProvider
+	linked            bool // the segments have loaded, so a new declaration is linked at once
+
+	chosen  map[*resources.Type]*providers.Provider
+	namesOf map[*resources.Type][]string
+	usesOf  map[starlark.Value][]eval.Use
 }
 
 func newCompiler(in Input) *compiler {
@@ -106,9 +129,14 @@ func newCompiler(in Input) *compiler {
 			Cookbooks: []plan.Cookbook{}, Recipes: []plan.Recipe{}, Facts: []plan.Fact{},
 		},
 		builtins: builtins(), globals: map[string]starlark.Value{}, modules: map[string]*module{},
-		types: map[string]*resources.Type{}, common: resources.Common(),
-		providers: providers.NewRegistry(in.Providers...), chosen: map[*resources.Type]*providers.Provider{},
-		sources: newSources(), recipes: map[string]*recipe{}, root: &scope{}, keys: map[string]int{},
+		declarations: declarations{
+			types: map[string]*resources.Type{}, definitions: map[string]*definition{}, common: resources.Common(),
+			providers:     providers.NewRegistry(in.Providers...),
+			declaredTypes: map[*resources.Type]*declaredType{}, declaredProviders: map[string]*declaredProvider{},
+			chosen: map[*resources.Type]*providers.Provider{}, namesOf: map[*resources.Type][]string{}, usesOf: map[starlark.Value][]eval.Use{},
+		},
+		sources: newSources(), recipes: map[string]*recipe{}, root: &scope{}, inner: map[string]*resource{},
+		keys: map[string]int{}, pools: map[string]*pool{}, masked: map[string]bool{},
 	}
 	c.scope = c.root
 	c.facts = &factTree{c: c, seen: map[string]bool{}}
@@ -133,13 +161,12 @@ func (c *compiler) watch(ctx context.Context, work func()) error {
 	if err := c.machine.Charge(0); err != nil && !c.faults.HasErrors() {
 		c.report(err)
 	}
-	c.faults.Sort()
-	c.faults.Quote(c.repo.Source)
+	c.conclude()
 	return c.faults.Err()
 }
 
 func (c *compiler) compile() {
-	if !c.classify() {
+	if !c.classify(nil) {
 		return
 	}
 	c.loadCookbooks()
@@ -151,8 +178,9 @@ func (c *compiler) compile() {
 	if c.machine.Stopped() {
 		return
 	}
-	c.resolveNotices()
+	c.settle()
 	c.fillSources()
+	c.checkPools()
 	if !c.faults.HasErrors() {
 		c.checkNoticeCycles()
 		c.warnOfContradictions()
@@ -177,6 +205,6 @@ func (c *compiler) assemble() {
 	for _, r := range c.recipeOrder {
 		p.Recipes = append(p.Recipes, plan.Recipe{Name: r.name, Params: emptyMap(), Within: r.parent.label(), IncludedBy: r.includers()})
 	}
-	p.Steps = c.root.steps()
+	p.Steps, p.Scripts = c.root.steps(), c.scripts()
 	p.Seal()
 }

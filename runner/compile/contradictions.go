@@ -17,7 +17,7 @@ func (c *compiler) warnOfContradictions() {
 	const compared = 8 // earlier claims on one subject; all pairs would be quadratic
 	claims := make(map[subject][]*resource, len(c.resources))
 	for _, r := range c.resources {
-		if len(r.typ.Removes) == 0 || len(r.OnlyIf)+len(r.NotIf) > 0 || r.Actions[len(r.Actions)-1] == resources.Nothing {
+		if len(r.typ.Removes) == 0 || !r.certain() || r.scope.owner != nil && r.scope.owner.ID == r.ID {
 			continue
 		}
 		for _, s := range r.subjects() {
@@ -34,6 +34,13 @@ func (c *compiler) warnOfContradictions() {
 	}
 }
 
+// certain reports whether r acts in every run that reaches it.
+func (r *resource) certain() bool {
+	whole := r.scope.owner
+	return len(r.OnlyIf)+len(r.NotIf) == 0 && r.Actions[len(r.Actions)-1] != resources.Nothing &&
+		(whole == nil || whole.Actions[len(whole.Actions)-1] == r.scope.action && whole.certain())
+}
+
 func (r *resource) subjects() []subject {
 	root := r.typ
 	for root.Parent != nil {
@@ -43,7 +50,7 @@ func (r *resource) subjects() []subject {
 	if i < 0 {
 		return []subject{{root.Name, r.Name}}
 	}
-	kind := root.Name
+	kind := root.Name + root.Scope(r.Props.Map())
 	if root.Props[i].Kind == resources.Path && root.Pos.File == "" {
 		kind = "" // built-in types share the file system
 	}

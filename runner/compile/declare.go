@@ -22,7 +22,7 @@ const maxResources = 250_000
 // callType serves a call such as file("/etc/motd", mode = "0644"). It reports
 // mistakes and returns, so that the recipe goes on to show its others.
 func (c *compiler) callType(t *resources.Type, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	if err := c.within(inRecipe, t.Name); err != nil {
+	if err := c.within(inRecipe|inExpansion, t.Name); err != nil {
 		return nil, err
 	}
 	if len(c.resources) >= maxResources {
@@ -65,8 +65,12 @@ func (c *compiler) keywords(pos diag.Pos, kwargs []starlark.Tuple) *value.Map {
 }
 
 func (c *compiler) argument(pos diag.Pos, key string, arg starlark.Value) value.Value {
+	if p, ok := arg.(*declaredProvider); ok && key == "provider" {
+		return value.String(p.name).At(pos)
+	}
 	v, err := eval.ToDraft(arg, pos)
 	if err != nil {
+		c.mistakes++ // even if it is only an echo
 		c.reportAt(pos, key, err)
 		return value.Opaque(eval.Broken)
 	}
@@ -89,61 +93,111 @@ func (c *compiler) draft(label, noun string, pos diag.Pos, given *value.Map) *re
 	}
 }
 
-// set is Draft.Set for a value that must be plain data.
-func (c *compiler) set(d *resources.Draft, p *resources.Prop, v value.Value) {
-	if v.Holds(value.OpaqueKind) {
-		c.reportAt(d.Pos, p.Name, misplaced(v))
-		d.Props.Set(p.Name, value.Value{})
-		return
-	}
-	d.Set(p, v)
-}
-
 // declare adds a resource to the current scope. It returns nil if the resource
 // has no usable name.
 func (c *compiler) declare(t *resources.Type, name value.Value, given *value.Map, pos diag.Pos) *resource {
+	before := c.mistakes
+	c.reportAt(pos, "", c.mayUse(t.Pos, pos))
 	text, ok := c.resourceName(t, name, pos)
 	if !ok {
 		c.recipesCutShort = true
 		return nil
 	}
-	r := &resource{typ: t, pos: pos, recipe: c.recipe, scope: c.scope}
-	r.Step = plan.Step{
-		ID: resources.ID(t.Name, text), Type: t.Name, Name: text,
-		Source: source(pos), Recipe: c.recipe.name, Extra: emptyMap(),
+	r := c.newResource(t, text, pos)
+	given = c.withDefaults(t.Is, given)
+	if p := listProp(t); name.Kind() == value.ListKind && given.Get(p.Name).IsNull() {
+		given.Set(p.Name, name)
 	}
-	r.Key = c.newKey(r.ID)
-	c.scope.add(r)
-	c.resources = append(c.resources, r)
+	c.applyCommon(r, given)
+	if awaits(given.Value()) {
+		c.postpone(r, given)
+	} else {
+		c.applyOwn(r, c.draft(r.ID, "property", pos, given), given)
+	}
+	r.faulty = c.mistakes > before
+	for _, action := range r.Actions {
+		c.expand(r, action)
+	}
+	c.scope.add(r) // after any recipe that its expansion has included
+	return r
+}
 
-	before := len(c.faults)
-	d := c.draft(r.ID, "property", pos, given)
-	d.Name = text
-	var common *value.Map
+func (c *compiler) newResource(t *resources.Type, name string, pos diag.Pos) *resource {
+	c.tick++
+	r := &resource{typ: t, pos: pos, recipe: c.recipe, scope: c.scope, tick: c.tick}
+	r.Step = plan.Step{
+		ID: resources.ID(t.Name, name), Type: t.Name, Name: name,
+		Source: source(pos), Recipe: c.recipe.name, Labels: c.labels, Extra: emptyMap(),
+	}
+	if whole := c.scope.owner; whole != nil {
+		r.Sensitive = whole.Sensitive || whole.Hides != nil
+	}
+	r.Key = c.newKey(c.scope.prefix + r.ID)
+	c.resources = append(c.resources, r)
+	return r
+}
+
+// applyOwn checks and stores the properties of r's own type, and its extra.
+func (c *compiler) applyOwn(r *resource, d *resources.Draft, given *value.Map) {
+	t, before := r.typ, c.mistakes
+	d.Name, d.Actions = r.Name, r.Actions
 	for key, v := range given.All() {
-		switch p := t.Props.Find(key); {
-		case p != nil:
+		if p := t.Props.Find(key); p != nil {
 			c.set(d, p, v)
-		case c.common.Find(key) == nil:
+		} else if c.common.Find(key) == nil {
 			c.refuse(d, t, key)
-		case !isBroken(v):
-			if common == nil {
-				common = &value.Map{}
-			}
-			common.Set(key, v)
 		}
 	}
-	if p := listProp(t); name.Kind() == value.ListKind && d.Props.Get(p.Name).IsNull() {
-		d.Set(p, name)
-	}
-	c.applyCommon(r, d, common)
-	d.Actions = r.Actions
-	d.Complete(t.Props)
-	if t.Validate != nil && len(c.faults) == before {
+	r.Hides = c.complete(d, t.Props)
+	if t.Validate != nil && c.mistakes == before {
 		t.Validate(d)
 	}
+	r.Props, r.Extra = d.Props.Value(), c.checkExtra(d, t, given.Get("extra"))
+	if c.declaration(r.provider) != nil {
+		c.receive(r, d)
+	}
+}
+
+// postpone leaves r's properties to be checked once its collected lists are whole.
+// Until then its handle shows those that can be known.
+func (c *compiler) postpone(r *resource, given *value.Map) {
+	r.waiting = given
+	c.waiting = append(c.waiting, r)
+	d := resources.Draft{Name: r.Name, Props: &value.Map{}, Report: func(string, *diag.Diagnostic) {}}
+	for key, v := range given.All() {
+		if p := r.typ.Props.Find(key); p != nil && v.Holds(value.OpaqueKind) {
+			d.Props.Set(key, v)
+		} else if p != nil {
+			d.Set(p, v)
+		}
+	}
+	d.Complete(slices.DeleteFunc(slices.Clone(r.typ.Props), func(p resources.Prop) bool { return p.DefaultFunc != nil && d.Props.Get(p.Name).IsNull() }))
 	r.Props = d.Props.Value()
-	return r
+}
+
+// resume completes a resource that was postponed.
+func (c *compiler) resume(r *resource) {
+	before := c.mistakes
+	given := c.fillCollections(r.waiting.Value(), r.pos).Map()
+	r.waiting = nil
+	c.inScope(r.scope, func() {
+		d := c.draft(r.ID, "property", r.pos, given)
+		c.applyOwn(r, d, given)
+		c.require(r, r.notified...)
+	})
+	r.faulty = r.faulty || c.mistakes > before
+	for _, action := range r.needs() {
+		c.expand(r, action)
+	}
+}
+
+// require reports the properties that r lacks for actions that it was not declared with.
+func (c *compiler) require(r *resource, actions ...string) {
+	d := c.draft(r.ID, "property", r.pos, nil)
+	d.Actions, d.Props = actions, r.Props.Map()
+	for i := 0; i < len(r.typ.Props) && r.waiting == nil && len(actions) > 0; i++ {
+		d.Require(&r.typ.Props[i])
+	}
 }
 
 func source(pos diag.Pos) string { return cookbook.Short(pos.String()) }

@@ -12,6 +12,8 @@ import (
 type factTree struct {
 	c    *compiler
 	seen map[string]bool
+	// witness, while it is set, is told each leaf that is read.
+	witness *value.Map
 }
 
 // Get implements eval.Tree.
@@ -20,6 +22,9 @@ func (f *factTree) Get(path []string, whole bool) (value.Value, bool, error) {
 	if err != nil {
 		f.c.report(err)
 		return v, false, eval.ErrReported
+	}
+	if f.witness != nil && v.Kind() != value.MapKind {
+		f.witness.Set(strings.Join(path, "."), v)
 	}
 	if key := strings.Join(path, "\x00"); !f.seen[key] && len(path) > 0 && (whole || v.Kind() != value.MapKind) {
 		f.seen[key] = true

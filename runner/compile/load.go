@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path"
@@ -21,6 +22,8 @@ type module struct {
 	globals  starlark.StringDict
 	finished bool
 	failed   bool
+	loads    map[string]string // the file behind each label that it loads
+	dataRead *dataRead
 }
 
 // loadCookbooks loads each segment in turn over all cookbooks.
@@ -31,6 +34,8 @@ func (c *compiler) loadCookbooks() {
 	c.attributes.freeze()
 	c.loadSegments(cookbook.Resources, cookbook.Providers)
 	c.loadSegments(cookbook.Definitions)
+	c.link()
+	c.checkSitePresets()
 }
 
 func (c *compiler) loadSegments(segments ...cookbook.Segment) {
@@ -53,12 +58,17 @@ func (c *compiler) module(file string, askedAt diag.Pos) *module {
 	m := &module{file: file, askedAt: askedAt}
 	c.modules[file] = m
 	c.loading = append(c.loading, m)
+	if placeOf(file) == inAttributes {
+		m.dataRead = &dataRead{"attribute file", cmp.Or(askedAt, diag.Pos{File: file})}
+	}
 	m.globals, m.failed = c.exec(file)
 	c.loading = c.loading[:len(c.loading)-1]
 	m.finished = true
 	c.loadingCutShort = c.loadingCutShort || m.failed
 	c.attributes.fileEnded(file)
-	c.plan.Loaded = append(c.plan.Loaded, cookbook.Short(file))
+	if !strings.HasPrefix(file, embeddedDir) {
+		c.plan.Loaded = append(c.plan.Loaded, cookbook.Short(file))
+	}
 	return m
 }
 
@@ -69,11 +79,7 @@ func (c *compiler) exec(file string) (globals starlark.StringDict, failed bool) 
 	}
 	defer c.enter(placeOf(file))()
 	defer c.machine.Working(file)()
-	data, err := c.repo.Bytes(file)
-	var text string
-	if err == nil {
-		text, err = diag.UTF8Text(file, data)
-	}
+	text, err := c.read(file)
 	var parsed *eval.File
 	if err == nil {
 		parsed, err = eval.Parse(file, text)
@@ -85,6 +91,17 @@ func (c *compiler) exec(file string) (globals starlark.StringDict, failed bool) 
 	return globals, err != nil
 }
 
+func (c *compiler) read(file string) (string, error) {
+	if strings.HasPrefix(file, embeddedDir) {
+		return c.text(file), nil
+	}
+	data, err := c.repo.Bytes(file)
+	if err != nil {
+		return "", err
+	}
+	return diag.UTF8Text(file, data)
+}
+
 // load serves Starlark's load statement.
 func (c *compiler) load(_ *starlark.Thread, label string) (starlark.StringDict, error) {
 	pos := c.machine.Caller()
@@ -92,7 +109,16 @@ func (c *compiler) load(_ *starlark.Thread, label string) (starlark.StringDict, 
 	if err != nil {
 		return nil, err
 	}
+	if loader := c.modules[pos.File]; loader != nil {
+		if loader.loads == nil {
+			loader.loads = map[string]string{}
+		}
+		loader.loads[label] = file
+	}
 	m := c.module(file, pos)
+	if c.linked { // a recipe has asked for a file that does not load by itself
+		c.link()
+	}
 	switch {
 	case !m.finished:
 		return nil, c.circularLoad(m, pos)
@@ -108,6 +134,9 @@ func (c *compiler) loadable(label string, pos diag.Pos) (string, error) {
 	if !ok || !fs.ValidPath(rel) || path.Ext(rel) != ".star" {
 		return "", diag.New(pos, "invalid load", "%q does not name a Starlark file of a cookbook.", label).
 			WithHint(`Write "//libraries/NAME.star" for this cookbook, or "COOKBOOK//libraries/NAME.star".`)
+	}
+	if isEmbedded(pos) {
+		return embeddedDir + rel, nil
 	}
 	if name == "" {
 		name, _ = cookbook.Split(pos.File)

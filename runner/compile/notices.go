@@ -3,7 +3,6 @@ package compile
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"go.starlark.net/starlark"
 
@@ -23,14 +22,6 @@ type notice struct {
 	site
 }
 
-// A site is where a reference was written.
-type site struct {
-	pos      diag.Pos
-	argument string
-	scope    *scope
-	optional bool
-}
-
 func relationBuiltins() []builtin {
 	return []builtin{{
 		Entry: manual.Entry{
@@ -40,7 +31,7 @@ func relationBuiltins() []builtin {
 				"An unknown source or target is an error, unless `optional` is set.",
 			Example: "conf = file(\"/etc/ntp.conf\", content = \"server pool.ntp.org\\n\")\nnotify(conf, service(\"ntp\"), action = \"restart\")",
 		},
-		where: inRecipe, call: (*compiler).notify,
+		where: inRecipe | inExpansion, call: (*compiler).notify,
 	}}
 }
 
@@ -104,19 +95,17 @@ func (c *compiler) addNotices(r *resource, d *resources.Draft, key string, given
 	}
 }
 
-// resolveNotices gives each notification to its source, in the order written.
-func (c *compiler) resolveNotices() {
-	for _, n := range c.notices {
-		sources, targets := c.resolve(n.from, n.site), c.resolve(n.to, n.site)
-		for _, target := range targets {
-			if len(sources) == 0 || !c.ask(target, n) {
-				continue
-			}
-			for _, from := range sources {
-				from.Notifies = append(from.Notifies, plan.Notification{Action: n.action, Target: target.Key, Timing: n.timing, Source: source(n.pos)})
-				if n.timing != plan.Delayed && n.action != resources.Nothing {
-					from.prompts = append(from.prompts, prompt{target, n.pos})
-				}
+// resolveNotice gives a notification to its sources.
+func (c *compiler) resolveNotice(n notice) {
+	sources, targets := c.resolve(n.from, n.site), c.resolve(n.to, n.site)
+	for _, target := range targets {
+		if len(sources) == 0 || !c.ask(target, n) {
+			continue
+		}
+		for _, from := range sources {
+			from.Notifies = append(from.Notifies, plan.Notification{Action: n.action, Target: target.Key, Timing: n.timing, Source: source(n.pos)})
+			if n.timing != plan.Delayed && n.action != resources.Nothing {
+				from.prompts = append(from.prompts, prompt{target, n.pos})
 			}
 		}
 	}
@@ -133,55 +122,11 @@ func (c *compiler) ask(r *resource, n notice) bool {
 	}
 	c.reportAt(n.pos, n.argument, r.canTake(n.action, n.pos))
 	r.notified = append(r.notified, n.action)
-	d := c.draft(r.ID, "property", r.pos, nil)
-	d.Actions, d.Props = []string{n.action}, r.Props.Map()
-	for i := range r.typ.Props {
-		d.Require(&r.typ.Props[i])
-	}
+	before := c.mistakes
+	c.require(r, n.action)
+	r.faulty = r.faulty || c.mistakes > before
+	c.expand(r, n.action)
 	return true
-}
-
-// resolve returns the resources that a handle, an id or a list of them stands for.
-func (c *compiler) resolve(ref value.Value, at site) []*resource {
-	var found []*resource
-	if ref.Kind() == value.ListKind {
-		for _, item := range ref.List() {
-			found = append(found, c.resolve(item, at)...)
-		}
-		return found
-	}
-	if r, ok := ref.Opaque().(*resource); ok {
-		return []*resource{r}
-	}
-	id := ref.Str()
-	switch r := at.scope.last[id]; {
-	case r != nil:
-		return []*resource{r}
-	case isBroken(ref):
-	case !strings.Contains(id, "[") || !strings.HasSuffix(id, "]"):
-		c.reportAt(at.pos, at.argument, diag.New(at.pos, "invalid reference", "%s does not name a resource.", ref.Brief()).
-			WithHint(`Write "type[name]", or pass what the declaration returned.`))
-	case !at.optional:
-		c.reportAt(at.pos, at.argument, c.unknownTarget(id, at.pos))
-	}
-	return nil
-}
-
-func (c *compiler) unknownTarget(id string, pos diag.Pos) error {
-	if c.faults.Full() {
-		return nil
-	}
-	d := diag.New(pos, "unknown resource", "Nothing declares %s.", id)
-	ids := make([]string, len(c.resources))
-	for i, r := range c.resources {
-		if ids[i] = r.ID; strings.HasSuffix(id, "["+r.Name+"]") {
-			d.Hint = fmt.Sprintf("Did you mean %q?", r.ID)
-		}
-	}
-	if near := diag.Suggest(id, ids); near != "" {
-		d.Hint = near
-	}
-	return unlessEcho(c.recipesCutShort, d.WithHint("Declare it, or include the recipe that does."))
 }
 
 // A prompt is a notification that is not delayed, and so can recurse.
@@ -197,7 +142,7 @@ func (c *compiler) checkNoticeCycles() {
 	var visit func(p prompt)
 	visit = func(p prompt) {
 		done, seen := cleared[p.target]
-		if done || len(p.target.prompts) == 0 {
+		if done || len(p.target.prompts)+len(p.target.parts) == 0 {
 			return
 		}
 		path = append(path, p)
@@ -208,6 +153,13 @@ func (c *compiler) checkNoticeCycles() {
 			cleared[p.target] = false
 			for _, next := range p.target.prompts {
 				visit(next)
+			}
+			for _, action := range p.target.needs() {
+				for _, part := range p.target.parts[action].all() {
+					if part.Actions[0] != resources.Nothing {
+						visit(prompt{part, part.pos})
+					}
+				}
 			}
 			cleared[p.target] = true
 		}

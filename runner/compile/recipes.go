@@ -76,6 +76,10 @@ func (c *compiler) include(book *cookbook.Cookbook, it node.Item) {
 	r, begun := c.recipes[it.String()]
 	if !begun {
 		file, err := c.recipeFile(book, it)
+		if err == nil && c.recipesEnded {
+			err = diag.New(it.Pos, "include comes too late", "This resource is expanded after the last recipe, so %s can no longer run.", it).
+				WithHint("Include it from the recipe that declares the resource.")
+		}
 		if err != nil {
 			c.reportAt(it.Pos, "", err)
 			c.recipesCutShort = true
@@ -92,8 +96,9 @@ func (c *compiler) include(book *cookbook.Cookbook, it node.Item) {
 		return
 	}
 
-	c.recipe = r
-	defer func() { c.recipe = r.parent }()
+	outer := c.frame
+	c.frame = frame{recipe: r, scope: c.root}
+	defer func() { c.frame = outer }()
 	if path.Ext(r.file) != ".star" {
 		c.runYAML(r.file)
 	} else if _, failed := c.exec(r.file); failed {

@@ -10,15 +10,21 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/internal/eval"
+	"simmer/resources/embedded"
+	"simmer/runner/plan"
 )
 
 // A reporter gathers a compile's mistakes.
 type reporter struct {
 	faults diag.List
+	// mistakes counts errors, repeats too, so that a caller can tell whether it met any.
+	mistakes int
 	// A file that stopped early leaves things undeclared, and then their absence
 	// is only an echo of its mistake. These say which kinds of thing.
 	loadingCutShort bool // attributes and types
 	recipesCutShort bool // resources
+	// lostNames are those of resources whose type was misspelt.
+	lostNames []string
 
 	syntax map[string]eval.Source
 }
@@ -26,7 +32,7 @@ type reporter struct {
 // report records err, if it is not nil. A diagnostic without a position gets
 // that of the code that is running.
 func (c *compiler) report(err error) {
-	if err == nil || errors.Is(err, eval.ErrReported) || c.faults.Full() {
+	if !c.counts(err) {
 		return
 	}
 	for _, d := range diag.From(err) {
@@ -36,13 +42,47 @@ func (c *compiler) report(err error) {
 		if d.Summary == eval.NotCallable || d.Summary == eval.Unassigned {
 			c.explainHiding(d)
 		}
+		c.scope.trace(d)
 		c.faults.Add(d)
+	}
+}
+
+// counts notes that there was a mistake, and reports whether err is worth recording.
+func (c *compiler) counts(err error) bool {
+	if err == nil {
+		return false
+	}
+	if diag.From(err).HasErrors() {
+		c.mistakes++
+	}
+	return !errors.Is(err, eval.ErrReported) && !c.faults.Full()
+}
+
+// text returns a file that has been read, or "".
+func (c *compiler) text(file string) string {
+	if name, ok := strings.CutPrefix(file, embeddedDir); ok {
+		text, _ := embedded.Source(name)
+		return text
+	}
+	return c.repo.Source(file)
+}
+
+// conclude orders the mistakes, quotes their lines, and hides what is sensitive in them.
+func (c *compiler) conclude() {
+	c.faults.Sort()
+	c.faults.Quote(c.text)
+	masker := plan.NewMasker(c.plan.Masks)
+	for _, d := range c.faults {
+		d.Detail, d.Hint, d.Excerpt = masker.Hide(d.Detail), masker.Hide(d.Hint), masker.Hide(d.Excerpt)
+		for i := range d.Notes {
+			d.Notes[i].Text = masker.Hide(d.Notes[i].Text)
+		}
 	}
 }
 
 // reportAt records a mistake in the named argument of the declaration at pos.
 func (c *compiler) reportAt(pos diag.Pos, argument string, err error) {
-	if err == nil || errors.Is(err, eval.ErrReported) || c.faults.Full() {
+	if !c.counts(err) {
 		return
 	}
 	for _, d := range diag.From(err) {
@@ -55,6 +95,7 @@ func (c *compiler) reportAt(pos diag.Pos, argument string, err error) {
 			}
 		}
 		d.Notes = slices.DeleteFunc(d.Notes, func(n diag.Note) bool { return n.Pos == d.Pos })
+		c.scope.trace(d)
 		c.faults.Add(d)
 	}
 }
@@ -65,7 +106,7 @@ func (c *compiler) source(file string) eval.Source {
 		if c.syntax == nil {
 			c.syntax = map[string]eval.Source{}
 		}
-		s = eval.Reparse(file, c.repo.Source(file))
+		s = eval.Reparse(file, c.text(file))
 		c.syntax[file] = s
 	}
 	return s

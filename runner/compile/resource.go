@@ -8,6 +8,7 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/internal/eval"
+	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/resources"
 	"simmer/runner/plan"
@@ -24,6 +25,20 @@ type resource struct {
 	scope    *scope
 	notified []string // the actions that notifications ask of it, beyond its own
 	prompts  []prompt
+
+	tick    int               // when it was declared
+	parts   map[string]*scope // by action
+	waiting *value.Map        // what it was given, until its collected lists are whole
+	faulty  bool              // it has a mistake, which expanding it would only echo
+	runaway bool              // some part of it expands without end
+}
+
+// top returns the resource of the main order that r is, or is a part of.
+func (r *resource) top() *resource {
+	for r.scope.owner != nil {
+		r = r.scope.owner
+	}
+	return r
 }
 
 // needs returns every action that r may be asked to take.
@@ -61,29 +76,8 @@ func (r *resource) Attr(name string) (starlark.Value, error) {
 	return nil, nil
 }
 
-// A scope is a list of sibling resources.
-type scope struct {
-	resources []*resource
-	last      map[string]*resource // by id
-}
-
-func (s *scope) add(r *resource) {
-	if s.last == nil {
-		s.last = map[string]*resource{}
-	}
-	s.resources, s.last[r.ID] = append(s.resources, r), r
-}
-
-func (s *scope) steps() []*plan.Step {
-	steps := make([]*plan.Step, len(s.resources))
-	for i, r := range s.resources {
-		steps[i] = &r.Step
-	}
-	return steps
-}
-
-// newKey returns a key for the next resource with this id: the id, and a count
-// if it is not the first.
+// newKey returns a key for the next resource with this id, which has its scope's
+// prefix: the id, and a count if it is not the first.
 func (c *compiler) newKey(id string) string {
 	if c.keys[id]++; c.keys[id] > 1 {
 		return fmt.Sprintf("%s#%d", id, c.keys[id])

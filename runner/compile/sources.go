@@ -31,6 +31,7 @@ type sources struct {
 	located   map[[2]string]string
 	templates map[string]parsedTemplate
 	blobs     map[string]value.Value
+	bound     map[string]bool // see bindTemplates
 }
 
 type filter struct {
@@ -46,7 +47,7 @@ type parsedTemplate struct {
 func newSources() sources {
 	return sources{
 		filters: map[string]filter{}, located: map[[2]string]string{},
-		templates: map[string]parsedTemplate{}, blobs: map[string]value.Value{},
+		templates: map[string]parsedTemplate{}, blobs: map[string]value.Value{}, bound: map[string]bool{},
 	}
 }
 
@@ -54,24 +55,64 @@ func newSources() sources {
 func (c *compiler) fillSources() {
 	defer c.enter(inTemplate)()
 	for _, r := range c.resources {
-		rule, props := r.typ.Source, r.Props.Map()
 		keeps := func(action string) bool { return !slices.Contains(r.typ.Removes, action) }
-		if rule == nil || props.Get(rule.From).IsNull() || c.machine.Stopped() {
+		if r.typ.Source == nil && c.declaration(r.provider) == nil || c.machine.Stopped() || !r.inspects() {
 			continue
 		}
-		if needs := r.needs(); len(needs) > 0 && !slices.ContainsFunc(needs, keeps) {
-			continue
+		if needs := r.needs(); len(needs) == 0 || slices.ContainsFunc(needs, keeps) {
+			c.inScope(r.scope, func() { c.fillSource(r) })
 		}
-		content, err := c.content(r, rule)
+	}
+}
+
+func (c *compiler) fillSource(r *resource) {
+	rule, props := r.typ.Source, r.Props.Map()
+	succeeded := func(argument string, err error) bool {
 		for _, d := range diag.From(err) {
 			if d.Pos.File != "" && d.Pos != r.pos && len(d.Notes) < 8 {
 				d.WithNote(r.pos, "for %s", r.ID)
 			}
 		}
-		if c.reportAt(r.pos, rule.From, err); err == nil {
+		c.reportAt(r.pos, argument, err)
+		return err == nil
+	}
+	if rule != nil && !props.Get(rule.From).IsNull() {
+		if content, err := c.content(r, rule); succeeded(rule.From, err) {
 			props.Set(rule.Into, content.At(r.pos))
 		}
 	}
+	if c.declaration(r.provider) == nil {
+		return
+	}
+	// A provider that runs at the resource's turn has no repo to render from.
+	rendered := &value.Map{}
+	for key, v := range props.All() {
+		for _, name := range v.Strings() {
+			if !c.sources.bound[name] {
+				continue
+			}
+			if text, err := c.renderFor(r, name); succeeded(key, err) {
+				rendered.Set(name, text)
+				r.Rendered = rendered.Value()
+			}
+		}
+	}
+}
+
+func (c *compiler) renderFor(r *resource, name string) (value.Value, error) {
+	file, err := c.findSource([]string{name}, "", []string{templatesDir}, r.pos)
+	if err != nil {
+		return value.Value{}, err
+	}
+	variables := &value.Map{}
+	variables.Set("name", value.String(r.Name))
+	for _, prop := range c.propNames(r.typ) {
+		variables.Set(prop, r.Props.Map().Get(prop))
+	}
+	for key, v := range r.Props.Map().Get("variables").Map().All() {
+		variables.Set(key, v)
+	}
+	return c.render(file, variables)
 }
 
 func (c *compiler) content(r *resource, rule *resources.Source) (value.Value, error) {
@@ -146,6 +187,9 @@ func (c *compiler) splitSource(name, bookName, folder string, pos diag.Pos) (*co
 	if rel = path.Clean(rel); !fs.ValidPath(rel) {
 		return nil, "", diag.New(pos, "invalid source", "%q is not inside the cookbook's %s/.", name, folder).
 			WithHint(`Name it from there, without a leading "/" or "..".`)
+	}
+	if c.sources.bound[name] { // its own cookbook has handed it over
+		pos = diag.Pos{}
 	}
 	book, err := c.use(bookName, pos)
 	return book, rel, err
@@ -301,7 +345,7 @@ func (c *compiler) render(file string, variables *value.Map) (value.Value, error
 // templateGlobal leaves out what a template cannot use, so that a forgotten
 // variable named like a resource type is still undefined.
 func (c *compiler) templateGlobal(name string) starlark.Value {
-	if b := c.builtin(name); c.types[name] != nil || b != nil && b.where&inTemplate == 0 {
+	if b := c.builtin(name); c.callable(name) || b != nil && b.where&inTemplate == 0 {
 		return nil
 	}
 	return c.Lookup(name)

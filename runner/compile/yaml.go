@@ -66,7 +66,11 @@ func (c *compiler) declareYAML(item value.Value) error {
 		c.includeByName(name.String(), item.Origin)
 		return nil
 	}
-	t := c.types[typeName.Str()]
+	t := c.findType(typeName.Str())
+	if def := c.definitions[typeName.Str()]; def != nil {
+		_, err := c.callDefinition(def, name, given, item.Origin)
+		return err
+	}
 	if t == nil {
 		c.reportAt(typeName.Origin, "", c.unknownType(typeName.Str(), "resource type", c.typeNames()))
 		return nil

@@ -28,7 +28,7 @@ func (t *turn) carryOut(ctx context.Context, proposals []providers.Proposal) err
 			err = t.runParts(ctx, t.of.Parts[t.record.Action])
 		case p.Round == nil:
 			err = t.apply(ctx, p.Change)
-		case t.dry && (t.record.changed || len(t.record.Changes) > 0):
+		case t.dry && !p.Foreseen && (t.record.changed || len(t.record.Changes) > 0):
 			return t.assume(ctx, "it may change more once this is done")
 		default:
 			var more []providers.Proposal

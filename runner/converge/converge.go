@@ -6,8 +6,10 @@ package converge
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
+	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/resources"
@@ -17,7 +19,8 @@ import (
 
 // Options say how a plan is carried out.
 type Options struct {
-	Providers *providers.Registry
+	// Providers returns the providers that a plan's steps name.
+	Providers func(context.Context, *plan.Plan) (*providers.Registry, error)
 	State     state.Options // its DryRun makes the whole run a dry one
 	StateDir  string
 
@@ -34,12 +37,14 @@ type Options struct {
 // A run is one converge.
 type run struct {
 	Options
-	plan    *plan.Plan
-	state   *state.Dir
-	machine *host.Machine
-	dry     bool
-	masks   plan.Masker
-	result  *Result
+	plan      *plan.Plan
+	state     *state.Dir
+	machine   *host.Machine
+	dry       bool
+	providers *providers.Registry
+	hidden    []value.Value // what masks hides
+	masks     plan.Masker
+	result    *Result
 
 	done    int
 	steps   map[string]*plan.Step // by key; see step
@@ -59,7 +64,7 @@ type run struct {
 func Run(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	began := time.Now()
 	r := &run{
-		Options: o, plan: p, dry: o.State.DryRun, masks: plan.NewMasker(p.Masks), cache: map[string]any{},
+		Options: o, plan: p, dry: o.State.DryRun, hidden: slices.Clip(p.Masks), masks: plan.NewMasker(p.Masks), cache: map[string]any{},
 		result: &Result{Format: Format, Plan: p.ID, Node: p.Node, DryRun: o.State.DryRun, Steps: make([]*Step, 0, len(p.Steps))},
 	}
 	if err := r.open(ctx); err != nil {
@@ -91,6 +96,9 @@ func (r *run) open(ctx context.Context) (err error) {
 		case <-ctx.Done():
 		}
 	}()
+	if r.providers, err = r.Providers(ctx, r.plan); err != nil {
+		return errors.New(r.masks.Hide(err.Error()))
+	}
 	if r.state, err = state.Open(ctx, r.StateDir, r.State); err != nil {
 		return err
 	}

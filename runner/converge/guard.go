@@ -77,7 +77,7 @@ func (t *turn) check(ctx context.Context, g plan.Guard) (holds bool, text string
 // guardSetting gives the guards of a command its folder, environment and user.
 // Other resources have a "user" or "group" that means something else.
 func (t *turn) guardSetting(ctx context.Context) (host.Command, error) {
-	if !command.Runs(t.Providers.Find(t.of.Provider)) {
+	if !command.Runs(t.providers.Find(t.of.Provider)) {
 		return host.Command{}, nil
 	}
 	props := &value.Map{}

@@ -75,7 +75,7 @@ func (r *run) canTake(s *plan.Step, action string) bool {
 	if _, expanded := s.Parts[action]; expanded {
 		return true
 	}
-	return r.Providers.Find(s.Provider).Owner(action) != nil
+	return r.providers.Find(s.Provider).Owner(action) != nil
 }
 
 // dropStrays forgets the debts whose targets have left the node's plan. Only a

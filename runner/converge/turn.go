@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/resources"
@@ -27,7 +29,7 @@ type turn struct {
 }
 
 func (r *run) newTurn(s *plan.Step, action string, whole *turn) *turn {
-	t := &turn{run: r, of: s, whole: whole, sensitive: s.Sensitive || whole != nil && whole.sensitive}
+	t := &turn{run: r, of: s, whole: whole, sensitive: s.Sensitive || s.Hides != nil || whole != nil && whole.sensitive}
 	t.record = &Step{Resource: r.masks.Hide(s.ID), Action: action, Key: r.masks.Hide(s.Key), Source: s.Source}
 	if whole != nil {
 		t.record.Parent = whole.record
@@ -143,7 +145,7 @@ func (t *turn) try(ctx context.Context) error {
 	case err != nil:
 	case reason != "":
 		t.record.Status, t.record.Reason = Skipped, reason
-	case expanded:
+	case expanded && !slices.Contains(t.of.Super, t.record.Action):
 		return t.runParts(ctx, parts)
 	default:
 		err = t.provide(ctx)
@@ -179,30 +181,39 @@ func (t *turn) runParts(ctx context.Context, parts []*plan.Step) error {
 
 // provide has the provider inspect the machine, and carries out what it proposes.
 func (t *turn) provide(ctx context.Context) error {
-	provider := t.Providers.Find(t.of.Provider)
-	if provider == nil {
-		return fmt.Errorf("cannot find provider %q; upgrade simmer, or compile the plan again", t.of.Provider)
-	}
-	props, err := t.resolve(ctx, t.of.Props)
-	if err != nil {
-		return err
-	}
-	written, err := t.resolve(ctx, t.of.Extra)
-	if err != nil {
-		return err
-	}
-	extra, err := provider.Receives(written.Map(), resources.Draft{Label: t.of.ID, Name: t.of.Name, Actions: []string{t.record.Action}})
-	if err != nil {
-		return err
-	}
-	proposals, err := (&providers.Turn{
-		Resource: providers.Resource{ID: t.of.ID, Type: t.of.Type, Name: t.of.Name, Props: props.Map(), Extra: extra},
-		Run:      t, Action: t.record.Action, Host: t.machine.View,
-	}).Inspect(ctx, provider)
+	proposals, err := t.inspect(ctx)
 	if err != nil {
 		return err
 	}
 	return t.carryOut(ctx, proposals)
+}
+
+func (t *turn) inspect(ctx context.Context) ([]providers.Proposal, error) {
+	s := t.of
+	provider := t.providers.Find(s.Provider)
+	if provider == nil {
+		return nil, fmt.Errorf("cannot find provider %q; upgrade simmer, or compile the plan again", s.Provider)
+	}
+	all, err := t.resolve(ctx, value.List(s.Props, s.Extra, s.Received, s.Rendered))
+	if err != nil {
+		return nil, err
+	}
+	props, written, extra, rendered := all.List()[0].Map(), all.List()[1].Map(), all.List()[2].Map(), all.List()[3].Map()
+	if s.Received.IsNull() {
+		if extra, err = provider.Receives(written, resources.Draft{Label: s.ID, Name: s.Name, Actions: []string{t.record.Action}}); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range s.Hides {
+		if s.Props.Map().Get(name).HasDeferred() || s.Received.Map().Get(name).HasDeferred() {
+			t.hidden = append(t.hidden, props.Get(name), extra.Get(name))
+			t.masks = plan.NewMasker(t.hidden)
+		}
+	}
+	return (&providers.Turn{
+		Resource: providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: props, Extra: extra, Source: s.Source, Rendered: rendered},
+		Run:      t, Action: t.record.Action, Host: t.machine.View,
+	}).Inspect(ctx, provider)
 }
 
 // onlyEarly reports whether err may come only of a dry run's holding changes back.

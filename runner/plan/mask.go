@@ -12,6 +12,10 @@ import (
 // Hidden stands in for what is sensitive.
 const Hidden = "(sensitive)"
 
+// shortest is the least length of a number, or of one line of a value, that is
+// hidden by itself. A lone "}" or 1 would be hidden everywhere, and tell nothing.
+const shortest = 4
+
 // A Masker hides sensitive values in text. The zero Masker hides nothing.
 type Masker struct {
 	replacer *strings.Replacer
@@ -24,7 +28,7 @@ func NewMasker(values []value.Value) Masker {
 	var texts []string
 	for _, v := range values {
 		_, _ = v.Rewrite(func(leaf value.Value) (value.Value, error) {
-			if kind := leaf.Kind(); kind == value.StringKind || kind == value.IntKind {
+			if kind := leaf.Kind(); kind == value.StringKind || kind == value.IntKind && len(leaf.String()) >= shortest {
 				texts = append(texts, forms(leaf.String())...)
 			}
 			return leaf, nil
@@ -50,7 +54,9 @@ func forms(text string) []string {
 		all = append(all, inner(quoted))
 	}
 	for line := range strings.Lines(text) {
-		all = append(all, strings.TrimSpace(line))
+		if line = strings.TrimSpace(line); len(line) >= shortest {
+			all = append(all, line)
+		}
 	}
 	return all
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"simmer/internal/value"
+	"simmer/providers"
 )
 
 // Format is the version of the plan's encoding.
@@ -32,6 +33,8 @@ type Plan struct {
 	Facts       []Fact      `json:"facts"`     // as first read
 	Relations   []Relation  `json:"relations,omitempty"`
 
+	// Scripts holds the cookbooks' own providers, if the steps use any.
+	Scripts *providers.Scripts `json:"scripts,omitempty"`
 	// Masks are the values of sensitive properties and parameters. Nothing that
 	// simmer prints may hold one.
 	Masks []value.Value `json:"masks,omitempty"`
@@ -72,6 +75,24 @@ type Fact struct {
 	Absent bool        `json:"absent,omitempty"`
 }
 
+// RecordedFacts returns the facts that the compile read, as one tree.
+func (p *Plan) RecordedFacts() *value.Map {
+	tree := (&value.Map{}).Value()
+	for _, fact := range p.Facts {
+		leaf, path := fact.Value, fact.Path
+		if fact.Absent { // only what is above it may have been there
+			leaf, path = (&value.Map{}).Value(), path[:max(0, len(path)-1)]
+		}
+		for _, key := range slices.Backward(path) {
+			branch := &value.Map{}
+			branch.Set(key, leaf)
+			leaf = branch.Value()
+		}
+		tree = value.Merge(leaf, tree, value.Higher)
+	}
+	return tree.Map()
+}
+
 // A Step is one declared resource.
 type Step struct {
 	ID       string      `json:"id"`  // "type[name]", which may repeat
@@ -84,6 +105,15 @@ type Step struct {
 	Extra    value.Value `json:"extra"`      // a map by provider name, of only what was written
 	Source   string      `json:"source"`     // "cookbook/recipes/name.star:line"
 	Recipe   string      `json:"recipe"`
+	// Labels names the definitions that it was declared through, outermost first.
+	Labels []string `json:"labels,omitempty"`
+
+	// Received is what a cookbook's provider gets of Extra, with its defaults. They
+	// are filled in while compiling, since they may be functions.
+	Received value.Value `json:"received,omitzero"`
+	// Rendered maps each template that a property names to its text, for a
+	// cookbook's provider that inspects the machine.
+	Rendered value.Value `json:"rendered,omitzero"`
 
 	OnlyIf        []Guard `json:"only_if,omitempty"`
 	NotIf         []Guard `json:"not_if,omitempty"`
@@ -92,6 +122,9 @@ type Step struct {
 	RetryDelay    float64 `json:"retry_delay,omitempty"` // seconds
 	Timeout       float64 `json:"timeout,omitempty"`     // seconds for one try; zero means no limit
 	Sensitive     bool    `json:"sensitive,omitempty"`
+	// Hides names the sensitive properties and extras that are set. While it runs,
+	// a step that has any is treated as Sensitive.
+	Hides []string `json:"hides,omitempty"`
 
 	// Notifies is in the order declared, subscriptions among them.
 	Notifies []Notification `json:"notifies,omitempty"`
@@ -99,6 +132,9 @@ type Step struct {
 	// that stand in for the provider. The step's guards, retries and
 	// notifications wrap them all, and it has changed when one of them has.
 	Parts map[string][]*Step `json:"parts,omitempty"`
+	// Super lists the actions whose parts are an ancestor's. The provider takes
+	// the turn, and they run where it calls ctx.super().
+	Super []string `json:"super,omitempty"`
 }
 
 // A Guard is a condition checked at a step's turn. Exactly one field is set.

@@ -24,6 +24,13 @@ func (p *Plan) Redacted() *Plan {
 		r := &shown.Relations[i]
 		r.First, r.Then = m.hideEach(r.First), m.hideEach(r.Then)
 	}
+	if p.Scripts != nil {
+		scripts := *p.Scripts
+		scripts.Files, shown.Scripts = slices.Clone(scripts.Files), &scripts
+		for i := range scripts.Files {
+			scripts.Files[i].Text = m.Hide(scripts.Files[i].Text)
+		}
+	}
 	shown.Steps = m.steps(p.Steps, false)
 	return &shown
 }
@@ -64,8 +71,12 @@ func (m Masker) steps(steps []*Step, sensitive bool) []*Step {
 		s.ID, s.Key, s.Name = m.Hide(s.ID), m.Hide(s.Key), m.Hide(s.Name)
 		s.Props, s.Extra = m.HideIn(s.Props), m.HideIn(s.Extra)
 		s.OnlyIf, s.NotIf = m.guards(s.OnlyIf, s.Sensitive), m.guards(s.NotIf, s.Sensitive)
+		s.Received, s.Rendered = m.HideIn(s.Received), m.HideIn(s.Rendered)
 		if s.Sensitive {
-			s.Props, s.Extra = blankProps(s.Props), blank(s.Extra)
+			s.Props, s.Extra, s.Received = blankProps(s.Props), blank(s.Extra), blank(s.Received)
+		}
+		if s.Sensitive || s.Hides != nil {
+			s.Props, s.Rendered = blankNamed(s.Props, s.Hides), blank(s.Rendered)
 		}
 		s.Notifies = slices.Clone(s.Notifies)
 		for i := range s.Notifies {
@@ -97,12 +108,15 @@ func (m Masker) guards(guards []Guard, sensitive bool) []Guard {
 // where it acts and for whom.
 func blankProps(props value.Value) value.Value {
 	open := []string{"path", "target_file", "cwd", "owner", "user", "group", "mode", "source", "cookbook", "backup", "returns"}
-	shown := value.NewMap(props.Map().Len())
-	for name, v := range props.Map().All() {
-		if !slices.Contains(open, name) {
-			v = blank(v)
+	return blankNamed(props, slices.DeleteFunc(props.Map().Keys(), func(name string) bool { return slices.Contains(open, name) }))
+}
+
+func blankNamed(props value.Value, names []string) value.Value {
+	shown := props.Map().Clone()
+	for _, name := range names {
+		if v, ok := shown.Lookup(name); ok {
+			shown.Set(name, blank(v))
 		}
-		shown.Set(name, v)
 	}
 	return shown.Value()
 }

@@ -3,6 +3,8 @@ package plan
 import (
 	"crypto/sha256"
 	"hash"
+	"maps"
+	"slices"
 	"strconv"
 
 	"simmer/internal/value"
@@ -16,6 +18,9 @@ func (p *Plan) Seal() { p.ID = p.digest() }
 func (p *Plan) digest() string {
 	d := digester{h: sha256.New()}
 	d.steps(p.Steps)
+	if p.Scripts != nil {
+		d.scripts(p)
+	}
 	return hashName(d.h)
 }
 
@@ -33,6 +38,9 @@ func (d *digester) steps(steps []*Step) {
 		}
 		d.values(s.Props, s.Extra, value.Bool(s.IgnoreFailure), value.Bool(s.Sensitive),
 			value.Int(int64(s.Retries)), value.Float(s.RetryDelay), value.Float(s.Timeout))
+		if !s.Received.IsNull() || !s.Rendered.IsNull() || s.Hides != nil || s.Super != nil {
+			d.values(s.Received, s.Rendered, value.Strings(s.Hides...), value.Strings(s.Super...))
+		}
 		d.guards("only_if", s.OnlyIf)
 		d.guards("not_if", s.NotIf)
 		for _, n := range s.Notifies {
@@ -45,6 +53,25 @@ func (d *digester) steps(steps []*Step) {
 			d.h.Write([]byte("end"))
 		}
 	}
+}
+
+// scripts hashes the providers' sources, and what of the plan their actions can read.
+func (d *digester) scripts(p *Plan) {
+	d.buf = d.buf[:0]
+	for _, s := range p.Scripts.Providers {
+		d.text("provider", s.Name, s.Extends, s.File)
+		d.text(s.Expands...)
+	}
+	for _, f := range p.Scripts.Files {
+		d.text("file", f.Name, f.Text)
+		for _, label := range slices.Sorted(maps.Keys(f.Loads)) {
+			d.text("load", label, f.Loads[label])
+		}
+	}
+	if len(p.Scripts.Files) > 0 {
+		d.values(p.Constants, value.Strings(p.Tags...))
+	}
+	d.h.Write(d.buf)
 }
 
 func (d *digester) guards(kind string, guards []Guard) {

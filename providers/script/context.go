@@ -1,0 +1,281 @@
+package script
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"simmer/internal/diag"
+	"simmer/internal/eval"
+	"simmer/internal/manual"
+	"simmer/internal/value"
+	"simmer/providers"
+	"simmer/providers/command"
+	"simmer/providers/host"
+	"simmer/resources"
+)
+
+// A turn is one call of an action.
+type turn struct {
+	*providers.Turn
+	ctx     context.Context
+	library *library
+	cause   error // what the machine said to the call that failed
+}
+
+// A method is one function of ctx.
+type method struct {
+	manual.Entry
+	call func(t *turn, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error)
+}
+
+func methods() []method {
+	entry := func(name, usage, doc, body string) manual.Entry {
+		return manual.Entry{
+			Name: "ctx." + name, Usage: "ctx." + name + usage, Doc: doc, In: "providers/example.star",
+			Example: "def install(ctx, r):\n    " + body + "\n\nprovider(\"example\", extends = \"apt\", actions = {\"install\": install})",
+		}
+	}
+	return []method{
+		{entry("query", "(command, user = None, group = None, cwd = None, environment = None, input = None)",
+			"Runs a command that only reads, in dry runs too, and returns its `stdout`, `stderr`, `exit` and `ok`. "+
+				"The command is a list of a program and its arguments, or a string for `/bin/sh`. A status other than 0 is no error. "+
+				"Pass a password as `input`, where other users cannot see it.",
+			"if not ctx.query([\"dpkg\", \"--status\", r.name]).ok:\n        ctx.super()"), (*turn).query},
+		{entry("read", "(path)", "Returns what a file holds, or `None` if there is none. In a dry run it sees the changes of earlier resources.",
+			"if \"nopackages\" not in (ctx.read(\"/proc/cmdline\") or \"\"):\n        ctx.super()"), (*turn).read},
+		{entry("stat", "(path)", "Describes a path without following a link at its end, or returns `None` if nothing is there. "+
+			"The fields are `kind` (`\"file\"`, `\"folder\"`, `\"link\"` and so on), `mode`, `owner`, `group`, `uid`, `gid`, `size`, `mtime` and a link's `target`.",
+			"if ctx.stat(\"/etc/frozen\") == None:\n        ctx.super()"), (*turn).stat},
+		{entry("list", "(path)", "Returns the names in a folder, in byte order, or `None` if there is none.",
+			"if r.name not in (ctx.list(\"/opt\") or []):\n        ctx.super()"), (*turn).list},
+		{entry("rendered", "(template)", "Returns the text of a template that one of the resource's `template` properties names. "+
+			"It was rendered while compiling, with `name`, the resource's properties, and the entries of a dict property called `variables`.",
+			"ctx.change(\"write the notice\", write = \"/etc/notice\", content = ctx.rendered(r.notice))"), (*turn).rendered},
+		{entry("change", "(summary, ...)", changeDoc(),
+			"ctx.super()\n    ctx.change(\"note \" + r.name, write = \"/var/lib/wanted-\" + r.name, content = \"yes\\n\", mode = \"0644\")"), (*turn).change},
+		{entry("super", "()", "Adds what the next ancestor that has this action proposes, be it Starlark or Go. "+
+			"In an `expand` function it declares the ancestor's resources, or a part that the ancestor carries out.",
+			"ctx.log(\"installing \" + r.name)\n    ctx.super()"), (*turn).super},
+		{entry("then", "(function)", "Asks for another round: the function is called like an action once what has been proposed so far is done. "+
+			"If something has been proposed, a dry run stops here and reports that the resource may change.",
+			"ctx.super()\n    ctx.then(lambda ctx, r: ctx.log(ctx.query([\"dpkg-query\", \"-W\", r.name]).stdout))"), (*turn).then},
+		{entry("log", "(message, level = \"info\")", "Logs a message at `debug`, `info`, `warn` or `error`. It is no change. `print` logs at `info`.",
+			"ctx.log(r.name + \" is managed elsewhere\", level = \"warn\")"), (*turn).log},
+	}
+}
+
+// Manual documents the functions of ctx.
+func Manual() (entries []manual.Entry) {
+	for _, m := range methods() {
+		entries = append(entries, m.Entry)
+	}
+	return entries
+}
+
+func (t *turn) context() starlark.Value {
+	all := methods()
+	names := []string{"action"}
+	for _, m := range all {
+		names = append(names, m.Name[len("ctx."):])
+	}
+	return &eval.Record{Kind: "ctx", Names: names, Lookup: func(name string) (starlark.Value, error) {
+		if name == "action" {
+			return starlark.String(t.Action), nil
+		}
+		m := all[slices.Index(names, name)-1]
+		// The turn is looked up at the call, since a later round may use an earlier one's ctx.
+		return eval.Builtin(m.Name, func(_ *starlark.Thread, _ string, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+			now := t.library.turn
+			result, err := m.call(now, args, kwargs)
+			if err != nil && !errors.As(err, new(*diag.Diagnostic)) {
+				now.cause = err
+			}
+			return result, err
+		}), nil
+	}}
+}
+
+func (t *turn) resource() starlark.Value {
+	return Resource(t.Resource, t.Action, t.library.scripts.Types[t.Type])
+}
+
+// Resource returns the r that a provider's function receives. props names all the
+// type's properties, so that those that are unset read as None.
+func Resource(r providers.Resource, action string, props []string) starlark.Value {
+	own := []string{"name", "id", "type", "action", "extra"}
+	return &eval.Record{Kind: r.ID, Names: slices.Concat(props, own), Lookup: func(name string) (starlark.Value, error) {
+		switch i := slices.Index(own, name); {
+		case i < 0 || slices.Contains(props, name):
+			return eval.Frozen(r.Props.Get(name)), nil
+		case name == "extra":
+			return eval.Frozen(r.Extra.Value()), nil
+		default:
+			return starlark.String([]string{r.Name, r.ID, r.Type, action}[i]), nil
+		}
+	}}
+}
+
+// commandOptions are the properties of execute that say how a command runs.
+func commandOptions(names ...string) (schema resources.Schema) {
+	all := resources.Execute().Props
+	for _, name := range append([]string{"user", "group", "cwd", "environment", "input", "umask"}, names...) {
+		schema = append(schema, *all.Find(name))
+	}
+	return schema
+}
+
+// options checks keyword arguments against a schema.
+func options(callee string, schema resources.Schema, kwargs []starlark.Tuple) (*value.Map, error) {
+	var faults diag.List
+	d := resources.Draft{Label: callee, Noun: "argument", Props: &value.Map{}, Report: func(_ string, fault *diag.Diagnostic) { faults.Add(fault) }}
+	given := &value.Map{}
+	for _, pair := range kwargs {
+		v, err := eval.ToValue(pair[1], diag.Pos{})
+		if err != nil {
+			return nil, err
+		}
+		given.Set(string(pair[0].(starlark.String)), v)
+	}
+	if d.SetAll(schema, given); len(faults) > 0 {
+		return nil, faults[0]
+	}
+	return d.Props, nil
+}
+
+func commandOf(line value.Value, given *value.Map) host.Command {
+	c := command.Setting(given)
+	if c.Argv, c.Stdin = line.Strings(), given.Get("input").Str(); line.Kind() == value.StringKind {
+		c.Argv = host.Shell(line.Str())
+	}
+	return c
+}
+
+func (t *turn) query(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	if len(args) == 1 {
+		kwargs = append(slices.Clip(kwargs), starlark.Tuple{starlark.String("command"), args[0]})
+	}
+	given, err := options("ctx.query", commandOptions("command"), kwargs)
+	if err == nil && given.Get("command").IsNull() {
+		err = diag.New(diag.Pos{}, "invalid call", "ctx.query takes one command.").WithHint(`Write ctx.query(["program", "argument"]).`)
+	}
+	if err != nil {
+		return nil, err
+	}
+	out, err := t.Host.Query(t.ctx, commandOf(given.Get("command"), given))
+	return record("output", []string{"stdout", "stderr", "exit", "ok"},
+		value.String(out.Stdout), value.String(out.Stderr), value.Int(int64(out.Exit)), value.Bool(out.Exit == 0)), err
+}
+
+func record(kind string, names []string, values ...value.Value) starlark.Value {
+	return &eval.Record{Kind: kind, Names: names, Lookup: func(name string) (starlark.Value, error) {
+		return eval.FromValue(values[slices.Index(names, name)]), nil
+	}}
+}
+
+func pathArgument(callee string, args starlark.Tuple, kwargs []starlark.Tuple) (string, error) {
+	var given string
+	if err := eval.Unpack(callee, args, kwargs, "path", &given); err != nil {
+		return "", err
+	}
+	path, err := (&resources.Prop{Kind: resources.Path}).Accept(value.String(given))
+	if err != nil {
+		return "", diag.New(diag.Pos{}, "invalid argument", "The path of %s %s.", callee, err)
+	}
+	return path.Str(), nil
+}
+
+func (t *turn) read(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	path, err := pathArgument("ctx.read", args, kwargs)
+	if err != nil {
+		return nil, err
+	}
+	data, err := t.Host.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return starlark.None, nil
+	}
+	return starlark.String(data), err
+}
+
+func (t *turn) stat(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	path, err := pathArgument("ctx.stat", args, kwargs)
+	if err != nil {
+		return nil, err
+	}
+	info, err := t.Host.Stat(path)
+	if err != nil || !info.Exists() {
+		return starlark.None, err
+	}
+	var target value.Value
+	if info.Kind == host.Symlink {
+		var text string
+		text, err = t.Host.Readlink(path)
+		target = value.String(text)
+	}
+	return record("stat", []string{"kind", "mode", "owner", "group", "uid", "gid", "size", "mtime", "target"},
+		value.String(string(info.Kind)), value.String(fmt.Sprintf("%04o", info.Mode)),
+		value.String(t.Host.UserName(info.UID)), value.String(t.Host.GroupName(info.GID)),
+		value.Int(int64(info.UID)), value.Int(int64(info.GID)), value.Int(info.Size), value.Int(max(0, info.ModTime.Unix())), target), err
+}
+
+func (t *turn) list(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	path, err := pathArgument("ctx.list", args, kwargs)
+	if err != nil {
+		return nil, err
+	}
+	if there, err := t.Host.Exists(path); err != nil || !there {
+		return starlark.None, err
+	}
+	names, err := t.Host.List(path)
+	return eval.FromValue(value.Strings(names...)), err
+}
+
+func (t *turn) rendered(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var name string
+	if err := eval.Unpack("ctx.rendered", args, kwargs, "template", &name); err != nil {
+		return nil, err
+	}
+	text, ok := t.Rendered.Lookup(name)
+	if !ok {
+		return nil, diag.New(diag.Pos{}, "template was not rendered", "No property of %s names the template %q.", t.ID, name).
+			WithHint(`Pass the value of a property declared as prop("template").`)
+	}
+	return starlark.String(text.Str()), nil
+}
+
+func (t *turn) super(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	if err := eval.Unpack("ctx.super", args, kwargs); err != nil {
+		return nil, err
+	}
+	return starlark.None, t.Super(t.ctx)
+}
+
+func (t *turn) then(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var next starlark.Callable
+	if err := eval.Unpack("ctx.then", args, kwargs, "function", &next); err != nil {
+		return nil, err
+	}
+	t.Then(t.library.action(next))
+	return starlark.None, nil
+}
+
+func (t *turn) log(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var message string
+	name := "info"
+	if err := eval.Unpack("ctx.log", args, kwargs, "message", &message, "level?", &name); err != nil {
+		return nil, err
+	}
+	var level slog.Level
+	if level.UnmarshalText([]byte(name)) != nil {
+		return nil, diag.New(diag.Pos{}, "invalid argument", "There is no level %q.", name).WithHint(diag.Choices(name, []string{"debug", "info", "warn", "error"}))
+	}
+	t.Log(level, message)
+	return starlark.None, nil
+}
+
+func (t *turn) print(_ *starlark.Thread, text string) { t.Log(slog.LevelInfo, text) }

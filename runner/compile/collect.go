@@ -1,0 +1,243 @@
+package compile
+
+import (
+	"maps"
+	"slices"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"simmer/internal/diag"
+	"simmer/internal/eval"
+	"simmer/internal/manual"
+	"simmer/internal/value"
+)
+
+func collectBuiltins() []builtin {
+	return []builtin{{
+		Entry: manual.Entry{
+			Name: "contribute", Usage: "contribute(list, value, key = None)",
+			Doc: "Adds a value to a named list, for `collected`. Under one `key` a value counts once, however many recipes contribute it, " +
+				"and two different values are an error.",
+			Example: `contribute("firewall.rules", {"port": 443, "from": "any"}, key = "https")`,
+		},
+		where: inRecipe | inExpansion, call: (*compiler).contribute,
+	}, {
+		Entry: manual.Entry{
+			Name: "collected", Usage: "collected(list)",
+			Doc: "Stands for all that is contributed to a list, in written order, by recipes before or after this one. " +
+				"It fits in properties and templates, and joins other lists with `+`. Code cannot look inside it. " +
+				"A custom resource that is given it is expanded after the last recipe, and so gets the list itself.",
+			Example: `template("/etc/example.conf", source = "example.conf.j2", variables = {"port": 80, "rules": collected("firewall.rules")})`,
+		},
+		where: anywhere, call: (*compiler).collected,
+	}}
+}
+
+// A pool is one list of contributions.
+type pool struct {
+	items   []contribution
+	wanted  diag.Pos // where collected first named it
+	readAt  diag.Pos // what it was first handed to, after which it cannot grow
+	settled value.Value
+}
+
+type contribution struct {
+	value value.Value
+	key   string
+	keyed bool
+	pos   diag.Pos
+	scope *scope
+	tick  int
+}
+
+// position orders contributions as written. One that is made in an expansion
+// stands where its resource does, however late that was expanded.
+func (c contribution) position() []int {
+	position := []int{c.tick}
+	for s := c.scope; s.owner != nil; s = s.owner.scope {
+		position = append(position, s.owner.tick)
+	}
+	slices.Reverse(position)
+	return position
+}
+
+func (c *compiler) pool(name string) *pool {
+	if c.pools[name] == nil {
+		c.pools[name] = &pool{}
+	}
+	return c.pools[name]
+}
+
+func (c *compiler) contribute(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var name string
+	var given, key starlark.Value
+	if err := eval.Unpack("contribute", args, kwargs, "list", &name, "value", &given, "key??", &key); err != nil {
+		return nil, err
+	}
+	c.tick++
+	item := contribution{pos: c.machine.Caller(), scope: c.scope, tick: c.tick, keyed: key != nil}
+	var err error
+	if item.value, err = eval.ToValue(given, item.pos); err == nil && item.keyed {
+		var v value.Value
+		v, err = eval.ToValue(key, item.pos)
+		item.key = string(v.AppendJSON(nil))
+	}
+	p := c.pool(name)
+	if err == nil && p.readAt.File != "" && c.scope.contributes() {
+		err = diag.New(item.pos, "contribution comes too late", "The list %q has been handed to a resource already.", name).
+			WithHint("Contribute from a recipe, or from a resource that is not itself given collected(...).").WithNote(p.readAt, "this one got it")
+	}
+	if c.reportAt(item.pos, "", err); err == nil {
+		p.items = append(p.items, item)
+	}
+	return starlark.None, nil
+}
+
+// gather returns a whole list, for what is declared at pos.
+func (c *compiler) gather(name string, pos diag.Pos) value.Value {
+	p := c.pool(name)
+	if p.readAt.File != "" {
+		return p.settled
+	}
+	p.readAt = pos
+	live := slices.DeleteFunc(slices.Clone(p.items), func(item contribution) bool { return !item.scope.contributes() })
+	slices.SortStableFunc(live, func(a, b contribution) int { return slices.Compare(a.position(), b.position()) })
+	var values []value.Value
+	byKey := map[string]contribution{}
+	for _, item := range live {
+		switch first, taken := byKey[item.key]; {
+		case !taken:
+			if values = append(values, item.value); item.keyed {
+				byKey[item.key] = item
+			}
+		case !first.value.Equal(item.value):
+			d := diag.New(item.pos, "contributions conflict", "The key %s of %q is %s here, and was %s.", item.key, name, item.value.Brief(), first.value.Brief()).
+				WithHint("Make them agree, or use two keys.").WithNote(first.pos, "it was first contributed here")
+			first.scope.trace(d)
+			c.inScope(item.scope, func() { c.reportAt(item.pos, "", d) })
+		}
+	}
+	p.settled = value.List(values...)
+	return p.settled
+}
+
+// checkPools finds the conflicts in lists that nothing collects, and warns of a
+// name that looks like a typo of another.
+func (c *compiler) checkPools() {
+	names := slices.Sorted(maps.Keys(c.pools))
+	wanted := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return c.pools[name].wanted.File == "" })
+	for _, name := range names {
+		p := c.pools[name]
+		if len(p.items) == 0 || p.wanted.File != "" {
+			continue
+		}
+		c.gather(name, p.items[0].pos)
+		if near := diag.Nearest(name, wanted); near != "" {
+			c.reportAt(p.items[0].pos, "", diag.New(p.items[0].pos, "list is never collected", "Nothing collects %q.", name).
+				WithHint(diag.Suggest(name, wanted)).WithNote(c.pools[near].wanted, "%q is collected here", near).AsWarning())
+		}
+	}
+}
+
+// A collection is what collected(...) returns, perhaps joined with other lists.
+type collection struct {
+	standIn
+	c      *compiler
+	pieces []value.Value // lists, and the names of those to gather
+}
+
+func (c *compiler) collected(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var name string
+	if err := eval.Unpack("collected", args, kwargs, "list", &name); err != nil {
+		return nil, err
+	}
+	pos := c.machine.Caller()
+	if pos.File == "" {
+		pos.File = "a template"
+	}
+	if p := c.pool(name); p.wanted.File == "" {
+		p.wanted = pos
+	}
+	if c.place == inTemplate {
+		return eval.FromValue(c.gather(name, pos)), nil
+	}
+	return &collection{standIn{"collected(...)", "Pass it as a property, or to a template, which can loop over it."}, c, []value.Value{value.String(name)}}, nil
+}
+
+// Misuse implements eval.Unknown.
+func (l *collection) Misuse(what string) error {
+	return diag.New(diag.Pos{}, "collected list is not known yet", "It is complete only after the last recipe, so it cannot %s here.", what).WithHint(l.use)
+}
+
+// Truth reports "if collected(...)", which would otherwise always hold.
+func (l *collection) Truth() starlark.Bool {
+	l.c.report(l.Misuse("be tested"))
+	return false
+}
+
+// Iterate implements starlark.Iterable, to explain that it cannot be done.
+func (l *collection) Iterate() starlark.Iterator {
+	l.c.report(l.Misuse("be looped over"))
+	return starlark.Tuple{}.Iterate()
+}
+
+// Binary implements starlark.HasBinary.
+func (l *collection) Binary(op syntax.Token, other starlark.Value, side starlark.Side) (starlark.Value, error) {
+	v, err := eval.ToDraft(other, l.c.machine.Caller())
+	if _, collects := v.Opaque().(*collection); err != nil || op != syntax.PLUS || v.Kind() != value.ListKind && !collects {
+		return nil, l.Misuse("be used with " + op.String())
+	}
+	if side == starlark.Left {
+		return eval.FromValue(joinLists(value.Opaque(l), v)), nil
+	}
+	return eval.FromValue(joinLists(v, value.Opaque(l))), nil
+}
+
+// joinLists joins lists and collections. The result is a list if all are.
+func joinLists(lists ...value.Value) value.Value {
+	var joined collection
+	var items []value.Value
+	for _, list := range lists {
+		if l, ok := list.Opaque().(*collection); ok {
+			joined = collection{l.standIn, l.c, slices.Concat(joined.pieces, l.pieces)}
+		} else {
+			joined.pieces, items = append(joined.pieces, list), append(items, list.List()...)
+		}
+	}
+	if joined.c == nil {
+		return value.List(items...).At(lists[len(lists)-1].Origin)
+	}
+	return value.Opaque(&joined).At(lists[len(lists)-1].Origin)
+}
+
+// awaits reports whether v holds a collection.
+func awaits(v value.Value) (found bool) {
+	if v.Holds(value.OpaqueKind) {
+		_, _ = v.Rewrite(func(leaf value.Value) (value.Value, error) {
+			_, is := leaf.Opaque().(*collection)
+			found = found || is
+			return leaf, nil
+		})
+	}
+	return found
+}
+
+// fillCollections returns v with each collection made the list that it stands for.
+func (c *compiler) fillCollections(v value.Value, pos diag.Pos) value.Value {
+	filled, _ := v.Rewrite(func(leaf value.Value) (value.Value, error) {
+		l, ok := leaf.Opaque().(*collection)
+		if !ok {
+			return leaf, nil
+		}
+		var items []value.Value
+		for _, piece := range l.pieces {
+			if piece.Kind() == value.StringKind {
+				piece = c.gather(piece.Str(), pos)
+			}
+			items = append(items, c.fillCollections(piece, pos).List()...)
+		}
+		return value.List(items...), nil
+	})
+	return filled
+}

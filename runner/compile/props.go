@@ -1,0 +1,285 @@
+package compile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"simmer/internal/diag"
+	"simmer/internal/eval"
+	"simmer/internal/manual"
+	"simmer/internal/value"
+	"simmer/resources"
+	"simmer/runner/cookbook"
+)
+
+func propBuiltins() []builtin {
+	return []builtin{{
+		Entry: manual.Entry{
+			Name: "prop", Usage: `prop(type, default = None, required = False, one_of = None, of = None, from_name = False, coerce = None, check = None, sensitive = False, doc = "")`,
+			Doc: "Describes one property, parameter or extra. The type is `string`, `int`, `float`, `bool`, `list`, `dict`, `path`, `mode`, `duration`, `template` or `any`, " +
+				"or a union such as `\"string|list\"`. `of` gives the type of a list's items or a dict's values. A `template` is bound to the cookbook where its name was written.\n\n" +
+				"`default` may be a function of the resource. `from_name` makes the resource's name the default. `required` is a bool, or the actions that need the value.\n\n" +
+				"`coerce` is a function that converts a value before its type is checked. `check` is a function that refuses a value by returning `False` or a message, or by calling `fail`. " +
+				"Neither sees deferred text.\n\nA `sensitive` value is hidden wherever simmer would print it, and so are the diffs, commands and output of its resource.",
+			Example: "resource_type(\"listener\", props = {\n" +
+				"    \"port\": prop(\"int\", required = True, check = lambda n: 0 < n and n < 65536, doc = \"Where it listens.\"),\n" +
+				"    \"log\": prop(\"path\", default = lambda r: \"/var/log/\" + r.name + \".log\", doc = \"Where it logs.\"),\n})",
+			In: "resources/listener.star",
+		},
+		where: anywhere, call: (*compiler).prop,
+	}}
+}
+
+// A propValue is what prop(...) returns. It gets its name from the dict it is put in.
+type propValue struct {
+	standIn
+	prop resources.Prop
+}
+
+func (c *compiler) prop(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	p := resources.Prop{Pos: c.machine.Caller()}
+	kind, of := "any", ""
+	var preset, required, oneOf starlark.Value
+	var coerce, check starlark.Callable
+	err := eval.Unpack("prop", args, kwargs, "type?", &kind, "default??", &preset, "required??", &required, "one_of??", &oneOf, "of??", &of,
+		"from_name?", &p.FromName, "coerce??", &coerce, "check??", &check, "sensitive?", &p.Sensitive, "doc?", &p.Doc)
+	if err != nil {
+		c.reportAt(p.Pos, "", err)
+		return eval.Broken, nil
+	}
+	before := c.mistakes
+	p.Kind, err = resources.ParseKind(kind)
+	if c.reportAt(p.Pos, "type", err); of != "" && err == nil {
+		if p.Of, err = resources.ParseKind(of); err == nil && p.Kind&(resources.List|resources.Dict|resources.Any) == 0 {
+			err = invalidCall(`Make the type "list" or "dict".`, "A %s has no elements for \"of\" to describe.", kind)
+		}
+		c.reportAt(p.Pos, "of", err)
+	}
+	if flag, isFlag := required.(starlark.Bool); isFlag {
+		p.Required = bool(flag)
+	} else {
+		p.RequiredFor = c.words(p.Pos, "required", required)
+	}
+	if oneOf != nil {
+		choices, err := eval.ToValue(oneOf, p.Pos)
+		if p.OneOf = choices.List(); err == nil && len(p.OneOf) == 0 {
+			err = invalidCall(`Write one_of = ["a", "b"].`, "one_of must be a list of choices, not %s.", choices.Brief())
+		}
+		c.reportAt(p.Pos, "one_of", err)
+	}
+	if coerce != nil {
+		p.Coerce = c.coercion(coerce)
+	}
+	if check != nil {
+		p.Check = c.checker(check)
+	}
+	if preset != nil && c.mistakes == before {
+		c.reportAt(p.Pos, "default", c.setDefault(&p, preset))
+	}
+	if c.mistakes > before {
+		return eval.Broken, nil
+	}
+	return &propValue{standIn{"prop(...)", "Put it in the dict that props, extra or params takes."}, p}, nil
+}
+
+func invalidCall(hint, format string, args ...any) *diag.Diagnostic {
+	return diag.New(diag.Pos{}, "invalid call", format, args...).WithHint(hint)
+}
+
+// words reads an argument that is a name or a list of names, or is absent.
+func (c *compiler) words(pos diag.Pos, argument string, given starlark.Value) []string {
+	if given == nil {
+		return nil
+	}
+	v, err := eval.ToValue(given, pos)
+	if err == nil && slices.ContainsFunc(v.Items(), func(item value.Value) bool { return item.Str() == "" }) {
+		err = invalidCall(`Write them like ["a", "b"].`, "%s must be a list of names, not %s.", argument, v.Brief())
+	}
+	if c.reportAt(pos, argument, err); err != nil {
+		return nil
+	}
+	return v.Strings()
+}
+
+func (c *compiler) setDefault(p *resources.Prop, preset starlark.Value) error {
+	if p.Required || p.FromName {
+		return invalidCall("Keep one.", "A default has no use beside required = True or from_name = True.")
+	}
+	if fn, computed := preset.(starlark.Callable); computed {
+		pos := p.Pos
+		p.DefaultDoc = "computed"
+		p.DefaultFunc = func(d *resources.Draft) (value.Value, error) {
+			result, err := c.callback(fn, draftRecord(d))
+			if err != nil {
+				return value.Value{}, err
+			}
+			return eval.ToValue(result, pos)
+		}
+		return nil
+	}
+	v, err := eval.ToValue(preset, p.Pos)
+	if c.conceal(p, v); err == nil {
+		p.Default, err = p.Accept(v)
+	}
+	if m, ok := errors.AsType[*resources.Mismatch](err); ok {
+		return diag.New(diag.Pos{}, "invalid default", "The default %s.", m.Problem).WithHint(m.Hint)
+	}
+	return err
+}
+
+func draftRecord(d *resources.Draft) starlark.Value {
+	return &eval.Record{Kind: d.Label, Names: append(d.Names(), "name"), Lookup: func(name string) (starlark.Value, error) {
+		v, err := d.Get(name)
+		if name == "name" && v.IsNull() {
+			v = value.String(d.Name)
+		}
+		return eval.Frozen(v), err
+	}}
+}
+
+// callback calls a function that may only compute a value.
+func (c *compiler) callback(fn starlark.Value, args ...starlark.Value) (starlark.Value, error) {
+	defer c.enter(inCallback)()
+	return c.machine.CallWith(fn, args...)
+}
+
+func (c *compiler) coercion(fn starlark.Callable) func(value.Value) (value.Value, error) {
+	return func(v value.Value) (value.Value, error) {
+		if v.HasDeferred() {
+			return v, nil
+		}
+		result, err := c.callback(fn, eval.FromValue(v))
+		if err != nil {
+			return v, err
+		}
+		return eval.ToValue(result, v.Origin)
+	}
+}
+
+func (c *compiler) checker(fn starlark.Callable) func(value.Value) error {
+	return func(v value.Value) error {
+		result, err := c.callback(fn, eval.Frozen(v))
+		if message, isText := result.(starlark.String); isText && message != "" {
+			return &resources.Mismatch{Problem: fmt.Sprintf("cannot be %s: %s", v.Brief(), strings.TrimSuffix(string(message), "."))}
+		}
+		switch {
+		case err != nil || result == starlark.None || result == starlark.True:
+			return err
+		case result == starlark.False || result == starlark.String(""):
+			return &resources.Mismatch{Problem: "cannot be " + v.Brief(), Hint: fmt.Sprintf("Its check, at %s, refuses that.", eval.Position(fn))}
+		}
+		// A function that returns a match for good values returns None for bad ones.
+		return diag.New(eval.Position(fn), "invalid check", "A check returns a bool, a message or None, not a %s.", result.Type()).WithHint("Wrap the result in bool(...).")
+	}
+}
+
+// schema reads a dict of prop(...) values, which the call at pos gives as argument.
+func (c *compiler) schema(pos diag.Pos, argument string, given *starlark.Dict) (schema resources.Schema) {
+	if given == nil {
+		return nil
+	}
+	for key, item := range given.Entries() {
+		name, _ := starlark.AsString(key)
+		declared, isProp := item.(*propValue)
+		switch {
+		case !isIdentifier(name):
+			c.reportAt(pos, argument, invalidName(argument+" entry", key.String()))
+		case isProp:
+			p := declared.prop
+			p.Name = eval.Unescape(name)
+			schema = schema.With(p)
+		default:
+			if item != eval.Broken {
+				c.reportAt(pos, argument, invalidCall(`Write prop("string", default = ...).`, "%q must be described by prop(...), not by a %s.", name, item.Type()))
+			}
+			schema = append(schema, resources.Prop{Name: name, Kind: resources.Any}) // so that its uses draw no echo
+		}
+	}
+	return schema
+}
+
+func isIdentifier(name string) bool {
+	const digits = "0123456789"
+	return name != "" && !strings.Contains(digits, name[:1]) &&
+		strings.Trim(name, "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"+digits) == ""
+}
+
+func invalidName(noun, quoted string) *diag.Diagnostic {
+	return diag.New(diag.Pos{}, "invalid name", "%s cannot name a %s.", quoted, noun).WithHint("Use letters, digits and underscores, and do not start with a digit.")
+}
+
+// set is Draft.Set for a value that must be plain data.
+func (c *compiler) set(d *resources.Draft, p *resources.Prop, v value.Value) {
+	if v.Holds(value.OpaqueKind) {
+		c.reportAt(d.Pos, p.Name, misplaced(v))
+		d.Props.Set(p.Name, value.Value{})
+		return
+	}
+	c.conceal(p, v)
+	d.Set(p, v)
+}
+
+// complete is Draft.Complete, which also binds templates and hides what is
+// sensitive. It returns the names of the sensitive values that are set.
+func (c *compiler) complete(d *resources.Draft, schema resources.Schema) (hides []string) {
+	d.Complete(schema)
+	for i := range schema {
+		p := &schema[i]
+		if !p.Sensitive && (p.Kind|p.Of)&resources.Template == 0 {
+			continue
+		}
+		v := d.Props.Get(p.Name)
+		if v.IsNull() {
+			continue
+		}
+		if (p.Kind|p.Of)&resources.Template != 0 {
+			d.Props.Set(p.Name, c.bindTemplates(v, d.Pos))
+		}
+		if c.conceal(p, v); p.Sensitive {
+			hides = append(hides, p.Name)
+		}
+	}
+	return hides
+}
+
+// conceal keeps a value out of all output, if its Prop is sensitive.
+func (c *compiler) conceal(p *resources.Prop, v value.Value) {
+	if p.Sensitive {
+		c.mask(v)
+	}
+}
+
+func (c *compiler) mask(v value.Value) {
+	if key := string(v.AppendJSON(nil)); !v.IsNull() && !c.masked[key] && !v.Holds(value.OpaqueKind) {
+		c.masked[key] = true
+		c.plan.Masks = append(c.plan.Masks, v)
+	}
+}
+
+// bindTemplates gives each name in v the cookbook where it was written, or if that
+// was outside cookbooks the one at pos. A bound name can be rendered by any cookbook.
+func (c *compiler) bindTemplates(v value.Value, pos diag.Pos) value.Value {
+	bound, _ := v.Rewrite(func(leaf value.Value) (value.Value, error) {
+		name := leaf.Str()
+		if name == "" || c.sources.bound[name] {
+			return leaf, nil
+		}
+		at := leaf.Origin
+		if book, _ := cookbook.Split(at.File); book == "" {
+			at = pos
+		}
+		own, _ := cookbook.Split(at.File)
+		book, rel, err := c.splitSource(name, own, templatesDir, at)
+		if c.reportAt(pos, "", err); err != nil {
+			return value.Value{}, nil
+		}
+		name = book.Name + "//" + templatesDir + "/" + rel
+		c.sources.bound[name] = true
+		return value.String(name), nil
+	})
+	return bound
+}

@@ -1,0 +1,100 @@
+package compile
+
+import (
+	"slices"
+
+	"simmer/internal/diag"
+)
+
+// A frame says where the code that is running declares its resources.
+type frame struct {
+	recipe  *recipe
+	scope   *scope
+	labels  []string // the definitions that are running
+	presets []preset
+}
+
+// A scope is a list of sibling resources: the main order, or the parts of one
+// action of its owner.
+type scope struct {
+	owner     *resource
+	action    string
+	prefix    string // of its resources' keys
+	resources []*resource
+	last      map[string]*resource // by id, once there are too many to search
+}
+
+func (s *scope) add(r *resource) {
+	if s.resources = append(s.resources, r); s.last != nil {
+		s.last[r.ID] = r
+	}
+}
+
+// all returns the resources of s, which may be nil.
+func (s *scope) all() []*resource {
+	if s == nil {
+		return nil
+	}
+	return s.resources
+}
+
+// own returns the last resource of s with an id, or nil.
+func (s *scope) own(id string) *resource {
+	const searched = 16
+	if s.last == nil && len(s.resources) > searched {
+		s.last = make(map[string]*resource, len(s.resources))
+		for _, r := range s.resources {
+			s.last[r.ID] = r
+		}
+	}
+	if s.last != nil {
+		return s.last[id]
+	}
+	for _, r := range slices.Backward(s.resources) {
+		if r.ID == id {
+			return r
+		}
+	}
+	return nil
+}
+
+// find looks for an id in s, and then outward.
+func (s *scope) find(id string) *resource {
+	if r := s.own(id); r != nil || s.owner == nil {
+		return r
+	}
+	return s.owner.scope.find(id)
+}
+
+// declared reports whether s runs in the main order, without being notified.
+func (s *scope) declared() bool {
+	return s.owner == nil || slices.Contains(s.owner.Actions, s.action) && s.owner.scope.declared()
+}
+
+// contributes reports whether s can run at all.
+func (s *scope) contributes() bool {
+	return s.owner == nil || slices.Contains(s.owner.needs(), s.action) && s.owner.scope.contributes()
+}
+
+// trace notes in d the lines that declared the resources which s is inside.
+func (s *scope) trace(d *diag.Diagnostic) {
+	const most = 4
+	for noted := 0; s != nil && s.owner != nil; s = s.owner.scope {
+		r := s.owner
+		sameLine := func(pos diag.Pos) bool { return pos.File == r.pos.File && pos.Line == r.pos.Line }
+		if sameLine(d.Pos) || noted >= most && r.scope.owner != nil {
+			continue
+		}
+		d.Notes = slices.DeleteFunc(slices.Clone(d.Notes), func(n diag.Note) bool { return sameLine(n.Pos) })
+		d.WithNote(r.pos, "while expanding %s", r.ID)
+		noted++
+	}
+}
+
+// inScope runs work so that its mistakes name the resources which s is inside.
+func (c *compiler) inScope(s *scope, work func()) {
+	outer := c.scope
+	c.scope = s
+	work()
+	c.scope = outer
+}
