@@ -10,7 +10,6 @@ import (
 )
 
 func serviceType() *Type {
-	const otherInit = "It applies only to init systems other than systemd. Remove it."
 	return &Type{
 		Name: "service",
 		Doc:  "Manages whether a service runs, and whether it starts at boot.",
@@ -26,6 +25,7 @@ func serviceType() *Type {
 			{"unmask", "Undoes `mask`."},
 		},
 		Removes: []string{"stop", "disable"},
+		Removal: []string{"stop", "disable"},
 		Opposed: [][2]string{{"start", "stop"}, {"enable", "disable"}, {"mask", "unmask"}, {"mask", "start"}, {"mask", "enable"}},
 		Props: Schema{
 			{Name: "service_name", Kind: String, FromName: true, Check: checkWords, Doc: "The service or unit."},
@@ -35,12 +35,15 @@ func serviceType() *Type {
 			serviceCommand("restart", "restarts it"),
 			serviceCommand("reload", "reloads it"),
 			serviceCommand("status", "exits 0 if it runs"),
+			account("user", "For systemd: the user whose own systemd runs the service."),
+			{Name: "run_levels", Kind: List, Of: String | Int, Check: checkRunLevels, Doc: "For OpenRC and SysV: the run levels in which `enable` has it start, and no others. If unset, any level will do, and a service in none gets `default`, or on SysV those that its script names."},
 		},
 		Refused: []Refusal{
 			{"pattern", `Set "status_command", for example to "pgrep -f PATTERN".`},
-			{"user", `Only the system's units are managed. Run "systemctl --user" with execute(...).`},
-			{"init_command", otherInit}, {"options", otherInit}, {"priority", otherInit},
-			{"parameters", otherInit}, {"run_levels", otherInit},
+			{"init_command", `Set "start_command", "stop_command" and "status_command".`},
+			{"options", "Only Chef's providers for other systems read it. Remove it."},
+			{"parameters", "Only Chef's provider for Upstart reads it. Remove it."},
+			{"priority", "The order comes from the dependencies in the script's header. Remove it."},
 		},
 		Timeout: 15 * time.Minute,
 		Example: `service("nginx", action = ["enable", "start"])
@@ -59,6 +62,15 @@ func serviceCommand(action, effect string) Prop {
 		},
 		Doc: "A shell command that " + effect + ", in place of the init system's own.",
 	}
+}
+
+func checkRunLevels(v value.Value) error {
+	for _, level := range v.List() {
+		if err := CheckFileName(value.String(level.String())); err != nil {
+			return &Mismatch{Problem: "cannot hold " + level.Brief(), Hint: `Write levels such as "default" or 2.`}
+		}
+	}
+	return nil
 }
 
 func checkSupports(v value.Value) error {

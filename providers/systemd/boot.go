@@ -20,9 +20,33 @@ func (s service) enable(ctx context.Context) error {
 func (s service) disable(ctx context.Context) error {
 	u, err := s.unit(ctx)
 	if err != nil || u.missing() || u.masked() {
+		s.doubtAbsence(u)
 		return err
 	}
 	return s.setBootState(u, "enabled", "disabled")
+}
+
+func (s service) preset(ctx context.Context) error {
+	u, err := s.usableUnit(ctx)
+	switch {
+	case err != nil:
+		return err
+	case u.missing(): // systemd has yet to read its file, so it cannot say what the policy is
+		s.change("", "", "--", u.id)
+	case u.preset == "enabled":
+		return s.setBootState(u, "disabled", "enabled")
+	case u.preset == "disabled":
+		return s.setBootState(u, "enabled", "disabled")
+	}
+	return nil
+}
+
+func (s service) reenable(ctx context.Context) error {
+	u, err := s.usableUnit(ctx)
+	if err == nil {
+		s.change("", "", "--", u.id)
+	}
+	return err
 }
 
 func (s service) setBootState(u unit, from, to string) error {
@@ -53,7 +77,7 @@ func (s service) unmask(ctx context.Context) error {
 	if err != nil || !u.masked() {
 		return err
 	}
-	for _, place := range [][]string{{adminFolder}, {runtimeFolder, "--runtime"}} {
+	for _, place := range [][]string{{s.admin}, {s.runtime, "--runtime"}} {
 		path, info, err := s.Host.Follow(host.Join(place[0], u.id))
 		if err != nil {
 			return err
@@ -63,13 +87,13 @@ func (s service) unmask(ctx context.Context) error {
 		}
 	}
 	if !s.Proposed() {
-		return fmt.Errorf("cannot unmask %s: a package or generator masks it, which systemctl cannot undo; write a unit of that name in %s", u.id, adminFolder)
+		return fmt.Errorf("cannot unmask %s: a package or generator masks it, which systemctl cannot undo; write a unit of that name in %s", u.id, s.admin)
 	}
 	return nil
 }
 
 // change proposes the systemctl verb that has the action's name.
 func (s service) change(from, to string, args ...string) {
-	command := systemctl(append([]string{s.Action}, args...)...)
+	command := s.systemctl(append([]string{s.Action}, args...)...)
 	s.Propose(providers.Change{Summary: s.Action + " " + s.name, From: from, To: to, Op: host.Run{Command: command}})
 }

@@ -3,6 +3,7 @@ package systemd
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"simmer/internal/value"
 	"simmer/providers"
@@ -15,7 +16,8 @@ const withJournal = `"$@" </dev/null && exit
 status=$?
 for unit do :; done
 journalctl --sync 2>/dev/null
-journalctl --no-pager --quiet --boot --lines=15 --unit="$unit" >&2
+[ "$2" = --user ] && scope=user-unit || scope=unit
+journalctl --no-pager --quiet --boot --lines=15 "--$scope=$unit" >&2
 exit "$status"
 `
 
@@ -28,8 +30,14 @@ func (s service) start(ctx context.Context) error {
 }
 
 func (s service) stop(ctx context.Context) error {
+	if s.user != "" && s.custom("status") == "" {
+		if up, err := s.up(s.Host); err != nil || !up {
+			return err
+		}
+	}
 	state, err := s.state(ctx, s.unit)
 	if err != nil || state.stopped() {
+		s.doubtAbsence(state)
 		return err
 	}
 	return s.propose(ctx, "stop", state.active, "inactive")
@@ -60,12 +68,27 @@ func (s service) reload(ctx context.Context) error {
 	if s.lacks("reload") && s.custom("reload") == "" {
 		return fmt.Errorf("cannot reload %s: supports says that it cannot; restart it, or set reload_command", s.name)
 	}
+	return s.ifRunning(ctx)
+}
+
+func (s service) reloadOrRestart(ctx context.Context) error { return s.propose(ctx, s.verb(), "", "") }
+
+// verb returns the action as systemctl spells it.
+func (s service) verb() string {
+	if s.Action == "reload_or_try_restart" {
+		return "try-reload-or-restart"
+	}
+	return strings.ReplaceAll(s.Action, "_", "-")
+}
+
+// ifRunning takes the action only on a unit that runs.
+func (s service) ifRunning(ctx context.Context) error {
 	state, err := s.state(ctx, s.unit)
 	switch {
 	case err != nil:
 		return err
 	case state.running():
-		return s.propose(ctx, "reload", "", "")
+		return s.propose(ctx, s.verb(), "", "")
 	case state.missing(): // a misspelt name must not pass for a stopped service
 		_, err = s.usableUnit(ctx)
 	}
@@ -109,7 +132,7 @@ func (s service) propose(ctx context.Context, verb, from, to string) error {
 		if err != nil {
 			return err
 		}
-		command = systemctl(verb, "--", u.id)
+		command = s.systemctl(verb, "--", u.id)
 		if verb != "stop" {
 			if err := s.refresh(u); err != nil {
 				return err
@@ -123,9 +146,9 @@ func (s service) propose(ctx context.Context, verb, from, to string) error {
 
 // refresh has systemd reread its units, if it needs to for u.
 func (s service) refresh(u unit) error {
-	stale, err := needsReload(s.Turn, u)
+	stale, err := s.needsReload(u)
 	if stale {
-		s.Propose(providers.Change{Summary: "have systemd reread its units", Op: host.Run{Command: systemctl("daemon-reload")}, Incidental: true})
+		s.Propose(s.reread())
 	}
 	return err
 }

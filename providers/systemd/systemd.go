@@ -1,20 +1,23 @@
-// Package systemd provides the service resource through systemctl.
+// Package systemd provides the service and systemd_unit resources through systemctl.
 package systemd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"simmer/providers"
 	"simmer/providers/host"
+	"simmer/resources"
 )
 
 // Providers returns fresh values of this package's providers.
 func Providers() []*providers.Provider {
 	return []*providers.Provider{{
-		Name: "systemd", Provides: []string{"service"},
+		Name: "systemd", Provides: []string{"service", "systemd_unit"},
 		Doc: "Manages units with systemctl. A name without a suffix such as `.timer` is a `.service`. " +
+			"With nothing to change, one `systemctl show` serves all the system's units, and one more each user's. " +
 			"When a unit's files have changed, systemd rereads them before the unit is started, restarted or reloaded. " +
 			"If one of those fails, the unit's last lines in the journal are shown.\n\n" +
 			"`enable` and `disable` leave alone a unit that has nothing to enable: one that is static, indirect or generated. " +
@@ -22,11 +25,19 @@ func Providers() []*providers.Provider {
 			"Whether the service runs is asked of `status_command` if that is set, and else of systemd, whatever `supports` says of `status`. " +
 			"With `start_command` and `stop_command` but no `restart_command`, a restart is those two. " +
 			"A service that has `status_command` and a command for each of its actions needs no systemd.",
+		Extra: resources.Schema{
+			{Name: "linger", Kind: resources.Bool, Doc: "With `user`: if true, has that user's systemd run from boot, whether or not the user is logged in. It is never turned off."},
+		},
 		Actions: map[string]providers.Action{
 			"start": action(service.start), "stop": action(service.stop),
 			"restart": action(service.restart), "reload": action(service.reload),
 			"enable": action(service.enable), "disable": action(service.disable),
 			"mask": action(service.mask), "unmask": action(service.unmask),
+
+			"create": action(service.create), "delete": action(service.delete), "revert": action(service.revert),
+			"preset": action(service.preset), "reenable": action(service.reenable),
+			"try_restart": action(service.ifRunning), "reload_or_try_restart": action(service.ifRunning),
+			"reload_or_restart": action(service.reloadOrRestart),
 		},
 	}}
 }
@@ -34,30 +45,46 @@ func Providers() []*providers.Provider {
 // A service is one turn of the provider.
 type service struct {
 	*providers.Turn
+	manager
 	name string // as the recipe gave it
+}
+
+func nameOf(r providers.Resource) string {
+	return cmp.Or(r.Props.Get("unit_name").Str(), r.Props.Get("service_name").Str())
 }
 
 func action(decide func(service, context.Context) error) providers.Action {
 	return func(ctx context.Context, t *providers.Turn) error {
-		return decide(service{t, t.Props.Get("service_name").Str()}, ctx)
-	}
-}
-
-func systemctl(args ...string) host.Command {
-	return host.Command{
-		Argv:         append([]string{"systemctl"}, args...),
-		Env:          []string{"LC_ALL=C", "LANGUAGE"},
-		StandardPath: true,
+		s := service{t, systemManager(), nameOf(t.Resource)}
+		user := providers.Text(t.Props.Get("user"))
+		if user == "" {
+			return decide(s, ctx)
+		}
+		account, err := t.Host.User(ctx, user)
+		if err != nil {
+			return err
+		}
+		s.manager = userManager(user, account)
+		if t.Extra.Get("linger").Bool() && !slices.Contains([]string{"stop", "delete"}, t.Action) {
+			if err := s.linger(account); err != nil {
+				return err
+			}
+		}
+		if !t.Proposed() {
+			return decide(s, ctx)
+		}
+		t.Then(func(ctx context.Context, _ *providers.Turn) error { return decide(s, ctx) })
+		return nil
 	}
 }
 
 // unit returns the service's unit as systemd has it.
 func (s service) unit(ctx context.Context) (unit, error) {
-	name, err := unitName(s.name)
+	name, err := instanceName(s.name)
 	if err != nil {
 		return unit{}, err
 	}
-	return show(ctx, s.Turn, name)
+	return s.show(ctx, name)
 }
 
 // usableUnit is unit for an action that needs one that can be started.
@@ -67,16 +94,12 @@ func (s service) usableUnit(ctx context.Context) (unit, error) {
 	case err != nil:
 		return u, err
 	case u.masked():
-		// A query does not see an unmask that a dry run held back.
-		unmasks := func(op host.Op) bool {
-			return runs(op, "unmask", "--", u.id) || runs(op, "unmask", "--runtime", "--", u.id)
-		}
-		if !slices.ContainsFunc(s.History(), unmasks) {
-			return u, fmt.Errorf("cannot %s %s: it is masked; put the action \"unmask\" first", s.Action, u.id)
+		if err := s.checkUnmasked(u.id); err != nil {
+			return u, err
 		}
 		u.fileState = "disabled"
 	case u.missing():
-		if found, err := hasFile(s.Host, u.id); err != nil {
+		if found, err := s.hasFile(u.id); err != nil {
 			return u, err
 		} else if !found {
 			return u, &host.MissingError{Need: host.NeedUnit, Name: u.id, Hint: "check the name, or install its package or write its file in an earlier step"}
@@ -84,4 +107,24 @@ func (s service) usableUnit(ctx context.Context) (unit, error) {
 		u.fileState, u.changedOnDisk = "disabled", true
 	}
 	return u, nil
+}
+
+// checkUnmasked refuses a unit that looks masked, unless that is because a dry run
+// held its unmask back.
+func (s service) checkUnmasked(id string) error {
+	unmasks := func(op host.Op) bool {
+		return s.runs(op, "unmask", "--", id) || s.runs(op, "unmask", "--runtime", "--", id)
+	}
+	if slices.ContainsFunc(s.History(), unmasks) {
+		return nil
+	}
+	return fmt.Errorf("cannot %s %s: it is masked; put the action \"unmask\" first", s.Action, id)
+}
+
+// doubtAbsence tells a dry run that a missing unit may yet come, with a package
+// that enables and starts it.
+func (s service) doubtAbsence(u unit) {
+	if u.missing() {
+		s.Unsure("an earlier step may bring " + u.id)
+	}
 }

@@ -1,7 +1,6 @@
 package systemd
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,19 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"simmer/providers"
 	"simmer/providers/host"
 )
-
-const (
-	adminFolder   = "/etc/systemd/system"
-	runtimeFolder = "/run/systemd/system"
-	initScripts   = "/etc/init.d"
-)
-
-func unitFolders() []string {
-	return []string{adminFolder, runtimeFolder, "/usr/local/lib/systemd/system", "/usr/lib/systemd/system", "/lib/systemd/system"}
-}
 
 // unitName returns the whole name of the unit that a service stands for.
 func unitName(service string) (string, error) {
@@ -37,10 +25,16 @@ func unitName(service string) (string, error) {
 	default:
 		service += ".service"
 	}
-	if strings.HasSuffix(stem(service), "@") {
-		return "", fmt.Errorf("cannot manage %s: it is a template; name an instance, as in %smain", service, stem(service))
-	}
 	return service, nil
+}
+
+// instanceName is unitName for a unit that has a state, which a template has not.
+func instanceName(service string) (string, error) {
+	name, err := unitName(service)
+	if strings.HasSuffix(stem(name), "@") {
+		return "", fmt.Errorf("cannot manage %s: it is a template; name an instance, as in %smain", name, stem(name))
+	}
+	return name, err
 }
 
 func stem(unit string) string { return strings.TrimSuffix(unit, path.Ext(unit)) }
@@ -49,7 +43,7 @@ func stem(unit string) string { return strings.TrimSuffix(unit, path.Ext(unit)) 
 type unit struct {
 	id                string // its own name, where it was asked for by an alias
 	load, active, sub string
-	fileState         string
+	fileState, preset string
 	fragment, source  string
 	dropIns           []string
 	changedOnDisk     bool
@@ -78,6 +72,8 @@ func parseUnit(text string) unit {
 			u.sub = setting
 		case "UnitFileState":
 			u.fileState = setting
+		case "UnitFilePreset":
+			u.preset = setting
 		case "FragmentPath":
 			u.fragment = setting
 		case "SourcePath":
@@ -91,58 +87,37 @@ func parseUnit(text string) unit {
 	return u
 }
 
-// show asks systemd about a unit, once for as long as the run changes nothing.
-func show(ctx context.Context, t *providers.Turn, name string) (unit, error) {
-	// A write does not empty the cache, yet it may be to the unit's file.
-	return providers.Cached(t, fmt.Sprintf("systemd %d %s", len(t.History()), name), func() (unit, error) {
-		query := systemctl("show", "--property=Id,LoadState,ActiveState,SubState,UnitFileState,FragmentPath,SourcePath,DropInPaths,NeedDaemonReload", "--", name)
-		out, err := t.Host.Query(ctx, query)
-		if err != nil {
-			return unit{}, err
-		}
-		u := parseUnit(out.Stdout)
-		if out.Exit == 0 && u.load != "" {
-			return u, nil
-		}
-		if booted, _ := t.Host.Exists(runtimeFolder); booted && out.Exit != 0 {
-			return u, fmt.Errorf("cannot ask systemd about %s: %w", name, out.Err())
-		}
-		return u, fmt.Errorf("cannot ask systemd about %s: it is not running here, as in a container or chroot; "+
-			"guard the resource, or set status_command and a command for each action", name)
-	})
-}
-
 // hasFile reports whether there is a file from which systemd could load a unit.
-func hasFile(view *host.View, name string) (bool, error) {
+func (s service) hasFile(name string) (bool, error) {
 	names := []string{name}
 	if template, _, ok := strings.Cut(name, "@"); ok {
 		names = append(names, template+"@"+path.Ext(name))
 	}
-	for _, folder := range unitFolders() {
+	for _, folder := range s.folders {
 		for _, name := range names {
-			if found, err := view.Exists(host.Join(folder, name)); found || err != nil {
+			if found, err := s.Host.Exists(host.Join(folder, name)); found || err != nil {
 				return found, err
 			}
 		}
 	}
-	if path.Ext(name) != ".service" {
+	if path.Ext(name) != ".service" || s.user != "" {
 		return false, nil
 	}
-	return view.Exists(host.Join(initScripts, stem(name)))
+	return s.Host.Exists(host.Join(initScripts, stem(name)))
 }
 
 // needsReload reports whether systemd's copy of u may be older than its files.
 // NeedDaemonReload alone is not enough: it misses a unit's first drop-in, and a
 // new file that overrides the packaged one.
-func needsReload(t *providers.Turn, u unit) (bool, error) {
-	if u.changedOnDisk || wroteUnits(t.History()) {
+func (s service) needsReload(u unit) (bool, error) {
+	if u.changedOnDisk || s.wroteUnits() {
 		return true, nil
 	}
-	override := host.Join(adminFolder, u.id)
-	if info, err := t.Host.Stat(override); err != nil || info.Kind == host.Regular && u.fragment != override {
+	override := host.Join(s.admin, u.id)
+	if info, err := s.Host.Stat(override); err != nil || info.Kind == host.Regular && u.fragment != override {
 		return err == nil, err
 	}
-	dropIns, err := list(t.Host, override+".d")
+	dropIns, err := list(s.Host, override+".d")
 	return slices.ContainsFunc(dropIns, func(name string) bool {
 		return path.Ext(name) == ".conf" && !slices.Contains(u.dropIns, override+".d/"+name)
 	}), err
@@ -150,25 +125,16 @@ func needsReload(t *providers.Turn, u unit) (bool, error) {
 
 // wroteUnits reports whether the run has changed a unit's file since it last
 // had systemd reload.
-func wroteUnits(history []host.Op) bool {
-	for _, op := range slices.Backward(history) {
-		if runs(op, "daemon-reload") {
+func (s service) wroteUnits() bool {
+	for _, op := range slices.Backward(s.History()) {
+		if s.runs(op, "daemon-reload") {
 			break
 		}
-		paths, _ := op.Touches()
-		for _, folder := range unitFolders() {
-			if slices.ContainsFunc(paths, func(path string) bool { return host.Within(path, folder) }) {
-				return true
-			}
+		if s.changesUnits(op) {
+			return true
 		}
 	}
 	return false
-}
-
-// runs reports whether op is systemctl with exactly these arguments.
-func runs(op host.Op, args ...string) bool {
-	run, ok := op.(host.Run)
-	return ok && slices.Equal(run.Argv, systemctl(args...).Argv)
 }
 
 // bootState returns "enabled" or "disabled", or for a unit that systemctl can

@@ -82,3 +82,17 @@ func (m machine) written(do func()) []string {
 	do()
 	return nil
 }
+
+// started runs the recipe, which must change nothing, and returns the command
+// lines of those of the programs that simmer started.
+func (m machine) started(programs ...string) []string {
+	m.Helper()
+	folder := m.folder() + "/spies"
+	m.sh(`folder=$1; shift; mkdir -p "$folder"; : >"$folder/log"
+		for program do
+			printf '#!/bin/sh\nprintf "%%s\\n" "%s $*" >>%s/log\nexec %s "$@"\n' "$program" "$folder" "$(command -v "$program")" >"$folder/$program"
+			chmod +x "$folder/$program"
+		done`, append([]string{folder}, programs...)...)
+	m.changed(m.converge("PATH=" + folder + ":$PATH"))
+	return strings.FieldsFunc(m.sh(`cat "$1/log"`, folder), func(c rune) bool { return c == '\n' })
+}

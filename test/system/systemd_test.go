@@ -29,11 +29,16 @@ func TestSystemd(t *testing.T) {
 			{"changed_unit_files", changedUnitFiles},
 			{"reload_of_a_stopped_service", reloadOfAStoppedService},
 			{"failures", failures},
+			{"contract", serviceContract},
+			{"timer_with_a_drop_in", timerWithADropIn},
+			{"user_units", userUnits},
+			{"process_count", processCount},
+			{"stop_of_a_unit_that_is_yet_to_come", stopOfAUnitThatIsYetToCome},
 			{"nginx", nginx},
 		} {
 			t.Run(c.name, func(t *testing.T) { c.test(machine{t, testhost.NewGuest(t)}) })
 		}
-	})
+	}, "libpam-systemd")
 }
 
 func lifecycle(m machine) {

@@ -3,6 +3,7 @@
 package standin
 
 import (
+	"cmp"
 	"io"
 	"log/slog"
 	"os"
@@ -24,6 +25,8 @@ type Program func(p *host.Process) (string, int)
 type Machine struct {
 	// Started lists the command lines of the programs that have run, queries too.
 	Started []string
+	// Type is the type of the resources that it takes; if empty, the provider's first.
+	Type string
 
 	t        *testing.T
 	root     string
@@ -31,6 +34,7 @@ type Machine struct {
 	machine  *host.Machine
 	history  []host.Op
 	cache    map[string]any
+	peers    []providers.Resource
 }
 
 // New returns a Machine that holds files, by absolute path.
@@ -91,7 +95,7 @@ func (m *Machine) Take(p *providers.Provider, action, name, props string) (strin
 		for i := 0; i < len(proposals) && err == nil; i++ {
 			if proposal := proposals[i]; proposal.Round != nil {
 				err = carryOut(proposal.Round(m.t.Context()))
-			} else {
+			} else if proposal.Doubt == "" {
 				summaries = append(summaries, proposal.Change.Summary)
 				err = m.Apply(proposal.Change.Op)
 			}
@@ -100,6 +104,12 @@ func (m *Machine) Take(p *providers.Provider, action, name, props string) (strin
 	}
 	err := carryOut(turn.Inspect(m.t.Context(), p))
 	return strings.Join(summaries, "; "), err
+}
+
+// Plan adds a resource, given as for Take, to those that providers see as Peers.
+func (m *Machine) Plan(p *providers.Provider, name, props string) {
+	m.t.Helper()
+	m.peers = append(m.peers, m.declare(p, name, props))
 }
 
 // Apply carries out op as a part of the run.
@@ -120,15 +130,16 @@ func (m *Machine) declare(p *providers.Provider, name, props string) providers.R
 	extra.Set(p.Name, given.Get("extra"))
 	given.Delete("extra")
 	d := resources.Draft{Name: name, Props: &value.Map{}, Report: func(_ string, fault *diag.Diagnostic) { m.t.Fatal(fault) }}
+	typeName := cmp.Or(m.Type, p.Provides[0])
 	for _, typ := range resources.Builtin() {
-		if typ.Name == p.Provides[0] {
+		if typ.Name == typeName {
 			d.SetAll(typ.Props, given)
 			d.Complete(typ.Props)
 		}
 	}
 	received, err := p.Receives(extra, d)
 	m.check(err)
-	return providers.Resource{ID: resources.ID(p.Provides[0], name), Type: p.Provides[0], Name: name, Props: d.Props, Extra: received}
+	return providers.Resource{ID: resources.ID(typeName, name), Type: typeName, Name: name, Props: d.Props, Extra: received}
 }
 
 func (m *Machine) check(err error) {
@@ -138,12 +149,12 @@ func (m *Machine) check(err error) {
 	}
 }
 
-// run is a Machine as a providers.Run, with a plan that holds nothing else.
+// run is a Machine as a providers.Run.
 type run struct{ *Machine }
 
 func (run) OpenBlob(string) (io.ReadCloser, error) { return nil, os.ErrNotExist }
 func (run) Manages(string) bool                    { return false }
 func (r run) History() []host.Op                   { return r.history }
-func (r run) Peers() []providers.Resource          { return nil }
+func (r run) Peers() []providers.Resource          { return r.peers }
 func (r run) Cache() map[string]any                { return r.cache }
 func (r run) Log(_ slog.Level, message string)     { r.t.Log(message) }
