@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/resources"
@@ -38,7 +37,7 @@ func aptProvider() *providers.Provider {
 			{Name: "target_release", Kind: resources.String, Doc: "The release to prefer, such as `bookworm-backports`. The property `default_release` wins over it."},
 			{Name: "options", Kind: resources.String | resources.List, Of: resources.String, Doc: "More arguments for apt-get, ahead of those in the property `options`."},
 			{Name: "debconf", Kind: resources.String | resources.List, Of: resources.String, Sensitive: true, Doc: "Answers to load before installing or reconfiguring, each a line such as `postfix postfix/mailname string example.com`."},
-			{Name: "lock_timeout", Kind: resources.Duration, Default: value.Int(300), Doc: "How long to wait for another process that is using dpkg or apt. Its lock is never removed."},
+			lockTimeout(),
 		},
 		Actions: map[string]providers.Action{
 			"install": aptAction((*apt).install), "upgrade": aptAction((*apt).install),
@@ -90,6 +89,9 @@ func (a *apt) round(ctx context.Context, t *providers.Turn) error {
 	if a.db, err = providers.Cached(t, databaseKey, func() (*database, error) { return readDatabase(t.Host) }); err != nil {
 		return err
 	}
+	if err := a.nameFiles(ctx); err != nil {
+		return err
+	}
 	changes, err := a.decide(a, ctx)
 	if err == nil && len(changes) == 0 {
 		return nil
@@ -112,7 +114,7 @@ func (a *apt) round(ctx context.Context, t *providers.Turn) error {
 	} else if err != nil {
 		return err
 	}
-	if a.db.unfinished {
+	if a.db.unfinished && len(a.wants) > 0 {
 		finish := a.run([]string{"dpkg"}, a.conffileFlags(), []string{"--configure", "--pending"})
 		finish.Returns = []int{0, 1} // a package that cannot be configured may be the one to remove
 		t.Propose(providers.Change{Summary: "finish dpkg's interrupted work", Op: finish, Incidental: true})
@@ -124,6 +126,14 @@ func (a *apt) round(ctx context.Context, t *providers.Turn) error {
 }
 
 func (a *apt) remove(context.Context) ([]providers.Change, error) {
+	moves, err := a.removals()
+	if len(moves) == 0 {
+		return nil, err
+	}
+	return []providers.Change{describe(a.Action, moves, a.aptGet(nil, a.Action, moves))}, nil
+}
+
+func (a *apt) removals() ([]move, error) {
 	var moves []move
 	for _, w := range a.wants {
 		have := a.db.find(w.name)
@@ -135,10 +145,7 @@ func (a *apt) remove(context.Context) ([]providers.Change, error) {
 		}
 		moves = append(moves, move{name: w.name, from: have.shown(), arg: a.db.canonical(w.name)})
 	}
-	if len(moves) == 0 {
-		return nil, nil
-	}
-	return []providers.Change{describe(a.Action, moves, a.aptGet(nil, a.Action, moves))}, nil
+	return moves, nil
 }
 
 func (a *apt) hold(context.Context) ([]providers.Change, error) {
@@ -179,7 +186,7 @@ func (a *apt) reconfigure(context.Context) ([]providers.Change, error) {
 
 // blocked reports whether a hold keeps the package as it is.
 func (a *apt) blocked(have record) bool {
-	if !have.held() || slices.Contains(a.options, changeHeld) {
+	if !have.held() || slices.Contains(a.options, a.overrideHold()) {
 		return false
 	}
 	// dpkg's records do not show an unlock that a dry run held back.
@@ -192,9 +199,17 @@ func (a *apt) blocked(have record) bool {
 	return true
 }
 
+// overrideHold returns the option that lets a held package be changed.
+func (a *apt) overrideHold() string {
+	if a.Type == "dpkg_package" {
+		return "--force-hold"
+	}
+	return changeHeld
+}
+
 func (a *apt) checkHold(have record) error {
 	if a.blocked(have) {
-		return fmt.Errorf("cannot %s %s: it is held; unlock it first, or add %q to options", a.Action, have.name, changeHeld)
+		return fmt.Errorf("cannot %s %s: it is held; unlock it first, or add %q to options", a.Action, have.name, a.overrideHold())
 	}
 	return nil
 }

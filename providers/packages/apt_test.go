@@ -207,15 +207,20 @@ func TestAptGivesUpOnALockAtItsLimit(t *testing.T) {
 }
 
 func TestProvidersAreChosenByFamily(t *testing.T) {
-	for family, want := range map[string]string{"Debian": "apt", "Gentoo": "gentoo", "Solaris": "sun", "RedHat": ""} {
+	for family, want := range map[string]string{
+		"Debian": "apt", "RedHat": "dnf", "Suse": "zypper", "Archlinux": "pacman", "Alpine": "apk", "Gentoo": "gentoo", "Solaris": "sun", "Darwin": "",
+	} {
 		got := ""
 		for _, p := range Providers() {
+			if p.Provides[0] != "package" {
+				continue
+			}
 			if fits, _ := p.When(func(...string) (value.Value, error) { return value.String(family), nil }); fits {
 				got += p.Name
 			}
 		}
 		if got != want {
-			t.Errorf("%s: got %q, want %q", family, got, want)
+			t.Errorf("%s gets %q, want %q", family, got, want)
 		}
 	}
 }

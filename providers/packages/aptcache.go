@@ -121,7 +121,7 @@ func (a *apt) aptCache(ctx context.Context, verb string, names ...string) (strin
 			return "", err
 		}
 		if release := a.release(); out.Exit != 0 && release != "" && strings.Contains(out.Stderr, "APT::Default-Release") {
-			return "", &host.MissingError{Need: "release", Name: release, Hint: "add its source and run `apt-get update` in an earlier step"}
+			return "", &host.MissingError{Need: "release", Name: release, Hint: "add its source with apt_repository in an earlier step"}
 		}
 		return out.Stdout, out.Err()
 	})

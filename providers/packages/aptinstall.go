@@ -104,7 +104,7 @@ func (a *apt) fromVirtual(ctx context.Context, w want, o offer) ([]move, error) 
 	case len(names) == 0 && len(o.versions) > 0:
 		return nil, &host.MissingError{Need: host.NeedPackage, Name: w.name, Hint: "apt has no version that it may install; see `apt-cache policy " + w.name + "`"}
 	case len(names) == 0:
-		return nil, &host.MissingError{Need: host.NeedPackage, Name: w.name, Hint: "apt's lists do not have it; check the name and the sources, or run `apt-get update` in an earlier step"}
+		return nil, &host.MissingError{Need: host.NeedPackage, Name: w.name, Hint: "apt's lists do not have it; check the name and the sources, or put apt_update in an earlier step"}
 	case w.version != "":
 		return nil, fmt.Errorf("cannot %s %s %s: a virtual package has no version; name %s", a.Action, w.name, w.version, strings.Join(names, " or "))
 	}
@@ -134,29 +134,26 @@ func (a *apt) fromFile(ctx context.Context, open []want) ([]move, error) {
 	if !strings.HasPrefix(a.source, "/") || !strings.HasSuffix(a.source, ".deb") {
 		return nil, fmt.Errorf("cannot install from %s: apt takes only an absolute path that ends in .deb", a.source)
 	}
-	control, err := a.askOfSource(ctx, "dpkg-deb", "--field", a.source, "Package", "Architecture", "Version", "Depends", "Pre-Depends")
+	file, err := a.readDeb(ctx, a.source)
+	if err == nil {
+		err = a.checkDeb(open[0], a.source, file)
+	}
 	if err != nil {
 		return nil, err
 	}
-	// A file that is not what the resource names would be installed on every run.
-	w, version := open[0], field(control, "Version:")
-	name := a.db.canonical(field(control, "Package:") + ":" + field(control, "Architecture:"))
-	if name != a.db.canonical(w.name) || !versionMatches(w.version, version) {
-		return nil, fmt.Errorf("cannot install %s from %s: that file holds %s %s", strings.TrimSpace(w.name+" "+w.version), a.source, name, version)
-	}
-	have := a.db.find(name)
-	if have.installed() && a.wantsNewest(w) {
-		if have.version == version {
+	have := a.db.find(file.name)
+	if have.installed() && a.wantsNewest(open[0]) {
+		if have.version == file.version {
 			return nil, nil
 		}
-		if newer, err := a.Host.Test(ctx, a.command([]string{"dpkg", "--compare-versions", version, "gt", have.version})); !newer {
+		if newer, err := a.isNewer(ctx, file.version, have.version); !newer {
 			return nil, err
 		}
 	}
-	if strings.Contains(control, "Depends:") {
+	if file.hasNeeds {
 		if err := a.checkLists(); err != nil {
 			return nil, err
 		}
 	}
-	return []move{{name: name, from: have.shown(), to: version, arg: a.source}}, a.checkHold(have)
+	return []move{{name: file.name, from: have.shown(), to: file.version, arg: a.source}}, a.checkHold(have)
 }

@@ -25,7 +25,7 @@ func (a *apt) awaitLocks(ctx context.Context, holder string) error {
 	a.Log(slog.LevelInfo, fmt.Sprintf("waiting up to %v: %s", limit, holder))
 	for ; holder != ""; holder = lockHolder(a.Host) {
 		if time.Since(a.waitingSince) >= limit {
-			return fmt.Errorf("cannot change packages: after %v, %s; let it finish, or raise lock_timeout in extra[\"apt\"]", limit, holder)
+			return fmt.Errorf("cannot change packages: after %v, %s; let it finish, or raise lock_timeout in extra", limit, holder)
 		}
 		select {
 		case <-ctx.Done():

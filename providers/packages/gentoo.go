@@ -22,7 +22,7 @@ func gentooProvider() *providers.Provider {
 		Name: "gentoo",
 		Doc: "Manages packages with emerge. A name is `category/name`, with `:slot` if need be; the category may be left out where only one has the name. " +
 			"Each package's flags are kept in a file of simmer's own, whose name starts with `simmer-`. " +
-			"An empty list removes that file, as `purge` does; flags that are unset are left alone.\n\n" +
+			"An empty list removes that file, as `purge` does; flags that are unset are left alone. Removing a package that another needs fails.\n\n" +
 			"It is tested against a stand-in for emerge, not on Gentoo.",
 		Extra: resources.Schema{
 			flags("use", "USE flags, such as `ldap` or `-ipv6`, kept under `/etc/portage/package.use`. The package is rebuilt when they change."),
@@ -80,6 +80,9 @@ func gentooInstall(ctx context.Context, t *providers.Turn) error {
 		}
 	}
 	if len(moves) > 0 {
+		if err := r.need("emerge", "sys-apps/portage"); err != nil {
+			return err
+		}
 		t.Propose(describe("emerge", moves, host.Run{Command: r.command(emerge(r, mergeFlags(t), moves))}))
 	}
 	return nil
@@ -191,8 +194,26 @@ func gentooRemove(_ context.Context, t *providers.Turn) error {
 	if err != nil {
 		return err
 	}
-	if err := proposeForInstalled(r, "remove", "--unmerge"); err != nil || t.Action != "purge" {
+	// --unmerge would take a package that others need. --depclean keeps it, yet succeeds.
+	if err := proposeForInstalled(r, "remove", "--depclean"); err != nil {
 		return err
+	}
+	if t.Proposed() {
+		confirmGone(t, func(context.Context) (kept []string, err error) {
+			for _, w := range r.wants {
+				have, err := builds(t, w)
+				if err != nil {
+					return nil, err
+				}
+				if len(have) > 0 {
+					kept = append(kept, w.name)
+				}
+			}
+			return kept, nil
+		})
+	}
+	if t.Action != "purge" {
+		return nil
 	}
 	none := value.NewMap(2)
 	none.Set("use", value.List())

@@ -49,7 +49,11 @@ func TestGentoo(t *testing.T) {
 		if slices.Contains(p.Argv, "--pretend") {
 			return pretended, 0
 		}
-		if slices.Contains(p.Argv, "net-misc/ntp") {
+		if slices.Contains(p.Argv, "--depclean") {
+			if slices.Contains(p.Argv, "net-misc/ntp") { // the others are needed
+				_ = os.RemoveAll(m.Path(ntp))
+			}
+		} else if slices.Contains(p.Argv, "net-misc/ntp") {
 			m.Write(ntp+"/USE", "amd64 ldap\n")
 		}
 		return "", 0
@@ -80,6 +84,9 @@ func TestGentoo(t *testing.T) {
 		step{"install", "net-misc/ntp", ldap, "emerge net-misc/ntp", "--changed-use net-misc/ntp"},
 		step{"install", "net-misc/ntp", `"extra": {"use": "ldap"}`, "write " + useFile + "; emerge net-misc/ntp", "--changed-use net-misc/ntp"},
 		step{"install", "net-misc/ntp", `"extra": {"keywords": "~amd64"}`, "error: make it a folder", ""},
-		step{"purge", "net-misc/ntp", "", "remove net-misc/ntp; remove " + useFile, "--unmerge net-misc/ntp"},
+		step{"purge", "net-misc/ntp", "", "remove net-misc/ntp; remove " + useFile, "--depclean net-misc/ntp"},
 	)
+	if _, err := m.Take(p, "remove", "dev-lang/python", ""); err == nil || !strings.Contains(err.Error(), "another package needs it") {
+		t.Errorf("removing a package that is needed gave %v", err)
+	}
 }

@@ -1,6 +1,6 @@
-// Package packages provides the package resource through apt, Portage and
-// Solaris's pkgadd. Each provider reads its manager's records directly, so
-// finding that a package is installed starts no process.
+// Package packages provides package and its kin through the package managers of
+// operating systems and languages. Where it can, a provider reads its manager's
+// records directly; otherwise one query a run tells what is installed.
 package packages
 
 import (
@@ -18,7 +18,11 @@ import (
 
 // Providers returns fresh values of this package's providers.
 func Providers() []*providers.Provider {
-	return []*providers.Provider{aptProvider(), gentooProvider(), sunProvider()}
+	apt := aptProvider()
+	return []*providers.Provider{
+		apt, dpkgProvider(apt), aptUpdateProvider(), aptKeyringProvider(), dnfProvider(), rpmProvider(), zypperProvider(),
+		pacmanProvider(), apkProvider(), gentooProvider(), sunProvider(), gemProvider(), pipProvider(),
+	}
 }
 
 // onFamily has p provide packages on the nodes of one OS family.
@@ -40,16 +44,31 @@ type request struct {
 	*providers.Turn
 	wants   []want
 	options []string
-	source  string
+	files   []string // the package files that it names
+	source  string   // the first of them
+
+	env []string // variables of the provider's own, which the resource's can override
+	dir string
 }
 
 // newRequest reads t's resource. checkName says what is wrong with a name, which
 // also catches deferred ones that the compiler could not see.
 func newRequest(t *providers.Turn, checkName func(string) error) (request, error) {
-	r := request{Turn: t, source: t.Props.Get("source").Str()}
+	r := request{Turn: t}
+	isPath := func(s string) bool { return strings.HasPrefix(s, "/") }
+	for _, source := range t.Props.Get("source").Strings() {
+		if isPath(source) {
+			r.files = append(r.files, source)
+		} else if t.Type != "gem_package" { // whose other sources are URLs
+			return r, fmt.Errorf("cannot install from %q: source must be an absolute path", source)
+		}
+	}
+	namesFiles := len(r.files) == 0 && (t.Type == "dpkg_package" || t.Type == "rpm_package")
 	versions := t.Props.Get("version").Strings()
 	for i, name := range t.Props.Get("package_name").Strings() {
-		if err := checkName(name); err != nil {
+		if namesFiles && isPath(name) {
+			r.files, name = append(r.files, name), "" // the file will say what it is called
+		} else if err := checkName(name); err != nil {
 			return r, fmt.Errorf("cannot use %q as a package name: %w", name, err)
 		}
 		w := want{name: name}
@@ -57,6 +76,9 @@ func newRequest(t *providers.Turn, checkName func(string) error) (request, error
 			w.version = versions[i]
 		}
 		r.wants = append(r.wants, w)
+	}
+	if len(r.files) > 0 {
+		r.source = r.files[0]
 	}
 	for _, options := range []value.Value{t.Extra.Get("options"), t.Props.Get("options")} {
 		words, err := providers.Words(options)
@@ -70,7 +92,10 @@ func newRequest(t *providers.Turn, checkName func(string) error) (request, error
 
 // command returns a command with the resource's environment.
 func (r request) command(argv ...[]string) host.Command {
-	return host.Command{Argv: slices.Concat(argv...), Env: providers.Environment(r.Props.Get("environment")), StandardPath: true}
+	return host.Command{
+		Argv: slices.Concat(argv...), Env: slices.Concat(r.env, providers.Environment(r.Props.Get("environment"))), Dir: r.dir,
+		User: providers.Text(r.Props.Get("user")), Group: providers.Text(r.Props.Get("group")), StandardPath: true,
+	}
 }
 
 // ask runs a query in the C locale, since its answer is parsed.
@@ -80,19 +105,28 @@ func (r request) ask(ctx context.Context, argv ...[]string) (host.Output, error)
 	return r.Host.Query(ctx, c)
 }
 
+func (r request) missingSource() *host.MissingError {
+	return &host.MissingError{Need: host.NeedFile, Name: r.source, Hint: "put the package there in an earlier step"}
+}
+
+func (r request) needSource() error {
+	if exists, err := r.Host.Exists(r.source); exists || err != nil {
+		return err
+	}
+	return r.missingSource()
+}
+
 // askOfSource is ask for a query that opens the resource's source.
 func (r request) askOfSource(ctx context.Context, argv ...string) (string, error) {
-	missing := &host.MissingError{Need: host.NeedFile, Name: r.source, Hint: "put the package there in an earlier step"}
-	if exists, err := r.Host.Exists(r.source); err != nil {
+	if err := r.needSource(); err != nil {
 		return "", err
-	} else if !exists {
-		return "", missing
 	}
 	out, err := r.ask(ctx, argv)
 	if err != nil {
 		return "", err
 	}
-	if out.Exit != 0 && strings.Contains(out.Stderr, "No such file") {
+	if out.Exit != 0 && saysNoFile(out.Stderr) {
+		missing := r.missingSource()
 		missing.Pending = true // the view sees what a dry run held back, and a program does not
 		return "", missing
 	}
@@ -100,6 +134,11 @@ func (r request) askOfSource(ctx context.Context, argv ...string) (string, error
 		return "", fmt.Errorf("cannot read the package %s: %w", r.source, err)
 	}
 	return out.Stdout, nil
+}
+
+// saysNoFile knows how dpkg and rpm, pacman, and gem say that a file is not there.
+func saysNoFile(stderr string) bool {
+	return slices.ContainsFunc([]string{"No such file", "could not find or read", "No gem matching"}, func(words string) bool { return strings.Contains(stderr, words) })
 }
 
 // A move takes one package from one version or state to another.

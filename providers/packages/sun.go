@@ -1,6 +1,7 @@
 package packages
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,23 @@ import (
 const (
 	sunRecords = "/var/sadm/pkg"
 	sunSpool   = "/var/spool/pkg"
+	sunAdmin   = "/var/sadm/install/admin/simmer"
 )
+
+// sunAnswers settles all that the stock admin file would ask, since with -n a
+// question is a failure. What could harm another package still stops the run.
+const sunAnswers = `mail=
+instance=overwrite
+partial=nocheck
+runlevel=nocheck
+idepend=quit
+rdepend=quit
+space=quit
+setuid=nocheck
+conflict=quit
+action=nocheck
+basedir=default
+`
 
 func sunProvider() *providers.Provider {
 	return onFamily("Solaris", &providers.Provider{
@@ -25,7 +42,7 @@ func sunProvider() *providers.Provider {
 			"`options` go to pkgadd, and `purge` is `remove`. A package that asks for a reboot counts as installed, and no reboot is made.\n\n" +
 			"It is tested against stand-ins for these programs, not on Solaris.",
 		Extra: resources.Schema{
-			{Name: "adminfile", Kind: resources.String, Doc: "The file that settles what pkgadd and pkgrm would otherwise ask. A bare name is found in `/var/sadm/install/admin`."},
+			{Name: "adminfile", Kind: resources.String, Doc: "The file that settles what pkgadd and pkgrm would otherwise ask. A bare name is found in `/var/sadm/install/admin`. If unset, simmer writes `" + sunAdmin + "`, which lets scripts run and stops at a conflict or an unmet dependency."},
 			{Name: "responsefile", Kind: resources.Path, Doc: "The answers to the package's own questions, as pkgask writes them."},
 		},
 		Actions: map[string]providers.Action{"install": sunInstall, "upgrade": sunInstall, "remove": sunRemove, "purge": sunRemove},
@@ -85,6 +102,9 @@ func sunInstall(ctx context.Context, t *providers.Turn) error {
 		if have.whole && have.version == version {
 			continue
 		}
+		if err := provideAdmin(r); err != nil {
+			return err
+		}
 		if have.present {
 			t.Propose(sunRemoval(r, w.name, have))
 		}
@@ -105,10 +125,26 @@ func sunRemove(_ context.Context, t *providers.Turn) error {
 			return err
 		}
 		if have.present && (w.version == "" || w.version == have.version) {
+			if err := provideAdmin(r); err != nil {
+				return err
+			}
 			t.Propose(sunRemoval(r, w.name, have))
 		}
 	}
 	return nil
+}
+
+// provideAdmin proposes simmer's own admin file, ahead of the first command that needs it.
+func provideAdmin(r request) error {
+	if r.Proposed() || r.Extra.Get("adminfile").Str() != "" {
+		return nil
+	}
+	have, err := readIfThere(r.Host, sunAdmin)
+	if err == nil && have != sunAnswers {
+		write := host.Write{Path: sunAdmin, Content: host.Content{Text: sunAnswers}, Meta: host.Meta{Mode: new(uint32(0o644))}}
+		r.Propose(providers.Change{Summary: "write " + sunAdmin, Op: write, Incidental: true})
+	}
+	return err
 }
 
 func sunRemoval(r request, name string, have sunRecord) providers.Change {
@@ -116,8 +152,9 @@ func sunRemoval(r request, name string, have sunRecord) providers.Change {
 }
 
 func sunRun(r request, program string, args ...[]string) host.Run {
+	r.dir = "/" // a bare admin file is looked for in the working folder first
 	return host.Run{
-		Command: r.command([]string{program, "-n"}, flagFor(r, "-a", "adminfile"), slices.Concat(args...)),
+		Command: r.command([]string{program, "-n", "-a", cmp.Or(r.Extra.Get("adminfile").Str(), sunAdmin)}, slices.Concat(args...)),
 		Returns: []int{0, 10, 20}, // 10 and 20 are added to the status to ask for a reboot
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 func TestSun(t *testing.T) {
 	m := standin.New(t, map[string]string{
+		"/var/sadm/install/admin/default": "action=ask\n",
 		"/srv/x.pkg":                      "",
 		sunRecords + "/OLDx/pkginfo":      "PKG=OLDx\nVERSION=1.0\n",
 		sunRecords + "/PARTIALx/pkginfo":  "VERSION=2.0,REV=1\n",
@@ -27,7 +28,7 @@ func TestSun(t *testing.T) {
 		step{"install", "OLDx", source, "", ""},
 		step{"install", "OLDx", source + `, "version": "3"`, `error: the version there is "2.0,REV=1"`, ""},
 		step{"upgrade", "OLDx", "", "error: cannot find file /var/spool/pkg", ""},
-		step{"upgrade", "OLDx", source, "remove OLDx; install OLDx", "pkgrm -n OLDx\npkgadd -n -d /srv/x.pkg OLDx"},
+		step{"upgrade", "OLDx", source, "write " + sunAdmin + "; remove OLDx; install OLDx", "pkgrm -n -a " + sunAdmin + " OLDx\npkgadd -n -a " + sunAdmin + " -d /srv/x.pkg OLDx"},
 		step{"upgrade", "OLDx", source, "", "pkginfo -l -d /srv/x.pkg OLDx"},
 		step{"install", "PARTIALx", source, "remove PARTIALx; install PARTIALx", "PARTIALx"},
 		step{"remove", "NEWx", `"extra": {"adminfile": "quiet"}`, "remove NEWx", "pkgrm -n -a quiet NEWx"},

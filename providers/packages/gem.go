@@ -1,0 +1,154 @@
+package packages
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"simmer/providers"
+)
+
+func gemProvider() *providers.Provider {
+	return &providers.Provider{
+		Name: "gem", Provides: []string{"gem_package"},
+		Doc: "Manages Ruby's gems with the gem program, and installs no documentation. One `gem list` tells what each such program has. " +
+			"Versions stand side by side: installing one removes no other, and `remove` without a `version` removes them all, but for those that are part of Ruby.",
+		Actions: driver[gem]{checkGemName, openGem}.actions(),
+	}
+}
+
+func checkGemName(name string) error {
+	if !isWord(name, "-._") || strings.HasSuffix(name, ".gem") {
+		return errors.New(`name one gem, and give its version in "version" and its file in "source"`)
+	}
+	return nil
+}
+
+type gem struct {
+	request
+	program string
+	sources []string // the options that say where gems come from
+}
+
+func openGem(_ context.Context, r request) (gem, error) {
+	g := gem{request: r, program: r.Props.Get("gem_binary").Str()}
+	if r.Props.Get("clear_sources").Bool() || !r.Props.Get("include_default_source").Bool() {
+		g.sources = []string{"--clear-sources"}
+	}
+	for _, source := range r.Props.Get("source").Strings() {
+		if !strings.HasPrefix(source, "/") {
+			g.sources = append(g.sources, "--source="+source)
+		}
+	}
+	return g, r.need(g.program, "ruby")
+}
+
+// parseGems reads lines such as "json (2.7.1 ruby java, default: 2.6.1)". A gem
+// that is part of Ruby gets the architecture "default".
+func parseGems(text string) inventory {
+	in := newInventory()
+	for line := range strings.Lines(text) {
+		name, list, _ := strings.Cut(strings.TrimSpace(line), " (")
+		for item := range strings.SplitSeq(strings.TrimSuffix(list, ")"), ",") {
+			e := entry{name: name}
+			words := strings.Fields(item)
+			if len(words) > 1 && words[0] == "default:" {
+				e.arch, words = "default", words[1:]
+			}
+			if len(words) > 0 {
+				e.version = words[0]
+				in.add(e)
+			}
+		}
+	}
+	return in
+}
+
+func (g gem) installed(ctx context.Context, name string) ([]entry, error) {
+	in, err := providers.Cached(g.Turn, fmt.Sprintf("gem %s %q", g.program, g.command().Env), func() (inventory, error) {
+		out, err := g.ask(ctx, []string{g.program, "list", "--local", "--all", "--no-details"})
+		if err != nil {
+			return inventory{}, err
+		}
+		return parseGems(out.Stdout), out.Err()
+	})
+	return in.find(name), err
+}
+
+func (gem) matches(wanted, have string) bool { return sameRelease(wanted, have) }
+
+// sameRelease compares versions as RubyGems and pip do, for which 1.0 is 1.0.0.
+func sameRelease(a, b string) bool {
+	trim := func(version string) string {
+		for strings.HasSuffix(version, ".0") {
+			version = strings.TrimSuffix(version, ".0")
+		}
+		return strings.ToLower(version)
+	}
+	return trim(a) == trim(b)
+}
+
+// offer returns the source's gem, or else the newest release in the repositories.
+func (g gem) offer(ctx context.Context, w want) (move, error) {
+	if g.source != "" {
+		spec, err := g.askOfSource(ctx, g.program, "specification", g.source)
+		if err != nil {
+			return move{}, err
+		}
+		_, version, _ := strings.Cut(spec, "Gem::Version\n")
+		file := entry{name: strings.Trim(field(spec, "name:"), `'"`), version: strings.Trim(field(version, "version:"), `'"`)}
+		return move{name: w.name, to: file.version, arg: g.source}, g.checkFile(g, w, file)
+	}
+	kept := keepOptions(g.options, "--source=", "-s=", "--clear-sources", "--http-proxy=", "-p=")
+	out, err := g.askOnce(ctx, slices.Concat([]string{g.program, "list", "--remote", "--exact", w.name}, g.sources, kept))
+	offers := parseGems(out.Stdout).real[w.name]
+	if err == nil && len(offers) == 0 {
+		err = notOffered(w, "gem")
+	}
+	if err != nil {
+		return move{}, err
+	}
+	return move{name: w.name, to: offers[0].version, arg: w.name + ":" + offers[0].version}, nil
+}
+
+func (g gem) choose(ctx context.Context, w want, _ []entry) (move, error) {
+	if g.source != "" {
+		return g.offer(ctx, w)
+	}
+	return move{name: w.name, to: w.version, arg: strings.TrimSuffix(w.name+":"+w.version, ":")}, nil
+}
+
+func (g gem) newer(ctx context.Context, w want, have []entry) (move, error) {
+	m, err := g.offer(ctx, w)
+	if err != nil || slices.ContainsFunc(have, func(e entry) bool { return sameRelease(e.version, m.to) || compareGems(e.version, m.to) > 0 }) {
+		return move{}, err
+	}
+	return m, nil
+}
+
+// compareGems orders versions. A letter starts a prerelease, which is what a tilde does for rpm.
+func compareGems(a, b string) int {
+	mark := func(version string) string {
+		if at := strings.IndexFunc(version, func(c rune) bool { return c > '9' }); at >= 0 {
+			return version[:at] + "~" + version[at:]
+		}
+		return version
+	}
+	return compareSegments(mark(a), mark(b))
+}
+
+func (g gem) install(moves []move) error {
+	g.propose(moves, []string{g.program, "install", "--no-document"}, g.sources, g.options)
+	return nil
+}
+
+func (g gem) remove(entries []entry) error {
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.arch == "default" })
+	if len(entries) > 0 {
+		g.propose(removals(entries, func(e entry) string { return e.name + ":" + e.version }),
+			[]string{g.program, "uninstall", "--executables", "--abort-on-dependent"}, g.options)
+	}
+	return nil
+}

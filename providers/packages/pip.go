@@ -1,0 +1,172 @@
+package packages
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"simmer/providers"
+	"simmer/providers/host"
+)
+
+func pipProvider() *providers.Provider {
+	return &providers.Provider{
+		Name: "pip", Provides: []string{"pip_package"},
+		Doc: "Manages Python's packages with pip. One `pip list` tells what each Python or virtual environment has, and one more serves every `upgrade` there. " +
+			"Names are compared as pip does, without regard to case or to `-`, `_` and `.`. " +
+			"Extras, as in `celery[redis]`, come with a package that is being installed, and are not checked afterwards.",
+		Actions: driver[pip]{checkPipName, openPip}.actions(),
+	}
+}
+
+func checkPipName(text string) error {
+	name, extras, hasExtras := strings.Cut(text, "[")
+	if !isWord(name, "-._") || strings.HasSuffix(name, ".whl") || hasExtras && !(strings.HasSuffix(extras, "]") && isWord(extras[:len(extras)-1], "-._,")) {
+		return errors.New(`name one package, and give its version in "version" and its file in "source"`)
+	}
+	return nil
+}
+
+// normalPipName returns the form in which pip compares a name.
+func normalPipName(text string) string {
+	name, _, _ := strings.Cut(strings.ToLower(text), "[")
+	return strings.Join(strings.FieldsFunc(name, func(c rune) bool { return strings.ContainsRune("-_.", c) }), "-")
+}
+
+type pip struct {
+	request
+	python string // the one whose packages they are
+	// creation makes the virtual environment, if that is not there yet.
+	creation []string
+}
+
+func openPip(ctx context.Context, r request) (pip, error) {
+	// The folder matters, since "python -m" would import from it.
+	r.dir, r.env = "/", []string{"PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_NO_INPUT=1"}
+	base, folder := r.Props.Get("python").Str(), r.Props.Get("virtualenv").Str()
+	if folder == "" {
+		return pip{request: r, python: base}, r.need(base, "python3")
+	}
+	p := pip{request: r, python: folder + "/bin/python"}
+	// pip comes last, so an environment that was left half made is made again.
+	for _, program := range []string{p.python, folder + "/bin/pip"} {
+		if exists, err := r.Host.Exists(program); err != nil {
+			return p, err
+		} else if !exists {
+			p.creation = []string{base, "-m", "venv", folder}
+		}
+	}
+	if p.creation == nil || r.Action == "remove" || r.Action == "purge" {
+		return p, nil
+	}
+	able, err := r.Host.Test(ctx, r.command([]string{base, "-B", "-c", "import ensurepip, venv"}))
+	if err == nil && !able {
+		return p, &host.MissingError{Need: "Python module", Name: "ensurepip", Hint: "install the package python3-venv in an earlier step"}
+	}
+	return p, providers.Brings(err, "python3-venv")
+}
+
+// list returns what pip list prints. With --outdated, the versions are the newest on offer.
+func (p pip) list(ctx context.Context, args ...string) (inventory, error) {
+	argv := slices.Concat([]string{p.python, "-B", "-m", "pip", "list", "--format=json"}, args)
+	c := p.command(argv)
+	return providers.Cached(p.Turn, fmt.Sprintf("pip %q %q %s", argv, c.Env, c.User), func() (inventory, error) {
+		in := newInventory()
+		out, err := p.ask(ctx, argv)
+		switch {
+		case err != nil:
+			return in, err
+		case strings.Contains(out.Stderr, "No module named pip"):
+			return in, &host.MissingError{Need: "Python module", Name: "pip", Hint: `install the package python3-pip in an earlier step, or set "virtualenv"`}
+		case out.Exit != 0:
+			return in, out.Err()
+		}
+		var listed []struct {
+			Name, Version string
+			Latest        string `json:"latest_version"`
+		}
+		if err := json.NewDecoder(strings.NewReader(out.Stdout)).Decode(&listed); err != nil {
+			return in, fmt.Errorf("cannot read what `%s` printed: %w", c, err)
+		}
+		for _, l := range listed {
+			if l.Latest != "" {
+				l.Version = l.Latest
+			}
+			in.add(entry{name: normalPipName(l.Name), version: l.Version})
+		}
+		return in, nil
+	})
+}
+
+func (p pip) installed(ctx context.Context, name string) ([]entry, error) {
+	if p.creation != nil {
+		return nil, nil
+	}
+	in, err := p.list(ctx)
+	return in.find(normalPipName(name)), err
+}
+
+// matches lets a version without a local part, such as "+cpu", match any.
+func (pip) matches(wanted, have string) bool {
+	public, _, _ := strings.Cut(have, "+")
+	return sameRelease(wanted, have) || sameRelease(wanted, public)
+}
+
+// comparePips orders normal Python versions, by writing their marks as rpm would.
+func comparePips(a, b string) int {
+	marks := strings.NewReplacer("dev", "~~", "a", "~a", "b", "~b", "rc", "~c", "post", "^", "+", "^^")
+	return compareSegments(marks.Replace(a), marks.Replace(b))
+}
+
+func (p pip) choose(_ context.Context, w want, _ []entry) (move, error) {
+	if p.source == "" {
+		return move{name: w.name, to: w.version, arg: strings.TrimSuffix(w.name+"=="+w.version, "==")}, nil
+	}
+	// A wheel is named NAME-VERSION-TAGS.whl, which pip holds it to.
+	parts := strings.Split(path.Base(p.source), "-")
+	if len(parts) < 5 || path.Ext(p.source) != ".whl" {
+		return move{}, fmt.Errorf("cannot install from %s: it is not named like a wheel; for other files, put --find-links in options", p.source)
+	}
+	if err := p.checkFile(p, want{normalPipName(w.name), w.version}, entry{name: normalPipName(parts[0]), version: parts[1]}); err != nil {
+		return move{}, err
+	}
+	m := move{name: w.name, to: parts[1], arg: p.source}
+	if at := strings.IndexByte(w.name, '['); at >= 0 {
+		m.arg += w.name[at:]
+	}
+	return m, p.needSource()
+}
+
+func (p pip) newer(ctx context.Context, w want, have []entry) (move, error) {
+	if p.source != "" {
+		m, err := p.choose(ctx, w, have)
+		if err != nil || p.matches(m.to, have[0].version) || comparePips(m.to, have[0].version) < 0 {
+			return move{}, err
+		}
+		return m, nil
+	}
+	kept := keepOptions(p.options, "--index-url=", "-i=", "--extra-index-url=", "--find-links=", "-f=", "--no-index", "--pre", "--trusted-host=", "--proxy=", "--cert=", "--client-cert=")
+	outdated, err := p.list(ctx, append([]string{"--outdated"}, kept...)...)
+	if found := outdated.find(have[0].name); len(found) > 0 {
+		// Naming the version turns a conflict into an error, not a change on every run.
+		return p.choose(ctx, want{w.name, found[0].version}, have)
+	}
+	return move{}, err
+}
+
+func (p pip) install(moves []move) error {
+	if p.creation != nil {
+		p.Propose(providers.Change{Summary: "create the virtual environment " + p.Props.Get("virtualenv").Str(), Op: host.Run{Command: p.command(p.creation)}})
+	}
+	p.propose(moves, []string{p.python, "-m", "pip", "install", "--progress-bar=off"}, p.options)
+	return nil
+}
+
+func (p pip) remove(entries []entry) error {
+	p.propose(removals(entries, byName), []string{p.python, "-m", "pip", "uninstall", "--yes"}, keepOptions(p.options, "--break-system-packages"))
+	return nil
+}
