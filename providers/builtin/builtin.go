@@ -7,6 +7,7 @@ import (
 	"simmer/providers"
 	"simmer/providers/command"
 	"simmer/providers/files"
+	"simmer/providers/initscript"
 	"simmer/providers/packages"
 	"simmer/providers/systemd"
 )
@@ -19,5 +20,6 @@ func Providers() []*providers.Provider {
 		command.Providers(),
 		packages.Providers(),
 		systemd.Providers(),
+		initscript.Providers(),
 	)
 }
