@@ -145,7 +145,7 @@ func aptUpdateType() *Type {
 		Name: "apt_update",
 		Doc:  "Fetches apt's package lists. The name is only a label.",
 		Actions: []Action{
-			{"periodic", "Fetches them if they are missing, older than `frequency`, or older than a change to apt's sources."},
+			{"periodic", "Fetches them if they are missing, older than `frequency`, or older than a change to apt's sources or keyrings."},
 			{"update", "Fetches them."},
 		},
 		Props:   Schema{{Name: "frequency", Kind: Duration, Default: value.Int(86400), Doc: "How old the lists may get."}},

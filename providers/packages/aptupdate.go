@@ -47,7 +47,7 @@ func aptUpdateAction(decide aptDecision) providers.Action {
 }
 
 // listsAreFresh reports whether there are lists, fetched within frequency and since
-// the sources last changed.
+// the sources or their keys last changed.
 func (a *apt) listsAreFresh() (bool, error) {
 	stamp, err := a.Host.Stat(updateStamp)
 	age := time.Since(stamp.ModTime)
@@ -63,8 +63,9 @@ func (a *apt) listsAreFresh() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	for _, name := range append(sources, folder, "/etc/apt/sources.list") {
-		if info, err := a.Host.Stat(host.Join(folder, name)); err != nil || info.ModTime.After(stamp.ModTime) && info.ModTime.Before(time.Now()) {
+	for _, name := range append(sources, folder, "/etc/apt/sources.list", "/etc/apt/keyrings") {
+		// The clock is coarse, so a tie counts as a change. One dated in the future would count for ever.
+		if info, err := a.Host.Stat(host.Join(folder, name)); err != nil || !info.ModTime.Before(stamp.ModTime) && info.ModTime.Before(time.Now()) {
 			return false, err
 		}
 	}

@@ -55,7 +55,7 @@ mkdir -p /etc/yum.repos.d /etc/dnf/vars; echo 1 >/etc/dnf/vars/releasever
 `
 
 func dnfScratch() []string {
-	return []string{"/var/cache/dnf", "/var/lib/dnf", "/var/log", "/var/lib/rpm", "/tmp", "/run"}
+	return []string{"/var/cache/dnf", "/var/lib/dnf", "/var/log", "/tmp", "/run"}
 }
 
 func TestDnf(t *testing.T) {
