@@ -114,7 +114,7 @@ func holds(ts *testscript.TestScript, _ bool, args []string) {
 func jsonAt(ts *testscript.TestScript, _ bool, args []string) {
 	var doc, want any
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &doc))
-	ts.Check(json.Unmarshal([]byte(args[1]), &want))
+	ts.Check(json.Unmarshal([]byte(strings.ReplaceAll(args[1], "@OUT@", ts.Getenv("OUT"))), &want))
 	if got := canonical(dig(doc, strings.FieldsFunc(args[0], func(r rune) bool { return r == '.' }))); got != canonical(want) {
 		ts.Fatalf("%s is %s, want %s", args[0], got, canonical(want))
 	}

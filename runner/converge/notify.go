@@ -141,29 +141,34 @@ func (t *turn) debtOf(n plan.Notification) state.Debt {
 	return state.Debt{Target: n.Target, Action: n.Action, Cause: t.record.Resource}
 }
 
+// owes returns what a change by the turn leaves owed. An action does not owe itself,
+// or a resource that notifies itself would run again in every later run.
+func (t *turn) owes() (owed []state.Debt) {
+	for _, n := range t.of.Notifies {
+		itself := t.answers != nil && n.Target == t.of.Key && n.Action == t.record.Action
+		if n.Timing != plan.Before && n.Action != resources.Nothing && !itself {
+			owed = append(owed, t.debtOf(n))
+		}
+	}
+	return owed
+}
+
 // openDebts puts on disk all that the coming change will owe, for the resources
 // that the turn is a part of too.
 func (t *turn) openDebts() error {
 	var owed []state.Debt
 	for u := t; u != nil && !u.owing; u = u.whole {
-		for _, timing := range []plan.Timing{plan.Immediately, plan.Delayed} {
-			u.notifications(timing, func(n plan.Notification) bool {
-				owed = append(owed, u.debtOf(n))
-				return true
-			})
-		}
+		owed = append(owed, u.owes()...)
 	}
 	if err := t.state.Owe(owed...); err != nil {
 		return fmt.Errorf("cannot record its notifications, so nothing was changed: %w", err)
 	}
 	for u := t; u != nil && !u.owing; u = u.whole {
 		u.owing = true
-		for _, n := range u.of.Notifies {
-			if n.Timing != plan.Before && n.Action != resources.Nothing {
-				d := t.queue.debt(u.debtOf(n))
-				d.open++
-				u.raised = append(u.raised, d)
-			}
+		for _, owed := range u.owes() {
+			d := t.queue.debt(owed)
+			d.open++
+			u.raised = append(u.raised, d)
 		}
 	}
 	return nil
