@@ -121,12 +121,14 @@ func TestCRLFIsKept(t *testing.T) {
 }
 
 func TestManualExamplesRender(t *testing.T) {
+	env := Env{Load: func(_ *Template, name string) (*Template, error) {
+		return Parse(name, "{% macro listen(port) %}listen {{ port }};{% endmacro %}{% block limits %}{% endblock %}")
+	}}
 	for _, e := range slices.Concat(Filters(), Tests(), Tags(), Functions()) {
-		if _, err := render(eval.New(), e.Example, Env{}); err != nil {
+		if _, err := render(eval.New(), e.Example, env); err != nil {
 			t.Errorf("%s: %v", e.Name, err)
 		}
-		needsTwoFiles := slices.Contains([]string{"import", "from", "extends"}, e.Name)
-		if !strings.HasSuffix(e.Doc, ".") || e.Example == "" && !needsTwoFiles {
+		if !strings.HasSuffix(e.Doc, ".") || e.Example == "" {
 			t.Errorf("%s lacks a doc or an example", e.Name)
 		}
 	}

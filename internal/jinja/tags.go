@@ -13,8 +13,7 @@ type tag struct {
 	parse func(p *parser, word token) statement
 }
 
-// Tags documents the statements that templates can use. Those that need a
-// second file have no example.
+// Tags documents the statements that templates can use.
 func Tags() []manual.Entry {
 	var entries []manual.Entry
 	for _, t := range tags() {
@@ -58,11 +57,14 @@ func declareTags() []tag {
 			"Renders another template here, with the variables of this one. Of a list of names, it takes the first that exists.",
 			`{% include "local.conf.j2" ignore missing %}`, (*parser).includeTag},
 		{"import", "{% import NAME as MODULE [with context] %}",
-			"Makes another template's macros and variables the fields of a module.", "", (*parser).importTag},
+			"Makes another template's macros and variables the fields of a module.",
+			`{% import "macros.j2" as macros %}{{ macros.listen(443) }}`, (*parser).importTag},
 		{"from", "{% from NAME import MACRO [as ALIAS], ... [with context] %}",
-			"Takes macros or variables from another template.", "", (*parser).fromTag},
+			"Takes macros or variables from another template.",
+			`{% from "macros.j2" import listen %}{{ listen(443) }}`, (*parser).fromTag},
 		{"extends", "{% extends NAME %}",
-			"Renders another template in place of the rest of this one, whose blocks replace those of the same name.", "", (*parser).extendsTag},
+			"Renders another template in place of the rest of this one, whose blocks replace those of the same name.",
+			`{% extends "base.conf.j2" %}{% block limits %}nofile 4096{% endblock %}`, (*parser).extendsTag},
 		{"block", "{% block NAME [scoped] [required] %} ... {% endblock %}",
 			"Marks a part that an extending template can replace. `super()` renders the block that was replaced, and `self.NAME()` renders any block again.",
 			"{% block limits %}nofile 1024{% endblock %}", (*parser).blockTag},
