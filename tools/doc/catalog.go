@@ -1,6 +1,7 @@
 package doc
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -137,7 +138,7 @@ func providerEntry(c *compile.Catalog, p *providers.Provider) *Entry {
 	if p.Parent != nil {
 		e.relate("Extends", Provider, p.Parent.Name)
 	}
-	var types, own, inherited []string
+	var types, inherited []string
 	for _, t := range c.Types {
 		if serves(p, t) {
 			types = append(types, t.Name)
@@ -145,18 +146,15 @@ func providerEntry(c *compile.Catalog, p *providers.Provider) *Entry {
 	}
 	e.relate("Provides", Resource, types...)
 	e.note("Chosen", whenChosen(p))
-	for _, ancestor := range p.Lineage() {
+	for _, ancestor := range p.Parent.Lineage() {
 		for action := range ancestor.Actions {
-			if owner := p.Owner(action); owner == ancestor && owner == p {
-				own = append(own, action)
-			} else if owner == ancestor {
+			if p.Owner(action) == ancestor {
 				inherited = append(inherited, action)
 			}
 		}
 	}
-	slices.Sort(own)
 	slices.Sort(inherited)
-	e.note("Actions", quoted(own...))
+	e.note("Actions", quoted(slices.Sorted(maps.Keys(p.Actions))...))
 	e.note("Inherited actions", quoted(inherited...))
 	e.note("Made of other resources", quoted(c.Expands[p.Name]...))
 	if e.Members = propEntries(Extra, p.ExtraSchema()); e.Members != nil {

@@ -1,6 +1,7 @@
 package doc
 
 import (
+	"slices"
 	"strings"
 
 	"simmer/internal/eval"
@@ -32,14 +33,15 @@ func nextToken(language, source string) (class string, size int) {
 		return commentToken, len(source)
 	case c == '"' || c == '\'':
 		for size = 1; size < len(source); size++ {
-			if source[size] == '\\' {
+			switch source[size] {
+			case '\\':
 				size++
-			} else if source[size] == c {
+			case c:
 				return stringToken, size + 1
 			}
 		}
 		return plainToken, 1
-	case language == "jinja" && len(source) > 1 && strings.Contains("{{ }} {% %}", source[:2]) && c != ' ' && source[1] != ' ':
+	case language == "jinja" && len(source) > 1 && slices.Contains([]string{"{{", "}}", "{%", "%}"}, source[:2]):
 		return keywordToken, 2
 	}
 	for size < len(source) && (isWordByte(source[size]) || source[size] == '_' || source[size] >= 0x80) {

@@ -63,18 +63,18 @@ input.addEventListener("keydown", (event) => {
   if (event.key === "ArrowDown") select(1);
   else if (event.key === "ArrowUp") select(-1);
   else if (event.key === "Enter" && !results.hidden) results.querySelector(".selected")?.click();
-  else if (event.key === "Escape") close();
+  else if (event.key === "Escape") dismiss();
   else return;
   event.preventDefault();
 });
 
-function close() {
+function dismiss() {
   results.hidden = true;
   input.blur();
 }
 
 document.addEventListener("click", (event) => {
-  if (event.target !== input) close();
+  if (event.target !== input) dismiss();
 });
 document.addEventListener("keydown", (event) => {
   if (event.key === "/" && event.target !== input) {
