@@ -64,6 +64,8 @@ type Turn struct {
 	Run
 	Action string
 	Host   *host.View
+	// Scratch is the runner's own space. What a provider does there is no change.
+	Scratch Scratch
 
 	owner    *Provider // whose Action is running
 	proposed []Proposal

@@ -102,6 +102,9 @@ func (m *Machine) Apply(ctx context.Context, op Op, j Journal, output func(Strea
 			return Outcome{}, fmt.Errorf("cannot change %q: it is not an absolute path that ends in a name", path)
 		}
 	}
+	if batch, ok := op.(Batch); ok {
+		return m.applyAll(ctx, batch, j)
+	}
 	if m.dry {
 		err := m.pretend(ctx, op)
 		return Outcome{Changed: err == nil}, err
@@ -121,6 +124,8 @@ func (m *Machine) Apply(ctx context.Context, op Op, j Journal, output func(Strea
 		err = cannot("update", op.Path, a.at(op.Path, func(p place) error { return a.setMeta(p, op) }))
 	case Run:
 		err = a.command(ctx, op, output)
+	case Contact:
+		err = a.contact(ctx, op)
 	default:
 		err = fmt.Errorf("cannot apply a %T", op)
 	}

@@ -3,10 +3,11 @@ package host
 import (
 	"io"
 	"strings"
+	"time"
 )
 
 // An Op is one change to the machine, as data: a Write, Mkdir, Remove, Link,
-// SetMeta or Run, by value. Paths are absolute.
+// SetMeta, Run, Batch or Contact, by value. Paths are absolute.
 type Op interface {
 	// Touches returns the paths that the Op may change, each with all below it,
 	// or reports that it may change anything.
@@ -26,6 +27,7 @@ type Content struct {
 	Stream func() (io.ReadCloser, error) // may be called more than once
 	Size   int64                         // of Stream
 	Hash   string                        // "sha256:..." of Stream, if known
+	Secret bool                          // neither it nor what it replaces may be shown
 }
 
 // Len returns the number of bytes.
@@ -66,6 +68,8 @@ type Write struct {
 	// Verify holds shell commands that must accept the staged copy, for which
 	// %{path} stands, or "json" or "yaml".
 	Verify []string
+	// ModTime, unless zero, is the time that a staged file claims to be from.
+	ModTime time.Time
 }
 
 // Mkdir makes one folder.

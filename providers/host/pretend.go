@@ -26,6 +26,8 @@ func (m *Machine) pretend(ctx context.Context, op Op) error {
 	case Run:
 		_, err := m.prepare(ctx, op.Command)
 		return err
+	case Contact:
+		return nil
 	}
 	return fmt.Errorf("cannot apply a %T", op)
 }

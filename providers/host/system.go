@@ -51,7 +51,7 @@ const (
 	CallUnlink    Verb = "unlink"    // Flags
 	CallChown     Verb = "chown"     // UID, GID; -1 leaves one alone
 	CallChmod     Verb = "chmod"     // Mode
-	CallTouch     Verb = "touch"     //
+	CallTouch     Verb = "touch"     // Time; zero means now
 	CallGetXattrs Verb = "getxattrs" // gives Xattrs
 	CallSetXattr  Verb = "setxattr"  // Other, Data; nil Data removes it
 	CallLock      Verb = "lock"      // fails with EWOULDBLOCK if another holds it
@@ -71,6 +71,7 @@ type Call struct {
 	UID, GID int
 	Offset   int64
 	Data     []byte
+	Time     time.Time
 	Context  context.Context
 	Process  *Process
 }
@@ -176,7 +177,7 @@ func perform(c *Call) (r Reply, err error) {
 	case CallChmod:
 		err = chmod(fd, c.Name, c.Mode)
 	case CallTouch:
-		err = touch(fd)
+		err = touch(fd, c.Time)
 	case CallGetXattrs:
 		r.Xattrs, err = getXattrs(fd)
 	case CallSetXattr:

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -27,8 +29,17 @@ func chmod(fd int, name string, mode uint32) error {
 }
 
 // touch is futimens(fd, NULL), which x/sys offers only by way of /proc.
-func touch(fd int) error {
-	if _, _, errno := unix.Syscall6(unix.SYS_UTIMENSAT, uintptr(fd), 0, 0, 0, 0, 0); errno != 0 {
+// touch calls futimens, which package unix offers only by way of /proc.
+func touch(fd int, at time.Time) error {
+	var times *[2]unix.Timespec
+	if !at.IsZero() {
+		spec, err := unix.TimeToTimespec(at)
+		if err != nil {
+			return err
+		}
+		times = &[2]unix.Timespec{spec, spec}
+	}
+	if _, _, errno := unix.Syscall6(unix.SYS_UTIMENSAT, uintptr(fd), 0, uintptr(unsafe.Pointer(times)), 0, 0, 0); errno != 0 {
 		return errno
 	}
 	return nil

@@ -2,7 +2,11 @@
 
 package host
 
-import "golang.org/x/sys/unix"
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
 
 // openPlace is a plain open where there is no O_PATH. It cannot open a link.
 const openPlace = unix.O_RDONLY
@@ -21,7 +25,13 @@ func chmod(fd int, name string, mode uint32) error {
 	return unix.Fchmodat(fd, name, mode, unix.AT_SYMLINK_NOFOLLOW)
 }
 
-func touch(fd int) error { return unix.Futimes(fd, nil) }
+func touch(fd int, at time.Time) error {
+	if at.IsZero() {
+		return unix.Futimes(fd, nil)
+	}
+	spec := unix.NsecToTimeval(at.UnixNano())
+	return unix.Futimes(fd, []unix.Timeval{spec, spec})
+}
 
 // Extended attributes are carried over only on Linux.
 func getXattrs(int) ([]Xattr, error) { return nil, nil }

@@ -162,6 +162,11 @@ func (a *act) stage(ctx context.Context, p place, temp string, op Write, old Old
 	if err := dress(f, want, xattrs); err != nil {
 		return "", err
 	}
+	if !op.ModTime.IsZero() {
+		if err := f.do(Call{Verb: CallTouch, Time: op.ModTime}); err != nil {
+			return "", err
+		}
+	}
 	return hash, f.Sync()
 }
 

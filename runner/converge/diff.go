@@ -19,7 +19,7 @@ func (t *turn) diff(op host.Write) (diff, note string) {
 	if err != nil || have.Kind != host.Regular && !t.dry && !t.AllDiffs {
 		return "", ""
 	}
-	if t.sensitive {
+	if t.sensitive || op.Content.Secret {
 		return "", "the content is sensitive"
 	}
 	from, before := "/dev/null", ""

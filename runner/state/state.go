@@ -55,6 +55,7 @@ type Dir struct {
 	owed    owedLog
 	staging stagingLog
 	created createdLog
+	scratch []*os.File
 }
 
 // Open opens the directory at path, which must be absolute, and makes it if need
@@ -200,6 +201,7 @@ func (d *Dir) Close() error {
 }
 
 func (d *Dir) release() {
+	d.dropScratch(0)
 	for _, l := range []*log{&d.owed.log, &d.staging.log, &d.created.log} {
 		l.close()
 	}
