@@ -129,6 +129,32 @@ func cookbookFileType() *Type {
 	}
 }
 
+// globProp is a property that holds shell patterns.
+func globProp(name, doc string) Prop {
+	return Prop{Name: name, Kind: String | List, Of: String, Doc: doc, Check: func(v value.Value) error {
+		for _, pattern := range v.Items() {
+			if _, err := path.Match(pattern.Str(), ""); err != nil || pattern.Str() == "" || pattern.Str()[0] == '/' {
+				return &Mismatch{Problem: "must hold patterns of names, not " + pattern.Brief(), Hint: `Write one like "*.conf" or "[0-9]*".`}
+			}
+			if strings.Contains(pattern.Str(), "[!") {
+				return &Mismatch{Problem: "has the pattern " + pattern.Brief(), Hint: `Write "[^...]" for any character but those.`}
+			}
+		}
+		return nil
+	}}
+}
+
+func validatePurge(d *Draft) {
+	for _, name := range []string{"match", "keep"} {
+		if !d.Props.Get(name).IsNull() && !d.Props.Get("purge").Bool() {
+			d.Fail(name, "Add purge = True.", "%q of %s means nothing without a purge.", name, d.Label)
+		}
+	}
+	if d.Props.Get("purge").Bool() && d.Props.Get("path").Str() == "/" {
+		d.Fail("purge", "Check how the path was put together.", "%s would purge the root folder.", d.Label)
+	}
+}
+
 func directoryType() *Type {
 	return &Type{
 		Name: "directory",
@@ -140,7 +166,18 @@ func directoryType() *Type {
 		Removes: []string{"delete"},
 		Props: placeProps().With(
 			Prop{Name: "recursive", Kind: Bool, Default: value.Bool(false), Doc: "Makes missing parents. With `delete`, backs up and removes all that the folder holds."},
+			Prop{Name: "purge", Kind: Bool, Default: value.Bool(false), Doc: "Backs up and removes each entry of the folder that no resource of the plan manages or edits. It does not look inside a folder that it spares."},
+			globProp("match", "With `purge`, removes only entries whose names fit one of these patterns, such as `\"*.conf\"`."),
+			globProp("keep", "With `purge`, spares entries whose names fit one of these patterns."),
 		),
+		Validate: func(d *Draft) {
+			validatePurge(d)
+			for _, name := range []string{"match", "keep"} {
+				if strings.Contains(strings.Join(d.Props.Get(name).Strings(), ""), "/") && !d.Props.Get(name).HasDeferred() {
+					d.Fail(name, "Give the name of an entry in the folder itself.", "%q of %s holds a \"/\", which no name does.", name, d.Label)
+				}
+			}
+		},
 		Example: `directory("/srv/www/shop", owner = "www-data", mode = "0750", recursive = True)`,
 	}
 }
@@ -161,13 +198,16 @@ func remoteDirectoryType() *Type {
 			Prop{Name: "recursive", Kind: Bool, Default: value.Bool(true), Doc: "Makes missing parents. With `delete`, removes all that the folder holds."},
 			Prop{Name: "overwrite", Kind: Bool, Default: value.Bool(true), Doc: "Replaces files that differ. `False` leaves existing files alone."},
 			Prop{Name: "purge", Kind: Bool, Default: value.Bool(false), Doc: "Backs up and removes whatever is in the folder that neither `source` nor another resource of the plan manages."},
+			globProp("match", "With `purge`, removes only entries whose names, or paths within the folder, fit one of these patterns."),
+			globProp("keep", "With `purge`, spares entries whose names, or paths within the folder, fit one of these patterns. It does not reach into a folder that is purged whole."),
 			account("files_owner", "The user who owns each copied file."),
 			account("files_group", "The group that owns each copied file."),
 			Prop{Name: "files_mode", Kind: Mode, Default: value.String("0644"), Doc: "The permissions of each copied file."},
 			backupProp("files_backup"),
 		),
-		Source:  &Source{Form: Tree, From: "source", Into: "files"},
-		Example: `remote_directory("/srv/www/static", source = "static", files_mode = "0644", purge = True)`,
+		Validate: validatePurge,
+		Source:   &Source{Form: Tree, From: "source", Into: "files"},
+		Example:  `remote_directory("/srv/www/static", source = "static", files_mode = "0644", purge = True)`,
 	}
 }
 

@@ -10,8 +10,11 @@ import (
 )
 
 func createDirectory(ctx context.Context, t *providers.Turn) error {
-	_, _, err := alignDirectory(ctx, t)
-	return err
+	path, existed, err := alignDirectory(ctx, t)
+	if err != nil || !existed || !t.Props.Get("purge").Bool() {
+		return err
+	}
+	return purge(t, path)
 }
 
 // alignDirectory returns the folder's path, past a link at its end, and whether
@@ -21,7 +24,7 @@ func alignDirectory(ctx context.Context, t *providers.Turn) (path string, existe
 	if err != nil {
 		return "", false, err
 	}
-	meta, err := wantedMeta(ctx, t, "owner", "group", "mode")
+	meta, err := WantedMeta(ctx, t, "owner", "group", "mode")
 	if err != nil {
 		return "", false, err
 	}
@@ -31,7 +34,7 @@ func alignDirectory(ctx context.Context, t *providers.Turn) (path string, existe
 		return path, true, nil
 	case host.Absent:
 		if t.Props.Get("recursive").Bool() {
-			err = makeParents(t, path)
+			err = MakeParents(t, path)
 		}
 		makeFolder(t, path, meta)
 		return path, false, err
@@ -56,7 +59,8 @@ func makeFolder(t *providers.Turn, path string, meta host.Meta) {
 	t.Propose(providers.Change{Summary: "create folder " + path, To: to, Op: host.Mkdir{Path: path, Meta: meta}})
 }
 
-func makeParents(t *providers.Turn, path string) error {
+// MakeParents proposes to make the missing folders above path.
+func MakeParents(t *providers.Turn, path string) error {
 	var missing []string
 	for {
 		path, _ = host.Split(path)

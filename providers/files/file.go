@@ -9,8 +9,9 @@ import (
 	"simmer/providers/host"
 )
 
-// inspectFile is inspect, through a link if the resource asks for that.
-func inspectFile(t *providers.Turn) (string, host.Info, error) {
+// Locate returns the path of a resource's file and what is there, through a link
+// if the resource asks for that.
+func Locate(t *providers.Turn) (string, host.Info, error) {
 	path, have, err := inspect(t, "path")
 	if err == nil && have.Kind == host.Symlink && t.Props.Get("manage_symlink_source").Bool() {
 		return t.Host.FollowSafely(path)
@@ -33,21 +34,41 @@ func checkReplaceable(t *providers.Turn, path string, have host.Info) error {
 	return inTheWay(path, have, host.Regular, "set force_unlink = True to replace it")
 }
 
+// A Source returns the content that the file at path should have, given what is
+// there now. For a regular file, nil keeps the content that it has.
+type Source func(path string, have host.Info) (*host.Content, error)
+
 func createFile(ctx context.Context, t *providers.Turn) error {
-	path, have, err := inspectFile(t)
+	return Create(ctx, t, func(path string, have host.Info) (*host.Content, error) {
+		given := t.Props.Get("content")
+		if given.IsNull() && have.Kind == host.Regular {
+			return nil, checkSum(t, path, t.Host.Content(path, have.Size))
+		}
+		content := t.Content(given)
+		return &content, checkSum(t, path, content)
+	})
+}
+
+// Create takes the actions create, create_if_missing and touch for any resource
+// that has the properties of a file, with content from source.
+func Create(ctx context.Context, t *providers.Turn, source Source) error {
+	path, have, err := Locate(t)
 	if err != nil || have.Exists() && t.Action == "create_if_missing" {
 		return err
 	}
 	if err := checkReplaceable(t, path, have); err != nil {
 		return err
 	}
-	meta, err := wantedMeta(ctx, t, "owner", "group", "mode")
+	meta, err := WantedMeta(ctx, t, "owner", "group", "mode")
 	if err != nil {
 		return err
 	}
-	content := t.Props.Get("content")
+	content, err := source(path, have)
+	if err != nil {
+		return err
+	}
 	write := host.Write{
-		Path: path, Content: t.Content(content), Meta: meta,
+		Path: path, Meta: meta,
 		Backups: int(t.Props.Get("backup").Int()), Verify: t.Props.Get("verify").Strings(),
 	}
 	if atomic := t.Props.Get("atomic_update"); atomic.Bool() {
@@ -55,18 +76,14 @@ func createFile(ctx context.Context, t *providers.Turn) error {
 	} else if !atomic.IsNull() {
 		write.Atomicity = host.InPlace
 	}
-	keepContent := content.IsNull() && have.Kind == host.Regular
-	if keepContent {
-		write.Content = t.Host.Content(path, have.Size)
-	}
-	if err := checkSum(t, write); err != nil {
-		return err
-	}
 	wrote := false
-	if keepContent {
+	if content == nil {
 		alignMeta(t, path, have, meta)
-	} else if wrote, err = alignFile(t, have, write); err != nil {
-		return err
+	} else {
+		write.Content = *content
+		if wrote, err = alignFile(t, have, write); err != nil {
+			return err
+		}
 	}
 	if t.Action == "touch" && !wrote {
 		t.Propose(providers.Change{Summary: "touch " + path, Op: host.SetMeta{Path: path, Kind: host.Regular, Touch: true}})
@@ -74,14 +91,14 @@ func createFile(ctx context.Context, t *providers.Turn) error {
 	return nil
 }
 
-func checkSum(t *providers.Turn, write host.Write) error {
+func checkSum(t *providers.Turn, path string, content host.Content) error {
 	want := strings.ToLower(t.Props.Get("checksum").Str())
 	if want == "" {
 		return nil
 	}
-	have, err := t.Host.Digest(write.Content)
+	have, err := t.Host.Digest(content)
 	if have = strings.TrimPrefix(have, "sha256:"); err == nil && have != want {
-		err = fmt.Errorf("cannot use the content for %s: its checksum is %s, not %s", write.Path, have, want)
+		err = fmt.Errorf("cannot use the content for %s: its checksum is %s, not %s", path, have, want)
 	}
 	return err
 }
@@ -109,8 +126,9 @@ func alignFile(t *providers.Turn, have host.Info, write host.Write) (bool, error
 	return true, nil
 }
 
-func deleteFile(_ context.Context, t *providers.Turn) error {
-	path, have, err := inspectFile(t)
+// Delete takes the action delete for any resource that has the properties of a file.
+func Delete(_ context.Context, t *providers.Turn) error {
+	path, have, err := Locate(t)
 	if err != nil || !have.Exists() {
 		return err
 	}

@@ -17,7 +17,7 @@ func Providers() []*providers.Provider {
 			Name: "file", Provides: []string{"file", "template", "cookbook_file"},
 			Doc: "Stages a file beside its target, and renames it into place.",
 			Actions: map[string]providers.Action{
-				"create": createFile, "create_if_missing": createFile, "touch": createFile, "delete": deleteFile,
+				"create": createFile, "create_if_missing": createFile, "touch": createFile, "delete": Delete,
 			},
 		},
 		{
@@ -40,8 +40,8 @@ func Providers() []*providers.Provider {
 	}
 }
 
-// wantedMeta reads the named owner, group and mode properties.
-func wantedMeta(ctx context.Context, t *providers.Turn, owner, group, mode string) (host.Meta, error) {
+// WantedMeta reads the named owner, group and mode properties.
+func WantedMeta(ctx context.Context, t *providers.Turn, owner, group, mode string) (host.Meta, error) {
 	var meta host.Meta
 	if name := t.Props.Get(owner); !name.IsNull() {
 		id, err := t.Host.UserID(ctx, name.String())
@@ -93,9 +93,9 @@ func alignMeta(t *providers.Turn, path string, have host.Info, want host.Meta) {
 	}
 }
 
-// pathProp returns a property that must be an absolute path. The compiler cannot
+// PathProp returns a property that must be an absolute path. The compiler cannot
 // check one that was deferred.
-func pathProp(t *providers.Turn, name string) (string, error) {
+func PathProp(t *providers.Turn, name string) (string, error) {
 	path, err := (&resources.Prop{Kind: resources.Path}).Accept(t.Props.Get(name))
 	if err != nil {
 		return "", fmt.Errorf("cannot use %q: it %w", name, err)
@@ -105,7 +105,7 @@ func pathProp(t *providers.Turn, name string) (string, error) {
 
 // inspect returns the named path property, and what is there.
 func inspect(t *providers.Turn, name string) (string, host.Info, error) {
-	path, err := pathProp(t, name)
+	path, err := PathProp(t, name)
 	if err != nil {
 		return "", host.Info{}, err
 	}

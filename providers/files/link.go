@@ -40,7 +40,7 @@ func createLink(ctx context.Context, t *providers.Turn) error {
 		}
 		change.Summary = "hard " + change.Summary
 	} else {
-		if link.Meta, err = wantedMeta(ctx, t, "owner", "group", ""); err != nil {
+		if link.Meta, err = WantedMeta(ctx, t, "owner", "group", ""); err != nil {
 			return err
 		}
 		if have.Kind == host.Symlink && change.From == link.Target {

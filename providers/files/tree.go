@@ -36,10 +36,10 @@ func createTree(ctx context.Context, t *providers.Turn) error {
 		purge:     t.Props.Get("purge").Bool(),
 		folders:   map[string]bool{".": existed},
 	}
-	if tr.fileMeta, err = wantedMeta(ctx, t, "files_owner", "files_group", "files_mode"); err != nil {
+	if tr.fileMeta, err = WantedMeta(ctx, t, "files_owner", "files_group", "files_mode"); err != nil {
 		return err
 	}
-	if tr.folderMeta, err = wantedMeta(ctx, t, "owner", "group", "mode"); err != nil {
+	if tr.folderMeta, err = WantedMeta(ctx, t, "owner", "group", "mode"); err != nil {
 		return err
 	}
 	for name, content := range tr.files.All() {
@@ -137,8 +137,13 @@ func (tr *tree) purgeFolder(folder string) error {
 			continue
 		}
 		if !ours {
+			if Matches(tr.Props.Get("keep"), name) {
+				continue
+			}
 			if !tr.Manages(full) {
-				tr.remove(full)
+				if match := tr.Props.Get("match"); match.IsNull() || Matches(match, name) {
+					tr.remove(full)
+				}
 				continue
 			}
 			have, err := tr.Host.Stat(full)
