@@ -113,6 +113,8 @@ func Builtin() []*Type {
 	return append([]*Type{
 		fileType(), templateType(), cookbookFileType(), directoryType(), remoteDirectoryType(), linkType(),
 		executeType(), scriptType(), bashType(), logType(), notifyGroupType(),
+		remoteFileType(), archiveFileType(), gitType(), httpRequestType(), waitForType(),
+		lineType(), blockType(), settingType(), rsaKeyType(), ecKeyType(), certificateType(),
 		pkg, aptPackageType(pkg), serviceType(), systemdUnitType(),
 	}, managerTypes(pkg)...)
 }

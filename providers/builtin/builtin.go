@@ -5,8 +5,13 @@ import (
 	"slices"
 
 	"simmer/providers"
+	"simmer/providers/archive"
+	"simmer/providers/certificate"
 	"simmer/providers/command"
+	"simmer/providers/edit"
+	"simmer/providers/fetch"
 	"simmer/providers/files"
+	"simmer/providers/git"
 	"simmer/providers/initscript"
 	"simmer/providers/packages"
 	"simmer/providers/systemd"
@@ -17,6 +22,11 @@ import (
 func Providers() []*providers.Provider {
 	return slices.Concat(
 		files.Providers(),
+		fetch.Providers(),
+		archive.Providers(),
+		git.Providers(),
+		edit.Providers(),
+		certificate.Providers(),
 		command.Providers(),
 		packages.Providers(),
 		systemd.Providers(),

@@ -1,0 +1,90 @@
+// Package edit provides the resources that manage a part of a file: line, block
+// and setting. Each is a function from the old text to the new, and every byte
+// that it has no business with comes through unchanged.
+package edit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"simmer/internal/value"
+	"simmer/providers"
+	"simmer/providers/files"
+	"simmer/providers/host"
+)
+
+// An editor returns text as it should be: with the part that props describe, or
+// without it. The text has no byte order mark.
+type editor func(text string, props *value.Map, present bool) (string, error)
+
+// Providers returns fresh values of this package's providers.
+func Providers() []*providers.Provider {
+	provider := func(name, doc string, e editor) *providers.Provider {
+		return &providers.Provider{Name: name, Provides: []string{name}, Doc: doc, Actions: map[string]providers.Action{"create": e.take, "delete": e.take}}
+	}
+	return []*providers.Provider{
+		provider("line", "Edits the text in memory, and writes the file as `file` does.", editLine),
+		provider("block", "Edits the text in memory, and writes the file as `file` does.", editBlock),
+		provider("setting", "Splices the value into the text. JSON and YAML are read back, and written only if nothing else has changed.", editSetting),
+	}
+}
+
+func (e editor) take(ctx context.Context, t *providers.Turn) error {
+	present := t.Action == "create"
+	path, have, err := files.Locate(t)
+	switch {
+	case err != nil, !have.Exists() && !present:
+		return err
+	case !have.Exists() && !t.Props.Get("create").Bool():
+		return &host.MissingError{Need: host.NeedFile, Name: path, Hint: "install what brings it first, or set create = True"}
+	case have.Kind == host.Symlink:
+		return fmt.Errorf("cannot edit %s: it is a link; set manage_symlink_source = True to edit what it points to", path)
+	case have.Exists() && have.Kind != host.Regular:
+		return fmt.Errorf("cannot edit %s: it is a %s, not a file", path, have.Kind)
+	}
+	return files.Create(ctx, t, func(path string, have host.Info) (_ *host.Content, err error) {
+		var old []byte
+		if have.Exists() {
+			if old, err = t.Host.ReadFile(path); err != nil {
+				return nil, err
+			}
+		}
+		text, err := e.apply(string(old), t.Props, present)
+		if err != nil {
+			return nil, fmt.Errorf("cannot edit %s: %w", path, err)
+		}
+		if have.Exists() && text == string(old) {
+			return nil, nil
+		}
+		return &host.Content{Text: text}, nil
+	})
+}
+
+func (e editor) apply(old string, props *value.Map, present bool) (string, error) {
+	text := strings.TrimPrefix(old, "\uFEFF")
+	switch {
+	case strings.Contains(text, "\x00"):
+		return "", errors.New("it is binary, or in UTF-16; save it as UTF-8")
+	case strings.Contains(text, "\r") && !strings.Contains(text, "\n"):
+		return "", errors.New("its lines end in a bare CR; save it with LF or CRLF")
+	}
+	edited, err := e(text, props, present)
+	return old[:len(old)-len(text)] + edited, err
+}
+
+func editSetting(text string, props *value.Map, present bool) (string, error) {
+	format, key := props.Get("format").Str(), props.Get("key")
+	if format == "ini" {
+		return editINI(text, props, present)
+	}
+	s := setting{path: key.Strings(), value: props.Get("value").Plain(), present: present}
+	if key.Kind() != value.ListKind {
+		s.path = strings.Split(key.Str(), ".")
+	}
+	if format == "json" {
+		return s.edit(text, readJSON, s.spliceJSON)
+	}
+	return s.edit(text, readYAML, s.spliceYAML)
+}

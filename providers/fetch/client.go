@@ -1,0 +1,162 @@
+// Package fetch provides the resources that talk to other processes over the
+// network: remote_file, http_request and wait_for.
+package fetch
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"simmer/internal/value"
+	"simmer/providers"
+	"simmer/providers/files"
+	"simmer/providers/host"
+)
+
+// These limits are listed in docs/content.md.
+const (
+	connectLimit = 30 * time.Second
+	maxRedirects = 10
+)
+
+// Providers returns fresh values of this package's providers.
+func Providers() []*providers.Provider {
+	requests := map[string]providers.Action{}
+	for _, method := range []string{"get", "head", "options", "post", "put", "patch", "delete"} {
+		requests[method] = request
+	}
+	return []*providers.Provider{
+		{
+			Name: "remote_file", Provides: []string{"remote_file"},
+			Doc: "Downloads into a scratch file, checks it, and then writes the file as `file` does.",
+			Actions: map[string]providers.Action{
+				"create": createRemote, "create_if_missing": createRemote, "touch": createRemote, "delete": files.Delete,
+			},
+		},
+		{Name: "http_request", Provides: []string{"http_request"}, Doc: "Sends one request, and checks the answer's status.", Actions: requests},
+		{
+			Name: "wait_for", Provides: []string{"wait_for"}, Doc: "Looks at intervals until the thing is ready.",
+			Actions: map[string]providers.Action{"wait": wait, "wait_until_gone": wait},
+		},
+	}
+}
+
+// A client makes one resource's requests.
+type client struct {
+	http    http.Client
+	headers *value.Map
+}
+
+func newClient(t *providers.Turn) (*client, error) {
+	transport := &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: connectLimit}).DialContext,
+		TLSHandshakeTimeout: connectLimit,
+		TLSClientConfig:     &tls.Config{InsecureSkipVerify: t.Props.Get("ssl_verify_mode").Str() == "verify_none"},
+		DisableKeepAlives:   true,
+		DisableCompression:  true, // or a .gz that is served as an encoding would arrive unpacked
+	}
+	if proxy := t.Props.Get("proxy"); !proxy.IsNull() {
+		transport.Proxy = nil
+		if proxy.Str() != "" {
+			address, err := parse(proxy.Str())
+			if err != nil {
+				return nil, err
+			}
+			transport.Proxy = http.ProxyURL(address)
+		}
+	}
+	if path := t.Props.Get("ca_file").Str(); path != "" {
+		pem, err := t.Host.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = &host.MissingError{Need: host.NeedFile, Name: path}
+		}
+		if err != nil {
+			return nil, err
+		}
+		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
+		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("cannot use ca_file %s: it holds no PEM certificate", path)
+		}
+	}
+	c := &client{headers: t.Props.Get("headers").Map()}
+	c.http = http.Client{Transport: transport, CheckRedirect: c.redirect}
+	return c, nil
+}
+
+func (c *client) redirect(next *http.Request, via []*http.Request) error {
+	switch last := via[len(via)-1]; {
+	case next.Method != last.Method:
+		return http.ErrUseLastResponse // a POST that became a GET would seem to succeed
+	case len(via) > maxRedirects:
+		return fmt.Errorf("it redirects more than %d times", maxRedirects)
+	case last.URL.Scheme == "https" && next.URL.Scheme != "https":
+		return fmt.Errorf("it redirects from HTTPS to %s; name that URL itself if you trust it", shown(next.URL))
+	}
+	next.Header.Del("Referer") // it would carry the query
+	if next.URL.Host != via[0].URL.Host {
+		for name := range c.headers.All() {
+			next.Header.Del(name)
+		}
+	}
+	return nil
+}
+
+// send makes a request. The resource's own headers win over those in header.
+func (c *client) send(ctx context.Context, method string, address *url.URL, header http.Header, body string) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, address.String(), strings.NewReader(body))
+	if err != nil {
+		return nil, errNoURL
+	}
+	if header != nil {
+		req.Header = header
+	}
+	req.Header.Set("User-Agent", "simmer")
+	for name, text := range c.headers.All() {
+		if strings.EqualFold(name, "Host") {
+			req.Host = providers.Text(text)
+		} else if !text.IsNull() {
+			req.Header.Set(name, text.String())
+		}
+	}
+	resp, err := c.http.Do(req)
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err // the wrapper quotes the URL
+	}
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return resp, err
+}
+
+var errNoURL = errors.New("cannot read the URL: write special characters in the form %2F")
+
+func parse(text string) (*url.URL, error) {
+	address, err := url.Parse(text)
+	if err != nil {
+		return nil, errNoURL // the parser's error quotes it
+	}
+	return address, nil
+}
+
+// shown returns a URL without the parts that may hold credentials.
+func shown(address *url.URL) string {
+	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
+}
+
+// checkStatus accepts the wanted statuses, or if none is given those of success.
+func checkStatus(resp *http.Response, wanted value.Value) error {
+	if wanted.IsNull() && resp.StatusCode/100 == 2 || slices.ContainsFunc(wanted.Items(), value.Int(int64(resp.StatusCode)).Equal) {
+		return nil
+	}
+	return errors.New(strings.TrimSpace(fmt.Sprintf("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))))
+}

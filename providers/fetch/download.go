@@ -1,0 +1,233 @@
+package fetch
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/tls"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"simmer/internal/value"
+	"simmer/providers"
+	"simmer/providers/files"
+	"simmer/providers/host"
+)
+
+// silenceLimit is how long a server may send nothing before the next mirror is tried.
+const silenceLimit = time.Minute
+
+// A download is one turn of a remote_file.
+type download struct {
+	*providers.Turn
+	path string
+	have string // the hash of the file that is there, if one is
+	want string // the hash that was declared, if one was
+}
+
+// A receipt says by what a server knows some content. It holds for the file only
+// while that has the hash, so drift and failed writes cannot make it lie.
+type receipt struct{ Hash, ETag, Modified string }
+
+func createRemote(ctx context.Context, t *providers.Turn) error {
+	return files.Create(ctx, t, func(path string, have host.Info) (_ *host.Content, err error) {
+		d := download{Turn: t, path: path}
+		if sum := t.Props.Get("checksum").Str(); sum != "" {
+			d.want = "sha256:" + strings.ToLower(sum)
+		}
+		if have.Kind == host.Regular {
+			if d.have, err = t.Host.Digest(t.Host.Content(path, have.Size)); err != nil || d.have == d.want {
+				return nil, err
+			}
+		}
+		return d.fromMirrors(ctx)
+	})
+}
+
+// fromMirrors returns the content, or nil if the file has it already.
+func (d download) fromMirrors(ctx context.Context) (*host.Content, error) {
+	var failures []error
+	for _, source := range d.Props.Get("source").Strings() {
+		address, err := parse(source)
+		if err != nil {
+			return nil, err
+		}
+		content, err := d.from(ctx, address)
+		if err == nil {
+			for _, failure := range failures {
+				d.Log(slog.LevelWarn, failure.Error())
+			}
+			return content, nil
+		}
+		if failures = append(failures, fmt.Errorf("cannot download %s: %w", shown(address), err)); ctx.Err() != nil {
+			break
+		}
+	}
+	if failures == nil {
+		return nil, fmt.Errorf("cannot download %s: it has no source", d.path)
+	}
+	return nil, errors.Join(failures...)
+}
+
+func (d download) from(ctx context.Context, address *url.URL) (*host.Content, error) {
+	if address.Scheme == "file" {
+		return d.fromFile(address.Path)
+	}
+	c, err := newClient(d.Turn)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(silenceLimit, func() { cancel(fmt.Errorf("the server sent nothing for %v", silenceLimit)) })
+	defer silence.Stop()
+
+	// The URL and headers are in the note, as a hash, so that a path has only one.
+	asked := sha256.Sum256(d.Props.Get("headers").AppendJSON([]byte(address.String())))
+	key, receipts := "remote_file "+d.path, map[string]receipt{}
+	_ = json.Unmarshal(d.Scratch.Recall(key), &receipts) // without one, the content is fetched
+	conditions := d.conditions(receipts[hex.EncodeToString(asked[:])])
+	conditional := len(conditions) > 0
+	resp, err := c.send(ctx, http.MethodGet, address, conditions, "")
+	if err != nil {
+		return nil, maybeEarly(err)
+	}
+	defer func() { _ = resp.Body.Close() }()
+	if conditional && resp.StatusCode == http.StatusNotModified {
+		return nil, nil
+	}
+	if err := checkStatus(resp, value.Int(http.StatusOK)); err != nil {
+		return nil, err
+	}
+	m := &meter{total: resp.ContentLength, heard: func() { silence.Reset(silenceLimit) }}
+	if d.Props.Get("show_progress").Bool() {
+		m.report = func(text string) { d.Scratch.Progress(d.path + ": " + text) }
+	}
+	content, err := d.spool(io.TeeReader(resp.Body, m))
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, fmt.Errorf("it was cut off after %s", m)
+	case err != nil:
+		return nil, err
+	}
+	if d.want == "" {
+		note, _ := json.Marshal(map[string]receipt{hex.EncodeToString(asked[:]): {content.Hash, resp.Header.Get("ETag"), lastModified(resp)}})
+		d.Scratch.Remember(key, note)
+	}
+	return d.accept(content)
+}
+
+// lastModified returns the content's time, unless that is the second in which it
+// was sent: it could then change again and keep its time.
+func lastModified(resp *http.Response) string {
+	if modified := resp.Header.Get("Last-Modified"); modified != resp.Header.Get("Date") {
+		return modified
+	}
+	return ""
+}
+
+func (d download) conditions(r receipt) http.Header {
+	header := http.Header{}
+	if d.want != "" || r.Hash != d.have {
+		return header
+	}
+	if r.ETag != "" && d.Props.Get("use_etag").Bool() {
+		header.Set("If-None-Match", r.ETag)
+	}
+	if r.Modified != "" && d.Props.Get("use_last_modified").Bool() {
+		header.Set("If-Modified-Since", r.Modified)
+	}
+	return header
+}
+
+func (d download) fromFile(path string) (*host.Content, error) {
+	found, info, err := d.Host.Follow(path)
+	if err != nil {
+		return nil, err
+	}
+	if info.Kind != host.Regular {
+		return nil, &host.MissingError{Need: host.NeedFile, Name: path}
+	}
+	r, err := d.Host.Open(found)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = r.Close() }()
+	content, err := d.spool(r) // so that what is checked is what is written
+	if err != nil {
+		return nil, err
+	}
+	return d.accept(content)
+}
+
+func (d download) spool(r io.Reader) (host.Content, error) {
+	f, err := d.Scratch.NewFile()
+	if err != nil {
+		return host.Content{}, err
+	}
+	h := sha256.New()
+	size, err := io.Copy(io.MultiWriter(f, h), r)
+	return providers.Section(f, 0, size, "sha256:"+hex.EncodeToString(h.Sum(nil))), err
+}
+
+func (d download) accept(content host.Content) (*host.Content, error) {
+	switch {
+	case d.want != "" && content.Hash != d.want:
+		return nil, fmt.Errorf("its checksum is %s, not %s", strings.TrimPrefix(content.Hash, "sha256:"), strings.TrimPrefix(d.want, "sha256:"))
+	case content.Hash == d.have:
+		return nil, nil
+	}
+	return &content, nil
+}
+
+// An earlyError is a failure that an earlier step might have prevented, as by
+// starting the server or installing its authority. A dry run allows for that.
+type earlyError struct{ error }
+
+func (e earlyError) Unwrap() []error { return []error{e.error, &host.MissingError{Need: "server"}} }
+
+func maybeEarly(err error) error {
+	if errors.As(err, new(*net.OpError)) || errors.As(err, new(*tls.CertificateVerificationError)) {
+		return earlyError{err}
+	}
+	return err
+}
+
+// A meter counts the bytes that are written to it.
+type meter struct {
+	done, total int64 // total is negative if the server did not say
+	steps       int64
+	heard       func()
+	report      func(string) // may be nil
+}
+
+func (m *meter) Write(p []byte) (int, error) {
+	m.heard()
+	m.done += int64(len(p))
+	step := int64(16 << 20)
+	if m.total > 0 {
+		step = max(m.total/10, 1)
+	}
+	if m.report != nil && (m.done/step > m.steps || m.done == m.total) {
+		m.steps = m.done / step
+		m.report(m.String())
+	}
+	return len(p), nil
+}
+
+func (m *meter) String() string {
+	if m.total <= 0 {
+		return fmt.Sprintf("%d bytes", m.done)
+	}
+	return fmt.Sprintf("%d of %d bytes (%d%%)", m.done, m.total, 100*m.done/m.total)
+}
