@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"simmer/internal/diag"
 	"simmer/internal/value"
@@ -36,6 +37,8 @@ type Job struct {
 	RunList     *string // in place of the node's own
 	NodeFile    string  // in place of the node's file in the repo
 	FactsFile   string  // in place of this machine's facts
+	ENC         string  // a command that classifies the node
+	ENCTimeout  time.Duration
 
 	// Print receives what cookbooks print. It may be nil.
 	Print func(pos diag.Pos, text string)
@@ -113,6 +116,9 @@ func (j *Job) Input(ctx context.Context) (in compile.Input, err error) {
 	}
 	if j.NodeFile != "" {
 		in.NodeFile, err = repo.ReadOutside(j.NodeFile)
+	}
+	if j.ENC != "" && err == nil {
+		in.ENC, err = j.classify(ctx, in.Node)
 	}
 	return in, err
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"simmer/internal/terminal"
 	"simmer/runner/compile"
 )
 
 func (a *app) compileCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "compile",
 		GroupID: groupRun,
 		Short:   "Print the node's plan, and change nothing",
@@ -25,13 +27,27 @@ func (a *app) compileCommand() *cobra.Command {
 			return a.console.Plan(compiled.Plan)
 		},
 	}
+	a.selectionFlags(cmd.Flags())
+	return cmd
 }
 
-// compile compiles the node's plan, and shows the warnings.
+func (a *app) selectionFlags(flags *pflag.FlagSet) {
+	flags.StringSliceVar(&a.only, "only", nil, "keep only the resources of these `LABELS`: recipes, definitions, or COOKBOOK::*")
+	flags.StringSliceVar(&a.skip, "skip", nil, "leave out the resources of these `LABELS`")
+}
+
+// compile compiles the node's plan, or the part of it that the flags select, and
+// shows the warnings.
 func (a *app) compile(ctx context.Context) (*compile.Result, error) {
 	compiled, err := a.job.Compile(ctx)
-	if err == nil {
-		a.console.Diagnostics(compiled.Warnings)
+	if err != nil {
+		return nil, err
+	}
+	a.console.Diagnostics(compiled.Warnings)
+	var leftOut []string
+	compiled.Plan, leftOut, err = compiled.Plan.Select(a.only, a.skip)
+	for _, text := range leftOut {
+		a.console.Log.Warn(terminal.Safe(text))
 	}
 	return compiled, err
 }

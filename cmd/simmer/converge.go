@@ -28,6 +28,8 @@ func (a *app) convergeCommand() *cobra.Command {
 	flags.BoolVarP(&o.State.DryRun, "dry-run", "n", false, "show what would change, with diffs, and change nothing")
 	flags.BoolVarP(&o.KeepGoing, "keep-going", "k", false, "after a failure, skip only what hangs on it")
 	flags.BoolVar(&detailed, "detailed-exitcodes", false, "exit with 2 for changes, 4 for failures and 6 for both")
+	flags.BoolVar(&o.Prune, "prune", false, "remove owned parts that have left the plan, if simmer created them and nobody has changed them")
+	a.selectionFlags(flags)
 	a.lockFlag(flags, &o.State)
 	return cmd
 }

@@ -32,10 +32,11 @@ type app struct {
 	stdout, stderr io.Writer
 	console        *report.Console // nil until the settings are read
 
-	config  string
-	runList string
-	display report.Options
-	job     runner.Job
+	config     string
+	runList    string
+	only, skip []string
+	display    report.Options
+	job        runner.Job
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -60,7 +61,7 @@ func (a *app) rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupUnderstand, Title: "Understand:"},
 		&cobra.Group{ID: groupWrite, Title: "Write:"},
 	)
-	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.restoreCommand(), a.factsCommand(), a.initCommand())
+	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.restoreCommand(), a.factsCommand(), a.lookupCommand(), a.docCommand(), a.initCommand())
 	a.addCompletions(root)
 	return root
 }
@@ -73,6 +74,8 @@ func (a *app) sharedFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&a.job.Environment, "environment", "", "the environment's `NAME`, in place of the node's own")
 	flags.StringVarP(&a.job.NodeFile, "json-attributes", "j", "", "read the node's run list and attributes from `FILE`, in place of nodes/")
 	flags.StringVar(&a.job.FactsFile, "facts", "", "read facts from a JSON `FILE`, in place of this machine's")
+	flags.StringVar(&a.job.ENC, "enc", "", "classify the node with this `COMMAND`, a Puppet ENC, which gets the node's name")
+	flags.DurationVar(&a.job.ENCTimeout, "enc-timeout", runner.DefaultENCTimeout, "how long the ENC may take")
 	flags.StringVar(&a.config, "config", defaultConfig, "read settings from `FILE`")
 	flags.BoolVar(&a.display.JSON, "json", false, "print one JSON document, and nothing else, on standard output")
 	flags.BoolVarP(&a.display.Verbose, "verbose", "v", false, "also show what did not change, whole diffs and debug logs")
@@ -80,6 +83,7 @@ func (a *app) sharedFlags(flags *pflag.FlagSet) {
 	a.display.Color = "auto"
 	flags.Var(settings.Choice{Value: &a.display.Color, Words: []string{"auto", "always", "never"}}, "color", "when to use colour")
 	settings.Mark(flags, settings.Path, "repo", "state-dir", "json-attributes", "facts")
+	settings.Mark(flags, settings.Command, "enc")
 	settings.Mark(flags, settings.Machine, "repo", "state-dir")
 }
 

@@ -24,6 +24,7 @@ type builtin struct {
 
 func builtins() []builtin {
 	return slices.Concat(nodeBuiltins(), attributeBuiltins(), recipeBuiltins(), relationBuiltins(),
+		siteBuiltins(), lookupBuiltins(), paramsBuiltins(), orderBuiltins(), ownsBuiltins(),
 		defaultsBuiltins(), collectBuiltins(), propBuiltins(), typeBuiltins(), providerBuiltins(), definitionBuiltins())
 }
 
@@ -72,13 +73,6 @@ func nodeBuiltins() []builtin {
 			Example: `file(cache_dir + "/last-release", content = "1.4.2\n")`,
 		},
 		where: anywhere, value: func(c *compiler) starlark.Value { return starlark.String(c.in.CacheDir) },
-	}, {
-		Entry: manual.Entry{
-			Name: "tagged", Usage: "tagged(name)",
-			Doc:     "Whether the node has a tag.",
-			Example: "if tagged(\"webserver\"):\n    package(\"nginx\")",
-		},
-		where: anywhere, call: (*compiler).tagged,
 	}, {
 		Entry: manual.Entry{
 			Name: "data_bag", Usage: "data_bag(bag)",
@@ -146,8 +140,9 @@ func attributeBuiltins() []builtin {
 func recipeBuiltins() []builtin {
 	return []builtin{{
 		Entry: manual.Entry{
-			Name: "include_recipe", Usage: `include_recipe("cookbook::recipe")`,
-			Doc:     "Runs a recipe here, unless it has begun already. Without `::recipe` it is the cookbook's `default`. The cookbook must be this one or among its dependencies, direct or not.",
+			Name: "include_recipe", Usage: `include_recipe("cookbook::recipe", parameter = value, ...)`,
+			Doc: "Runs a recipe here, unless it has begun already. Without `::recipe` it is the cookbook's `default`. The cookbook must be this one or among its dependencies, direct or not.\n\n" +
+				"Parameters beat those of the ENC and Hiera. If the recipe has run already, they must equal the values that it ran with.",
 			Example: `include_recipe("base")`,
 		},
 		where: inRecipe | inExpansion, call: (*compiler).includeRecipe,
@@ -159,12 +154,6 @@ func recipeBuiltins() []builtin {
 		},
 		where: anywhere, call: (*compiler).exists,
 	}}
-}
-
-func (c *compiler) tagged(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	var name string
-	err := eval.Unpack("tagged", args, kwargs, "name", &name)
-	return starlark.Bool(slices.Contains(c.tags, name)), err
 }
 
 func (c *compiler) dataBag(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {

@@ -6,6 +6,7 @@ package compile
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"slices"
 
 	"go.starlark.net/starlark"
@@ -16,6 +17,7 @@ import (
 	"simmer/providers"
 	"simmer/resources"
 	"simmer/runner/cookbook"
+	"simmer/runner/hiera"
 	"simmer/runner/node"
 	"simmer/runner/plan"
 	"simmer/runner/repo"
@@ -31,7 +33,11 @@ type Input struct {
 	Environment string      // overrides the node's own
 	NodeFile    value.Value // from -j, in place of the node's file in the repo
 	RunList     *string     // from --run-list, in place of the node's own
+	ENC         *ENC        // nil if there is no classifier
 	CacheDir    string
+
+	// Explain asks for the Result's Account.
+	Explain bool
 
 	// Print receives what cookbooks print. It may be nil.
 	Print func(pos diag.Pos, text string)
@@ -48,6 +54,7 @@ type Result struct {
 	Plan     *plan.Plan
 	Warnings diag.List
 	Reads    []repo.Read
+	Account  *Account // nil unless Input.Explain is set
 }
 
 // Compile compiles a plan. Its error is a diag.List, which holds the warnings too.
@@ -56,7 +63,11 @@ func Compile(ctx context.Context, in Input) (*Result, error) {
 	if err := c.watch(ctx, c.compile); err != nil {
 		return nil, err
 	}
-	return &Result{Plan: c.plan, Warnings: c.faults, Reads: c.repo.Reads()}, nil
+	result := &Result{Plan: c.plan, Warnings: c.faults, Reads: c.repo.Reads()}
+	if in.Explain {
+		result.Account = c.account()
+	}
+	return result, nil
 }
 
 // A compiler holds the state of one compile.
@@ -68,8 +79,11 @@ type compiler struct {
 	reporter
 
 	// What the node is.
-	facts      *factTree
-	tags       []string
+	facts *factTree
+	identity
+	site       classification
+	hiera      *hiera.Hiera
+	supplied   map[string]*supplied // by recipe
 	expansion  *node.Expansion
 	attributes *attributes
 	bags       *node.DataBags
@@ -89,6 +103,7 @@ type compiler struct {
 	recipes      map[string]*recipe
 	recipeOrder  []*recipe
 	recipesEnded bool
+	describing   bool // recipes run only as far as their params
 	root         *scope
 	resources    []*resource          // in written order, parts too
 	inner        map[string]*resource // the parts among the first indexed of them, by id
@@ -97,6 +112,9 @@ type compiler struct {
 	keys         map[string]int
 	tick         int // counts declarations and contributions
 	notices      []notice
+	orderings    []ordering
+	ownerships   []ownership
+	relations    []*relation
 	pools        map[string]*pool
 	sitePresets  []preset
 	masked       map[string]bool
@@ -138,7 +156,10 @@ func newCompiler(in Input) *compiler {
 		sources: newSources(), recipes: map[string]*recipe{}, root: &scope{}, inner: map[string]*resource{},
 		keys: map[string]int{}, pools: map[string]*pool{}, masked: map[string]bool{},
 	}
-	c.scope = c.root
+	c.scope, c.supplied = c.root, map[string]*supplied{}
+	c.site = classification{
+		constants: &value.Map{}, tags: map[string]Tag{}, implications: map[string][]Tag{}, denied: map[string]diag.Pos{}, doubted: map[string]bool{},
+	}
 	c.facts = &factTree{c: c, seen: map[string]bool{}}
 	c.bags = node.NewDataBags(c.repo)
 	for _, t := range resources.Builtin() {
@@ -166,19 +187,20 @@ func (c *compiler) watch(ctx context.Context, work func()) error {
 }
 
 func (c *compiler) compile() {
-	if !c.classify(nil) {
+	if !c.classify(c.runList) {
 		return
 	}
 	c.loadCookbooks()
 	for _, it := range c.expansion.Recipes {
 		if book := c.books.Find(it.Cookbook); book != nil {
-			c.include(book, it)
+			c.include(book, it, nil)
 		}
 	}
 	if c.machine.Stopped() {
 		return
 	}
 	c.settle()
+	c.arrange()
 	c.fillSources()
 	c.checkPools()
 	if !c.faults.HasErrors() {
@@ -197,14 +219,19 @@ func (c *compiler) assemble() {
 	for _, role := range c.expansion.Roles {
 		p.Roles = append(p.Roles, role.Entry.Role)
 	}
-	p.Tags = append(p.Tags, slices.Sorted(slices.Values(c.tags))...)
+	p.Tags = append(p.Tags, slices.Sorted(maps.Keys(c.site.tags))...)
 	for _, book := range c.books.Ordered {
 		p.Cookbooks = append(p.Cookbooks, plan.Cookbook{Name: book.Name, Version: book.Version.String()})
 	}
 	p.Attributes, _ = c.attributes.merged.Get(nil, true)
 	for _, r := range c.recipeOrder {
-		p.Recipes = append(p.Recipes, plan.Recipe{Name: r.name, Params: emptyMap(), Within: r.parent.label(), IncludedBy: r.includers()})
+		p.Recipes = append(p.Recipes, plan.Recipe{Name: r.name, Params: r.shownParams(), Within: r.parent.label(), IncludedBy: r.includers()})
 	}
 	p.Steps, p.Scripts = c.root.steps(), c.scripts()
+	for _, relation := range c.relations {
+		if relation.scope == c.root {
+			p.Relations = append(p.Relations, relation.plan())
+		}
+	}
 	p.Seal()
 }

@@ -132,6 +132,9 @@ func (c *compiler) newResource(t *resources.Type, name string, pos diag.Pos) *re
 	if whole := c.scope.owner; whole != nil {
 		r.Sensitive = whole.Sensitive || whole.Hides != nil
 	}
+	if c.in.Explain {
+		r.calls = c.calls(pos)
+	}
 	r.Key = c.newKey(c.scope.prefix + r.ID)
 	c.resources = append(c.resources, r)
 	return r
@@ -186,7 +189,7 @@ func (c *compiler) resume(r *resource) {
 		c.require(r, r.notified...)
 	})
 	r.faulty = r.faulty || c.mistakes > before
-	for _, action := range r.needs() {
+	for _, action := range slices.Concat(r.needs(), r.Removal) {
 		c.expand(r, action)
 	}
 }

@@ -135,6 +135,9 @@ func (c *compiler) loadable(label string, pos diag.Pos) (string, error) {
 		return "", diag.New(pos, "invalid load", "%q does not name a Starlark file of a cookbook.", label).
 			WithHint(`Write "//libraries/NAME.star" for this cookbook, or "COOKBOOK//libraries/NAME.star".`)
 	}
+	if c.books == nil {
+		return "", diag.New(pos, "invalid load", "site.star runs before any cookbook, so it cannot load one's file.").WithHint("Define the function in site.star.")
+	}
 	if isEmbedded(pos) {
 		return embeddedDir + rel, nil
 	}

@@ -46,6 +46,9 @@ func (p place) String() string {
 }
 
 func placeOf(file string) place {
+	if file == siteFile {
+		return inSite
+	}
 	switch _, segment := cookbook.Split(file); segment {
 	case cookbook.Attributes:
 		return inAttributes

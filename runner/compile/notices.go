@@ -26,7 +26,8 @@ func relationBuiltins() []builtin {
 	return []builtin{{
 		Entry: manual.Entry{
 			Name: "notify", Usage: `notify(source, target, action, timing = "delayed", optional = False)`,
-			Doc: "Asks an action of the target when the source changes. Each is a handle or `\"type[name]\"`, which may point forward. " +
+			Doc: "Asks an action of the target when the source changes. Each is a handle, `\"type[name]\"` or a list of them, and may point forward. " +
+				"As a source `\"recipe[name]\"` is all its resources, and as a target those that have the action. " +
 				"The timing is `\"delayed\"` (once, at the end of the run), `\"immediately\"` or `\"before\"`. It never reorders anything. " +
 				"An unknown source or target is an error, unless `optional` is set.",
 			Example: "conf = file(\"/etc/ntp.conf\", content = \"server pool.ntp.org\\n\")\nnotify(conf, service(\"ntp\"), action = \"restart\")",
@@ -97,12 +98,24 @@ func (c *compiler) addNotices(r *resource, d *resources.Draft, key string, given
 
 // resolveNotice gives a notification to its sources.
 func (c *compiler) resolveNotice(n notice) {
-	sources, targets := c.resolve(n.from, n.site), c.resolve(n.to, n.site)
+	from, to := c.resolve(n.from, n.site), c.resolve(n.to, n.site)
+	named := to.singles
+	from, to = contrast(from, to)
+	sources := slices.DeleteFunc(from.flatten(), func(r *resource) bool { return r.removed })
+	// Of a recipe, the resources that have the action take it.
+	targets := slices.DeleteFunc(to.flatten(), func(r *resource) bool { return !r.typ.HasAction(n.action) && !slices.Contains(named, r) })
+	if len(targets) == 0 && len(to.recipes) > 0 && !n.optional {
+		c.reportAt(n.pos, n.argument, unlessEcho(c.recipesCutShort, diag.New(n.pos, "unknown action", "No resource of recipe %s has action %q.", to.recipes[0].name, n.action).
+			WithHint("Name the resource that should take it.")))
+	}
 	for _, target := range targets {
-		if len(sources) == 0 || !c.ask(target, n) {
+		if len(sources) == 0 || target.removed || !c.ask(target, n) {
 			continue
 		}
 		for _, from := range sources {
+			if from.top().removed && from.top() != target.top() { // a part of what is removed
+				continue
+			}
 			from.Notifies = append(from.Notifies, plan.Notification{Action: n.action, Target: target.Key, Timing: n.timing, Source: source(n.pos)})
 			if n.timing != plan.Delayed && n.action != resources.Nothing {
 				from.prompts = append(from.prompts, prompt{target, n.pos})

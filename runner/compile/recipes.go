@@ -9,6 +9,7 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/internal/eval"
+	"simmer/internal/value"
 	"simmer/runner/cookbook"
 	"simmer/runner/node"
 )
@@ -22,6 +23,22 @@ type recipe struct {
 	entry      node.Item // what first asked for it
 	parent     *recipe   // the recipe that it ran inside, if the run list did not start it
 	includedBy []*recipe
+	includes   []inclusion // in the order written
+	running    bool
+	failed     bool
+
+	params *parameters // nil unless it has declared them
+	heir   *recipe     // the one whose inherits started it
+
+	own   unit   // what it declares in the main order
+	after []need // what must come before all of that
+}
+
+// An inclusion is one recipe's first request for another.
+type inclusion struct {
+	recipe *recipe
+	pos    diag.Pos
+	tick   int
 }
 
 // label returns the name of r, which may be nil.
@@ -42,37 +59,49 @@ func (r *recipe) includers() []string {
 
 func (c *compiler) includeRecipe(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var name string
-	if err := eval.Unpack("include_recipe", args, kwargs, "name", &name); err != nil {
+	if err := eval.Unpack("include_recipe", args, nil, "name", &name); err != nil {
 		return nil, err
 	}
-	c.includeByName(name, c.machine.Caller())
+	if pos := c.machine.Caller(); !c.describing {
+		c.includeByName(name, c.keywords(pos, kwargs), pos)
+	}
 	return starlark.None, nil
 }
 
-func (c *compiler) includeByName(name string, pos diag.Pos) {
+func (c *compiler) includeByName(name string, explicit *value.Map, pos diag.Pos) {
+	if book, it, ok := c.findRecipe(name, pos); ok {
+		c.supply(it.String(), explicit)
+		c.include(book, it, nil)
+	}
+}
+
+// findRecipe reads the name of a recipe that the code at pos wants to run.
+func (c *compiler) findRecipe(name string, pos diag.Pos) (book *cookbook.Cookbook, it node.Item, ok bool) {
+	it, err := parseRecipe(name, pos)
+	if err == nil {
+		book, err = c.use(it.Cookbook, pos)
+	}
+	if c.reportAt(pos, "", err); err != nil {
+		c.recipesCutShort = true
+	}
+	return book, it, err == nil
+}
+
+func parseRecipe(name string, pos diag.Pos) (node.Item, error) {
 	if strings.HasPrefix(name, "::") { // Chef's short form for a recipe of the same cookbook
 		own, _ := cookbook.Split(pos.File)
 		name = own + name
 	}
 	it, err := node.ParseItem(name, pos)
 	if err == nil && (it.Role != "" || it.Version != "") {
-		err = diag.New(pos, "invalid call", "include_recipe takes the name of a recipe, not %q.", name).
-			WithHint("Roles and versions belong in a run list.")
+		err = diag.New(pos, "invalid call", "%q is not the name of a recipe.", name).WithHint("Roles and versions belong in a run list.")
 	}
-	var book *cookbook.Cookbook
-	if err == nil {
-		book, err = c.use(it.Cookbook, pos)
-	}
-	if err != nil {
-		c.reportAt(pos, "", err)
-		c.recipesCutShort = true
-		return
-	}
-	c.include(book, it)
+	return it, err
 }
 
-// include runs a recipe here, unless it has begun already.
-func (c *compiler) include(book *cookbook.Cookbook, it node.Item) {
+// include runs a recipe here, unless it has begun already, and returns it. heir is
+// the recipe that inherits from it, if that is why. It returns nil after a mistake.
+func (c *compiler) include(book *cookbook.Cookbook, it node.Item, heir *recipe) *recipe {
 	r, begun := c.recipes[it.String()]
 	if !begun {
 		file, err := c.recipeFile(book, it)
@@ -83,26 +112,32 @@ func (c *compiler) include(book *cookbook.Cookbook, it node.Item) {
 		if err != nil {
 			c.reportAt(it.Pos, "", err)
 			c.recipesCutShort = true
-			return
+			return nil
 		}
-		r = &recipe{name: it.String(), file: file, entry: it, parent: c.recipe}
+		r = &recipe{name: it.String(), file: file, entry: it, parent: c.recipe, heir: heir}
 		c.recipes[r.name] = r
 		c.recipeOrder = append(c.recipeOrder, r)
 	}
 	if by := c.recipe; by != nil && by != r && !slices.Contains(r.includedBy, by) {
-		r.includedBy = append(r.includedBy, by)
+		r.includedBy, by.includes = append(r.includedBy, by), append(by.includes, inclusion{r, it.Pos, c.tick})
 	}
-	if begun {
-		return
+	if !begun {
+		c.runRecipe(r)
 	}
+	return r
+}
 
+func (c *compiler) runRecipe(r *recipe) {
 	outer := c.frame
-	c.frame = frame{recipe: r, scope: c.root}
-	defer func() { c.frame = outer }()
+	c.frame, r.running = frame{recipe: r, scope: c.root}, true
+	defer func() { c.frame, r.running = outer, false }()
 	if path.Ext(r.file) != ".star" {
 		c.runYAML(r.file)
-	} else if _, failed := c.exec(r.file); failed {
-		c.recipesCutShort = true
+	} else if _, failed := c.exec(r.file); failed && !c.describing {
+		r.failed, c.recipesCutShort = true, true
+	}
+	if r.params == nil && !r.failed {
+		c.checkGiven(r)
 	}
 }
 

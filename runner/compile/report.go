@@ -11,6 +11,7 @@ import (
 	"simmer/internal/diag"
 	"simmer/internal/eval"
 	"simmer/resources/embedded"
+	"simmer/runner/node"
 	"simmer/runner/plan"
 )
 
@@ -63,6 +64,9 @@ func (c *compiler) text(file string) string {
 	if name, ok := strings.CutPrefix(file, embeddedDir); ok {
 		text, _ := embedded.Source(name)
 		return text
+	}
+	if file == node.ENCFile && c.in.ENC != nil {
+		return string(c.in.ENC.Output)
 	}
 	return c.repo.Source(file)
 }

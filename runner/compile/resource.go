@@ -31,6 +31,12 @@ type resource struct {
 	waiting *value.Map        // what it was given, until its collected lists are whole
 	faulty  bool              // it has a mistake, which expanding it would only echo
 	runaway bool              // some part of it expands without end
+	calls   []diag.Pos        // if it is to be explained, the calls that led to its declaration
+
+	whole   *ownership // what owns it
+	owned   []*resource
+	removed bool // it goes with its whole
+	placing
 }
 
 // top returns the resource of the main order that r is, or is a part of.

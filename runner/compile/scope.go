@@ -25,6 +25,9 @@ type scope struct {
 }
 
 func (s *scope) add(r *resource) {
+	if r.index = len(s.resources); s.owner == nil {
+		r.recipe.own.members = append(r.recipe.own.members, r)
+	}
 	if s.resources = append(s.resources, r); s.last != nil {
 		s.last[r.ID] = r
 	}
@@ -64,6 +67,12 @@ func (s *scope) find(id string) *resource {
 		return r
 	}
 	return s.owner.scope.find(id)
+}
+
+// live reports whether s is still in the plan. The parts of a resource that is
+// removed with its whole are not.
+func (s *scope) live() bool {
+	return s.owner == nil || s.owner.parts[s.action] == s && s.owner.scope.live()
 }
 
 // declared reports whether s runs in the main order, without being notified.

@@ -60,10 +60,7 @@ func (c *compiler) declareYAML(item value.Value) error {
 			WithHint(`Write it like: - {type: package, name: nginx}`)
 	}
 	if typeName.Str() == "include_recipe" {
-		if given.Len() > 0 {
-			return diag.New(item.Origin, "unknown key", "include_recipe has no key %q.", given.Keys()[0]).WithHint("Give only its name.")
-		}
-		c.includeByName(name.String(), item.Origin)
+		c.includeByName(name.String(), given, item.Origin)
 		return nil
 	}
 	t := c.findType(typeName.Str())

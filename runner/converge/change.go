@@ -57,7 +57,11 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	if err := t.checkPruning(proposed.Op); err != nil {
+		return err
+	}
 	if !proposed.Incidental {
+		t.noteAbsence(ctx)
 		if err := t.openDebts(); err != nil {
 			return err
 		}
@@ -122,6 +126,10 @@ func (t *turn) describe(proposed providers.Change) Change {
 		c.Op = "link"
 	case host.SetMeta:
 		c.Op = "metadata"
+	case host.Batch:
+		c.Op = "batch"
+	case host.Contact:
+		c.Op = "contact"
 	case host.Run:
 		if c.Op = "run"; t.sensitive {
 			c.Summary, c.From, c.To = strings.ReplaceAll(c.Summary, op.String(), plan.Hidden), "", ""
@@ -166,6 +174,9 @@ func (t *turn) Cache() map[string]any { return t.cache }
 
 // Log implements providers.Run.
 func (t *turn) Log(level slog.Level, message string) {
+	if t.silent {
+		return
+	}
 	if message = t.masks.Hide(message); t.sensitive {
 		message = plan.Hidden
 	}
@@ -181,19 +192,4 @@ func (t *turn) Peers() (peers []providers.Resource) {
 		}
 	}
 	return peers
-}
-
-// Manages implements providers.Run.
-func (t *turn) Manages(path string) bool {
-	if t.managed == nil {
-		t.managed = map[string]bool{}
-		for s := range t.plan.All() {
-			for _, name := range []string{"path", "target_file"} {
-				for p := s.Props.Map().Get(name).Str(); strings.HasPrefix(p, "/") && !t.managed[p]; p, _ = host.Split(p) {
-					t.managed[p] = true
-				}
-			}
-		}
-	}
-	return t.managed[path]
 }

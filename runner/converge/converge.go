@@ -25,6 +25,7 @@ type Options struct {
 	StateDir  string
 
 	KeepGoing bool // after a failure, skip only what hangs on it
+	Prune     bool // remove the orphans that simmer created
 	AllDiffs  bool // make diffs of new files too, as a dry run does
 
 	// Stop, once closed, ends the run before its next step. Cancelling the context
@@ -51,9 +52,12 @@ type run struct {
 	queue   queue
 	fallout *fallout // what failures have held up; nil until the first
 
+	owned   ownership
+	created map[string]state.Creation // read for the first orphan
+
 	history []host.Op
 	cache   map[string]any
-	managed map[string]bool
+	managed *claims
 	// unknown is set once a dry run has held back something whose effects it
 	// cannot see, after which anything that is missing may only be early.
 	unknown bool
@@ -74,6 +78,8 @@ func Run(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	r.mainOrder(ctx)
 	r.drain(ctx)
 	r.dropStrays()
+	r.judgeOrphans(ctx)
+	r.fail(r.saveOwned())
 
 	if !r.dry {
 		r.result.Owed = r.state.Owed()
@@ -103,6 +109,9 @@ func (r *run) open(ctx context.Context) (err error) {
 		return err
 	}
 	r.machine = r.state.Machine
+	if err := r.loadOwned(); err != nil {
+		return errors.Join(err, r.state.Close())
+	}
 	for _, damage := range r.state.Damage {
 		r.warn(damage)
 	}

@@ -2,6 +2,7 @@ package converge
 
 import (
 	"cmp"
+	"slices"
 
 	"simmer/resources"
 	"simmer/runner/plan"
@@ -41,7 +42,7 @@ func (r *run) spread(s *plan.Step, blame string) {
 	}
 	f := r.fallout
 	f.holdRecipe(s.Recipe, blame)
-	for _, i := range f.relations[s.Key] {
+	for _, i := range slices.Concat(f.relations[s.Key], f.relations[plan.RecipeKey(s.Recipe)]) {
 		if !f.followed[i] {
 			f.followed[i] = true
 			for _, key := range r.plan.Relations[i].Then {
@@ -66,7 +67,7 @@ func (f *fallout) holdsUp(s *plan.Step) string {
 	if f == nil {
 		return ""
 	}
-	blame := f.heldSteps[s.Key]
+	blame := cmp.Or(f.heldSteps[s.Key], f.heldSteps[plan.RecipeKey(s.Recipe)])
 	for recipe, depth := f.recipes[s.Recipe], 0; recipe != nil && blame == "" && depth < len(f.recipes); depth++ {
 		blame, recipe = f.heldRecipes[recipe.Name], f.recipes[recipe.Within]
 	}

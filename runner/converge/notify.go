@@ -104,8 +104,8 @@ func (r *run) drain(ctx context.Context) {
 func (r *run) answer(ctx context.Context, target, action, cause string, d *debt) bool {
 	s := r.step(target)
 	if s == nil {
-		r.fail(fmt.Errorf("cannot notify %s: the plan has no such step", target))
-		return false
+		r.warn(fmt.Sprintf("%s cannot have %s %s, which this run leaves out", cause, target, action))
+		return true
 	}
 	t := r.newTurn(s, action, nil)
 	t.record.NotifiedBy, t.answers = cause, d

@@ -25,6 +25,7 @@ type Result struct {
 	Seconds  float64      `json:"seconds"`
 	Steps    []*Step      `json:"steps"`          // as each finished, notified ones too
 	Owed     []state.Debt `json:"owed,omitempty"` // what the next run will start its queue with
+	Orphans  []Orphan     `json:"orphans,omitempty"`
 	Warnings []string     `json:"warnings,omitempty"`
 	Error    string       `json:"error,omitempty"` // a failure that is no step's
 }
@@ -77,6 +78,7 @@ type Step struct {
 	Key        string   `json:"key"`
 	Source     string   `json:"source"`
 	NotifiedBy string   `json:"notified_by,omitempty"`
+	Pruned     bool     `json:"pruned,omitempty"`  // it is the removal of an orphan
 	Changes    []Change `json:"changes,omitempty"` // those that were completed
 	Messages   []string `json:"messages,omitempty"`
 	// Reason says why it was skipped, or what a dry run had to assume.

@@ -26,6 +26,9 @@ type turn struct {
 	warned bool    // its before notifications have been sent
 	raised []*debt // its other notifications, once they are on disk
 	owing  bool
+
+	probed, wasAbsent bool // see noteAbsence
+	silent            bool // it only looks ahead, and says nothing
 }
 
 func (r *run) newTurn(s *plan.Step, action string, whole *turn) *turn {
@@ -49,6 +52,7 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	}
 	t.conclude(ctx, err)
 	t.closeDebts()
+	t.recordPart()
 	if t.answers != nil && err == nil {
 		r.repay(t.answers, since)
 	}
@@ -181,6 +185,7 @@ func (t *turn) runParts(ctx context.Context, parts []*plan.Step) error {
 
 // provide has the provider inspect the machine, and carries out what it proposes.
 func (t *turn) provide(ctx context.Context) error {
+	defer t.state.ScratchScope()()
 	proposals, err := t.inspect(ctx)
 	if err != nil {
 		return err
@@ -212,7 +217,7 @@ func (t *turn) inspect(ctx context.Context) ([]providers.Proposal, error) {
 	}
 	return (&providers.Turn{
 		Resource: providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: props, Extra: extra, Source: s.Source, Rendered: rendered},
-		Run:      t, Action: t.record.Action, Host: t.machine.View,
+		Run:      t, Action: t.record.Action, Host: t.machine.View, Scratch: scratch{t},
 	}).Inspect(ctx, provider)
 }
 

@@ -63,7 +63,7 @@ type Recipe struct {
 // order already honours it; a run needs it to tell what a failure holds up.
 type Relation struct {
 	Kind   string   `json:"kind"`  // "before" or "owns"
-	First  []string `json:"first"` // keys
+	First  []string `json:"first"` // keys, or "recipe[name]" for all that a recipe itself declares
 	Then   []string `json:"then"`
 	Source string   `json:"source"`
 }
@@ -132,6 +132,12 @@ type Step struct {
 	// that stand in for the provider. The step's guards, retries and
 	// notifications wrap them all, and it has changed when one of them has.
 	Parts map[string][]*Step `json:"parts,omitempty"`
+	// Owner names the whole that owns the step. Removal is the actions that take the
+	// step away once it has left the plan, and Subject is the property that says what
+	// it manages.
+	Owner   string   `json:"owner,omitempty"`
+	Removal []string `json:"removal,omitempty"`
+	Subject string   `json:"subject,omitempty"`
 	// Super lists the actions whose parts are an ancestor's. The provider takes
 	// the turn, and they run where it calls ctx.super().
 	Super []string `json:"super,omitempty"`

@@ -68,7 +68,7 @@ func (m Masker) steps(steps []*Step, sensitive bool) []*Step {
 	for i, original := range steps {
 		s := *original
 		s.Sensitive = s.Sensitive || sensitive
-		s.ID, s.Key, s.Name = m.Hide(s.ID), m.Hide(s.Key), m.Hide(s.Name)
+		s.ID, s.Key, s.Name, s.Owner = m.Hide(s.ID), m.Hide(s.Key), m.Hide(s.Name), m.Hide(s.Owner)
 		s.Props, s.Extra = m.HideIn(s.Props), m.HideIn(s.Extra)
 		s.OnlyIf, s.NotIf = m.guards(s.OnlyIf, s.Sensitive), m.guards(s.NotIf, s.Sensitive)
 		s.Received, s.Rendered = m.HideIn(s.Received), m.HideIn(s.Rendered)

@@ -41,6 +41,10 @@ func (d *digester) steps(steps []*Step) {
 		if !s.Received.IsNull() || !s.Rendered.IsNull() || s.Hides != nil || s.Super != nil {
 			d.values(s.Received, s.Rendered, value.Strings(s.Hides...), value.Strings(s.Super...))
 		}
+		if s.Owner != "" {
+			d.text("owner", s.Owner)
+			d.text(s.Removal...)
+		}
 		d.guards("only_if", s.OnlyIf)
 		d.guards("not_if", s.NotIf)
 		for _, n := range s.Notifies {

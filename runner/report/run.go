@@ -92,6 +92,8 @@ func (r *Run) head(s *converge.Step) {
 		where := s.Source
 		if s.NotifiedBy != "" {
 			where += ", notified by " + s.NotifiedBy
+		} else if s.Pruned {
+			where += ", an orphan"
 		}
 		fmt.Fprintf(r.writer(), "%s%s %s  %s\n", indent(s), r.paint(terminal.Bold, terminal.Safe(s.Resource)), s.Action, r.paint(terminal.Faint, terminal.Safe(where)))
 		break

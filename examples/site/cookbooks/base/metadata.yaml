@@ -1,0 +1,4 @@
+name: base
+version: 1.0.0
+description: What every node has.
+depends: []

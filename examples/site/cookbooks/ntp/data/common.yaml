@@ -1,0 +1,1 @@
+ntp::server: pool.ntp.org

@@ -1,0 +1,3 @@
+version: 5
+hierarchy:
+  - {name: defaults, path: common.yaml}

@@ -1,0 +1,3 @@
+lookup_options:
+  ntp::peers: {merge: unique}
+ntp::peers: ["%{mirror}"]

@@ -1,0 +1,1 @@
+ntp::peers: [web2.example.com]

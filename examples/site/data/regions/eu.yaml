@@ -1,0 +1,1 @@
+ntp::server: europe.pool.ntp.org

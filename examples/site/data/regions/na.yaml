@@ -1,0 +1,1 @@
+ntp::server: north-america.pool.ntp.org

@@ -1,0 +1,5 @@
+version: 5
+hierarchy:
+  - {name: node, path: "nodes/%{trusted.certname}.yaml"}
+  - {name: region, path: "regions/%{region}.yaml"}
+  - {name: common, path: common.yaml}

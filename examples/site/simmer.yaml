@@ -1,0 +1,2 @@
+# Settings for every command that uses this repo.
+enc: ./enc

@@ -1,0 +1,205 @@
+package compile
+
+import (
+	"maps"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"simmer/internal/diag"
+	"simmer/internal/manual"
+	"simmer/internal/value"
+	"simmer/resources"
+	"simmer/runner/plan"
+)
+
+func ownsBuiltins() []builtin {
+	return []builtin{{
+		Entry: manual.Entry{
+			Name: "owns", Usage: "owns(whole, part, ..., optional = False)",
+			Doc: "Says that the parts exist for the whole, which comes first. Each is named as for `before`, and a part has one whole.\n\n" +
+				"When the whole is declared with a removing action, its parts are removed before it, last first, under its guards, and notify nobody. " +
+				"A part that has no removing action is skipped.\n\n" +
+				"A part that has left the plan is reported as an orphan. `--prune` removes it, if simmer created it and nobody has changed it since.",
+			Example: "pkg = package(\"ntp\")\nowns(pkg, file(\"/etc/ntp.conf\", content = \"server pool.ntp.org\\n\"))",
+		},
+		where: inRecipe | inExpansion, call: (*compiler).owns,
+	}}
+}
+
+// An ownership is a call of owns.
+type ownership struct {
+	refs []value.Value
+	site
+
+	// These are set once it is resolved.
+	owner *resource // nil if the whole is a recipe
+	label string
+}
+
+func (c *compiler) owns(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	refs, at, err := c.references("owns", args, kwargs)
+	if err == nil && refs[0].Kind() == value.ListKind {
+		err = invalidCall("Call it once for each.", "owns takes one whole, not a list.")
+	}
+	if c.reportAt(at.pos, "", err); err == nil {
+		c.ownerships = append(c.ownerships, ownership{refs: refs, site: at})
+	}
+	return starlark.None, nil
+}
+
+// resolveOwnerships gives parts their wholes, and has those of a removed whole removed.
+// Unless it must insist, it leaves for later what names a resource that is not there yet.
+func (c *compiler) resolveOwnerships(insist bool) {
+	type resolved struct {
+		*ownership
+		whole group
+		parts []*resource
+	}
+	var all []resolved
+	pending := c.ownerships
+	c.ownerships = nil
+	for i := range pending {
+		o := &pending[i]
+		if !o.scope.live() {
+			continue
+		}
+		if !insist && slices.ContainsFunc(o.refs, func(ref value.Value) bool { return !c.resolves(ref, o.site) }) {
+			c.ownerships = append(c.ownerships, *o)
+			continue
+		}
+		c.inScope(o.scope, func() {
+			if whole, parts := c.adopt(o); len(parts) > 0 {
+				all = append(all, resolved{o, whole, parts})
+			}
+		})
+	}
+	for _, o := range all {
+		if o.owner != nil && o.owner.removing() && slices.ContainsFunc(o.parts, func(r *resource) bool { return !r.removed }) {
+			c.removeParts(o.owner, nil)
+		}
+	}
+	for _, o := range all {
+		if kept := slices.DeleteFunc(o.parts, func(r *resource) bool { return r.removed }); len(kept) > 0 {
+			c.relateOwned(o.whole, kept, o.pos)
+		}
+	}
+}
+
+func (c *compiler) adopt(o *ownership) (whole group, parts []*resource) {
+	named := c.resolve(o.refs[0], o.site)
+	whole, owned := contrast(named, c.resolve(value.List(o.refs[1:]...), o.site))
+	switch {
+	case named.empty():
+		return whole, nil
+	case len(named.recipes) > 0:
+		o.label = plan.RecipeKey(named.recipes[0].name)
+	default:
+		o.owner, o.label = named.singles[0], named.singles[0].ID
+	}
+	for _, part := range owned.flatten() {
+		switch earlier := part.whole; {
+		case part == o.owner:
+			c.reportAt(o.pos, "", diag.New(o.pos, "circular order", "%s -> %[1]s.", part.ID).WithHint("A resource cannot own itself."))
+		case earlier == nil:
+			if part.whole, parts = o, append(parts, part); o.owner != nil {
+				o.owner.owned = append(o.owner.owned, part)
+			}
+		case earlier.owner != o.owner || earlier.label != o.label:
+			c.reportAt(o.pos, "", diag.New(o.pos, "part has two wholes", "%s is owned by %s already, so %s cannot own it.", part.ID, earlier.label, o.label).
+				WithHint("Removing either would take it from the other. Use before(...) for what is shared.").WithNote(earlier.pos, "it is owned here"))
+		}
+	}
+	return whole, parts
+}
+
+// removing reports whether r is declared only to be taken away.
+func (r *resource) removing() bool {
+	return r.removed || !slices.ContainsFunc(r.Actions, func(action string) bool { return !slices.Contains(r.typ.Removes, action) })
+}
+
+// remover returns the whole whose removal takes r away, or else r.
+func (r *resource) remover() *resource {
+	for r.removed {
+		r = r.whole.owner
+	}
+	return r
+}
+
+// removal returns the actions that take r away, or nil if it has none that it can take.
+func (r *resource) removal() []string {
+	actions := r.typ.RemovalActions()
+	lacks := func(action string) bool {
+		return r.provider.Owner(action) == nil || slices.ContainsFunc(r.typ.Props, func(p resources.Prop) bool {
+			return slices.Contains(p.RequiredFor, action) && r.Props.Map().Get(p.Name).IsNull()
+		})
+	}
+	if slices.ContainsFunc(actions, lacks) {
+		return nil
+	}
+	return actions
+}
+
+// removeParts has the parts of whole removed before it, last first, and returns what
+// is then removed first of all. above holds the wholes that it is itself a part of.
+func (c *compiler) removeParts(whole *resource, above []*resource) (first *resource) {
+	above, first = append(above, whole), whole
+	for _, part := range slices.SortedFunc(slices.Values(whole.owned), func(a, b *resource) int { return a.tick - b.tick }) {
+		if !part.removed {
+			c.relate("owns", group{singles: []*resource{part}}, group{singles: []*resource{first}}, part.whole.pos)
+		}
+		if slices.Contains(above, part) { // the relations are enough to have the circle reported
+			continue
+		}
+		if !part.removed {
+			c.removeWith(whole, part)
+		}
+		first = c.removeParts(part, above)
+	}
+	return first
+}
+
+// removeWith turns part into its own removal.
+func (c *compiler) removeWith(whole, part *resource) {
+	if !part.removing() {
+		part.Actions = part.removal()
+	}
+	if len(part.Actions) == 0 {
+		part.Actions = []string{resources.Nothing}
+	}
+	part.removed, part.notified, part.Notifies, part.prompts = true, nil, nil, nil
+	part.OnlyIf, part.NotIf = slices.Concat(whole.OnlyIf, part.OnlyIf), slices.Concat(whole.NotIf, part.NotIf)
+	gone := func(action string) bool { return !slices.Contains(part.Actions, action) }
+	maps.DeleteFunc(part.parts, func(action string, _ *scope) bool { return gone(action) })
+	part.Super = slices.DeleteFunc(part.Super, gone)
+	for _, action := range part.Actions {
+		c.expand(part, action)
+	}
+}
+
+// relateOwned puts a whole before its parts, and gives each what it takes to be
+// pruned once it has left the plan.
+func (c *compiler) relateOwned(whole group, parts []*resource, pos diag.Pos) {
+	if len(whole.recipes) == 0 && len(whole.singles) > 0 {
+		c.relate("owns", whole, group{singles: parts}, pos)
+	} else {
+		tops := make([]*resource, len(parts))
+		for i, part := range parts {
+			tops[i] = part.top()
+		}
+		c.addRelation(&relation{"owns", whole, group{singles: tops}, c.root, pos})
+	}
+	for _, part := range parts {
+		if part.Removal = part.removal(); part.Removal == nil || part.removing() {
+			part.Removal = nil
+			continue
+		}
+		part.Owner = part.whole.label
+		if i := slices.IndexFunc(part.typ.Props, func(p resources.Prop) bool { return p.FromName }); i >= 0 {
+			part.Subject = part.typ.Props[i].Name
+		}
+		for _, action := range part.Removal {
+			c.expand(part, action)
+		}
+	}
+}

@@ -1,0 +1,214 @@
+package compile
+
+import (
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"simmer/internal/diag"
+	"simmer/internal/eval"
+	"simmer/internal/manual"
+	"simmer/internal/value"
+	"simmer/resources"
+	"simmer/runner/plan"
+)
+
+func paramsBuiltins() []builtin {
+	return []builtin{{
+		Entry: manual.Entry{
+			Name: "params", Usage: "params(props, inherits = None, bind = {})",
+			Doc: "Declares the recipe's parameters, once, and returns their values as fields. Each is bound by the first of these that has it: " +
+				"an explicit value from `include_recipe` or `run`, the ENC, Hiera (`ntp::server`, or `ntp::client::server` for recipe `ntp::client`), and its default.\n\n" +
+				"`inherits` names a parent recipe, which runs first. `bind` fixes some of its parameters, as explicit values, and this recipe exposes the rest. " +
+				"An inherited parameter is looked up under this recipe's name and then the parent's. Declaring it again gives it a new default.",
+			Example: "p = params({\"server\": prop(\"string\", default = \"uk.pool.ntp.org\", doc = \"Where time comes from.\")})\nfile(\"/etc/ntp.conf\", content = \"server %s\\n\" % p.server)",
+		},
+		where: inRecipe, call: (*compiler).params,
+	}}
+}
+
+// parameters are those of one recipe.
+type parameters struct {
+	pos      diag.Pos
+	own      resources.Schema
+	fixes    *value.Map // its bind
+	parent   *recipe
+	inherits bool // its parent is running
+
+	// These are complete once done is set.
+	done     bool
+	schema   resources.Schema // own, and those of the parent that it exposes
+	values   *value.Map       // of those, and of all that are fixed
+	readable []string
+	bindings map[string]*Binding
+}
+
+func (c *compiler) params(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var props, bind *starlark.Dict
+	var inherits string
+	if err := eval.Unpack("params", args, kwargs, "props??", &props, "inherits??", &inherits, "bind??", &bind); err != nil {
+		return nil, err
+	}
+	r, pos, before := c.recipe, c.machine.Caller(), c.mistakes
+	switch {
+	case r.params != nil:
+		return nil, invalidCall("Declare them all in one call.", "Recipe %s has declared its parameters already.", r.name).WithNote(r.params.pos, "it did so here")
+	case bind != nil && bind.Len() > 0 && inherits == "":
+		return nil, invalidCall(`Add inherits = "RECIPE".`, "bind fixes the parameters of a parent, and there is none.")
+	}
+	p := &parameters{pos: pos, own: c.schema(pos, "props", props), fixes: &value.Map{}, values: &value.Map{}, bindings: map[string]*Binding{}}
+	if r.params, p.schema = p, p.own; bind != nil {
+		p.fixes = c.argument(pos, "bind", bind).Map()
+	}
+	if inherits != "" && !c.inherit(r, inherits) {
+		c.recipesCutShort = true
+		return nil, eval.ErrReported
+	}
+	if c.describing {
+		p.done = true
+		return nil, eval.ErrReported // the rest of the recipe tells nothing more
+	}
+	c.bindAll(r)
+	if p.done = true; c.mistakes > before {
+		c.recipesCutShort = true
+		return eval.Broken, nil
+	}
+	return eval.RecordOf("the parameters of "+r.name, p.readable, p.values), nil
+}
+
+// inherit runs r's parent, and takes over the parameters that r does not fix.
+func (c *compiler) inherit(r *recipe, name string) bool {
+	p := r.params
+	book, it, ok := c.findRecipe(name, p.pos)
+	if !ok {
+		return false
+	}
+	earlier := c.recipes[it.String()]
+	if earlier != nil && (earlier.params == nil && earlier.running || earlier.params != nil && !earlier.params.done) {
+		c.reportAt(p.pos, "inherits", unboundParent(r, earlier))
+		return false
+	}
+	c.supply(it.String(), p.fixes)
+	p.inherits = true
+	p.parent = c.include(book, it, r)
+	if p.inherits = false; p.parent == nil || p.parent.failed {
+		return false
+	}
+	above := p.parent.params
+	if above == nil {
+		return true
+	}
+	p.schema = above.schema.Without(p.fixes.Keys()...).With(p.own...)
+	p.values, p.readable = above.values.Clone(), slices.Clone(above.readable)
+	for i := range above.schema {
+		if prop := &above.schema[i]; earlier != nil && !p.fixed(prop.Name) && !c.describing {
+			c.agree(p.parent, prop, c.offers(r, prop.Name))
+		}
+	}
+	return true
+}
+
+func (p *parameters) fixed(name string) bool {
+	_, fixed := p.fixes.Lookup(name)
+	return fixed
+}
+
+func unboundParent(r, parent *recipe) error {
+	var circle []diag.Note
+	for heir := r; heir != nil && heir.params != nil; heir = heir.heir {
+		if circle = slices.Insert(circle, 0, diag.Note{Pos: heir.params.pos, Text: heir.name}); heir == parent {
+			return inheritanceCycle(circle)
+		}
+	}
+	return diag.New(diag.Pos{}, "parent has not declared its parameters", "%s has included this recipe before its own params(...).", parent.name).
+		WithHint("Move params(...) to the top of " + parent.file + ".")
+}
+
+// bindAll gives each of r's parameters its value.
+func (c *compiler) bindAll(r *recipe) {
+	p := r.params
+	d := c.draft("recipe "+r.name, "parameter", p.pos, nil)
+	d.Name = r.name
+	var inherited *parameters
+	if p.parent != nil {
+		inherited = p.parent.params
+	}
+	for i := range p.schema {
+		prop := &p.schema[i]
+		if inherited != nil && inherited.schema.Find(prop.Name) != nil && !p.fixed(prop.Name) {
+			b := *inherited.bindings[prop.Name]
+			p.bindings[prop.Name] = &b
+			d.Props.Set(prop.Name, b.Value)
+			if own := p.own.Find(prop.Name); own != nil && !b.Value.IsNull() { // the parent has coerced it
+				again := *own
+				again.Coerce = nil
+				c.accept(d, &again, b.Value)
+			}
+			continue
+		}
+		p.bindings[prop.Name] = c.bind(r, d, prop)
+	}
+	c.complete(d, p.schema)
+	for _, prop := range p.schema {
+		b := p.bindings[prop.Name]
+		b.Value, b.Sensitive = d.Props.Get(prop.Name), b.Sensitive || prop.Sensitive
+		if p.values.Set(prop.Name, b.Value); !slices.Contains(p.readable, prop.Name) {
+			p.readable = append(p.readable, prop.Name)
+		}
+	}
+	c.checkGiven(r)
+}
+
+// checkGiven reports the values that r was given and has no parameter for.
+func (c *compiler) checkGiven(r *recipe) {
+	if given := c.supplied[r.name]; given != nil {
+		for _, values := range []*value.Map{given.explicit, given.enc} {
+			for name, v := range values.All() {
+				c.checkKnown(r, name, v.Origin)
+			}
+		}
+	}
+}
+
+func (c *compiler) checkKnown(r *recipe, name string, pos diag.Pos) *resources.Prop {
+	var schema resources.Schema
+	if r.params != nil {
+		schema = r.params.schema
+	}
+	if prop := schema.Find(name); prop != nil {
+		return prop
+	}
+	d := diag.New(pos, "unknown parameter", "Recipe %s has no parameter %q.", r.name, name)
+	for above := r; above != nil && above.params != nil; above = above.params.parent {
+		if above.params.fixed(name) {
+			d.WithHint("It is fixed by bind.").WithNote(above.params.pos, "%s fixes it here", above.name)
+		}
+	}
+	c.reportAt(pos, name, d.WithHint(diag.Choices(name, schema.Names())).WithHint("It declares none: see params(...)."))
+	return nil
+}
+
+// shownParams returns r's parameters for the plan, which has no use for sensitive ones.
+func (r *recipe) shownParams() value.Value {
+	if r.params == nil {
+		return emptyMap()
+	}
+	shown := value.NewMap(len(r.params.schema))
+	for _, name := range r.params.schema.Names() {
+		if b := r.params.bindings[name]; b.Sensitive && !b.Value.IsNull() {
+			shown.Set(name, value.String(plan.Hidden))
+		} else if !b.Value.IsNull() {
+			shown.Set(name, b.Value)
+		}
+	}
+	return shown.Value()
+}
+
+// hieraKey returns the key of one of a recipe's parameters.
+func hieraKey(recipe, name string) string {
+	if book, rest, _ := strings.Cut(recipe, "::"); rest == "default" {
+		recipe = book
+	}
+	return recipe + "::" + name
+}

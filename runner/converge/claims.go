@@ -1,0 +1,72 @@
+package converge
+
+import (
+	"slices"
+
+	"simmer/providers/host"
+	"simmer/resources"
+)
+
+// claims holds the paths of the plan, as written and with the links among their
+// folders followed, since a purge may know a folder by either name.
+type claims struct {
+	paths   map[string]bool // with all their parents
+	trees   []string
+	folders map[string]string // where each leads
+	view    *host.View
+	asOf    int // the length of the history when they were gathered
+}
+
+// Manages implements providers.Run.
+func (r *run) Manages(path string) bool {
+	if r.managed == nil || r.managed.asOf != len(r.history) { // a change may have moved a link
+		r.managed = r.gatherClaims()
+	}
+	c := r.managed
+	return slices.ContainsFunc([]string{path, c.resolve(path)}, func(path string) bool {
+		return c.paths[path] || slices.ContainsFunc(c.trees, func(tree string) bool { return host.Within(path, tree) })
+	})
+}
+
+func (r *run) gatherClaims() *claims {
+	c := &claims{paths: map[string]bool{}, folders: map[string]string{}, view: r.machine.View, asOf: len(r.history)}
+	for s := range r.plan.All() {
+		paths, trees := resources.Claims(s.Type, s.Props.Map())
+		for _, path := range paths {
+			if c.add(path); s.Props.Map().Get("manage_symlink_source").Bool() {
+				c.add(c.follow(path))
+			}
+		}
+		for _, tree := range trees {
+			c.add(tree)
+			if c.add(c.follow(tree)); s.Actions[len(s.Actions)-1] != "delete" {
+				c.trees = append(c.trees, tree, c.follow(tree))
+			}
+		}
+	}
+	return c
+}
+
+func (c *claims) add(path string) {
+	for _, p := range []string{path, c.resolve(path)} {
+		for ; !c.paths[p]; p, _ = host.Split(p) {
+			c.paths[p] = true
+		}
+	}
+}
+
+// resolve follows the links on the way to path, but not one at its end.
+func (c *claims) resolve(path string) string {
+	folder, name := host.Split(path)
+	return host.Join(c.follow(folder), name)
+}
+
+func (c *claims) follow(path string) string {
+	if _, known := c.folders[path]; !known {
+		c.folders[path] = path
+		if found, _, err := c.view.Follow(path); err == nil {
+			c.folders[path] = found
+		}
+	}
+	return c.folders[path]
+}
