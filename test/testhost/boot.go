@@ -19,6 +19,16 @@ const (
 	probeLimit = 10 * time.Second
 )
 
+// emulationArgs make emulation faster. QEMU keeps translated code by its address,
+// so with random addresses every new process has its libraries translated again.
+const emulationArgs = "norandmaps mitigations=off "
+
+// dropGenerators takes out those for disks, consoles and updates that the machine
+// lacks, since each reload of systemd would run them all.
+const dropGenerators = `cd /usr/lib/systemd/system-generators
+rm -f systemd-cryptsetup-* systemd-getty-* systemd-gpt-auto-* systemd-hibernate-* systemd-integritysetup-* \
+	systemd-rc-local-* systemd-run-* systemd-system-update-* systemd-veritysetup-*`
+
 // The unit is not a oneshot, so booting finishes while the script runs.
 const unit = `[Unit]
 Description=The test's script
@@ -57,6 +67,7 @@ func (r *Root) Boot(script string) Result {
 	t.Helper()
 	need(t, "qemu-system-x86_64", "mkfs.ext4")
 	r.WriteFiles(map[string]string{"/etc/systemd/system/testhost.service": unit, "/testhost/run": runScript, "/testhost/script": script})
+	r.Must(dropGenerators)
 	dir := t.TempDir()
 	output(t, r.mounted(t.Context(), `mkfs.ext4 -q -d merged "$1" 2G`, filepath.Join(dir, "disk.img")))
 
@@ -86,7 +97,7 @@ func (r *Root) Boot(script string) Result {
 func (r *Root) qemu(ctx context.Context, accel, kernelArgs string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "qemu-system-x86_64", append([]string{
 		"-accel", accel, "-m", "1024", "-nic", "none", "-display", "none", "-monitor", "none", "-no-reboot",
-		"-kernel", r.bootFile("vmlinuz-*"), "-append", "console=ttyS0 panic=-1 " + kernelArgs,
+		"-kernel", r.bootFile("vmlinuz-*"), "-append", "console=ttyS0 panic=-1 " + emulationArgs + kernelArgs,
 	}, args...)...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return cmd
