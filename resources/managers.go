@@ -20,13 +20,13 @@ func managerTypes(pkg *Type) []*Type {
 	}
 }
 
-// tiedPackageType returns a child of package that always uses one provider, and
-// lacks the properties that are for apt.
+// tiedPackageType returns a child of package that always uses one provider. It has
+// all its parent's properties, since defaults for package reach it too.
 func tiedPackageType(parent *Type, name, provider, tool, example string, more ...Prop) *Type {
 	t := *parent
-	t.Name, t.Parent, t.Provider, t.Example, t.Source = name, parent, provider, example, nil
+	t.Name, t.Parent, t.Provider, t.Example = name, parent, provider, example
 	t.Doc = "Manages packages with " + tool + ", whatever the node's facts say. In all else it is `package`."
-	t.Props = parent.Props.Without("default_release", "overwrite_config_files", "response_file", "response_file_variables").With(more...)
+	t.Props = parent.Props.With(more...)
 	return &t
 }
 
@@ -40,8 +40,7 @@ const fromFileDoc = " The name may be the file's path. `install` goes to the fil
 func dpkgPackageType(parent *Type) *Type {
 	t := tiedPackageType(parent, "dpkg_package", "dpkg", "dpkg", `dpkg_package("agent", source = "/var/tmp/agent_2.1_amd64.deb")`)
 	t.Doc = "Installs Debian packages from files on the machine, with dpkg alone." + fromFileDoc
-	t.Source = parent.Source
-	t.Props = parent.Props.Without("default_release").With(
+	t.Props = parent.Props.With(
 		Prop{Name: "source", Kind: Path | List, Of: Path, Doc: "The package's file, or a list with one for each package."}, allowDowngrade())
 	t.Validate = func(d *Draft) { parent.Validate(d); requireFiles(d) }
 	return t
@@ -91,12 +90,12 @@ func zypperPackageType(parent *Type) *Type {
 // languagePackageType returns a type like package, which package's providers do not serve.
 func languagePackageType(like *Type, name string, more ...Prop) *Type {
 	t := tiedPackageType(like, name, "", "", "")
-	t.Parent, t.Refused = nil, nil
+	t.Parent, t.Refused, t.Source = nil, nil, nil
 	t.Actions = []Action{like.Actions[0], like.Actions[1], {"remove", "Removes the package."}, {"purge", "Is `remove`."}}
 	t.Opposed = nil
 	version := *t.Props.Find("version")
 	version.Check = checkExactVersions
-	t.Props = t.Props.With(version).With(more...)
+	t.Props = t.Props.Without("default_release", "overwrite_config_files", "response_file", "response_file_variables").With(version).With(more...)
 	return t
 }
 

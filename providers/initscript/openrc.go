@@ -26,7 +26,7 @@ func (o openrc) status(ctx context.Context, s service) (state, error) {
 		return running, nil
 	case 3, 4: // stopped or stopping
 		return stopped, nil
-	case 32:
+	case 32, 64: // its process is gone, or else its supervisor
 		return crashed, nil
 	}
 	if strings.Contains(out.Stderr, "does not exist") { // the view sees a script that a dry run held back

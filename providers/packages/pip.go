@@ -25,7 +25,8 @@ func pipProvider() *providers.Provider {
 
 func checkPipName(text string) error {
 	name, extras, hasExtras := strings.Cut(text, "[")
-	if !isWord(name, "-._") || strings.HasSuffix(name, ".whl") || hasExtras && !(strings.HasSuffix(extras, "]") && isWord(extras[:len(extras)-1], "-._,")) {
+	extras, closed := strings.CutSuffix(extras, "]")
+	if !isWord(name, "-._") || strings.HasSuffix(name, ".whl") || hasExtras && (!closed || !isWord(extras, "-._,")) {
 		return errors.New(`name one package, and give its version in "version" and its file in "source"`)
 	}
 	return nil

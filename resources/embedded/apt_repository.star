@@ -32,7 +32,7 @@ resource_type(
         "trusted": prop("bool", default = False, doc = "Takes its packages whether or not they are signed."),
         "deb_src": prop("bool", default = False, doc = "Fetches the lists of source packages too."),
         "key": prop("string|list|bool", of = "string", default = [], check = keys, doc = "The signing key, or a list of them. Each is a URL, an armored key, a whole fingerprint to fetch from `keyserver`, the absolute path of a file on the machine, or a file of `cookbook`."),
-        "keyserver": prop("string", default = "keyserver.ubuntu.com", check = words, doc = "The host or URL from which a fingerprint's key is fetched, once."),
+        "keyserver": prop("string", default = "keyserver.ubuntu.com", check = words, doc = "The host or URL from which a fingerprint's key is fetched. That is done once; to fetch it again, remove its copy from `cache_dir`."),
         "key_proxy": prop("string|bool", doc = "The URL of a proxy through which to fetch keys."),
         "cookbook": prop("string", doc = "The cookbook whose `files/` holds the keys that are named by a relative path."),
         "signed_by": prop("path|bool", default = True, doc = "The path of a keyring that is on the machine already, in place of `key`."),

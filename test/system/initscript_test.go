@@ -70,5 +70,5 @@ func TestOpenRC(t *testing.T) {
 	})
 	m.walks(`service("web", provider = "openrc", action = "enable", %s)`, levels,
 		[2]string{`run_levels = ["boot", "default"]`, "boot default"}, [2]string{`run_levels = ["boot"]`, "boot"}, [2]string{"", "boot"})
-	m.fails(`service("web", provider = "openrc", action = "enable", run_levels = ["defualt"])`, "cannot find run level defualt")
+	m.fails(`service("web", provider = "openrc", action = "enable", run_levels = ["nosuch"])`, "cannot find run level nosuch")
 }

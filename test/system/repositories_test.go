@@ -27,12 +27,12 @@ gpg --export other >/srv/keys/other.gpg
 const keyServer = `python3 -m http.server --bind 127.0.0.1 --directory /srv/keys 11371 >/dev/null 2>&1 &
 until curl -s http://127.0.0.1:11371/ >/dev/null; do sleep 0.1; done;`
 
-// failsTwice checks that a repository that cannot be fetched fails the next run
-// too, though its file is then as it should be.
-func failsTwice(m machine, want string) {
+// partFails checks that a run fails in a resource's part, and says want. The next
+// must too, though the repository's file is by then as it should be.
+func partFails(m machine, before, want string) {
 	m.Helper()
 	for range 2 {
-		if r := m.converge(""); r.Status != "failed" || !strings.Contains(r.whole.Stderr, want) {
+		if r := m.converge(before); r.Status != "failed" || !strings.Contains(r.whole.Stderr, want) {
 			m.Errorf("no failure says %q\n%v", want, r.whole)
 		}
 	}
@@ -53,21 +53,22 @@ func TestAptRepository(t *testing.T) {
 	})
 
 	m.recipe(fmt.Sprintf(call, `key = "/srv/keys/other.gpg"`))
-	failsTwice(m, "NO_PUBKEY")
+	partFails(m, "", "NO_PUBKEY")
 	m.write(m.cookbook()+"/files/key.asc", m.sh("cat /srv/keys/armored.gpg"))
 	m.walks(call, candidate,
 		[2]string{`key = ["file:///srv/keys/other.gpg", "file:///srv/keys/binary.asc"]`, "1.0"},
 		[2]string{`key = "key.asc", cookbook = "a"`, "1.0"},
 		[2]string{fmt.Sprintf("key = %q", m.sh("cat /srv/keys/armored.gpg")), "1.0"},
 	)
-	m.fails(fmt.Sprintf(call, `key = "/etc/passwd"`), "not an OpenPGP public key")
+	m.recipe(fmt.Sprintf(call, `key = "/etc/passwd"`))
+	partFails(m, "", "not an OpenPGP public key")
 
 	fetching := func(name string) string {
 		fingerprint := m.sh(`gpg --with-colons --fingerprint "$1" | grep -m1 ^fpr | cut -d: -f10`, name)
 		return fmt.Sprintf(call, `keyserver = "hkp://127.0.0.1", key = "`+fingerprint+`"`)
 	}
 	m.recipe(fetching("other"))
-	m.failed(m.converge(keyServer), "as the key")
+	partFails(m, keyServer, "as the key")
 	m.recipe(fetching("signer") + "\npackage('one')")
 	m.changed(m.converge(keyServer), "add apt_repository[shop]", "install package[one]")
 	m.changed(m.converge(""))
@@ -93,7 +94,7 @@ func TestYumRepository(t *testing.T) {
 		remove: `yum_repository("shop", action = "delete")`,
 	})
 	m.recipe(`yum_repository("shop", baseurl = "file:///srv/gone")`)
-	failsTwice(m, "Failed to download metadata")
+	partFails(m, "", "Failed to download metadata")
 }
 
 func TestRefusesBadPackagesAndUnits(t *testing.T) {

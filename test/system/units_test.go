@@ -38,7 +38,7 @@ func userUnits(m machine) {
 	m.honours(contract{
 		recipe: fmt.Sprintf(`systemd_unit("mine.service", user = "app", action = ["create", "enable", "start"], extra = {"systemd": {"linger": True}}, content = %q)`,
 			"[Service]\nExecStart=/bin/sleep 1234\n[Install]\nWantedBy=default.target\n"),
-		state:  `ls /home/app/.config/systemd/user/default.target.wants 2>/dev/null || true; grep -ls 'slee[p].1234' /proc/[0-9]*/cmdline | xargs -r stat -c %U`,
+		state:  `ls /home/app/.config/systemd/user/default.target.wants 2>/dev/null || true; grep -als 'slee[p].1234' /proc/[0-9]*/cmdline | xargs -r stat -c %U`,
 		want:   "mine.service\napp",
 		drift:  "runuser -u app -- env XDG_RUNTIME_DIR=/run/user/1500 systemctl --user stop mine",
 		remove: `systemd_unit("mine.service", user = "app", action = ["stop", "disable", "delete"])`,
