@@ -57,8 +57,7 @@ func (r *reach) function(fn *starlark.Function) {
 		r.follow(captured)
 	}
 	pos, globals := Position(fn), fn.Globals()
-	var visit func(n syntax.Node) bool
-	visit = func(n syntax.Node) bool {
+	visit := func(n syntax.Node) bool {
 		switch n := n.(type) {
 		case *syntax.DotExpr:
 			use := Use{Field: n.Name.Name, Pos: position(n.NamePos)}

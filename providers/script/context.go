@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"go.starlark.net/starlark"
 
@@ -41,6 +42,11 @@ func methods() []method {
 			Example: "def install(ctx, r):\n    " + body + "\n\nprovider(\"example\", extends = \"apt\", actions = {\"install\": install})",
 		}
 	}
+	rendering := func(e manual.Entry) manual.Entry {
+		e.Example = "resource_type(\"noted_package\", extends = \"package\", props = {\"notice\": prop(\"template\")})\n\n" +
+			strings.Replace(e.Example, "extends = \"apt\"", "provides = \"noted_package\"", 1)
+		return e
+	}
 	return []method{
 		{entry("query", "(command, user = None, group = None, cwd = None, environment = None, input = None)",
 			"Runs a command that only reads, in dry runs too, and returns its `stdout`, `stderr`, `exit` and `ok`. "+
@@ -54,9 +60,9 @@ func methods() []method {
 			"if ctx.stat(\"/etc/frozen\") == None:\n        ctx.super()"), (*turn).stat},
 		{entry("list", "(path)", "Returns the names in a folder, in byte order, or `None` if there is none.",
 			"if r.name not in (ctx.list(\"/opt\") or []):\n        ctx.super()"), (*turn).list},
-		{entry("rendered", "(template)", "Returns the text of a template that one of the resource's `template` properties names. "+
+		{rendering(entry("rendered", "(template)", "Returns the text of a template that one of the resource's `template` properties names. "+
 			"It was rendered while compiling, with `name`, the resource's properties, and the entries of a dict property called `variables`.",
-			"ctx.change(\"write the notice\", write = \"/etc/notice\", content = ctx.rendered(r.notice))"), (*turn).rendered},
+			"ctx.change(\"write the notice\", write = \"/etc/notice\", content = ctx.rendered(r.notice))")), (*turn).rendered},
 		{entry("change", "(summary, ...)", changeDoc(),
 			"ctx.super()\n    ctx.change(\"note \" + r.name, write = \"/var/lib/wanted-\" + r.name, content = \"yes\\n\", mode = \"0644\")"), (*turn).change},
 		{entry("super", "()", "Adds what the next ancestor that has this action proposes, be it Starlark or Go. "+
