@@ -111,9 +111,9 @@ func (r *reader) tar(stream io.Reader) error {
 		before := read
 		h, err := members.Next()
 		switch {
-		case err == io.EOF && read-before < 512:
+		case errors.Is(err, io.EOF) && read-before < 512:
 			return io.ErrUnexpectedEOF // it lacks its closing block, so may have lost entries too
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			// A compressor checks its sum only at the end of the stream.
 			_, err = io.Copy(io.Discard, io.LimitReader(stream, maxBytes))
 			return err

@@ -96,6 +96,8 @@ func TestINI(t *testing.T) {
 		{"[s]\nk: 1\n", `"separator": ": "`, "[s]\nk: 2\n"},
 		{"[s]\nk: 1\n", `"value": 2`, `!set "separator"`},
 		{"[s]\nk 1\n", `-"value": 2`, `!set "separator"`},
+		{"[s]\na = 1 \\", `"value": 2`, "!no line follows"},
+		{"[S]\nK = 1\n", `"value": 2`, "!spell them the same way"},
 		{"[s\n", `"value": 2`, "!line 1"},
 		{"", `"key": "a=b"`, "!read back"},
 	})
@@ -125,6 +127,7 @@ func TestYAML(t *testing.T) {
 	check(t, editSetting, `"format": "yaml", "key": "a.b", "value": 2`, []example{
 		{"", `"value": 2`, "a:\n  b: 2\n"},
 		{"---\n# only\n", `"value": "no"`, "---\n# only\na:\n  b: \"no\"\n"},
+		{"a: \n  b: 1  \n", `"value": 2`, "a: \n  b: 2  \n"},
 		{"{}\n", `"value": "x"`, "a:\n  b: x\n"},
 		{"é: 0644\na:\n    b:   'x # y'  # why\n", `"value": "1.10"`, "é: 0644\na:\n    b:   \"1.10\"  # why\n"},
 		{"a:\n    c:\n    - 1\n\n# next\nz: 1\n", `"key": "a.b.c"`, "a:\n    c:\n    - 1\n    b:\n        c: 2\n\n# next\nz: 1\n"},

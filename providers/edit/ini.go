@@ -51,7 +51,9 @@ func readINI(lines []string, marks string) (iniFile, error) {
 			for i+1 < len(lines) && continues(lines[i], lines[i+1], e, marks) {
 				i++
 			}
-			e.to = i + 1
+			if e.to = i + 1; strings.HasSuffix(lines[i], ` \`) {
+				return f, fmt.Errorf("line %d: it ends in a backslash, and no line follows", i+1)
+			}
 			f.entries = append(f.entries, e)
 		}
 		f.ends[section] = i + 1
@@ -112,14 +114,16 @@ func editINI(text string, props *value.Map, present bool) (string, error) {
 	model := iniEntry{separator: " = "}
 	var found []iniEntry
 	for _, e := range f.entries {
-		if rest, ok := strings.CutPrefix(e.key, key); ok && e.section == section && e.separator == "" && rest != "" && strings.ContainsAny(rest[:1], ":="+blanks) {
-			return "", fmt.Errorf(`line %d: the key is not followed by %q; set "separator" to what the file uses`, e.from+1, marks)
-		}
 		if e.section == section && e.key == key {
 			found = append(found, e)
 		}
 		if e.rest != "" && (e.section == section || model.section != section || model.key == "") {
 			model = e
+		}
+	}
+	if len(found) == 0 {
+		if err := f.nearMiss(section, key); err != nil {
+			return "", err
 		}
 	}
 	separator = cmp.Or(separator, model.separator)
@@ -147,6 +151,22 @@ func editINI(text string, props *value.Map, present bool) (string, error) {
 		p.replace(len(p.lines), len(p.lines), "["+section+"]", line)
 	}
 	return p.String(), nil
+}
+
+// nearMiss reports a line that the file's own program may take for the key, though
+// simmer does not. A second line would then leave it unclear which one counts.
+func (f iniFile) nearMiss(section, key string) error {
+	for _, e := range f.entries {
+		rest, starts := strings.CutPrefix(e.key, key)
+		switch {
+		case !strings.EqualFold(e.section, section):
+		case strings.EqualFold(e.key, key):
+			return fmt.Errorf("line %d: it has the key as %q, in section %q; spell them the same way", e.from+1, e.key, e.section)
+		case starts && e.separator == "" && strings.ContainsAny(rest[:1], ":="+blanks):
+			return fmt.Errorf(`line %d: the key is followed by %q; set "separator" to what the file uses`, e.from+1, rest[:1])
+		}
+	}
+	return nil
 }
 
 // with returns e's line, which is old, with the value want.

@@ -16,7 +16,7 @@ func readYAML(text string) (value.Value, error) { return datafile.YAML("", []byt
 func yamlScalar(v value.Value) string {
 	text := v.Str()
 	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_/"
-	if len(text) > 0 && strings.Contains(letters, text[:1]) && strings.Trim(text, letters+"0123456789.-") == "" && !strings.Contains("yYnN", text) {
+	if len(text) > 0 && strings.Contains(letters, text[:1]) && strings.Trim(text, letters+"0123456789.-") == "" && !strings.EqualFold(text, "y") && !strings.EqualFold(text, "n") {
 		if read, err := readYAML(text); err == nil && read.Equal(v) {
 			return text
 		}
@@ -125,7 +125,8 @@ func (s setting) spliceYAML(text string) (string, error) {
 }
 
 // split parts the entry's first line: up to its colon, the blanks after that, and
-// its comment. It has the parser say what is a comment, by leaving it out.
+// the blanks and comment that end it. It has the parser say what is a comment, by
+// leaving it out.
 func (e yamlEntry) split(p *page) (head, gap, comment string) {
 	at := e.key.Line - 1
 	line := p.lines[at]
@@ -143,6 +144,9 @@ func (e yamlEntry) split(p *page) (head, gap, comment string) {
 				comment = line[len(p.lines[at]):]
 			}
 		}
+	}
+	if comment == "" {
+		comment = line[max(len(head), len(strings.TrimRight(line, blanks))):]
 	}
 	old := line[len(head) : len(line)-len(comment)]
 	if body := strings.TrimLeft(old, blanks); body != "" && body != old {
