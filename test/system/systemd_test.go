@@ -17,8 +17,7 @@ const (
 )
 
 func TestSystemd(t *testing.T) {
-	t.Parallel()
-	testhost.InGuest(t, func() {
+	testhost.InParallelGuest(t, func() {
 		for _, c := range []struct {
 			name string
 			test func(machine)

@@ -4,6 +4,8 @@ package testhost
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -63,6 +65,12 @@ func Boot(t testing.TB, files map[string]string, script string) Result {
 // Boot starts a virtual machine from a copy of the root, runs script under "sh -e"
 // once systemd is up, and powers off. Booting is slow: test much in one script.
 func (r *Root) Boot(script string) Result {
+	r.t.Helper()
+	return r.start(script)()
+}
+
+// start is Boot as far as starting QEMU. It returns the rest.
+func (r *Root) start(script string) (wait func() Result) {
 	t := r.t
 	t.Helper()
 	need(t, "qemu-system-x86_64", "mkfs.ext4")
@@ -76,20 +84,31 @@ func (r *Root) Boot(script string) Result {
 		accel = "kvm"
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), bootLimit)
-	defer cancel()
+	t.Cleanup(cancel)
 	qemu := r.qemu(ctx, accel, "root=/dev/vda rw quiet systemd.wants=testhost.service systemd.mask=serial-getty@ttyS0.service",
 		"-initrd", r.bootFile("initrd.img-*"), "-drive", "file=disk.img,format=raw,if=virtio,cache=unsafe",
 		"-serial", "file:console", "-serial", "file:stdout", "-serial", "file:stderr", "-serial", "file:status")
 	qemu.Dir = dir
-	said, qemuErr := qemu.CombinedOutput()
+	var said strings.Builder
+	qemu.Stdout, qemu.Stderr = &said, &said
+	check(t, qemu.Start())
+	return func() Result {
+		t.Helper()
+		return ended(t, dir, errors.Join(qemu.Wait(), ctx.Err()), &said)
+	}
+}
+
+// ended reads what a virtual machine wrote to its serial ports, which are files in dir.
+func ended(t testing.TB, dir string, qemuErr error, said fmt.Stringer) Result {
+	t.Helper()
 	port := func(name string) string {
 		data, _ := os.ReadFile(filepath.Join(dir, name)) // absent if QEMU did not start
 		return string(data)
 	}
 	status, err := strconv.Atoi(strings.TrimSpace(port("status")))
 	if err != nil {
-		t.Fatalf("the virtual machine stopped before its script ended (QEMU: %v, time limit: %v)\n%sconsole:\n%s\nstdout:\n%s\nstderr:\n%s",
-			qemuErr, ctx.Err(), said, port("console"), port("stdout"), port("stderr"))
+		t.Fatalf("the virtual machine stopped before its script ended (QEMU: %v)\n%sconsole:\n%s\nstdout:\n%s\nstderr:\n%s",
+			qemuErr, said, port("console"), port("stdout"), port("stderr"))
 	}
 	return Result{port("stdout"), port("stderr"), status}
 }

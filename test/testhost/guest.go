@@ -23,6 +23,18 @@ type Guest struct{ t testing.TB }
 // so share one boot. A -run flag selects among them.
 func InGuest(t *testing.T, test func(), packages ...string) {
 	t.Helper()
+	runInGuest(t, test, packages, func() {})
+}
+
+// InParallelGuest is t.Parallel and InGuest, but the machine starts at once. A long
+// test that waited for its turn among the others could end well after them.
+func InParallelGuest(t *testing.T, test func(), packages ...string) {
+	t.Helper()
+	runInGuest(t, test, packages, t.Parallel)
+}
+
+func runInGuest(t *testing.T, test func(), packages []string, started func()) {
+	t.Helper()
 	if inGuest() {
 		test()
 		return
@@ -36,7 +48,9 @@ func InGuest(t *testing.T, test func(), packages ...string) {
 	if _, subtests, ok := strings.Cut(flag.Lookup("test.run").Value.String(), "/"); ok {
 		pattern += "/" + subtests
 	}
-	result := r.Boot(guestBinary + " -test.v -test.run " + value.ShellQuote(pattern))
+	wait := r.start(guestBinary + " -test.v -test.run " + value.ShellQuote(pattern))
+	started()
+	result := wait()
 	if t.Log(result); result.Status != 0 || !strings.Contains(result.Stdout, "--- PASS: "+t.Name()) {
 		t.Fail()
 	}
