@@ -1,11 +1,13 @@
 package compile
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 
 	"simmer/internal/diag"
 	"simmer/internal/value"
+	"simmer/resources"
 	"simmer/runner/cookbook"
 	"simmer/runner/node"
 	"simmer/runner/plan"
@@ -20,15 +22,31 @@ type Account struct {
 	Expansion   *node.Expansion      // each Item has the line and the roles that asked for it
 	Cookbooks   []*cookbook.Cookbook // in load order
 	Attributes  *node.Attributes
+	Derived     []diag.Pos                  // where attributes are derived; each first writes a null there
 	Tags        []Tag                       // by name
 	Recipes     []*RecipeAccount            // as each began
 	Resources   map[string]*ResourceAccount // by key, parts too
 	// Relations holds those among parts too, which the plan leaves out.
 	Relations []RelationAccount
-	// Contributions holds what was given to each collected list, as it was given.
-	Contributions map[string][]value.Value
+	// Lists holds each list that is contributed to or collected, by name.
+	Lists map[string]*ListAccount
 	// Source returns the text of a file that the compile read, or "".
 	Source func(file string) string
+}
+
+// A ListAccount tells of one collected list.
+type ListAccount struct {
+	CollectedAt   diag.Pos       // where collected first named it, if anything did
+	Contributions []Contribution // in the list's order
+	Sensitive     bool           // some of it shows in a sensitive resource
+}
+
+// A Contribution is one call of contribute that counts.
+type Contribution struct {
+	Value     value.Value // its origin is the call
+	Key       string      // as JSON, or "" if it has none
+	Repeat    bool        // an earlier one has its key, and stands for both
+	Sensitive bool        // it was made inside a sensitive resource
 }
 
 // A RecipeAccount tells of one recipe that ran.
@@ -52,8 +70,9 @@ type Include struct {
 // A ResourceAccount tells of one step.
 type ResourceAccount struct {
 	Step  *plan.Step
+	Type  *resources.Type
 	Pos   diag.Pos
-	Calls []diag.Pos // the calls of functions and definitions that led to Pos, innermost first
+	Calls []Call // the calls of functions and definitions that led to Pos, innermost first
 	// PartOf is the key of the resource that it was expanded from, for PartAction.
 	PartOf, PartAction string
 	Written            int // its place among its siblings as written, from 0
@@ -72,10 +91,17 @@ type ResourceAccount struct {
 	Providers []ProviderAccount
 }
 
+// A Call is one of a function or definition.
+type Call struct {
+	Callee string
+	Pos    diag.Pos
+}
+
 // A ProviderAccount says how one provider stands on this node.
 type ProviderAccount struct {
 	Name string
 	Pos  diag.Pos
+	When string // says when it is chosen, or "" if it has no when
 	// PassedOver is why it is not chosen unasked, or "" if it could be. The last of
 	// those is chosen, unless the resource or its type names one.
 	PassedOver string
@@ -88,16 +114,17 @@ type RelationAccount struct {
 }
 
 // calls returns the lines that have led to pos, within the recipe or expansion.
-func (c *compiler) calls(pos diag.Pos) (calls []diag.Pos) {
+func (c *compiler) calls(pos diag.Pos) (calls []Call) {
+	callee := ""
 	for _, frame := range slices.Backward(c.machine.Thread.CallStack()) {
 		at := diag.Pos{File: frame.Pos.Filename(), Line: frame.Pos.Line, Col: frame.Pos.Col}
 		if owner := c.scope.owner; owner != nil && at == owner.pos && at != pos {
 			break
 		}
 		if at.Line > 0 && at != pos {
-			calls = append(calls, at)
+			calls = append(calls, Call{callee, at})
 		}
-		if frame.Name == "<toplevel>" {
+		if callee = frame.Name; callee == "<toplevel>" {
 			break
 		}
 	}
@@ -107,7 +134,8 @@ func (c *compiler) calls(pos diag.Pos) (calls []diag.Pos) {
 func (c *compiler) account() *Account {
 	a := &Account{
 		NodeFile: c.file, Environment: c.environment, Expansion: c.expansion, Cookbooks: c.books.Ordered, Attributes: c.attributes.merged,
-		Resources: make(map[string]*ResourceAccount, len(c.resources)), Contributions: map[string][]value.Value{}, Source: c.text,
+		Resources: make(map[string]*ResourceAccount, len(c.resources)), Lists: map[string]*ListAccount{}, Source: c.text,
+		Derived: c.attributes.derivedAt,
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.site.tags)) {
 		a.Tags = append(a.Tags, c.site.tags[name])
@@ -120,10 +148,14 @@ func (c *compiler) account() *Account {
 			a.Relations = append(a.Relations, RelationAccount{r.plan(), r.pos})
 		}
 	}
-	for name, p := range c.pools {
-		for _, item := range p.items {
-			a.Contributions[name] = append(a.Contributions[name], item.value.At(item.pos))
+	var guarded []byte
+	for _, r := range c.resources {
+		if r.Sensitive || r.Hides != nil {
+			guarded = value.List(r.Props, r.Extra, r.Rendered).AppendJSON(guarded)
 		}
+	}
+	for name, p := range c.pools {
+		a.Lists[name] = p.account(guarded)
 	}
 	// Asking every provider reads facts that the plan does not depend on.
 	defer func(facts []plan.Fact) { c.plan.Facts = facts }(c.plan.Facts)
@@ -135,10 +167,32 @@ func (c *compiler) account() *Account {
 				if err != nil {
 					why = "its when fails on this node"
 				}
-				standing[r.typ.Name] = append(standing[r.typ.Name], ProviderAccount{p.Name, p.Pos, why})
+				standing[r.typ.Name] = append(standing[r.typ.Name], ProviderAccount{p.Name, p.Pos, p.WhenDoc, why})
 			}
 		}
 		a.Resources[r.Key] = r.account(standing[r.typ.Name])
+	}
+	return a
+}
+
+// account takes the JSON of all that sensitive resources hold.
+func (p *pool) account(guarded []byte) *ListAccount {
+	a := &ListAccount{CollectedAt: p.wanted}
+	live := slices.DeleteFunc(slices.Clone(p.items), func(item contribution) bool { return !item.scope.contributes() })
+	slices.SortStableFunc(live, func(a, b contribution) int { return slices.Compare(a.position(), b.position()) })
+	taken := map[string]bool{}
+	for _, item := range live {
+		whole := item.scope.owner
+		a.Contributions = append(a.Contributions, Contribution{
+			Value: item.value.At(item.pos), Key: item.key, Repeat: taken[item.key],
+			Sensitive: whole != nil && (whole.Sensitive || whole.Hides != nil),
+		})
+		taken[item.key] = item.keyed
+		_, _ = item.value.Rewrite(func(leaf value.Value) (value.Value, error) {
+			text := bytes.Trim(leaf.AppendJSON(nil), `"`)
+			a.Sensitive = a.Sensitive || (leaf.IsText() || leaf.Kind() == value.IntKind) && len(text) > 0 && bytes.Contains(guarded, text)
+			return leaf, nil
+		})
 	}
 	return a
 }
@@ -162,7 +216,7 @@ func (r *recipe) account() *RecipeAccount {
 }
 
 func (r *resource) account(providers []ProviderAccount) *ResourceAccount {
-	a := &ResourceAccount{Step: &r.Step, Pos: r.pos, Calls: r.calls, Written: r.index, Removed: r.removed, Providers: providers}
+	a := &ResourceAccount{Step: &r.Step, Type: r.typ, Pos: r.pos, Calls: r.calls, Written: r.index, Removed: r.removed, Providers: providers}
 	if outer := r.scope.owner; outer != nil {
 		a.PartOf, a.PartAction = outer.Key, r.scope.action
 	}

@@ -21,6 +21,7 @@ type attributes struct {
 	frozen bool // they have all ended
 
 	derivations []*derivation
+	derivedAt   []diag.Pos
 	computing   []*derivation
 	reads       []earlyRead
 }
@@ -157,6 +158,7 @@ func (a *attributes) takeDerivations(level node.Level, path []value.Entry, v val
 	}
 	if d, ok := v.Opaque().(*derivedValue); ok {
 		a.derivations = append(a.derivations, &derivation{level: level, path: path, keys: entryKeys(path), fn: d.fn, pos: v.Origin})
+		a.derivedAt = append(a.derivedAt, v.Origin)
 		return value.Value{}.At(v.Origin), nil
 	}
 	if v.Kind() != value.MapKind {

@@ -31,7 +31,7 @@ type resource struct {
 	waiting *value.Map        // what it was given, until its collected lists are whole
 	faulty  bool              // it has a mistake, which expanding it would only echo
 	runaway bool              // some part of it expands without end
-	calls   []diag.Pos        // if it is to be explained, the calls that led to its declaration
+	calls   []Call            // if it is to be explained, the calls that led to its declaration
 
 	whole   *ownership // what owns it
 	owned   []*resource
