@@ -33,6 +33,10 @@ type Provider struct {
 
 	Extra   resources.Schema // its own parameters, beside those it inherits
 	Actions map[string]Action
+	// ReadsOnlyFiles says that an action needs nothing of its Turn but the properties,
+	// their contents and the paths that they name, and lists no folder. The runner may
+	// then ask it early, on another goroutine. A subclass does not inherit it.
+	ReadsOnlyFiles func(action string, props *value.Map) bool
 
 	Pos diag.Pos // where a cookbook declared it
 }

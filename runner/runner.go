@@ -17,19 +17,21 @@ import (
 	"simmer/providers"
 	"simmer/providers/builtin"
 	"simmer/providers/script"
+	"simmer/runner/cache"
 	"simmer/runner/compile"
 	"simmer/runner/converge"
 	"simmer/runner/cookbook"
 	"simmer/runner/facts"
 	"simmer/runner/plan"
 	"simmer/runner/repo"
+	"simmer/runner/secrets"
 	"simmer/runner/state"
 )
 
 // A Job says which node to compile, from what, and where its state is kept. Only
 // Repo and StateDir must be set.
 type Job struct {
-	Repo     string // a folder
+	Repo     string // a folder; "" for a job that only applies plans
 	StateDir string // absolute
 
 	Node        string  // the default is the machine's fully qualified name
@@ -38,7 +40,12 @@ type Job struct {
 	NodeFile    string  // in place of the node's file in the repo
 	FactsFile   string  // in place of this machine's facts
 	ENC         string  // a command that classifies the node
+	NoCache     bool    // CompileCached always compiles
 	ENCTimeout  time.Duration
+
+	Identities    []string // the files of the keys that open secrets
+	SecretCommand string   // fetches the secrets that the repo lacks
+	SecretBags    []string // the data bags whose strings must be encrypted
 
 	// Print receives what cookbooks print. It may be nil.
 	Print func(pos diag.Pos, text string)
@@ -75,10 +82,6 @@ func (j *Job) open() (fs.FS, error) {
 
 // Facts returns the node's facts, none of which has been gathered yet.
 func (j *Job) Facts(ctx context.Context) (*facts.Set, error) {
-	files, err := j.open()
-	if err != nil {
-		return nil, err
-	}
 	o := facts.Options{MachineDirs: facts.MachineDirs()}
 	if j.FactsFile != "" {
 		given, err := repo.ReadOutside(j.FactsFile)
@@ -86,6 +89,13 @@ func (j *Job) Facts(ctx context.Context) (*facts.Set, error) {
 			return nil, err
 		}
 		o.Given = given.Map().Clone()
+	}
+	if j.Repo == "" {
+		return facts.New(ctx, o), nil
+	}
+	files, err := j.open()
+	if err != nil {
+		return nil, err
 	}
 	// Facts decide which cookbooks a node needs, so those of all cookbooks count.
 	o.Cookbooks = func() (folders []facts.Folder) {
@@ -103,7 +113,7 @@ func (j *Job) Facts(ctx context.Context) (*facts.Set, error) {
 func (j *Job) Input(ctx context.Context) (in compile.Input, err error) {
 	in = compile.Input{
 		Providers: builtin.Providers(), Node: j.Node, Environment: j.Environment, RunList: j.RunList,
-		CacheDir: state.CacheDir(j.StateDir), Print: j.Print,
+		CacheDir: state.CacheDir(j.StateDir), Print: j.Print, SecretBags: j.SecretBags, OtherSecrets: j.SecretCommand != "",
 	}
 	if in.Repo, err = j.open(); err != nil {
 		return in, err
@@ -111,9 +121,7 @@ func (j *Job) Input(ctx context.Context) (in compile.Input, err error) {
 	if in.Facts, err = j.Facts(ctx); err != nil {
 		return in, err
 	}
-	if in.Node == "" {
-		in.Node = j.defaultNode(in.Facts)
-	}
+	in.Node = j.nodeName(in.Facts)
 	if j.NodeFile != "" {
 		in.NodeFile, err = repo.ReadOutside(j.NodeFile)
 	}
@@ -123,8 +131,11 @@ func (j *Job) Input(ctx context.Context) (in compile.Input, err error) {
 	return in, err
 }
 
-// defaultNode lets the facts of another machine bring that machine's name.
-func (j *Job) defaultNode(given compile.Facts) string {
+// nodeName lets the facts of another machine bring that machine's name.
+func (j *Job) nodeName(given compile.Facts) string {
+	if j.Node != "" {
+		return j.Node
+	}
 	if j.FactsFile != "" {
 		networking, _, _ := given.Get("networking") // the compile reports a fact that cannot be read
 		if name := networking.Map().Get("fqdn"); name.Kind() == value.StringKind && name.Str() != "" {
@@ -143,10 +154,37 @@ func (j *Job) Compile(ctx context.Context) (*compile.Result, error) {
 	return compile.Compile(ctx, in)
 }
 
-// Converge carries out a plan on this machine. It supplies o's providers and state directory.
+// CompileCached is Compile, unless the state directory holds a compile that nothing has
+// outdated. keep stores a new one, for after a run has made the directory.
+func (j *Job) CompileCached(ctx context.Context) (result *compile.Result, keep func() error, err error) {
+	in, err := j.Input(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if j.NoCache {
+		result, err = compile.Compile(ctx, in)
+		return result, func() error { return nil }, err
+	}
+	path := state.CompileCache(j.StateDir)
+	if result = cache.Load(path, in); result == nil {
+		result, err = compile.Compile(ctx, in)
+		return result, func() error { return cache.Save(path, in, result) }, err
+	}
+	for i := 0; j.Print != nil && i < len(result.Printed); i++ {
+		j.Print(result.Printed[i].Pos, result.Printed[i].Text)
+	}
+	return result, func() error { return nil }, nil
+}
+
+// Converge carries out a plan on this machine. It supplies o's providers, keys and state directory.
 func (j *Job) Converge(ctx context.Context, p *plan.Plan, o converge.Options) (*converge.Result, error) {
-	o.Providers, o.StateDir = j.providers, j.StateDir
+	o.Providers, o.Secrets, o.StateDir = j.providers, j.Keys(), j.StateDir
 	return converge.Run(ctx, p, o)
+}
+
+// Keys returns what opens the job's secrets.
+func (j *Job) Keys() *secrets.Keys {
+	return &secrets.Keys{Identities: j.Identities, Command: j.SecretCommand}
 }
 
 // providers returns the built-in providers, and those that a plan carries.

@@ -1,32 +1,46 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"simmer/internal/settings"
 	"simmer/internal/terminal"
+	"simmer/runner"
 	"simmer/runner/compile"
+	"simmer/runner/plan"
 )
 
 func (a *app) compileCommand() *cobra.Command {
+	var output string
 	cmd := &cobra.Command{
 		Use:     "compile",
 		GroupID: groupRun,
 		Short:   "Print the node's plan, and change nothing",
 		Long: "Loads the cookbooks, runs the recipes and renders the templates, and prints the resources in the order that they would run. " +
 			"With --json it prints all of the plan but its sensitive values.",
-		Example: "simmer compile --node web1 --facts web1.json --json",
+		Example: "simmer compile --node web1 --facts web1.json --json\nsimmer compile -o web1.plan",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			compiled, err := a.compile(cmd.Context())
+			compiled, err := a.job.Compile(cmd.Context())
 			if err != nil {
 				return err
 			}
-			return a.console.Plan(compiled.Plan)
+			selected, err := a.selected(compiled)
+			if err != nil {
+				return err
+			}
+			if output == "" {
+				return a.console.Plan(selected)
+			}
+			if err := runner.WritePlan(output, selected); err != nil {
+				return err
+			}
+			return a.console.Saved(selected, output)
 		},
 	}
+	cmd.Flags().StringVarP(&output, "output", "o", "", "save the plan in `FILE`, for \"simmer apply\"")
+	settings.Mark(cmd.Flags(), settings.FlagOnly, "output")
 	a.selectionFlags(cmd.Flags())
 	return cmd
 }
@@ -36,18 +50,12 @@ func (a *app) selectionFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&a.skip, "skip", nil, "leave out the resources of these `LABELS`")
 }
 
-// compile compiles the node's plan, or the part of it that the flags select, and
-// shows the warnings.
-func (a *app) compile(ctx context.Context) (*compile.Result, error) {
-	compiled, err := a.job.Compile(ctx)
-	if err != nil {
-		return nil, err
-	}
+// selected shows a compile's warnings, and returns the part of its plan that the flags select.
+func (a *app) selected(compiled *compile.Result) (*plan.Plan, error) {
 	a.console.Diagnostics(compiled.Warnings)
-	var leftOut []string
-	compiled.Plan, leftOut, err = compiled.Plan.Select(a.only, a.skip)
+	selected, leftOut, err := compiled.Plan.Select(a.only, a.skip)
 	for _, text := range leftOut {
 		a.console.Log.Warn(terminal.Safe(text))
 	}
-	return compiled, err
+	return selected, err
 }

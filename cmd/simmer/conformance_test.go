@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"simmer/runner"
+	"simmer/runner/cache"
+	"simmer/runner/compile"
 	"simmer/runner/converge"
 	"simmer/runner/plan"
 )
@@ -189,6 +191,7 @@ func TestConvergeFromDecodedPlan(t *testing.T) {
 			}
 			return
 		}
+		checkCache(t, &job, compiled)
 		var encoded bytes.Buffer
 		must(t, compiled.Plan.Encode(&encoded))
 		must(t, os.RemoveAll(c.base+"/repo/cookbooks"))
@@ -207,6 +210,21 @@ func TestConvergeFromDecodedPlan(t *testing.T) {
 		}
 		c.checkEffects(t)
 	})
+}
+
+// checkCache requires a cached compile to be the compile.
+func checkCache(t *testing.T, job *runner.Job, compiled *compile.Result) {
+	in, err := job.Input(t.Context())
+	must(t, err)
+	path := filepath.Join(t.TempDir(), "compiled")
+	must(t, cache.Save(path, in, compiled))
+	cached := cache.Load(path, in)
+	if cached == nil {
+		t.Fatal("the compile was not cached")
+	}
+	if got, want := canonical(cached.Plan), canonical(compiled.Plan); got != want {
+		t.Fatalf("the cached plan is\n%s, want\n%s", got, want)
+	}
 }
 
 // job reads a case's arguments as the command line would.

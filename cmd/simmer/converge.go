@@ -1,18 +1,25 @@
 package main
 
 import (
+	"context"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"simmer/runner/compile"
 	"simmer/runner/converge"
 	"simmer/runner/state"
 )
 
+// runFlags say how converge and apply carry out a plan.
+type runFlags struct {
+	converge.Options
+	detailed bool
+}
+
 func (a *app) convergeCommand() *cobra.Command {
-	var o converge.Options
-	var detailed bool
+	var r runFlags
 	cmd := &cobra.Command{
 		Use:     "converge",
 		GroupID: groupRun,
@@ -22,16 +29,29 @@ func (a *app) convergeCommand() *cobra.Command {
 			"Ctrl-C stops between steps, and a second one kills the running command.",
 		Example: "simmer converge --repo /srv/cookbooks --dry-run\nsimmer converge --run-list 'base,role[web]'",
 		Args:    arguments(0, 0),
-		RunE:    func(*cobra.Command, []string) error { return a.converge(o, detailed) },
+		RunE: func(*cobra.Command, []string) error {
+			soft, hard, release := a.interrupts()
+			defer release()
+			compiled, keep, err := a.job.CompileCached(soft)
+			if err != nil {
+				return err
+			}
+			return a.carryOut(soft, hard, compiled, r, keep)
+		},
 	}
-	flags := cmd.Flags()
-	flags.BoolVarP(&o.State.DryRun, "dry-run", "n", false, "show what would change, with diffs, and change nothing")
-	flags.BoolVarP(&o.KeepGoing, "keep-going", "k", false, "after a failure, skip only what hangs on it")
-	flags.BoolVar(&detailed, "detailed-exitcodes", false, "exit with 2 for changes, 4 for failures and 6 for both")
-	flags.BoolVar(&o.Prune, "prune", false, "remove owned parts that have left the plan, if simmer created them and nobody has changed them")
-	a.selectionFlags(flags)
-	a.lockFlag(flags, &o.State)
+	cmd.Flags().BoolVar(&a.job.NoCache, "no-cache", false, "compile afresh, and keep no copy for the next run")
+	a.runFlags(cmd.Flags(), &r)
 	return cmd
+}
+
+func (a *app) runFlags(flags *pflag.FlagSet, r *runFlags) {
+	flags.BoolVarP(&r.State.DryRun, "dry-run", "n", false, "show what would change, with diffs, and change nothing")
+	flags.BoolVarP(&r.KeepGoing, "keep-going", "k", false, "after a failure, skip only what hangs on it")
+	flags.BoolVar(&r.detailed, "detailed-exitcodes", false, "exit with 2 for changes, 4 for failures and 6 for both")
+	flags.BoolVar(&r.Prune, "prune", false, "remove owned parts that have left the plan, if simmer created them and nobody has changed them")
+	flags.BoolVar(&r.VerifyIdempotent, "verify-idempotent", false, "converge twice, and fail if anything changes again")
+	a.selectionFlags(flags)
+	a.lockFlag(flags, &r.State)
 }
 
 func (a *app) lockFlag(flags *pflag.FlagSet, o *state.Options) {
@@ -39,16 +59,20 @@ func (a *app) lockFlag(flags *pflag.FlagSet, o *state.Options) {
 	o.Waiting = func(holder string) { a.console.Log.Info("waiting for " + holder) }
 }
 
-func (a *app) converge(o converge.Options, detailed bool) error {
-	soft, hard, release := a.interrupts()
-	defer release()
-	compiled, err := a.compile(soft)
+// carryOut converges a plan and shows how it went. keep, which may be nil, caches it.
+func (a *app) carryOut(soft, hard context.Context, compiled *compile.Result, r runFlags, keep func() error) error {
+	selected, err := a.selected(compiled)
 	if err != nil {
 		return err
 	}
-	view := a.console.StartRun(o.State.DryRun)
-	o.Stop, o.Events, o.AllDiffs = soft.Done(), view.Event, a.display.Verbose
-	result, err := a.job.Converge(hard, compiled.Plan, o)
+	view := a.console.StartRun(r.State.DryRun)
+	r.Stop, r.Events, r.AllDiffs = soft.Done(), view.Event, a.display.Verbose
+	result, err := a.job.Converge(hard, selected, r.Options)
+	if err == nil && keep != nil && !r.State.DryRun {
+		if err := keep(); err != nil {
+			a.console.Log.Debug("the compile is not cached", "error", err)
+		}
+	}
 	view.End(result, time.Since(a.began))
 	if err == nil && a.display.JSON {
 		err = a.console.Document(result)
@@ -56,5 +80,5 @@ func (a *app) converge(o converge.Options, detailed bool) error {
 	if err != nil {
 		return err
 	}
-	return exitStatus(result.ExitCode(detailed))
+	return exitStatus(result.ExitCode(r.detailed))
 }

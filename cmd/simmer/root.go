@@ -61,7 +61,7 @@ func (a *app) rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupUnderstand, Title: "Understand:"},
 		&cobra.Group{ID: groupWrite, Title: "Write:"},
 	)
-	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.restoreCommand(), a.factsCommand(), a.lookupCommand(), a.docCommand(), a.initCommand())
+	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.applyCommand(), a.showCommand(), a.secretCommand(), a.restoreCommand(), a.factsCommand(), a.explainCommand(), a.graphCommand(), a.lookupCommand(), a.docCommand(), a.initCommand())
 	a.addCompletions(root)
 	return root
 }
@@ -76,15 +76,18 @@ func (a *app) sharedFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&a.job.FactsFile, "facts", "", "read facts from a JSON `FILE`, in place of this machine's")
 	flags.StringVar(&a.job.ENC, "enc", "", "classify the node with this `COMMAND`, a Puppet ENC, which gets the node's name")
 	flags.DurationVar(&a.job.ENCTimeout, "enc-timeout", runner.DefaultENCTimeout, "how long the ENC may take")
+	flags.StringSliceVar(&a.job.Identities, "identity", nil, "open secrets with the age or SSH private keys in these `FILES` (default: the host's keys for root, and the user's own)")
+	flags.StringVar(&a.job.SecretCommand, "secret-command", "", "fetch each secret that the repo lacks with this `COMMAND`, which gets its name")
+	flags.StringSliceVar(&a.job.SecretBags, "secret-data-bags", nil, "the data `BAGS` whose strings must be encrypted")
 	flags.StringVar(&a.config, "config", defaultConfig, "read settings from `FILE`")
 	flags.BoolVar(&a.display.JSON, "json", false, "print one JSON document, and nothing else, on standard output")
 	flags.BoolVarP(&a.display.Verbose, "verbose", "v", false, "also show what did not change, whole diffs and debug logs")
 	flags.BoolVarP(&a.display.Quiet, "quiet", "q", false, "show only failures and warnings")
 	a.display.Color = "auto"
 	flags.Var(settings.Choice{Value: &a.display.Color, Words: []string{"auto", "always", "never"}}, "color", "when to use colour")
-	settings.Mark(flags, settings.Path, "repo", "state-dir", "json-attributes", "facts")
-	settings.Mark(flags, settings.Command, "enc")
-	settings.Mark(flags, settings.Machine, "repo", "state-dir")
+	settings.Mark(flags, settings.Path, "repo", "state-dir", "json-attributes", "facts", "identity")
+	settings.Mark(flags, settings.Command, "enc", "secret-command")
+	settings.Mark(flags, settings.Machine, "identity", "repo", "state-dir")
 }
 
 // configure completes the flags from the environment and the config files.

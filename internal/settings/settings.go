@@ -147,8 +147,14 @@ func (file File) setting(flags *pflag.FlagSet, key string, v value.Value) error 
 	}
 	text, folder := strings.Join(v.Strings(), ","), filepath.Dir(file.Path)
 	switch {
-	case Has(f, Path) && !filepath.IsAbs(text) && text != "":
-		text = filepath.Join(folder, text)
+	case Has(f, Path):
+		paths := v.Strings()
+		for i, path := range paths {
+			if !filepath.IsAbs(path) && path != "" && !strings.Contains(path, ":") { // a URL is no path
+				paths[i] = filepath.Join(folder, path)
+			}
+		}
+		text = strings.Join(paths, ",")
 	case Has(f, Command) && (strings.HasPrefix(text, "./") || strings.HasPrefix(text, "../")):
 		text = value.ShellQuote(folder) + "/" + text
 	}

@@ -161,6 +161,8 @@ func piecesValue(pieces []Piece) Value {
 		switch {
 		case p.Command != nil:
 			items[i] = (&Map{entries: []Entry{{Key: "command", Value: Strings(p.Command...)}}}).Value()
+		case p.Secret != "":
+			items[i] = (&Map{entries: []Entry{{Key: "secret", Value: String(p.Secret)}}}).Value()
 		case p.Filter != "":
 			items[i] = object("filter", String(p.Filter), "of", piecesValue(p.Of))
 		default:
@@ -257,6 +259,7 @@ func piecesFrom(list Value) ([]Piece, error) {
 	for _, item := range list.List() {
 		of, err := piecesFrom(item.Map().Get("of"))
 		p := Piece{Literal: item.Str(), Command: item.Map().Get("command").Strings(), Filter: item.Map().Get("filter").Str(), Of: of}
+		p.Secret = item.Map().Get("secret").Str()
 		if err != nil || p.isLiteral() && item.kind != StringKind || p.Filter != "" && item.Map().Get("of").kind != ListKind {
 			return nil, errBadTag
 		}

@@ -8,15 +8,17 @@ import (
 )
 
 // A Piece is part of deferred text. It is a command's output if Command is set,
-// the text Of passed through a filter if Filter is set, and otherwise Literal.
+// a secret's value if Secret is, the text Of passed through a filter if Filter is,
+// and otherwise Literal.
 type Piece struct {
 	Literal string
 	Command []string
+	Secret  string // its name
 	Filter  string // a name that TextFilter knows
 	Of      []Piece
 }
 
-func (p Piece) isLiteral() bool { return p.Command == nil && p.Filter == "" }
+func (p Piece) isLiteral() bool { return p.Command == nil && p.Secret == "" && p.Filter == "" }
 
 // Text joins pieces. The result is a plain string if all of them are literal.
 func Text(pieces ...Piece) Value {
@@ -58,32 +60,28 @@ func (v Value) HasDeferred() bool { return v.Holds(DeferredKind) }
 // Resolve returns v with all its deferred text made plain. run gives the text
 // that a command stands for.
 func (v Value) Resolve(run func(argv []string) (string, error)) (Value, error) {
-	if !v.HasDeferred() {
-		return v, nil
-	}
-	return v.Rewrite(func(leaf Value) (Value, error) {
-		if leaf.kind != DeferredKind {
-			return leaf, nil
-		}
-		text, err := resolvePieces(leaf.Pieces(), run)
-		return String(text), err
-	})
+	return v.Reveal(run, func(name string) (string, error) { return "", fmt.Errorf("cannot open secret %s here", name) }, nil)
 }
 
-func resolvePieces(pieces []Piece, run func([]string) (string, error)) (string, error) {
+type resolver struct {
+	run     func(argv []string) (string, error)
+	secret  func(name string) (string, error)
+	derived func(text string)
+	secrets int // how many it has met
+}
+
+func (r *resolver) pieces(pieces []Piece) (string, error) {
 	var out strings.Builder
 	for _, p := range pieces {
 		text, err := p.Literal, error(nil)
 		switch {
 		case p.Command != nil:
-			text, err = run(p.Command)
+			text, err = r.run(p.Command)
+		case p.Secret != "":
+			r.secrets++
+			text, err = r.secret(p.Secret)
 		case p.Filter != "":
-			filter := TextFilter(p.Filter)
-			if filter == nil {
-				return "", fmt.Errorf("cannot apply unknown filter %q to deferred text", p.Filter)
-			}
-			text, err = resolvePieces(p.Of, run)
-			text = filter(text)
+			text, err = r.filtered(p)
 		}
 		if err != nil {
 			return "", err
@@ -91,6 +89,20 @@ func resolvePieces(pieces []Piece, run func([]string) (string, error)) (string, 
 		out.WriteString(text)
 	}
 	return out.String(), nil
+}
+
+func (r *resolver) filtered(p Piece) (string, error) {
+	filter, before := TextFilter(p.Filter), r.secrets
+	if filter == nil {
+		return "", fmt.Errorf("cannot apply unknown filter %q to deferred text", p.Filter)
+	}
+	plain, err := r.pieces(p.Of)
+	text := filter(plain)
+	// Text that is only put in quotes still shows the secret as it is.
+	if err == nil && r.secrets > before && !strings.Contains(text, plain) {
+		r.derived(text)
+	}
+	return text, err
 }
 
 // Filtered returns text passed through the named TextFilter: at once if it is

@@ -20,12 +20,12 @@ func Providers() []*providers.Provider {
 		{
 			Name: "execute", Provides: []string{"execute"},
 			Doc:     "Runs a command in a process group of its own.",
-			Actions: map[string]providers.Action{"run": execute},
+			Actions: map[string]providers.Action{"run": execute}, ReadsOnlyFiles: creates,
 		},
 		{
 			Name: "script", Provides: []string{"script", "bash"},
 			Doc:     "Runs a script from a temporary file that only its user can read.",
-			Actions: map[string]providers.Action{"run": script},
+			Actions: map[string]providers.Action{"run": script}, ReadsOnlyFiles: creates,
 		},
 		{
 			Name: "log", Provides: []string{"log"},
@@ -39,6 +39,9 @@ func Providers() []*providers.Provider {
 		},
 	}
 }
+
+// creates reports whether a command may turn out to have nothing to do.
+func creates(_ string, props *value.Map) bool { return !props.Get("creates").IsNull() }
 
 // SettingProps returns the names of the properties that Setting reads.
 func SettingProps() []string {

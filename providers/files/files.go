@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/resources"
@@ -19,11 +20,16 @@ func Providers() []*providers.Provider {
 			Actions: map[string]providers.Action{
 				"create": createFile, "create_if_missing": createFile, "touch": createFile, "delete": Delete,
 			},
+			ReadsOnlyFiles: func(_ string, props *value.Map) bool {
+				_, size := props.Get("content").Blob()
+				return size <= 1<<20 && props.Get("checksum").IsNull() // a large file is not worth reading twice
+			},
 		},
 		{
 			Name: "directory", Provides: []string{"directory"},
-			Doc:     "Makes and removes folders. A removal never follows a link or enters a mount point.",
-			Actions: map[string]providers.Action{"create": createDirectory, "delete": deleteDirectory},
+			Doc:            "Makes and removes folders. A removal never follows a link or enters a mount point.",
+			Actions:        map[string]providers.Action{"create": createDirectory, "delete": deleteDirectory},
+			ReadsOnlyFiles: func(action string, props *value.Map) bool { return action == "create" && !props.Get("purge").Bool() },
 		},
 		{
 			Name: "remote_directory", Provides: []string{"remote_directory"},
@@ -34,8 +40,9 @@ func Providers() []*providers.Provider {
 		},
 		{
 			Name: "link", Provides: []string{"link"},
-			Doc:     "Makes a link beside its place, and renames it into place.",
-			Actions: map[string]providers.Action{"create": createLink, "delete": deleteLink},
+			Doc:            "Makes a link beside its place, and renames it into place.",
+			Actions:        map[string]providers.Action{"create": createLink, "delete": deleteLink},
+			ReadsOnlyFiles: func(string, *value.Map) bool { return true },
 		},
 	}
 }

@@ -81,7 +81,7 @@ func (v *View) GroupName(id uint32) string { return v.localName("group", id) }
 
 func (v *View) localName(database string, id uint32) string {
 	digits := strconv.FormatUint(uint64(id), 10)
-	table, _ := v.ReadFile("/etc/" + database) // the digits will do
+	table, _ := v.table(database) // the digits will do
 	if fields := record(table, 2, digits, 3); fields != nil {
 		return fields[0]
 	}
@@ -91,7 +91,7 @@ func (v *View) localName(database string, id uint32) string {
 // account looks in the local file and then asks getent, which is how a program
 // without cgo reaches LDAP and the other name services.
 func (v *View) account(ctx context.Context, database string, column int, key string, least int) ([]string, error) {
-	table, err := v.ReadFile("/etc/" + database)
+	table, err := v.table(database)
 	if err != nil && !isAbsent(err) {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func (v *View) groupsOf(ctx context.Context, u User, first uint32) ([]uint32, er
 			groups = append(groups, id)
 		}
 	}
-	table, err := v.ReadFile("/etc/group")
+	table, err := v.table("group")
 	if err != nil && !isAbsent(err) {
 		return nil, err
 	}
@@ -159,4 +159,16 @@ func record(table []byte, column int, key string, least int) []string {
 		}
 	}
 	return nil
+}
+
+// table returns a local account file, such as "passwd".
+func (v *View) table(database string) ([]byte, error) {
+	if data, known := v.remembered[database]; known {
+		return data, nil
+	}
+	data, err := v.ReadFile("/etc/" + database)
+	if err == nil && v.remembered != nil {
+		v.remembered[database] = data
+	}
+	return data, err
 }

@@ -260,4 +260,11 @@ func (t *tail) add(p []byte) {
 	}
 }
 
-func (t *tail) String() string { return string(t.data[max(0, len(t.data)-tailSize):]) }
+// String starts at a whole line, since the end of a secret would not be recognised as one.
+func (t *tail) String() string {
+	if len(t.data) < tailSize {
+		return string(t.data)
+	}
+	_, lines, _ := strings.Cut(string(t.data[len(t.data)-tailSize:]), "\n")
+	return lines
+}

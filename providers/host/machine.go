@@ -1,11 +1,14 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -20,8 +23,9 @@ type Machine struct {
 	dry      bool
 	owner    string
 	umask    *uint32
-	inodes   uint64              // how many a dry run has made up
-	unsynced map[[2]uint64]*File // changed folders, by device and inode
+	inodes   uint64                 // how many a dry run has made up
+	unsynced map[[2]uint64]*File    // changed folders, by device and inode
+	staged   map[string]stagedWrite // by path
 }
 
 // NewMachine returns a Machine that changes sys. Its temporary names derive from
@@ -248,13 +252,10 @@ func (a *act) changed(p place) error {
 
 // Sync makes every rename and removal so far durable.
 func (m *Machine) Sync() error {
-	var first error
-	for _, dir := range m.unsynced {
-		if err := dir.Sync(); first == nil {
-			first = err
-		}
-		dir.release()
+	if len(m.unsynced) == 0 {
+		return nil
 	}
+	first := cmp.Or(syncAll(slices.Collect(maps.Values(m.unsynced)))...)
 	clear(m.unsynced)
 	return cannot("sync", "a changed folder", first)
 }

@@ -25,6 +25,8 @@ type View struct {
 	top     *File
 	pending overlay
 	buf     []byte
+	// remembered holds the account files, in a View that reads ahead.
+	remembered map[string][]byte
 }
 
 // NewView returns a View of sys.

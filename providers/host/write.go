@@ -43,6 +43,14 @@ func (a *act) write(ctx context.Context, p place, op Write) error {
 	if p.info.Kind == Folder {
 		return wrongKind(Folder, Regular)
 	}
+	if hash, ok := a.takeStaged(p, op); ok {
+		temp := a.tempName(p.name, ".tmp")
+		err := a.install(p, temp, Regular, hash)
+		if !a.Changed {
+			p.dropTemp(temp)
+		}
+		return err
+	}
 	old, done, err := a.examine(p, op.Backups > 0)
 	if err != nil {
 		return err
@@ -125,9 +133,18 @@ func (a *act) keep(old Old, versions int) error {
 	return nil
 }
 
-// stage makes the whole new file, durably, under a temporary name. Until its
-// owner and mode are final, only simmer's user can open it.
+// stage makes the whole new file, durably, under a temporary name.
 func (a *act) stage(ctx context.Context, p place, temp string, op Write, old Old) (hash string, err error) {
+	f, hash, err := a.fill(ctx, p, temp, op, old)
+	if err != nil {
+		return "", err
+	}
+	return hash, errors.Join(f.Sync(), f.Close())
+}
+
+// fill is stage, but leaves the file open and not synced. Until its owner and mode
+// are final, only simmer's user can open it.
+func (a *act) fill(ctx context.Context, p place, temp string, op Write, old Old) (_ *File, hash string, err error) {
 	want, xattrs, mode := op.Meta, op.Xattrs, uint32(0o600)
 	switch {
 	case old.Info.Kind == Regular:
@@ -140,7 +157,7 @@ func (a *act) stage(ctx context.Context, p place, temp string, op Write, old Old
 	case want.Mode == nil:
 		usual, err := a.masked(0o666)
 		if err != nil {
-			return "", err
+			return nil, "", err
 		}
 		want.Mode = &usual
 	}
@@ -149,25 +166,25 @@ func (a *act) stage(ctx context.Context, p place, temp string, op Write, old Old
 		f, err = p.dir.open(temp, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, mode)
 		return err
 	}); err != nil {
-		return "", err
+		return nil, "", err
 	}
 	defer func() {
-		if closeErr := f.Close(); err == nil {
-			err = closeErr
+		if err != nil {
+			f.release()
 		}
 	}()
 	if hash, _, err = a.pour(ctx, f, op.Content, 0, -1); err != nil {
-		return "", err
+		return nil, "", err
 	}
 	if err := dress(f, want, xattrs); err != nil {
-		return "", err
+		return nil, "", err
 	}
 	if !op.ModTime.IsZero() {
 		if err := f.do(Call{Verb: CallTouch, Time: op.ModTime}); err != nil {
-			return "", err
+			return nil, "", err
 		}
 	}
-	return hash, f.Sync()
+	return f, hash, nil
 }
 
 // pour copies the bytes of c from offset from up to offset to, or to the end if

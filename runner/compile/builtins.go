@@ -24,7 +24,7 @@ type builtin struct {
 
 func builtins() []builtin {
 	return slices.Concat(nodeBuiltins(), attributeBuiltins(), recipeBuiltins(), relationBuiltins(),
-		siteBuiltins(), lookupBuiltins(), paramsBuiltins(), orderBuiltins(), ownsBuiltins(),
+		secretBuiltins(), siteBuiltins(), lookupBuiltins(), paramsBuiltins(), orderBuiltins(), ownsBuiltins(),
 		defaultsBuiltins(), collectBuiltins(), propBuiltins(), typeBuiltins(), providerBuiltins(), definitionBuiltins())
 }
 
@@ -72,7 +72,10 @@ func nodeBuiltins() []builtin {
 			Doc:     "The path of a folder in the state directory, for what a cookbook wants to keep between runs. It exists when the first step runs.",
 			Example: `file(cache_dir + "/last-release", content = "1.4.2\n")`,
 		},
-		where: anywhere, value: func(c *compiler) starlark.Value { return starlark.String(c.in.CacheDir) },
+		where: anywhere, value: func(c *compiler) starlark.Value {
+			c.plan.CacheDir = c.in.CacheDir
+			return starlark.String(c.in.CacheDir)
+		},
 	}, {
 		Entry: manual.Entry{
 			Name: "data_bag", Usage: "data_bag(bag)",
@@ -83,7 +86,7 @@ func nodeBuiltins() []builtin {
 	}, {
 		Entry: manual.Entry{
 			Name: "data_bag_item", Usage: "data_bag_item(bag, item)",
-			Doc:     "One item of a data bag, as a dict of your own.",
+			Doc:     "One item of a data bag, as a dict of your own. A string that is encrypted comes as a `secret`.",
 			Example: `log(data_bag_item("users", "deploy")["shell"])`,
 		},
 		where: anywhere, call: (*compiler).dataBagItem,
@@ -173,6 +176,9 @@ func (c *compiler) dataBagItem(args starlark.Tuple, kwargs []starlark.Tuple) (st
 	}
 	c.noteDataRead("data_bag_item")
 	item, err := c.bags.Item(bag, id)
+	if err == nil {
+		item, err = c.sealItem(bag, id, item)
+	}
 	return eval.FromValue(item), err
 }
 

@@ -35,12 +35,27 @@ type Input struct {
 	RunList     *string     // from --run-list, in place of the node's own
 	ENC         *ENC        // nil if there is no classifier
 	CacheDir    string
+	SecretBags  []string // the data bags whose strings must be encrypted
+	// OtherSecrets says that a secret which the repo lacks is in another store.
+	OtherSecrets bool
 
 	// Explain asks for the Result's Account.
 	Explain bool
 
 	// Print receives what cookbooks print. It may be nil.
 	Print func(pos diag.Pos, text string)
+}
+
+// Fingerprint stands for whatever else of in can change a plan, beside its repo, facts,
+// names, node file, run list and ENC. A cache is keyed on it.
+func (in Input) Fingerprint() value.Value {
+	return value.List(value.Bool(in.Explain), value.Bool(in.OtherSecrets), value.Strings(in.SecretBags...))
+}
+
+// Printed is one thing that a cookbook printed.
+type Printed struct {
+	Pos  diag.Pos
+	Text string
 }
 
 // Facts gives a node's top-level facts, gathering each when it is first asked for.
@@ -53,8 +68,12 @@ type Facts interface {
 type Result struct {
 	Plan     *plan.Plan
 	Warnings diag.List
-	Reads    []repo.Read
-	Account  *Account // nil unless Input.Explain is set
+	Printed  []Printed
+	// Reads returns all that was asked of the repo, with a hash of each answer.
+	Reads func() []repo.Read
+	// ReadAllFacts says that the plan depends on which facts there are.
+	ReadAllFacts bool
+	Account      *Account // nil unless Input.Explain is set
 }
 
 // Compile compiles a plan. Its error is a diag.List, which holds the warnings too.
@@ -63,7 +82,7 @@ func Compile(ctx context.Context, in Input) (*Result, error) {
 	if err := c.watch(ctx, c.compile); err != nil {
 		return nil, err
 	}
-	result := &Result{Plan: c.plan, Warnings: c.faults, Reads: c.repo.Reads()}
+	result := &Result{Plan: c.plan, Warnings: c.faults, Printed: c.printed, Reads: c.repo.Reads, ReadAllFacts: c.facts.readAll}
 	if in.Explain {
 		result.Account = c.account()
 	}
@@ -76,6 +95,7 @@ type compiler struct {
 	repo    *repo.Repo
 	machine *eval.Machine
 	plan    *plan.Plan
+	printed []Printed
 	reporter
 
 	// What the node is.
@@ -95,6 +115,7 @@ type compiler struct {
 	globals  map[string]starlark.Value
 	modules  map[string]*module
 	loading  []*module
+	parsing  map[string]parsing
 	sources  sources
 	declarations
 
@@ -117,6 +138,7 @@ type compiler struct {
 	relations    []*relation
 	pools        map[string]*pool
 	sitePresets  []preset
+	secrets      map[string]namedSecret
 	masked       map[string]bool
 }
 
@@ -154,9 +176,9 @@ func newCompiler(in Input) *compiler {
 			chosen: map[*resources.Type]*providers.Provider{}, namesOf: map[*resources.Type][]string{}, usesOf: map[starlark.Value][]eval.Use{},
 		},
 		sources: newSources(), recipes: map[string]*recipe{}, root: &scope{}, inner: map[string]*resource{},
-		keys: map[string]int{}, pools: map[string]*pool{}, masked: map[string]bool{},
+		keys: map[string]int{}, pools: map[string]*pool{}, masked: map[string]bool{}, secrets: map[string]namedSecret{},
 	}
-	c.scope, c.supplied = c.root, map[string]*supplied{}
+	c.scope, c.supplied, c.parsing = c.root, map[string]*supplied{}, map[string]parsing{}
 	c.site = classification{
 		constants: &value.Map{}, tags: map[string]Tag{}, implications: map[string][]Tag{}, denied: map[string]diag.Pos{}, doubted: map[string]bool{},
 	}
@@ -166,8 +188,11 @@ func newCompiler(in Input) *compiler {
 		c.types[t.Name] = t
 	}
 	c.machine.Thread.Load = c.load
-	if in.Print != nil {
-		c.machine.Thread.Print = func(_ *starlark.Thread, text string) { in.Print(c.machine.Caller(), text) }
+	c.machine.Thread.Print = func(_ *starlark.Thread, text string) {
+		printed := Printed{c.machine.Caller(), plan.NewMasker(c.plan.Masks).Hide(text)}
+		if c.printed = append(c.printed, printed); in.Print != nil {
+			in.Print(printed.Pos, printed.Text)
+		}
 	}
 	return c
 }
@@ -190,6 +215,7 @@ func (c *compiler) compile() {
 	if !c.classify(c.runList) {
 		return
 	}
+	defer c.prefetch()()
 	c.loadCookbooks()
 	for _, it := range c.expansion.Recipes {
 		if book := c.books.Find(it.Cookbook); book != nil {
@@ -233,5 +259,7 @@ func (c *compiler) assemble() {
 			p.Relations = append(p.Relations, relation.plan())
 		}
 	}
+	p.Secrets = c.usedSecrets()
+	c.facts.recordBranches()
 	p.Seal()
 }

@@ -11,6 +11,7 @@ import (
 	"simmer/runner/compile"
 	"simmer/runner/facts"
 	"simmer/runner/plan"
+	"simmer/runner/repo"
 )
 
 // input makes a repo of files, in which "NAME.star" is a recipe of the cookbook
@@ -61,12 +62,12 @@ func TestReadsIncludeAbsencesAndListings(t *testing.T) {
 		t.Fatal(err)
 	}
 	listed, read := false, false
-	for _, r := range result.Reads {
-		listed = listed || r.Listing && r.Path == "cookbooks/app"
+	for _, r := range result.Reads() {
+		listed = listed || r.Kind == repo.Listed && r.Path == "cookbooks/app"
 		read = read || r.Path == "cookbooks/app/recipes/default.star"
 	}
 	if !listed || !read {
-		t.Errorf("the reads are %v", result.Reads)
+		t.Errorf("the reads are %v", result.Reads())
 	}
 	if f := result.Plan.Facts; len(f) != 1 || !f[0].Absent || f[0].Path[0] != "rack" {
 		t.Errorf("the facts are %v, want only the absence of rack", f)

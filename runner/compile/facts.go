@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"slices"
 	"strings"
 
 	"simmer/internal/eval"
@@ -13,7 +14,9 @@ type factTree struct {
 	c    *compiler
 	seen map[string]bool
 	// witness, while it is set, is told each leaf that is read.
-	witness *value.Map
+	witness  *value.Map
+	branches [][]string // the dicts that were only stepped through
+	readAll  bool
 }
 
 // Get implements eval.Tree.
@@ -26,11 +29,32 @@ func (f *factTree) Get(path []string, whole bool) (value.Value, bool, error) {
 	if f.witness != nil && v.Kind() != value.MapKind {
 		f.witness.Set(strings.Join(path, "."), v)
 	}
-	if key := strings.Join(path, "\x00"); !f.seen[key] && len(path) > 0 && (whole || v.Kind() != value.MapKind) {
+	key := strings.Join(path, "\x00")
+	switch recorded, met := f.seen[key]; {
+	case len(path) == 0:
+		f.readAll = true
+	case !recorded && (whole || v.Kind() != value.MapKind):
 		f.seen[key] = true
-		f.c.plan.Facts = append(f.c.plan.Facts, plan.Fact{Path: path, Value: v, Absent: !found})
+		f.c.plan.Facts = append(f.c.plan.Facts, plan.Fact{Path: slices.Clone(path), Value: v, Absent: !found, FromRepo: f.fromRepo(path)})
+	case !met:
+		f.seen[key], f.branches = false, append(f.branches, slices.Clone(path))
 	}
 	return v, found, nil
+}
+
+func (f *factTree) fromRepo(path []string) bool {
+	top, _, _ := f.c.in.Facts.Get(path[0]) // it has just been read
+	return Own(top.Origin) != ""
+}
+
+// recordBranches records the dicts whose presence no recorded leaf vouches for, as
+// after: if "ec2" in facts.
+func (f *factTree) recordBranches() {
+	for _, path := range slices.Backward(f.branches) {
+		if !slices.ContainsFunc(f.c.plan.Facts, func(fact plan.Fact) bool { return !fact.Absent && hasPrefix(fact.Path, path) }) {
+			f.c.plan.Facts = append(f.c.plan.Facts, plan.Fact{Path: path, Value: emptyMap(), Branch: true, FromRepo: f.fromRepo(path)})
+		}
+	}
 }
 
 func (f *factTree) find(path []string) (value.Value, bool, error) {

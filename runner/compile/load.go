@@ -79,11 +79,7 @@ func (c *compiler) exec(file string) (globals starlark.StringDict, failed bool) 
 	}
 	defer c.enter(placeOf(file))()
 	defer c.machine.Working(file)()
-	text, err := c.read(file)
-	var parsed *eval.File
-	if err == nil {
-		parsed, err = eval.Parse(file, text)
-	}
+	parsed, err := c.parse(file)
 	if err == nil {
 		globals, err = c.machine.Exec(parsed, c)
 	}

@@ -16,6 +16,7 @@ import (
 	"simmer/internal/value"
 	"simmer/resources"
 	"simmer/runner/cookbook"
+	"simmer/runner/repo"
 )
 
 // The folders of a cookbook that resources take content from.
@@ -256,9 +257,11 @@ func (c *compiler) blob(file string) (v value.Value, err error) {
 	v, ok := c.sources.blobs[file]
 	if !ok {
 		defer c.machine.Unmetered()() // hashing a large file is no runaway
-		if v, err = c.plan.Contents.Add(c.repo.Opener(file)); err == nil {
+		if v, err = c.plan.Contents.Add(repo.Opener(c.repo.FS, file)); err == nil {
 			c.sources.blobs[file] = v
 		}
+		hash, _ := v.Blob()
+		c.repo.NoteStreamed(file, hash)
 	}
 	return v, err
 }

@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -57,7 +58,7 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if err := t.checkPruning(proposed.Op); err != nil {
+	if err := cmp.Or(t.checkPruning(proposed.Op), t.markSecretWrite(proposed.Op)); err != nil {
 		return err
 	}
 	if !proposed.Incidental {
@@ -86,6 +87,11 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 func (t *turn) perform(ctx context.Context, op host.Op) (host.Outcome, error) {
 	if op == nil {
 		return host.Outcome{Changed: true}, nil
+	}
+	if write, ok := op.(host.Write); ok {
+		t.stageAhead(ctx, write)
+	} else {
+		t.machine.Unstage()
 	}
 	var output func(host.Stream, []byte)
 	_, everything := op.Touches()

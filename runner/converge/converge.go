@@ -4,8 +4,10 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -22,11 +24,15 @@ type Options struct {
 	// Providers returns the providers that a plan's steps name.
 	Providers func(context.Context, *plan.Plan) (*providers.Registry, error)
 	State     state.Options // its DryRun makes the whole run a dry one
+	Secrets   Secrets       // may be nil for a plan that names none
 	StateDir  string
 
 	KeepGoing bool // after a failure, skip only what hangs on it
 	Prune     bool // remove the orphans that simmer created
-	AllDiffs  bool // make diffs of new files too, as a dry run does
+	// VerifyIdempotent follows a successful run with another, in which any change is a failure.
+	VerifyIdempotent bool
+	InTurn           bool // read and stage nothing ahead of its turn
+	AllDiffs         bool // make diffs of new files too, as a dry run does
 
 	// Stop, once closed, ends the run before its next step. Cancelling the context
 	// instead also kills the command that is running.
@@ -43,12 +49,14 @@ type run struct {
 	machine   *host.Machine
 	dry       bool
 	providers *providers.Registry
-	hidden    []value.Value // what masks hides
+	secrets   map[string]string // by name
+	hidden    []value.Value     // what masks hides
 	masks     plan.Masker
 	result    *Result
 
 	done    int
 	steps   map[string]*plan.Step // by key; see step
+	ahead   ahead
 	queue   queue
 	fallout *fallout // what failures have held up; nil until the first
 
@@ -66,16 +74,39 @@ type run struct {
 // Run converges the machine. Its error says that the run could not begin; once it
 // has, the Result tells how it went.
 func Run(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
+	if o.VerifyIdempotent && o.State.DryRun {
+		return nil, errors.New("cannot verify that a dry run is idempotent, since it changes nothing; leave out one of the two flags")
+	}
+	result, err := once(ctx, p, o)
+	if err != nil || !o.VerifyIdempotent || !result.OK() {
+		return result, err
+	}
+	if o.Events != nil {
+		o.Events(Event{Kind: Logged, Level: slog.LevelInfo, Text: "converging again, which should change nothing"})
+	}
+	again, err := once(ctx, p, o)
+	if err != nil {
+		return nil, err
+	}
+	result.repeat(again)
+	return result, nil
+}
+
+func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	began := time.Now()
 	r := &run{
-		Options: o, plan: p, dry: o.State.DryRun, hidden: slices.Clip(p.Masks), masks: plan.NewMasker(p.Masks), cache: map[string]any{},
+		Options: o, plan: p, dry: o.State.DryRun, hidden: slices.Clip(p.Masks), masks: plan.NewMasker(p.Masks), cache: map[string]any{}, secrets: map[string]string{},
 		result: &Result{Format: Format, Plan: p.ID, Node: p.Node, DryRun: o.State.DryRun, Steps: make([]*Step, 0, len(p.Steps))},
 	}
 	if err := r.open(ctx); err != nil {
 		return nil, err
 	}
 	r.inherit()
+	if !o.InTurn {
+		r.lineUp(p.Steps)
+	}
 	r.mainOrder(ctx)
+	r.machine.Unstage()
 	r.drain(ctx)
 	r.dropStrays()
 	r.judgeOrphans(ctx)
@@ -105,11 +136,14 @@ func (r *run) open(ctx context.Context) (err error) {
 	if r.providers, err = r.Providers(ctx, r.plan); err != nil {
 		return errors.New(r.masks.Hide(err.Error()))
 	}
+	if err := r.decrypt(ctx, r.plan.Secrets); err != nil {
+		return err
+	}
 	if r.state, err = state.Open(ctx, r.StateDir, r.State); err != nil {
 		return err
 	}
 	r.machine = r.state.Machine
-	if err := r.loadOwned(); err != nil {
+	if err := cmp.Or(r.loadOwned(), r.generate(r.plan.Secrets), r.markSecretFiles()); err != nil {
 		return errors.Join(err, r.state.Close())
 	}
 	for _, damage := range r.state.Damage {

@@ -33,11 +33,17 @@ func (t *turn) diff(op host.Write) (diff, note string) {
 	if note != "" {
 		return "", note
 	}
-	// Masking the new value would not be enough: the old one is in the diff too.
-	if t.masks.Hide(before) != before || t.masks.Hide(after) != after {
-		return "", "the content is sensitive"
+	diff = udiff.Unified(from, op.Path, before, after)
+	// Masking the new value is not enough, since the one that it replaces is in the diff too.
+	if t.masks.Hide(before) != before || t.masks.Hide(after) != after || t.state.HeldSecret(op.Path) {
+		diff = hideRemoved(diff)
 	}
-	return t.masks.Hide(udiff.Unified(from, op.Path, before, after)), ""
+	// Line by line, so that the marks of the diff stay even inside a value of many lines.
+	var b strings.Builder
+	for line := range strings.Lines(diff) {
+		b.WriteString(line[:1] + t.masks.Hide(strings.TrimSuffix(line[1:], "\n")) + "\n")
+	}
+	return b.String(), ""
 }
 
 func text(c host.Content) (text, note string) {

@@ -110,7 +110,7 @@ func (t *turn) resolve(ctx context.Context, v value.Value) (value.Value, error) 
 	defer cancel()
 	// A command that stands twice in one value gives both places the same text.
 	known := map[string]string{}
-	return v.Resolve(func(argv []string) (string, error) {
+	return v.Reveal(func(argv []string) (string, error) {
 		key := strings.Join(argv, "\x00")
 		if text, ok := known[key]; ok {
 			return text, nil
@@ -124,5 +124,5 @@ func (t *turn) resolve(ctx context.Context, v value.Value) (value.Value, error) 
 		}
 		known[key] = strings.TrimRight(out.Stdout, "\r\n")
 		return known[key], nil
-	})
+	}, t.secret, func(derived string) { t.hide(value.String(derived)) })
 }

@@ -127,10 +127,10 @@ func forRemoval(s *plan.Step, actions []string) *plan.Step {
 // plan, and returns its key.
 func (r *run) currentPlan() string {
 	p, o := r.plan, &r.owned
-	if o.current != "" || p.Scripts == nil && p.Masks == nil {
+	if o.current != "" || p.Scripts == nil && p.Masks == nil && p.Secrets == nil {
 		return o.current
 	}
-	kept := &plan.Plan{Format: p.Format, Node: p.Node, Environment: p.Environment, Masks: p.Masks, Scripts: p.Scripts}
+	kept := &plan.Plan{Format: p.Format, Node: p.Node, Environment: p.Environment, Masks: p.Masks, Scripts: p.Scripts, Secrets: p.Secrets}
 	if p.Scripts != nil && len(p.Scripts.Files) > 0 {
 		kept.Constants, kept.Tags, kept.Facts = p.Constants, p.Tags, p.Facts
 	}

@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"slices"
 
 	"simmer/providers/host"
-	"simmer/runner/plan"
 	"simmer/runner/state"
 )
 
@@ -56,14 +56,17 @@ func (r *run) judge(ctx context.Context, part *state.Part) (forget bool) {
 	s := part.Step
 	if earlier := r.owned.Plans[part.Plan]; earlier != nil {
 		registry, err := r.Providers(ctx, earlier)
+		if err == nil {
+			err = cmp.Or(r.decrypt(ctx, needed(earlier.Secrets, s)), r.generate(needed(earlier.Secrets, s)))
+		}
 		if err != nil {
 			r.warn(fmt.Sprintf("%s is an orphan, and cannot be judged: %v", s.ID, err))
 			return false
 		}
 		current := r.providers
 		defer func() { r.providers = current }()
-		r.providers, r.hidden = registry, append(r.hidden, earlier.Masks...)
-		r.masks = plan.NewMasker(r.hidden)
+		r.providers = registry
+		r.hide(earlier.Masks...)
 	}
 	gone, objection := r.examine(ctx, part)
 	if gone {
@@ -115,10 +118,12 @@ func (r *run) examine(ctx context.Context, part *state.Part) (gone bool, objecti
 	}
 	commands := !judged
 	for _, change := range changes {
-		if remove, ok := change.Op.(host.Remove); !ok {
-			commands = true
-		} else if objection := r.mayRemove(remove.Path, remove.Recursive); objection != nil {
-			return errors.Is(objection, errManaged) && len(s.Parts) == 0, objection
+		removes, only := removals(change.Op)
+		commands = commands || !only
+		for _, remove := range removes {
+			if objection := r.mayRemove(remove.Path, remove.Recursive); objection != nil {
+				return errors.Is(objection, errManaged) && len(s.Parts) == 0, objection
+			}
 		}
 	}
 	switch {
@@ -192,10 +197,29 @@ func (t *turn) checkPruning(op host.Op) error {
 	for top.whole != nil {
 		top = top.whole
 	}
-	if remove, ok := op.(host.Remove); ok && top.record.Pruned {
+	if !top.record.Pruned {
+		return nil
+	}
+	removes, _ := removals(op)
+	for _, remove := range removes {
 		if err := t.mayRemove(remove.Path, remove.Recursive); err != nil {
 			return fmt.Errorf("cannot prune %w", err)
 		}
 	}
 	return nil
+}
+
+// removals returns the removals in op, and whether it holds nothing else.
+func removals(op host.Op) (removes []host.Remove, only bool) {
+	switch op := op.(type) {
+	case host.Remove:
+		return []host.Remove{op}, true
+	case host.Batch:
+		only = true
+		for _, inner := range op.Ops {
+			more, onlyThose := removals(inner)
+			removes, only = append(removes, more...), only && onlyThose
+		}
+	}
+	return removes, only
 }

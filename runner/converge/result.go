@@ -1,6 +1,10 @@
 package converge
 
-import "simmer/runner/state"
+import (
+	"strings"
+
+	"simmer/runner/state"
+)
 
 // Format is the version of a Result's JSON.
 const Format = 1
@@ -22,12 +26,14 @@ type Result struct {
 	Ignored   int `json:"ignored"` // failures under ignore_failure, which Failed leaves out
 	NotRun    int `json:"not_run"` // resources that the main order did not reach
 
-	Seconds  float64      `json:"seconds"`
-	Steps    []*Step      `json:"steps"`          // as each finished, notified ones too
-	Owed     []state.Debt `json:"owed,omitempty"` // what the next run will start its queue with
-	Orphans  []Orphan     `json:"orphans,omitempty"`
-	Warnings []string     `json:"warnings,omitempty"`
-	Error    string       `json:"error,omitempty"` // a failure that is no step's
+	Seconds float64      `json:"seconds"`
+	Steps   []*Step      `json:"steps"`          // as each finished, notified ones too
+	Owed    []state.Debt `json:"owed,omitempty"` // what the next run will start its queue with
+	// ChangedAgain holds the steps that changed or failed in the second run of VerifyIdempotent.
+	ChangedAgain []*Step  `json:"changed_again,omitempty"`
+	Orphans      []Orphan `json:"orphans,omitempty"`
+	Warnings     []string `json:"warnings,omitempty"`
+	Error        string   `json:"error,omitempty"` // a failure that is no step's
 }
 
 // OK reports whether the run reached its end with no failure that counts.
@@ -124,5 +130,22 @@ func (r *Result) add(s *Step) {
 		r.Skipped++
 	default:
 		r.Unchanged++
+	}
+}
+
+// repeat takes in a second run, which should have had nothing to do.
+func (r *Result) repeat(again *Result) {
+	var names []string
+	for _, s := range again.Steps {
+		if s.Status == Changed || s.Status == Failed && !s.Ignored {
+			r.ChangedAgain, names = append(r.ChangedAgain, s), append(names, s.Resource+" ("+s.Source+")")
+		}
+	}
+	r.Seconds, r.Owed, r.Interrupted, r.Error = r.Seconds+again.Seconds, again.Owed, again.Interrupted, again.Error
+	if len(names) > 0 {
+		r.Error = "the run is not idempotent; these did not settle: " + strings.Join(names, ", ")
+	}
+	if !r.OK() {
+		r.Status = "failed"
 	}
 }

@@ -21,6 +21,8 @@ type turn struct {
 	record    *Step
 	whole     *turn // the expanded resource that it is a part of
 	sensitive bool
+	began     time.Time
+	linedUp   bool  // it is among the steps that the run works ahead on
 	answers   *debt // the notification that it acts on, if any
 
 	warned bool    // its before notifications have been sent
@@ -43,12 +45,17 @@ func (r *run) newTurn(s *plan.Step, action string, whole *turn) *turn {
 // take runs a turn and then its notifications, and reports whether the order that
 // it is in may go on.
 func (r *run) take(ctx context.Context, t *turn) bool {
-	began := time.Now()
+	if t.began, t.linedUp = time.Now(), t.arrive(); !t.linedUp && (t.of.Parts == nil || t.of.Super != nil || len(t.of.OnlyIf)+len(t.of.NotIf) > 0) {
+		r.machine.Unstage()
+	}
 	r.emit(Event{Kind: Started, Step: t.record})
 	since := r.queue.clock
-	err := t.tryAll(ctx)
-	if took := time.Since(began); took >= time.Millisecond {
-		t.record.Seconds = took.Round(time.Millisecond).Seconds()
+	var err error
+	if !t.linedUp || !t.settledAhead(ctx) {
+		err = t.tryAll(ctx)
+		if took := time.Since(t.began); took >= time.Millisecond {
+			t.record.Seconds = took.Round(time.Millisecond).Seconds()
+		}
 	}
 	t.conclude(ctx, err)
 	t.closeDebts()
@@ -211,8 +218,7 @@ func (t *turn) inspect(ctx context.Context) ([]providers.Proposal, error) {
 	}
 	for _, name := range s.Hides {
 		if s.Props.Map().Get(name).HasDeferred() || s.Received.Map().Get(name).HasDeferred() {
-			t.hidden = append(t.hidden, props.Get(name), extra.Get(name))
-			t.masks = plan.NewMasker(t.hidden)
+			t.hide(props.Get(name), extra.Get(name))
 		}
 	}
 	return (&providers.Turn{

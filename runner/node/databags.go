@@ -102,7 +102,7 @@ func refuseEncrypted(item value.Value) error {
 	for key, v := range item.Map().All() {
 		if !v.Map().Get("encrypted_data").IsNull() && !v.Map().Get("iv").IsNull() {
 			return diag.New(v.Origin, "encrypted data bag item", "%q is encrypted in Chef's format, which is not read.", key).
-				WithHint("Fetch the secret at its step with deferred([...]).")
+				WithHint("Decrypt the item with knife, list its bag under secret_data_bags in simmer.yaml, and run \"simmer secret rekey\".")
 		}
 	}
 	return nil

@@ -2,21 +2,31 @@ package plan
 
 import (
 	"bufio"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"simmer/internal/value"
 )
 
-// Encode writes p with all that it needs: one line of JSON, and then the bytes
-// of each blob, in the order that the steps first name them.
+// opening starts a plan of any format.
+const opening = `{"format":`
+
+// Encode writes p with all that it needs: one line of JSON, a line with the hash of
+// that one, and then the bytes of each blob, in the order that the steps first name them.
 func (p *Plan) Encode(w io.Writer) error {
-	enc := json.NewEncoder(w)
+	h := sha256.New()
+	enc := json.NewEncoder(io.MultiWriter(w, h))
 	enc.SetEscapeHTML(false)
-	if err := enc.Encode(p); err != nil {
+	err := enc.Encode(p)
+	if err == nil {
+		_, err = io.WriteString(w, hashName(h)+"\n")
+	}
+	if err != nil {
 		return fmt.Errorf("cannot encode the plan: %w", err)
 	}
 	for _, blob := range p.blobs() {
@@ -44,21 +54,32 @@ func Decode(r io.ReaderAt, size int64) (*Plan, error) {
 }
 
 func decode(r io.ReaderAt, size int64) (*Plan, error) {
-	line, err := bufio.NewReader(io.NewSectionReader(r, 0, size)).ReadBytes('\n')
+	lines := bufio.NewReader(io.NewSectionReader(r, 0, size))
+	if start, _ := lines.Peek(len(opening)); !strings.HasPrefix(opening, string(start)) {
+		return nil, errors.New(`it is not one that "simmer compile -o" wrote`)
+	}
+	line, err := lines.ReadBytes('\n')
 	if err != nil {
 		return nil, errors.New("it is cut off")
 	}
+	var format int
+	if _, _ = fmt.Sscanf(string(line[:min(len(line), 32)]), opening+"%d", &format); format > Format {
+		return nil, fmt.Errorf("it has format %d, and this simmer reads up to %d; upgrade simmer", format, Format)
+	}
+	h := sha256.New()
+	h.Write(line)
+	sum, _ := lines.ReadSlice('\n')
+	if string(sum) != hashName(h)+"\n" {
+		return nil, errors.New("it is cut off or altered")
+	}
 	p := &Plan{Contents: Contents{}}
-	err = json.Unmarshal(line, p)
-	switch {
-	case p.Format > Format:
-		return nil, fmt.Errorf("it has format %d, and this simmer reads up to %d; upgrade simmer", p.Format, Format)
-	case err != nil:
+	if err := json.Unmarshal(line, p); err != nil {
 		return nil, err
-	case p.Format < 1 || hasGap(p.Steps) || p.digest() != p.ID:
+	}
+	if p.Format < 1 || hasGap(p.Steps) || p.digest() != p.ID {
 		return nil, errors.New("its steps do not match its id")
 	}
-	offset := int64(len(line))
+	offset := int64(len(line) + len(sum))
 	for _, blob := range p.blobs() {
 		start := offset
 		want, length := blob.Blob()
@@ -75,7 +96,7 @@ func decode(r io.ReaderAt, size int64) (*Plan, error) {
 }
 
 func hasGap(steps []*Step) bool {
-	return !walk(steps, func(s *Step) bool { return s != nil })
+	return !walk(steps, func(s *Step) bool { return s != nil && len(s.Actions) > 0 })
 }
 
 // blobs returns the blobs that the steps name, each once.

@@ -33,6 +33,9 @@ type Plan struct {
 	Facts       []Fact      `json:"facts"`     // as first read
 	Relations   []Relation  `json:"relations,omitempty"`
 
+	// CacheDir is what cookbooks were told that cache_dir is, if any asked.
+	CacheDir string   `json:"cache_dir,omitempty"`
+	Secrets  []Secret `json:"secrets,omitempty"`
 	// Scripts holds the cookbooks' own providers, if the steps use any.
 	Scripts *providers.Scripts `json:"scripts,omitempty"`
 	// Masks are the values of sensitive properties and parameters. Nothing that
@@ -66,31 +69,6 @@ type Relation struct {
 	First  []string `json:"first"` // keys, or "recipe[name]" for all that a recipe itself declares
 	Then   []string `json:"then"`
 	Source string   `json:"source"`
-}
-
-// A Fact is one leaf that the compile read.
-type Fact struct {
-	Path   []string    `json:"path"`
-	Value  value.Value `json:"value"`
-	Absent bool        `json:"absent,omitempty"`
-}
-
-// RecordedFacts returns the facts that the compile read, as one tree.
-func (p *Plan) RecordedFacts() *value.Map {
-	tree := (&value.Map{}).Value()
-	for _, fact := range p.Facts {
-		leaf, path := fact.Value, fact.Path
-		if fact.Absent { // only what is above it may have been there
-			leaf, path = (&value.Map{}).Value(), path[:max(0, len(path)-1)]
-		}
-		for _, key := range slices.Backward(path) {
-			branch := &value.Map{}
-			branch.Set(key, leaf)
-			leaf = branch.Value()
-		}
-		tree = value.Merge(leaf, tree, value.Higher)
-	}
-	return tree.Map()
 }
 
 // A Step is one declared resource.

@@ -21,6 +21,11 @@ func (p *Plan) digest() string {
 	if p.Scripts != nil {
 		d.scripts(p)
 	}
+	for _, s := range p.Secrets {
+		d.buf = d.buf[:0]
+		d.text("secret", s.Name, s.Ciphertext, strconv.Itoa(s.Length))
+		d.h.Write(d.buf)
+	}
 	return hashName(d.h)
 }
 

@@ -33,20 +33,10 @@ type Entry struct {
 	IsDir bool
 }
 
-// A Read is one thing that was asked of the Repo.
-type Read struct {
-	Path    string
-	Listing bool
-	Absent  bool
-}
-
 // New returns a Repo that reads fsys.
 func New(fsys fs.FS) *Repo {
 	return &Repo{FS: fsys, files: map[string][]byte{}, listings: map[string][]Entry{}}
 }
-
-// Reads returns what has been asked so far, in order.
-func (r *Repo) Reads() []Read { return r.reads }
 
 func absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
@@ -65,21 +55,28 @@ func (r *Repo) List(dir string) ([]Entry, error) {
 	if entries, ok := r.listings[dir]; ok {
 		return entries, nil
 	}
-	found, err := fs.ReadDir(r.FS, dir)
+	r.reads = append(r.reads, Read{Path: dir, Kind: Listed})
+	entries, err := list(r.FS, dir)
+	if err == nil {
+		r.listings[dir] = entries
+	}
+	return entries, err
+}
+
+func list(fsys fs.FS, dir string) ([]Entry, error) {
+	found, err := fs.ReadDir(fsys, dir)
 	if err != nil && !absent(err) {
 		return nil, unreadable(dir, err)
 	}
-	r.reads = append(r.reads, Read{Path: dir, Listing: true, Absent: err != nil})
 	entries := make([]Entry, len(found))
 	for i, e := range found {
 		entries[i] = Entry{Name: e.Name(), IsDir: e.IsDir()}
 		if e.Type()&fs.ModeSymlink != 0 {
-			info, err := fs.Stat(r.FS, path.Join(dir, e.Name()))
+			info, err := fs.Stat(fsys, path.Join(dir, e.Name()))
 			entries[i].IsDir = err == nil && info.IsDir()
 		}
 	}
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	r.listings[dir] = entries
 	return entries, nil
 }
 
@@ -182,10 +179,9 @@ func (r *Repo) Walk(dir string) ([]Entry, error) {
 	return all, err
 }
 
-// Opener returns a function that streams a file of any size.
-func (r *Repo) Opener(name string) func() (io.ReadCloser, error) {
-	r.reads = append(r.reads, Read{Path: name})
-	fsys := r.FS
+// Opener returns a function that streams a file of any size. A compile that uses
+// one tells its Repo with NoteStreamed.
+func Opener(fsys fs.FS, name string) func() (io.ReadCloser, error) {
 	return func() (io.ReadCloser, error) {
 		f, _, err := open(fsys, name)
 		return f, err
@@ -212,7 +208,7 @@ func (r *Repo) Bytes(name string) ([]byte, error) {
 	if data, ok := r.files[name]; ok {
 		return data, nil
 	}
-	r.reads = append(r.reads, Read{Path: name})
+	r.reads = append(r.reads, Read{Path: name, Kind: Loaded})
 	f, size, err := open(r.FS, name)
 	if err != nil {
 		return nil, err

@@ -3,9 +3,11 @@ package report
 import (
 	"bufio"
 	"fmt"
+	"slices"
 	"strings"
 
 	"simmer/internal/terminal"
+	"simmer/internal/value"
 	"simmer/runner/plan"
 )
 
@@ -23,9 +25,58 @@ func (c *Console) Plan(p *plan.Plan) error {
 	if len(p.Steps) > 0 {
 		fmt.Fprintln(w)
 	}
-	fmt.Fprintf(w, "Plan for %s: %s from %s in %s.\n%s\n", terminal.Safe(p.Node), terminal.Count(len(p.Steps), "resource"),
-		terminal.Count(len(p.Recipes), "recipe"), terminal.Count(len(p.Cookbooks), "cookbook"), c.Colors.Paint(terminal.Faint, p.ID))
+	fmt.Fprintln(w, c.planSummary(p))
 	return w.Flush()
+}
+
+func (c *Console) planSummary(p *plan.Plan) string {
+	return fmt.Sprintf("Plan for %s: %s from %s in %s.\n%s", terminal.Safe(p.Node), terminal.Count(len(p.Steps), "resource"),
+		terminal.Count(len(p.Recipes), "recipe"), terminal.Count(len(p.Cookbooks), "cookbook"), c.Colors.Paint(terminal.Faint, p.ID))
+}
+
+// Saved says that a plan has been written to a file.
+func (c *Console) Saved(p *plan.Plan, file string) error {
+	if c.JSON {
+		return c.Plan(p)
+	}
+	if !c.Quiet {
+		fmt.Fprintf(c.Out, "%s\nSaved in %s.\n", c.planSummary(p), terminal.Safe(file))
+	}
+	return nil
+}
+
+// properties prints what a step sets, with text of several lines as it is.
+func (c *Console) properties(w *bufio.Writer, s *plan.Step, prefix string) {
+	show := func(name string, v value.Value) {
+		if !strings.Contains(v.Str(), "\n") {
+			fmt.Fprintf(w, "%s%s = %s\n", prefix, name, terminal.Safe(string(v.AppendJSON(nil))))
+			return
+		}
+		fmt.Fprintf(w, "%s%s =\n", prefix, name)
+		for line := range strings.Lines(v.Str()) {
+			fmt.Fprintf(w, "%s  %s %s\n", prefix, c.Colors.Paint(terminal.Faint, "|"), terminal.Safe(strings.TrimSuffix(line, "\n")))
+		}
+	}
+	for name, v := range s.Props.Map().All() {
+		show(name, v)
+	}
+	if s.Extra.Map().Len() > 0 {
+		show("extra", s.Extra)
+	}
+	for i, g := range slices.Concat(s.OnlyIf, s.NotIf) {
+		name := "only_if"
+		if i >= len(s.OnlyIf) {
+			name = "not_if"
+		}
+		switch {
+		case g.Fixed != nil:
+			show(name, value.Bool(*g.Fixed))
+		case g.Exists.IsNull():
+			show(name, g.Command)
+		default:
+			show(name+" exists", g.Exists)
+		}
+	}
 }
 
 func (c *Console) step(w *bufio.Writer, s *plan.Step, prefix string) {
@@ -35,6 +86,9 @@ func (c *Console) step(w *bufio.Writer, s *plan.Step, prefix string) {
 	}
 	fmt.Fprintf(w, "%s%s %s  %s\n", prefix, c.Colors.Paint(terminal.Bold, terminal.Safe(s.ID)), strings.Join(s.Actions, ", "), c.Colors.Paint(terminal.Faint, where))
 	prefix = strings.Repeat(" ", len(prefix)+2)
+	if c.Verbose {
+		c.properties(w, s, prefix)
+	}
 	for _, n := range s.Notifies {
 		fmt.Fprintf(w, "%s%s\n", prefix, c.Colors.Paint(terminal.Cyan, fmt.Sprintf("notifies %s of %s, %s", n.Action, terminal.Safe(n.Target), n.Timing)))
 	}

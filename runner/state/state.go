@@ -30,6 +30,9 @@ const (
 // CacheDir returns the folder that cookbooks know as cache_dir.
 func CacheDir(stateDir string) string { return host.Join(stateDir, "cache") }
 
+// CompileCache returns the file that holds the last compile.
+func CompileCache(stateDir string) string { return host.Join(stateDir, "compiled") }
+
 // Options say how a Dir is opened.
 type Options struct {
 	System host.System // nil means the real one
@@ -55,7 +58,10 @@ type Dir struct {
 	owed    owedLog
 	staging stagingLog
 	created createdLog
-	scratch []*os.File
+
+	generated   []generatedRecord // nil until read
+	secretPaths secretPaths
+	scratch     []*os.File
 }
 
 // Open opens the directory at path, which must be absolute, and makes it if need
@@ -72,6 +78,7 @@ func Open(ctx context.Context, path string, o Options) (*Dir, error) {
 	d.owed.log = log{dir: d, name: "owed"}
 	d.staging.log = log{dir: d, name: "staging"}
 	d.created.log = log{dir: d, name: "created"}
+	d.secretPaths.log = log{dir: d, name: "secret-paths"}
 	if err := d.open(ctx, o); err != nil {
 		d.release()
 		if errors.Is(err, fs.ErrPermission) {
@@ -202,7 +209,7 @@ func (d *Dir) Close() error {
 
 func (d *Dir) release() {
 	d.dropScratch(0)
-	for _, l := range []*log{&d.owed.log, &d.staging.log, &d.created.log} {
+	for _, l := range []*log{&d.owed.log, &d.staging.log, &d.created.log, &d.secretPaths.log} {
 		l.close()
 	}
 	if d.lock != nil {

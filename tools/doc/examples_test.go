@@ -67,6 +67,7 @@ func fixture(e *Entry) map[string]string {
 	files := map[string]string{
 		"nodes/default.json":                     `{"run_list": ["app"], "tags": ["webserver"]}`,
 		"data_bags/users/deploy.json":            `{"id": "deploy", "shell": "/bin/bash"}`,
+		"secrets/db/password.age":                "-----BEGIN AGE ENCRYPTED FILE-----\n",
 		"cookbooks/base/metadata.yaml":           "name: base\nversion: 1.0.0\n",
 		"cookbooks/base/attributes/default.star": "",
 		"cookbooks/base/recipes/default.star":    "",

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"simmer/runner"
+	"simmer/runner/compile"
+)
+
+func (a *app) applyCommand() *cobra.Command {
+	var r runFlags
+	cmd := &cobra.Command{
+		Use:     "apply FILE",
+		GroupID: groupRun,
+		Short:   "Converge this machine from a saved plan",
+		Long: "Carries out a plan that \"simmer compile -o\" wrote, and needs no repo. Before it changes anything, it refuses a plan that is cut off or altered, " +
+			"that is for another node, or whose facts no longer hold. Facts that change by themselves, such as uptime and free space, do not count.",
+		Example: "simmer apply web1.plan --dry-run",
+		Args:    arguments(1, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			soft, hard, release := a.interrupts()
+			defer release()
+			p, file, err := runner.OpenPlan(args[0])
+			if err != nil {
+				return err
+			}
+			defer func() { _ = file.Close() }()
+			a.job.Repo = ""
+			if err := a.job.Fits(soft, p); err != nil {
+				return err
+			}
+			return a.carryOut(soft, hard, &compile.Result{Plan: p}, r, nil)
+		},
+	}
+	a.runFlags(cmd.Flags(), &r)
+	return cmd
+}

@@ -1,0 +1,170 @@
+// Package cache keeps the last compile, with a hash of everything that it read. It
+// is used only while all of that is unchanged, byte for byte, so it never changes
+// a result. Only the binary that wrote it reads it, and one that is damaged or
+// cannot be written is only a compile that has to be done again.
+package cache
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"sync"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"simmer/internal/diag"
+	"simmer/internal/value"
+	"simmer/runner/compile"
+	"simmer/runner/plan"
+	"simmer/runner/repo"
+)
+
+// header holds all but the steps and the reads.
+type header struct {
+	Plan     *plan.Plan
+	Warnings []*fields
+	Printed  []compile.Printed
+}
+
+// fields is a diagnostic without the JSON that is meant for people.
+type fields diag.Diagnostic
+
+// key stands for the binary, and for the inputs that are not files or facts.
+func key(in compile.Input) (string, error) {
+	self := "/proc/self/exe" // this is the running one even after an upgrade
+	var stat unix.Stat_t
+	err := unix.Stat(self, &stat)
+	if err != nil {
+		if self, err = os.Executable(); err == nil {
+			err = unix.Stat(self, &stat)
+		}
+	}
+	b := fmt.Appendf(nil, "%d %d %d %d\n", stat.Dev, stat.Ino, stat.Size, stat.Ctim.Nano())
+	runList, enc := value.Value{}, value.Value{}
+	if in.RunList != nil {
+		runList = value.String(*in.RunList)
+	}
+	if in.ENC != nil {
+		enc = value.String(string(in.ENC.Output))
+	}
+	inputs := value.List(value.Strings(in.Node, in.Environment, in.CacheDir, in.NodeFile.Origin.File), in.NodeFile, runList, enc, in.Fingerprint())
+	sum := sha256.Sum256(inputs.AppendPacked(b))
+	return string(sum[:]), err
+}
+
+// Save writes a compile to the file at path, unless it is of a kind that is not kept:
+// one with sensitive values, or one that read the list of all facts.
+func Save(path string, in compile.Input, r *compile.Result) error {
+	keep := len(r.Plan.Masks) == 0 && !r.ReadAllFacts
+	for s := range r.Plan.All() {
+		keep = keep && !s.Sensitive
+	}
+	if !keep {
+		return nil
+	}
+	id, err := key(in)
+	if err != nil {
+		return err
+	}
+	top := *r.Plan
+	top.Steps = nil
+	h := header{Plan: &top, Printed: r.Printed}
+	for _, d := range r.Warnings {
+		h.Warnings = append(h.Warnings, (*fields)(d))
+	}
+	text, err := json.Marshal(h)
+	if err != nil {
+		return err
+	}
+	p := packer{b: make([]byte, crc32.Size, 1<<20)}
+	p.text(id)
+	reads := r.Reads()
+	p.count(len(reads))
+	for _, read := range reads {
+		p.text(read.Path, read.Sum)
+		p.count(int(read.Kind))
+	}
+	p.text(string(text))
+	if p.steps(r.Plan.Steps); p.err != nil {
+		return p.err
+	}
+	binary.LittleEndian.PutUint32(p.b, crc32.ChecksumIEEE(p.b[crc32.Size:]))
+	// It is written in place and not synced, since the checksum tells a torn one.
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o600)
+	if err != nil {
+		return err
+	}
+	if _, err = f.Write(p.b); err != nil {
+		_ = f.Truncate(0) // give the room back
+	}
+	if closeErr := f.Close(); err == nil {
+		err = closeErr
+	}
+	return err
+}
+
+// Load returns the compile in the file at path if compiling in would give the same,
+// and otherwise nil.
+func Load(path string, in compile.Input) *compile.Result {
+	data := readOwn(path)
+	id, err := key(in)
+	if err != nil || len(data) <= crc32.Size || binary.LittleEndian.Uint32(data) != crc32.ChecksumIEEE(data[crc32.Size:]) {
+		return nil
+	}
+	// Nothing changes data from here on, and a copy would double the largest allocation of a run.
+	u := unpacker{Unpacker: value.Unpacker{Rest: unsafe.String(&data[crc32.Size], len(data)-crc32.Size)}}
+	if u.Text() != id {
+		return nil
+	}
+	reads := make([]repo.Read, u.Count())
+	for i := range reads {
+		reads[i] = repo.Read{Path: u.Text(), Sum: u.Text(), Kind: repo.ReadKind(u.Uint())}
+	}
+	var checking sync.WaitGroup
+	unchanged := false
+	checking.Go(func() { unchanged = repo.Unchanged(in.Repo, reads) })
+	defer checking.Wait()
+
+	var h header
+	if json.Unmarshal([]byte(u.Text()), &h) != nil || h.Plan == nil || len(h.Plan.StaleFacts(in.Facts.Get, nil)) > 0 {
+		return nil
+	}
+	h.Plan.Steps, h.Plan.Contents = u.steps(), plan.Contents{}
+	if checking.Wait(); !unchanged || u.Err != nil {
+		return nil
+	}
+	for _, read := range reads {
+		if read.Kind == repo.Streamed {
+			h.Plan.Contents[read.Sum] = repo.Opener(in.Repo, read.Path)
+		}
+	}
+	r := &compile.Result{Plan: h.Plan, Printed: h.Printed, Reads: func() []repo.Read { return reads }}
+	for _, d := range h.Warnings {
+		r.Warnings = append(r.Warnings, (*diag.Diagnostic)(d))
+	}
+	return r
+}
+
+// readOwn returns a regular file's bytes if nobody but this user could have written them.
+func readOwn(path string) []byte {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = f.Close() }()
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Mode()&0o022 != 0 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+		return nil
+	}
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(f, data); err != nil {
+		return nil
+	}
+	return data
+}

@@ -1,0 +1,178 @@
+package converge
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"simmer/providers"
+	"simmer/providers/host"
+	"simmer/runner/plan"
+)
+
+// Working ahead does not show in what a run does. Only providers that read nothing
+// but files are asked early, and any change discards their answers. All of it happens
+// while the run itself waits, so nothing is shared with a step in progress.
+const (
+	leastBatch = 32
+	mostBatch  = 2048
+	mostStaged = 128
+	// staleAfter bounds how old an answer may be, in case something else is changing files.
+	staleAfter = 100 * time.Millisecond
+)
+
+// ahead is the run's view of the steps to come.
+type ahead struct {
+	// steps is the main order with parts in place of their wholes. A nil stands for
+	// anything that could see or do more than files, which staging does not pass.
+	steps []*plan.Step
+	at    int // the last one whose turn has come
+
+	from    int    // where settled starts
+	settled []bool // which steps had nothing to do
+	asOf    int    // the length of the history then
+	read    time.Time
+	streak  int // the steps that have had nothing to do since the last change
+}
+
+// foreseeable reports whether s takes one action, by reading files alone.
+func (r *run) foreseeable(s *plan.Step) bool {
+	if len(s.Actions) != 1 || s.Parts != nil || len(s.OnlyIf)+len(s.NotIf) > 0 {
+		return false
+	}
+	p := r.providers.Find(s.Provider)
+	return p != nil && p.ReadsOnlyFiles != nil && p.ReadsOnlyFiles(s.Actions[0], s.Props.Map()) && !s.Props.HasDeferred()
+}
+
+func (r *run) lineUp(steps []*plan.Step) {
+	a := &r.ahead
+	for _, s := range steps {
+		prompts := slices.ContainsFunc(s.Notifies, func(n plan.Notification) bool { return n.Timing != plan.Delayed })
+		foreseeable := r.foreseeable(s)
+		if prompts || !foreseeable && (s.Parts == nil || s.Super != nil || len(s.OnlyIf)+len(s.NotIf) > 0) {
+			a.steps = append(a.steps, nil)
+		}
+		if foreseeable {
+			a.steps = append(a.steps, s)
+		}
+		for i := 0; i < len(s.Actions) && s.Parts != nil; i++ {
+			if parts, expanded := s.Parts[s.Actions[i]]; expanded && !slices.Contains(s.Super, s.Actions[i]) {
+				r.lineUp(parts)
+			} else {
+				a.steps = append(a.steps, nil)
+			}
+		}
+		if prompts {
+			a.steps = append(a.steps, nil)
+		}
+	}
+}
+
+// arrive finds the turn among the steps to come, and reports whether it is there.
+func (t *turn) arrive() bool {
+	a := &t.ahead
+	if t.answers != nil || t.record.NotifiedBy != "" || t.of.Parts != nil {
+		return false
+	}
+	for i := a.at; i < len(a.steps); i++ {
+		if a.steps[i] == t.of {
+			a.at = i
+			return true
+		}
+		if i == a.at+1 && !t.foreseeable(t.of) { // most turns are found at once, and need no such check
+			break
+		}
+	}
+	return false
+}
+
+// settledAhead reports whether the turn is known to have nothing to do.
+func (t *turn) settledAhead(ctx context.Context) bool {
+	a := &t.ahead
+	if a.asOf != len(t.history) {
+		a.settled, a.asOf, a.streak = nil, len(t.history), 0
+	}
+	a.streak++
+	if a.at >= a.from+len(a.settled) || t.began.Sub(a.read) > staleAfter {
+		// In a run that keeps changing things, most of what is read ahead would be wasted.
+		if a.settled = nil; a.streak < leastBatch/4 && len(t.history) > 0 {
+			return false
+		}
+		t.readAhead(ctx, min(max(leastBatch, 8*a.streak), mostBatch))
+	}
+	return a.settled[a.at-a.from]
+}
+
+func (r *run) readAhead(ctx context.Context, count int) {
+	const chunk = 8
+	a := &r.ahead
+	batch := a.steps[a.at:min(a.at+count, len(a.steps))]
+	a.from, a.settled = a.at, make([]bool, len(batch))
+	var next atomic.Int64
+	work := func() {
+		view, t := r.machine.Ahead(), &turn{run: r}
+		for first := int(next.Add(chunk)) - chunk; first < len(batch); first = int(next.Add(chunk)) - chunk {
+			for i := first; i < min(first+chunk, len(batch)); i++ {
+				if batch[i] != nil {
+					proposals, err := t.peek(ctx, view, batch[i])
+					a.settled[i] = err == nil && len(proposals) == 0
+				}
+			}
+		}
+	}
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(batch)/chunk, 8) - 1 {
+		workers.Go(work)
+	}
+	work()
+	workers.Wait()
+	a.read = time.Now()
+}
+
+// peek returns what a foreseeable step would propose now.
+func (t *turn) peek(ctx context.Context, view *host.View, s *plan.Step) ([]providers.Proposal, error) {
+	return (&providers.Turn{
+		Resource: providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: s.Props.Map()},
+		Run:      t, Action: s.Actions[0], Host: view,
+	}).Inspect(ctx, t.providers.Find(s.Provider))
+}
+
+// stageAhead has the new file that the turn is about to write share its sync with
+// those that directly follow.
+func (t *turn) stageAhead(ctx context.Context, first host.Write) {
+	if !t.linedUp || t.dry || t.machine.Staged(first.Path) || !host.CanStage(first) {
+		return
+	}
+	view := t.machine.Ahead()
+	isNew := func(path string) bool {
+		have, err := view.Stat(path)
+		return err == nil && !have.Exists()
+	}
+	if !isNew(first.Path) {
+		return
+	}
+	writes, rest := []host.Write{first}, t.ahead.steps[t.ahead.at+1:]
+	for _, s := range rest[:min(len(rest), mostStaged-1)] {
+		if s == nil {
+			break
+		}
+		proposals, err := t.peek(ctx, view, s)
+		if err == nil && len(proposals) == 0 {
+			continue
+		}
+		if err != nil || len(proposals) > 1 {
+			break
+		}
+		write, ok := proposals[0].Change.Op.(host.Write)
+		if !ok || !host.CanStage(write) || !isNew(write.Path) {
+			break
+		}
+		writes = append(writes, write)
+	}
+	if len(writes) > 1 {
+		t.machine.Stage(ctx, writes, t.state)
+	}
+}
