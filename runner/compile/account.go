@@ -124,7 +124,8 @@ func (c *compiler) calls(pos diag.Pos) (calls []Call) {
 		if at.Line > 0 && at != pos {
 			calls = append(calls, Call{callee, at})
 		}
-		if callee = frame.Name; callee == "<toplevel>" {
+		// A YAML recipe has no frame of its own, so it ends at the builtin that ran it.
+		if callee = frame.Name; callee == "<toplevel>" || at.Line == 0 && (callee == "include_recipe" || callee == "params") {
 			break
 		}
 	}

@@ -35,7 +35,7 @@ func (e *Explainer) findCookbook(name string) []*Answer {
 		if e.loadPlace(d.Name) < i {
 			a.Position = append(a.Position, line(d.Pos, "after %s, which it depends on", d.Name))
 		} else {
-			a.Position = append(a.Position, line(d.Pos, "before %s, though it depends on it: they are in a circle, which was entered there", d.Name))
+			a.Position = append(a.Position, line(d.Pos, "before %s, though it depends on it: they are in a circle, which the load order enters at %[1]s", d.Name))
 		}
 	}
 	if b.Via != nil {

@@ -158,7 +158,7 @@ func (e *Explainer) unknown(question, kind string) error {
 	bracketed(kindTag, e.plan.Tags...)
 	bracketed(kindList, slices.Collect(maps.Keys(e.account.Lists))...)
 
-	d := diag.New(diag.Pos{}, "nothing to explain", "Nothing on node %s is named %s.", e.plan.Node, e.masker.Hide(question))
+	d := diag.New(diag.Pos{}, "nothing to explain", "Nothing on node %s is named %q.", e.plan.Node, e.masker.Hide(question))
 	hint := diag.Suggest(question, names)
 	if _, rest, _ := strings.Cut(question, "["); hint == "" && kind == "" { // the right name with the wrong type
 		if same := e.named(strings.TrimSuffix(rest, "]")); len(same) > 0 {

@@ -118,6 +118,23 @@ func TestWinningWrites(t *testing.T) {
 	}
 }
 
+func TestAYAMLRecipeStartsItsOwnTrail(t *testing.T) {
+	e, err := explainer(map[string]string{
+		"recipes/default.star": `include_recipe("app::y")`,
+		"recipes/y.yml":        "resources:\n  - type: log\n    name: hello\n",
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	answers, err := e.Thing("log[hello]")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if why := answers[0].Why; len(why) != 3 || why[2].Text != "app::y declares log[hello]" {
+		t.Errorf("got %v", why)
+	}
+}
+
 func TestParsePath(t *testing.T) {
 	for text, want := range map[string][]string{
 		`a.b`: {"a", "b"}, `a."b.c".d`: {"a", "b.c", "d"}, `["a"]['b]'][80]`: {"a", "b]", "80"}, `a["b"].c`: {"a", "b", "c"},

@@ -194,8 +194,7 @@ func (b *builder) steps(steps []*plan.Step, prefix string, before int) (added []
 func (b *builder) relations(visit func(kind string, first, then []string, label, source string)) {
 	for _, r := range b.account.Relations {
 		// Where a whole is removed, its relations are those of the removal's order.
-		removal := func(key string) bool { return b.account.Resources[key] != nil && b.account.Resources[key].Removed }
-		if r.Kind == "owns" && slices.ContainsFunc(r.First, removal) {
+		if part := b.account.Resources[r.First[0]]; r.Kind == "owns" && part != nil && part.Removed && part.OwnedAt == r.Pos {
 			visit("before", r.First, r.Then, "removed first", r.Pos.String())
 		} else {
 			visit(r.Kind, r.First, r.Then, "", r.Pos.String())

@@ -74,12 +74,12 @@ func TestLongSidesCostTheirSum(t *testing.T) {
 }
 
 func TestARemovedWholeStillOwnsItsPart(t *testing.T) {
-	g := New(compiled(t, map[string]string{"default": `owns(directory("/d", action = "delete"), file("/d/f"))`}), Resources)
+	g := New(compiled(t, map[string]string{"default": "owns(directory(\"/d\", action = \"delete\"), file(\"/d/f\"))\nowns(\"recipe[app]\", file(\"/z\"))"}), Resources)
 	var got []string
 	for _, e := range g.Edges {
 		got = append(got, g.Nodes[e.From[0]].Label+" "+e.Kind+" "+g.Nodes[e.To[0]].Label)
 	}
-	if want := "file[/d/f] before directory[/d], directory[/d] owns file[/d/f]"; strings.Join(got, ", ") != want {
+	if want := "file[/d/f] before directory[/d], directory[/d] owns file[/z], directory[/d] owns file[/d/f]"; strings.Join(got, ", ") != want {
 		t.Errorf("got %q, want %s", got, want)
 	}
 }
