@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -193,18 +194,20 @@ func (v *View) open(path string) (io.ReadCloser, Info, error) {
 // ReadFile returns the bytes of the regular file that path leads to, through
 // any links. If there is none, the error is fs.ErrNotExist.
 func (v *View) ReadFile(path string) ([]byte, error) {
-	r, _, err := v.open(path)
+	r, info, err := v.open(path)
 	if err != nil && !isAbsent(err) {
 		var found string
 		if found, _, err = v.resolve(path, true); err == nil {
-			r, _, err = v.open(found)
+			r, info, err = v.open(found)
 		}
 	}
 	if err != nil {
 		return nil, cannot("read", path, err)
 	}
 	defer func() { _ = r.Close() }()
-	data, err := io.ReadAll(io.LimitReader(r, value.MaxText+1))
+	buf := bytes.NewBuffer(make([]byte, 0, min(info.Size, value.MaxText)+bytes.MinRead))
+	_, err = buf.ReadFrom(io.LimitReader(r, value.MaxText+1))
+	data := buf.Bytes()
 	if len(data) > value.MaxText {
 		return nil, fmt.Errorf("cannot read %s: it is larger than %d MiB", path, value.MaxText>>20)
 	}

@@ -1,9 +1,10 @@
 package packages
 
 import (
-	"errors"
+	"bufio"
+	"bytes"
 	"fmt"
-	"io/fs"
+	"io"
 	"slices"
 	"strings"
 
@@ -80,49 +81,59 @@ func readDatabase(view *host.View) (*database, error) {
 			return nil, err
 		}
 	}
-	status, err := view.ReadFile(dpkgStatus)
-	if errors.Is(err, fs.ErrNotExist) {
+	path, info, err := view.Follow(dpkgStatus)
+	if err != nil {
+		return nil, err
+	}
+	status, err := view.Open(path)
+	if !info.Exists() {
 		return nil, &host.MissingError{Need: host.NeedFile, Name: dpkgStatus, Hint: "provider apt needs a machine that dpkg manages"}
 	} else if err != nil {
 		return nil, err
 	}
-	db := &database{records: map[string][]record{}, unfinished: len(entries) > 0}
-	if err := db.parse(dpkgStatus, string(status)); err != nil {
+	defer func() { _ = status.Close() }()
+	const usualStanza = 900 // bytes
+	db := &database{records: make(map[string][]record, info.Size/usualStanza), unfinished: len(entries) > 0}
+	if err := db.parse(dpkgStatus, status); err != nil {
 		return nil, err
 	}
 	for i, name := range entries {
-		if err := db.parse(host.Join(dpkgUpdates, name), journal[i]); err != nil {
+		if err := db.parse(host.Join(dpkgUpdates, name), strings.NewReader(journal[i])); err != nil {
 			return nil, err
 		}
 	}
 	return db, nil
 }
 
-// parse adds the stanzas of text, each in place of any earlier one for its package.
-func (db *database) parse(path, text string) error {
+// parse adds the stanzas of a file, each in place of any earlier one for its package.
+// The status file is most of a megabyte, and little of it matters, so it is streamed.
+func (db *database) parse(path string, file io.Reader) error {
 	var r record
-	number := 0
-	for line := range strings.Lines(text) {
-		number++
+	lines := bufio.NewScanner(file)
+	lines.Buffer(make([]byte, 64<<10), 64<<20)
+	for number := 1; lines.Scan(); number++ {
+		line := lines.Bytes()
+		if len(line) == 0 {
+			db.add(r)
+			r = record{}
+			continue
+		}
 		if line[0] == ' ' || line[0] == '\t' || line[0] == '#' {
 			continue
 		}
-		key, content, ok := strings.Cut(line, ":")
-		content = strings.TrimSpace(content)
-		switch key {
-		case "\n", "\r\n":
-			db.add(r)
-			r, ok = record{}, true
+		key, content, ok := bytes.Cut(line, []byte(":"))
+		text := func() string { return string(bytes.TrimSpace(content)) }
+		switch string(key) {
 		case "Package":
-			r.name = content
+			r.name = text()
 		case "Architecture":
-			r.arch = content
+			r.arch = text()
 		case "Version":
-			r.version = content
+			r.version = text()
 		case "Provides":
-			r.provides = content
+			r.provides = text()
 		case "Status":
-			words := strings.Fields(content)
+			words := strings.Fields(text())
 			if ok = len(words) == 3; ok {
 				r.selection, r.state = words[0], words[2]
 			}
@@ -131,7 +142,9 @@ func (db *database) parse(path, text string) error {
 			return fmt.Errorf("cannot read %s: line %d is damaged; dpkg keeps an older copy in %s-old", path, number, dpkgStatus)
 		}
 	}
-	db.add(r)
+	if db.add(r); lines.Err() != nil {
+		return fmt.Errorf("cannot read %s: %w", path, lines.Err())
+	}
 	return nil
 }
 
