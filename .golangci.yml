@@ -22,6 +22,9 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+        # These return their receiver, for chaining.
+        - (*simmer/internal/diag.Diagnostic).WithHint
+        - (*simmer/internal/diag.Diagnostic).WithNote
     revive:
       rules:
         - name: context-as-argument

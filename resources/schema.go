@@ -98,7 +98,7 @@ func (d *Draft) reject(p *Prop, v value.Value, err error) {
 		fault.Hint = m.Hint
 	}
 	if v.Origin.File != "" && (v.Origin.File != d.Pos.File || v.Origin.Line != d.Pos.Line) {
-		fault = fault.WithNote(v.Origin, "the value was written here")
+		fault.WithNote(v.Origin, "the value was written here")
 	}
 	d.Report(p.Name, fault)
 }

@@ -20,7 +20,7 @@ import (
 const (
 	MaxSteps  = 100_000_000 // Starlark instructions and template steps
 	MaxLength = 5_000_000   // items in one list or range
-	MaxMemory = 512 << 20   // bytes that the process may grow by
+	MaxMemory = 256 << 20   // bytes that the process may grow by; see Allow
 	MaxCPU    = 15 * time.Second
 )
 
@@ -35,6 +35,7 @@ type Machine struct {
 	stopped  atomic.Pointer[diag.Diagnostic]
 	running  atomic.Pointer[string] // the file being read or run
 	excused  atomic.Int64           // processor time that does not count, in nanoseconds
+	allowed  atomic.Uint64          // bytes beyond MaxMemory
 	paused   atomic.Bool
 	deferred bool // whether any deferred text has been made
 }
@@ -102,6 +103,13 @@ func (m *Machine) Unmetered() (done func()) {
 		m.excused.Add(int64(cpuUsed() - start))
 		m.paused.Store(false)
 	}
+}
+
+// Allow raises the memory limit for source text that has been read, so that a large
+// repo compiles, and yet a small one that runs away is stopped early.
+func (m *Machine) Allow(source int) {
+	const perByte = 16
+	m.allowed.Add(uint64(source) * perByte)
 }
 
 // Caller returns the position of the innermost Starlark code that is running.
@@ -173,13 +181,13 @@ func (m *Machine) overrun(b *budget) *diag.Diagnostic {
 		return Limit("Look for a loop that does not end, or that works on huge values.",
 			"Evaluation took more than %s of processor time.", MaxCPU)
 	}
-	used := memoryInUse()
-	if used > b.memory+MaxMemory && used < b.memory+MaxMemory*5/4 {
+	used, most := memoryInUse(), MaxMemory+m.allowed.Load()
+	if used > b.memory+most && used < b.memory+most*5/4 {
 		runtime.GC() // near the line, garbage must not decide
 		used = memoryInUse()
 	}
-	if used > b.memory+MaxMemory {
-		return Limit("Look for a value that keeps growing.", "Evaluation took more than %d MiB of memory.", MaxMemory>>20)
+	if used > b.memory+most {
+		return Limit("Look for a value that keeps growing.", "Evaluation took more than %d MiB of memory.", most>>20)
 	}
 	return nil
 }

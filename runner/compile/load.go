@@ -95,6 +95,7 @@ func (c *compiler) read(file string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	c.machine.Allow(len(data))
 	return diag.UTF8Text(file, data)
 }
 

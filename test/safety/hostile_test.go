@@ -1,0 +1,183 @@
+package safety
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"simmer/providers/host"
+	"simmer/runner/converge"
+)
+
+// TestPipesNeverHang puts a pipe at each place where a run expects a file.
+func TestPipesNeverHang(t *testing.T) {
+	s := newScene(t)
+	s.compile(t, deployment)
+	calls := s.calls(t)
+	for _, name := range []string{"etc/web", "etc/key", "etc/stale", "old/data", "etc"} {
+		for _, moment := range append(moments(calls, size(5, calls), 7), 0) {
+			s.reset(t, before)
+			var count counter
+			result, err := s.converge(host.SystemFunc(func(c host.Call) (host.Reply, error) {
+				if count.next() == moment {
+					_ = os.RemoveAll(s.root + "/" + name)
+					_ = syscall.Mkfifo(s.root+"/"+name, 0o644) // its folder may be gone by now
+				}
+				if c.Verb == host.CallSpawn { // cp would wait for the pipe
+					return host.Reply{}, nil
+				}
+				return unsynced(c)
+			}), converge.Options{})
+			must(t, err)
+			if moment == 0 && name != "old/data" && result.OK() {
+				t.Fatalf("a pipe at %s is no failure", name)
+			}
+		}
+	}
+}
+
+// TestSwappedPaths has root manage a folder of another user's, who at each moment in turn
+// swaps one of its paths for a link to what only root may change.
+func TestSwappedPaths(t *testing.T) {
+	if os.Geteuid() != 0 && os.Getenv("CI") == "" {
+		t.Skip("giving a folder to another user needs root")
+	}
+	t.Parallel()
+	const stranger = 4321
+	s := newScene(t)
+	s.compile(t, `
+file(ROOT + "/home/sub/conf", content = "new", owner = 4321, mode = "0666", ignore_failure = True)
+file(ROOT + "/home/sub/fresh", content = "new", owner = 4321, ignore_failure = True)
+file(ROOT + "/home/sub/fresher", content = "new", owner = 4321, ignore_failure = True)
+file(ROOT + "/home/sub/meta", owner = 4321, mode = "0666", ignore_failure = True)
+file(ROOT + "/home/sub/inplace", content = "new", atomic_update = False, ignore_failure = True)
+directory(ROOT + "/home/sub", owner = 4321, mode = "0777", ignore_failure = True)
+link(ROOT + "/home/sub/link", to = "conf", owner = 4321, ignore_failure = True)
+directory(ROOT + "/home/sub/tree", action = "delete", recursive = True, ignore_failure = True)
+`)
+	inside := tree{"conf": "f 600 old", "meta": "f 600 old", "inplace": "f 600 old", "link": "f 600 old", "tree": "d 700", "tree/data": "f 600 old"}
+	start := tree{"home": "d 755", "home/sub": "d 755", "vault": "d 700"}
+	for name, entry := range inside {
+		start["home/sub/"+name], start["vault/"+name] = entry, entry
+	}
+	run := func(at func(n int)) int {
+		s.reset(t, start)
+		for name := range start {
+			if strings.HasPrefix(name, "home") {
+				must(t, os.Lchown(s.root+"/"+name, stranger, stranger))
+			}
+		}
+		var count counter
+		_, err := s.converge(host.SystemFunc(func(c host.Call) (host.Reply, error) {
+			at(count.next())
+			return unsynced(c)
+		}), converge.Options{})
+		must(t, err)
+		return count.next()
+	}
+	calls := run(func(int) {})
+	for seed, swap := range []string{"", "conf", "meta", "inplace", "link", "tree", "=conf", "=meta", "=inplace"} {
+		name, hard := strings.CutPrefix(swap, "=")
+		from, to := strings.TrimSuffix(s.root+"/home/sub/"+name, "/"), s.root+"/vault/"+name
+		for _, moment := range moments(calls, size(60, calls), uint64(seed)) {
+			run(func(n int) {
+				if n != moment || os.Rename(from, s.root+"/home/aside") != nil {
+					return
+				}
+				if hard {
+					must(t, os.Link(to, from))
+				} else {
+					must(t, os.Symlink(to, from))
+					must(t, os.Lchown(from, stranger, stranger))
+				}
+			})
+			if got := scan(t, s.root+"/vault"); !maps.Equal(got, inside) {
+				t.Fatalf("swapping %q at call %d changes root's files to %q", swap, moment, got)
+			}
+			for name := range start {
+				info, err := os.Lstat(s.root + "/" + name)
+				if strings.HasPrefix(name, "vault") && (err != nil || info.Sys().(*syscall.Stat_t).Uid != 0 || name == "vault" && info.Mode().Perm() != 0o700) {
+					t.Fatalf("swapping %q at call %d gives away %s", swap, moment, name)
+				}
+			}
+		}
+	}
+}
+
+// TestLargeFile deploys, compares, backs up and restores a file larger than the
+// memory that the binary is allowed.
+func TestLargeFile(t *testing.T) {
+	t.Parallel()
+	length := int64(size(136, 2048)) << 20
+	binary, s := buildSimmer(t), newScene(t)
+	s.reset(t, tree{})
+	source := s.job.Repo + "/cookbooks/app/files/large"
+	must(t, os.MkdirAll(s.job.Repo+"/cookbooks/app/files", 0o755))
+	must(t, os.WriteFile(source, nil, 0o644))
+	s.compile(t, `cookbook_file(ROOT + "/large")`)
+	run := func(wantStart string, args ...string) {
+		cmd := s.command(binary)
+		if args != nil {
+			cmd.Args = append(args, cmd.Args[2:]...)
+		}
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %v\n%s", cmd.Args, err, out)
+		}
+		f, err := os.Open(s.root + "/large")
+		must(t, err)
+		start, err := io.ReadAll(io.LimitReader(f, 3))
+		must(t, err)
+		info, err := f.Stat()
+		must(t, err)
+		if must(t, f.Close()); string(start) != wantStart || info.Size() != length {
+			t.Fatalf("the file starts with %q and has %d bytes", start, info.Size())
+		}
+	}
+	capped(t, &binary, 128<<20)
+	for _, start := range []string{"one", "one", "two"} {
+		must(t, os.WriteFile(source, []byte(start), 0o644))
+		must(t, os.Truncate(source, length))
+		run(start)
+	}
+	run("one", binary, "restore", s.root+"/large")
+}
+
+// capped puts in place of a binary a script that runs it under a limit on its data.
+func capped(t *testing.T, binary *string, bytes int) {
+	script := t.TempDir() + "/capped"
+	syscall.ForkLock.RLock() // no fork may inherit the open script
+	err := os.WriteFile(script, fmt.Appendf(nil, "#!/bin/sh\nulimit -d %d\nexec %q \"$@\"\n", bytes>>10, *binary), 0o755)
+	syscall.ForkLock.RUnlock()
+	must(t, err)
+	*binary = script
+}
+
+// TestLimitsUnderACap checks that runaway cookbooks meet simmer's limits before a
+// cap of 512 MB ends the process.
+func TestLimitsUnderACap(t *testing.T) {
+	t.Parallel()
+	binary, s := buildSimmer(t), newScene(t)
+	capped(t, &binary, 512_000_000)
+	s.compile(t, "")
+	for name, recipe := range map[string]string{
+		"doubling text":  "x = 'a'\nfor i in range(99):\n    x += x",
+		"doubling list":  "x = [0]\nfor i in range(99):\n    x += x",
+		"many strings":   "x = ['a' * 1000000 + str(i) for i in range(99999)]",
+		"many dicts":     "x = [[{'k': j} for j in range(9999)] for i in range(9999)]",
+		"recursion":      "def f(n):\n    return [f(n + 1)]\nf(0)",
+		"many resources": "for i in range(999999):\n    log(str(i))",
+		"endless loop":   "for i in range(999999):\n    for j in range(999999):\n        pass",
+	} {
+		if !*long && (name == "endless loop" || name == "many resources" || name == "many dicts") {
+			continue
+		}
+		must(t, os.WriteFile(s.job.Repo+"/cookbooks/app/recipes/default.star", []byte(recipe), 0o644))
+		if out, err := s.command(binary).CombinedOutput(); err == nil || !strings.Contains(string(out), "limit exceeded") {
+			t.Errorf("%s: %v\n%.300s", name, err, out)
+		}
+	}
+}

@@ -1,0 +1,50 @@
+package safety
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+)
+
+func buildSimmer(t *testing.T) string {
+	binary := t.TempDir() + "/simmer"
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "../../cmd/simmer")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("cannot build simmer: %v\n%s", err, out)
+	}
+	return binary
+}
+
+func (s *scene) command(binary string) *exec.Cmd {
+	return exec.Command(binary, "converge", "--config", os.DevNull, "--repo", s.job.Repo, "--state-dir", s.job.StateDir, "--node", "n", "--run-list", "app")
+}
+
+// TestKill sends the real binary SIGKILL at seeded moments of a run.
+func TestKill(t *testing.T) {
+	t.Parallel()
+	binary, s := buildSimmer(t), newScene(t)
+	s.compile(t, deployment)
+	span := time.Hour
+	for range 3 {
+		s.reset(t, before)
+		began := time.Now()
+		must(t, s.command(binary).Run())
+		span = min(span, time.Since(began))
+	}
+	random, killed := rand.New(rand.NewPCG(3, 0)), 0
+	for i := 0; killed < size(25, 1000); i++ {
+		s.reset(t, before)
+		cmd := s.command(binary)
+		must(t, cmd.Start())
+		time.Sleep(time.Duration(random.Float64() * float64(span)))
+		must(t, cmd.Process.Kill())
+		if cmd.Wait() != nil { // or else it had finished
+			killed++
+		}
+		s.recovers(t, fmt.Sprintf("kill %d", i))
+	}
+}
