@@ -27,6 +27,7 @@ func (t *turn) carryOut(ctx context.Context, proposals []providers.Proposal) err
 			}
 		case p.Parts:
 			err = t.runParts(ctx, t.of.Parts[t.record.Action])
+		case t.needless(p.Change.Op):
 		case p.Round == nil:
 			err = t.apply(ctx, p.Change)
 		case t.dry && !p.Foreseen && (t.record.changed || len(t.record.Changes) > 0):
@@ -88,6 +89,10 @@ func (t *turn) perform(ctx context.Context, op host.Op) (host.Outcome, error) {
 	if op == nil {
 		return host.Outcome{Changed: true}, nil
 	}
+	if reboot, ok := op.(host.Reboot); ok {
+		err := t.noteReboot(ctx, reboot)
+		return host.Outcome{Changed: err == nil}, err
+	}
 	if write, ok := op.(host.Write); ok {
 		t.stageAhead(ctx, write)
 	} else {
@@ -134,6 +139,8 @@ func (t *turn) describe(proposed providers.Change) Change {
 		c.Op = "metadata"
 	case host.Batch:
 		c.Op = "batch"
+	case host.Reboot:
+		c.Op = "reboot"
 	case host.Contact:
 		c.Op = "contact"
 	case host.Run:

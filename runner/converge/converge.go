@@ -63,6 +63,8 @@ type run struct {
 	owned   ownership
 	created map[string]state.Creation // read for the first orphan
 
+	reboot pendingReboot
+
 	history []host.Op
 	cache   map[string]any
 	managed *claims
@@ -78,7 +80,7 @@ func Run(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 		return nil, errors.New("cannot verify that a dry run is idempotent, since it changes nothing; leave out one of the two flags")
 	}
 	result, err := once(ctx, p, o)
-	if err != nil || !o.VerifyIdempotent || !result.OK() {
+	if err != nil || !o.VerifyIdempotent || !result.OK() || result.Reboot != "" {
 		return result, err
 	}
 	if o.Events != nil {
@@ -102,6 +104,7 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 		return nil, err
 	}
 	r.inherit()
+	r.inheritReboot()
 	if !o.InTurn {
 		r.lineUp(p.Steps)
 	}
@@ -111,11 +114,13 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	r.dropStrays()
 	r.judgeOrphans(ctx)
 	r.fail(r.saveOwned())
+	r.scheduleReboot()
 
 	if !r.dry {
 		r.result.Owed = r.state.Owed()
 	}
 	r.fail(r.state.Close())
+	r.startReboot(ctx)
 	r.result.Seconds = time.Since(began).Seconds()
 	if r.result.Status = "failed"; r.result.OK() {
 		r.result.Status = "ok"
@@ -178,7 +183,7 @@ func (r *run) mainOrder(ctx context.Context) {
 	halted := false
 	for _, s := range r.plan.Steps {
 		switch blame := r.fallout.holdsUp(s); {
-		case halted || r.stopping(ctx):
+		case halted || r.reboot.now || r.stopping(ctx):
 			if !idle(s) {
 				r.result.NotRun++
 			}

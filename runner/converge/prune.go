@@ -26,7 +26,7 @@ type Orphan struct {
 // judgeOrphans reports or prunes the parts that have left the plan, last first. Only
 // a successful run of the whole run list can tell that one has.
 func (r *run) judgeOrphans(ctx context.Context) {
-	if r.plan.Partial || !r.result.OK() {
+	if r.plan.Partial || r.reboot.now || !r.result.OK() {
 		return
 	}
 	var missing []*state.Part

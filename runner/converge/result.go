@@ -31,6 +31,7 @@ type Result struct {
 	Owed    []state.Debt `json:"owed,omitempty"` // what the next run will start its queue with
 	// ChangedAgain holds the steps that changed or failed in the second run of VerifyIdempotent.
 	ChangedAgain []*Step  `json:"changed_again,omitempty"`
+	Reboot       string   `json:"reboot,omitempty"` // why the run ends in a reboot, if it does
 	Orphans      []Orphan `json:"orphans,omitempty"`
 	Warnings     []string `json:"warnings,omitempty"`
 	Error        string   `json:"error,omitempty"` // a failure that is no step's
