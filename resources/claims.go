@@ -18,10 +18,27 @@ func Claims(typ string, props *value.Map) (paths, trees []string) {
 	for name := range props.Get("files").Map().All() {
 		paths = append(paths, get("path")+"/"+name)
 	}
-	if typ == "systemd_unit" {
+	trees = []string{get("destination"), get("virtualenv")}
+	switch typ {
+	case "systemd_unit":
 		paths = append(paths, unitPaths(props)...)
+	case "cron_d":
+		paths = append(paths, "/etc/cron.d/"+get("cron_name"))
+	case "sysctl":
+		paths = append(paths, SysctlFile(get("conf_dir"), get("key")))
+	case "swap_file":
+		if !props.Get("swappiness").IsNull() {
+			paths = append(paths, SysctlFile(SysctlFolder, "vm.swappiness"))
+		}
+	case "kernel_module":
+		load, options, block := ModuleFiles(props)
+		paths = append(paths, load, options, block)
+	case "ssh_known_hosts_entry", "mount", "alternatives":
+		paths = append(paths, get("file_location"), get("mount_point"), get("link"))
+	case "user":
+		paths = append(paths, get("home"))
 	}
-	return absolute(paths), absolute([]string{get("destination"), get("virtualenv")})
+	return absolute(paths), absolute(trees)
 }
 
 func unitPaths(props *value.Map) []string {

@@ -13,6 +13,16 @@ func (t *Type) Scope(props *value.Map) string {
 	switch t.Name {
 	case "service", "systemd_unit":
 		names = []string{"user", "drop_in"}
+	case "cron":
+		names = []string{"user"}
+	case "ssh_authorized_key":
+		names = []string{"user", "path", "key"}
+	case "ssh_known_hosts_entry":
+		names = []string{"file_location", "port", "key_type", "key"}
+	case "hosts_entry":
+		names = []string{"path", "ip_address"}
+	case "alternatives":
+		names = []string{"path"}
 	case "gem_package":
 		names = []string{"gem_binary", "version"}
 	case "pip_package":

@@ -110,11 +110,11 @@ func (t *Type) Is(name string) bool {
 // Builtin returns a fresh copy of each built-in type.
 func Builtin() []*Type {
 	pkg := packageType()
-	return append([]*Type{
+	return slices.Concat([]*Type{
 		fileType(), templateType(), cookbookFileType(), directoryType(), remoteDirectoryType(), linkType(),
 		executeType(), scriptType(), bashType(), logType(), notifyGroupType(),
 		remoteFileType(), archiveFileType(), gitType(), httpRequestType(), waitForType(),
 		lineType(), blockType(), settingType(), rsaKeyType(), ecKeyType(), certificateType(),
 		pkg, aptPackageType(pkg), serviceType(), systemdUnitType(),
-	}, managerTypes(pkg)...)
+	}, managerTypes(pkg), machineTypes())
 }

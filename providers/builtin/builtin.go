@@ -5,15 +5,18 @@ import (
 	"slices"
 
 	"simmer/providers"
+	"simmer/providers/accounts"
 	"simmer/providers/archive"
 	"simmer/providers/certificate"
 	"simmer/providers/command"
+	"simmer/providers/cron"
 	"simmer/providers/edit"
 	"simmer/providers/fetch"
 	"simmer/providers/files"
 	"simmer/providers/git"
 	"simmer/providers/initscript"
 	"simmer/providers/packages"
+	"simmer/providers/system"
 	"simmer/providers/systemd"
 )
 
@@ -31,5 +34,8 @@ func Providers() []*providers.Provider {
 		packages.Providers(),
 		systemd.Providers(),
 		initscript.Providers(),
+		accounts.Providers(),
+		cron.Providers(),
+		system.Providers(),
 	)
 }

@@ -95,7 +95,7 @@ func contradiction(a, b *resource) string {
 // nature tells a folder and a link from a file.
 func nature(t *resources.Type) string {
 	switch {
-	case t.Is("directory") || t.Is("remote_directory"):
+	case t.Is("directory") || t.Is("remote_directory") || t.Is("mount"):
 		return "folder"
 	case t.Is("link"):
 		return "link"

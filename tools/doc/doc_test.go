@@ -55,7 +55,7 @@ func TestFind(t *testing.T) {
 		"till.pass_":      "property till.pass_",
 		"shop":            "cookbook shop, recipe shop::default",
 		"on_off":          "template filter on_off",
-		"fqdn":            "fact networking.fqdn",
+		"codename":        "fact os.distro.codename",
 		"+=":              "statement augmented_assignment",
 		"elif":            "statement if",
 		"flie":            `Did you mean "file"?`,

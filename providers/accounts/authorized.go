@@ -1,0 +1,114 @@
+package accounts
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"simmer/providers"
+	"simmer/providers/etc"
+	"simmer/providers/host"
+	"simmer/resources"
+)
+
+func authorize(ctx context.Context, t *providers.Turn) error {
+	present, path := t.Action == "create", t.Props.Get("path").Str()
+	key, err := resources.ParsePublicKey(t.Props.Get("key").Str())
+	if err != nil {
+		return err
+	}
+	u, err := t.Host.User(ctx, t.Props.Get("user").String())
+	if err == nil && u.Name == "" && path == "" {
+		err = &host.MissingError{Need: host.NeedUser, Name: fmt.Sprint(u.UID)}
+	}
+	if !present && errors.As(err, new(*host.MissingError)) {
+		if err = nil; path == "" {
+			return nil
+		}
+	}
+	if err != nil {
+		return err
+	}
+	own := host.Meta{UID: &u.UID, GID: &u.GID, Mode: new(uint32(0o600))}
+	standard := path == ""
+	if standard {
+		path = host.Join(host.Join("/", u.Home), ".ssh/authorized_keys")
+	}
+	found, have, err := t.Host.FollowSafely(path)
+	if err != nil {
+		return err
+	}
+	old, err := etc.Read(t, found)
+	if err != nil {
+		return err
+	}
+	line := ""
+	if present {
+		comment := cmp.Or(t.Props.Get("comment").Str(), key.Comment, strings.Join(strings.Fields(t.Name), " "))
+		line = strings.TrimSpace(strings.Join([]string{strings.Join(t.Props.Get("options").Strings(), ","), key.Type, key.Data, comment}, " "))
+	}
+	text := etc.Rewrite(old, func(lines []string) []string {
+		return etc.Keep(lines, func(line string) bool { return authorizes(line, key) }, line)
+	})
+	if text == old && !present {
+		return nil
+	}
+	if standard && present {
+		if err := secureFolder(t, u, path); err != nil {
+			return err
+		}
+	} else if have.Exists() {
+		own = host.Meta{}
+	}
+	// A file that root put there is meant to be beyond the user, and sshd takes it.
+	if have.Exists() && have.UID == 0 && have.Mode&0o022 == 0 {
+		own = host.Meta{}
+	}
+	return etc.Put(t, path, text, own)
+}
+
+// secureFolder makes ~/.ssh, or closes it if sshd would refuse it as open to others.
+func secureFolder(t *providers.Turn, u host.User, file string) error {
+	path, _ := host.Split(file)
+	path, have, err := t.Host.FollowSafely(path)
+	meta := host.Meta{UID: &u.UID, GID: &u.GID, Mode: new(uint32(0o700))}
+	switch {
+	case err != nil:
+		return err
+	case !have.Exists():
+		if there, err := t.Host.Exists(host.Join("/", u.Home)); !there {
+			return cmp.Or[error](err, &host.MissingError{Need: host.NeedFolder, Name: u.Home, Hint: "give the user manage_home = True"})
+		}
+		t.Propose(providers.Change{Summary: "create " + path, Op: host.Mkdir{Path: path, Meta: meta}})
+	case have.Kind != host.Folder:
+		return fmt.Errorf("cannot keep keys in %s: it is a %s, not a folder", path, have.Kind)
+	case have.Mode&0o022 != 0:
+		etc.Align(t, path, have, meta)
+	}
+	return nil
+}
+
+// authorizes reports whether a line of authorized_keys is for key. A key that is
+// only quoted, in an option or a comment, does not count.
+func authorizes(line string, key resources.PublicKey) bool {
+	starts := func(text string) bool {
+		words := strings.Fields(text)
+		return len(words) >= 2 && words[0] == key.Type && words[1] == key.Data
+	}
+	if line = strings.TrimSpace(line); starts(line) || strings.HasPrefix(line, "#") {
+		return line[0] != '#'
+	}
+	for i, quoted := 0, false; i < len(line); i++ {
+		switch {
+		case strings.HasPrefix(line[i:], `\"`):
+			i++
+		case line[i] == '"':
+			quoted = !quoted
+		case !quoted && (line[i] == ' ' || line[i] == '\t'):
+			return starts(line[i:])
+		}
+	}
+	return false
+}

@@ -1,0 +1,162 @@
+package system
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"simmer/providers"
+	"simmer/providers/etc"
+	"simmer/providers/host"
+)
+
+func mountTool(name string) etc.Tool {
+	return etc.Tool{Name: name, Package: "mount (util-linux on other systems)"}
+}
+
+// A mounted is what the kernel has at a mount point.
+type mounted struct {
+	source, fstype string
+	flags          []string
+}
+
+// mountedAt returns the topmost mount at a path, or nil.
+func mountedAt(table, point string) (top *mounted) {
+	const colPoint, colFlags = 4, 5
+	for line := range strings.Lines(table) {
+		fields := columns(line)
+		// An automount stands at its point whether or not anything is mounted.
+		if i := slices.Index(fields, "-"); i > colFlags && i+2 < len(fields) && fields[colPoint] == point && fields[i+1] != "autofs" {
+			top = &mounted{source: fields[i+2], fstype: fields[i+1], flags: strings.Split(fields[colFlags], ",")}
+		}
+	}
+	return top
+}
+
+func inspectMount(t *providers.Turn) (point string, have *mounted, err error) {
+	if point, _, err = t.Host.Follow(t.Props.Get("mount_point").Str()); err != nil {
+		return "", nil, err
+	}
+	table, err := t.Host.ReadFile("/proc/self/mountinfo")
+	return point, mountedAt(string(table), point), err
+}
+
+func device(t *providers.Turn) string {
+	if kind := t.Props.Get("device_type").Str(); kind != "device" {
+		return strings.ToUpper(kind) + "=" + t.Props.Get("device").Str()
+	}
+	return t.Props.Get("device").Str()
+}
+
+func options(t *providers.Turn) string {
+	return cmp.Or(strings.Join(t.Props.Get("options").Strings(), ","), "defaults")
+}
+
+func binds(t *providers.Turn) bool {
+	return slices.ContainsFunc(strings.Split(options(t), ","), func(option string) bool { return option == "bind" || option == "rbind" })
+}
+
+func mount(_ context.Context, t *providers.Turn) error {
+	point, have, err := inspectMount(t)
+	if err != nil {
+		return err
+	}
+	if have == nil {
+		if there, err := t.Host.Exists(point); !there {
+			return cmp.Or[error](err, &host.MissingError{Need: host.NeedFolder, Name: point, Hint: "declare it first with directory(...)"})
+		}
+		return mountTool("mount").Propose(t, providers.Change{Summary: "mount " + point, To: device(t)},
+			"--types", t.Props.Get("fstype").Str(), "--options", options(t), "--source", device(t), "--target", point)
+	}
+	if have.isAnother(t, point) {
+		return fmt.Errorf("cannot mount %s at %s: %s is mounted there; unmount that first", device(t), point, have.source)
+	}
+	if lacking := have.lacks(strings.Split(options(t), ",")); len(lacking) > 0 {
+		return proposeRemount(t, point, providers.Change{From: strings.Join(have.flags, ","), To: strings.Join(lacking, ",")})
+	}
+	return nil
+}
+
+// isAnother reports whether m is certainly not what the resource declares. Shares and
+// FUSE file systems spell their sources in ways of their own, and get the benefit of the doubt.
+func (m *mounted) isAnother(t *providers.Turn, point string) bool {
+	follow := func(path string) (string, host.Info) {
+		found, info, _ := t.Host.Follow(path) // what cannot be inspected proves nothing
+		return found, info
+	}
+	want := device(t)
+	if tag, name, ok := strings.Cut(want, "="); ok && !strings.Contains(tag, "/") {
+		want = "/dev/disk/by-" + strings.ToLower(tag) + "/" + strings.Trim(name, `"`)
+	}
+	if !strings.HasPrefix(want, "/") {
+		return strings.HasPrefix(m.source, "/dev/") && m.source != "/dev/fuse" || m.fstype == "tmpfs" && t.Props.Get("fstype").Str() != "tmpfs"
+	}
+	want, wanted := follow(want)
+	if binds(t) {
+		_, there := follow(point)
+		return !wanted.SameFile(there)
+	}
+	if !strings.HasPrefix(m.source, "/") {
+		return wanted.Kind == host.Device || m.fstype == "tmpfs"
+	}
+	source, info := follow(m.source)
+	if wanted.Kind == host.Regular {
+		backing, _ := etc.Read(t, "/sys/block/"+strings.TrimPrefix(source, "/dev/")+"/loop/backing_file")
+		return info.Kind == host.Device && strings.TrimSpace(backing) != want
+	}
+	// Btrfs shows any one of its devices.
+	return wanted.Kind == host.Device && info.Kind == host.Device && source != want && m.fstype != "btrfs"
+}
+
+// lacks returns those of the options that the kernel shows alike for every file
+// system, and that are not in force. Of two that contradict, the last counts.
+func (m *mounted) lacks(options []string) (lacking []string) {
+	for _, pair := range [][2]string{{"ro", "rw"}, {"nosuid", "suid"}, {"nodev", "dev"}, {"noexec", "exec"}, {"noatime", "atime"}} {
+		last := ""
+		for _, option := range options {
+			if option == pair[0] || option == pair[1] {
+				last = option
+			}
+		}
+		if last != "" && slices.Contains(m.flags, pair[0]) != (last == pair[0]) {
+			lacking = append(lacking, last)
+		}
+	}
+	return lacking
+}
+
+func proposeRemount(t *providers.Turn, point string, c providers.Change) error {
+	c.Summary = "remount " + point
+	return mountTool("mount").Propose(t, c, "--options", "remount,"+options(t), "--target", point)
+}
+
+func remount(_ context.Context, t *providers.Turn) error {
+	point, have, err := inspectMount(t)
+	if have == nil {
+		t.Unsure("an earlier change may mount it")
+		return err
+	}
+	return proposeRemount(t, point, providers.Change{To: options(t)})
+}
+
+func unmount(_ context.Context, t *providers.Turn) error {
+	point, have, err := inspectMount(t)
+	if have == nil {
+		return err
+	}
+	if !t.Props.Get("device").IsNull() && have.isAnother(t, point) {
+		return nil
+	}
+	return mountTool("umount").Propose(t, providers.Change{Summary: "unmount " + point, From: have.source}, point)
+}
+
+func listMount(_ context.Context, t *providers.Turn) error {
+	point := t.Props.Get("mount_point").Str()
+	var want []string
+	if t.Action == "enable" {
+		want = []string{device(t), point, t.Props.Get("fstype").Str(), options(t), t.Props.Get("dump").String(), t.Props.Get("pass").String()}
+	}
+	return editFstab(t, colPoint, point, want)
+}

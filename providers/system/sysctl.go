@@ -1,0 +1,69 @@
+package system
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"simmer/providers"
+	"simmer/providers/etc"
+	"simmer/providers/host"
+	"simmer/resources"
+)
+
+// A parameter is a setting of the kernel.
+type parameter struct {
+	key, value, folder string
+	comments           []string
+	optional           bool
+}
+
+func applySysctl(_ context.Context, t *providers.Turn) error {
+	return parameter{
+		key: t.Props.Get("key").Str(), value: strings.Join(t.Props.Get("value").Strings(), " "), folder: t.Props.Get("conf_dir").Str(),
+		comments: t.Props.Get("comment").Strings(), optional: t.Props.Get("ignore_error").Bool(),
+	}.apply(t)
+}
+
+func removeSysctl(_ context.Context, t *providers.Turn) error {
+	return etc.Own(t, resources.SysctlFile(t.Props.Get("conf_dir").Str(), t.Props.Get("key").Str()), "")
+}
+
+// squeezed lets values compare, though the kernel parts numbers with tabs.
+func squeezed(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func (p parameter) apply(t *providers.Turn) error {
+	view, path := t.Host, resources.SysctlPath(p.key)
+	have, err := view.ReadFile(path)
+	switch absent := errors.Is(err, fs.ErrNotExist); {
+	case absent && p.optional:
+	case absent:
+		return &host.MissingError{Need: "kernel parameter", Name: p.key, Hint: "load its module in an earlier step, or set ignore_error = True"}
+	case err != nil:
+		return err
+	case squeezed(string(have)) != squeezed(p.value):
+		change := providers.Change{Summary: "set " + p.key, From: squeezed(string(have)), To: p.value}
+		if err := (etc.Tool{Name: "sysctl", Package: "procps"}).Propose(t, change, "-w", p.key+"="+p.value); err != nil {
+			return err
+		}
+		// Some versions of sysctl succeed when the kernel refuses, and the kernel may
+		// take only part of a value. Either would be a change on every run.
+		t.Propose(providers.Change{Summary: "read it back", Incidental: true, Op: host.Contact{Do: func(context.Context) error {
+			now, err := view.ReadFile(path)
+			if err == nil && squeezed(string(now)) != squeezed(p.value) {
+				err = fmt.Errorf("cannot set %s to %q: the kernel has %q; give a value that it takes, as it shows it", p.key, p.value, squeezed(string(now)))
+			}
+			return err
+		}}})
+	}
+	text := etc.Managed
+	for _, comment := range p.comments {
+		text += "# " + comment + "\n"
+	}
+	if p.optional {
+		text += "-"
+	}
+	return etc.Own(t, resources.SysctlFile(p.folder, p.key), text+p.key+" = "+p.value+"\n")
+}

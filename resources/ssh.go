@@ -1,0 +1,103 @@
+package resources
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"strings"
+	"time"
+
+	"simmer/internal/value"
+)
+
+const exampleKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f"
+
+// A PublicKey is an SSH key, as a line of a ".pub" file has it.
+type PublicKey struct{ Type, Data, Comment string }
+
+// ParsePublicKey reads "TYPE DATA COMMENT". Only the data is needed, since it
+// names its own type. The error never quotes the text, which may be a private key.
+func ParsePublicKey(text string) (PublicKey, error) {
+	text = strings.TrimSpace(text)
+	if checkField(value.String(text)) == nil {
+		words := strings.Fields(text)
+		for i, word := range words[:min(2, len(words))] {
+			if typ := publicKeyType(word); typ != "" && (i == 0 || words[0] == typ) {
+				return PublicKey{typ, word, strings.Join(words[i+1:], " ")}, nil
+			}
+		}
+	}
+	return PublicKey{}, &Mismatch{Problem: "is not one whole SSH public key", Hint: `Give the line of a ".pub" file, such as "ssh-ed25519 AAAA... ann@laptop".`}
+}
+
+// publicKeyType returns the first of the counted strings that a key consists of,
+// or "" if data is not a key or is cut short.
+func publicKeyType(data string) string {
+	rest, err := base64.StdEncoding.DecodeString(data)
+	var parts []string
+	for err == nil && len(rest) >= 4 && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-4) {
+		end := 4 + int(binary.BigEndian.Uint32(rest))
+		parts, rest = append(parts, string(rest[4:end])), rest[end:]
+	}
+	if len(rest) > 0 || len(parts) < 2 || !only(parts[0], alphanumeric+"-@.") {
+		return ""
+	}
+	return parts[0]
+}
+
+func checkPublicKey(v value.Value) error {
+	_, err := ParsePublicKey(v.Str())
+	return err
+}
+
+func checkKeyOptions(v value.Value) error {
+	for _, option := range v.Strings() {
+		name, setting, has := strings.Cut(option, "=")
+		inner := strings.ReplaceAll(setting, `\"`, "")
+		quoted := len(inner) >= 2 && inner[0] == '"' && strings.IndexByte(inner[1:], '"') == len(inner)-2
+		if !only(name, alphanumeric+"-") || has && !quoted {
+			return &Mismatch{Problem: "cannot hold " + value.String(option).Brief(), Hint: `Write each like "no-pty" or 'from="10.0.0.0/8"', with the double quotes.`}
+		}
+	}
+	return checkField(v)
+}
+
+func authorizedKeyType() *Type {
+	return &Type{
+		Name:    "ssh_authorized_key",
+		Doc:     "Lets one key log in as a user. Other keys in the file stay, so to replace a key, `delete` the old one.",
+		Actions: []Action{{"create", "Adds the key, or brings its options and comment into line."}, {"delete", "Removes each line that has the key."}},
+		Removes: []string{"delete"},
+		Props: Schema{
+			{Name: "user", Kind: String | Int, Required: true, Check: checkNamesOrIDs, Doc: "Who the key logs in as."},
+			{Name: "key", Kind: String, Required: true, Check: checkPublicKey, Doc: "The public key, as in its `.pub` file."},
+			{Name: "options", Kind: List, Of: String, Check: checkKeyOptions, Doc: "Limits as sshd spells them, such as `restrict` and `command=\"/usr/bin/backup\"`."},
+			{Name: "comment", Kind: String, Check: checkField, Doc: "What follows the key. If unset, the key's own comment, or else the resource's name."},
+			{Name: "path", Kind: Path, Doc: "The file, if not `.ssh/authorized_keys` in the user's home. A new one belongs to the user; an old one keeps its owner and mode."},
+		},
+		Example: `ssh_authorized_key("ann", user = "deploy", options = ["no-agent-forwarding"],
+                   key = "` + exampleKey + ` ann@laptop")`,
+	}
+}
+
+func knownHostType() *Type {
+	return &Type{
+		Name:    "ssh_known_hosts_entry",
+		Doc:     "Keeps a host's key in a `known_hosts` file. Other hosts, and the host's keys of other types, stay.",
+		Actions: []Action{{"create", "Adds the key, in place of another of its type."}, {"delete", "Removes the host's keys: all, or with `key` those of its type."}},
+		Removes: []string{"delete"},
+		Props: Schema{
+			{Name: "host", Kind: String, FromName: true, Check: spelled("._-:", "Give one host's name or address."), Doc: "The host's name or address."},
+			{Name: "key", Kind: String, Check: checkPublicKey, Doc: "Its public key. If unset, and the file has none of `key_type`, `ssh-keyscan` fetches it once and whoever answers is trusted."},
+			{Name: "key_type", Kind: String, Default: value.String("rsa"), OneOf: choices("rsa", "ecdsa", "ed25519", "ssh-rsa", "ssh-ed25519", "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp521"), Doc: "The type to fetch. A `key` tells its own."},
+			{Name: "port", Kind: Int, Default: value.Int(22), Check: between(1, 65535), Doc: "Where its SSH server listens."},
+			switchProp("hash_entries", "Writes a hash in place of the host's name."),
+			{Name: "file_location", Kind: Path, Default: value.String("/etc/ssh/ssh_known_hosts"), Doc: "The file."},
+			account("owner", "The file's owner."),
+			account("group", "The file's group."),
+			{Name: "mode", Kind: Mode, Doc: "The file's permissions. A new file gets `0644`."},
+		},
+		Refused: []Refusal{{"flush", "Each entry is written at its own turn. Remove it."}},
+		Timeout: 30 * time.Second,
+		Example: `ssh_known_hosts_entry("git.example.com", key = "` + exampleKey + `")`,
+	}
+}

@@ -1,0 +1,82 @@
+package resources
+
+import (
+	"strings"
+	"time"
+
+	"simmer/internal/value"
+)
+
+func checkDevice(v value.Value) error {
+	if v.Str() == "" || strings.ContainsAny(v.Str()[:1], "-#") {
+		return &Mismatch{Problem: "cannot be " + v.Brief(), Hint: `Write it like "/dev/sdb1", "LABEL=data" or "server:/export".`}
+	}
+	return checkField(v)
+}
+
+// fstabNumber is one of the last two columns, for which Chef takes False as 0.
+func fstabNumber(name string, standard int64, doc string) Prop {
+	return Prop{Name: name, Kind: Int, Default: value.Int(standard), Check: notNegative, Doc: doc, Coerce: func(v value.Value) (value.Value, error) {
+		if v.Equal(value.Bool(false)) {
+			return value.Int(0), nil
+		}
+		return v, nil
+	}}
+}
+
+func mountType() *Type {
+	const credentials = `Write a file that only root can read, and name it in the option "credentials=PATH".`
+	return &Type{
+		Name: "mount",
+		Doc:  "Manages whether a file system is mounted, and its line in `/etc/fstab`. With `action = [\"mount\", \"enable\"]`, only what has mounted reaches that file.",
+		Actions: []Action{
+			{"mount", "Mounts it. If it is mounted, remounts it when `ro`, `rw`, `nosuid`, `nodev`, `noexec` or `noatime` is declared and not in force."},
+			{"umount", "Unmounts it."},
+			{"unmount", "Is `umount`."},
+			{"remount", "Applies `options` again, if it is mounted."},
+			{"enable", "Has it mounted at boot."},
+			{"disable", "Takes it out of `/etc/fstab`."},
+		},
+		Removes: []string{"umount", "unmount", "disable"},
+		Removal: []string{"umount", "disable"},
+		Opposed: [][2]string{{"mount", "umount"}, {"mount", "unmount"}, {"enable", "disable"}},
+		Props: Schema{
+			{Name: "mount_point", Kind: Path, FromName: true, Check: checkField, Doc: "Where it is mounted. The folder must be there."},
+			{Name: "device", Kind: String, RequiredFor: []string{"mount", "enable"}, Check: checkDevice, Doc: "What is mounted: a device, an image, a share, or for `bind` a folder."},
+			{Name: "device_type", Kind: String, Default: value.String("device"), OneOf: choices("device", "label", "uuid"), Doc: "How `device` names it."},
+			{Name: "fstype", Kind: String, Default: value.String("auto"), Check: spelled("._-,", `Write it like "ext4".`), Doc: "The type of file system."},
+			{Name: "options", Kind: List, Of: String, Default: value.Strings("defaults"), Coerce: fromCommas, Check: checkField, Doc: "The options, as a list or with commas. To apply a change to those that `mount` does not compare, have the resource notify its own `remount`."},
+			fstabNumber("dump", 0, "The fifth column of `/etc/fstab`."),
+			fstabNumber("pass", 2, "The order in which it is checked at boot, and 0 for never. Write it `pass_`."),
+		},
+		Refused: []Refusal{
+			{"supports", `"remount" never unmounts. For that, use the actions "umount" and "mount".`},
+			{"enabled", `Use the action "enable".`},
+			{"fsck_device", "Only Solaris has it. Remove it."},
+			{"username", credentials}, {"password", credentials}, {"domain", credentials},
+		},
+		Timeout: 15 * time.Minute,
+		Example: `directory("/srv/data")
+mount("/srv/data", device = "LABEL=data", fstype = "ext4", options = ["noatime", "nofail"], action = ["mount", "enable"])`,
+	}
+}
+
+func swapFileType() *Type {
+	return &Type{
+		Name: "swap_file",
+		Doc:  "Manages a file that the kernel swaps to. It never replaces or removes a file that is not swap space.",
+		Actions: []Action{
+			{"create", "Makes the file and turns it on. One of another size is made afresh."},
+			{"remove", "Turns it off, and removes it and its line in `/etc/fstab`."},
+		},
+		Removes: []string{"remove"},
+		Props: Schema{
+			{Name: "path", Kind: Path, FromName: true, Check: checkField, Doc: "The file. On Btrfs, its folder needs `chattr +C`."},
+			{Name: "size", Kind: Int, RequiredFor: []string{"create"}, Check: between(1, 1<<24), Doc: "Its size in MiB."},
+			{Name: "persist", Kind: Bool, Doc: "`True` has it turned on at boot, and `False` takes it out of `/etc/fstab`."},
+			{Name: "swappiness", Kind: Int, Check: between(0, 200), Doc: "Sets `vm.swappiness`, as `sysctl` does. `remove` leaves that alone."},
+		},
+		Timeout: 10 * time.Minute,
+		Example: `swap_file("/var/swap", size = 2048, persist = True)`,
+	}
+}
