@@ -4,6 +4,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,6 +48,10 @@ type Job struct {
 	SecretCommand string   // fetches the secrets that the repo lacks
 	SecretBags    []string // the data bags whose strings must be encrypted
 
+	// What the repo's simmer.yaml has had fetched.
+	Cookbooks map[string]string // folders by name, which are laid over the repo
+	Inputs    *value.Map
+
 	// Print receives what cookbooks print. It may be nil.
 	Print func(pos diag.Pos, text string)
 }
@@ -77,7 +82,7 @@ func (j *Job) open() (fs.FS, error) {
 	case !info.IsDir():
 		return nil, diag.New(diag.Pos{}, "missing repo", "%s is not a folder.", j.Repo).WithHint("Point --repo at the folder that holds cookbooks/.")
 	}
-	return os.DirFS(j.Repo), nil
+	return repo.Overlay(os.DirFS(j.Repo), cookbook.Root, j.Cookbooks), nil
 }
 
 // Facts returns the node's facts, none of which has been gathered yet.
@@ -102,7 +107,8 @@ func (j *Job) Facts(ctx context.Context) (*facts.Set, error) {
 		root, _ := filepath.Abs(j.Repo) // without it, the relative path serves
 		for _, name := range cookbook.Names(repo.New(files)) {
 			dir := cookbook.Root + "/" + name + "/facts.d"
-			folders = append(folders, facts.Folder{FS: files, Dir: dir, OnDisk: filepath.Join(root, dir)})
+			home := cmp.Or(j.Cookbooks[name], filepath.Join(root, cookbook.Root, name))
+			folders = append(folders, facts.Folder{FS: files, Dir: dir, OnDisk: filepath.Join(home, "facts.d")})
 		}
 		return folders
 	}
@@ -112,7 +118,7 @@ func (j *Job) Facts(ctx context.Context) (*facts.Set, error) {
 // Input gathers what a compile depends on.
 func (j *Job) Input(ctx context.Context) (in compile.Input, err error) {
 	in = compile.Input{
-		Providers: builtin.Providers(), Node: j.Node, Environment: j.Environment, RunList: j.RunList,
+		Providers: builtin.Providers(), Node: j.Node, Environment: j.Environment, RunList: j.RunList, Inputs: j.Inputs,
 		CacheDir: state.CacheDir(j.StateDir), Print: j.Print, SecretBags: j.SecretBags, OtherSecrets: j.SecretCommand != "",
 	}
 	if in.Repo, err = j.open(); err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"simmer/agent/source"
 	"simmer/runner"
 	"simmer/runner/compile"
 )
@@ -17,9 +18,12 @@ func (a *app) applyCommand() *cobra.Command {
 			"that is for another node, or whose facts no longer hold. Facts that change by themselves, such as uptime and free space, do not count.",
 		Example: "simmer apply web1.plan --dry-run",
 		Args:    arguments(1, 1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			soft, hard, release := a.interrupts()
 			defer release()
+			if a.from.spec.Signers != "" || !source.Plain(args[0]) {
+				return a.applyRelease(soft, hard, cmd, args[0], &r)
+			}
 			p, file, err := runner.OpenPlan(args[0])
 			if err != nil {
 				return err

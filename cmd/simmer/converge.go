@@ -29,14 +29,15 @@ func (a *app) convergeCommand() *cobra.Command {
 			"Ctrl-C stops between steps, and a second one kills the running command.",
 		Example: "simmer converge --repo /srv/cookbooks --dry-run\nsimmer converge --run-list 'base,role[web]'",
 		Args:    arguments(0, 0),
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			soft, hard, release := a.interrupts()
 			defer release()
-			compiled, keep, err := a.job.CompileCached(soft)
+			policy, err := a.loadPolicy(soft, cmd, a.sourceSpec(), r.State.DryRun)
 			if err != nil {
 				return err
 			}
-			return a.carryOut(soft, hard, compiled, r, keep)
+			defer policy.Close()
+			return a.carryOut(soft, hard, policy.Compiled, r, policy.Keep)
 		},
 	}
 	cmd.Flags().BoolVar(&a.job.NoCache, "no-cache", false, "compile afresh, and keep no copy for the next run")

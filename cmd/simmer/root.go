@@ -37,6 +37,7 @@ type app struct {
 	only, skip []string
 	display    report.Options
 	job        runner.Job
+	from       sourcing
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -56,6 +57,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(flagError)
 	a.sharedFlags(root.PersistentFlags())
+	a.sourceFlags(root.PersistentFlags())
 	root.AddGroup(
 		&cobra.Group{ID: groupRun, Title: "Run:"},
 		&cobra.Group{ID: groupUnderstand, Title: "Understand:"},
@@ -67,7 +69,7 @@ func (a *app) rootCommand() *cobra.Command {
 }
 
 func (a *app) sharedFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&a.job.Repo, "repo", ".", "the `DIR` that holds cookbooks/")
+	flags.StringVar(&a.job.Repo, "repo", ".", "the `DIR` that holds cookbooks/, or the URL of a git repository, an archive or a release")
 	flags.StringVar(&a.job.StateDir, "state-dir", "", "the `DIR` for backups, owed notifications and the lock (default /var/lib/simmer for root, else ~/.local/state/simmer)")
 	flags.StringVar(&a.runList, "run-list", "", "run this `LIST`, such as a,b::c,role[d], in place of the node's own")
 	flags.StringVar(&a.job.Node, "node", "", "the node's `NAME` (default: this machine's fully qualified name)")
@@ -100,7 +102,7 @@ func (a *app) configure(cmd *cobra.Command) (err error) {
 	if err := (settings.File{Path: a.config, Required: flags.Changed("config"), Known: known}).Apply(flags); err != nil {
 		return err
 	}
-	if err := (settings.File{Path: filepath.Join(a.job.Repo, "simmer.yaml"), InRepo: true, Known: known}).Apply(flags); err != nil {
+	if err := a.repoSettings(cmd); err != nil {
 		return err
 	}
 	a.openConsole()
@@ -113,7 +115,10 @@ func (a *app) configure(cmd *cobra.Command) (err error) {
 	} else {
 		a.job.StateDir, err = filepath.Abs(a.job.StateDir)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return a.readyRepo(cmd)
 }
 
 func (a *app) openConsole() { a.console = report.NewConsole(a.stdout, a.stderr, a.display) }

@@ -101,7 +101,9 @@ func (file File) Apply(flags *pflag.FlagSet) error {
 	}
 	faults := diag.From(err)
 	for key, v := range doc.Map().All() {
-		faults.Add(file.setting(flags, key, v))
+		if !file.InRepo || key != "cookbooks" && key != "inputs" { // those are agent/source's to read
+			faults.Add(file.setting(flags, key, v))
+		}
 	}
 	faults.Quote(func(string) string {
 		text, _ := diag.Text(file.Path, data) // one that is not text has no line to show

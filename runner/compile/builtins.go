@@ -24,7 +24,7 @@ type builtin struct {
 
 func builtins() []builtin {
 	return slices.Concat(nodeBuiltins(), attributeBuiltins(), recipeBuiltins(), relationBuiltins(),
-		secretBuiltins(), siteBuiltins(), lookupBuiltins(), paramsBuiltins(), orderBuiltins(), ownsBuiltins(),
+		secretBuiltins(), inputBuiltins(), siteBuiltins(), lookupBuiltins(), paramsBuiltins(), orderBuiltins(), ownsBuiltins(),
 		defaultsBuiltins(), collectBuiltins(), propBuiltins(), typeBuiltins(), providerBuiltins(), definitionBuiltins())
 }
 

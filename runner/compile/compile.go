@@ -38,6 +38,8 @@ type Input struct {
 	SecretBags  []string // the data bags whose strings must be encrypted
 	// OtherSecrets says that a secret which the repo lacks is in another store.
 	OtherSecrets bool
+	// Inputs holds what input(name) gives. It may be nil.
+	Inputs *value.Map
 
 	// Explain asks for the Result's Account.
 	Explain bool
@@ -49,7 +51,7 @@ type Input struct {
 // Fingerprint stands for whatever else of in can change a plan, beside its repo, facts,
 // names, node file, run list and ENC. A cache is keyed on it.
 func (in Input) Fingerprint() value.Value {
-	return value.List(value.Bool(in.Explain), value.Bool(in.OtherSecrets), value.Strings(in.SecretBags...))
+	return value.List(value.Bool(in.Explain), in.Inputs.Value(), value.Bool(in.OtherSecrets), value.Strings(in.SecretBags...))
 }
 
 // Printed is one thing that a cookbook printed.

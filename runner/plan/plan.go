@@ -28,9 +28,10 @@ type Plan struct {
 	Cookbooks   []Cookbook  `json:"cookbooks"` // in load order
 	Loaded      []string    `json:"loaded"`    // as each finished; recipes left out
 	Attributes  value.Value `json:"attributes"`
-	Recipes     []Recipe    `json:"recipes"`   // as each began
-	Steps       []*Step     `json:"resources"` // in run order
-	Facts       []Fact      `json:"facts"`     // as first read
+	Recipes     []Recipe    `json:"recipes"`          // as each began
+	Steps       []*Step     `json:"resources"`        // in run order
+	Facts       []Fact      `json:"facts"`            // as first read
+	Inputs      []Input     `json:"inputs,omitempty"` // as first read
 	Relations   []Relation  `json:"relations,omitempty"`
 
 	// CacheDir is what cookbooks were told that cache_dir is, if any asked.
@@ -49,6 +50,12 @@ type Plan struct {
 type Cookbook struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
+}
+
+// An Input is fetched data that the compile read.
+type Input struct {
+	Name string `json:"name"`
+	Hash string `json:"hash"` // of its compact JSON
 }
 
 // A Recipe is one that ran.
