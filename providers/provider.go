@@ -33,6 +33,9 @@ type Provider struct {
 
 	Extra   resources.Schema // its own parameters, beside those it inherits
 	Actions map[string]Action
+	// Join returns properties that stand for two resources in one transaction, or nil
+	// if they cannot share one. A subclass does not inherit it.
+	Join func(action string, first, second *value.Map) *value.Map
 	// ReadsOnlyFiles says that an action needs nothing of its Turn but the properties,
 	// their contents and the paths that they name, and lists no folder. The runner may
 	// then ask it early, on another goroutine. A subclass does not inherit it.

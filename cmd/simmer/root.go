@@ -63,7 +63,8 @@ func (a *app) rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupUnderstand, Title: "Understand:"},
 		&cobra.Group{ID: groupWrite, Title: "Write:"},
 	)
-	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.applyCommand(), a.showCommand(), a.secretCommand(), a.restoreCommand(), a.factsCommand(), a.explainCommand(), a.graphCommand(), a.lookupCommand(), a.docCommand(), a.initCommand())
+	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.applyCommand(), a.showCommand(), a.secretCommand(), a.checkCommand(), a.fmtCommand(), a.testCommand(), a.restoreCommand(), a.factsCommand(), a.explainCommand(), a.graphCommand(), a.lookupCommand(), a.docCommand(), a.initCommand())
+	root.AddCommand(a.lockCommand(), a.publishCommand())
 	a.addCompletions(root)
 	return root
 }

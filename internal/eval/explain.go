@@ -71,8 +71,6 @@ func describe(message string) diag.Diagnostic {
 		d.Summary, d.Detail = "cookbook called fail", strings.TrimPrefix(message, "fail: ")
 	case strings.HasPrefix(message, "key ") && has("not in dict"): // first, since the key may be any text
 		d.Summary, d.Hint = "unknown key", `If it is optional, read it with "in" or .get(...).`
-	case strings.HasSuffix(message, "stack overflow"):
-		return *Limit("Look for a recursion that does not end.", "Calls are nested more than 100000 deep.")
 	case has("invalid call of non-function"):
 		d.Summary = NotCallable
 	case has("referenced before assignment"):

@@ -19,6 +19,7 @@ import (
 // Limits on one Machine. They are listed in docs/limits.md.
 const (
 	MaxSteps  = 100_000_000 // Starlark instructions and template steps
+	MaxCalls  = 10_000      // inside each other
 	MaxLength = 5_000_000   // items in one list or range
 	MaxMemory = 256 << 20   // bytes that the process may grow by; see Allow
 	MaxCPU    = 15 * time.Second
@@ -46,10 +47,25 @@ const machineKey = "machine"
 func New() *Machine {
 	m := &Machine{Thread: &starlark.Thread{}}
 	m.Thread.SetLocal(machineKey, m)
-	m.Thread.SetMaxExecutionSteps(MaxSteps)
-	m.Thread.OnMaxSteps = func(*starlark.Thread) { m.stop(tooManySteps()) }
+	m.Thread.SetMaxExecutionSteps(checkEvery)
+	m.Thread.OnMaxSteps = m.check
 	m.Thread.Print = func(*starlark.Thread, string) {}
 	return m
+}
+
+// checkEvery is how many steps pass between looks at the depth of calls. Starlark's
+// own bound on that is so high that memory would run out first.
+const checkEvery = 4096
+
+func (m *Machine) check(t *starlark.Thread) {
+	switch {
+	case t.Steps >= MaxSteps:
+		m.stop(tooManySteps())
+	case t.CallStackDepth() > MaxCalls:
+		m.stop(Limit("Look for a recursion that does not end.", "Calls are nested more than %d deep.", MaxCalls))
+	default:
+		t.SetMaxExecutionSteps(min(t.Steps+checkEvery, MaxSteps))
+	}
 }
 
 // Of returns the Machine that owns thread.

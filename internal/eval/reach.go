@@ -1,6 +1,9 @@
 package eval
 
 import (
+	"fmt"
+	"strings"
+
 	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -144,4 +147,46 @@ func Fitting(fn starlark.Value, args ...starlark.Value) starlark.Tuple {
 		return args[:min(len(args), f.NumParams())]
 	}
 	return args
+}
+
+// Shape returns text that is the same for two sources exactly when they differ only in
+// layout, comments, spare brackets and the spelling of literals.
+func (s Source) Shape() string {
+	if s.tree == nil {
+		return "invalid"
+	}
+	var b strings.Builder
+	var closers []string
+	syntax.Walk(s.tree, func(n syntax.Node) bool {
+		closer := ")"
+		switch n := n.(type) {
+		case nil:
+			b.WriteString(closers[len(closers)-1])
+			closers = closers[:len(closers)-1]
+			return true
+		case *syntax.ParenExpr:
+			closer = ""
+		case *syntax.Ident:
+			fmt.Fprintf(&b, "(%s", n.Name)
+		case *syntax.Literal:
+			fmt.Fprintf(&b, "(%v %q", n.Token, fmt.Sprint(n.Value))
+		case *syntax.BinaryExpr:
+			fmt.Fprintf(&b, "(binary %v", n.Op)
+		case *syntax.UnaryExpr:
+			fmt.Fprintf(&b, "(unary %v", n.Op)
+		case *syntax.AssignStmt:
+			fmt.Fprintf(&b, "(assign %v", n.Op)
+		case *syntax.BranchStmt:
+			fmt.Fprintf(&b, "(%v", n.Token)
+		case *syntax.IfStmt:
+			fmt.Fprintf(&b, "(if %d", len(n.True))
+		case *syntax.SliceExpr:
+			fmt.Fprintf(&b, "(slice %t %t", n.Lo == nil, n.Hi == nil)
+		default:
+			fmt.Fprintf(&b, "(%T", n)
+		}
+		closers = append(closers, closer)
+		return true
+	})
+	return b.String()
 }

@@ -53,9 +53,9 @@ func provider(name string, sys system, distributions []string, doc string) *prov
 	}
 	return &providers.Provider{
 		Name: name, Provides: []string{"service"}, Doc: doc,
-		WhenDoc: "the fact service_provider is " + name + ", or there is no such fact and os.name is " + strings.Join(distributions, " or "),
+		WhenDoc: "the fact service_provider is " + name + ", or it is none and os.name is " + strings.Join(distributions, " or "),
 		When: func(facts providers.Facts) (bool, error) {
-			if chosen, err := facts("service_provider"); err != nil || !chosen.IsNull() {
+			if chosen, err := facts("service_provider"); err != nil || !chosen.IsNull() && chosen.Str() != "none" {
 				return chosen.Str() == name, err
 			}
 			distribution, err := facts("os", "name")

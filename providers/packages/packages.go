@@ -19,10 +19,16 @@ import (
 // Providers returns fresh values of this package's providers.
 func Providers() []*providers.Provider {
 	apt := aptProvider()
-	return []*providers.Provider{
+	all := []*providers.Provider{
 		apt, dpkgProvider(apt), aptUpdateProvider(), aptKeyringProvider(), dnfProvider(), rpmProvider(), zypperProvider(),
 		pacmanProvider(), apkProvider(), gentooProvider(), sunProvider(), gemProvider(), pipProvider(),
 	}
+	for _, p := range all {
+		if slices.Contains([]string{"apt", "dnf", "zypper", "pacman", "apk"}, p.Name) {
+			p.Join = joinInstalls
+		}
+	}
+	return all
 }
 
 // onFamily has p provide packages on the nodes of one OS family.

@@ -31,6 +31,7 @@ type Catalog struct {
 	Definitions []Definition          // by name
 	Filters     []Filter              // the cookbooks' own, by name
 	Recipes     []RecipeSchema        // by cookbook order, then name
+	Attributes  []node.Write
 	// Expands tells which actions of a provider are made of other resources.
 	Expands  map[string][]string
 	Warnings diag.List
@@ -84,7 +85,9 @@ func (c *compiler) describe(catalog *Catalog) {
 	}) {
 		return
 	}
+	c.wholeRepo = true
 	c.loadCookbooks()
+	catalog.Attributes = c.attributes.merged.Writes
 	for _, name := range embedded.Types() {
 		c.findType(name)
 	}

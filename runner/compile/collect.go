@@ -154,7 +154,7 @@ func (c *compiler) collected(args starlark.Tuple, kwargs []starlark.Tuple) (star
 	}
 	pos := c.machine.Caller()
 	if pos.File == "" {
-		pos.File = "a template"
+		pos.File = c.sources.rendering
 	}
 	if p := c.pool(name); p.wanted.File == "" {
 		p.wanted = pos

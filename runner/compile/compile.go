@@ -126,6 +126,7 @@ type compiler struct {
 	recipes      map[string]*recipe
 	recipeOrder  []*recipe
 	recipesEnded bool
+	wholeRepo    bool // every cookbook is loaded
 	describing   bool // recipes run only as far as their params
 	root         *scope
 	resources    []*resource          // in written order, parts too

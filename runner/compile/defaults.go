@@ -67,8 +67,8 @@ func (c *compiler) checkPreset(p preset, site bool) bool {
 	if t == nil && def == nil {
 		if !site {
 			c.reportAt(p.pos, "", c.unknownType(p.typ, "resource type", c.typeNames()))
-		} else if near := diag.Suggest(p.typ, c.typeNames()); near != "" {
-			c.reportAt(p.pos, "", diag.New(p.pos, "defaults are skipped", "This node loads no resource type %q.", p.typ).WithHint(near).AsWarning())
+		} else {
+			c.doubtPreset(p.pos, "", "resource type", p.typ, c.typeNames())
 		}
 		return false
 	}
@@ -90,6 +90,7 @@ func (c *compiler) checkPreset(p preset, site bool) bool {
 			c.checkExtra(d, t, mergeExtra(value.Value{}, p.given.Get(key)))
 		case key == "provider" && site && v.Str() != "" && c.findProvider(v.Str()) == nil:
 			p.given.Delete(key)
+			c.doubtPreset(p.pos, key, "provider", v.Str(), c.providers.Names())
 		case key == "provider" && v.Str() != "":
 			c.named(d, key, t, v.Str(), p.pos)
 		case key == "action" && !v.Holds(value.OpaqueKind):
@@ -103,6 +104,15 @@ func (c *compiler) checkPreset(p preset, site bool) bool {
 	return c.mistakes == before
 }
 
+// doubtPreset warns of a site default that is skipped, if that looks like a typo or
+// no cookbook at all declares what it names.
+func (c *compiler) doubtPreset(pos diag.Pos, argument, noun, name string, known []string) {
+	if near := diag.Suggest(name, known); near != "" || c.wholeRepo {
+		c.reportAt(pos, argument, diag.New(pos, "defaults are skipped", "No cookbook that is loaded declares the %s %q.", noun, name).
+			WithHint(near).WithHint("Remove it, or add the cookbook.").AsWarning())
+	}
+}
+
 func (c *compiler) loadedExtras(extra value.Value, pos diag.Pos) value.Value {
 	if extra.Kind() != value.MapKind {
 		return extra
@@ -112,9 +122,8 @@ func (c *compiler) loadedExtras(extra value.Value, pos diag.Pos) value.Value {
 		if c.findProvider(name) != nil {
 			continue
 		}
-		if kept.Delete(name); diag.Nearest(name, c.providers.Names()) != "" {
-			c.reportAt(pos, "extra", diag.New(pos, "defaults are skipped", "This node loads no provider %q.", name).WithHint(diag.Suggest(name, c.providers.Names())).AsWarning())
-		}
+		kept.Delete(name)
+		c.doubtPreset(pos, "extra", "provider", name, c.providers.Names())
 	}
 	return kept.Value().At(extra.Origin)
 }

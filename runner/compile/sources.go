@@ -32,6 +32,7 @@ type sources struct {
 	located   map[[2]string]string
 	templates map[string]parsedTemplate
 	blobs     map[string]value.Value
+	rendering string          // the template at hand
 	bound     map[string]bool // see bindTemplates
 }
 
@@ -304,6 +305,7 @@ func (c *compiler) template(file string) (*jinja.Template, error) {
 
 func (c *compiler) render(file string, variables *value.Map) (value.Value, error) {
 	defer c.machine.Working(file)()
+	c.sources.rendering = file
 	t, err := c.template(file)
 	if err != nil {
 		return value.Value{}, err

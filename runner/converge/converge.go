@@ -31,7 +31,7 @@ type Options struct {
 	Prune     bool // remove the orphans that simmer created
 	// VerifyIdempotent follows a successful run with another, in which any change is a failure.
 	VerifyIdempotent bool
-	InTurn           bool // read and stage nothing ahead of its turn
+	InTurn           bool // read, stage and install nothing ahead of its turn
 	AllDiffs         bool // make diffs of new files too, as a dry run does
 
 	// Stop, once closed, ends the run before its next step. Cancelling the context
@@ -65,6 +65,7 @@ type run struct {
 
 	reboot pendingReboot
 
+	carried map[*plan.Step]string // the steps whose work an earlier one has tried to do, and its id
 	history []host.Op
 	cache   map[string]any
 	managed *claims
@@ -181,7 +182,7 @@ func (r *run) stopping(ctx context.Context) bool {
 
 func (r *run) mainOrder(ctx context.Context) {
 	halted := false
-	for _, s := range r.plan.Steps {
+	for i, s := range r.plan.Steps {
 		switch blame := r.fallout.holdsUp(s); {
 		case halted || r.reboot.now || r.stopping(ctx):
 			if !idle(s) {
@@ -190,7 +191,7 @@ func (r *run) mainOrder(ctx context.Context) {
 			continue
 		case blame != "":
 			r.skip(s, blame)
-		case !r.declared(ctx, s, nil):
+		case !r.declared(ctx, r.plan.Steps[i:], nil):
 			if halted = !r.KeepGoing; !halted {
 				r.spread(s, s.ID)
 			}
@@ -201,11 +202,15 @@ func (r *run) mainOrder(ctx context.Context) {
 
 func idle(s *plan.Step) bool { return len(s.Actions) == 1 && s.Actions[0] == resources.Nothing }
 
-// declared takes the actions that s was declared with, and reports whether the
-// order that s is in may go on.
-func (r *run) declared(ctx context.Context, s *plan.Step, whole *turn) bool {
-	for _, action := range s.Actions {
-		if action != resources.Nothing && (r.stopping(ctx) || !r.take(ctx, r.newTurn(s, action, whole))) {
+// declared takes the actions that the first of steps was declared with, and reports
+// whether their order may go on.
+func (r *run) declared(ctx context.Context, steps []*plan.Step, whole *turn) bool {
+	for _, action := range steps[0].Actions {
+		if action == resources.Nothing {
+			continue
+		}
+		t := r.newTurn(steps[0], action, whole)
+		if t.following = steps[1:]; r.stopping(ctx) || !r.take(ctx, t) {
 			return false
 		}
 	}

@@ -22,8 +22,10 @@ type turn struct {
 	whole     *turn // the expanded resource that it is a part of
 	sensitive bool
 	began     time.Time
-	linedUp   bool  // it is among the steps that the run works ahead on
-	answers   *debt // the notification that it acts on, if any
+	linedUp   bool         // it is among the steps that the run works ahead on
+	following []*plan.Step // the steps after it in its order
+	joined    bool         // it has tried to do their work too
+	answers   *debt        // the notification that it acts on, if any
 
 	warned bool    // its before notifications have been sent
 	raised []*debt // its other notifications, once they are on disk
@@ -170,11 +172,11 @@ func (t *turn) try(ctx context.Context) error {
 
 func (t *turn) runParts(ctx context.Context, parts []*plan.Step) error {
 	t.record.Parts = nil // those of an earlier try
-	for _, part := range parts {
+	for i := range parts {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if t.declared(ctx, part, t) {
+		if t.declared(ctx, parts[i:], t) {
 			continue
 		}
 		for _, record := range t.record.Parts {
@@ -196,6 +198,17 @@ func (t *turn) provide(ctx context.Context) error {
 	proposals, err := t.inspect(ctx)
 	if err != nil {
 		return err
+	}
+	if len(proposals) == 0 {
+		t.creditCarried()
+		return nil
+	}
+	joined := t.joined
+	if done, err := t.together(ctx); done {
+		return err
+	}
+	if t.joined != joined { // the attempt may have done some of the work
+		return t.provide(ctx)
 	}
 	return t.carryOut(ctx, proposals)
 }

@@ -90,6 +90,7 @@ func builtinFacts() []fact {
 			{"speed", false, "The present clock rate, such as `2.45 GHz`."},
 			{"threads", false, "The number of threads in each core."},
 		}},
+		{"service_provider", (*machine).serviceProvider, "The init system that is running: `systemd`, `openrc`, `sysv`, or as in most containers `none`.", nil},
 		{"system_uptime", (*machine).uptime, "The time since the machine booted.", []key{
 			{"days", true, "The uptime in whole days."},
 			{"hours", true, "The uptime in whole hours."},

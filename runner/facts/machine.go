@@ -147,6 +147,19 @@ func (m *machine) accountName(path string, id int) value.Value {
 	return value.Value{}
 }
 
+// serviceProvider goes by what each init system puts in /run when it starts.
+func (m *machine) serviceProvider() value.Value {
+	switch {
+	case m.exists("run/systemd/system"):
+		return value.String("systemd")
+	case m.exists("run/openrc/softlevel"):
+		return value.String("openrc")
+	case m.exists("run/initctl") && m.exists("etc/inittab"):
+		return value.String("sysv")
+	}
+	return value.String("none")
+}
+
 func (m *machine) timezone() value.Value {
 	name, _ := time.Now().Zone()
 	return value.String(name)

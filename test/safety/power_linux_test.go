@@ -97,10 +97,15 @@ func (d *disk) survive(found tree, name string, ino uint64, random *rand.Rand) {
 		found[name] = fmt.Sprintf("d %o", now.perm)
 		all := maps.Clone(now.names)
 		maps.Copy(all, then.names)
+		named := map[uint64]string{}
 		for _, child := range slices.Sorted(maps.Keys(all)) {
-			if ino, there := []inode{then, now}[random.IntN(2)].names[child]; there {
-				d.survive(found, name+"/"+child, ino, random)
+			// A rename is atomic, so it does not leave the old name beside the new.
+			if ino, there := []inode{then, now}[random.IntN(2)].names[child]; there && (named[ino] == "" || now.names[child] == ino) {
+				named[ino] = child
 			}
+		}
+		for _, ino := range slices.SortedFunc(maps.Keys(named), func(a, b uint64) int { return strings.Compare(named[a], named[b]) }) {
+			d.survive(found, name+"/"+named[ino], ino, random)
 		}
 	default:
 		left := []inode{then, now}[random.IntN(2)]

@@ -47,6 +47,17 @@ func TestAptInstallsAListAndRepairsDrift(t *testing.T) {
 	m.changed(m.converge(""))
 }
 
+func TestAptNeighboursShareATransaction(t *testing.T) {
+	m, _ := debian(t, pkg{Name: "one"}, pkg{Name: "two"}, pkg{Name: "three"}, pkg{Name: "four"}, pkg{Name: "five"})
+	m.settles(`[package(name) for name in ["one", "dpkg", "two"]]
+package("three", only_if = "dpkg --status two")`, "install package[one]", "install package[two]", "install package[three]")
+	m.prints("grep -c ^Install: /var/log/apt/history.log", "2")
+
+	m.recipe(`[package(name) for name in ["four", "absent", "five"]]`)
+	m.failed(m.converge(""), "absent")
+	m.prints(states("four five"), "four 1.0 installed;")
+}
+
 // holdLock holds dpkg's lock for a time in the background, and leaves a mark just
 // before it lets go.
 func holdLock(seconds string) string {

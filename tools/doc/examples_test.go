@@ -16,12 +16,13 @@ import (
 	"simmer/providers/builtin"
 	"simmer/runner/compile"
 	"simmer/runner/facts"
+	"simmer/tools/cooktest"
 )
 
 const debianFacts = `{
 "disks": {"sda": {"size": "20.00 GiB", "size_bytes": 21474836480, "type": "ssd"}},
 "identity": {"gid": 0, "group": "root", "privileged": true, "uid": 0, "user": "root"},
-"is_virtual": true, "virtual": "kvm", "timezone": "UTC",
+"service_provider": "systemd", "is_virtual": true, "virtual": "kvm", "timezone": "UTC",
 "kernel": "Linux", "kernelmajversion": "6.1", "kernelrelease": "6.1.0-18-amd64", "kernelversion": "6.1.0",
 "memory": {"system": {"total": "4.00 GiB", "total_bytes": 4294967296}},
 "mountpoints": {"/": {"device": "/dev/sda1", "filesystem": "ext4", "options": ["rw"]}},
@@ -101,6 +102,13 @@ func fixture(e *Entry) map[string]string {
 }
 
 func compileExample(t *testing.T, e *Entry) error {
+	if strings.HasPrefix(e.ExampleIn, "tests/") {
+		files := fixture(e)
+		files["cookbooks/app/recipes/default.star"] = `notify(file("/etc/motd", content = "Welcome.\n", mode = "0644"), service("ssh"), action = "reload")`
+		cases, err := cooktest.Run(t.Context(), input(t, files), nil, "")
+		must(t, err)
+		return cases[0].Failure.Err()
+	}
 	compiled, err := compile.Compile(t.Context(), input(t, fixture(e)))
 	if err == nil && len(compiled.Warnings) > 0 {
 		return compiled.Warnings

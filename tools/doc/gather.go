@@ -16,6 +16,7 @@ import (
 	"simmer/providers/script"
 	"simmer/runner/compile"
 	"simmer/runner/facts"
+	"simmer/tools/cooktest"
 )
 
 // BuiltIn returns the catalog of an empty repo. It reads nothing of this machine.
@@ -31,6 +32,7 @@ func New(catalog *compile.Catalog, root *cobra.Command) *Reference {
 	entries := slices.Concat(
 		catalogEntries(catalog), commonEntries(), commandEntries(root),
 		fromManual(Builtin, compile.Manual()), fromManual(ActionFunction, script.Manual()), fromManual(Library, pure.Manual()),
+		fromManual(TestFunction, cooktest.Manual()),
 		fromManual(Statement, eval.Statements()), fromManual(Expression, eval.Expressions()),
 		fromManual(Universal, eval.Universals()), fromManual(Method, eval.Methods()),
 		fromManual(TemplateTag, jinja.Tags()), fromManual(TemplateFilter, jinja.Filters()),

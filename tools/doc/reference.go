@@ -68,6 +68,7 @@ const (
 	Provider         Kind = "provider"
 	Builtin          Kind = "builtin"
 	ActionFunction   Kind = "action function"
+	TestFunction     Kind = "test function"
 	Library          Kind = "library function"
 	Statement        Kind = "statement"
 	Expression       Kind = "expression"
@@ -123,7 +124,7 @@ func pages() []page {
 		{"cookbooks", "Cookbooks", "This repo's cookbooks, with their recipes and definitions.", []Kind{Cookbook, Recipe, Definition}},
 		{"resources", "Resources", "What a recipe can declare. Every type also takes the common properties. A property that is unset or `None` is left alone.", []Kind{Resource, CommonProperty, CommonRefusal}},
 		{"providers", "Providers", "How resources are carried out, and what each provider takes under `extra`.", []Kind{Provider}},
-		{"builtins", "Builtins", "The names that simmer gives to cookbook code, and the `ctx` that a provider's action receives.", []Kind{Builtin, ActionFunction}},
+		{"builtins", "Builtins", "The names that simmer gives to cookbook code and to its tests, and the `ctx` that a provider's action receives.", []Kind{Builtin, ActionFunction, TestFunction}},
 		{"library", "Library", "Functions without effects, for code and templates alike.", []Kind{Library}},
 		{"language", "Language", "Starlark as cookbooks write it: with `if` and `for` at the top of a file, sets and recursion, and without `while`.", []Kind{Statement, Expression, Universal, Method}},
 		{"templates", "Templates", "Jinja's tags, filters, tests and functions.", []Kind{TemplateTag, TemplateFilter, TemplateTest, TemplateFunction}},

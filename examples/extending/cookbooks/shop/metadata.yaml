@@ -1,4 +1,4 @@
 name: shop
 version: 1.0.0
 description: Two sites that use the other cookbooks.
-depends: [firewall, tls]
+depends: [tls]

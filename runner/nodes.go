@@ -1,0 +1,38 @@
+package runner
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"simmer/runner/node"
+	"simmer/runner/repo"
+)
+
+// SavedFacts is the folder of a repo in which NAME.json holds what "simmer facts
+// --json" printed on node NAME.
+const SavedFacts = "facts"
+
+// Nodes returns the names of the nodes that the repo has a file or saved facts for.
+// "default" is among them if nodes/ has that file.
+func (j *Job) Nodes() ([]string, error) {
+	files, err := j.open()
+	if err != nil {
+		return nil, err
+	}
+	r := repo.New(files)
+	names := slices.Concat(node.Names(r), r.Stems(SavedFacts, ".json"))
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// For returns the job for another node, with its saved facts if the repo has them.
+func (j *Job) For(name string) *Job {
+	other := *j
+	other.Node = name
+	saved := filepath.Join(j.Repo, SavedFacts, name+".json")
+	if _, err := os.Stat(saved); err == nil {
+		other.FactsFile = saved
+	}
+	return &other
+}
