@@ -88,7 +88,9 @@ func (r *Root) start(script string) (wait func() Result) {
 	qemu := r.qemu(ctx, accel, "root=/dev/vda rw quiet systemd.wants=testhost.service systemd.mask=serial-getty@ttyS0.service",
 		"-initrd", r.bootFile("initrd.img-*"), "-drive", "file=disk.img,format=raw,if=virtio,cache=unsafe",
 		"-serial", "file:console", "-serial", "file:stdout", "-serial", "file:stderr", "-serial", "file:status")
-	qemu.Dir = dir
+	if qemu.Dir = dir; r.reboots {
+		qemu.Args = append(qemu.Args, "-action", "reboot=reset")
+	}
 	var said strings.Builder
 	qemu.Stdout, qemu.Stderr = &said, &said
 	check(t, qemu.Start())

@@ -23,17 +23,17 @@ type Guest struct{ t testing.TB }
 // so share one boot. A -run flag selects among them.
 func InGuest(t *testing.T, test func(), packages ...string) {
 	t.Helper()
-	runInGuest(t, test, packages, func() {})
+	runInGuest(t, test, packages, func(*Root) {}, func() {})
 }
 
 // InParallelGuest is t.Parallel and InGuest, but the machine starts at once. A long
 // test that waited for its turn among the others could end well after them.
 func InParallelGuest(t *testing.T, test func(), packages ...string) {
 	t.Helper()
-	runInGuest(t, test, packages, t.Parallel)
+	runInGuest(t, test, packages, func(*Root) {}, t.Parallel)
 }
 
-func runInGuest(t *testing.T, test func(), packages []string, started func()) {
+func runInGuest(t *testing.T, test func(), packages []string, prepare func(*Root), started func()) {
 	t.Helper()
 	if inGuest() {
 		test()
@@ -44,6 +44,7 @@ func runInGuest(t *testing.T, test func(), packages []string, started func()) {
 	r := NewRoot(t, packages...)
 	r.InstallSimmer()
 	r.CopyIn(self, guestBinary)
+	prepare(r)
 	pattern := "^" + regexp.QuoteMeta(t.Name()) + "$"
 	if _, subtests, ok := strings.Cut(flag.Lookup("test.run").Value.String(), "/"); ok {
 		pattern += "/" + subtests

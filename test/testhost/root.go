@@ -29,6 +29,7 @@ type Root struct {
 	t         testing.TB
 	dir, base string
 	lower     string // the layers beneath the root's own, as overlay's lowerdir
+	reboots   bool   // its virtual machine may reboot, where another would stop
 }
 
 // NewRoot returns a fresh Root, with the given Debian packages installed too. Each

@@ -1,0 +1,2 @@
+default["nginx"]["package"] = "nginx-light"
+default["nginx"]["backlog"] = 8192

@@ -1,0 +1,2 @@
+shop::server_name: staging.shop.example.com
+shop::report_schedule: daily
