@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"simmer/internal/diag"
@@ -74,6 +75,8 @@ func DefaultStateDir() (string, error) {
 
 func (j *Job) open() (fs.FS, error) {
 	switch info, err := os.Stat(j.Repo); {
+	case err != nil && strings.Contains(j.Repo, "://"): // it may hold credentials
+		return nil, diag.New(diag.Pos{}, "missing repo", "This needs a folder, and --repo is a URL.").WithHint("Clone the repo, and name that.")
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, diag.New(diag.Pos{}, "missing repo", "There is no folder %s.", j.Repo).
 			WithHint(`Point --repo at the folder that holds cookbooks/, or start one with "simmer init DIR".`)

@@ -32,7 +32,7 @@ func (s *Source) fetchArchive(ctx context.Context, f *fetch) (*record, error) {
 	if r.Dir, err = repoIn(s.path("revisions", r.Name), s.address.dir); err != nil || f.signers == nil {
 		return r, err
 	}
-	return s.snapshot(s.path("revisions", r.Name, r.Dir), f)
+	return s.snapshot(ctx, s.path("revisions", r.Name, r.Dir), f)
 }
 
 // unpacked brings the archive into the store, unless last, which may be nil, is current.

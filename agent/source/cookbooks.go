@@ -145,7 +145,7 @@ func (s *Source) fetchCookbook(ctx context.Context, c *Locked) error {
 		if err != nil {
 			return err
 		}
-		files := tree.Tree{FS: os.DirFS(dir)}
+		files := tree.Tree{FS: os.DirFS(dir), Limit: s.spec.Limit}
 		hash, err := files.Hash()
 		if err != nil {
 			return err
@@ -154,7 +154,7 @@ func (s *Source) fetchCookbook(ctx context.Context, c *Locked) error {
 			return refused(`its files are not those that %s pins; if the change is expected, run "simmer lock --update %s"`, LockFile, c.Name)
 		}
 		c.Hash = hash
-		return s.store.install(s.cookbookFolder(hash), func(tmp string) error { return s.copyTree(files, tmp, hash) })
+		return s.store.install(s.cookbookFolder(hash), func(tmp string) error { return copyTree(files, tmp, hash) })
 	})
 	if err != nil {
 		return fmt.Errorf("cannot fetch cookbook %s from %s: %w", c.Name, s, err)

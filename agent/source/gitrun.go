@@ -61,6 +61,7 @@ func (a address) gitEnvironment() []string {
 		return slices.Contains(foreign, name)
 	})
 	config := [][2]string{{"core.hooksPath", os.DevNull}, {"gc.autoDetach", "false"}, {"maintenance.autoDetach", "false"}, {"core.fsync", "committed"}}
+	config = append(config, [2]string{"fetch.unpackLimit", "1"}) // what arrives stays one file, which pull can measure
 	if u, err := url.Parse(a.place); err == nil && a.user != nil {
 		password, _ := a.user.Password()
 		env = append(env, "SOURCE_USERNAME="+a.user.Username(), "SOURCE_PASSWORD="+password)
@@ -102,7 +103,7 @@ func (s *Source) sweepGit() {
 func (s *Source) pull(ctx context.Context, ref, into string) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	tooLarge, most := tree.TooLarge(s.spec.Limit), sizeOf(s.path("git", "objects"))+s.spec.Limit
+	tooLarge, most := tree.TooLarge(s.spec.Limit), sizeOf(s.path("git", "objects", "pack"))+s.spec.Limit
 	go func() {
 		for tick := time.Tick(250 * time.Millisecond); sizeOf(s.path("git", "objects", "pack")) <= most; {
 			select {

@@ -100,7 +100,11 @@ func staleInputs(inputs []input) (warnings []error) {
 // keepInputs makes inputs that have compiled the last good ones.
 func (s *Source) keepInputs(inputs []input) error {
 	for i := range inputs {
-		if err := writeRecord(s.inputFile(&inputs[i]), inputs[i].copy); err != nil {
+		err := s.store.create()
+		if err == nil {
+			err = writeRecord(s.inputFile(&inputs[i]), inputs[i].copy)
+		}
+		if err != nil {
 			return fmt.Errorf("cannot keep a copy of input %s: %w", inputs[i].name, err)
 		}
 	}

@@ -19,7 +19,7 @@ type Use struct {
 	// DryRun leaves the last good revision and inputs as they are.
 	DryRun bool
 	// Persist falls back on the last good revision whatever is wrong with the new one.
-	// Without it, only a source that is down does.
+	// Without it, only a source that is down does, and only if there is no Pin.
 	Persist bool
 }
 
@@ -75,7 +75,7 @@ func (s *Source) Load(ctx context.Context, u Use) (*Policy, error) {
 }
 
 func (s *Source) fallBack(ctx context.Context, u Use, why error) (*Policy, error) {
-	if ctx.Err() != nil || !u.Persist && !errors.Is(why, ErrDown) {
+	if ctx.Err() != nil || !u.Persist && (u.Pin != "" || !errors.Is(why, ErrDown)) {
 		return nil, why
 	}
 	rev, err := s.LastGood()

@@ -143,9 +143,9 @@ func (s *Source) fetchRelease(ctx context.Context, f *fetch) (*record, error) {
 
 // snapshot copies a folder, which with signers must hold a signed release of itself.
 // It is the copy that is checked, since the folder may change at any time.
-func (s *Source) snapshot(dir string, f *fetch) (*record, error) {
+func (s *Source) snapshot(ctx context.Context, dir string, f *fetch) (*record, error) {
 	stateDir, _ := os.Stat(s.spec.StateDir)
-	files := tree.Tree{FS: os.DirFS(dir), Skip: func(info fs.FileInfo) bool { return os.SameFile(info, stateDir) }}
+	files := tree.Tree{FS: os.DirFS(dir), Limit: s.spec.Limit, Skip: func(info fs.FileInfo) bool { return os.SameFile(info, stateDir) }}
 	seal := address{place: filepath.Join(dir, tree.Seal)}
 	if f.signers != nil && !exists(seal.place) {
 		return nil, refused(`it is not signed; sign the folder with "simmer publish --in-place"`)
@@ -156,7 +156,7 @@ func (s *Source) snapshot(dir string, f *fetch) (*record, error) {
 	}
 	r := &record{ID: hash, Time: time.Now().UTC().Truncate(time.Second), Name: shortHash(FolderRelease, hash)}
 	if f.signers != nil {
-		release, p, err := s.readRelease(context.Background(), seal, f)
+		release, p, err := s.readRelease(ctx, seal, f)
 		if err != nil {
 			return nil, err
 		}
@@ -167,12 +167,12 @@ func (s *Source) snapshot(dir string, f *fetch) (*record, error) {
 	} else if f.Good != nil && f.Good.ID == hash {
 		r.Time = f.Good.Time
 	}
-	return r, s.store.install(s.path("revisions", r.Name), func(tmp string) error { return s.copyTree(files, tmp, hash) })
+	return r, s.store.install(s.path("revisions", r.Name), func(tmp string) error { return copyTree(files, tmp, hash) })
 }
 
 // copyTree copies files, and checks that the copy has the given hash.
-func (s *Source) copyTree(files tree.Tree, dir, want string) error {
-	if err := files.Copy(dir, s.spec.Limit); err != nil {
+func copyTree(files tree.Tree, dir, want string) error {
+	if err := files.Copy(dir); err != nil {
 		return err
 	}
 	hash, err := tree.Tree{FS: os.DirFS(dir)}.Hash()

@@ -220,7 +220,7 @@ func (s *Source) fetch(ctx context.Context, f *fetch) (*record, error) {
 	if info, err := os.Stat(s.address.place); err != nil || !info.IsDir() {
 		return nil, down(errors.New("there is no such folder"))
 	}
-	return s.snapshot(s.address.place, f)
+	return s.snapshot(ctx, s.address.place, f)
 }
 
 // revision opens a record.

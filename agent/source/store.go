@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,10 +34,15 @@ func (s store) path(names ...string) string {
 	return filepath.Join(string(s), filepath.Join(names...))
 }
 
+// create gives the state directory, if it is new, the mode that runner/state would.
+func (s store) create() error {
+	stateDir := filepath.Dir(string(s))
+	return cmp.Or(os.MkdirAll(filepath.Dir(stateDir), 0o755), os.MkdirAll(stateDir, 0o711), os.MkdirAll(string(s), 0o700))
+}
+
 // locked runs work while no other simmer changes the store. The folder "tmp" is work's own.
 func (s store) locked(ctx context.Context, work func() error) error {
-	// The state directory's mode is that which runner/state gives it.
-	err := errors.Join(os.MkdirAll(filepath.Dir(string(s)), 0o711), os.MkdirAll(string(s), 0o700))
+	err := s.create()
 	var lock *os.File
 	if err == nil {
 		lock, err = os.OpenFile(s.path("lock"), os.O_RDWR|os.O_CREATE|unix.O_NOFOLLOW, 0o600)
@@ -51,7 +57,7 @@ func (s store) locked(ctx context.Context, work func() error) error {
 		}
 		select {
 		case <-ctx.Done():
-			return fmt.Errorf("another simmer is fetching: %w", context.Cause(ctx))
+			return down(fmt.Errorf("another simmer is fetching: %w", context.Cause(ctx)))
 		case <-time.After(lockPolling):
 		}
 	}

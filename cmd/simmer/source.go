@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -160,6 +162,11 @@ func (a *app) readyRepo(cmd *cobra.Command) error {
 	return nil
 }
 
+// untilInterrupted lets a signal end git, which has a session of its own.
+func untilInterrupted(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+}
+
 var errPlansOnly = errors.New(`--repo names a compiled plan, and this needs a repo; see the plan with "simmer converge --dry-run"`)
 
 // fetchRepo leaves the last good revision as it is. A plain folder is read unchecked,
@@ -172,7 +179,9 @@ func (a *app) fetchRepo(cmd *cobra.Command, equip bool) error {
 	rev := &source.Revision{Dir: a.job.Repo}
 	var stale error
 	if !source.Plain(a.job.Repo) {
-		if rev, err = src.Fetch(cmd.Context(), a.from.pin); errors.Is(err, source.ErrDown) && cmd.Name() != "publish" {
+		ctx, stop := untilInterrupted(cmd)
+		defer stop()
+		if rev, err = src.Fetch(ctx, a.from.pin); errors.Is(err, source.ErrDown) && ctx.Err() == nil && a.from.pin == "" && cmd.Name() != "publish" {
 			if good, _ := src.LastGood(); good != nil {
 				rev, stale, err = good, err, nil
 			}

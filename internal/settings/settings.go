@@ -107,7 +107,13 @@ func (file File) Apply(flags *pflag.FlagSet) error {
 	}
 	faults.Quote(func(string) string {
 		text, _ := diag.Text(file.Path, data) // one that is not text has no line to show
-		return text
+		lines := strings.Split(text, "\n")
+		for i, line := range lines {
+			if strings.Contains(line, "://") && strings.ContainsAny(line, "@?") {
+				lines[i] = "" // a URL may hold credentials
+			}
+		}
+		return strings.Join(lines, "\n")
 	})
 	return faults.Err()
 }

@@ -30,13 +30,15 @@ type Tree struct {
 	FS fs.FS
 	// Skip, which may be nil, leaves out more.
 	Skip func(fs.FileInfo) bool
+	// Limit, if it is set, is the most bytes to read. Links can make a small folder vast.
+	Limit int64
 }
 
 // A visitor gets each folder, with no body, and each file, in byte order.
 type visitor func(name string, info fs.FileInfo, body io.Reader) error
 
 func (t Tree) walk(visit visitor) error {
-	entries := 0
+	entries, size := 0, int64(0)
 	var descend func(dir string) error
 	descend = func(dir string) error {
 		found, err := fs.ReadDir(t.FS, dir)
@@ -58,6 +60,9 @@ func (t Tree) walk(visit visitor) error {
 					err = descend(name)
 				}
 			default:
+				if size += info.Size(); t.Limit > 0 && size > t.Limit {
+					return TooLarge(t.Limit)
+				}
 				err = t.file(name, info, visit)
 			}
 		}
@@ -101,9 +106,9 @@ func (t Tree) Hash() (string, error) {
 	return fmt.Sprintf("sha256:%x", all.Sum(nil)), err
 }
 
-// Copy makes the folder dir, and fills it with at most limit bytes.
-func (t Tree) Copy(dir string, limit int64) error {
-	return fill(dir, limit, func(w *writer) error {
+// Copy makes the folder dir, and fills it. The tree must have a Limit.
+func (t Tree) Copy(dir string) error {
+	return fill(dir, t.Limit, func(w *writer) error {
 		return t.walk(func(name string, info fs.FileInfo, body io.Reader) error { return w.add(name, info.Mode(), body) })
 	})
 }

@@ -1,0 +1,83 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"simmer/agent/source"
+	"simmer/internal/diag"
+	"simmer/runner/repo"
+)
+
+// factsDir is the folder of a repo that holds its nodes' saved facts.
+const factsDir = "facts"
+
+// Plans publishes NODE.release for each facts/NODE.json of the repo, or for the job's node
+// if it names one. If any node does not compile, it publishes nothing. stateDir is the
+// nodes' state directory, which a plan that uses cache_dir depends on.
+func Plans(ctx context.Context, o Options, stateDir string) (*Result, error) {
+	p, err := begin(ctx, o, o.Out)
+	if err != nil {
+		return nil, err
+	}
+	nodes := []string{o.Job.Node}
+	if o.Job.Node == "" {
+		nodes = repo.New(os.DirFS(o.Job.Repo)).Stems(factsDir, ".json")
+	}
+	if len(nodes) == 0 {
+		return nil, diag.New(diag.Pos{}, "no saved facts", "There is no %s/NODE.json in %s.", factsDir, o.Job.Repo).
+			WithHint(`Save each node's there, from what "simmer facts --json" prints on it.`)
+	}
+	p.Job.StateDir, p.Job.Print = stateDir, nil
+	return p.commit(nodes, func(dir string) error {
+		errs := make([]error, len(nodes))
+		var next atomic.Int64
+		var workers sync.WaitGroup
+		for range runtime.GOMAXPROCS(0) {
+			workers.Go(func() {
+				for i := int(next.Add(1)) - 1; i < len(nodes); i = int(next.Add(1)) - 1 {
+					errs[i] = p.plan(ctx, dir, nodes[i])
+				}
+			})
+		}
+		workers.Wait()
+		return firstFailure(nodes, errs)
+	})
+}
+
+func (p *publisher) plan(ctx context.Context, dir, node string) error {
+	job := p.Job
+	job.Node, job.FactsFile = node, filepath.Join(job.Repo, factsDir, node+".json")
+	compiled, err := job.Compile(ctx)
+	if err != nil {
+		return err
+	}
+	return p.add(dir, source.PlanRelease, node, ".plan", compiled.Plan.Encode)
+}
+
+// firstFailure shows one node's mistakes, since the others' are most often the same.
+func firstFailure(nodes []string, errs []error) error {
+	var faults diag.List
+	var failed []string
+	for i, err := range errs {
+		if err == nil {
+			continue
+		}
+		if failed = append(failed, nodes[i]); len(failed) == 1 {
+			faults.Add(err)
+		}
+	}
+	if failed == nil {
+		return nil
+	}
+	detail := "The plan of " + failed[0] + " fails"
+	if len(failed) > 1 {
+		detail += fmt.Sprintf(", and so do those of %d more, such as %s", len(failed)-1, failed[1])
+	}
+	return append(faults, diag.New(diag.Pos{}, "nothing is published", "%s.", detail))
+}
