@@ -83,7 +83,11 @@ func (r *Root) start(script string) (wait func() Result) {
 	if r.kvmWorks() {
 		accel = "kvm"
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), bootLimit)
+	limit := bootLimit
+	if r.reboots {
+		limit += rebootLimit
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), limit)
 	t.Cleanup(cancel)
 	qemu := r.qemu(ctx, accel, "root=/dev/vda rw quiet systemd.wants=testhost.service systemd.mask=serial-getty@ttyS0.service",
 		"-initrd", r.bootFile("initrd.img-*"), "-drive", "file=disk.img,format=raw,if=virtio,cache=unsafe",

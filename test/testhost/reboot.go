@@ -8,7 +8,10 @@ import (
 	"time"
 )
 
-const rebootMark = "/testhost/rebooted"
+const (
+	rebootMark  = "/testhost/rebooted"
+	rebootLimit = 3 * time.Minute // beyond bootLimit
+)
 
 // AcrossReboot is InParallelGuest for a test in two parts, on a root that prepare has
 // had. If before passes, reboot must have the machine restart, and then after runs.
