@@ -3,13 +3,14 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"simmer/agent/history"
 	"simmer/agent/source"
 	"simmer/runner"
 	"simmer/runner/compile"
 )
 
 func (a *app) applyCommand() *cobra.Command {
-	var r runFlags
+	r := runFlags{record: history.Record{Cause: "apply"}}
 	cmd := &cobra.Command{
 		Use:     "apply FILE",
 		GroupID: groupRun,

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"simmer/agent/history"
 	"simmer/runner/compile"
 	"simmer/runner/converge"
 	"simmer/runner/state"
@@ -15,11 +16,14 @@ import (
 // runFlags say how converge and apply carry out a plan.
 type runFlags struct {
 	converge.Options
-	detailed bool
+	detailed    bool
+	record      history.Record // what is known of the run before it begins
+	historyKeep int
 }
 
 func (a *app) convergeCommand() *cobra.Command {
-	var r runFlags
+	r := runFlags{record: history.Record{Cause: "converge"}}
+	var unlessPaused bool
 	cmd := &cobra.Command{
 		Use:     "converge",
 		GroupID: groupRun,
@@ -30,6 +34,11 @@ func (a *app) convergeCommand() *cobra.Command {
 		Example: "simmer converge --repo /srv/cookbooks --dry-run\nsimmer converge --run-list 'base,role[web]'",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if unlessPaused {
+				if pause := a.client().Files.Paused(); pause != nil {
+					return a.skipPaused(pause)
+				}
+			}
 			soft, hard, release := a.interrupts()
 			defer release()
 			policy, err := a.loadPolicy(soft, cmd, a.sourceSpec(), r.State.DryRun)
@@ -37,10 +46,14 @@ func (a *app) convergeCommand() *cobra.Command {
 				return err
 			}
 			defer policy.Close()
+			if r.record.Revision = policy.Revision.ID; policy.Stale != nil {
+				r.record.Stale = policy.Stale.Error()
+			}
 			return a.carryOut(soft, hard, policy.Compiled, r, policy.Keep)
 		},
 	}
 	cmd.Flags().BoolVar(&a.job.NoCache, "no-cache", false, "compile afresh, and keep no copy for the next run")
+	cmd.Flags().BoolVar(&unlessPaused, "unless-paused", false, "do nothing while \"simmer pause\" holds, as a timer should")
 	a.runFlags(cmd.Flags(), &r)
 	return cmd
 }
@@ -53,6 +66,7 @@ func (a *app) runFlags(flags *pflag.FlagSet, r *runFlags) {
 	flags.BoolVar(&r.VerifyIdempotent, "verify-idempotent", false, "converge twice, and fail if anything changes again")
 	a.selectionFlags(flags)
 	a.lockFlag(flags, &r.State)
+	historyFlag(flags, &r.historyKeep)
 }
 
 func (a *app) lockFlag(flags *pflag.FlagSet, o *state.Options) {
@@ -75,6 +89,7 @@ func (a *app) carryOut(soft, hard context.Context, compiled *compile.Result, r r
 		}
 	}
 	view.End(result, time.Since(a.began))
+	a.remember(r.record, result, r.historyKeep)
 	if err == nil && a.display.JSON {
 		err = a.console.Document(result)
 	}

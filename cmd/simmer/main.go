@@ -25,7 +25,7 @@ type exitStatus int
 func (exitStatus) Error() string { return "the command has failed" }
 
 func run(args []string, stdout, stderr io.Writer) int {
-	a := &app{began: time.Now(), stdout: stdout, stderr: stderr}
+	a := &app{began: time.Now(), args: args, stdout: stdout, stderr: stderr}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	err := root.Execute()

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"simmer/agent"
 	"simmer/internal/diag"
 	"simmer/internal/settings"
 	"simmer/runner"
@@ -24,11 +25,13 @@ const (
 	groupRun        = "run"
 	groupUnderstand = "understand"
 	groupWrite      = "write"
+	groupOperate    = "operate"
 )
 
 // An app holds what the commands share.
 type app struct {
 	began          time.Time
+	args           []string // the command line, which the agent reads again
 	stdout, stderr io.Writer
 	console        *report.Console // nil until the settings are read
 
@@ -38,6 +41,8 @@ type app struct {
 	display    report.Options
 	job        runner.Job
 	from       sourcing
+	agent      agent.Config
+	agentRun   runFlags
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -62,9 +67,11 @@ func (a *app) rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupRun, Title: "Run:"},
 		&cobra.Group{ID: groupUnderstand, Title: "Understand:"},
 		&cobra.Group{ID: groupWrite, Title: "Write:"},
+		&cobra.Group{ID: groupOperate, Title: "Operate:"},
 	)
 	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.applyCommand(), a.showCommand(), a.secretCommand(), a.checkCommand(), a.fmtCommand(), a.testCommand(), a.restoreCommand(), a.factsCommand(), a.explainCommand(), a.graphCommand(), a.lookupCommand(), a.docCommand(), a.initCommand())
 	root.AddCommand(a.lockCommand(), a.publishCommand())
+	root.AddCommand(a.agentCommand(), a.statusCommand(), a.historyCommand(), a.triggerCommand(), a.pauseCommand(), a.resumeCommand())
 	a.addCompletions(root)
 	return root
 }

@@ -132,6 +132,11 @@ func (s service) propose(ctx context.Context, verb, from, to string) error {
 		if err != nil {
 			return err
 		}
+		if postpones(ctx, s.user, verb, u.id) {
+			err := s.refresh(u)
+			s.Propose(providers.Change{Summary: Postponed(verb, u.id)})
+			return err
+		}
 		command = s.systemctl(verb, "--", u.id)
 		if verb != "stop" {
 			if err := s.refresh(u); err != nil {

@@ -1,0 +1,89 @@
+package control
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"simmer/agent/history"
+	"simmer/runner/converge"
+)
+
+const patience = 10 * time.Second
+
+// A Client speaks to the agent of a state directory. With no agent there, all but
+// Trigger work on its files.
+type Client struct{ Files Files }
+
+// Status returns how the node stands.
+func (c Client) Status(ctx context.Context) (Status, error) {
+	return c.ask(ctx, http.MethodGet, "/v1/status", nil, func() error { return nil })
+}
+
+// Pause holds off the agent.
+func (c Client) Pause(ctx context.Context, p Pause) (Status, error) {
+	return c.ask(ctx, http.MethodPost, "/v1/pause", p, func() error { return c.Files.SetPause(&p) })
+}
+
+// Resume ends a pause.
+func (c Client) Resume(ctx context.Context) (Status, error) {
+	return c.ask(ctx, http.MethodPost, "/v1/resume", nil, func() error { return c.Files.SetPause(nil) })
+}
+
+// Trigger has the agent run, and passes on the run's events.
+func (c Client) Trigger(ctx context.Context, r Request, events func(converge.Event)) (record *history.Record, err error) {
+	err = c.call(ctx, http.MethodPost, "/v1/trigger", r, func(answer *json.Decoder) (err error) {
+		record, err = follow(answer, events)
+		return err
+	})
+	if errors.Is(err, ErrNoAgent) {
+		err = fmt.Errorf(`%w; start one, or run "simmer converge"`, err)
+	}
+	return record, err
+}
+
+func (c Client) ask(ctx context.Context, method, route string, body any, alone func() error) (s Status, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("the agent has not answered in %v", patience))
+	defer cancel()
+	err = c.call(ctx, method, route, body, func(answer *json.Decoder) error { return answer.Decode(&s) })
+	if !errors.Is(err, ErrNoAgent) {
+		return s, err
+	}
+	if err := alone(); err != nil {
+		return s, err
+	}
+	return c.Files.Status()
+}
+
+func (c Client) call(ctx context.Context, method, route string, body any, read func(*json.Decoder) error) error {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, method, "http://simmer"+route, bytes.NewReader(data))
+	if err != nil {
+		return err
+	}
+	transport := &http.Transport{
+		DisableKeepAlives: true,
+		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return c.Files.dial(ctx) },
+	}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	answer := json.NewDecoder(response.Body)
+	if response.StatusCode == http.StatusOK {
+		return read(answer)
+	}
+	var refusal message
+	_ = answer.Decode(&refusal) // without it, the status serves
+	return errors.New(cmp.Or(refusal.Error, "the agent answered "+response.Status))
+}

@@ -1,0 +1,126 @@
+// Package control is how an agent is observed and steered: the interface itself, the
+// socket that serves it, and the files that stand in for it while no agent runs.
+package control
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"simmer/agent/history"
+	"simmer/runner/converge"
+)
+
+// Format is the version of a Status's JSON, and of the files beside the socket.
+const Format = 1
+
+// An Agent is all that another package needs of one. It is safe for concurrent use.
+type Agent interface {
+	// Status returns how things stand, and a channel that is closed when that changes.
+	Status() (now Status, changed <-chan struct{})
+	// Trigger runs once any run in progress has ended, and returns the record. events may
+	// be nil, and must not block. If ctx ends, a run that has begun goes on.
+	Trigger(ctx context.Context, r Request, events func(converge.Event)) (*history.Record, error)
+	// Pause holds off runs and repairs, across restarts. A run in progress goes on.
+	Pause(Pause) error
+	// Resume ends a pause.
+	Resume() error
+	// Pin makes later runs use one revision, across restarts, or for "" the newest. It starts none.
+	Pin(revision string) error
+}
+
+// ErrHeld is the refusal of a trigger during a pause or a freeze window.
+var ErrHeld = errors.New("cannot run now")
+
+// A Request asks for a run.
+type Request struct {
+	DryRun bool   `json:"dry_run,omitempty"`
+	Force  bool   `json:"force,omitempty"` // even during a pause or a freeze window
+	Reason string `json:"reason,omitempty"`
+}
+
+// A Pause is a person's wish that the agent leave the machine alone.
+type Pause struct {
+	Reason string    `json:"reason,omitempty"`
+	By     string    `json:"by,omitempty"`
+	Since  time.Time `json:"since"`
+	Until  time.Time `json:"until,omitzero"` // zero for a pause that lasts until it is ended
+}
+
+// Holds reports whether p, which may be nil, is in force.
+func (p *Pause) Holds(now time.Time) bool {
+	return p != nil && (p.Until.IsZero() || now.Before(p.Until))
+}
+
+func (p *Pause) String() string {
+	text := "paused"
+	if p.By != "" {
+		text += " by " + p.By
+	}
+	if !p.Until.IsZero() {
+		text += " until " + p.Until.Local().Format(time.DateTime)
+	}
+	if p.Reason != "" {
+		text += ": " + p.Reason
+	}
+	return text
+}
+
+// The states of an agent.
+const (
+	Idle     = "idle"
+	Running  = "running"
+	Stopping = "stopping"
+	Stopped  = "stopped"
+)
+
+// A Status is how a node stands. What it points to is never changed.
+type Status struct {
+	Format  int       `json:"format"`
+	State   string    `json:"state"`
+	Since   time.Time `json:"since,omitzero"` // when it entered that state
+	Node    string    `json:"node,omitempty"`
+	Version string    `json:"version,omitempty"`
+	PID     int       `json:"pid,omitempty"`
+	Started time.Time `json:"started,omitzero"`
+
+	Source   string `json:"source,omitempty"`   // without credentials
+	Revision string `json:"revision,omitempty"` // that of the last run that was not a dry one
+	Pin      string `json:"pin,omitempty"`
+	// Stale says why the agent is on its last good revision, and SourceDown that this is
+	// for want of an answer.
+	Stale      string    `json:"stale,omitempty"`
+	StaleSince time.Time `json:"stale_since,omitzero"`
+	SourceDown bool      `json:"source_down,omitempty"`
+
+	Schedule    string    `json:"schedule,omitempty"`
+	NextRun     time.Time `json:"next_run,omitzero"`
+	Paused      *Pause    `json:"paused,omitempty"`
+	FrozenUntil time.Time `json:"frozen_until,omitzero"`
+
+	// LastRun is the last run of the whole plan, without its steps. Failures counts those in a row.
+	LastRun     *history.Record `json:"last_run,omitempty"`
+	LastSuccess time.Time       `json:"last_success,omitzero"`
+	Failures    int             `json:"failures"`
+
+	DriftMode string  `json:"drift_mode,omitempty"`
+	Watched   int     `json:"watched"`               // paths
+	Drifted   []Drift `json:"drifted,omitempty"`     // and not repaired
+	WatchErr  string  `json:"watch_error,omitempty"` // why some paths are polled
+
+	ConfigErr string `json:"config_error,omitempty"` // why the last reload was refused
+}
+
+// A Drift is a resource that is not as the plan has it.
+type Drift struct {
+	Resource string    `json:"resource"`
+	Since    time.Time `json:"since"`
+	Error    string    `json:"error,omitempty"` // why it cannot be checked or repaired
+	// HeldUntil is set while something else keeps changing it, and the agent backs off.
+	HeldUntil time.Time `json:"held_until,omitzero"`
+}
+
+// Healthy reports whether nothing needs a person.
+func (s Status) Healthy() bool {
+	return (s.LastRun == nil || s.LastRun.OK()) && s.Stale == "" && s.ConfigErr == "" && len(s.Drifted) == 0
+}

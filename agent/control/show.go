@@ -1,0 +1,85 @@
+package control
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"simmer/agent/history"
+	"simmer/internal/terminal"
+	"simmer/runner/report"
+)
+
+// Show prints a status, with what needs a person in capitals.
+func Show(c *report.Console, s Status, now time.Time) {
+	row := func(style terminal.Style, label, format string, args ...any) {
+		for line := range strings.SplitSeq(strings.TrimRight(fmt.Sprintf(format, args...), "\n"), "\n") {
+			fmt.Fprintln(c.Out, c.Colors.Paint(style, fmt.Sprintf("%-10s", label))+terminal.Safe(line))
+			label = ""
+		}
+	}
+	when := func(t time.Time) string {
+		gap, text := now.Sub(t).Round(time.Second), t.Local().Format(time.DateTime)
+		if gap < 0 {
+			return fmt.Sprintf("%s (in %v)", text, -gap)
+		}
+		return fmt.Sprintf("%s (%v ago)", text, gap)
+	}
+	const plain = terminal.Faint
+	if s.Node != "" {
+		row(plain, "Node", "%s", s.Node)
+	}
+	if s.State == Stopped {
+		row(plain, "Agent", "not running")
+	} else {
+		row(plain, "Agent", "%s since %s, process %d, version %s", s.State, when(s.Since), s.PID, s.Version)
+	}
+	if s.Paused != nil {
+		row(terminal.Yellow, "PAUSED", "%v", s.Paused)
+	}
+	if !s.FrozenUntil.IsZero() {
+		row(terminal.Yellow, "FROZEN", "runs only report until %s", when(s.FrozenUntil))
+	}
+	for _, r := range [][2]string{{"Source", s.Source}, {"Revision", history.Short(s.Revision)}, {"Pinned", s.Pin}} {
+		if r[1] != "" {
+			row(plain, r[0], "%s", r[1])
+		}
+	}
+	if s.Stale != "" {
+		since := ""
+		if !s.StaleSince.IsZero() {
+			since = " since " + when(s.StaleSince)
+		}
+		row(terminal.Red, "STALE", "on the last good revision%s, because:\n%s", since, s.Stale)
+	}
+	if s.ConfigErr != "" {
+		row(terminal.Red, "CONFIG", "the new settings were refused, and the old ones hold:\n%s", s.ConfigErr)
+	}
+	if r := s.LastRun; r == nil {
+		row(plain, "Last run", "none is recorded")
+	} else if row(plain, "Last run", "%s, %s: %s", when(r.Began), r.Cause, r.Outcome()); !r.OK() {
+		row(terminal.Red, "FAILED", "%s in a row; the last:\n%s", terminal.Count(max(s.Failures, 1), "run"), r.Failure())
+		if !s.LastSuccess.IsZero() {
+			row(plain, "Last good", "%s", when(s.LastSuccess))
+		}
+	}
+	if !s.NextRun.IsZero() {
+		row(plain, "Next run", "%s, by %s", when(s.NextRun), s.Schedule)
+	}
+	if s.DriftMode != "" {
+		row(plain, "Drift", "%s, watching %s", s.DriftMode, terminal.Count(s.Watched, "path"))
+	}
+	if s.WatchErr != "" {
+		row(terminal.Yellow, "POLLING", "%s", s.WatchErr)
+	}
+	for _, d := range s.Drifted {
+		switch {
+		case !d.HeldUntil.IsZero():
+			row(terminal.Red, "FIGHT", "%s keeps being changed by something else; left alone until %s", d.Resource, when(d.HeldUntil))
+		case d.Error != "":
+			row(terminal.Red, "DRIFTED", "%s since %s: %s", d.Resource, when(d.Since), d.Error)
+		default:
+			row(terminal.Yellow, "DRIFTED", "%s since %s", d.Resource, when(d.Since))
+		}
+	}
+}

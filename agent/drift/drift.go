@@ -1,0 +1,265 @@
+// Package drift notices when what a plan manages is changed between runs. An event only
+// makes a step a suspect. A dry run of the suspects says which have drifted, and a run of
+// just those repairs them. The caller does the running.
+package drift
+
+import (
+	"log/slog"
+	"slices"
+	"time"
+
+	"simmer/agent/control"
+	"simmer/agent/schedule"
+	"simmer/runner/converge"
+	"simmer/runner/plan"
+)
+
+const (
+	// pollEvery is how often everything is checked while some folders cannot be watched.
+	pollEvery = time.Minute
+	// A step is fought over once it has drifted so many times, each within calm of the last.
+	fightAfter  = 5
+	calm        = time.Minute
+	firstHold   = 10 * time.Second
+	longestHold = 30 * time.Minute
+)
+
+// A Tracker follows one plan at a time. It is for one goroutine to use.
+type Tracker struct {
+	log  *slog.Logger
+	eyes *eyes
+	own  ownWork
+
+	plan    *plan.Plan
+	targets []*target
+	byKey   map[string]*target
+	reached map[string]bool // by the last run of the whole plan
+	waiting map[*target]bool
+	cases   map[string]*affair
+
+	blind    error // why some folders are not watched
+	nextPoll time.Time
+}
+
+// An affair is the recent past of a step that has drifted.
+type affair struct {
+	control.Drift
+	open    bool // it has not been put right
+	strikes int
+	last    time.Time // its latest strike, or the end of its hold
+}
+
+// New returns a Tracker that watches up to limit folders.
+func New(log *slog.Logger, limit int) *Tracker {
+	return &Tracker{log: log, eyes: newEyes(limit), own: ownWork{left: map[string]stamp{}}, cases: map[string]*affair{}}
+}
+
+// Close ends the watching.
+func (k *Tracker) Close() { k.eyes.folders.Close() }
+
+// Wake delivers when Suspects may have something new.
+func (k *Tracker) Wake() <-chan struct{} { return k.eyes.wake }
+
+// Follow turns to a plan that is about to be run whole, with its events given to Observe.
+// It comes first so that an edit during the run is not missed.
+func (k *Tracker) Follow(p *plan.Plan) {
+	k.plan, k.targets = p, targetsOf(p)
+	k.byKey, k.reached, k.waiting = map[string]*target{}, map[string]bool{}, map[*target]bool{}
+	k.own = ownWork{left: map[string]stamp{}}
+	for _, t := range k.targets {
+		k.byKey[t.key] = t
+	}
+	for key, c := range k.cases {
+		if c.open = false; k.byKey[key] == nil {
+			delete(k.cases, key)
+		}
+	}
+	// A mount over a watched folder makes no event, so every watch is made anew.
+	k.eyes.folders.Forget("/")
+	k.aim()
+	for path := range k.eyes.take().moved { // the run answers the rest
+		k.eyes.changed(path, true)
+	}
+}
+
+func (k *Tracker) aim() {
+	err := k.eyes.aim(k.targets)
+	if err != nil && k.blind == nil {
+		k.log.Warn("some paths cannot be watched, so all are checked each minute", "error", err)
+		k.nextPoll = time.Now()
+	}
+	k.blind = err
+}
+
+// Observe takes the events of a run of the whole plan, or of a repair. Only a step that
+// such a run has got through is followed, so a repair never passes a failure.
+func (k *Tracker) Observe(e converge.Event, dry bool) {
+	var t *target
+	if e.Kind == converge.Finished {
+		t = k.byKey[e.Step.Key]
+	}
+	if t != nil && e.Step.NotifiedBy == "" && e.Step.Status != converge.Failed && !e.Step.HeldUp {
+		k.reached[t.key] = true
+	}
+	k.own.observe(e, t, dry)
+}
+
+// Next returns when Suspects will have something with no event, or the zero time.
+func (k *Tracker) Next() (next time.Time) {
+	if k.blind != nil {
+		next = k.nextPoll
+	}
+	for t := range k.waiting {
+		if until := k.cases[t.key].HeldUntil; next.IsZero() || until.Before(next) {
+			next = until
+		}
+	}
+	return next
+}
+
+// A Check is some steps that may have drifted, or have.
+type Check struct {
+	// Plan runs just those steps, in order, with their notifications.
+	Plan    *plan.Plan
+	targets []*target
+}
+
+func (k *Tracker) check(targets []*target) *Check {
+	if len(targets) == 0 {
+		return nil
+	}
+	chosen := map[*plan.Step]bool{}
+	for _, t := range targets {
+		chosen[t.step] = true
+	}
+	return &Check{narrow(k.plan, chosen), targets}
+}
+
+// Suspects returns the steps that are worth a dry run, or nil.
+func (k *Tracker) Suspects(now time.Time) *Check {
+	seen := k.eyes.take()
+	all := seen.lost != nil || k.blind != nil && !now.Before(k.nextPoll)
+	if seen.lost != nil {
+		k.log.Warn("some file events were lost, so everything is checked", "error", seen.lost)
+		k.eyes.folders.Forget("/")
+	}
+	for path := range seen.moved {
+		k.eyes.folders.Forget(path)
+	}
+	if all || len(seen.moved) > 0 {
+		k.aim()
+	}
+	if all {
+		k.nextPoll = now.Add(pollEvery)
+	}
+	var suspects []*target
+	for _, t := range k.targets {
+		inside, suspect := seen.suspects[t]
+		c := k.cases[t.key]
+		switch {
+		case !k.reached[t.key] || !suspect && !all && !k.waiting[t]:
+		case c != nil && now.Before(c.HeldUntil) && c.HeldUntil.Sub(now) <= longestHold:
+			k.waiting[t] = true
+		case inside || k.waiting[t] || !k.own.explains(t):
+			delete(k.waiting, t)
+			suspects = append(suspects, t)
+		}
+	}
+	return k.check(suspects)
+}
+
+// outcomes returns the records of a run's declared actions by key, the worst for each.
+func outcomes(steps []*converge.Step, into map[string]*converge.Step) map[string]*converge.Step {
+	for _, s := range steps {
+		if s.NotifiedBy != "" {
+			continue
+		}
+		if known := into[s.Key]; known == nil || known.Status != converge.Failed && (s.Status == converge.Failed || s.Status == converge.Changed) {
+			into[s.Key] = s
+		}
+		outcomes(s.Parts, into)
+	}
+	return into
+}
+
+// Judge takes the dry run of suspects. It returns those that can be repaired, or nil, and
+// whether there is news.
+func (k *Tracker) Judge(suspects *Check, dry *converge.Result, now time.Time) (drifted *Check, news bool) {
+	found := outcomes(dry.Steps, map[string]*converge.Step{})
+	var repairable []*target
+	for _, t := range suspects.targets {
+		s, c := found[t.key], k.cases[t.key]
+		if s == nil || s.HeldUp { // another's failure hides it, and the next event or run will tell
+			continue
+		}
+		if s.Status != converge.Changed && s.Status != converge.Failed {
+			if c != nil {
+				c.open, c.HeldUntil = false, time.Time{}
+			}
+			continue
+		}
+		if c == nil {
+			c = &affair{}
+			k.cases[t.key] = c
+		}
+		if !c.open {
+			c.Since = now
+		}
+		repeated := c.open && s.Error != "" && s.Error == c.Error
+		if c.Resource, c.Error, c.open = s.Resource, s.Error, true; repeated {
+			c.HeldUntil = time.Time{}
+			continue
+		}
+		if news = true; k.strike(c, now) {
+			k.waiting[t] = true
+		} else if s.Status == converge.Changed {
+			repairable = append(repairable, t)
+		}
+	}
+	return k.check(repairable), news
+}
+
+// strike counts one drift, and reports whether the step is to be left alone for a while.
+// When a hold has ended, the step gets one repair before the next and longer one.
+func (k *Tracker) strike(c *affair, now time.Time) (held bool) {
+	if !c.HeldUntil.IsZero() {
+		c.HeldUntil, c.last = time.Time{}, now
+		return false
+	}
+	if now.Sub(c.last) >= calm {
+		c.strikes = 0
+	}
+	if c.strikes, c.last = c.strikes+1, now; c.strikes <= fightAfter {
+		return false
+	}
+	hold := schedule.Backoff{First: firstHold, Most: longestHold}.After(c.strikes - fightAfter)
+	c.HeldUntil = now.Add(hold)
+	k.log.Warn("something else keeps changing a resource, which is left alone for a while", "resource", c.Resource, "for", hold)
+	return true
+}
+
+// Repaired takes the run of what had drifted.
+func (k *Tracker) Repaired(drifted *Check, result *converge.Result) {
+	found := outcomes(result.Steps, map[string]*converge.Step{})
+	for _, t := range drifted.targets {
+		if s, c := found[t.key], k.cases[t.key]; s != nil {
+			c.open, c.Error = s.Status == converge.Failed || s.HeldUp, s.Error
+		}
+	}
+}
+
+// Describe fills in what a status says of drift.
+func (k *Tracker) Describe(s *control.Status) {
+	s.Watched, s.Drifted, s.WatchErr = 0, nil, ""
+	for _, t := range k.targets {
+		if k.reached[t.key] {
+			s.Watched += len(t.paths)
+		}
+		if c := k.cases[t.key]; c != nil && c.open {
+			s.Drifted = append(s.Drifted, c.Drift)
+		}
+	}
+	if s.Drifted = slices.Clip(s.Drifted); k.blind != nil {
+		s.WatchErr = k.blind.Error()
+	}
+}

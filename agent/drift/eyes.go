@@ -1,0 +1,164 @@
+package drift
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"simmer/agent/fswatch"
+)
+
+// eyes turn what the kernel says of folders into the targets that may have drifted.
+type eyes struct {
+	folders *fswatch.Watcher
+	wake    chan struct{}
+	lost    atomic.Pointer[error]
+
+	mu    sync.Mutex
+	sight sight
+	seen  sighting
+}
+
+// A sight says whom a change concerns. Its keys are paths with no link among their folders.
+type sight struct {
+	entries map[string][]*target // the paths that they manage
+	ways    map[string][]*target // the folders and links on the way there
+	insides map[string][]*target // the folders whose every entry matters
+}
+
+// A sighting is what has happened since the last one was taken.
+type sighting struct {
+	// suspects has true for those whose paths may look the same, though they are not.
+	suspects map[*target]bool
+	moved    map[string]bool // among the ways
+	lost     error
+}
+
+func newEyes(limit int) *eyes {
+	e := &eyes{wake: make(chan struct{}, 1)}
+	e.take()
+	e.folders = fswatch.New(fswatch.Options{Changed: e.changed, Lost: e.lose, Limit: limit})
+	return e
+}
+
+func (e *eyes) changed(path string, moved bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	suspect := func(targets []*target, inside bool) {
+		for _, t := range targets {
+			e.seen.suspects[t] = e.seen.suspects[t] || inside
+		}
+		if len(targets) > 0 {
+			e.ring()
+		}
+	}
+	suspect(e.sight.entries[path], false)
+	if !moved {
+		return
+	}
+	suspect(e.sight.insides[filepath.Dir(path)], true)
+	if beyond := e.sight.ways[path]; beyond != nil {
+		e.seen.moved[path] = true
+		suspect(beyond, false)
+	}
+}
+
+func (e *eyes) lose(err error) {
+	e.lost.Store(&err)
+	e.ring()
+}
+
+func (e *eyes) ring() {
+	select {
+	case e.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (e *eyes) take() sighting {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	seen := e.seen
+	if lost := e.lost.Swap(nil); lost != nil {
+		seen.lost = *lost
+	}
+	e.seen = sighting{suspects: map[*target]bool{}, moved: map[string]bool{}}
+	return seen
+}
+
+// A route is the way to a folder, as far as it exists.
+type route struct {
+	real  string // "" if it is not there
+	steps []string
+}
+
+// aim watches every folder on the way to the targets' paths, so that one that is deleted
+// and made again is noticed. It returns the first reason that some are not watched.
+func (e *eyes) aim(targets []*target) (err error) {
+	// Events wait meanwhile, and so are judged by the new sight.
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	s := sight{map[string][]*target{}, map[string][]*target{}, map[string][]*target{}}
+	routes, wanted := map[string]route{}, map[string]bool{}
+	var find func(folder string) route
+	find = func(folder string) route {
+		r, known := routes[folder]
+		if known {
+			return r
+		}
+		if r.real = folder; folder != "/" {
+			if r = find(filepath.Dir(folder)); r.real != "" {
+				entry := filepath.Join(r.real, filepath.Base(folder))
+				r = route{steps: append(r.steps[:len(r.steps):len(r.steps)], entry)}
+				routes[folder] = r // for links that lead in a circle
+				if to, err := os.Readlink(entry); err == nil {
+					if !filepath.IsAbs(to) {
+						to = filepath.Join(filepath.Dir(entry), to)
+					}
+					behind := find(filepath.Clean(to))
+					r.real, r.steps = behind.real, append(r.steps, behind.steps...)
+				} else if info, err := os.Stat(entry); err == nil && info.IsDir() {
+					r.real = entry
+				}
+			}
+		}
+		if routes[folder] = r; r.real != "" {
+			wanted[r.real] = true
+			err = cmp.Or(err, e.folders.Watch(r.real))
+		}
+		return r
+	}
+	add := func(index map[string][]*target, path string, t *target) {
+		if known := index[path]; len(known) == 0 || known[len(known)-1] != t {
+			index[path] = append(known, t)
+		}
+	}
+	reach := func(folder string, t *target) string {
+		r := find(folder)
+		for _, step := range r.steps {
+			add(s.ways, step, t)
+		}
+		return r.real
+	}
+	for _, t := range targets {
+		for _, path := range t.paths {
+			if folder := reach(filepath.Dir(path), t); folder != "" {
+				add(s.entries, filepath.Join(folder, filepath.Base(path)), t)
+			}
+			if t.purges {
+				add(s.insides, reach(path, t), t)
+			}
+			if t.step.Props.Map().Get("manage_symlink_source").Bool() {
+				if behind, err := filepath.EvalSymlinks(path); err == nil {
+					reach(filepath.Dir(behind), t)
+					add(s.entries, behind, t)
+				}
+			}
+		}
+	}
+	e.sight = s
+	e.folders.Drop(func(folder string) bool { return !wanted[folder] })
+	return err
+}

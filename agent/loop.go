@@ -1,0 +1,182 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"simmer/agent/control"
+	"simmer/agent/drift"
+	"simmer/agent/schedule"
+)
+
+// longestSleep bounds how late a jump of the clock is noticed. Timers do not follow one.
+const longestSleep = 30 * time.Second
+
+// A loop is the goroutine that runs, and what only it may touch.
+type loop struct {
+	*Agent
+	soft, hard context.Context // the first ends a run between steps, and the second at once
+	self       *self
+	reports    *reporter
+
+	conf      *Config
+	timetable schedule.Timetable
+	owed      string // the cause of a run that is due whatever the timetable says
+	missed    bool   // a pause or a freeze window has held back a run
+
+	tracker *drift.Tracker // nil if drift is off
+	work    *Work          // what the tracker follows
+	applied bool           // work has been run, and not only as a dry run
+}
+
+// run returns once soft has ended, or with ErrReplaced.
+func (l *loop) run() error {
+	defer l.dropWork()
+	if l.adopt(); l.conf.RunAtStart {
+		l.owed = "start"
+	}
+	timer := time.NewTimer(longestSleep)
+	defer timer.Stop()
+	for l.soft.Err() == nil {
+		l.adopt()
+		if l.self.replaced(l.hard, l.conf.Log) && l.soft.Err() == nil {
+			return ErrReplaced
+		}
+		wake := l.attend(time.Now())
+		timer.Reset(min(time.Until(wake.Round(0)), longestSleep))
+		var drifting <-chan struct{}
+		if l.tracker != nil {
+			drifting = l.tracker.Wake()
+		}
+		select {
+		case <-l.soft.Done():
+		case <-timer.C:
+		case <-l.nudges:
+		case r := <-l.requests:
+			l.adopt()
+			l.answer(r)
+		case <-drifting:
+			l.settle()
+			l.checkDrift()
+		}
+	}
+	return nil
+}
+
+// adopt takes up the latest settings.
+func (l *loop) adopt() {
+	old, c := l.conf, l.config.Load()
+	if c == old {
+		return
+	}
+	l.conf = c
+	s, _ := l.Status()
+	// A reload that leaves the schedule alone must not put off a run that is due.
+	offset := schedule.Offset(c.Node, c.Splay)
+	if t := &l.timetable; old == nil || t.Schedule.String() != c.Schedule.String() || t.Offset != offset || t.Backoff != c.Backoff {
+		l.timetable = schedule.Timetable{Schedule: c.Schedule, Offset: offset, Backoff: c.Backoff}
+		l.timetable.Plan(time.Now(), s.Failures)
+	}
+	if old == nil || old.Drift != c.Drift || old.WatchLimit != c.WatchLimit || old.Source != c.Source {
+		if l.dropWork(); c.Drift != Off {
+			l.tracker = drift.New(c.Log, c.WatchLimit)
+		}
+		if old != nil && c.Drift != Off && c.RunAtStart { // only a run can say what to watch
+			l.owed = "reload"
+		}
+	}
+	l.update(func(s *control.Status) { s.Source, s.Schedule, s.DriftMode = c.Source, c.Schedule.String(), c.Drift })
+}
+
+func (l *loop) dropWork() {
+	if l.tracker != nil {
+		l.tracker.Close()
+	}
+	if l.work != nil {
+		l.work.Close()
+	}
+	l.tracker, l.work = nil, nil
+}
+
+// held says why nothing may change now, or returns "".
+func (l *loop) held(now time.Time) (why string, paused bool) {
+	var pause *control.Pause
+	until := l.config.Load().Freeze.Until(now)
+	l.update(func(s *control.Status) {
+		if !s.Paused.Holds(now) {
+			s.Paused = nil
+		}
+		pause, s.FrozenUntil = s.Paused, until
+	})
+	switch {
+	case pause != nil:
+		return "the agent is " + pause.String(), true
+	case !until.IsZero():
+		return "a freeze window lasts until " + until.Local().Format(time.DateTime), false
+	}
+	return "", false
+}
+
+// attend does what is due, and returns when to look again.
+func (l *loop) attend(now time.Time) (wake time.Time) {
+	why, paused := l.held(now)
+	cause := l.owed
+	switch due, retry := l.timetable.Due(now); {
+	case cause != "":
+	case !now.Before(due) && retry:
+		cause = "retry"
+	case !now.Before(due):
+		cause = "schedule"
+	case why == "" && l.missed:
+		cause = "resume"
+	}
+	switch l.owed = ""; {
+	case cause != "" && paused:
+		l.conf.Log.Info("skipping a run, since "+why, "cause", cause)
+		l.missed = true
+		l.timetable.Plan(now, 0)
+	case cause != "":
+		l.converge(&request{Request: control.Request{Reason: why}}, cause, why != "")
+		return now
+	case l.tracker != nil && !l.tracker.Next().IsZero() && !now.Before(l.tracker.Next()):
+		l.checkDrift()
+		return now
+	}
+	wake, _ = l.timetable.Due(now)
+	l.describe()
+	s, _ := l.Status()
+	others := []time.Time{s.FrozenUntil}
+	if s.Paused != nil {
+		others = append(others, s.Paused.Until)
+	}
+	if l.tracker != nil {
+		others = append(others, l.tracker.Next())
+	}
+	for _, t := range others {
+		if !t.IsZero() && t.Before(wake) {
+			wake = t
+		}
+	}
+	return wake
+}
+
+// describe brings the status up to date with what only the loop knows.
+func (l *loop) describe() {
+	l.update(func(s *control.Status) {
+		if s.NextRun, _ = l.timetable.Due(time.Now()); l.tracker != nil {
+			l.tracker.Describe(s)
+		} else {
+			s.Watched, s.Drifted, s.WatchErr = 0, nil, ""
+		}
+	})
+}
+
+func (l *loop) answer(r *request) {
+	defer close(r.done)
+	if why, _ := l.held(time.Now()); why != "" && !r.Force && !r.DryRun {
+		r.err = fmt.Errorf("%w: %s; add --force to run all the same, or --dry-run", control.ErrHeld, why)
+		return
+	}
+	r.record = l.converge(r, "trigger", false)
+}

@@ -1,0 +1,83 @@
+package agent
+
+import (
+	"cmp"
+	"time"
+
+	"simmer/agent/control"
+	"simmer/agent/history"
+	"simmer/runner/converge"
+)
+
+// An edit is several events, and what it leaves in between is not worth a repair.
+const (
+	quietFor   = 10 * time.Millisecond
+	mostSettle = 250 * time.Millisecond
+)
+
+func (l *loop) settle() {
+	for limit := time.After(mostSettle); ; {
+		select {
+		case <-l.tracker.Wake():
+		case <-time.After(quietFor):
+			return
+		case <-limit:
+			return
+		}
+	}
+}
+
+// checkDrift looks at what may have drifted, and repairs or reports what has.
+func (l *loop) checkDrift() {
+	suspects := l.tracker.Suspects(time.Now())
+	if suspects == nil || l.soft.Err() != nil {
+		return
+	}
+	defer l.describe()
+	record := &history.Record{Cause: "drift", Node: l.conf.Node, Revision: l.work.Revision.ID, Began: time.Now()}
+	o := l.work.Options
+	o.Prune = false
+	look := o
+	look.State.DryRun, look.KeepGoing = true, true
+	found, err := l.execute(l.work, suspects.Plan, look)
+	if err != nil {
+		l.conf.Log.Warn("cannot check for drift", "error", err)
+		return
+	}
+	drifted, news := l.tracker.Judge(suspects, found, time.Now())
+	if !news || l.soft.Err() != nil {
+		return
+	}
+	why, _ := l.held(time.Now())
+	repair := l.conf.Drift == Repair && !o.State.DryRun
+	// A plan that has only been looked at cannot be repaired in part.
+	if repair && (why != "" || !l.applied) {
+		repair, l.missed = false, true
+	}
+	if drifted == nil || !repair {
+		for _, s := range found.Steps {
+			if s.NotifiedBy == "" && (s.Status == converge.Changed || s.Status == converge.Failed) {
+				l.conf.Log.Warn("a resource has drifted", "resource", s.Resource, "source", s.Source)
+			}
+		}
+		record.Reason = cmp.Or(why, "found, and not repaired")
+		record.Finish(found, nil)
+		l.keep(record)
+		return
+	}
+
+	l.enter(control.Running)
+	defer l.enter(control.Idle)
+	o.Events = func(e converge.Event) {
+		l.tracker.Observe(e, false)
+		logEvent(l.conf.Log, e, false)
+	}
+	result, err := l.execute(l.work, drifted.Plan, o)
+	if err == nil {
+		l.tracker.Repaired(drifted, result)
+	}
+	record.Finish(result, err)
+	l.keep(record)
+	l.describe()
+	l.self.actOn(l.hard, l.conf.Log, record, nil)
+}

@@ -1,0 +1,155 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"time"
+
+	"simmer/agent/control"
+	"simmer/agent/history"
+	"simmer/agent/source"
+	"simmer/internal/terminal"
+	"simmer/runner/converge"
+	"simmer/runner/plan"
+)
+
+// converge fetches, compiles and runs the whole plan. A run in a freeze window is a dry
+// one, and stands for the node's all the same. One that a person asked to be dry does not.
+func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
+	l.enter(control.Running)
+	defer l.enter(control.Idle)
+	before, _ := l.Status()
+	record := &history.Record{Cause: cause, Reason: r.Reason, Node: l.conf.Node, Began: time.Now()}
+	l.conf.Log.Debug("a run begins", "cause", cause)
+
+	var result *converge.Result
+	work, err := l.conf.Load(l.soft, before.Pin)
+	if err == nil {
+		// A fetch takes time, in which a person may have paused, or a window opened.
+		if why, _ := l.held(time.Now()); why != "" && !r.Force && !r.DryRun {
+			frozen, record.Reason = true, why
+		}
+		if work.Options.State.DryRun {
+			frozen, record.Reason = true, "dry_run is set"
+		}
+		if frozen && r.events != nil {
+			r.events(converge.Event{Kind: converge.Logged, Level: slog.LevelWarn, Text: "this run only reports, since " + record.Reason})
+		}
+		record.Revision = work.Revision.ID
+		if work.Stale != nil {
+			record.Stale = work.Stale.Error()
+		}
+		result, err = l.carryOut(work, r, frozen)
+	}
+	record.Finish(result, err)
+	l.keep(record)
+	if r.DryRun {
+		return record
+	}
+	l.missed = frozen && !record.Quiet() && (work == nil || !work.Options.State.DryRun)
+	interrupted := l.soft.Err() != nil && (result == nil || result.Failed == 0)
+	l.update(func(s *control.Status) {
+		if s.LastRun, s.Node = record.Brief(), record.Node; record.OK() {
+			s.Failures, s.LastSuccess = 0, time.Now()
+		} else if !interrupted {
+			s.Failures++
+		}
+		if result != nil && !frozen {
+			s.Revision = record.Revision
+		}
+		if work != nil {
+			noteStale(s, work.Stale)
+		}
+		l.timetable.Plan(time.Now(), s.Failures)
+	})
+	l.describe()
+	status, _ := l.Status()
+	if err := l.files.SetStatus(status); err != nil {
+		l.conf.Log.Warn("cannot store the status", "error", err)
+	}
+	l.self.actOn(l.hard, l.conf.Log, record, before.LastRun)
+	return record
+}
+
+func noteStale(s *control.Status, why error) {
+	if why == nil {
+		s.Stale, s.StaleSince, s.SourceDown = "", time.Time{}, false
+		return
+	}
+	if s.StaleSince.IsZero() {
+		s.StaleSince = time.Now()
+	}
+	s.Stale, s.SourceDown = why.Error(), errors.Is(why, source.ErrDown)
+}
+
+// carryOut runs work, and then either keeps it for the tracker or closes it.
+func (l *loop) carryOut(work *Work, r *request, frozen bool) (*converge.Result, error) {
+	dry := r.DryRun || frozen
+	// In a freeze window, drift is still measured against the plan that was last applied.
+	follow := l.tracker != nil && !r.DryRun && (!frozen || l.work == nil || !l.applied)
+	if follow {
+		if l.work != nil {
+			l.work.Close()
+		}
+		l.work, l.applied = work, !dry
+		l.tracker.Follow(work.Plan)
+	} else {
+		defer work.Close()
+	}
+	tell := func(e converge.Event) {
+		if follow {
+			l.tracker.Observe(e, dry)
+		}
+		if logEvent(l.conf.Log, e, dry); r.events != nil {
+			r.events(e)
+		}
+	}
+	warn := func(text string) { tell(converge.Event{Kind: converge.Logged, Level: slog.LevelWarn, Text: text}) }
+	if work.Stale != nil {
+		warn("using the last good revision, " + history.Short(work.Revision.ID) + ", because: " + work.Stale.Error())
+	}
+	for _, warning := range work.Warnings {
+		warn(warning.Error())
+	}
+	o := work.Options
+	o.State.DryRun, o.Events = dry, tell
+	o.State.Waiting = func(holder string) {
+		tell(converge.Event{Kind: converge.Logged, Level: slog.LevelInfo, Text: "waiting for " + holder})
+	}
+	result, err := l.execute(work, work.Plan, o)
+	if err == nil && !dry {
+		if err := work.Keep(); err != nil {
+			l.conf.Log.Debug("the compile is not cached", "error", err)
+		}
+	}
+	// The tracker needs the plan alone, and the rest of a compile is most of its memory.
+	work.Compiled, work.Keep = nil, nil
+	return result, err
+}
+
+func (l *loop) execute(work *Work, p *plan.Plan, o converge.Options) (*converge.Result, error) {
+	o.Stop = l.soft.Done()
+	return work.Job.Converge(l.self.context(l.hard), p, o)
+}
+
+// keep puts a run in the history, the log, the metrics and the reports.
+func (l *loop) keep(r *history.Record) {
+	if err := (history.Store{StateDir: l.conf.StateDir, Keep: l.conf.HistoryKeep}).Add(r); err != nil {
+		l.conf.Log.Warn(err.Error())
+	}
+	attrs := []any{"run", r.ID, "cause", r.Cause, "took", time.Duration(r.Seconds * float64(time.Second)).Round(time.Millisecond)}
+	if r.Revision != "" {
+		attrs = append(attrs, "revision", history.Short(r.Revision))
+	}
+	switch {
+	case !r.OK():
+		logError(l.conf.Log.With(attrs...), slog.LevelError, "the run failed", cmp.Or(r.Failure(), r.Outcome()))
+	case r.DryRun():
+		l.conf.Log.Info(terminal.Safe("dry run: "+r.Outcome()), append(attrs, "reason", r.Reason)...)
+	default:
+		l.conf.Log.Info("converged: "+r.Outcome(), attrs...)
+	}
+	l.count(r)
+	l.reports.send(l.conf, r)
+}
