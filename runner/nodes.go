@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,12 +27,16 @@ func (j *Job) Nodes() ([]string, error) {
 	return slices.Compact(names), nil
 }
 
-// For returns the job for another node, with its saved facts if the repo has them.
+// Files returns the repo as a compile sees it.
+func (j *Job) Files() (fs.FS, error) { return j.open() }
+
+// For returns the job for another node, with its saved facts if the repo has them and
+// the job names no others.
 func (j *Job) For(name string) *Job {
 	other := *j
 	other.Node = name
 	saved := filepath.Join(j.Repo, SavedFacts, name+".json")
-	if _, err := os.Stat(saved); err == nil {
+	if _, err := os.Stat(saved); err == nil && j.FactsFile == "" {
 		other.FactsFile = saved
 	}
 	return &other

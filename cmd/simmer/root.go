@@ -69,9 +69,9 @@ func (a *app) rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupWrite, Title: "Write:"},
 		&cobra.Group{ID: groupOperate, Title: "Operate:"},
 	)
-	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.applyCommand(), a.showCommand(), a.secretCommand(), a.checkCommand(), a.fmtCommand(), a.testCommand(), a.restoreCommand(), a.factsCommand(), a.explainCommand(), a.graphCommand(), a.lookupCommand(), a.docCommand(), a.initCommand())
+	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.applyCommand(), a.showCommand(), a.secretCommand(), a.checkCommand(), a.fmtCommand(), a.testCommand(), a.diffCommand(), a.lspCommand(), a.restoreCommand(), a.factsCommand(), a.explainCommand(), a.graphCommand(), a.lookupCommand(), a.docCommand(), a.initCommand())
 	root.AddCommand(a.lockCommand(), a.publishCommand())
-	root.AddCommand(a.agentCommand(), a.statusCommand(), a.historyCommand(), a.triggerCommand(), a.pauseCommand(), a.resumeCommand())
+	root.AddCommand(a.watchCommand(), a.agentCommand(), a.statusCommand(), a.historyCommand(), a.triggerCommand(), a.pauseCommand(), a.resumeCommand())
 	a.addCompletions(root)
 	return root
 }

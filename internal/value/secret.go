@@ -1,5 +1,7 @@
 package value
 
+import "strings"
+
 // Secrets calls visit with the name of each secret that v stands for, repeats too.
 func (v Value) Secrets(visit func(name string)) {
 	var walk func(pieces []Piece)
@@ -36,4 +38,17 @@ func (v Value) Reveal(run func(argv []string) (string, error), secret func(name 
 		text, err := r.pieces(leaf.Pieces())
 		return String(text), err
 	})
+}
+
+// Placeholders returns v for people to read, with "<secret NAME>" or "<deferred COMMAND>"
+// in place of what is not known yet.
+func (v Value) Placeholders() Value {
+	shown, err := v.Reveal(
+		func(argv []string) (string, error) { return "<deferred " + strings.Join(argv, " ") + ">", nil },
+		func(name string) (string, error) { return "<secret " + name + ">", nil },
+		func(string) {})
+	if err != nil { // a filter of a later release
+		return v
+	}
+	return shown
 }

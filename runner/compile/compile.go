@@ -41,6 +41,8 @@ type Input struct {
 	// Inputs holds what input(name) gives. It may be nil.
 	Inputs *value.Map
 
+	// Parsed, which may be nil, lets compiles of one repo share what they parse.
+	Parsed *Parsed
 	// Explain asks for the Result's Account.
 	Explain bool
 

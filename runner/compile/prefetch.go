@@ -13,13 +13,17 @@ import (
 // on spare cores in the order that they will run, and whoever needs one first parses it.
 type parsing func() (*eval.File, error)
 
+// Parsed holds the parsed files of one repo that does not change. It is safe for
+// concurrent use.
+type Parsed struct{ files sync.Map }
+
 // prefetch starts on the recipes of the run list, which are most of a repo's code.
 // It returns a function that ends the work, in case the compile stops early.
 func (c *compiler) prefetch() (stop func()) {
 	var queue []parsing
 	for _, it := range c.expansion.Recipes {
 		book := c.books.Find(it.Cookbook)
-		if book == nil {
+		if book == nil || c.in.Parsed != nil {
 			continue
 		}
 		// What is wrong with a file is reported when its turn comes.
@@ -50,5 +54,15 @@ func (c *compiler) parse(file string) (*eval.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return eval.Parse(file, text)
+	if c.in.Parsed == nil {
+		return eval.Parse(file, text)
+	}
+	if parsed, known := c.in.Parsed.files.Load(file); known {
+		return parsed.(*eval.File), nil
+	}
+	parsed, err := eval.Parse(file, text)
+	if err == nil {
+		c.in.Parsed.files.Store(file, parsed)
+	}
+	return parsed, err
 }

@@ -107,8 +107,12 @@ func (m Masker) guards(guards []Guard, sensitive bool) []Guard {
 // blankProps hides all of a sensitive step's properties but those that only say
 // where it acts and for whom.
 func blankProps(props value.Value) value.Value {
-	open := []string{"path", "target_file", "cwd", "owner", "user", "group", "mode", "source", "cookbook", "backup", "returns"}
-	return blankNamed(props, slices.DeleteFunc(props.Map().Keys(), func(name string) bool { return slices.Contains(open, name) }))
+	return blankNamed(props, slices.DeleteFunc(props.Map().Keys(), SaysWhere))
+}
+
+// SaysWhere reports whether a property may be shown even if its resource is sensitive.
+func SaysWhere(name string) bool {
+	return slices.Contains([]string{"path", "target_file", "cwd", "owner", "user", "group", "mode", "source", "cookbook", "backup", "returns"}, name)
 }
 
 func blankNamed(props value.Value, names []string) value.Value {

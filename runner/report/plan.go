@@ -48,6 +48,7 @@ func (c *Console) Saved(p *plan.Plan, file string) error {
 // properties prints what a step sets, with text of several lines as it is.
 func (c *Console) properties(w *bufio.Writer, s *plan.Step, prefix string) {
 	show := func(name string, v value.Value) {
+		v = v.Placeholders()
 		if !strings.Contains(v.Str(), "\n") {
 			fmt.Fprintf(w, "%s%s = %s\n", prefix, name, terminal.Safe(string(v.AppendJSON(nil))))
 			return

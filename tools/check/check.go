@@ -70,7 +70,7 @@ func Run(ctx context.Context, job *runner.Job) (*Report, error) {
 	if job.Node != "" || len(nodes) == 0 {
 		nodes = []string{cmp.Or(job.Node, "default")}
 	}
-	first, err := input(ctx, job.For(nodes[0]))
+	first, err := Input(ctx, job.For(nodes[0]))
 	if err != nil {
 		return nil, err
 	}
@@ -118,9 +118,9 @@ func each(names []string, work func(name string)) {
 	workers.Wait()
 }
 
-// input is the job's, but for a node without saved facts it has this machine's
+// Input is the job's, but for a node without saved facts it has this machine's
 // built-in ones, and those of the cookbooks' plain files.
-func input(ctx context.Context, job *runner.Job) (compile.Input, error) {
+func Input(ctx context.Context, job *runner.Job) (compile.Input, error) {
 	quiet := *job
 	quiet.Print = nil
 	in, err := quiet.Input(ctx)
@@ -139,26 +139,20 @@ func input(ctx context.Context, job *runner.Job) (compile.Input, error) {
 
 // compile compiles one node, or if node is "" one recipe by itself.
 func (c *checker) compile(ctx context.Context, job *runner.Job, node string) {
-	in, err := input(ctx, job)
-	in.Explain = true
-	var result *compile.Result
-	if err == nil {
-		result, err = compile.Compile(ctx, in)
-	}
+	in, err := Input(ctx, job)
 	faults := diag.From(err)
-	if err == nil {
-		faults = slices.Concat(result.Warnings, lintPlan(result))
+	var result *compile.Result
+	if in.Explain = true; err == nil {
+		faults, result = lint(ctx, in)
 	}
 	faults = slices.DeleteFunc(faults, func(d *diag.Diagnostic) bool {
-		// By itself a recipe lacks what its includer would give it.
-		needsCompany := slices.Contains([]string{"missing parameter", "unknown resource", "unknown recipe", "no provider"}, d.Summary)
-		return node == "" && needsCompany && !strings.HasPrefix(d.Hint, "Did you mean") || node == "default" && d.Summary == "no run list"
+		return node == "" && needsCompany(d) || node == "default" && d.Summary == "no run list"
 	})
 	c.add(faults, node)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err != nil {
+	if result == nil {
 		c.complete = c.complete && !faults.HasErrors()
 		return
 	}

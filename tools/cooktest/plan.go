@@ -3,7 +3,6 @@ package cooktest
 import (
 	"io"
 	"slices"
-	"strings"
 
 	"go.starlark.net/starlark"
 
@@ -154,14 +153,7 @@ func (c *compiled) notifications(s *plan.Step) *starlark.List {
 
 // shown returns v with a file's content as text, and a placeholder for what is deferred.
 func (c *compiled) shown(v value.Value) (value.Value, error) {
-	v, err := v.Reveal(
-		func(argv []string) (string, error) { return "<deferred " + strings.Join(argv, " ") + ">", nil },
-		func(name string) (string, error) { return "<secret " + name + ">", nil },
-		func(string) {})
-	if err != nil {
-		return v, err
-	}
-	return v.Rewrite(func(leaf value.Value) (value.Value, error) {
+	return v.Placeholders().Rewrite(func(leaf value.Value) (value.Value, error) {
 		hash, size := leaf.Blob()
 		if leaf.Kind() != value.BlobKind || size > value.MaxText {
 			return leaf, nil

@@ -1,0 +1,89 @@
+package plandiff
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+)
+
+// Checkout writes a git revision of the repo in dir to a temporary folder, and leaves
+// the working tree and the index alone. The caller removes the folder.
+func Checkout(ctx context.Context, dir, revision string) (out string, err error) {
+	if out, err = os.MkdirTemp("", "simmer-diff"); err != nil {
+		return "", err
+	}
+	git := func(args ...string) (string, error) {
+		cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
+		cmd.Env = append(os.Environ(), "GIT_INDEX_FILE="+out+"/.index")
+		text, err := cmd.Output()
+		if failed, ok := errors.AsType[*exec.ExitError](err); ok {
+			err = errors.New(string(bytes.TrimSpace(failed.Stderr)))
+		}
+		return strings.TrimSpace(string(text)), err
+	}
+	// The repo may be a subfolder of the working tree, which "./" stands for.
+	tree, err := git("rev-parse", "--verify", "--end-of-options", revision+":./")
+	var top string
+	if err == nil {
+		top, err = git("rev-parse", "--show-toplevel")
+	}
+	if dir = top; err == nil {
+		_, err = git("read-tree", tree)
+	}
+	if err == nil {
+		_, err = git("checkout-index", "--all", "--prefix="+out+"/")
+	}
+	if err != nil {
+		return "", errors.Join(fmt.Errorf("cannot find %s: it is no file or folder, and no git revision of the repo: %w", revision, err), os.RemoveAll(out))
+	}
+	return out, nil
+}
+
+// remembered is a repo that a thousand compiles can read at the cost of one.
+type remembered struct {
+	fs.FS
+	listings, infos, files sync.Map
+}
+
+func once[T any](m *sync.Map, name string, read func() (T, error)) (T, error) {
+	get, known := m.Load(name)
+	if !known {
+		get, _ = m.LoadOrStore(name, sync.OnceValues(read))
+	}
+	return get.(func() (T, error))()
+}
+
+// ReadDir implements fs.ReadDirFS.
+func (r *remembered) ReadDir(name string) ([]fs.DirEntry, error) {
+	return once(&r.listings, name, func() ([]fs.DirEntry, error) { return fs.ReadDir(r.FS, name) })
+}
+
+// Stat implements fs.StatFS.
+func (r *remembered) Stat(name string) (fs.FileInfo, error) {
+	return once(&r.infos, name, func() (fs.FileInfo, error) { return fs.Stat(r.FS, name) })
+}
+
+// Open implements fs.FS.
+func (r *remembered) Open(name string) (fs.File, error) {
+	const largest = 1 << 20
+	info, err := r.Stat(name)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > largest {
+		return r.FS.Open(name)
+	}
+	data, err := once(&r.files, name, func() ([]byte, error) { return fs.ReadFile(r.FS, name) })
+	return memoryFile{bytes.NewReader(data), info}, err
+}
+
+type memoryFile struct {
+	*bytes.Reader
+	info fs.FileInfo
+}
+
+func (f memoryFile) Stat() (fs.FileInfo, error) { return f.info, nil }
+func (f memoryFile) Close() error               { return nil }
