@@ -57,12 +57,13 @@ func forJournal(groups []string, a slog.Attr) slog.Attr {
 }
 
 // logError gives a reason of one line as an attribute, and a longer one as it would be printed.
-func logError(log *slog.Logger, level slog.Level, what, why string) {
+func logError(log *slog.Logger, level slog.Level, what, why string, attrs ...any) {
 	if why = strings.TrimRight(why, "\n"); !strings.Contains(why, "\n") {
-		log.Log(context.Background(), level, what, "error", why)
+		log.Log(context.Background(), level, what, append(attrs, "error", why)...)
 		return
 	}
-	logLines(log, level, what+":\n"+why)
+	log.Log(context.Background(), level, what, attrs...)
+	logLines(log, level, why)
 }
 
 func logLines(log *slog.Logger, level slog.Level, text string) {
@@ -98,7 +99,7 @@ func logEvent(log *slog.Logger, e converge.Event, dry bool) {
 		if e.Step.Ignored {
 			level = slog.LevelWarn
 		}
-		logError(about().With("source", e.Step.Source), level, "cannot "+e.Step.Action, e.Step.Error)
+		logError(about(), level, "cannot "+e.Step.Action, e.Step.Error, "source", e.Step.Source)
 		if lines := strings.Split(strings.TrimRight(e.Step.Output, "\n"), "\n"); e.Step.Output != "" {
 			logLines(log, level, "| "+strings.Join(lines[max(0, len(lines)-20):], "\n| "))
 		}

@@ -9,7 +9,6 @@ import (
 	"simmer/agent/control"
 	"simmer/agent/history"
 	"simmer/agent/source"
-	"simmer/internal/terminal"
 	"simmer/runner/converge"
 	"simmer/runner/plan"
 )
@@ -142,11 +141,14 @@ func (l *loop) keep(r *history.Record) {
 	if r.Revision != "" {
 		attrs = append(attrs, "revision", history.Short(r.Revision))
 	}
+	if r.Reason != "" {
+		attrs = append(attrs, "reason", r.Reason)
+	}
 	switch {
 	case !r.OK():
-		logError(l.conf.Log.With(attrs...), slog.LevelError, "the run failed", cmp.Or(r.Failure(), r.Outcome()))
+		logError(l.conf.Log, slog.LevelError, "the run failed", cmp.Or(r.Failure(), r.Outcome()), attrs...)
 	case r.DryRun():
-		l.conf.Log.Info(terminal.Safe("dry run: "+r.Outcome()), append(attrs, "reason", r.Reason)...)
+		l.conf.Log.Info("dry run: "+r.Outcome(), attrs...)
 	default:
 		l.conf.Log.Info("converged: "+r.Outcome(), attrs...)
 	}

@@ -112,8 +112,9 @@ func (r *Record) Failure() string {
 }
 
 // About returns r with only the changes to a path and what is under it, or nil if it has none.
+// Of dry runs only a finding of drift counts, since that tells when something else changed it.
 func (r *Record) About(path string) *Record {
-	if r.Result == nil {
+	if r.Result == nil || r.DryRun() && r.Cause != "drift" {
 		return nil
 	}
 	about, result := *r, *r.Result
