@@ -71,7 +71,7 @@ func (a *app) rootCommand() *cobra.Command {
 	)
 	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.applyCommand(), a.showCommand(), a.secretCommand(), a.checkCommand(), a.fmtCommand(), a.testCommand(), a.diffCommand(), a.lspCommand(), a.restoreCommand(), a.factsCommand(), a.explainCommand(), a.graphCommand(), a.lookupCommand(), a.docCommand(), a.initCommand())
 	root.AddCommand(a.lockCommand(), a.publishCommand())
-	root.AddCommand(a.watchCommand(), a.agentCommand(), a.statusCommand(), a.historyCommand(), a.triggerCommand(), a.pauseCommand(), a.resumeCommand())
+	root.AddCommand(a.watchCommand(), a.agentCommand(), a.serviceCommand(), a.statusCommand(), a.historyCommand(), a.triggerCommand(), a.pauseCommand(), a.resumeCommand())
 	a.addCompletions(root)
 	return root
 }
@@ -160,7 +160,13 @@ func arguments(least, most int) cobra.PositionalArgs {
 	}
 }
 
+// stampedVersion is set by the linker, in a build for packaging.
+var stampedVersion string
+
 func version() string {
+	if stampedVersion != "" {
+		return stampedVersion
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
