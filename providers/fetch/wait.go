@@ -35,6 +35,9 @@ func wait(ctx context.Context, t *providers.Turn) error {
 		bounded, cancel := context.WithTimeout(ctx, lookLimit)
 		defer cancel()
 		unready, err := look(bounded)
+		if deadline, _ := bounded.Deadline(); !time.Now().Before(deadline) {
+			<-bounded.Done() // a dial can see the deadline pass before the context does
+		}
 		switch {
 		case ctx.Err() != nil && why != nil:
 			return false, fmt.Errorf("cannot wait for %s: %w; at the last look: %w", what, context.Cause(ctx), why)

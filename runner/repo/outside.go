@@ -73,7 +73,7 @@ func Want(v value.Value, what string, kind value.Kind) error {
 func UnknownKey(pos diag.Pos, what, key string, known []string) *diag.Diagnostic {
 	d := diag.New(pos, "unknown key", "%s has no key %q.", what, key).WithHint(diag.Suggest(key, known))
 	if d.Hint == "" {
-		d.WithHint("It is ignored.").AsWarning()
+		return d.WithHint("It is ignored.").AsWarning()
 	}
 	return d
 }

@@ -65,7 +65,8 @@ func Armored(file string, data []byte) (string, error) {
 	var out strings.Builder
 	w := armor.NewWriter(&out)
 	_, err := w.Write(data)
-	return out.String(), errors.Join(err, w.Close())
+	err = errors.Join(err, w.Close())
+	return out.String(), err
 }
 
 // IsArmored reports whether text is ciphertext in age's armored form.
