@@ -204,7 +204,8 @@ func servesVisitor(m machine, number int) {
 func webstack(m machine) {
 	convergeWebstack(m, "--dry-run")
 	m.sh("test ! -e /etc/nginx; test ! -e /opt/shop")
-	convergeWebstack(m)
+	// The saved plan alone builds the machine, so that converge finds nothing left to do.
+	m.sh("simmer compile --repo /srv/webstack -o /srv/plan; mv /srv/webstack /srv/away; simmer apply /srv/plan; mv /srv/away /srv/webstack")
 	servesVisitor(m, 1)
 	m.changed(convergeWebstack(m))
 
