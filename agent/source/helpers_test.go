@@ -69,7 +69,7 @@ func (b *bench) run(env []string, argv ...string) string {
 
 func installed(program string) bool {
 	_, err := exec.LookPath(program)
-	return err == nil
+	return err == nil || os.Getenv("CI") != "" // where a test that lacks a tool must fail
 }
 
 // gitOn runs git in a repository on the given day of January 2024.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"runtime/debug"
 
@@ -70,6 +71,9 @@ func (a *app) diff(cmd *cobra.Command, sides []string, all bool) (*plandiff.Repo
 				node = p.Node
 			}
 			continue
+		}
+		if err != nil && !source.Plain(repo) {
+			return nil, fmt.Errorf("cannot find %s: it is no file or folder, and revisions are read from a clone; name one with --repo", side)
 		}
 		if err != nil {
 			if side, err = plandiff.Checkout(cmd.Context(), repo, side); err != nil {

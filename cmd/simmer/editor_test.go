@@ -4,16 +4,13 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 )
 
 // TestNeovim uses the language server from a real editor, set up as the docs say.
 func TestNeovim(t *testing.T) {
-	if _, err := exec.LookPath("nvim"); err != nil && os.Getenv("CI") == "" {
-		t.Skip("it needs Neovim, which .ci/run installs")
-	}
+	needTool(t, "nvim")
 	page, err := os.ReadFile("../../docs/testing.md")
 	must(t, err)
 	_, setup, _ := strings.Cut(string(page), "```lua\n")

@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 )
@@ -29,9 +28,7 @@ func (k kitchen) commit(repository, text string) string {
 }
 
 func gitKitchen(t *testing.T) (k kitchen, first string) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
+	needTool(t, "git")
 	k = newKitchen(t)
 	first = k.commit("origin", "one")
 	k.git(k.dir+"/origin", "tag", "--annotate", "--message=v1", "v1")

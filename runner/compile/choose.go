@@ -87,7 +87,7 @@ func (c *compiler) named(d *resources.Draft, argument string, t *resources.Type,
 	if p != nil && p.Pos.File != "" {
 		fault.WithNote(p.Pos, "%s provides another type", name)
 	}
-	if unlessEcho(c.loadingCutShort && p == nil, fault) == error(fault) {
+	if !isEcho(c.loadingCutShort && p == nil, fault) {
 		d.Report(argument, fault)
 	}
 	return nil

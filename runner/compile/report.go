@@ -116,10 +116,14 @@ func (c *compiler) source(file string) eval.Source {
 	return s
 }
 
-// unlessEcho returns d, unless what it misses may have been lost to an earlier
+// isEcho reports whether what d misses may have been lost to an earlier
 // mistake. A near miss is a typo in any case.
+func isEcho(cutShort bool, d *diag.Diagnostic) bool {
+	return cutShort && !strings.HasPrefix(d.Hint, "Did you mean")
+}
+
 func unlessEcho(cutShort bool, d *diag.Diagnostic) error {
-	if cutShort && !strings.HasPrefix(d.Hint, "Did you mean") {
+	if isEcho(cutShort, d) {
 		return eval.ErrReported
 	}
 	return d

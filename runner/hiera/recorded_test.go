@@ -58,6 +58,7 @@ type recording struct {
 
 func TestAgreesWithPuppet(t *testing.T) {
 	names, _ := filepath.Glob("testdata/*.json")
+	names = append(names, "../../test/conformance/puppet/hiera.json")
 	if len(names) == 0 {
 		t.Fatal("no recordings")
 	}

@@ -51,7 +51,7 @@ func NewConsole(out, err io.Writer, o Options) *Console {
 	} else if o.Quiet {
 		level = slog.LevelWarn
 	}
-	c.Log = slog.New(tint.NewHandler(c.err, &tint.Options{Level: level, TimeFormat: time.TimeOnly, NoColor: !bool(c.errColors)}))
+	c.Log = slog.New(tint.NewTextHandler(c.err, &tint.Options{Level: level, TimeFormat: time.TimeOnly, NoColor: !bool(c.errColors)}))
 	return c
 }
 

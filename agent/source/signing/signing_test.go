@@ -25,7 +25,7 @@ func read(t *testing.T, name string) string {
 
 // keygen runs the real ssh-keygen, with the message as its input.
 func keygen(t *testing.T, args ...string) []byte {
-	if _, err := exec.LookPath("ssh-keygen"); err != nil {
+	if _, err := exec.LookPath("ssh-keygen"); err != nil && os.Getenv("CI") == "" {
 		t.Skip("ssh-keygen is not installed")
 	}
 	cmd := exec.Command("ssh-keygen", append([]string{"-q"}, args...)...)
