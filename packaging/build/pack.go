@@ -3,8 +3,10 @@ package main
 import (
 	"archive/tar"
 	"bytes"
+	"errors"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/goreleaser/nfpm/v2"
@@ -36,10 +38,27 @@ func (r release) pack(format, arch string, contents []file) (string, []byte, err
 		return "", nil, err
 	}
 	info := r.describe(format, arch, contents)
+	if format == "apk" {
+		script, err := r.dated(scripts + "before-remove-apk.sh")
+		if err != nil {
+			return "", nil, err
+		}
+		info.Scripts = nfpm.Scripts{PreRemove: script}
+	}
 	name := packager.ConventionalFileName(info)
 	var b bytes.Buffer
 	err = packager.Package(info, &b)
 	return name, b.Bytes(), err
+}
+
+// dated returns a copy of a script with the release's time, since an apk records the file's own.
+func (r release) dated(script string) (string, error) {
+	data, err := os.ReadFile(script)
+	if err != nil {
+		return "", err
+	}
+	copied := filepath.Join(r.stage, filepath.Base(script))
+	return copied, errors.Join(os.WriteFile(copied, data, 0o600), os.Chtimes(copied, r.time, r.time))
 }
 
 func (r release) describe(format, arch string, contents []file) *nfpm.Info {
@@ -51,9 +70,6 @@ func (r release) describe(format, arch string, contents []file) *nfpm.Info {
 	info.Recommends = []string{"ca-certificates", "git"}
 	info.RPM.BuildHost = "localhost"
 	info.Scripts = nfpm.Scripts{PostInstall: scripts + "after-install.sh", PreRemove: scripts + "before-remove.sh", PostRemove: scripts + "after-remove.sh"}
-	if format == "apk" {
-		info.Scripts = nfpm.Scripts{PreRemove: scripts + "before-remove-apk.sh"}
-	}
 	for _, f := range contents {
 		c := &files.Content{Source: f.from, Destination: f.to, FileInfo: &files.ContentFileInfo{Mode: f.mode, MTime: r.time}}
 		switch {
