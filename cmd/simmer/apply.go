@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"simmer/agent/history"
@@ -18,7 +20,14 @@ func (a *app) applyCommand() *cobra.Command {
 		Long: "Carries out a plan that \"simmer compile -o\" wrote, and needs no repo. Before it changes anything, it refuses a plan that is cut off or altered, " +
 			"that is for another node, or whose facts no longer hold. Facts that change by themselves, such as uptime and free space, do not count.",
 		Example: "simmer apply web1.plan --dry-run",
-		Args:    arguments(1, 1),
+		Args: cobra.MatchAll(arguments(1, 1), func(cmd *cobra.Command, _ []string) error {
+			for _, name := range []string{"run-list", "environment", "json-attributes", "enc"} {
+				if cmd.Flags().Changed(name) { // settings have not been read yet, so it was typed
+					return fmt.Errorf(`--%s cannot change a saved plan; give it to "simmer compile"`, name)
+				}
+			}
+			return nil
+		}),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			soft, hard, release := a.interrupts()
 			defer release()

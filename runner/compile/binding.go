@@ -97,6 +97,9 @@ func (c *compiler) agree(r *recipe, prop *resources.Prop, offers []Offer) {
 	}
 	fault := diag.New(v.Origin, "parameter comes too late", "Recipe %s has run with %s = %s, so it cannot have %s.", r.name, prop.Name, b.Value.Brief(), v.Brief()).
 		WithHint("Give the value where every includer gets it: with run(...) in site.star, or in Hiera.").WithNote(r.entry.Pos, "it ran from here")
+	if heir := offers[i].Recipe; heir != r.name {
+		fault.Hint = fmt.Sprintf("Run %s before %s, or give the value to %[2]s itself.", heir, r.name)
+	}
 	if b.Sensitive {
 		fault.Detail = fmt.Sprintf("Recipe %s has run with another %s.", r.name, prop.Name)
 	}

@@ -116,7 +116,9 @@ func (c *compiler) classify(runList func() []node.Item) bool {
 func (c *compiler) runList() []node.Item {
 	if c.in.RunList != nil {
 		items, err := node.ParseRunList(*c.in.RunList)
-		c.report(err)
+		if c.report(err); err == nil && len(items) == 0 {
+			c.report(diag.New(diag.Pos{}, "empty run list", "--run-list names nothing to run.").WithHint("Leave it out to run the node's own.").AsWarning())
+		}
 		return items
 	}
 	items := slices.Concat(c.file.RunList, c.site.runs)

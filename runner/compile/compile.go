@@ -140,6 +140,7 @@ type compiler struct {
 	notices      []notice
 	orderings    []ordering
 	ownerships   []ownership
+	sharedGuards int // see share
 	relations    []*relation
 	pools        map[string]*pool
 	sitePresets  []preset

@@ -168,6 +168,7 @@ func (c *compiler) removeWith(whole, part *resource) {
 		part.Actions = []string{resources.Nothing}
 	}
 	part.removed, part.notified, part.Notifies, part.prompts = true, nil, nil, nil
+	whole.OnlyIf, whole.NotIf = c.share(whole.OnlyIf), c.share(whole.NotIf)
 	part.OnlyIf, part.NotIf = slices.Concat(whole.OnlyIf, part.OnlyIf), slices.Concat(whole.NotIf, part.NotIf)
 	gone := func(action string) bool { return !slices.Contains(part.Actions, action) }
 	maps.DeleteFunc(part.parts, func(action string, _ *scope) bool { return gone(action) })
@@ -175,6 +176,18 @@ func (c *compiler) removeWith(whole, part *resource) {
 	for _, action := range part.Actions {
 		c.expand(part, action)
 	}
+}
+
+// share returns guards, each with a number under which it is checked once.
+func (c *compiler) share(guards []plan.Guard) []plan.Guard {
+	guards = slices.Clone(guards)
+	for i := range guards {
+		if guards[i].Once == 0 {
+			c.sharedGuards++
+			guards[i].Once = c.sharedGuards
+		}
+	}
+	return guards
 }
 
 // relateOwned puts a whole before its parts, and gives each what it takes to be

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"strings"
@@ -33,16 +34,29 @@ func (t *turn) carryOut(ctx context.Context, proposals []providers.Proposal) err
 		case t.dry && !p.Foreseen && (t.record.changed || len(t.record.Changes) > 0):
 			return t.assume(ctx, "it may change more once this is done")
 		default:
-			var more []providers.Proposal
-			if more, err = p.Round(ctx); err == nil {
-				err = t.carryOut(ctx, more)
-			}
+			err = t.takeRound(ctx, p)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// maxRounds bounds the rounds that each ask for the next. It is listed in docs/limits.md.
+const maxRounds = 1000
+
+func (t *turn) takeRound(ctx context.Context, p providers.Proposal) error {
+	if t.rounds == maxRounds {
+		return fmt.Errorf("its provider has asked for %d rounds in a row; give its ctx.then an end", maxRounds)
+	}
+	t.rounds++
+	defer func() { t.rounds-- }()
+	more, err := p.Round(ctx)
+	if err != nil {
+		return err
+	}
+	return t.carryOut(ctx, more)
 }
 
 // counts reports whether the proposals hold more than groundwork.
@@ -134,7 +148,9 @@ func (t *turn) describe(proposed providers.Change) Change {
 	case host.Remove:
 		c.Op = "remove"
 	case host.Link:
-		c.Op = "link"
+		if c.Op = "link"; c.From != "" && t.heldSecret(op.Path) {
+			c.From = plan.Hidden
+		}
 	case host.SetMeta:
 		c.Op = "metadata"
 	case host.Batch:
@@ -154,7 +170,11 @@ func (t *turn) describe(proposed providers.Change) Change {
 			c.Paths = append(c.Paths, t.masks.Hide(path))
 		}
 	}
-	c.Summary, c.From, c.To = t.masks.Hide(c.Summary), t.masks.Hide(c.From), t.masks.Hide(c.To)
+	masks := t.ownMasks()
+	if c.From != "" && masks.Hide(c.To) != c.To { // what a secret replaces may be the old one
+		c.From = plan.Hidden
+	}
+	c.Summary, c.From, c.To = masks.Hide(c.Summary), masks.Hide(c.From), masks.Hide(c.To)
 	return c
 }
 
@@ -173,7 +193,8 @@ func (t *turn) explain(err error) (text, output string) {
 	if t.sensitive && output != "" {
 		output = plan.Hidden
 	}
-	return t.masks.Hide(strings.TrimRight(text, "\n")), t.masks.Hide(output)
+	masks := t.ownMasks()
+	return masks.Hide(strings.TrimRight(text, "\n")), masks.Hide(output)
 }
 
 // OpenBlob implements providers.Run.

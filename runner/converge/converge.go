@@ -54,11 +54,13 @@ type run struct {
 	masks     plan.Masker
 	result    *Result
 
-	done    int
-	steps   map[string]*plan.Step // by key; see step
-	ahead   ahead
-	queue   queue
-	fallout *fallout // what failures have held up; nil until the first
+	done     int
+	steps    map[string]*plan.Step     // by key; see step
+	wholes   map[*plan.Step]*plan.Step // of each part; filled in with steps
+	verdicts map[int]verdict           // by plan.Guard.Once
+	ahead    ahead
+	queue    queue
+	fallout  *fallout // what failures have held up; nil until the first
 
 	owned   ownership
 	created map[string]state.Creation // read for the first orphan
@@ -99,7 +101,8 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	began := time.Now()
 	r := &run{
 		Options: o, plan: p, dry: o.State.DryRun, hidden: slices.Clip(p.Masks), masks: plan.NewMasker(p.Masks), cache: map[string]any{}, secrets: map[string]string{},
-		result: &Result{Format: Format, Plan: p.ID, Node: p.Node, DryRun: o.State.DryRun, Steps: make([]*Step, 0, len(p.Steps))},
+		verdicts: map[int]verdict{},
+		result:   &Result{Format: Format, Plan: p.ID, Node: p.Node, DryRun: o.State.DryRun, Steps: make([]*Step, 0, len(p.Steps))},
 	}
 	if err := r.open(ctx); err != nil {
 		return nil, err
@@ -220,9 +223,14 @@ func (r *run) declared(ctx context.Context, steps []*plan.Step, whole *turn) boo
 // step returns the step with a key, or nil.
 func (r *run) step(key string) *plan.Step {
 	if r.steps == nil {
-		r.steps = make(map[string]*plan.Step, len(r.plan.Steps))
+		r.steps, r.wholes = make(map[string]*plan.Step, len(r.plan.Steps)), map[*plan.Step]*plan.Step{}
 		for s := range r.plan.All() {
 			r.steps[s.Key] = s
+			for _, parts := range s.Parts {
+				for _, part := range parts {
+					r.wholes[part] = s
+				}
+			}
 		}
 	}
 	return r.steps[key]

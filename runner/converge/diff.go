@@ -35,7 +35,7 @@ func (t *turn) diff(op host.Write) (diff, note string) {
 	}
 	diff = udiff.Unified(from, op.Path, before, after)
 	// Masking the new value is not enough, since the one that it replaces is in the diff too.
-	if t.masks.Hide(before) != before || t.masks.Hide(after) != after || t.state.HeldSecret(op.Path) {
+	if t.masks.Hide(before) != before || t.masks.Hide(after) != after || t.heldSecret(op.Path) {
 		diff = hideRemoved(diff)
 	}
 	// Line by line, so that the marks of the diff stay even inside a value of many lines.

@@ -24,7 +24,7 @@ func (t *turn) guarded(ctx context.Context) (reason string, err error) {
 		skips  bool
 	}{{"only_if", t.of.OnlyIf, false}, {"not_if", t.of.NotIf, true}} {
 		for _, g := range kind.guards {
-			holds, text, err := t.check(ctx, g)
+			holds, text, err := t.checkOnce(ctx, g)
 			if err != nil {
 				return "", fmt.Errorf("cannot check %s: %w", kind.name, err)
 			}
@@ -39,6 +39,25 @@ func (t *turn) guarded(ctx context.Context) (reason string, err error) {
 		}
 	}
 	return "", nil
+}
+
+// A verdict is what check returned.
+type verdict struct {
+	holds bool
+	text  string
+}
+
+func (t *turn) checkOnce(ctx context.Context, g plan.Guard) (holds bool, text string, err error) {
+	if g.Once == 0 || t.record.NotifiedBy != "" {
+		return t.check(ctx, g)
+	}
+	v, known := t.verdicts[g.Once]
+	if !known {
+		if v.holds, v.text, err = t.check(ctx, g); err == nil {
+			t.verdicts[g.Once] = v
+		}
+	}
+	return v.holds, v.text, err
 }
 
 // check returns whether a guard holds, and the guard in words.

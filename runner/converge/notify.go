@@ -97,17 +97,26 @@ func (r *run) drain(ctx context.Context) {
 	for i := 0; i < len(r.queue.delayed) && !r.stopping(ctx); i++ {
 		d := r.queue.delayed[i]
 		d.waiting = false
-		r.answer(ctx, d.Target, d.Action, d.Cause, d)
+		r.answer(ctx, nil, d.Target, d.Action, d.Cause, d)
 	}
 }
 
-func (r *run) answer(ctx context.Context, target, action, cause string, d *debt) bool {
+// answer takes a notified action. If its target is a part of within, or of a turn that
+// within is a part of, it counts toward that turn.
+func (r *run) answer(ctx context.Context, within *turn, target, action, cause string, d *debt) bool {
 	s := r.step(target)
 	if s == nil {
 		r.warn(fmt.Sprintf("%s cannot have %s %s, which this run leaves out", cause, target, action))
 		return true
 	}
-	t := r.newTurn(s, action, nil)
+	for within != nil && within.of != r.wholes[s] {
+		within = within.whole
+	}
+	t := r.newTurn(s, action, within)
+	for whole := r.wholes[s]; whole != nil && within == nil; whole = r.wholes[whole] {
+		t.sensitive = t.sensitive || whole.Sensitive || whole.Hides != nil
+		t.excused = t.excused || whole.IgnoreFailure
+	}
 	t.record.NotifiedBy, t.answers = cause, d
 	return r.take(ctx, t)
 }
@@ -188,7 +197,7 @@ func (t *turn) closeDebts() {
 // notify sends the notifications of a turn that has changed.
 func (t *turn) notify(ctx context.Context) bool {
 	return t.notifications(plan.Immediately, func(n plan.Notification) bool {
-		return !t.stopping(ctx) && t.answer(ctx, n.Target, n.Action, t.record.Resource, t.queue.debt(t.debtOf(n)))
+		return !t.stopping(ctx) && t.answer(ctx, t.whole, n.Target, n.Action, t.record.Resource, t.queue.debt(t.debtOf(n)))
 	}) && t.notifications(plan.Delayed, func(n plan.Notification) bool {
 		t.queue.add(t.queue.debt(t.debtOf(n)), t.record.Resource)
 		return true
@@ -218,7 +227,7 @@ func (t *turn) sendWarnings(ctx context.Context) (err error) {
 	}
 	t.warned = true
 	t.notifications(plan.Before, func(n plan.Notification) bool {
-		if !t.answer(ctx, n.Target, n.Action, t.record.Resource, nil) {
+		if !t.answer(ctx, t.whole, n.Target, n.Action, t.record.Resource, nil) {
 			err = heldUp{fmt.Sprintf("%s of %s, which must come first, did not succeed", n.Action, t.masks.Hide(n.Target))}
 		}
 		return err == nil

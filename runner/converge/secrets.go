@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"simmer/internal/value"
+	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/runner/plan"
 )
@@ -95,8 +97,11 @@ func (r *run) markSecretFiles() error {
 			content := s.Props.Map().Get("content").Str()
 			holds = r.masks.Hide(content) != content
 		}
-		if path := s.Props.Map().Get("path").Str(); holds && path != "" {
-			paths = append(paths, path)
+		if !holds {
+			continue
+		}
+		if path := cmp.Or(s.Props.Map().Get("path").Str(), s.Props.Map().Get("target_file").Str()); path != "" {
+			paths = append(paths, r.names(path)...)
 		}
 	}
 	if len(paths) == 0 {
@@ -108,9 +113,42 @@ func (r *run) markSecretFiles() error {
 // markSecretWrite does so for a file that only its provider knew of.
 func (t *turn) markSecretWrite(op host.Op) error {
 	if write, ok := op.(host.Write); ok && (t.sensitive || write.Content.Secret || t.masks.Hide(write.Content.Text) != write.Content.Text) {
-		return t.state.MarkSecret(write.Path)
+		return t.state.MarkSecret(t.names(write.Path)...)
 	}
 	return nil
+}
+
+// names returns path as it is written, and with the links among its folders followed.
+func (r *run) names(path string) []string {
+	folder, name := host.Split(path)
+	if found, _, err := r.machine.Follow(folder); err == nil {
+		return []string{path, host.Join(found, name)}
+	}
+	return []string{path}
+}
+
+func (r *run) heldSecret(path string) bool {
+	return slices.ContainsFunc(r.names(path), r.state.HeldSecret)
+}
+
+// ownMasks returns the run's masks. For a sensitive step of a cookbook's provider, which may
+// put any property in a summary or an error, they hide the step's properties too.
+func (t *turn) ownMasks() plan.Masker {
+	scripts := t.plan.Scripts
+	whole := t
+	for !whole.of.Sensitive && whole.whole != nil {
+		whole = whole.whole
+	}
+	if !whole.of.Sensitive || scripts == nil || !slices.ContainsFunc(scripts.Providers, func(p providers.Script) bool { return p.Name == t.of.Provider }) {
+		return t.masks
+	}
+	hidden := append(slices.Clip(t.hidden), t.of.Received)
+	for name, v := range t.of.Props.Map().All() {
+		if !plan.SaysWhere(name) && v.Str() != t.of.Name {
+			hidden = append(hidden, v)
+		}
+	}
+	return plan.NewMasker(hidden)
 }
 
 // hideRemoved returns a unified diff without the text of its removed lines.

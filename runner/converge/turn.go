@@ -21,6 +21,8 @@ type turn struct {
 	record    *Step
 	whole     *turn // the expanded resource that it is a part of
 	sensitive bool
+	excused   bool // its failure does not count
+	rounds    int  // how many are open inside each other
 	began     time.Time
 	linedUp   bool         // it is among the steps that the run works ahead on
 	following []*plan.Step // the steps after it in its order
@@ -36,7 +38,7 @@ type turn struct {
 }
 
 func (r *run) newTurn(s *plan.Step, action string, whole *turn) *turn {
-	t := &turn{run: r, of: s, whole: whole, sensitive: s.Sensitive || s.Hides != nil || whole != nil && whole.sensitive}
+	t := &turn{run: r, of: s, whole: whole, excused: s.IgnoreFailure, sensitive: s.Sensitive || s.Hides != nil || whole != nil && whole.sensitive}
 	t.record = &Step{Resource: r.masks.Hide(s.ID), Action: action, Key: r.masks.Hide(s.Key), Source: s.Source}
 	if whole != nil {
 		t.record.Parent = whole.record
@@ -99,7 +101,7 @@ func (t *turn) conclude(ctx context.Context, err error) {
 	case isHeld && !record.changed:
 		record.Status, record.Reason, record.HeldUp = Skipped, held.reason, true
 	case err != nil:
-		record.Status, record.Ignored = Failed, t.of.IgnoreFailure && !isHeld && !t.stopping(ctx)
+		record.Status, record.Ignored = Failed, t.excused && !isHeld && !t.stopping(ctx)
 		record.Error, record.Output = t.explain(err)
 	case record.changed:
 		record.Status = Changed

@@ -2,9 +2,15 @@ package plan
 
 import (
 	"cmp"
+	"encoding/base64"
+	"fmt"
+	"html"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"simmer/internal/value"
 )
@@ -23,7 +29,7 @@ type Masker struct {
 }
 
 // NewMasker returns a Masker of the strings and numbers in values: as they are,
-// line by line, and as a shell, JSON or Go would quote them.
+// line by line, and as Go or a template's filters would quote them.
 func NewMasker(values []value.Value) Masker {
 	var texts []string
 	for _, v := range values {
@@ -50,6 +56,9 @@ func NewMasker(values []value.Value) Masker {
 func forms(text string) []string {
 	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
 	all := []string{text, inner(strconv.Quote(text)), inner(string(value.AppendQuoted(nil, text)))}
+	if len(text) >= shortest {
+		all = append(all, encodings(text)...)
+	}
 	if quoted := value.ShellQuote(text); quoted != text {
 		all = append(all, inner(quoted))
 	}
@@ -59,6 +68,26 @@ func forms(text string) []string {
 		}
 	}
 	return all
+}
+
+// encodings returns text as the filters b64encode, urlencode, escape, to_json and tojson give it.
+func encodings(text string) []string {
+	query := url.QueryEscape(text)
+	var ascii strings.Builder
+	quoted := string(value.AppendQuoted(nil, text))
+	for _, unit := range utf16.Encode([]rune(quoted[1 : len(quoted)-1])) {
+		if unit < utf8.RuneSelf {
+			ascii.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&ascii, `\u%04x`, unit)
+		}
+	}
+	return []string{
+		base64.StdEncoding.EncodeToString([]byte(text)),
+		query, strings.NewReplacer("+", "%20", "%2F", "/").Replace(query),
+		html.EscapeString(text),
+		ascii.String(), strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`).Replace(ascii.String()),
+	}
 }
 
 // Hide returns text with Hidden in place of each sensitive value.

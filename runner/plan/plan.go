@@ -128,11 +128,14 @@ type Step struct {
 	Super []string `json:"super,omitempty"`
 }
 
-// A Guard is a condition checked at a step's turn. Exactly one field is set.
+// A Guard is a condition checked at a step's turn. Exactly one of its first three fields is set.
 type Guard struct {
 	Command value.Value `json:"command,omitzero"` // text for /bin/sh; true if it exits 0
 	Exists  value.Value `json:"exists,omitzero"`  // a path; true if it leads to something
 	Fixed   *bool       `json:"fixed,omitempty"`
+	// Once, unless zero, numbers a guard that a removed whole shares with its parts.
+	// The main order checks it once, since removing a part may change the answer.
+	Once int `json:"once,omitempty"`
 }
 
 // Timing says when a notification is acted on.

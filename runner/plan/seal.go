@@ -87,6 +87,9 @@ func (d *digester) guards(kind string, guards []Guard) {
 	for _, g := range guards {
 		d.text(kind)
 		d.values(g.Command, g.Exists, value.Bool(g.Fixed != nil && *g.Fixed))
+		if g.Once != 0 {
+			d.values(value.Int(int64(g.Once)))
+		}
 	}
 }
 
