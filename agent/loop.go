@@ -44,7 +44,7 @@ func (l *loop) run() error {
 			return ErrReplaced
 		}
 		wake := l.attend(time.Now())
-		timer.Reset(min(time.Until(wake.Round(0)), longestSleep))
+		timer.Reset(min(time.Until(wake), longestSleep))
 		var drifting <-chan struct{}
 		if l.tracker != nil {
 			drifting = l.tracker.Wake()

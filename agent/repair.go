@@ -33,7 +33,6 @@ func (l *loop) checkDrift() {
 	if suspects == nil || l.soft.Err() != nil {
 		return
 	}
-	defer l.describe()
 	record := &history.Record{Cause: "drift", Node: l.conf.Node, Revision: l.work.Revision.ID, Began: time.Now()}
 	o := l.work.Options
 	o.Prune = false
@@ -48,6 +47,10 @@ func (l *loop) checkDrift() {
 	if !news || l.soft.Err() != nil {
 		return
 	}
+	// This comes first, so that a pause is either obeyed or told of a run in progress.
+	l.enter(control.Running)
+	defer l.enter(control.Idle)
+	defer l.describe()
 	why, _ := l.held(time.Now())
 	repair := l.conf.Drift == Repair && !o.State.DryRun
 	// A plan that has only been looked at cannot be repaired in part.
@@ -66,8 +69,6 @@ func (l *loop) checkDrift() {
 		return
 	}
 
-	l.enter(control.Running)
-	defer l.enter(control.Idle)
 	o.Events = func(e converge.Event) {
 		l.tracker.Observe(e, false)
 		logEvent(l.conf.Log, e, false)
@@ -78,6 +79,5 @@ func (l *loop) checkDrift() {
 	}
 	record.Finish(result, err)
 	l.keep(record)
-	l.describe()
 	l.self.actOn(l.hard, l.conf.Log, record, nil)
 }

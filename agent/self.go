@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"simmer/agent/history"
@@ -46,6 +47,8 @@ type self struct {
 	path   string
 	binary *os.File    // nil if it cannot be read
 	judged os.FileInfo // what was last at path
+	// leaving says that systemd has been asked to end this process. Its signal could be lost in an exec.
+	leaving bool
 }
 
 func findSelf(unit string) *self {
@@ -73,7 +76,7 @@ func (me *self) context(ctx context.Context) context.Context {
 
 // replaced reports whether another binary is at the agent's path, and can be run.
 func (me *self) replaced(ctx context.Context, log *slog.Logger) bool {
-	if me.binary == nil {
+	if me.binary == nil || me.leaving {
 		return false
 	}
 	now, err := os.Stat(me.path)
@@ -125,7 +128,7 @@ func (me *self) actOn(ctx context.Context, log *slog.Logger, r, previous *histor
 	if verb == "" {
 		return
 	}
-	if verb != "stop" && r.Cause == "start" && previous != nil && previous.Cause == "start" && r.Began.Sub(previous.Began).Abs() < time.Minute+time.Duration(previous.Seconds)*time.Second {
+	if verb != "stop" && startedTwice(r, previous) {
 		log.Warn("not restarting the agent again, since it has only just started; restart it by a notification, and not in every run", "unit", me.unit)
 		return
 	}
@@ -134,6 +137,12 @@ func (me *self) actOn(ctx context.Context, log *slog.Logger, r, previous *histor
 	if err != nil {
 		logError(log, slog.LevelError, "cannot "+verb+" the agent", err.Error())
 	}
+	me.leaving = err == nil && !strings.Contains(verb, "reload")
+}
+
+// startedTwice reports whether two runs were each a start's, with under a minute between them.
+func startedTwice(r, previous *history.Record) bool {
+	return previous != nil && r.Cause == "start" && previous.Cause == "start" && r.Began.Sub(previous.Began).Seconds()-previous.Seconds < 60
 }
 
 // command runs a program that must succeed within a limit.

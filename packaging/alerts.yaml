@@ -26,10 +26,10 @@ groups:
         annotations:
           summary: "No run has succeeded on {{ $labels.instance }} for three hours."
       - alert: SimmerRunStuck
-        expr: simmer_running_since_timestamp_seconds > 0 and time() - simmer_running_since_timestamp_seconds > 3600
+        expr: simmer_running_since_timestamp_seconds > 0 and time() - simmer_running_since_timestamp_seconds > 2 * 3600
         labels: {severity: warning}
         annotations:
-          summary: "A run on {{ $labels.instance }} has lasted over an hour; give its command a timeout."
+          summary: "A run on {{ $labels.instance }} has lasted over two hours."
       - alert: SimmerRevisionBroken
         expr: simmer_source_stale == 1 and simmer_source_down == 0
         for: 5m

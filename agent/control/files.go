@@ -123,11 +123,12 @@ func (f Files) Status() (Status, error) {
 		return s, err
 	}
 	pin, err := load[string](f, "pin")
-	if errors.Is(err, errDamaged) {
+	switch {
+	case errors.Is(err, errDamaged):
 		return s, fmt.Errorf("%w; delete it to follow the newest revision", err)
-	} else if err != nil {
+	case err != nil:
 		return s, err
-	} else if pin != nil {
+	case pin != nil:
 		s.Pin = *pin
 	}
 	s.Paused = f.Paused()

@@ -72,6 +72,8 @@ func (k *Tracker) Follow(p *plan.Plan) {
 	for key, c := range k.cases {
 		if c.open = false; k.byKey[key] == nil {
 			delete(k.cases, key)
+		} else if !c.HeldUntil.IsZero() { // the run is its repair, and a next edit is held at once
+			c.HeldUntil, c.last = time.Time{}, time.Now()
 		}
 	}
 	// A mount over a watched folder makes no event, so every watch is made anew.

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	quietFor   = 25 * time.Millisecond // a save is several events
+	quietFor   = 15 * time.Millisecond // a save is several events
 	mostSettle = 2 * time.Second
 	mostGit    = 10 * time.Second // a git that was killed leaves its lock for good
 	pollEvery  = time.Second

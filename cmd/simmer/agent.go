@@ -20,6 +20,7 @@ import (
 	"simmer/internal/diag"
 	"simmer/internal/settings"
 	"simmer/internal/terminal"
+	"simmer/runner/cookbook"
 	"simmer/runner/facts"
 )
 
@@ -78,6 +79,10 @@ func watchLimitFlag(flags *pflag.FlagSet, limit *int) {
 // agentConfig returns the agent's settings, once cmd's have been read.
 func (a *app) agentConfig(cmd *cobra.Command) (agent.Config, error) {
 	c, spec := a.agent, a.sourceSpec()
+	// A service starts in /, which must not be taken for a repo and copied.
+	if _, err := os.Stat(cookbook.Root); err != nil && !cmd.Flags().Changed("repo") {
+		return c, fmt.Errorf("the agent has no repo; set repo in %s, or name one with --repo", a.config)
+	}
 	spec.Snapshot = true
 	src, err := source.Open(spec)
 	if err != nil {

@@ -111,6 +111,9 @@ func TestAgentIsOperated(t *testing.T) {
 	n.says(0, "not paused", "resume")
 	n.await("log", "converged: 1 changed")
 
+	n.save("repo/simmer.yaml", "nonsense: 1\n")
+	n.says(0, "last good revision.*simmer.yaml:1", "trigger")
+	n.save("repo/simmer.yaml", "")
 	n.recipe("file(")
 	n.says(0, "using the last good revision", "trigger")
 	n.says(1, "STALE .*default.star:1", "status", "--check")
@@ -224,6 +227,9 @@ func TestHistoryOfSingleRuns(t *testing.T) {
 	t.Parallel()
 	n := newDaemonNode(t, `file("@/a")`)
 	n.says(0, "not running.*none is recorded", "status")
+	if _, _, stderr := execute(t, n.dir, append(n.env, "SIMMER_REPO="), "simmer", "agent"); !strings.Contains(stderr, "has no repo; set repo in") {
+		t.Errorf("an agent with no repo said %q", stderr)
+	}
 	n.says(0, "", "converge", "--dry-run")
 	n.says(0, "No run is recorded", "history")
 	n.says(0, "1 changed", "converge")

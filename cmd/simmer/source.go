@@ -47,6 +47,9 @@ func (a *app) sourceSpec() source.Spec {
 // for the fetch, and a command that changes a machine with signers reads none unchecked.
 func (a *app) repoSettings(cmd *cobra.Command) error {
 	a.from.spec.Repo, a.from.spec.Node = a.job.Repo, a.job.Node
+	if cmd.GroupID == groupOperate { // they must work while the repo is broken
+		return nil
+	}
 	if !source.Plain(a.job.Repo) || a.from.spec.Signers != "" && changesMachine(cmd) {
 		return nil
 	}

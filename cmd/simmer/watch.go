@@ -54,10 +54,10 @@ func (a *app) watchCommand() *cobra.Command {
 				a.began, run.detailed, run.State.DryRun = saved, false, dry || r.State.DryRun
 				err := a.carryOut(soft, hard, compiled, run, nil)
 				status, ended := errors.AsType[exitStatus](err)
-				if !ended && err != nil {
+				if !ended {
 					a.console.Failure(err)
 				}
-				return err == nil || ended && status == 0
+				return ended && status == 0
 			}
 			return watch.Run(soft, o)
 		},
