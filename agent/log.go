@@ -30,9 +30,9 @@ func NewLog(w io.Writer, o report.Options) *slog.Logger {
 	case o.JSON:
 		return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: level}))
 	case isJournal(w):
-		return slog.New(tint.NewHandler(w, &tint.Options{Level: level, NoColor: true, ReplaceAttr: forJournal}))
+		return slog.New(tint.NewTextHandler(w, &tint.Options{Level: level, NoColor: true, ReplaceAttr: forJournal}))
 	}
-	return slog.New(tint.NewHandler(w, &tint.Options{Level: level, TimeFormat: time.DateTime, NoColor: !bool(terminal.PaletteFor(w, o.Color))}))
+	return slog.New(tint.NewTextHandler(w, &tint.Options{Level: level, TimeFormat: time.DateTime, NoColor: !bool(terminal.PaletteFor(w, o.Color))}))
 }
 
 // isJournal checks the stream itself, since a child with another one inherits the variable.

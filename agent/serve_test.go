@@ -163,7 +163,7 @@ func TestUnitOf(t *testing.T) {
 
 func TestJournalLines(t *testing.T) {
 	var out strings.Builder
-	log := slog.New(tint.NewHandler(&out, &tint.Options{NoColor: true, ReplaceAttr: forJournal}))
+	log := slog.New(tint.NewTextHandler(&out, &tint.Options{NoColor: true, ReplaceAttr: forJournal}))
 	log.Info("converged", "run", 3)
 	logError(log, slog.LevelError, "failed", "one\ntwo\x1b\n", "run", 4)
 	if want := "converged run=3\n<3>error: failed run=4\n<3>error: one\n<3>error: two\\x1b\n"; out.String() != want {
