@@ -34,7 +34,7 @@
 #freeze: "0 17 * * FRI for 63h"
 
 # Examples: Prometheus metrics, on a port of loopback or for a textfile collector.
-#metrics_listen: 9465
+#metrics_listen: 9732
 #metrics_file: /var/lib/prometheus/node-exporter/simmer.prom
 
 # Example: post each run's record as JSON.
