@@ -76,6 +76,16 @@ func TestFoldersBehindLinks(t *testing.T) {
 	r.awaitFile("v2/conf", "good")
 }
 
+func TestAnEditBehindALink(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `line("x", path = "@/link", line = "good", manage_symlink_source = True)`)
+	r.write("target", "")
+	r.must(os.Symlink("target", r.out+"/link"))
+	r.startAndRun()
+	r.write("target", "bad\n")
+	r.awaitFile("target", "bad\ngood\n")
+}
+
 func TestOwnWritesStartNoLoop(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, `

@@ -185,7 +185,7 @@ func directoryType() *Type {
 func remoteDirectoryType() *Type {
 	return &Type{
 		Name: "remote_directory",
-		Doc:  "Manages a folder whose files are copied from a folder in a cookbook.",
+		Doc:  "Manages a folder whose files are copied from a folder in a cookbook. Editors' swap and backup files are left out.",
 		Actions: []Action{
 			{"create", "Makes the folder, and brings each of its files into line."},
 			{"create_if_missing", "Makes the folder and the files that are missing, and leaves the others alone."},
@@ -199,7 +199,7 @@ func remoteDirectoryType() *Type {
 			Prop{Name: "overwrite", Kind: Bool, Default: value.Bool(true), Doc: "Replaces files that differ. `False` leaves existing files alone."},
 			Prop{Name: "purge", Kind: Bool, Default: value.Bool(false), Doc: "Backs up and removes whatever is in the folder that neither `source` nor another resource of the plan manages."},
 			globProp("match", "With `purge`, removes only entries whose names, or paths within the folder, fit one of these patterns."),
-			globProp("keep", "With `purge`, spares entries whose names, or paths within the folder, fit one of these patterns. It does not reach into a folder that is purged whole."),
+			globProp("keep", "With `purge`, spares entries whose names, or paths within the folder, fit one of these patterns."),
 			account("files_owner", "The user who owns each copied file."),
 			account("files_group", "The group that owns each copied file."),
 			Prop{Name: "files_mode", Kind: Mode, Default: value.String("0644"), Doc: "The permissions of each copied file."},

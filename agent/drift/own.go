@@ -28,6 +28,9 @@ func stampOf(path string) stamp {
 	if s.mode&unix.S_IFMT != unix.S_IFDIR {                                    // a folder's follow what it holds
 		s.size, s.changed = st.Size, st.Ctim.Nano()
 	}
+	if s.mode&unix.S_IFMT == unix.S_IFLNK && unix.Stat(path, &st) == nil && st.Mode&unix.S_IFMT == unix.S_IFREG {
+		s.size, s.changed = st.Size, max(s.changed, st.Ctim.Nano()) // a resource may manage the file behind a link
+	}
 	return s
 }
 

@@ -249,10 +249,10 @@ func (t *tree) gather(began time.Time) (e edit, matters bool) {
 
 // scratch reports whether a name is one that editors and tools use on the way to a save.
 func scratch(name string) bool {
-	for _, pattern := range []string{".*.sw?", ".*.kate-swp", "*~", ".#*", "#*#", "4913", "*.tmp", "*___jb_*___", ".goutputstream-*", ".simmer-*", ".DS_Store", ".git"} {
+	for _, pattern := range []string{".*.sw?", "4913", "*.tmp", "*___jb_*___", ".goutputstream-*", ".simmer-*", ".DS_Store", ".git"} {
 		if is, _ := path.Match(pattern, name); is {
 			return true
 		}
 	}
-	return false
+	return repo.EditorsOwn(name)
 }

@@ -80,6 +80,20 @@ func TestGitSyncs(t *testing.T) {
 	k.lists("")
 }
 
+func TestGitKeepsAnIgnoredFile(t *testing.T) {
+	k, _ := gitKitchen(t)
+	k.checkOut("")
+	k.converges()
+	k.put("app/.git/info/exclude", "local.conf\n")
+	k.put("app/local.conf", "mine")
+	k.write("origin/local.conf", "theirs")
+	k.commit("origin", "three")
+	if status, stdout, _ := k.simmer("converge"); status != 1 || !strings.Contains(stdout, "local.conf") {
+		t.Fatalf("converge exited with %d:\n%s", status, stdout)
+	}
+	k.holds("app/local.conf", "mine")
+}
+
 func TestGitShallowAndExport(t *testing.T) {
 	k, first := gitKitchen(t)
 	for _, step := range [][2]string{{"main", "two"}, {"v1", "one"}, {"HEAD", "two"}, {first, "one"}} {

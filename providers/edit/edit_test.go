@@ -95,6 +95,7 @@ func TestINI(t *testing.T) {
 		{"a 1\nk\t1\n", `"section": null, "separator": " "`, "a 1\nk\t2\n"},
 		{"[s]\nk: 1\n", `"separator": ": "`, "[s]\nk: 2\n"},
 		{"[s]\nk: 1\n", `"value": 2`, `!set "separator"`},
+		{"[s]\nk =\n    a=1\n    b=2\n", `"value": 2`, "!line 3: it may be a key"},
 		{"[s]\nk 1\n", `-"value": 2`, `!set "separator"`},
 		{"[s]\na = 1 \\", `"value": 2`, "!no line follows"},
 		{"[S]\nK = 1\n", `"value": 2`, "!spell them the same way"},

@@ -113,8 +113,11 @@ func editINI(text string, props *value.Map, present bool) (string, error) {
 	}
 	model := iniEntry{separator: " = "}
 	var found []iniEntry
-	for _, e := range f.entries {
+	for i, e := range f.entries {
 		if e.section == section && e.key == key {
+			if next := f.entries[min(i+1, len(f.entries)-1)]; next.from == e.to && len(next.indent) > len(e.indent) && (e.rest == "" || e.to > e.from+1) {
+				return "", fmt.Errorf("line %d: it may be a key, or a part of the value above; use block or a template for this file", next.from+1)
+			}
 			found = append(found, e)
 		}
 		if e.rest != "" && (e.section == section || model.section != section || model.key == "") {

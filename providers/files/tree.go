@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 
 	"simmer/internal/value"
 	"simmer/providers"
@@ -140,7 +141,7 @@ func (tr *tree) purgeFolder(folder string) error {
 			if Matches(tr.Props.Get("keep"), name) {
 				continue
 			}
-			if !tr.Manages(full) {
+			if !tr.Manages(full) && !tr.holdsKept(name) {
 				if match := tr.Props.Get("match"); match.IsNull() || Matches(match, name) {
 					tr.remove(full)
 				}
@@ -159,4 +160,19 @@ func (tr *tree) purgeFolder(folder string) error {
 		}
 	}
 	return nil
+}
+
+// holdsKept reports whether name is a folder with something inside that a remote_directory keeps.
+func (tr *tree) holdsKept(name string) bool {
+	keep, full := tr.Props.Get("keep"), host.Join(tr.root, name)
+	if keep.IsNull() || tr.Type != "remote_directory" {
+		return false
+	}
+	if have, err := tr.Host.Stat(full); err != nil || have.Kind != host.Folder {
+		return err != nil // the caller meets the error too
+	}
+	names, err := tr.Host.List(full)
+	return err != nil || slices.ContainsFunc(names, func(inner string) bool {
+		return Matches(keep, path.Join(name, inner)) || tr.holdsKept(path.Join(name, inner))
+	})
 }

@@ -173,10 +173,10 @@ func (c *checkout) alignFiles(ctx context.Context, head, commit string) error {
 	}
 	change := providers.Change{Summary: "check out " + c.Props.Get("revision").Str(), From: head[:min(len(head), 12)], To: commit[:12]}
 	if branch == "" {
-		c.propose(change, "checkout", "--quiet", "--detach", commit, "--")
+		c.propose(change, "checkout", "--quiet", "--no-overwrite-ignore", "--detach", commit, "--")
 	} else {
 		change.Summary += " as branch " + branch
-		c.propose(change, "checkout", "--quiet", "-B", branch, commit, "--")
+		c.propose(change, "checkout", "--quiet", "--no-overwrite-ignore", "-B", branch, commit, "--")
 	}
 	return nil
 }

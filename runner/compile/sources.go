@@ -274,6 +274,9 @@ func (c *compiler) tree(dir string) (value.Value, error) {
 	entries, err := c.repo.Walk(dir)
 	files := value.NewMap(len(entries))
 	for i := 0; i < len(entries) && err == nil; i++ {
+		if repo.EditorsOwn(path.Base(entries[i].Name)) {
+			continue
+		}
 		var content value.Value
 		if !entries[i].IsDir {
 			content, err = c.blob(dir + "/" + entries[i].Name)

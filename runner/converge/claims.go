@@ -1,7 +1,9 @@
 package converge
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"simmer/providers/host"
 	"simmer/resources"
@@ -12,6 +14,7 @@ import (
 type claims struct {
 	paths   map[string]bool // with all their parents
 	trees   []string
+	state   string            // the state directory, of which only cache/ is the cookbooks'
 	folders map[string]string // where each leads
 	view    *host.View
 	asOf    int // the length of the history when they were gathered
@@ -24,12 +27,18 @@ func (r *run) Manages(path string) bool {
 	}
 	c := r.managed
 	return slices.ContainsFunc([]string{path, c.resolve(path)}, func(path string) bool {
-		return c.paths[path] || slices.ContainsFunc(c.trees, func(tree string) bool { return host.Within(path, tree) })
+		return c.paths[path] || c.state != "" && host.Within(path, c.state) && !strings.HasPrefix(path, c.state+"/cache/") ||
+			slices.ContainsFunc(c.trees, func(tree string) bool { return host.Within(path, tree) })
 	})
 }
 
 func (r *run) gatherClaims() *claims {
 	c := &claims{paths: map[string]bool{}, folders: map[string]string{}, view: r.machine.View, asOf: len(r.history)}
+	if own, err := filepath.Abs(r.StateDir); err == nil { // a purge must not take the backups that it makes
+		c.add(own)
+		c.add(c.follow(own))
+		c.state = c.follow(own)
+	}
 	for s := range r.plan.All() {
 		paths, trees := resources.Claims(s.Type, s.Props.Map())
 		for _, path := range paths {

@@ -36,7 +36,7 @@ func (t *turn) diff(op host.Write) (diff, note string) {
 	diff = udiff.Unified(from, op.Path, before, after)
 	// Masking the new value is not enough, since the one that it replaces is in the diff too.
 	if t.masks.Hide(before) != before || t.masks.Hide(after) != after || t.heldSecret(op.Path) {
-		diff = hideRemoved(diff)
+		diff = hideOld(diff, t.of.Provider != "file")
 	}
 	// Line by line, so that the marks of the diff stay even inside a value of many lines.
 	var b strings.Builder

@@ -151,13 +151,15 @@ func (t *turn) ownMasks() plan.Masker {
 	return plan.NewMasker(hidden)
 }
 
-// hideRemoved returns a unified diff without the text of its removed lines.
-func hideRemoved(diff string) string {
+// hideOld returns a unified diff without the text of its removed lines. If the new content
+// may keep parts of the old, as an edit's does, those are hidden too.
+func hideOld(diff string, edited bool) string {
 	var b strings.Builder
-	inHunk := false
+	inHunk, removed := false, map[string]bool{}
 	for line := range strings.Lines(diff) {
-		if inHunk = inHunk || strings.HasPrefix(line, "@@"); inHunk && strings.HasPrefix(line, "-") {
-			line = "-" + plan.Hidden + "\n"
+		mark, text := line[0], line[1:]
+		if inHunk = inHunk || mark == '@'; inHunk && (mark == '-' || edited && (mark == ' ' || mark == '+' && removed[text])) {
+			removed[text], line = true, string(mark)+plan.Hidden+"\n"
 		}
 		b.WriteString(line)
 	}

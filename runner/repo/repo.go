@@ -154,6 +154,14 @@ func (r *Repo) Stems(dir string, suffixes ...string) []string {
 // leave beside source files.
 func Hidden(name string) bool { return name[0] == '.' || name[0] == '#' }
 
+// EditorsOwn reports whether a name is that of an editor's swap, lock or backup file.
+func EditorsOwn(name string) bool {
+	return slices.ContainsFunc([]string{".*.sw[a-p]", ".*.kate-swp", "*~", ".#*", "#*#"}, func(pattern string) bool {
+		is, _ := path.Match(pattern, name)
+		return is
+	})
+}
+
 // Walk returns all that is under dir, named relative to it, in byte order.
 func (r *Repo) Walk(dir string) ([]Entry, error) {
 	const deepest = 32 // a link to a parent folder would never end

@@ -5,6 +5,7 @@ package plandiff
 import (
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"sort"
 	"strings"
@@ -58,6 +59,7 @@ type comparer struct {
 	masker plan.Masker
 	diff   *Diff
 	causes []*plan.Step
+	purges map[string]*plan.Step // by folder; see purged
 }
 
 // Compare returns what changes from plan a to plan b.
@@ -84,7 +86,7 @@ func (c *comparer) lists(before, after []*plan.Step) (acts bool) {
 	}
 	for _, s := range before {
 		if !is[s.Key] {
-			c.add(Resource{Change: "removed"}, s)
+			c.add(Resource{Change: "removed", Fields: c.purged(s)}, s)
 		}
 	}
 	stays, previous := longestRise(places), "(the start)"
@@ -114,6 +116,26 @@ func (c *comparer) lists(before, after []*plan.Step) (acts bool) {
 		previous = s.ID
 	}
 	return acts
+}
+
+// purged notes the purge, if there is one, that deletes what a removed step managed.
+func (c *comparer) purged(removed *plan.Step) []Field {
+	paths, _ := resources.Claims(removed.Type, removed.Props.Map())
+	if c.purges == nil {
+		c.purges = map[string]*plan.Step{}
+		for s := range c.b.All() {
+			if props := s.Props.Map(); props.Get("purge").Bool() {
+				c.purges[props.Get("path").Str()] = s
+			}
+		}
+	}
+	for _, managed := range paths {
+		if s := c.purges[path.Dir(managed)]; s != nil {
+			c.causes = append(c.causes, s)
+			return []Field{{Name: "purge", Note: c.masker.Hide(s.ID) + " deletes it, unless its match or keep spares it"}}
+		}
+	}
+	return nil
 }
 
 func (c *comparer) add(r Resource, s *plan.Step) {
@@ -211,7 +233,7 @@ func (c *comparer) fields(a, b *plan.Step) (fields []Field, acts bool) {
 	// What an expanded resource does shows in its parts.
 	acts = len(fields) > 0 && (b.Parts == nil || b.Super != nil)
 	compare(settings(a), settings(b), false)
-	return fields, acts
+	return fields, acts || slices.ContainsFunc(fields, func(f Field) bool { return f.Name == "only_if" || f.Name == "not_if" })
 }
 
 // carried returns the differences in what a step takes from the rest of its plan.
