@@ -60,16 +60,11 @@ func (s Store) add(r *Record) error {
 	if err := os.Mkdir(s.folder(), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	folder, err := os.Open(s.folder())
+	unlock, err := s.lock()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = folder.Close() }()
-	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err != nil {
-		return err
-	}
-	// A child between fork and exec shares the descriptor, so closing it may not be enough.
-	defer func() { _ = syscall.Flock(int(folder.Fd()), syscall.LOCK_UN) }()
+	defer unlock()
 	entries, leftovers, err := s.list()
 	if err != nil {
 		return err
@@ -98,10 +93,38 @@ func (s Store) add(r *Record) error {
 			leftovers = append(leftovers, e.file.Name())
 		}
 	}
-	for _, name := range leftovers {
+	s.remove(leftovers)
+	return nil
+}
+
+// Tidy removes what a killed writer left, as Add does, for a run that adds nothing.
+func (s Store) Tidy() {
+	if unlock, err := s.lock(); err == nil {
+		defer unlock()
+		_, leftovers, _ := s.list()
+		s.remove(leftovers)
+	}
+}
+
+func (s Store) remove(names []string) {
+	for _, name := range names {
 		_ = os.Remove(filepath.Join(s.folder(), name)) // the next run tries again
 	}
-	return nil
+}
+
+func (s Store) lock() (unlock func(), err error) {
+	folder, err := os.Open(s.folder())
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, errors.Join(err, folder.Close())
+	}
+	return func() {
+		// A child between fork and exec shares the descriptor, so closing it may not be enough.
+		_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_UN)
+		_ = folder.Close()
+	}, nil
 }
 
 // encode leaves out the diffs of a record that is too large with them.

@@ -74,14 +74,19 @@ func historyFlag(flags *pflag.FlagSet, keep *int) {
 
 // remember adds a single run to the history, unless it had nothing to do or only looked.
 func (a *app) remember(record history.Record, result *converge.Result, keep int) {
-	if result == nil || result.DryRun || result.OK() && result.Changed+result.Ignored == 0 {
+	if result == nil || result.DryRun {
+		return
+	}
+	store := history.Store{StateDir: a.job.StateDir, Keep: keep}
+	if result.OK() && result.Changed+result.Ignored == 0 {
+		store.Tidy()
 		return
 	}
 	if record.Began.IsZero() {
 		record.Began = a.began
 	}
 	record.Finish(result, nil)
-	if err := (history.Store{StateDir: a.job.StateDir, Keep: keep}).Add(&record); err != nil {
+	if err := store.Add(&record); err != nil {
 		a.console.Log.Warn(err.Error())
 	}
 }

@@ -27,6 +27,7 @@ func (s *scene) command(binary string) *exec.Cmd {
 func TestKill(t *testing.T) {
 	t.Parallel()
 	binary, s := buildSimmer(t), newScene(t)
+	s.binary = binary
 	s.compile(t, deployment)
 	span := time.Hour
 	for range 3 {

@@ -108,6 +108,7 @@ func scan(t tester, root string) tree {
 
 // A scene is a folder with a repo, a state directory and the tree that is managed.
 type scene struct {
+	binary     string // the real one, if that is what was cut short
 	base, root string
 	job        runner.Job
 	plan       *plan.Plan
@@ -197,6 +198,9 @@ func (s *scene) recovers(t tester, what string) {
 	}
 	if got := scan(t, s.root); !maps.Equal(got, after) {
 		t.Fatalf("after %s, the next run leaves\n%q, want\n%q", what, got, after)
+	}
+	if s.binary != "" { // only the command keeps a history, and so tidies it
+		must(t, s.command(s.binary).Run())
 	}
 	for name := range scan(t, s.job.StateDir) {
 		if strings.Contains(name, ".simmer-") {
