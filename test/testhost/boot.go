@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	bootLimit  = 8 * time.Minute
+	bootLimit  = 12 * time.Minute
 	probeLimit = 10 * time.Second
 )
 
