@@ -65,7 +65,7 @@ func TestPackagedRPM(t *testing.T) {
 func needLongTests(t *testing.T) {
 	t.Helper()
 	if os.Getenv("SIMMER_LONG_TESTS") == "" {
-		t.Skip("this builds packages, which takes minutes; set SIMMER_LONG_TESTS=1 to run it")
+		t.Skip("this takes minutes; set SIMMER_LONG_TESTS=1 to run it")
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 
 const (
 	rebootMark  = "/testhost/rebooted"
-	rebootLimit = 12 * time.Minute // beyond bootLimit
+	rebootLimit = 3 * time.Minute // beyond bootLimit
 )
 
 // AcrossReboot is InParallelGuest for a test in two parts, on a root that prepare has
