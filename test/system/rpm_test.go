@@ -16,10 +16,12 @@ build() {
 }
 build one 1.0 ''; build one 2.0 ''; build two 1.2 'Epoch: 2'; build real 1 'Provides: virtual'
 createrepo_c --quiet /srv/rpms; rpm --initdb
+# zypper can fail to index a database that has become empty, which a real machine's never does.
+build bystander 1 ''; rpm --install /srv/rpms/noarch/bystander-*.rpm; rm /srv/rpms/noarch/bystander-*.rpm
 `
 
 const (
-	rpmState = `rpm -qa --qf '%{NAME}-%{VERSION}\n' | sort | xargs`
+	rpmState = `rpm -qa --qf '%{NAME}-%{VERSION}\n' | sed /^bystander-/d | sort | xargs`
 	oneRPM   = "/srv/rpms/noarch/one-1.0-1.noarch.rpm"
 	newerRPM = "/srv/rpms/noarch/one-2.0-1.noarch.rpm"
 )
