@@ -1,0 +1,66 @@
+// Package peers is what a recipe can learn of other nodes: the question that search asks,
+// and what answers it.
+package peers
+
+import (
+	"slices"
+	"strings"
+
+	"simmer/internal/value"
+)
+
+// A Card is what a node makes known of itself after a run that succeeded.
+type Card struct {
+	Environment string   `json:"environment"`
+	Tags        []string `json:"tags"`
+	Roles       []string `json:"roles"`
+	Recipes     []string `json:"recipes"` // each that ran, as "cookbook::recipe"
+	Exports     Data     `json:"exports"` // a map
+}
+
+// A Peer is a node as search gives it.
+type Peer struct {
+	Name string `json:"name"`
+	Card
+	Facts Data `json:"facts"` // a map, without those that change by themselves
+}
+
+// Data is a value that is stored as plain JSON. Unlike a plan's encoding, that has no way
+// to spell a deferred command or a secret, so what another node wrote is only ever data.
+type Data struct{ value.Value }
+
+// MarshalJSON implements json.Marshaler.
+func (d Data) MarshalJSON() ([]byte, error) { return d.AppendJSON(nil), nil }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (d *Data) UnmarshalJSON(text []byte) (err error) {
+	d.Value, err = value.ParseJSON("", text)
+	return err
+}
+
+// A Query picks the nodes that meet each of its fields that is set.
+type Query struct {
+	Tag         string `json:"tag,omitempty"`
+	Role        string `json:"role,omitempty"`
+	Recipe      string `json:"recipe,omitempty"`  // "cookbook" stands for "cookbook::default"
+	Exports     string `json:"exports,omitempty"` // a key that they export
+	Environment string `json:"environment,omitempty"`
+}
+
+// Matches reports whether q picks the node that has c.
+func (q Query) Matches(c Card) bool {
+	recipe := q.Recipe
+	if recipe != "" && !strings.Contains(recipe, "::") {
+		recipe += "::default"
+	}
+	has := func(list []string, want string) bool { return want == "" || slices.Contains(list, want) }
+	_, exported := c.Exports.Map().Lookup(q.Exports)
+	return has(c.Tags, q.Tag) && has(c.Roles, q.Role) && has(c.Recipes, recipe) &&
+		(q.Exports == "" || exported) && (q.Environment == "" || q.Environment == c.Environment)
+}
+
+// A Snapshot is a fleet at one moment.
+type Snapshot interface {
+	// Search returns the nodes that q picks, in name order. It fails if it does not know.
+	Search(q Query) ([]Peer, error)
+}
