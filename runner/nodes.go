@@ -7,14 +7,15 @@ import (
 	"slices"
 
 	"simmer/runner/node"
+	"simmer/runner/peers"
 	"simmer/runner/repo"
 )
 
 // SavedFacts is the folder of a repo in which NAME.json holds what "simmer facts
 // --json" printed on node NAME.
-const SavedFacts = "facts"
+const SavedFacts = peers.FactsDir
 
-// Nodes returns the names of the nodes that the repo has a file or saved facts for.
+// Nodes returns the names of the nodes that the repo has a file, saved facts or exports for.
 // "default" is among them if nodes/ has that file.
 func (j *Job) Nodes() ([]string, error) {
 	files, err := j.open()
@@ -22,7 +23,7 @@ func (j *Job) Nodes() ([]string, error) {
 		return nil, err
 	}
 	r := repo.New(files)
-	names := slices.Concat(node.Names(r), r.Stems(SavedFacts, ".json"))
+	names := slices.Concat(node.Names(r), r.Stems(SavedFacts, ".json"), r.Stems(peers.ExportsDir, ".json"))
 	slices.Sort(names)
 	return slices.Compact(names), nil
 }

@@ -24,6 +24,7 @@ import (
 	"simmer/runner/converge"
 	"simmer/runner/cookbook"
 	"simmer/runner/facts"
+	"simmer/runner/peers"
 	"simmer/runner/plan"
 	"simmer/runner/repo"
 	"simmer/runner/secrets"
@@ -52,6 +53,10 @@ type Job struct {
 	// What the repo's simmer.yaml has had fetched.
 	Cookbooks map[string]string // folders by name, which are laid over the repo
 	Inputs    *value.Map
+
+	// What the node has of a fleet. Both are nil without one.
+	Peers peers.Snapshot
+	Slots converge.Slots
 
 	// Print receives what cookbooks print. It may be nil.
 	Print func(pos diag.Pos, text string)
@@ -121,7 +126,7 @@ func (j *Job) Facts(ctx context.Context) (*facts.Set, error) {
 // Input gathers what a compile depends on.
 func (j *Job) Input(ctx context.Context) (in compile.Input, err error) {
 	in = compile.Input{
-		Providers: builtin.Providers(), Node: j.Node, Environment: j.Environment, RunList: j.RunList, Inputs: j.Inputs,
+		Providers: builtin.Providers(), Node: j.Node, Environment: j.Environment, RunList: j.RunList, Inputs: j.Inputs, Peers: j.Peers,
 		CacheDir: state.CacheDir(j.StateDir), Print: j.Print, SecretBags: j.SecretBags, OtherSecrets: j.SecretCommand != "",
 	}
 	if in.Repo, err = j.open(); err != nil {
@@ -185,9 +190,9 @@ func (j *Job) CompileCached(ctx context.Context) (result *compile.Result, keep f
 	return result, func() error { return nil }, nil
 }
 
-// Converge carries out a plan on this machine. It supplies o's providers, keys and state directory.
+// Converge carries out a plan on this machine. It supplies o's providers, keys, slots and state directory.
 func (j *Job) Converge(ctx context.Context, p *plan.Plan, o converge.Options) (*converge.Result, error) {
-	o.Providers, o.Secrets, o.StateDir = j.providers, j.Keys(), j.StateDir
+	o.Providers, o.Secrets, o.Slots, o.StateDir = j.providers, j.Keys(), j.Slots, j.StateDir
 	return converge.Run(ctx, p, o)
 }
 

@@ -97,6 +97,17 @@ func (v *View) Test(ctx context.Context, c Command) (bool, error) {
 	return err == nil && exit == 0, err
 }
 
+// Check is Test for a command whose failure must be explained: that is a *CommandError
+// with the last of all that it printed.
+func (v *View) Check(ctx context.Context, c Command) error {
+	var last tail
+	exit, err := v.run(ctx, c, &last, func(_ Stream, p []byte) { last.add(p) })
+	if err == nil && exit != 0 {
+		err = &CommandError{Command: c.String(), Exit: exit, Output: last.String()}
+	}
+	return err
+}
+
 func (v *View) run(ctx context.Context, c Command, last *tail, output func(Stream, []byte)) (int, error) {
 	p, err := v.prepare(ctx, c)
 	if err != nil {

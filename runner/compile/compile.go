@@ -19,6 +19,7 @@ import (
 	"simmer/runner/cookbook"
 	"simmer/runner/hiera"
 	"simmer/runner/node"
+	"simmer/runner/peers"
 	"simmer/runner/plan"
 	"simmer/runner/repo"
 )
@@ -40,6 +41,8 @@ type Input struct {
 	OtherSecrets bool
 	// Inputs holds what input(name) gives. It may be nil.
 	Inputs *value.Map
+	// Peers answers search. If it is nil, the repo's saved nodes do.
+	Peers peers.Snapshot
 
 	// Parsed, which may be nil, lets compiles of one repo share what they parse.
 	Parsed *Parsed
@@ -53,7 +56,7 @@ type Input struct {
 // Fingerprint stands for whatever else of in can change a plan, beside its repo, facts,
 // names, node file, run list and ENC. A cache is keyed on it.
 func (in Input) Fingerprint() value.Value {
-	return value.List(value.Bool(in.Explain), in.Inputs.Value(), value.Bool(in.OtherSecrets), value.Strings(in.SecretBags...))
+	return value.List(value.Bool(in.Explain), in.Inputs.Value(), value.Bool(in.OtherSecrets), value.Strings(in.SecretBags...), value.Bool(in.Peers != nil))
 }
 
 // Printed is one thing that a cookbook printed.

@@ -25,6 +25,7 @@ type Options struct {
 	Providers func(context.Context, *plan.Plan) (*providers.Registry, error)
 	State     state.Options // its DryRun makes the whole run a dry one
 	Secrets   Secrets       // may be nil for a plan that names none
+	Slots     Slots         // nil without a fleet, when a throttle lets the node act at once
 	StateDir  string
 
 	KeepGoing bool // after a failure, skip only what hangs on it

@@ -33,8 +33,24 @@ type Result struct {
 	ChangedAgain []*Step  `json:"changed_again,omitempty"`
 	Reboot       string   `json:"reboot,omitempty"` // why the run ends in a reboot, if it does
 	Orphans      []Orphan `json:"orphans,omitempty"`
+	Waiting      []Wait   `json:"waiting,omitempty"` // the throttles that gave the run no slot
+	Holding      []string `json:"holding,omitempty"` // those in which the node keeps its slot
 	Warnings     []string `json:"warnings,omitempty"`
 	Error        string   `json:"error,omitempty"` // a failure that is no step's
+
+	errorWaits bool // Error says no more than that the run waits
+}
+
+// A Wait is a throttle that gave a run no slot.
+type Wait struct {
+	Throttle string `json:"throttle"`
+	Max      int    `json:"max"`
+	Reason   string `json:"reason"` // who or what is in the way
+}
+
+// OnlyWaits reports whether something waits for a slot, and nothing else went wrong.
+func (r *Result) OnlyWaits() bool {
+	return len(r.Waiting) > 0 && r.Failed == 0 && !r.Interrupted && (r.Error == "" || r.errorWaits)
 }
 
 // OK reports whether the run reached its end with no failure that counts.

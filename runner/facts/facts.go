@@ -178,3 +178,20 @@ func Volatile(path []string) bool {
 	}
 	return false
 }
+
+// Steady returns a map of all facts without their volatile leaves.
+func Steady(all value.Value) value.Value { return Without(all, nil, Volatile) }
+
+// Without returns the fact at path less the leaves that drop, which may be nil, picks out.
+func Without(v value.Value, path []string, drop func(path []string) bool) value.Value {
+	if drop == nil || v.Kind() != value.MapKind {
+		return v
+	}
+	kept := value.NewMap(v.Map().Len())
+	for key, inner := range v.Map().All() {
+		if at := append(slices.Clip(path), key); !drop(at) {
+			kept.Set(key, Without(inner, at, drop))
+		}
+	}
+	return kept.Value()
+}

@@ -9,6 +9,15 @@ import (
 	"simmer/internal/value"
 )
 
+// The folders of a repo in which NAME.json holds what was saved of node NAME.
+const (
+	FactsDir   = "facts"   // what "simmer facts --json" printed there
+	ExportsDir = "exports" // its Card, and a "format"
+)
+
+// Format is the version of the files in ExportsDir.
+const Format = 1
+
 // A Card is what a node makes known of itself after a run that succeeded.
 type Card struct {
 	Environment string   `json:"environment"`

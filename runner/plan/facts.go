@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"simmer/internal/value"
+	"simmer/runner/facts"
 )
 
 // A Fact is one leaf that the compile read.
@@ -58,24 +59,10 @@ func (p *Plan) StaleFacts(get func(name string) (value.Value, bool, error), vola
 		case fact.Absent, fact.Branch && now.Kind() == value.MapKind:
 			continue
 		// The order of a dict's keys counts, since a loop over it shows that.
-		case !fact.Branch && string(steady(now, fact.Path, volatile).AppendExact(nil)) == string(steady(fact.Value, fact.Path, volatile).AppendExact(nil)):
+		case !fact.Branch && string(facts.Without(now, fact.Path, volatile).AppendExact(nil)) == string(facts.Without(fact.Value, fact.Path, volatile).AppendExact(nil)):
 			continue
 		}
 		stale = append(stale, StaleFact{fact, now, err})
 	}
 	return stale
-}
-
-// steady returns the fact at path without its volatile leaves.
-func steady(v value.Value, path []string, volatile func([]string) bool) value.Value {
-	if volatile == nil || v.Kind() != value.MapKind {
-		return v
-	}
-	kept := value.NewMap(v.Map().Len())
-	for key, inner := range v.Map().All() {
-		if at := append(slices.Clip(path), key); !volatile(at) {
-			kept.Set(key, steady(inner, at, volatile))
-		}
-	}
-	return kept.Value()
 }

@@ -34,6 +34,11 @@ type Plan struct {
 	Inputs      []Input     `json:"inputs,omitempty"` // as first read
 	Relations   []Relation  `json:"relations,omitempty"`
 
+	Throttles    []Throttle    `json:"throttles,omitempty"`     // in name order
+	HealthChecks []HealthCheck `json:"health_checks,omitempty"` // in written order
+	Exports      value.Value   `json:"exports,omitzero"`        // a map, in written order
+	Searches     []Search      `json:"searches,omitempty"`      // as first asked
+
 	// CacheDir is what cookbooks were told that cache_dir is, if any asked.
 	CacheDir string   `json:"cache_dir,omitempty"`
 	Secrets  []Secret `json:"secrets,omitempty"`
@@ -110,6 +115,8 @@ type Step struct {
 	// Hides names the sensitive properties and extras that are set. While it runs,
 	// a step that has any is treated as Sensitive.
 	Hides []string `json:"hides,omitempty"`
+	// Throttles is in name order. Those of the wholes that it is a part of apply too.
+	Throttles []Inside `json:"throttles,omitempty"`
 
 	// Notifies is in the order declared, subscriptions among them.
 	Notifies []Notification `json:"notifies,omitempty"`

@@ -24,6 +24,14 @@ func (p *Plan) Redacted() *Plan {
 		r := &shown.Relations[i]
 		r.First, r.Then = m.hideEach(r.First), m.hideEach(r.Then)
 	}
+	shown.Throttles, shown.HealthChecks = slices.Clone(p.Throttles), slices.Clone(p.HealthChecks)
+	for i := range shown.Throttles {
+		shown.Throttles[i].Until = m.guards(shown.Throttles[i].Until, false)
+	}
+	for i := range shown.HealthChecks {
+		h := &shown.HealthChecks[i]
+		h.Name, h.Check = m.Hide(h.Name), m.guards(h.Check, false)
+	}
 	if p.Scripts != nil {
 		scripts := *p.Scripts
 		scripts.Files, shown.Scripts = slices.Clone(scripts.Files), &scripts

@@ -26,6 +26,7 @@ func (p *Plan) digest() string {
 		d.text("secret", s.Name, s.Ciphertext, strconv.Itoa(s.Length))
 		d.h.Write(d.buf)
 	}
+	d.fleet(p)
 	return hashName(d.h)
 }
 
@@ -55,6 +56,9 @@ func (d *digester) steps(steps []*Step) {
 		for _, n := range s.Notifies {
 			d.text("notifies", n.Action, n.Target, string(n.Timing))
 		}
+		for _, in := range s.Throttles {
+			d.text("inside", in.Throttle, in.Action)
+		}
 		d.h.Write(d.buf)
 		for _, action := range s.PartActions() {
 			d.h.Write(strconv.AppendQuote([]byte("parts"), action))
@@ -79,6 +83,27 @@ func (d *digester) scripts(p *Plan) {
 	}
 	if len(p.Scripts.Files) > 0 {
 		d.values(p.Constants, value.Strings(p.Tags...))
+	}
+	d.h.Write(d.buf)
+}
+
+// fleet adds nothing for a plan that has no throttle, health check or export. A search
+// counts only through what the recipes made of its answer.
+func (d *digester) fleet(p *Plan) {
+	d.buf = d.buf[:0]
+	for _, t := range p.Throttles {
+		d.text("throttle", t.Name)
+		d.values(value.Int(int64(t.Max)), value.Float(t.Timeout), value.Float(t.Wait))
+		d.guards("until", t.Until)
+	}
+	for _, h := range p.HealthChecks {
+		d.text("health_check", h.Name)
+		d.values(value.Float(h.Timeout))
+		d.guards("check", h.Check)
+	}
+	if !p.Exports.IsNull() {
+		d.text("exports")
+		d.values(p.Exports)
 	}
 	d.h.Write(d.buf)
 }
