@@ -68,7 +68,7 @@ func certificateType() *Type {
 			subject("country", "The country's two letters (C)."), subject("state", "The state or province (ST)."),
 			subject("city", "The city (L)."), subject("email", "The subject's mail address."),
 			Prop{Name: "subject_alt_name", Kind: List, Of: String, Check: checkAltNames, Doc: "The names that it is valid for, as `\"DNS:example.com\"`, `\"IP:192.0.2.1\"` or `\"email:a@example.com\"`. If unset, `common_name`, where that is a host name or address."},
-			Prop{Name: "expire", Kind: Int, Default: value.Int(365), Check: positive, Doc: "How many days a new certificate is valid."},
+			Prop{Name: "expire", Kind: Int, Default: value.Int(365), Check: Positive, Doc: "How many days a new certificate is valid."},
 			Prop{Name: "renew_before_expiry", Kind: Int, Check: notNegative, Doc: "How many days before its end it is renewed. If unset, a third of `expire`, and at most 30."},
 			Prop{
 				Name: "key_file", Kind: Path, DefaultDoc: "`path`, with `.key` in place of its ending", DefaultFunc: keyBeside,

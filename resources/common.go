@@ -17,12 +17,13 @@ func Common() Schema {
 		{Name: "ignore_failure", Kind: Bool | String, OneOf: []value.Value{value.Bool(true), value.Bool(false), value.String("quiet")}, Default: value.Bool(false), Doc: "Lets the run go on, and succeed, if this resource fails. A resource that fails notifies nobody."},
 		{Name: "retries", Kind: Int, Default: value.Int(0), Check: notNegative, Doc: "How many more times to try after a failure."},
 		{Name: "retry_delay", Kind: Duration, Default: value.Int(2), Doc: "How long to wait between tries."},
-		{Name: "timeout", Kind: Duration, Check: positive, Doc: "How long one try may take. A command that overruns is killed with its whole process group."},
+		{Name: "timeout", Kind: Duration, Check: Positive, Doc: "How long one try may take. A command that overruns is killed with its whole process group."},
 		{Name: "sensitive", Kind: Bool, Default: value.Bool(false), Doc: "Keeps the resource's diffs, commands and output out of what simmer prints."},
 		{Name: "provider", Kind: String, Doc: "The provider to use, in place of the one that fits this node."},
 		{Name: "extra", Kind: Dict, Doc: "Parameters for particular providers, by provider name. It adds to `defaults`: dicts merge, lists append, `replace(x)` replaces and `None` removes."},
 		{Name: "notifies", Kind: List, Doc: "Actions to ask of other resources when this one changes, each as `(action, target)` or `(action, target, timing)`." + timings},
 		{Name: "subscribes", Kind: List, Doc: "Actions to take when other resources change, each as `(action, source)` or `(action, source, timing)`."},
+		{Name: "throttle", Kind: Any, Doc: "Puts the resource, with its parts, inside a throttle: what `throttle(...)` returned, its name, or a list of them. A type that has a property of this name keeps its own."},
 	}
 }
 
@@ -42,7 +43,8 @@ func notNegative(v value.Value) error {
 	return nil
 }
 
-func positive(v value.Value) error {
+// Positive is a Check for a number that must be above zero.
+func Positive(v value.Value) error {
 	if v.Float() <= 0 {
 		return &Mismatch{Problem: "must be above zero", Hint: "Leave it out for the default."}
 	}

@@ -73,7 +73,7 @@ func gitType() *Type {
 			{Name: "remote", Kind: String, Default: value.String("origin"), Check: checkGitWord, Doc: "The name that `repository` has in the checkout."},
 			{Name: "additional_remotes", Kind: Dict, Of: String, Check: checkGitWord, Doc: "More remotes to set up, as URLs by name. They are not fetched."},
 			{Name: "checkout_branch", Kind: String, Check: checkGitWord, Doc: "A local branch to put at `revision` and check out. If unset, `HEAD` is detached."},
-			{Name: "depth", Kind: Int, Check: positive, Doc: "How many commits of history to fetch. If unset, all."},
+			{Name: "depth", Kind: Int, Check: Positive, Doc: "How many commits of history to fetch. If unset, all."},
 			{Name: "enable_submodules", Kind: Bool, Default: value.Bool(false), Doc: "Keeps submodules at their recorded commits too."},
 			{
 				Name: "local_changes", Kind: String, Default: value.String("stash"), OneOf: choices("stash", "keep"),

@@ -12,6 +12,7 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 	"unsafe"
@@ -21,6 +22,7 @@ import (
 	"simmer/internal/diag"
 	"simmer/internal/value"
 	"simmer/runner/compile"
+	"simmer/runner/peers"
 	"simmer/runner/plan"
 	"simmer/runner/repo"
 )
@@ -132,7 +134,7 @@ func Load(path string, in compile.Input) *compile.Result {
 	defer checking.Wait()
 
 	var h header
-	if json.Unmarshal([]byte(u.Text()), &h) != nil || h.Plan == nil || len(h.Plan.StaleFacts(in.Facts.Get, nil)) > 0 {
+	if json.Unmarshal([]byte(u.Text()), &h) != nil || h.Plan == nil || len(h.Plan.StaleFacts(in.Facts.Get, nil)) > 0 || !sameAnswers(h.Plan, in.Peers) {
 		return nil
 	}
 	h.Plan.Steps, h.Plan.Contents = u.steps(), plan.Contents{}
@@ -149,6 +151,15 @@ func Load(path string, in compile.Input) *compile.Result {
 		r.Warnings = append(r.Warnings, (*diag.Diagnostic)(d))
 	}
 	return r
+}
+
+// sameAnswers reports whether a fleet still answers p's searches as it did. Without one
+// the answers came from files, which are among the reads.
+func sameAnswers(p *plan.Plan, fleet peers.Snapshot) bool {
+	return fleet == nil || !slices.ContainsFunc(p.Searches, func(s plan.Search) bool {
+		answer, err := fleet.Search(s.Query)
+		return err != nil || plan.NewSearch(s.Query, answer).Hash != s.Hash
+	})
 }
 
 // readOwn returns a regular file's bytes if nobody but this user could have written them.

@@ -18,13 +18,16 @@ import (
 type builtin struct {
 	manual.Entry
 	where place
-	call  func(c *compiler, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error)
-	value func(c *compiler) starlark.Value
+	// yields says that cookbooks had the name first, so a type or definition may take it.
+	yields bool
+	call   func(c *compiler, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error)
+	value  func(c *compiler) starlark.Value
 }
 
 func builtins() []builtin {
 	return slices.Concat(nodeBuiltins(), attributeBuiltins(), recipeBuiltins(), relationBuiltins(),
 		secretBuiltins(), inputBuiltins(), siteBuiltins(), lookupBuiltins(), paramsBuiltins(), orderBuiltins(), ownsBuiltins(),
+		throttleBuiltins(), healthBuiltins(), exportBuiltins(), searchBuiltins(),
 		defaultsBuiltins(), collectBuiltins(), propBuiltins(), typeBuiltins(), providerBuiltins(), definitionBuiltins())
 }
 
@@ -40,6 +43,9 @@ func (b *builtin) bind(c *compiler) starlark.Value {
 		return b.value(c)
 	}
 	return eval.Builtin(b.Name, func(_ *starlark.Thread, name string, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		if b.yields && c.taken(name) { // only a call can tell, since a library loads before the types that it uses
+			return c.callDeclared(name, args, kwargs)
+		}
 		if err := c.within(b.where, name); err != nil {
 			return nil, err
 		}

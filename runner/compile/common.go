@@ -24,6 +24,8 @@ func (c *compiler) applyCommon(r *resource, given *value.Map) {
 			r.NotIf = guards(&d, key, v)
 		case "notifies", "subscribes":
 			c.addNotices(r, &d, key, v)
+		case "throttle":
+			c.putInside(c.throttleNames(v, r.pos), value.Opaque(r), "", site{pos: r.pos, scope: c.scope})
 		default:
 			c.set(&d, c.common.Find(key), v)
 		}

@@ -149,6 +149,13 @@ type compiler struct {
 	sitePresets  []preset
 	secrets      map[string]namedSecret
 	masked       map[string]bool
+
+	// What concerns other nodes.
+	throttles    []*declaredThrottle
+	throttlings  []throttling
+	healthChecks []declaredCheck
+	exports      []export
+	searches     searches
 }
 
 // declarations are the types, providers and definitions that a node knows.
@@ -237,6 +244,9 @@ func (c *compiler) compile() {
 	c.settle()
 	c.arrange()
 	c.fillSources()
+	c.settleThrottles()
+	c.settleHealthChecks()
+	c.settleExports()
 	c.checkPools()
 	if !c.faults.HasErrors() {
 		c.checkNoticeCycles()

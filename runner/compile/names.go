@@ -104,27 +104,40 @@ func (c *compiler) callable(name string) bool {
 // Late implements eval.Names. It is how resource types and definitions are called.
 func (c *compiler) Late(name string) starlark.Value {
 	return eval.Builtin(name, func(_ *starlark.Thread, name string, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-		if t := c.findType(name); t != nil {
-			return c.callType(t, args, kwargs)
-		}
-		pos := c.machine.Caller()
-		if def := c.definitions[name]; def != nil {
-			if err := c.within(inRecipe|inExpansion, name); err != nil {
-				return nil, err
-			}
-			subject, given := c.arguments(name, pos, args, kwargs)
-			return c.callDefinition(def, subject, given, pos)
-		}
-		cutShort := c.recipesCutShort
-		c.reportAt(pos, "", c.unknownType(name, "resource type or function", slices.Concat(c.Known(), starlark.Universe.Keys())))
-		// A misspelt type loses only its own resource. Anything else may have declared any.
-		if len(args) == 1 && c.types[diag.Nearest(name, c.Known())] != nil {
-			if lost, ok := starlark.AsString(args[0]); ok {
-				c.recipesCutShort, c.lostNames = cutShort, append(c.lostNames, lost)
-			}
-		}
-		return eval.Broken, nil
+		return c.callDeclared(name, args, kwargs)
 	})
+}
+
+func (c *compiler) callDeclared(name string, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	if t := c.findType(name); t != nil {
+		return c.callType(t, args, kwargs)
+	}
+	pos := c.machine.Caller()
+	if def := c.definitions[name]; def != nil {
+		if err := c.within(inRecipe|inExpansion, name); err != nil {
+			return nil, err
+		}
+		subject, given := c.arguments(name, pos, args, kwargs)
+		return c.callDefinition(def, subject, given, pos)
+	}
+	cutShort := c.recipesCutShort
+	c.reportAt(pos, "", c.unknownType(name, "resource type or function", slices.Concat(c.Known(), starlark.Universe.Keys())))
+	// A misspelt type loses only its own resource. Anything else may have declared any.
+	if len(args) == 1 && c.types[diag.Nearest(name, c.Known())] != nil {
+		if lost, ok := starlark.AsString(args[0]); ok {
+			c.recipesCutShort, c.lostNames = cutShort, append(c.lostNames, lost)
+		}
+	}
+	return eval.Broken, nil
+}
+
+// taken reports whether the running code may use a type or definition with a builtin's name.
+func (c *compiler) taken(name string) bool {
+	if t := c.types[name]; t != nil {
+		return c.mayUse(t.Pos, c.machine.Caller()) == nil
+	}
+	def := c.definitions[name]
+	return def != nil && c.mayUse(def.pos, c.machine.Caller()) == nil
 }
 
 // Known implements eval.Names.

@@ -19,17 +19,20 @@ type notice struct {
 	from, to value.Value // each a handle or an id
 	action   string
 	timing   plan.Timing
+	// throttles names those that the target's action is inside.
+	throttles []string
 	site
 }
 
 func relationBuiltins() []builtin {
 	return []builtin{{
 		Entry: manual.Entry{
-			Name: "notify", Usage: `notify(source, target, action, timing = "delayed", optional = False)`,
+			Name: "notify", Usage: `notify(source, target, action, timing = "delayed", optional = False, throttle = None)`,
 			Doc: "Asks an action of the target when the source changes. Each is a handle, `\"type[name]\"` or a list of them, and may point forward. " +
 				"As a source `\"recipe[name]\"` is all its resources, and as a target those that have the action. " +
 				"The timing is `\"delayed\"` (once, at the end of the run), `\"immediately\"` or `\"before\"`. It never reorders anything. " +
-				"An unknown source or target is an error, unless `optional` is set.",
+				"An unknown source or target is an error, unless `optional` is set.\n\n" +
+				"`throttle`, a handle or a name, puts that one action of the target inside a throttle, whatever asks for it.",
 			Example: "conf = file(\"/etc/ntp.conf\", content = \"server pool.ntp.org\\n\")\nnotify(conf, service(\"ntp\"), action = \"restart\")",
 		},
 		where: inRecipe | inExpansion, call: (*compiler).notify,
@@ -38,14 +41,16 @@ func relationBuiltins() []builtin {
 
 func (c *compiler) notify(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var from, to starlark.Value
+	var throttle starlark.Value = starlark.None
 	n := notice{site: site{pos: c.machine.Caller(), scope: c.scope}}
 	timing := string(plan.Delayed)
-	err := eval.Unpack("notify", args, kwargs, "source", &from, "target", &to, "action", &n.action, "timing?", &timing, "optional?", &n.optional)
+	err := eval.Unpack("notify", args, kwargs, "source", &from, "target", &to, "action", &n.action, "timing?", &timing, "optional?", &n.optional, "throttle?", &throttle)
 	if err == nil {
 		n.timing, err = parseTiming(timing)
 	}
 	if c.reportAt(n.pos, "timing", err); err == nil {
 		n.from, n.to = c.argument(n.pos, "source", from), c.argument(n.pos, "target", to)
+		n.throttles = c.throttleNames(c.argument(n.pos, "throttle", throttle), n.pos)
 		c.notices = append(c.notices, n)
 	}
 	return starlark.None, nil
@@ -107,6 +112,13 @@ func (c *compiler) resolveNotice(n notice) {
 	if len(targets) == 0 && len(to.recipes) > 0 && !n.optional {
 		c.reportAt(n.pos, n.argument, unlessEcho(c.recipesCutShort, diag.New(n.pos, "unknown action", "No resource of recipe %s has action %q.", to.recipes[0].name, n.action).
 			WithHint("Name the resource that should take it.")))
+	}
+	if n.throttles != nil {
+		handles := make([]value.Value, len(targets))
+		for i, target := range targets {
+			handles[i] = value.Opaque(target)
+		}
+		c.putInside(n.throttles, value.List(handles...), n.action, n.site)
 	}
 	for _, target := range targets {
 		if len(sources) == 0 || target.removed || !c.ask(target, n) {

@@ -14,8 +14,12 @@ import (
 type parsing func() (*eval.File, error)
 
 // Parsed holds the parsed files of one repo that does not change. It is safe for
-// concurrent use.
-type Parsed struct{ files sync.Map }
+// concurrent use. The files of saved nodes count among the Reads of only the compile
+// that first needs them.
+type Parsed struct {
+	files    sync.Map
+	searches searches
+}
 
 // prefetch starts on the recipes of the run list, which are most of a repo's code.
 // It returns a function that ends the work, in case the compile stops early.

@@ -43,7 +43,8 @@ type filter struct {
 
 type parsedTemplate struct {
 	*jinja.Template
-	err error
+	searches bool // see callsSearch
+	err      error
 }
 
 func newSources() sources {
@@ -300,6 +301,7 @@ func (c *compiler) template(file string) (*jinja.Template, error) {
 		}
 		if t.err == nil {
 			t.Template, t.err = jinja.Parse(file, text)
+			t.searches = callsSearch(text)
 		}
 		c.sources.templates[file] = t
 	}
@@ -314,10 +316,13 @@ func (c *compiler) render(file string, variables *value.Map) (value.Value, error
 		return value.Value{}, err
 	}
 	var converted starlark.StringDict
+	searches := c.sources.templates[file].searches
 	text, err := t.Render(c.machine, jinja.Env{
 		Global: func(name string) starlark.Value {
 			v, ok := variables.Lookup(name)
 			switch {
+			case !ok && name == "search" && !searches:
+				return nil
 			case !ok:
 				return c.templateGlobal(name)
 			case v.Kind() != value.ListKind && v.Kind() != value.MapKind:
@@ -341,7 +346,9 @@ func (c *compiler) render(file string, variables *value.Map) (value.Value, error
 			if err != nil {
 				return nil, err
 			}
-			return c.template(file)
+			loaded, err := c.template(file)
+			searches = searches || c.sources.templates[file].searches
+			return loaded, err
 		},
 	})
 	for i, pieces := 0, text.Pieces(); i < len(pieces) && err == nil; i++ {
@@ -353,7 +360,7 @@ func (c *compiler) render(file string, variables *value.Map) (value.Value, error
 // templateGlobal leaves out what a template cannot use, so that a forgotten
 // variable named like a resource type is still undefined.
 func (c *compiler) templateGlobal(name string) starlark.Value {
-	if b := c.builtin(name); c.callable(name) || b != nil && b.where&inTemplate == 0 {
+	if b := c.builtin(name); b == nil && c.callable(name) || b != nil && b.where&inTemplate == 0 {
 		return nil
 	}
 	return c.Lookup(name)

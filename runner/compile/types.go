@@ -96,7 +96,8 @@ func (c *compiler) resourceType(args starlark.Tuple, kwargs []starlark.Tuple) (s
 	}
 	t.Props, t.Removes, t.Actions = c.schema(t.Pos, "props", props), c.words(t.Pos, "removes", removes), c.actionDocs(t.Pos, actions)
 	for _, p := range t.Props {
-		if c.common.Find(p.Name) != nil || p.Name == "name" {
+		// Types had properties called "throttle" before every resource did.
+		if c.common.Find(p.Name) != nil && p.Name != "throttle" || p.Name == "name" {
 			c.report(diag.New(cmp.Or(p.Pos, t.Pos), "property is common to all resources", "Every resource has %q already, so %s cannot declare it.", p.Name, t.Name).
 				WithHint("Give it another name. With from_name = True, a property defaults to the resource's name."))
 		}
@@ -137,7 +138,7 @@ func (c *compiler) claim(noun, name string, pos diag.Pos) error {
 	if isEmbedded(pos) {
 		return nil
 	}
-	t, d := c.types[name], c.definitions[name]
+	t, d, b := c.types[name], c.definitions[name], c.builtin(name)
 	builtIn := t != nil || isEmbeddedType(name)
 	switch {
 	case !isIdentifier(name) || eval.IsKeyword(name):
@@ -146,6 +147,7 @@ func (c *compiler) claim(noun, name string, pos diag.Pos) error {
 		return duplicate(noun, name, pos, d.pos)
 	case t != nil && t.Pos.File != "":
 		return duplicate(noun, name, pos, t.Pos)
+	case b != nil && b.yields:
 	case resources.Reserved(name) || name == "recipe" || eval.IsUniversal(name) || !builtIn && c.Lookup(name) != nil:
 		return duplicate(noun, name, pos, diag.Pos{})
 	case builtIn:

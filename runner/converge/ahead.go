@@ -52,7 +52,8 @@ func (r *run) lineUp(steps []*plan.Step) {
 	for _, s := range steps {
 		prompts := slices.ContainsFunc(s.Notifies, func(n plan.Notification) bool { return n.Timing != plan.Delayed })
 		foreseeable := r.foreseeable(s)
-		if prompts || !foreseeable && (s.Parts == nil || s.Super != nil || len(s.OnlyIf)+len(s.NotIf) > 0) {
+		// Nothing is staged for a step before it has its slot.
+		if prompts || s.Throttles != nil || !foreseeable && (s.Parts == nil || s.Super != nil || len(s.OnlyIf)+len(s.NotIf) > 0) {
 			a.steps = append(a.steps, nil)
 		}
 		if foreseeable {

@@ -16,8 +16,8 @@ import (
 
 // carryOut makes the proposed changes in order, and takes the rounds among them.
 func (t *turn) carryOut(ctx context.Context, proposals []providers.Proposal) error {
-	if len(proposals) > 0 && t.mustWarn() && counts(proposals) {
-		return errWarnFirst
+	if len(proposals) > 0 && t.mustPrepare() && counts(proposals) {
+		return errPrepareFirst
 	}
 	for _, p := range proposals {
 		var err error

@@ -66,7 +66,8 @@ type run struct {
 	owned   ownership
 	created map[string]state.Creation // read for the first orphan
 
-	reboot pendingReboot
+	reboot     pendingReboot
+	throttling throttling
 
 	carried map[*plan.Step]string // the steps whose work an earlier one has tried to do, and its id
 	history []host.Op
@@ -84,7 +85,7 @@ func Run(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 		return nil, errors.New("cannot verify that a dry run is idempotent, since it changes nothing; leave out one of the two flags")
 	}
 	result, err := once(ctx, p, o)
-	if err != nil || !o.VerifyIdempotent || !result.OK() || result.Reboot != "" {
+	if err != nil || !o.VerifyIdempotent || !result.OK() || result.Reboot != "" || result.Waiting != nil {
 		return result, err
 	}
 	if o.Events != nil {
@@ -119,6 +120,7 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	r.dropStrays()
 	r.judgeOrphans(ctx)
 	r.fail(r.saveOwned())
+	r.leave(ctx)
 	r.scheduleReboot()
 
 	if !r.dry {
@@ -136,13 +138,7 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 func (r *run) open(ctx context.Context) (err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	go func() { // a wait for the lock is between steps too
-		select {
-		case <-r.Stop:
-			cancel(errInterrupted)
-		case <-ctx.Done():
-		}
-	}()
+	go r.cancelOnStop(ctx, func() { cancel(errInterrupted) }) // a wait for the lock is between steps too
 	if r.providers, err = r.Providers(ctx, r.plan); err != nil {
 		return errors.New(r.masks.Hide(err.Error()))
 	}
@@ -162,14 +158,31 @@ func (r *run) open(ctx context.Context) (err error) {
 	return nil
 }
 
-// fail records an error that is no step's.
+// fail records the first error that is no step's. It outranks a wait for a slot.
 func (r *run) fail(err error) {
-	if err != nil && r.result.Error == "" {
+	if err != nil && !r.result.hasError() {
 		r.result.Error = r.masks.Hide(err.Error())
 	}
 }
 
+// failToo is fail for an error that no earlier one explains.
+func (r *run) failToo(err error) {
+	if r.result.hasError() {
+		r.result.Error += "\n" + r.masks.Hide(err.Error())
+	}
+	r.fail(err)
+}
+
 var errInterrupted = errors.New("the run was interrupted")
+
+// cancelOnStop calls cancel if the run is asked to stop before ctx ends.
+func (r *run) cancelOnStop(ctx context.Context, cancel func()) {
+	select {
+	case <-r.Stop:
+		cancel()
+	case <-ctx.Done():
+	}
+}
 
 // stopping reports whether the run has been asked to end.
 func (r *run) stopping(ctx context.Context) bool {
@@ -196,12 +209,15 @@ func (r *run) mainOrder(ctx context.Context) {
 		case blame != "":
 			r.skip(s, blame)
 		case !r.declared(ctx, r.plan.Steps[i:], nil):
-			if halted = !r.KeepGoing; !halted {
-				r.spread(s, s.ID)
+			if halted = !r.KeepGoing; !halted && r.throttling.refusal != nil {
+				r.spread(s, s.ID+" waits for a slot")
+			} else if !halted {
+				r.spread(s, s.ID+" failed")
 			}
 		}
 		r.done++
 	}
+	r.throttling.mainEnd = r.throttling.entries
 }
 
 func idle(s *plan.Step) bool { return len(s.Actions) == 1 && s.Actions[0] == resources.Nothing }

@@ -9,7 +9,7 @@ import (
 )
 
 // fallout tracks what failures hold up in a run that keeps going. Each map gives
-// the resource that is to blame.
+// the resource that is to blame, and what became of it.
 type fallout struct {
 	recipes   map[string]*plan.Recipe
 	relations map[string][]int // by the key of a step that comes first
@@ -61,7 +61,7 @@ func (f *fallout) holdRecipe(name, blame string) {
 	}
 }
 
-// holdsUp returns the failed resource that s hangs on, or "". The rest of a recipe
+// holdsUp returns the blame for what s hangs on, or "". The rest of a recipe
 // takes in the recipes that run inside it.
 func (f *fallout) holdsUp(s *plan.Step) string {
 	if f == nil {
@@ -79,7 +79,7 @@ func (r *run) skip(s *plan.Step, blame string) {
 	for _, action := range s.Actions {
 		if action != resources.Nothing {
 			t := r.newTurn(s, action, nil)
-			t.record.Status, t.record.Reason, t.record.HeldUp = Skipped, r.masks.Hide(blame)+" failed", true
+			t.record.Status, t.record.Reason, t.record.HeldUp = Skipped, r.masks.Hide(blame), true
 			r.finish(t)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 	"time"
@@ -41,10 +42,47 @@ func Probe(ctx context.Context, p *plan.Plan) error {
 	view := host.NewView(host.OS())
 	for _, c := range checks {
 		if err := c.try(ctx, view); err != nil {
-			return errors.New(plan.NewMasker(p.Masks).Hide(c.what + " fails: " + withOutput(err)))
+			masks := plan.NewMasker(p.Masks)
+			return errors.New(masks.Hide(c.what + " fails: " + withOutput(err, masks)))
 		}
 	}
 	return nil
+}
+
+func (r *run) checkHealth(ctx context.Context) {
+	for _, h := range r.plan.HealthChecks {
+		if err := r.await(ctx, healthCheck(h)); err != nil && !r.result.Interrupted {
+			r.failToo(err)
+		}
+	}
+}
+
+// await tries c until it passes, its time is up or the run is asked to stop.
+func (r *run) await(ctx context.Context, c check) error {
+	const firstPause, longestPause = 50 * time.Millisecond, 2 * time.Second
+	tries, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go r.cancelOnStop(tries, cancel)
+	end, told := time.Now().Add(c.timeout), false
+	for pause := firstPause; !r.stopping(ctx); pause = min(2*pause, longestPause) {
+		err := c.try(tries, r.machine.View)
+		switch left := time.Until(end); {
+		case err == nil:
+			return nil
+		case r.stopping(ctx):
+			return errInterrupted
+		case left <= 0:
+			return fmt.Errorf("%s did not pass within %v: %s", c.what, c.timeout, withOutput(err, r.masks))
+		case !told:
+			told = true
+			r.emit(Event{Kind: Logged, Level: slog.LevelInfo, Text: r.masks.Hide(fmt.Sprintf("waiting up to %v for %s", c.timeout, c.what))})
+		}
+		select {
+		case <-time.After(min(pause, time.Until(end))):
+		case <-tries.Done():
+		}
+	}
+	return errInterrupted
 }
 
 // try returns why the check does not pass now, if it does not.
@@ -69,12 +107,12 @@ func (c check) try(ctx context.Context, view *host.View) error {
 }
 
 // withOutput returns an error's text, and the last lines of its command if it has one.
-func withOutput(err error) string {
+func withOutput(err error, masks plan.Masker) string {
 	const most = 10
 	command, ok := errors.AsType[*host.CommandError](err)
 	if !ok || strings.TrimSpace(command.Output) == "" {
 		return err.Error()
 	}
-	lines := strings.Split(strings.TrimSpace(command.Output), "\n")
+	lines := strings.Split(strings.TrimSpace(masks.Hide(command.Output)), "\n") // a secret that is cut would not be recognised
 	return err.Error() + ", and printed: " + strings.Join(lines[max(0, len(lines)-most):], "\n")
 }

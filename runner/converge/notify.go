@@ -2,7 +2,6 @@ package converge
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"simmer/resources"
@@ -94,6 +93,8 @@ func (r *run) dropStrays() {
 
 // drain runs the delayed queue, past its own failures.
 func (r *run) drain(ctx context.Context) {
+	r.throttling.draining = true
+	defer func() { r.throttling.draining = false }()
 	for i := 0; i < len(r.queue.delayed) && !r.stopping(ctx); i++ {
 		d := r.queue.delayed[i]
 		d.waiting = false
@@ -204,10 +205,6 @@ func (t *turn) notify(ctx context.Context) bool {
 	})
 }
 
-// errWarnFirst ends a try that is about to make a change, so that before
-// notifications can run outside its time limit. The turn is then inspected again.
-var errWarnFirst = errors.New("it has notifications to send first")
-
 func (t *turn) mustWarn() bool {
 	for ; t != nil; t = t.whole {
 		if !t.warned && !t.notifications(plan.Before, func(plan.Notification) bool { return false }) {
@@ -228,7 +225,7 @@ func (t *turn) sendWarnings(ctx context.Context) (err error) {
 	t.warned = true
 	t.notifications(plan.Before, func(n plan.Notification) bool {
 		if !t.answer(ctx, t.whole, n.Target, n.Action, t.record.Resource, nil) {
-			err = heldUp{fmt.Sprintf("%s of %s, which must come first, did not succeed", n.Action, t.masks.Hide(n.Target))}
+			err = t.stoppedBy(fmt.Sprintf("%s of %s, which must come first, did not succeed", n.Action, t.masks.Hide(n.Target)))
 		}
 		return err == nil
 	})

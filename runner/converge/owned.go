@@ -91,6 +91,10 @@ func (t *turn) recordPart() {
 		part.Made = false // the same name stands for something else now
 	}
 	part.Step, part.Made = forRemoval(t.of, t.of.Removal), part.Made || t.wasAbsent && t.record.changed
+	// Its wholes will have left the plan with it, and their throttles must still hold.
+	for _, name := range t.outerThrottles() {
+		part.Step.Throttles = append(slices.Clip(part.Step.Throttles), plan.Inside{Throttle: name})
+	}
 	part.Plan = t.currentPlan()
 }
 
@@ -123,14 +127,14 @@ func forRemoval(s *plan.Step, actions []string) *plan.Step {
 	return &kept
 }
 
-// currentPlan keeps what the cookbooks' providers and the masks need of this run's
-// plan, and returns its key.
+// currentPlan keeps what the cookbooks' providers, the masks and the throttles need of
+// this run's plan, and returns its key.
 func (r *run) currentPlan() string {
 	p, o := r.plan, &r.owned
-	if o.current != "" || p.Scripts == nil && p.Masks == nil && p.Secrets == nil {
+	if o.current != "" || p.Scripts == nil && p.Masks == nil && p.Secrets == nil && p.Throttles == nil {
 		return o.current
 	}
-	kept := &plan.Plan{Format: p.Format, Node: p.Node, Environment: p.Environment, Masks: p.Masks, Scripts: p.Scripts, Secrets: p.Secrets}
+	kept := &plan.Plan{Format: p.Format, Node: p.Node, Environment: p.Environment, Masks: p.Masks, Scripts: p.Scripts, Secrets: p.Secrets, Throttles: p.Throttles}
 	if p.Scripts != nil && len(p.Scripts.Files) > 0 {
 		kept.Constants, kept.Tags, kept.Facts = p.Constants, p.Tags, p.Facts
 	}

@@ -26,7 +26,7 @@ type Orphan struct {
 // judgeOrphans reports or prunes the parts that have left the plan, last first. Only
 // a successful run of the whole run list can tell that one has.
 func (r *run) judgeOrphans(ctx context.Context) {
-	if r.plan.Partial || r.reboot.now || !r.result.OK() {
+	if r.plan.Partial || r.reboot.now || !r.result.OK() || r.result.Waiting != nil {
 		return
 	}
 	var missing []*state.Part
@@ -45,7 +45,7 @@ func (r *run) judgeOrphans(ctx context.Context) {
 		s := part.Step
 		renamed := managed[[2]string{"", s.ID}] ||
 			slices.ContainsFunc(s.Props.Map().Get(s.Subject).Strings(), func(name string) bool { return managed[[2]string{s.Provider, name}] })
-		if !r.stopping(ctx) && (renamed || r.judge(ctx, part)) {
+		if !r.stopping(ctx) && r.result.Waiting == nil && (renamed || r.judge(ctx, part)) {
 			delete(r.owned.byKey, s.Key)
 		}
 	}
@@ -67,6 +67,9 @@ func (r *run) judge(ctx context.Context, part *state.Part) (forget bool) {
 		defer func() { r.providers = current }()
 		r.providers = registry
 		r.hide(earlier.Masks...)
+		if earlier.Throttles != nil {
+			r.throttling.retired = earlier
+		}
 	}
 	gone, objection := r.examine(ctx, part)
 	if gone {
@@ -90,7 +93,9 @@ func (r *run) judge(ctx context.Context, part *state.Part) (forget bool) {
 			removal.Owner, removal.IgnoreFailure = "", false
 			t := r.newTurn(&removal, action, nil)
 			if t.record.Pruned = true; !r.take(ctx, t) {
-				orphan.Status, forget = "failed", false
+				if orphan.Status, forget = "failed", false; t.record.Waits != "" {
+					orphan.Status, orphan.Reason = "kept", t.record.Reason
+				}
 				break
 			}
 		}

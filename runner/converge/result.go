@@ -37,8 +37,6 @@ type Result struct {
 	Holding      []string `json:"holding,omitempty"` // those in which the node keeps its slot
 	Warnings     []string `json:"warnings,omitempty"`
 	Error        string   `json:"error,omitempty"` // a failure that is no step's
-
-	errorWaits bool // Error says no more than that the run waits
 }
 
 // A Wait is a throttle that gave a run no slot.
@@ -50,8 +48,11 @@ type Wait struct {
 
 // OnlyWaits reports whether something waits for a slot, and nothing else went wrong.
 func (r *Result) OnlyWaits() bool {
-	return len(r.Waiting) > 0 && r.Failed == 0 && !r.Interrupted && (r.Error == "" || r.errorWaits)
+	return len(r.Waiting) > 0 && r.Failed == 0 && !r.Interrupted && !r.hasError()
 }
+
+// hasError reports whether Error says more than that the run waits.
+func (r *Result) hasError() bool { return r.Error != "" && !strings.HasPrefix(r.Error, waitsError) }
 
 // OK reports whether the run reached its end with no failure that counts.
 func (r *Result) OK() bool { return r.Failed == 0 && !r.Interrupted && r.Error == "" }
@@ -108,6 +109,7 @@ type Step struct {
 	Reason  string  `json:"reason,omitempty"`
 	Assumed bool    `json:"assumed,omitempty"` // a dry run cannot tell what will change
 	HeldUp  bool    `json:"held_up,omitempty"` // it was skipped because of a failure
+	Waits   string  `json:"waits,omitempty"`   // the throttle in which it needs a slot to go on
 	Error   string  `json:"error,omitempty"`
 	Output  string  `json:"output,omitempty"` // the last of what a failed command printed
 	Ignored bool    `json:"ignored,omitempty"`
@@ -159,6 +161,7 @@ func (r *Result) repeat(again *Result) {
 		}
 	}
 	r.Seconds, r.Owed, r.Interrupted, r.Error = r.Seconds+again.Seconds, again.Owed, again.Interrupted, again.Error
+	r.Waiting, r.Holding = again.Waiting, again.Holding
 	if len(names) > 0 {
 		r.Error = "the run is not idempotent; these did not settle: " + strings.Join(names, ", ")
 	}

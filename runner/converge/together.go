@@ -9,7 +9,7 @@ import (
 
 // plain reports whether nothing hangs on exactly when, or by itself, a step changes.
 func plain(s *plan.Step) bool {
-	return len(s.Actions) == 1 && len(s.OnlyIf)+len(s.NotIf)+len(s.Notifies)+len(s.Parts)+len(s.Hides)+s.Retries == 0 &&
+	return len(s.Actions) == 1 && len(s.OnlyIf)+len(s.NotIf)+len(s.Notifies)+len(s.Parts)+len(s.Hides)+len(s.Throttles)+s.Retries == 0 &&
 		!s.IgnoreFailure && !s.Sensitive && s.Owner == "" && !s.Props.HasDeferred() && !s.Extra.HasDeferred()
 }
 
@@ -48,7 +48,7 @@ func (t *turn) together(ctx context.Context) (bool, error) {
 	t.of, t.joined = &all, true
 	err := t.provide(ctx)
 	t.of = own
-	if err != nil && (ctx.Err() != nil || t.mustWarn()) {
+	if err != nil && (ctx.Err() != nil || t.mustPrepare()) {
 		t.joined = false
 		return true, err
 	}

@@ -69,16 +69,19 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	}
 	r.finish(t)
 
-	switch t.record.Status {
-	case Failed:
+	switch r.throttling.refusal = nil; {
+	case t.record.Waits != "":
+		r.throttling.refusal = err
+	case t.record.Status == Failed:
 		return t.record.Ignored
-	case Changed:
+	case t.record.Status == Changed:
 		return t.notify(ctx)
 	}
 	return err == nil
 }
 
 func (r *run) finish(t *turn) {
+	t.noteOutcome()
 	if t.whole != nil {
 		t.whole.record.Parts = append(t.whole.record.Parts, t.record)
 	} else {
@@ -97,7 +100,10 @@ func (e heldUp) Error() string { return e.reason }
 func (t *turn) conclude(ctx context.Context, err error) {
 	record := t.record
 	held, isHeld := errors.AsType[heldUp](err)
+	refusal, isRefused := errors.AsType[refused](err)
 	switch {
+	case isRefused:
+		t.wait(ctx, refusal)
 	case isHeld && !record.changed:
 		record.Status, record.Reason, record.HeldUp = Skipped, held.reason, true
 	case err != nil:
@@ -120,11 +126,25 @@ func seconds(s float64) time.Duration {
 	return time.Duration(min(s, longest.Seconds()) * float64(time.Second))
 }
 
+// errPrepareFirst ends a try that is about to make a change, so that it can wait for its
+// slots and send its before notifications outside its time limit. The turn is then
+// inspected again.
+var errPrepareFirst = errors.New("it has something to do first")
+
+func (t *turn) mustPrepare() bool { return t.mustWarn() || t.mustEnter() }
+
+func (t *turn) prepare(ctx context.Context) error {
+	if err := t.enter(ctx); err != nil {
+		return err
+	}
+	return t.sendWarnings(ctx)
+}
+
 func (t *turn) tryAll(ctx context.Context) error {
 	for try := 1; ; try++ {
 		err := t.try(ctx)
-		if errors.Is(err, errWarnFirst) {
-			if err = t.sendWarnings(ctx); err == nil {
+		if errors.Is(err, errPrepareFirst) {
+			if err = t.prepare(ctx); err == nil {
 				err = t.try(ctx)
 			}
 		}
@@ -132,7 +152,7 @@ func (t *turn) tryAll(ctx context.Context) error {
 			t.record.Tries = try
 		}
 		// A dry run changes nothing, so that waiting would bring the same failure.
-		if err == nil || try > t.of.Retries || t.dry || ctx.Err() != nil || errors.As(err, new(heldUp)) {
+		if err == nil || try > t.of.Retries || t.dry || ctx.Err() != nil || errors.As(err, new(heldUp)) || errors.As(err, new(refused)) {
 			return err
 		}
 		delay := seconds(t.of.RetryDelay)
@@ -151,8 +171,7 @@ func (t *turn) tryAll(ctx context.Context) error {
 func (t *turn) try(ctx context.Context) error {
 	if t.of.Timeout > 0 {
 		var cancel context.CancelFunc
-		limit := seconds(t.of.Timeout)
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, timeout{limit})
+		ctx, cancel = t.limited(ctx)
 		defer cancel()
 	}
 	reason, err := t.guarded(ctx)
@@ -189,7 +208,7 @@ func (t *turn) runParts(ctx context.Context, parts []*plan.Step) error {
 		if t.stopping(ctx) {
 			return heldUp{errInterrupted.Error()}
 		}
-		return heldUp{"a resource that one of its parts notified has failed"}
+		return t.stoppedBy("a resource that one of its parts notified has failed")
 	}
 	return nil
 }
@@ -255,7 +274,7 @@ func (t *turn) onlyEarly(err error) bool {
 
 // assume counts the turn as a change that a dry run cannot spell out.
 func (t *turn) assume(ctx context.Context, reason string) error {
-	if err := t.sendWarnings(ctx); err != nil {
+	if err := t.prepare(ctx); err != nil {
 		return err
 	}
 	t.unknown = true

@@ -2,9 +2,10 @@ package plan
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"slices"
+	"strconv"
 
+	"simmer/internal/value"
 	"simmer/runner/peers"
 )
 
@@ -53,10 +54,10 @@ type Search struct {
 // NewSearch returns the record of a query and its answer.
 func NewSearch(q peers.Query, answer []peers.Peer) Search {
 	s, h := Search{Query: q, Nodes: make([]string, len(answer))}, sha256.New()
-	enc := json.NewEncoder(h)
+	var buf []byte
 	for i, peer := range answer {
-		s.Nodes[i] = peer.Name
-		_ = enc.Encode(peer) // plain data always encodes, and a hash takes all of it
+		s.Nodes[i], buf = peer.Name, peer.Value().AppendExact(buf[:0])
+		h.Write(buf)
 	}
 	s.Hash = hashName(h)
 	return s
@@ -92,4 +93,64 @@ func (p *Plan) Card() peers.Card {
 		card.Recipes[i] = r.Name
 	}
 	return card
+}
+
+// An Entry is a throttle, a health check or an export, in the form that tools show.
+type Entry struct {
+	ID       string // "throttle[name]", "health_check[name]" or "export[key]"
+	Source   string // "" for an export
+	Settings *value.Map
+}
+
+// Coordination returns p's throttles, health checks and exports. It hides nothing.
+func (p *Plan) Coordination() (entries []Entry) {
+	add := func(kind, name, source string) *value.Map {
+		entries = append(entries, Entry{kind + "[" + name + "]", source, &value.Map{}})
+		return entries[len(entries)-1].Settings
+	}
+	duration := func(seconds float64) value.Value {
+		return value.String(strconv.FormatFloat(seconds, 'f', -1, 64) + "s")
+	}
+	for _, t := range p.Throttles {
+		m := add("throttle", t.Name, t.Source)
+		m.Set("max", value.Int(int64(t.Max)))
+		if m.Set("wait", duration(t.Wait)); len(t.Until) > 0 {
+			m.Set("until", Written(t.Until))
+		}
+		m.Set("timeout", duration(t.Timeout))
+	}
+	for _, h := range p.HealthChecks {
+		m := add("health_check", h.Name, h.Source)
+		m.Set("check", Written(h.Check))
+		m.Set("timeout", duration(h.Timeout))
+	}
+	for key, v := range p.Exports.Map().All() {
+		add("export", key, "").Set("value", v)
+	}
+	return entries
+}
+
+// Written returns guards as a list of bools, commands and ["exists", path].
+func Written(guards []Guard) value.Value {
+	items := make([]value.Value, len(guards))
+	for i, g := range guards {
+		switch {
+		case g.Fixed != nil:
+			items[i] = value.Bool(*g.Fixed)
+		case g.Exists.IsNull():
+			items[i] = g.Command
+		default:
+			items[i] = value.List(value.String("exists"), g.Exists)
+		}
+	}
+	return value.List(items...)
+}
+
+// ThrottleNames returns the throttles that s itself is inside, as people read them.
+func (s *Step) ThrottleNames() []string {
+	names := make([]string, len(s.Throttles))
+	for i, in := range s.Throttles {
+		names[i] = in.String()
+	}
+	return names
 }

@@ -32,6 +32,11 @@ func (p *Plan) Redacted() *Plan {
 		h := &shown.HealthChecks[i]
 		h.Name, h.Check = m.Hide(h.Name), m.guards(h.Check, false)
 	}
+	shown.Searches = slices.Clone(p.Searches)
+	for i := range shown.Searches {
+		q := &shown.Searches[i].Query
+		q.Tag, q.Role, q.Recipe, q.Exports, q.Environment = m.Hide(q.Tag), m.Hide(q.Role), m.Hide(q.Recipe), m.Hide(q.Exports), m.Hide(q.Environment)
+	}
 	if p.Scripts != nil {
 		scripts := *p.Scripts
 		scripts.Files, shown.Scripts = slices.Clone(scripts.Files), &scripts

@@ -25,8 +25,29 @@ func (c *Console) Plan(p *plan.Plan) error {
 	if len(p.Steps) > 0 {
 		fmt.Fprintln(w)
 	}
+	c.coordination(w, p)
 	fmt.Fprintln(w, c.planSummary(p))
 	return w.Flush()
+}
+
+// coordination prints what a plan has beside its steps.
+func (c *Console) coordination(w *bufio.Writer, p *plan.Plan) {
+	entries := p.Coordination()
+	for _, e := range entries {
+		fmt.Fprintln(w, strings.TrimRight(c.Colors.Paint(terminal.Bold, terminal.Safe(e.ID))+"  "+c.Colors.Paint(terminal.Faint, terminal.Safe(e.Source)), " "))
+		for name, v := range e.Settings.All() {
+			fmt.Fprintf(w, "  %s = %s\n", name, terminal.Safe(string(v.AppendJSON(nil))))
+		}
+	}
+	for _, s := range p.Searches {
+		fmt.Fprintf(w, "%s finds %s\n", c.Colors.Paint(terminal.Bold, terminal.Safe(s.Query.String())), terminal.Count(len(s.Nodes), "node"))
+		if c.Verbose && len(s.Nodes) > 0 {
+			fmt.Fprintf(w, "  %s\n", terminal.Safe(strings.Join(s.Nodes, ", ")))
+		}
+	}
+	if len(entries)+len(p.Searches) > 0 {
+		fmt.Fprintln(w)
+	}
 }
 
 func (c *Console) planSummary(p *plan.Plan) string {
@@ -89,6 +110,9 @@ func (c *Console) step(w *bufio.Writer, s *plan.Step, prefix string) {
 	prefix = strings.Repeat(" ", len(prefix)+2)
 	if c.Verbose {
 		c.properties(w, s, prefix)
+	}
+	for _, in := range s.Throttles {
+		fmt.Fprintf(w, "%s%s\n", prefix, c.Colors.Paint(terminal.Cyan, "inside throttle "+terminal.Safe(in.String())))
 	}
 	for _, n := range s.Notifies {
 		fmt.Fprintf(w, "%s%s\n", prefix, c.Colors.Paint(terminal.Cyan, fmt.Sprintf("notifies %s of %s, %s", n.Action, terminal.Safe(n.Target), n.Timing)))

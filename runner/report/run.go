@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -177,6 +178,10 @@ func (r *Run) finished(s *converge.Step) {
 	case r.c.JSON || r.c.Quiet:
 	case s.Assumed:
 		r.line(s, terminal.Yellow, "? ", "may change: "+s.Reason)
+	case s.Waits != "" && s.Status == converge.Changed:
+		r.line(s, terminal.Yellow, "! ", "not finished: "+s.Reason)
+	case s.Waits != "":
+		r.line(s, terminal.Yellow, "! ", "skipped: "+s.Reason)
 	case s.Status == converge.Skipped && (r.c.Verbose || s.HeldUp):
 		r.line(s, terminal.Faint, "  ", "skipped: "+s.Reason)
 	case s.Status == converge.Unchanged && r.c.Verbose && len(s.Parts) == 0:
@@ -214,8 +219,14 @@ func (r *Run) End(result *converge.Result, took time.Duration) {
 	if result == nil {
 		return
 	}
-	if result.Error != "" {
-		r.c.Log.Error(result.Error)
+	if !result.OnlyWaits() && result.Error != "" {
+		r.log(converge.Event{Level: slog.LevelError, Text: result.Error})
+	}
+	for _, wait := range result.Waiting {
+		r.c.Log.Warn(terminal.Safe(fmt.Sprintf("the node waits for a slot in throttle %q: %s", wait.Throttle, wait.Reason)))
+	}
+	for _, throttle := range result.Holding {
+		r.c.Log.Warn(terminal.Safe(fmt.Sprintf("the node still holds a slot in throttle %q, which no other node can have", throttle)))
 	}
 	for _, debt := range result.Owed {
 		r.c.Log.Warn(terminal.Safe(fmt.Sprintf("%s of %s is still owed, and waits for the next run", debt.Action, debt.Target)))
@@ -237,6 +248,8 @@ func (r *Run) summary(result *converge.Result, took time.Duration) string {
 	switch {
 	case result.Interrupted:
 		verdict, style = "Interrupted on", terminal.Red
+	case !result.OK() && result.OnlyWaits():
+		verdict, style = "Waiting for a slot on", terminal.Yellow
 	case !result.OK() && r.dry:
 		verdict, style = "Dry run failed on", terminal.Red
 	case !result.OK():

@@ -50,8 +50,9 @@ func (r *Report) Count() (errors, warnings int) {
 
 // A checker gathers what the compiles of one repo have shown.
 type checker struct {
-	job  *runner.Job
-	repo *repo.Repo
+	job    *runner.Job
+	repo   *repo.Repo
+	parsed compile.Parsed
 
 	mu       sync.Mutex
 	found    map[[3]any]*Finding
@@ -142,7 +143,7 @@ func (c *checker) compile(ctx context.Context, job *runner.Job, node string) {
 	in, err := Input(ctx, job)
 	faults := diag.From(err)
 	var result *compile.Result
-	if in.Explain = true; err == nil {
+	if in.Explain, in.Parsed = true, &c.parsed; err == nil {
 		faults, result = lint(ctx, in)
 	}
 	faults = slices.DeleteFunc(faults, func(d *diag.Diagnostic) bool {

@@ -63,6 +63,6 @@ func lint(ctx context.Context, in compile.Input) (diag.List, *compile.Result) {
 // needsCompany reports whether a recipe that is compiled by itself may only lack what
 // its includer, or its node, would give it.
 func needsCompany(d *diag.Diagnostic) bool {
-	return slices.Contains([]string{"missing parameter", "unknown resource", "unknown recipe", "no provider", "unknown constant"}, d.Summary) &&
+	return slices.Contains([]string{"missing parameter", "unknown resource", "unknown recipe", "no provider", "unknown constant", "unknown throttle", "throttle is empty"}, d.Summary) &&
 		!strings.HasPrefix(d.Hint, "Did you mean")
 }

@@ -41,12 +41,13 @@ func Manual() []manual.Entry {
 	const opening = "def test_motd():\n    plan = compile(facts = {\"os\": {\"family\": \"Debian\"}})\n    motd = plan.resource(\"file[/etc/motd]\")\n    "
 	entries := []manual.Entry{{
 		Name:  "compile",
-		Usage: `compile(run_list = COOKBOOK, facts = {}, attributes = {}, params = {}, constants = {}, tags = [], node = "test.example.com", environment = None, site = False)`,
+		Usage: `compile(run_list = COOKBOOK, facts = {}, attributes = {}, params = {}, constants = {}, tags = [], node = "test.example.com", environment = None, site = False, nodes = None)`,
 		Doc: "In a test, compiles a run list for a made-up node, and returns the plan. `facts` is laid over those of a small Debian 12, and `attributes` stands for the node file. " +
-			"`params` are for the first recipe, or under keys such as `\"ntp::server\"` for any. The repo's `site.star` and `hiera.yaml` count only if `site` is set.\n\n" +
-			"The plan has `resource(id)`, `has(id)`, `resources`, `ids`, `recipes`, `params`, `attributes`, `tags` and `warnings`. " +
+			"`params` are for the first recipe, or under keys such as `\"ntp::server\"` for any. The repo's `site.star` and `hiera.yaml` count only if `site` is set. " +
+			"`nodes` is what `search` finds in place of the repo's saved nodes: by name, a dict of any of `environment`, `tags`, `roles`, `recipes`, `facts` and `exports`.\n\n" +
+			"The plan has `resource(id)`, `has(id)`, `resources`, `ids`, `recipes`, `params`, `attributes`, `tags`, `warnings`, `exports`, and by name `throttles` and `health_checks`. " +
 			"A resource has each property that is set, with a template's rendered text as `content`, and `id`, `type`, `name`, `action`, `provider`, `properties`, `extra`, " +
-			"`only_if`, `not_if`, `notifies`, `sensitive` and `parts`. Deferred text reads as `<secret NAME>` or `<deferred COMMAND>`.",
+			"`only_if`, `not_if`, `notifies`, `throttles`, `sensitive` and `parts`. Deferred text reads as `<secret NAME>` or `<deferred COMMAND>`.",
 		Example: opening + `assert.eq(motd.action, ["create"])`, In: "tests/default.star",
 	}}
 	for _, a := range assertions() {

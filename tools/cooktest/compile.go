@@ -16,6 +16,7 @@ import (
 	"simmer/runner/cookbook"
 	"simmer/runner/facts"
 	"simmer/runner/node"
+	"simmer/runner/peers"
 	"simmer/runner/repo"
 )
 
@@ -34,12 +35,12 @@ func defaultFacts() value.Value {
 
 func (s *suite) compile(thread *starlark.Thread, name string, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var runList starlark.Value = starlark.String(s.book)
-	dicts := make([]*starlark.Dict, 4)
+	dicts := make([]*starlark.Dict, 5)
 	var tags *starlark.List
 	in, site := s.base, false
 	in.Node, in.Environment = "test.example.com", ""
 	if err := eval.Unpack(name, args, kwargs, "run_list??", &runList, "facts??", &dicts[0], "attributes??", &dicts[1], "params??", &dicts[2],
-		"constants??", &dicts[3], "tags??", &tags, "node?", &in.Node, "environment?", &in.Environment, "site?", &site); err != nil {
+		"constants??", &dicts[3], "tags??", &tags, "node?", &in.Node, "environment?", &in.Environment, "site?", &site, "nodes??", &dicts[4]); err != nil {
 		return nil, err
 	}
 	all := starlark.Tuple{runList, cmp.Or(tags, starlark.NewList(nil))}
@@ -52,6 +53,11 @@ func (s *suite) compile(thread *starlark.Thread, name string, args starlark.Tupl
 	}
 	given := converted.List()
 	entries, tagList, factValues, attributes, params, constants := given[0].Strings(), given[1], given[2], given[3], given[4], given[5]
+	if dicts[4] != nil {
+		if in.Peers, err = fleet(given[6]); err != nil {
+			return nil, err
+		}
+	}
 
 	// The node file and a classifier are how a real node gets these too.
 	file := &value.Map{}
@@ -82,6 +88,21 @@ func (s *suite) compile(thread *starlark.Thread, name string, args starlark.Tupl
 		return nil, s.compileFailure(converted.Origin)
 	}
 	return newPlan(result), nil
+}
+
+// fleet reads the nodes that a test gives search: by name, what exports/ would hold, and facts.
+func fleet(nodes value.Value) (list peers.List, err error) {
+	for _, name := range slices.Sorted(slices.Values(nodes.Map().Keys())) {
+		given := nodes.Map().Get(name)
+		rest, known := given.Map().Clone(), given.Map().Get("facts")
+		rest.Delete("facts")
+		card, err := node.ReadCard(rest.Value())
+		if err = cmp.Or(repo.Want(given, "Node "+name, value.MapKind), repo.Want(known, "facts", value.MapKind), err); err != nil {
+			return nil, diag.From(err)[0]
+		}
+		list = append(list, peers.Peer{Name: name, Card: card, Facts: peers.Data{Value: facts.Steady(known)}})
+	}
+	return list, nil
 }
 
 func (s *suite) factFolders() (folders []facts.Folder) {

@@ -3,6 +3,7 @@ package cooktest
 import (
 	"io"
 	"slices"
+	"strings"
 
 	"go.starlark.net/starlark"
 
@@ -43,9 +44,10 @@ func newPlan(result *compile.Result) *compiled {
 	}
 	data := map[string]value.Value{
 		"ids": value.Strings(ids(p.Steps)...), "recipes": value.Strings(recipes...), "params": params.Value(), "attributes": p.Attributes,
-		"tags": value.Strings(p.Tags...), "warnings": value.Strings(warnings...),
+		"tags": value.Strings(p.Tags...), "warnings": value.Strings(warnings...), "exports": p.Exports.Map().Value(),
+		"throttles": settings(p, "throttle"), "health_checks": settings(p, "health_check"),
 	}
-	names := []string{"resource", "has", "resources", "ids", "recipes", "params", "attributes", "tags", "warnings"}
+	names := []string{"resource", "has", "resources", "ids", "recipes", "params", "attributes", "tags", "warnings", "exports", "throttles", "health_checks"}
 	c.Record = &eval.Record{Kind: "plan", Names: names, Lookup: func(name string) (starlark.Value, error) {
 		switch name {
 		case "resources":
@@ -56,6 +58,17 @@ func newPlan(result *compile.Result) *compiled {
 		return eval.FromValue(data[name]), nil
 	}}
 	return c
+}
+
+// settings returns those of a plan's throttles or health checks, by name.
+func settings(p *plan.Plan, kind string) value.Value {
+	byName := &value.Map{}
+	for _, e := range p.Coordination() {
+		if name, ok := strings.CutPrefix(e.ID, kind+"["); ok {
+			byName.Set(strings.TrimSuffix(name, "]"), e.Settings.Value())
+		}
+	}
+	return byName.Value()
 }
 
 func ids(steps []*plan.Step) []string {
@@ -119,7 +132,7 @@ func (c *compiled) resource(s *plan.Step) *resource {
 	for name, v := range map[string]value.Value{
 		"id": value.String(s.ID), "type": value.String(s.Type), "name": value.String(s.Name), "action": value.Strings(s.Actions...),
 		"provider": value.String(s.Provider), "extra": s.Extra, "properties": s.Props, "sensitive": value.Bool(s.Sensitive),
-		"only_if": value.List(guards(s.OnlyIf)...), "not_if": value.List(guards(s.NotIf)...),
+		"only_if": value.List(guards(s.OnlyIf)...), "not_if": value.List(guards(s.NotIf)...), "throttles": value.Strings(s.ThrottleNames()...),
 	} {
 		if _, taken := fields.Lookup(name); !taken {
 			fields.Set(name, v)

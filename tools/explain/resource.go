@@ -227,6 +227,9 @@ func (e *Explainer) relations(r *resource) (lines []Line) {
 			notice(n, "notifies %s: %s, %s", target)
 		}
 	}
+	for whole := r; whole != nil; whole = whole.outer {
+		lines = append(lines, e.throttles(r, whole)...)
+	}
 	if r.Removed {
 		lines = append(lines, line(r.OwnedAt, "removed with %s, which owns it", r.Whole))
 	} else if r.Whole != "" {
@@ -238,6 +241,25 @@ func (e *Explainer) relations(r *resource) (lines []Line) {
 		}
 	}
 	return append(lines, e.orderings(r.handles())...)
+}
+
+// throttles tells of those that r is inside because whole, which may be r, is.
+func (e *Explainer) throttles(r, whole *resource) (lines []Line) {
+	part := r
+	for part != whole && part.outer != whole {
+		part = part.outer
+	}
+	for _, in := range whole.Step.Throttles {
+		t := e.plan.Throttle(in.Throttle)
+		l := Line{Source: cookbook.Root + "/" + t.Source, Text: fmt.Sprintf("inside throttle %s, %s at a time", in, terminal.Count(t.Max, "node"))}
+		if whole != r {
+			l.Text += ", as a part of " + whole.String()
+		}
+		if whole == r || in.Covers(part.PartAction) {
+			lines = append(lines, l)
+		}
+	}
+	return lines
 }
 
 // handles returns what stands for r in a relation.

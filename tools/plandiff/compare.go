@@ -29,7 +29,7 @@ type Diff struct {
 // Empty reports whether the two plans do the same.
 func (d *Diff) Empty() bool { return len(d.Resources) == 0 }
 
-// A Resource is one step that differs.
+// A Resource is one step, throttle, health check or export that differs.
 type Resource struct {
 	Resource string  `json:"resource"` // its key
 	Change   string  `json:"change"`   // "added", "removed", "changed" or "moved"
@@ -67,6 +67,7 @@ func Compare(a, b *plan.Plan) *Diff {
 	c := comparer{a: a, b: b, masker: plan.NewMasker(slices.Concat(a.Masks, b.Masks)), diff: &Diff{Resources: []Resource{}, Follows: []Notice{}}}
 	if a.ID != b.ID {
 		c.lists(a.Steps, b.Steps)
+		c.coordination()
 		c.follow()
 	}
 	return c.diff
@@ -173,20 +174,9 @@ func settings(s *plan.Step) *value.Map {
 			m.Set(name, v)
 		}
 	}
-	for i, guards := range [][]plan.Guard{s.OnlyIf, s.NotIf} {
-		var items []value.Value
-		for _, g := range guards {
-			switch {
-			case g.Fixed != nil:
-				items = append(items, value.Bool(*g.Fixed))
-			case g.Exists.IsNull():
-				items = append(items, g.Command)
-			default:
-				items = append(items, value.List(value.String("exists"), g.Exists))
-			}
-		}
-		set([]string{"only_if", "not_if"}[i], value.List(items...), len(items) > 0)
-	}
+	set("only_if", plan.Written(s.OnlyIf), len(s.OnlyIf) > 0)
+	set("not_if", plan.Written(s.NotIf), len(s.NotIf) > 0)
+	set("inside throttle", value.Strings(s.ThrottleNames()...), len(s.Throttles) > 0)
 	var notifies []value.Value
 	for _, n := range s.Notifies {
 		notifies = append(notifies, value.Strings(n.Action, n.Target, string(n.Timing)))
