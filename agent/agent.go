@@ -141,6 +141,9 @@ func (a *Agent) Pin(revision string) error {
 	return nil
 }
 
+// ShowFleet implements member.Agent.
+func (a *Agent) ShowFleet(f *control.Fleet) { a.update(func(s *control.Status) { s.Fleet = f }) }
+
 // A request is a trigger on its way to the loop.
 type request struct {
 	control.Request

@@ -11,10 +11,12 @@ import (
 	"strings"
 	"time"
 
+	"simmer/agent/fleet/member"
 	"simmer/agent/schedule"
 	"simmer/agent/source"
 	"simmer/internal/value"
 	"simmer/providers"
+	"simmer/runner"
 	"simmer/runner/converge"
 	"simmer/runner/plan"
 )
@@ -33,8 +35,11 @@ type Config struct {
 	Source   string // without credentials
 	Version  string
 	Log      *slog.Logger
-	// Load readies a revision, or for "" the newest. It is called for one run at a time.
-	Load func(ctx context.Context, pin string) (*Work, error)
+	// Load gives a Use its Job, and readies that revision. It is called for one run at a time.
+	Load func(ctx context.Context, u source.Use) (*Work, error)
+	// Job stands in for a revision's when none can be loaded.
+	Job   runner.Job
+	Fleet *member.Node // nil without one
 
 	Schedule   schedule.Schedule
 	Splay      time.Duration
@@ -122,6 +127,10 @@ func (c *Config) check() error {
 		return errors.New("report_url is no URL; start it with https:// or http://, and percent-encode any password")
 	case c.ReportTimeout <= 0 && (c.ReportURL != "" || len(c.ReportCommand) > 0):
 		return errors.New("report_timeout must be more than zero")
+	case c.Fleet != nil && c.Fleet.Config().Lease < 2*time.Second:
+		return errors.New("fleet_lease must be at least 2s, which is about the least that etcd grants")
+	case c.Fleet != nil && c.Fleet.Config().HealthInterval <= 0:
+		return errors.New("health_interval must be more than zero")
 	}
 	return nil
 }

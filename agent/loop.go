@@ -1,12 +1,15 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"time"
 
 	"simmer/agent/control"
 	"simmer/agent/drift"
+	"simmer/agent/fleet/member"
 	"simmer/agent/schedule"
 )
 
@@ -25,6 +28,8 @@ type loop struct {
 	owed      string // the cause of a run that is due whatever the timetable says
 	missed    bool   // a pause or a freeze window has held back a run
 
+	fleet *member.Member // nil without one
+
 	tracker *drift.Tracker // nil if drift is off
 	work    *Work          // what the tracker follows
 	applied bool           // work has been run, and not only as a dry run
@@ -33,6 +38,7 @@ type loop struct {
 // run returns once soft has ended, or with ErrReplaced.
 func (l *loop) run() error {
 	defer l.dropWork()
+	defer l.leaveFleet()
 	if l.adopt(); l.conf.RunAtStart {
 		l.owed = "start"
 	}
@@ -86,7 +92,26 @@ func (l *loop) adopt() {
 			l.owed = "reload"
 		}
 	}
+	if old == nil || !reflect.DeepEqual(old.Fleet.Config(), c.Fleet.Config()) {
+		l.joinFleet()
+		if old != nil && c.RunAtStart { // the plan may search, and only a run can say what to publish
+			l.owed = "reload"
+		}
+	}
 	l.update(func(s *control.Status) { s.Source, s.Schedule, s.DriftMode = c.Source, c.Schedule.String(), c.Drift })
+}
+
+func (l *loop) joinFleet() {
+	if l.leaveFleet(); l.conf.Fleet != nil {
+		l.fleet = member.Start(l.conf.Fleet, l.Agent)
+	}
+}
+
+func (l *loop) leaveFleet() {
+	if l.fleet != nil {
+		l.fleet.Stop()
+	}
+	l.fleet = nil
 }
 
 func (l *loop) dropWork() {
@@ -178,5 +203,5 @@ func (l *loop) answer(r *request) {
 		r.err = fmt.Errorf("%w: %s; add --force to run all the same, or --dry-run", control.ErrHeld, why)
 		return
 	}
-	r.record = l.converge(r, "trigger", false)
+	r.record = l.converge(r, cmp.Or(r.Cause, "trigger"), false)
 }

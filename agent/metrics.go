@@ -127,6 +127,13 @@ func (a *Agent) metrics() string {
 	x.family("frozen", "Whether a freeze window is open.").flag(!s.FrozenUntil.IsZero())
 	x.family("pinned", "Whether a revision is pinned.").flag(s.Pin != "")
 	x.family("config_refused", "Whether the last reload was refused.").flag(s.ConfigErr != "")
+	if s.Fleet != nil {
+		x.family("fleet_down", "Whether the agent is out of touch with its fleet.").flag(s.Fleet.Error != "")
+		if r := s.LastRun; r != nil && r.Result != nil {
+			x.family("throttles_waiting", "Throttles that had no room for the last run.").sample(float64(len(r.Result.Waiting)))
+			x.family("throttles_held", "Slots that the last run kept.").sample(float64(len(r.Result.Holding)))
+		}
+	}
 	fights := 0
 	for _, d := range s.Drifted {
 		if !d.HeldUntil.IsZero() {

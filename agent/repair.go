@@ -77,6 +77,9 @@ func (l *loop) checkDrift() {
 	if err == nil {
 		l.tracker.Repaired(drifted, result)
 	}
+	if l.fleet != nil {
+		l.fleet.Repaired(result)
+	}
 	record.Finish(result, err)
 	l.keep(record)
 	l.self.actOn(l.hard, l.conf.Log, record, nil)

@@ -43,12 +43,12 @@ func newRig(t testing.TB, recipe string) *rig {
 	r.conf = Config{
 		StateDir: state, Node: "web1", Log: slog.New(slog.NewTextHandler(r, nil)), Schedule: schedule.Every(100_000 * time.Hour), RunAtStart: true,
 		Backoff: schedule.Backoff{First: time.Hour, Most: time.Hour}, Drift: Repair, HistoryKeep: 100, ReportTimeout: time.Minute,
-		Load: func(ctx context.Context, pin string) (*Work, error) {
+		Load: func(ctx context.Context, u source.Use) (*Work, error) {
 			r.mu.Lock()
 			r.loads = append(r.loads, time.Now())
 			r.mu.Unlock()
-			job := func(string) (runner.Job, error) { return runner.Job{StateDir: state, Node: "web1"}, nil }
-			policy, err := src.Load(ctx, source.Use{Job: job, Pin: pin, Persist: true})
+			u.Job = func(string) (runner.Job, error) { return runner.Job{StateDir: state, Node: "web1"}, nil }
+			policy, err := src.Load(ctx, u)
 			if err != nil {
 				return nil, err
 			}

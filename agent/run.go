@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"simmer/agent/control"
+	"simmer/agent/fleet/member"
 	"simmer/agent/history"
 	"simmer/agent/source"
 	"simmer/runner/converge"
@@ -22,36 +23,62 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 	record := &history.Record{Cause: cause, Reason: r.Reason, Node: l.conf.Node, Began: time.Now()}
 	l.conf.Log.Debug("a run begins", "cause", cause)
 
-	var result *converge.Result
-	work, err := l.conf.Load(l.soft, before.Pin)
-	if err == nil {
-		// A fetch takes time, in which a person may have paused, or a window opened.
+	// Asking the fleet and fetching take time, in which a person may pause, or a window open.
+	held := func() bool {
 		if why, _ := l.held(time.Now()); why != "" && !r.Force && !r.DryRun {
 			frozen, record.Reason = true, why
 		}
+		return frozen
+	}
+	use := source.Use{Pin: before.Pin}
+	var briefing *member.Briefing
+	if l.fleet != nil {
+		briefing = l.fleet.Brief(l.soft)
+		use = briefing.Use
+		use.DryRun = held() || r.DryRun // to look at a revision is not to move to it
+	}
+	use.Pin, use.Persist = cmp.Or(r.Revision, use.Pin), r.Revision == ""
+	work, err := l.conf.Load(l.soft, use)
+	outcome := member.Outcome{Record: record, Job: &l.conf.Job, Held: held()}
+	if briefing != nil && briefing.Lasting && !frozen && !r.DryRun {
+		if err := l.Pin(use.Pin); err != nil {
+			l.conf.Log.Warn("cannot store the fleet's revision", "error", err)
+		}
+	}
+	var result *converge.Result
+	if err == nil {
 		if work.Options.State.DryRun {
 			frozen, record.Reason = true, "dry_run is set"
 		}
 		if frozen && r.events != nil {
 			r.events(converge.Event{Kind: converge.Logged, Level: slog.LevelWarn, Text: "this run only reports, since " + record.Reason})
 		}
-		record.Revision = work.Revision.ID
+		record.Revision, outcome.Job, outcome.Plan = work.Revision.ID, &work.Job, work.Plan
 		if work.Stale != nil {
 			record.Stale = work.Stale.Error()
 		}
-		result, err = l.carryOut(work, r, frozen)
+		if briefing != nil {
+			work.Warnings = append(work.Warnings, briefing.Warnings()...)
+		}
+		if result, err = l.carryOut(work, r, frozen); work != l.work {
+			defer work.Close()
+		}
 	}
 	record.Finish(result, err)
 	l.keep(record)
 	if r.DryRun {
 		return record
 	}
+	if briefing != nil {
+		l.fleet.Ran(l.soft, briefing, outcome)
+	}
 	l.missed = frozen && !record.Quiet() && (work == nil || !work.Options.State.DryRun)
-	interrupted := l.soft.Err() != nil && (result == nil || result.Failed == 0)
+	// The fleet starts a run when a throttle has room, so a wait needs no retry.
+	excused := record.OnlyWaits() || l.soft.Err() != nil && (result == nil || result.Failed == 0)
 	l.update(func(s *control.Status) {
 		if s.LastRun, s.Node = record.Brief(), record.Node; record.OK() {
 			s.Failures, s.LastSuccess = 0, time.Now()
-		} else if !interrupted {
+		} else if !excused {
 			s.Failures++
 		}
 		if result != nil && !frozen {
@@ -82,7 +109,7 @@ func noteStale(s *control.Status, why error) {
 	s.Stale, s.SourceDown = why.Error(), errors.Is(why, source.ErrDown)
 }
 
-// carryOut runs work, and then either keeps it for the tracker or closes it.
+// carryOut runs work, and may keep it for the tracker.
 func (l *loop) carryOut(work *Work, r *request, frozen bool) (*converge.Result, error) {
 	dry := r.DryRun || frozen
 	// In a freeze window, drift is still measured against the plan that was last applied.
@@ -93,8 +120,6 @@ func (l *loop) carryOut(work *Work, r *request, frozen bool) (*converge.Result, 
 		}
 		l.work, l.applied = work, !dry
 		l.tracker.Follow(work.Plan)
-	} else {
-		defer work.Close()
 	}
 	tell := func(e converge.Event) {
 		if follow {
@@ -123,12 +148,15 @@ func (l *loop) carryOut(work *Work, r *request, frozen bool) (*converge.Result, 
 		}
 	}
 	// The tracker needs the plan alone, and the rest of a compile is most of its memory.
-	work.Compiled, work.Keep = nil, nil
+	work.Compiled, work.Keep, work.Job.Peers = nil, nil, nil
 	return result, err
 }
 
 func (l *loop) execute(work *Work, p *plan.Plan, o converge.Options) (*converge.Result, error) {
 	o.Stop = l.soft.Done()
+	if work.Job.Slots = nil; l.fleet != nil {
+		work.Job.Slots = l.fleet
+	}
 	return work.Job.Converge(l.self.context(l.hard), p, o)
 }
 
@@ -145,6 +173,8 @@ func (l *loop) keep(r *history.Record) {
 		attrs = append(attrs, "reason", r.Reason)
 	}
 	switch {
+	case r.OnlyWaits():
+		l.conf.Log.Info("not converged yet: "+r.Outcome(), attrs...)
 	case !r.OK():
 		logError(l.conf.Log, slog.LevelError, "the run failed", cmp.Or(r.Failure(), r.Outcome()), attrs...)
 	case r.DryRun():

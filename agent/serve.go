@@ -142,6 +142,9 @@ func headline(s control.Status) string {
 	if s.ConfigErr != "" {
 		text += "; the new settings were refused"
 	}
+	if s.Fleet != nil && s.Fleet.Error != "" {
+		text += "; out of touch with the fleet"
+	}
 	if len(s.Drifted) > 0 {
 		text += "; " + terminal.Count(len(s.Drifted), "resource") + " drifted"
 	}

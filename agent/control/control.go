@@ -37,6 +37,10 @@ type Request struct {
 	DryRun bool   `json:"dry_run,omitempty"`
 	Force  bool   `json:"force,omitempty"` // even during a pause or a freeze window
 	Reason string `json:"reason,omitempty"`
+
+	// These are the fleet's to set.
+	Cause    string `json:"-"` // for the history, in place of "trigger"
+	Revision string `json:"-"` // for a dry run, in place of the node's own
 }
 
 // A Pause is a person's wish that the agent leave the machine alone.
@@ -109,6 +113,15 @@ type Status struct {
 	WatchErr  string  `json:"watch_error,omitempty"` // why some paths are polled
 
 	ConfigErr string `json:"config_error,omitempty"` // why the last reload was refused
+
+	Fleet *Fleet `json:"fleet,omitempty"`
+}
+
+// A Fleet is an agent's membership of one.
+type Fleet struct {
+	Name  string    `json:"name"`
+	Error string    `json:"error,omitempty"` // why it is out of touch
+	Since time.Time `json:"since,omitzero"`  // and since when
 }
 
 // A Drift is a resource that is not as the plan has it.
@@ -122,5 +135,6 @@ type Drift struct {
 
 // Healthy reports whether nothing needs a person.
 func (s Status) Healthy() bool {
-	return (s.LastRun == nil || s.LastRun.OK()) && s.Stale == "" && s.ConfigErr == "" && len(s.Drifted) == 0
+	return (s.LastRun == nil || s.LastRun.OK() || s.LastRun.OnlyWaits()) && s.Stale == "" && s.ConfigErr == "" && len(s.Drifted) == 0 &&
+		(s.Fleet == nil || s.Fleet.Error == "")
 }

@@ -55,12 +55,25 @@ func Show(c *report.Console, s Status, now time.Time) {
 	if s.ConfigErr != "" {
 		row(terminal.Red, "CONFIG", "the new settings were refused, and the old ones hold:\n%s", s.ConfigErr)
 	}
+	if f := s.Fleet; f != nil && f.Error != "" {
+		row(terminal.Red, "FLEET", "out of touch with %s since %s:\n%s", f.Name, when(f.Since), f.Error)
+	} else if f != nil {
+		row(plain, "Fleet", "%s", f.Name)
+	}
 	if r := s.LastRun; r == nil {
 		row(plain, "Last run", "none is recorded")
-	} else if row(plain, "Last run", "%s, %s: %s", when(r.Began), r.Cause, r.Outcome()); !r.OK() {
+	} else if row(plain, "Last run", "%s, %s: %s", when(r.Began), r.Cause, r.Outcome()); !r.OK() && !r.OnlyWaits() {
 		row(terminal.Red, "FAILED", "%s in a row; the last:\n%s", terminal.Count(max(s.Failures, 1), "run"), r.Failure())
 		if !s.LastSuccess.IsZero() {
 			row(plain, "Last good", "%s", when(s.LastSuccess))
+		}
+	}
+	if r := s.LastRun; r != nil && r.Result != nil {
+		for _, w := range r.Result.Waiting {
+			row(terminal.Yellow, "WAITING", "for the throttle %s: %s", w.Throttle, w.Reason)
+		}
+		for _, name := range r.Result.Holding {
+			row(terminal.Yellow, "HOLDING", "a slot of the throttle %s", name)
 		}
 	}
 	if !s.NextRun.IsZero() {

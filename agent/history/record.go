@@ -18,8 +18,9 @@ const Format = 1
 type Record struct {
 	Format int `json:"format"`
 	ID     int `json:"id"` // counts up from 1; zero if it could not be stored
-	// Cause is "start", "schedule", "retry", "trigger", "resume", "reload" or "drift"
-	// for the agent's runs, and otherwise the command's name.
+	// Cause is "start", "schedule", "retry", "trigger", "resume", "reload" or "drift" for the
+	// agent's runs, "rollout", "preview", "throttle" or "search" for those that its fleet calls
+	// for, and otherwise the command's name.
 	Cause    string    `json:"cause"`
 	Reason   string    `json:"reason,omitempty"` // what a person gave, or why it was a dry run
 	Node     string    `json:"node"`
@@ -59,6 +60,9 @@ func eventful(steps []*converge.Step) []*converge.Step {
 
 // OK reports whether the run began, and ended with no failure that counts.
 func (r *Record) OK() bool { return r.Status == "ok" }
+
+// OnlyWaits reports whether a throttle held something back, and nothing else went wrong.
+func (r *Record) OnlyWaits() bool { return r.Result != nil && r.Result.OnlyWaits() }
 
 // DryRun reports whether the run only looked.
 func (r *Record) DryRun() bool { return r.Result != nil && r.Result.DryRun }

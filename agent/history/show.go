@@ -26,6 +26,8 @@ func (r *Record) Outcome() string {
 	switch {
 	case r.Result.Interrupted:
 		text += ", interrupted"
+	case r.OnlyWaits():
+		text = fmt.Sprintf("%d changed, waiting for a throttle", r.Result.Changed)
 	case r.Result.Failed > 0:
 		text += fmt.Sprintf(", %d failed", r.Result.Failed)
 	case !r.OK():

@@ -106,7 +106,7 @@ func (s *Source) fetchGit(ctx context.Context, f *fetch) (*record, error) {
 		if r.Proof, err = s.proveCommit(ctx, f, commit, name, o); err != nil {
 			return nil, fmt.Errorf("commit %s: %w", commit, err)
 		}
-		if err := s.checkHistory(ctx, f.Good, r); err != nil {
+		if _, err := s.excuse(s.checkHistory(ctx, f.Good, r), f.permit, f.memory, commit); err != nil {
 			return nil, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"simmer/runner"
 	"simmer/runner/compile"
+	"simmer/runner/peers"
 )
 
 // A Use says how to load a policy.
@@ -16,6 +17,10 @@ type Use struct {
 	// plan, dir is "". Load may call it more than once, and sets the job's Repo itself.
 	Job func(dir string) (runner.Job, error)
 	Pin string // as for Fetch
+	// Permit, which may be nil, lets Pin be older than the node's signed revision.
+	Permit *Permit
+	// Peers answers the compile's searches. It is nil without a fleet.
+	Peers peers.Snapshot
 	// DryRun leaves the last good revision and inputs as they are.
 	DryRun bool
 	// Persist falls back on the last good revision whatever is wrong with the new one.
@@ -49,7 +54,7 @@ func (p *Policy) Close() {
 // Load fetches a revision, and compiles it or opens its plan. One that gets so far becomes
 // the last good one. If Load falls back, the Policy's Stale says why.
 func (s *Source) Load(ctx context.Context, u Use) (*Policy, error) {
-	rev, err := s.Fetch(ctx, u.Pin)
+	rev, err := s.fetchPermitted(ctx, u.Pin, u.Permit)
 	var p *Policy
 	if err == nil {
 		if p, err = s.ready(ctx, rev, u, false); err != nil {
@@ -115,7 +120,7 @@ func (s *Source) ready(ctx context.Context, rev *Revision, u Use, oldInputs bool
 	if p.Job, err = u.Job(rev.Dir); err != nil {
 		return nil, err
 	}
-	if p.Job.Repo = rev.Dir; rev.Plan != "" {
+	if p.Job.Repo, p.Job.Peers = rev.Dir, u.Peers; rev.Plan != "" {
 		p.Compiled = &compile.Result{}
 		if p.Compiled.Plan, p.planFile, err = runner.OpenPlan(rev.Plan); err != nil {
 			return nil, err

@@ -98,7 +98,8 @@ func (s *Source) readRelease(ctx context.Context, at address, f *fetch) (r *Rele
 	if r, err = ParseRelease(message.Bytes()); err != nil {
 		return nil, nil, err
 	}
-	return r, p, s.checkSerial(p)
+	_, err = s.excuse(s.checkSerial(p), f.permit, f.memory, strconv.FormatInt(r.Serial, 10))
+	return r, p, err
 }
 
 func (s *Source) fetchRelease(ctx context.Context, f *fetch) (*record, error) {

@@ -120,6 +120,7 @@ type Revision struct {
 
 	record record
 	held   *os.File
+	permit *Permit // what it was fetched with, if anything
 }
 
 // Close lets the revision be pruned.
@@ -146,6 +147,8 @@ type memory struct {
 	Good   *record `json:"good,omitempty"`
 	// Download is the last archive, for a conditional request.
 	Download *download `json:"download,omitempty"`
+	// RolledBack is when the last Permit that the node used was signed.
+	RolledBack time.Time `json:"rolled_back,omitzero"`
 }
 
 // with runs work on the source's memory under the store's lock, within the time limit.
@@ -168,7 +171,11 @@ func (s *Source) limited(ctx context.Context) (context.Context, context.CancelFu
 
 // Fetch returns the source's newest revision, or the one whose ID is pin. It leaves the
 // last good revision as it is.
-func (s *Source) Fetch(ctx context.Context, pin string) (rev *Revision, err error) {
+func (s *Source) Fetch(ctx context.Context, pin string) (*Revision, error) {
+	return s.fetchPermitted(ctx, pin, nil)
+}
+
+func (s *Source) fetchPermitted(ctx context.Context, pin string, permit *Permit) (rev *Revision, err error) {
 	if s.live() && pin == "" {
 		return &Revision{Dir: s.spec.Repo}, nil
 	}
@@ -177,9 +184,12 @@ func (s *Source) Fetch(ctx context.Context, pin string) (rev *Revision, err erro
 		return nil, err
 	}
 	err = s.with(ctx, func(ctx context.Context, m *memory) error {
-		r, err := s.fetch(ctx, &fetch{memory: m, pin: pin, signers: signers})
+		r, err := s.fetch(ctx, &fetch{memory: m, pin: pin, permit: permit, signers: signers})
 		if err == nil && pin != "" && r.ID != pin {
 			err = fmt.Errorf("it has revision %s, not %q", r.ID, pin)
+			if s.address.kind == folderKind {
+				err = fmt.Errorf("%w; a folder has no history, so name a git repository by its file:// URL", err)
+			}
 		}
 		if err == nil {
 			rev, err = s.revision(r, signers)
@@ -195,6 +205,7 @@ func (s *Source) Fetch(ctx context.Context, pin string) (rev *Revision, err erro
 	case err != nil:
 		return nil, fmt.Errorf("cannot fetch %s: %w", s, err)
 	}
+	rev.permit = permit
 	return rev, nil
 }
 
@@ -202,6 +213,7 @@ func (s *Source) Fetch(ctx context.Context, pin string) (rev *Revision, err erro
 type fetch struct {
 	*memory
 	pin     string
+	permit  *Permit
 	signers *signing.Signers // nil if anything goes
 }
 
@@ -275,7 +287,11 @@ func (s *Source) MarkGood(ctx context.Context, rev *Revision) error {
 			return nil
 		}
 		// Another simmer may have moved on since rev was fetched.
-		if err := errors.Join(s.checkSerial(r.Proof), s.checkHistory(ctx, m.Good, &r)); err != nil {
+		signed, err := s.excuse(errors.Join(s.checkSerial(r.Proof), s.checkHistory(ctx, m.Good, &r)), rev.permit, m, r.ID)
+		if !signed.IsZero() { // the serial goes first, or a crash would leave it above the last good revision's
+			m.RolledBack, err = signed, s.setSerial(r.Proof)
+		}
+		if err != nil {
 			return err
 		}
 		m.Good = &r
@@ -283,7 +299,7 @@ func (s *Source) MarkGood(ctx context.Context, rev *Revision) error {
 			return err
 		}
 		s.store.pruneUnused()
-		return s.raiseSerial(r.Proof)
+		return s.setSerial(r.Proof)
 	})
 	if err != nil {
 		return fmt.Errorf("cannot keep revision %s as the last good one: %w", rev.ID, err)

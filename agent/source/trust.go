@@ -73,7 +73,7 @@ func (s *Source) checkSerial(p *proof) error {
 	return nil
 }
 
-func (s *Source) raiseSerial(p *proof) error {
+func (s *Source) setSerial(p *proof) error {
 	if r := p.release(); r != nil {
 		return writeRecord(s.store.path("serial.json"), newest{format, r.Serial, r.Hash})
 	}

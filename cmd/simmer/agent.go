@@ -20,6 +20,7 @@ import (
 	"simmer/internal/diag"
 	"simmer/internal/settings"
 	"simmer/internal/terminal"
+	"simmer/runner"
 	"simmer/runner/cookbook"
 	"simmer/runner/facts"
 )
@@ -57,6 +58,9 @@ func (a *app) agentFlags(flags *pflag.FlagSet) {
 	flags.Var(&c.ReportCommand, "report-command", "give each run's record, as JSON, to this `COMMAND`")
 	flags.StringVar((*string)(&c.ReportURL), "report-url", "", "post each run's record, as JSON, to this `URL`")
 	flags.Var(lasting(&c.ReportTimeout, 30*time.Second), "report-timeout", "how long a report may take")
+	flags.Var(lasting(&a.fleet.Lease, 30*time.Second), "fleet-lease", "how long after its last word the fleet counts this node as silent")
+	flags.Var(lasting(&a.fleet.HealthInterval, 10*time.Second), "health-interval", "how often a node of a fleet tries its health checks between runs")
+	flags.AddFlagSet(a.fleetFlags())
 	watchLimitFlag(flags, &c.WatchLimit)
 	flags.VisitAll(func(f *pflag.Flag) { settings.Mark(flags, settings.Machine, f.Name) })
 	settings.Mark(flags, settings.Path, "metrics-file")
@@ -93,8 +97,13 @@ func (a *app) agentConfig(cmd *cobra.Command) (agent.Config, error) {
 		c.Node = facts.Hostname()
 	}
 	a.job.Print = func(pos diag.Pos, text string) { c.Log.Info(terminal.Safe(text), "at", pos.String()) }
-	c.Load = func(ctx context.Context, pin string) (*agent.Work, error) {
-		policy, err := src.Load(ctx, source.Use{Job: a.revisionJob(cmd), Pin: cmp.Or(a.from.pin, pin), Persist: true})
+	if err := a.openFleet(c.Log); err != nil {
+		return c, err
+	}
+	c.Fleet, c.Job = a.fleet.node, runner.Job{FactsFile: a.job.FactsFile}
+	c.Load = func(ctx context.Context, u source.Use) (*agent.Work, error) {
+		u.Job, u.Pin = a.revisionJob(cmd), cmp.Or(a.from.pin, u.Pin)
+		policy, err := src.Load(ctx, u)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -22,7 +24,7 @@ func (a *app) compileCommand() *cobra.Command {
 		Example: "simmer compile --node web1 --facts web1.json --json\nsimmer compile -o web1.plan",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			compiled, err := a.job.Compile(cmd.Context())
+			compiled, err := a.compile(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -42,7 +44,17 @@ func (a *app) compileCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&output, "output", "o", "", "save the plan in `FILE`, for \"simmer apply\"")
 	settings.Mark(cmd.Flags(), settings.FlagOnly, "output")
 	a.selectionFlags(cmd.Flags())
+	cmd.Flags().AddFlagSet(a.fleetFlags())
 	return cmd
+}
+
+// compile compiles the job, whose searches ask the fleet if there is one.
+func (a *app) compile(ctx context.Context) (*compile.Result, error) {
+	if _, err := a.brief(ctx, nil); err != nil {
+		return nil, err
+	}
+	defer a.warnOfFleet()
+	return a.job.Compile(ctx)
 }
 
 func (a *app) selectionFlags(flags *pflag.FlagSet) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -67,6 +68,7 @@ func (a *app) runFlags(flags *pflag.FlagSet, r *runFlags) {
 	a.selectionFlags(flags)
 	a.lockFlag(flags, &r.State)
 	historyFlag(flags, &r.historyKeep)
+	flags.AddFlagSet(a.fleetFlags())
 }
 
 func (a *app) lockFlag(flags *pflag.FlagSet, o *state.Options) {
@@ -77,8 +79,11 @@ func (a *app) lockFlag(flags *pflag.FlagSet, o *state.Options) {
 // carryOut converges a plan and shows how it went. keep, which may be nil, caches it.
 func (a *app) carryOut(soft, hard context.Context, compiled *compile.Result, r runFlags, keep func() error) error {
 	selected, err := a.selected(compiled)
-	if err != nil {
+	if err = cmp.Or(err, a.openFleet(a.console.Log)); err != nil {
 		return err
+	}
+	if a.fleet.node != nil {
+		a.job.Slots = a.fleet.node
 	}
 	view := a.console.StartRun(r.State.DryRun)
 	r.Stop, r.Events, r.AllDiffs = soft.Done(), view.Event, a.display.Verbose
@@ -90,6 +95,7 @@ func (a *app) carryOut(soft, hard context.Context, compiled *compile.Result, r r
 	}
 	view.End(result, time.Since(a.began))
 	a.remember(r.record, result, r.historyKeep)
+	a.tellFleet(soft, r.record, selected, result)
 	if err == nil && a.display.JSON {
 		err = a.console.Document(result)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) explainCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "explain THING [OTHER]",
 		GroupID: groupUnderstand,
 		Short:   "Say why a thing is in the plan, or why it comes before another",
@@ -41,10 +41,16 @@ func (a *app) explainCommand() *cobra.Command {
 			return explain.Write(a.console.Out, answers, explain.Style{Colors: a.console.Colors, Verbose: a.console.Verbose})
 		},
 	}
+	cmd.Flags().AddFlagSet(a.fleetFlags())
+	return cmd
 }
 
 // compileWithAccount compiles the node's whole plan, and shows the warnings.
 func (a *app) compileWithAccount(ctx context.Context) (compile.Input, *compile.Result, error) {
+	if _, err := a.brief(ctx, nil); err != nil {
+		return compile.Input{}, nil, err
+	}
+	defer a.warnOfFleet()
 	in, err := a.job.Input(ctx)
 	if err != nil {
 		return in, nil, err

@@ -56,6 +56,7 @@ func (a *app) graphCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
+	flags.AddFlagSet(a.fleetFlags())
 	flags.Var(settings.Choice{Value: &format, Words: []string{"dot", "mermaid", "html"}}, "format", "what to write (default: as the output's name ends, else dot)")
 	flags.StringVarP(&output, "output", "o", "", "write to `FILE`, in place of standard output")
 	settings.Mark(flags, settings.FlagOnly, "format", "output")

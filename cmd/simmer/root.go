@@ -41,6 +41,7 @@ type app struct {
 	display    report.Options
 	job        runner.Job
 	from       sourcing
+	fleet      membership
 	agent      agent.Config
 	agentRun   runFlags
 }
@@ -71,7 +72,7 @@ func (a *app) rootCommand() *cobra.Command {
 	)
 	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.applyCommand(), a.showCommand(), a.secretCommand(), a.checkCommand(), a.fmtCommand(), a.testCommand(), a.diffCommand(), a.lspCommand(), a.restoreCommand(), a.factsCommand(), a.explainCommand(), a.graphCommand(), a.lookupCommand(), a.docCommand(), a.initCommand())
 	root.AddCommand(a.lockCommand(), a.publishCommand())
-	root.AddCommand(a.watchCommand(), a.agentCommand(), a.serviceCommand(), a.statusCommand(), a.historyCommand(), a.triggerCommand(), a.pauseCommand(), a.resumeCommand())
+	root.AddCommand(a.watchCommand(), a.agentCommand(), a.serviceCommand(), a.statusCommand(), a.historyCommand(), a.triggerCommand(), a.pauseCommand(), a.resumeCommand(), a.fleetCommand())
 	a.addCompletions(root)
 	return root
 }

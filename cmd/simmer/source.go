@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,13 +48,17 @@ func (a *app) sourceSpec() source.Spec {
 // for the fetch, and a command that changes a machine with signers reads none unchecked.
 func (a *app) repoSettings(cmd *cobra.Command) error {
 	a.from.spec.Repo, a.from.spec.Node = a.job.Repo, a.job.Node
-	if cmd.GroupID == groupOperate { // they must work while the repo is broken
+	if operates(cmd) { // they must work while the repo is broken
 		return nil
 	}
 	if !source.Plain(a.job.Repo) || a.from.spec.Signers != "" && changesMachine(cmd) {
 		return nil
 	}
 	return a.settingsOf(cmd, a.job.Repo)
+}
+
+func operates(cmd *cobra.Command) bool {
+	return cmd.GroupID == groupOperate || strings.HasPrefix(cmd.CommandPath(), "simmer fleet ")
 }
 
 func changesMachine(cmd *cobra.Command) bool {
@@ -91,7 +96,16 @@ func (a *app) loadPolicy(ctx context.Context, cmd *cobra.Command, spec source.Sp
 		return nil, err
 	}
 	display := a.display
-	use := source.Use{Job: a.revisionJob(cmd), Pin: a.from.pin, DryRun: dryRun}
+	// A folder has no revisions for a fleet to choose from, and apply names its own.
+	governed := src
+	if source.Plain(spec.Repo) || cmd.Name() == "apply" {
+		governed = nil
+	}
+	use, err := a.brief(ctx, governed)
+	if err != nil {
+		return nil, err
+	}
+	use.Job, use.Pin, use.DryRun = a.revisionJob(cmd), cmp.Or(a.from.pin, use.Pin), dryRun
 	if source.Plain(spec.Repo) && spec.Signers == "" { // its settings have been read
 		use.Job = func(string) (runner.Job, error) { return a.job, nil }
 	}
@@ -99,7 +113,7 @@ func (a *app) loadPolicy(ctx context.Context, cmd *cobra.Command, spec source.Sp
 	if a.display != display {
 		a.openConsole()
 	}
-	if err != nil {
+	if a.warnOfFleet(); err != nil {
 		return nil, err
 	}
 	a.job = policy.Job

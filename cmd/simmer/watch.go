@@ -46,7 +46,7 @@ func (a *app) watchCommand() *cobra.Command {
 					return nil, err
 				}
 				a.announce(src, &source.Revision{}, nil, warnings)
-				return a.job.Compile(soft)
+				return a.compile(soft)
 			}
 			o.Converge = func(compiled *compile.Result, saved time.Time) bool {
 				run := r

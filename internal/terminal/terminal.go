@@ -30,6 +30,16 @@ func Width(w io.Writer) int {
 	return width
 }
 
+// Height returns the rows of w, which must have a Width.
+func Height(w io.Writer) int {
+	if f, ok := w.(*os.File); ok {
+		if _, height, _ := term.GetSize(int(f.Fd())); height > 0 {
+			return height
+		}
+	}
+	return 24
+}
+
 // A Palette colours text if it is true.
 type Palette bool
 

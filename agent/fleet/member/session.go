@@ -1,0 +1,219 @@
+package member
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	mathrand "math/rand/v2"
+	"sync"
+	"time"
+
+	"simmer/agent/control"
+	"simmer/agent/fleet"
+	"simmer/agent/fleet/etcd"
+)
+
+const (
+	// longRun is when a run starts to show in the status. A shorter one costs a single write.
+	longRun = 2 * time.Second
+	// farewell is all the time that a stopping agent gives etcd.
+	farewell = 2 * time.Second
+)
+
+// A session is a stretch of time in which a Member knows what etcd holds of it. Whatever
+// puts that in doubt ends it, and the next one starts by reading.
+type session struct {
+	*Member
+	presence fleet.Presence
+	lease    int64
+	// fence is etcd's revision of the node's Presence. Each write is on that condition and
+	// renews it, so one that was held up somewhere cannot land after a later one.
+	fence  int64
+	ledger ledger
+	joined bool
+}
+
+// attend keeps the node in the fleet until ctx ends.
+func (m *Member) attend(ctx context.Context) {
+	s := &session{Member: m, presence: load[fleet.Presence](m.Node, "instance")}
+	if s.presence.Instance == "" {
+		s.presence.Instance = rand.Text()
+		save(m.Node, "instance", s.presence)
+	}
+	for rest := time.Duration(0); sleep(ctx, rest/2+mathrand.N(rest/2+1)); {
+		began := time.Now()
+		err := s.join(ctx)
+		if err == nil {
+			err = s.serve(ctx)
+		}
+		if ctx.Err() != nil {
+			break
+		}
+		if m.log.Debug("joining the fleet again", "because", err); errors.Is(err, etcd.ErrDenied) {
+			_ = m.note(ctx, fmt.Errorf(`%w; enrol the node with "simmer fleet enroll"`, err))
+		} else if !errors.Is(err, errFenced) && !errors.Is(err, etcd.ErrGap) && !errors.Is(err, etcd.ErrNoLease) {
+			_ = m.note(ctx, err)
+		}
+		// A whole fleet may be doing this at once.
+		if rest = min(max(2*rest, 200*time.Millisecond), m.conf.Lease/3); time.Since(began) > m.conf.Lease {
+			rest = m.conf.Lease / 20
+		}
+	}
+	s.leave()
+}
+
+var errFenced = errors.New("the node's presence in etcd has changed")
+
+func (s *session) join(ctx context.Context) error {
+	key := s.Key(fleet.Alive, s.conf.Node)
+	got, _, err := s.Read(ctx, etcd.Key(key))
+	if err != nil {
+		return err
+	}
+	s.fence = 0
+	var clash error
+	for _, kv := range got[0] {
+		if s.fence = kv.Modified; string(kv.Value) != string(fleet.Encode(s.presence)) {
+			clash = fmt.Errorf("another agent is in the fleet as %s; give each machine its own name with --node", s.conf.Node)
+		}
+	}
+	s.Node.mu.Lock()
+	s.clash = clash
+	s.Node.mu.Unlock()
+	if fleet.Ring(s.touched); clash != nil {
+		return clash
+	}
+	if s.lease != 0 {
+		err = s.KeepAlive(ctx, s.lease)
+	}
+	if s.lease == 0 || errors.Is(err, etcd.ErrNoLease) {
+		s.lease, err = s.Grant(ctx, s.conf.Lease)
+	}
+	if err == nil {
+		s.ledger, err = s.audit(ctx)
+	}
+	if err == nil {
+		err = s.write(ctx, s.ledger.puts(s.wanted()))
+	}
+	if err == nil && !s.joined {
+		s.joined = true
+		s.log.Info("joined the fleet", "fleet", s.Name)
+	}
+	return err
+}
+
+func (s *session) write(ctx context.Context, ops []etcd.Op) error {
+	key := s.Key(fleet.Alive, s.conf.Node)
+	result, err := s.Txn(ctx, []etcd.Cond{etcd.ModifiedAt(key, s.fence)}, append(ops, etcd.Put(key, fleet.Encode(s.presence), s.lease))...)
+	if err == nil && !result.OK {
+		return errFenced
+	} else if err == nil {
+		s.fence = result.Revision
+		_ = s.note(ctx, nil)
+	}
+	return err
+}
+
+// serve returns why the session has ended.
+func (s *session) serve(ctx context.Context) error {
+	ctx, end := context.WithCancelCause(ctx)
+	var tasks sync.WaitGroup
+	for _, task := range []func(context.Context) error{s.beat, s.listen, s.publish, s.watchCards, s.stand} {
+		tasks.Go(func() { end(task(ctx)) })
+	}
+	tasks.Wait()
+	end(nil)
+	return context.Cause(ctx)
+}
+
+func (s *session) beat(ctx context.Context) error {
+	for sleep(ctx, s.conf.Lease/3) {
+		// After any other call has failed, what the node has heard may be out of date too.
+		if err := s.trouble(); err != nil {
+			return err
+		}
+		if err := s.KeepAlive(ctx, s.lease); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listen takes up each change to the node's orders or to the rollout. The watches only
+// ring a bell: two of them could show the halves of one change in the wrong order.
+func (s *session) listen(ctx context.Context) error {
+	for {
+		asked := time.Now()
+		v, err := s.look(ctx)
+		if err != nil {
+			return err
+		}
+		s.takeUp(v, asked)
+		if err := s.AwaitChange(ctx, v.revision, s.All(fleet.Rollouts), s.Under(fleet.Orders, s.conf.Node)); err != nil {
+			return err
+		}
+	}
+}
+
+// wanted returns what etcd should hold of the node.
+func (m *Member) wanted() records {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	s, me := m.agentStatus(), m.conf.Node
+	status := m.status(s, m.self.Labels)
+	status.Unhealthy, status.Running = fleet.Clip(m.sickness), s.State == control.Running && time.Since(s.Since) >= longRun
+	want := maps.Clone(m.records)
+	want[m.Key(fleet.Statuses, me)] = fleet.Encode(status)
+	for kind, answer := range m.answers {
+		want[m.Key(fleet.Answers, me, kind)] = fleet.Encode(answer)
+	}
+	if report := m.report(s); report != nil {
+		want[m.Key(fleet.Reports, me)] = fleet.Encode(*report)
+	}
+	return want
+}
+
+func (s *session) publish(ctx context.Context) (err error) {
+	for {
+		s.mu.Lock()
+		changed, reaudit := s.changed, s.reaudit
+		s.reaudit = false
+		s.mu.Unlock()
+		if reaudit {
+			if s.ledger, err = s.audit(ctx); err != nil {
+				return err
+			}
+		}
+		if ops := s.ledger.puts(s.wanted()); len(ops) > 0 {
+			if err := s.write(ctx, ops); err != nil {
+				return err
+			}
+		}
+		var alarm <-chan time.Time
+		if now := s.agentStatus(); now.State == control.Running && time.Since(now.Since) < longRun {
+			alarm = time.After(longRun - time.Since(now.Since))
+		}
+		select {
+		case <-changed:
+		case <-alarm:
+		case <-ctx.Done():
+		}
+		if !sleep(ctx, 20*time.Millisecond) { // the end of a run is several changes
+			return nil
+		}
+	}
+}
+
+// leave has the node fall silent at once, with its last status in place.
+func (s *session) leave() {
+	if !s.joined || s.trouble() != nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	defer cancel()
+	if s.join(ctx) == nil {
+		_ = s.Revoke(ctx, s.lease) // it lapses by itself
+	}
+}

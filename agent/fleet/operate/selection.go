@@ -1,0 +1,120 @@
+package operate
+
+import (
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"simmer/agent/fleet"
+	"simmer/internal/diag"
+	"simmer/runner/facts"
+	"simmer/runner/peers"
+)
+
+// A Selection picks the nodes that meet each of its fields that is set. Its zero value picks all.
+type Selection struct {
+	Names       []string // any of these, which may hold * and ?
+	Tags, Roles []string // all of these
+	Environment string
+	Facts       []string // all of these, each as "os.family=Debian"
+	Conditions  []string // any of these
+	Revision    string   // how its id starts
+}
+
+// Check returns what is wrong with s.
+func (s Selection) Check() error {
+	for _, name := range s.Names {
+		if _, err := path.Match(name, ""); err != nil {
+			return fmt.Errorf("%q is neither a node's name nor a pattern such as 'web*'", name)
+		}
+	}
+	for _, fact := range s.Facts {
+		if name, _, ok := strings.Cut(fact, "="); !ok || name == "" {
+			return fmt.Errorf("--fact cannot be %q; write a name and a value, such as os.family=Debian", fact)
+		}
+	}
+	for _, c := range s.Conditions {
+		if !slices.Contains(Conditions(), c) {
+			return fmt.Errorf("--state cannot be %q. %s", c, diag.Choices(c, Conditions()))
+		}
+	}
+	return nil
+}
+
+// String returns s as it would be typed.
+func (s Selection) String() string {
+	words := slices.Clone(s.Names)
+	add := func(flag string, values ...string) {
+		for _, v := range values {
+			if v != "" {
+				words = append(words, flag, v)
+			}
+		}
+	}
+	add("--tag", s.Tags...)
+	add("--role", s.Roles...)
+	add("--environment", s.Environment)
+	add("--fact", s.Facts...)
+	add("--state", s.Conditions...)
+	add("--revision", s.Revision)
+	return strings.Join(words, " ")
+}
+
+// picks reports whether s picks n, whose facts are as etcd holds them.
+func (s Selection) picks(n *Node, stored []byte) bool {
+	all := func(want, have []string) bool {
+		return !slices.ContainsFunc(want, func(w string) bool { return !slices.Contains(have, w) })
+	}
+	named := func(pattern string) bool {
+		ok, _ := path.Match(pattern, n.Name) // Check has passed it
+		return ok || pattern == n.Name
+	}
+	return (len(s.Names) == 0 || slices.ContainsFunc(s.Names, named)) &&
+		(len(s.Conditions) == 0 || slices.ContainsFunc(s.Conditions, n.Is)) &&
+		(s.Environment == "" || s.Environment == n.Environment) && all(s.Tags, n.Tags) && all(s.Roles, n.Roles) &&
+		strings.HasPrefix(strings.TrimPrefix(n.Revision, "sha256:"), strings.TrimPrefix(s.Revision, "sha256:")) &&
+		(len(s.Facts) == 0 || holds(s.Facts, stored))
+}
+
+// holds reports whether a node has each of the facts. A list has each of its items.
+func holds(wanted []string, stored []byte) bool {
+	top, err := fleet.Decode[map[string]json.RawMessage](stored)
+	for i := 0; err == nil && i < len(wanted); i++ {
+		name, want, _ := strings.Cut(wanted[i], "=")
+		// Only what the name could lead into is parsed, which is a small part of the whole.
+		needed := map[string]json.RawMessage{}
+		for key, text := range *top {
+			if strings.HasPrefix(strings.TrimLeft(name, `"'`), key) {
+				needed[key] = text
+			}
+		}
+		var tree peers.Data
+		text, _ := json.Marshal(needed) // it has just been decoded
+		if tree.UnmarshalJSON(text) != nil {
+			return false
+		}
+		v, _ := facts.Follow(tree.Value, name)
+		found := false
+		for _, item := range v.Items() {
+			found = found || item.IsText() && item.Str() == want || !item.IsText() && string(item.AppendJSON(nil)) == want
+		}
+		if !found {
+			return false
+		}
+	}
+	return err == nil
+}
+
+// unmatched returns an error if s names a node that the fleet lacks, since a typo must not
+// pass for a node that needs nothing.
+func (s Selection) unmatched(known []string) error {
+	for _, name := range s.Names {
+		if _, found := slices.BinarySearch(known, name); !found && !strings.ContainsAny(name, `*?[\`) {
+			return fmt.Errorf("%s", strings.TrimSpace("the fleet has no node "+strconv.Quote(name)+". "+diag.Suggest(name, known)))
+		}
+	}
+	return nil
+}

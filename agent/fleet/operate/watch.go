@@ -1,0 +1,90 @@
+package operate
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"simmer/agent/fleet"
+)
+
+// Watch prints the fleet until ctx ends: over and over on a terminal, whose rows height
+// gives, and otherwise once and then each change. asJSON prints a line for each survey.
+func (p Printer) Watch(ctx context.Context, f *fleet.Fleet, s Selection, asJSON bool, height func() int) (err error) {
+	var last *Survey
+	var said string
+	return cmp.Or(Follow(ctx, f, s, func(v *Survey) bool {
+		var text strings.Builder
+		screen := p
+		switch screen.Out = &text; {
+		case asJSON:
+			timeless := *v
+			timeless.Taken = time.Time{}
+			if now, _ := json.Marshal(timeless); string(now) != said { // it holds nothing that cannot be encoded
+				said = string(now)
+				_ = json.NewEncoder(&text).Encode(v)
+			}
+		case p.Width > 0:
+			text.WriteString("\x1b[H\x1b[2J")
+			screen.Rows = max(height()-8, 3)
+			screen.Status(v)
+		case last == nil:
+			screen.Status(v)
+		default:
+			screen.changes(last, v)
+		}
+		last = v
+		_, err = fmt.Fprint(p.Out, text.String())
+		return err == nil
+	}), err)
+}
+
+// changes prints a line for each thing that differs between two surveys.
+func (p Printer) changes(old, now *Survey) {
+	say := func(text string) { p.line("", "%s %s", time.Now().Format(time.TimeOnly), text) }
+	describe := func(n *Node) string {
+		return strings.TrimSuffix(fmt.Sprintf("%s is %s on %s: %s", n.Name, strings.Join(n.Conditions, ","), short(n.Revision), n.Detail), ": ")
+	}
+	was := make(map[string]string, len(old.Nodes))
+	for _, n := range old.Nodes {
+		was[n.Name] = describe(n)
+	}
+	for _, n := range now.Nodes {
+		if text := describe(n); text != was[n.Name] {
+			say(text)
+		}
+		delete(was, n.Name)
+	}
+	for _, n := range old.Nodes {
+		if was[n.Name] != "" {
+			say(n.Name + " has left the selection")
+		}
+	}
+	if r := now.Rollout; r != nil && (old.Rollout == nil || r.Headline() != old.Rollout.Headline()) {
+		say(r.Headline())
+	}
+	if now.Error != old.Error {
+		say(cmp.Or(now.Error, "etcd answers again"))
+	}
+}
+
+// Await returns once a rollout, which for id 0 is the last, has ended, or ctx has. It says how things go meanwhile.
+func Await(ctx context.Context, f *fleet.Fleet, id int, say func(line string)) error {
+	var said string
+	var at time.Time
+	stage := 0
+	return Follow(ctx, f, Selection{}, func(v *Survey) bool {
+		r := v.Rollout
+		if r == nil || id != 0 && r.ID != id || r.State != fleet.Running {
+			return false
+		}
+		if line := cmp.Or(v.Error, r.Headline()); line != said && (r.Stage != stage || v.Error != "" || time.Since(at) >= time.Second) {
+			say(line)
+			said, at, stage = line, time.Now(), r.Stage
+		}
+		return true
+	})
+}

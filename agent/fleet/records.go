@@ -1,0 +1,119 @@
+package fleet
+
+import (
+	"strings"
+	"time"
+
+	"simmer/agent/control"
+	"simmer/runner/peers"
+)
+
+// A Presence says that an agent is running.
+type Presence struct {
+	Instance string `json:"instance"` // tells apart two state directories that have one node's name
+}
+
+// Labels are what a node's last compile made of it.
+type Labels struct {
+	Environment string   `json:"environment,omitempty"`
+	Tags        []string `json:"tags,omitempty"`
+	Roles       []string `json:"roles,omitempty"`
+}
+
+// A Status is how a node stands. It is kept small, since a survey reads every one.
+type Status struct {
+	Labels
+	Version  string `json:"version,omitempty"`
+	Revision string `json:"revision,omitempty"`
+	Pin      string `json:"pin,omitempty"`
+	Signed   bool   `json:"signed,omitempty"`  // it takes only signed revisions
+	Running  bool   `json:"running,omitempty"` // a run has been going for some seconds
+
+	LastRun     *Run           `json:"last_run,omitempty"`
+	Failures    int            `json:"failures,omitempty"`
+	Stale       string         `json:"stale,omitempty"`
+	ConfigErr   string         `json:"config_error,omitempty"`
+	Unhealthy   string         `json:"unhealthy,omitempty"` // the check that fails
+	Paused      *control.Pause `json:"paused,omitempty"`
+	FrozenUntil time.Time      `json:"frozen_until,omitzero"`
+	Drift       int            `json:"drift,omitempty"`   // resources that have drifted
+	Drifted     []string       `json:"drifted,omitempty"` // the first few of them
+	Waiting     []string       `json:"waiting,omitempty"` // the throttles that have no room for it
+	Owed        int            `json:"owed,omitempty"`    // notifications
+}
+
+// A Run is the gist of one.
+type Run struct {
+	Began   time.Time `json:"began"`
+	Seconds float64   `json:"seconds"`
+	Cause   string    `json:"cause"`
+	DryRun  bool      `json:"dry_run,omitempty"`
+	Changed int       `json:"changed"`
+	Error   string    `json:"error,omitempty"` // empty unless it failed
+}
+
+// A Card is what search goes by.
+type Card struct {
+	peers.Card
+	// Facts is a hash of the node's steady facts, so that a card changes whenever an answer does.
+	Facts string `json:"facts"`
+	// Forgotten stands in for the card of a node that an operator has removed. A card
+	// that is merely missing may have been lost with etcd's data.
+	Forgotten bool `json:"forgotten,omitempty"`
+}
+
+// A Slot is a node's place inside a throttle. It has no lease, so that a node that dies keeps it.
+type Slot struct {
+	Max   int       `json:"max"`
+	Since time.Time `json:"since"`
+}
+
+// The kinds of Order. A later one of a kind replaces an earlier.
+const (
+	TriggerOrder = "trigger"
+	PauseOrder   = "pause" // also ends one
+	PreviewOrder = "preview"
+)
+
+// An Order is an operator's word to one node, which obeys it once.
+type Order struct {
+	ID      string          `json:"id"`
+	Request control.Request `json:"request,omitzero"`
+	Pause   *control.Pause  `json:"pause,omitempty"`
+	// Revision and Among are for a preview: what to try, and how many nodes were asked.
+	Revision string `json:"revision,omitempty"`
+	Among    int    `json:"among,omitempty"`
+}
+
+// An Answer is what has come of an Order so far.
+type Answer struct {
+	ID      string   `json:"id"`
+	Done    bool     `json:"done"`
+	Outcome string   `json:"outcome,omitempty"`
+	Error   string   `json:"error,omitempty"`
+	Changes []Change `json:"changes,omitempty"` // of a dry run
+	Omitted int      `json:"omitted,omitempty"` // changes that did not fit
+}
+
+// A Change is one that a dry run found.
+type Change struct {
+	Resource string `json:"resource"`
+	Summary  string `json:"summary"`
+	Diff     string `json:"diff,omitempty"`
+}
+
+// A Preview is a dry run of a revision on some nodes, whose Answers have its ID.
+type Preview struct {
+	ID       string    `json:"id"`
+	Revision string    `json:"revision"`
+	Began    time.Time `json:"began"`
+}
+
+// Clip cuts a reason down to what a record may carry. The node's history has all of it.
+func Clip(text string) string {
+	const most = 400
+	if text = strings.TrimSpace(text); len(text) > most {
+		return strings.ToValidUTF8(text[:most], "") + "..."
+	}
+	return text
+}

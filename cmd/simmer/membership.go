@@ -1,0 +1,85 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+
+	"github.com/spf13/pflag"
+
+	"simmer/agent/fleet/member"
+	"simmer/agent/history"
+	"simmer/agent/source"
+	"simmer/internal/terminal"
+	"simmer/runner/converge"
+	"simmer/runner/facts"
+	"simmer/runner/plan"
+)
+
+// membership is what the commands know of this node's fleet.
+type membership struct {
+	member.Config
+	flags    *pflag.FlagSet
+	node     *member.Node     // nil without a fleet, and until it is opened
+	briefing *member.Briefing // for the run at hand
+}
+
+// openFleet sets a.fleet.node, if the settings name a fleet.
+func (a *app) openFleet(log *slog.Logger) (err error) {
+	c := a.fleet.Config
+	if !c.On() || a.fleet.node != nil {
+		return nil
+	}
+	if c.Node = a.job.Node; c.Node == "" {
+		c.Node = facts.Hostname()
+	}
+	c.StateDir, c.Version, c.Signed = a.job.StateDir, version(), a.from.spec.Signers != ""
+	a.fleet.node, err = member.Open(c, log)
+	return err
+}
+
+// brief asks the fleet, if there is one, how a single run is to go, and has the job search
+// it. src, which may be nil, is the source that the fleet chooses a revision of.
+func (a *app) brief(ctx context.Context, src *source.Source) (source.Use, error) {
+	if err := a.openFleet(a.console.Log); err != nil || a.fleet.node == nil {
+		return source.Use{}, err
+	}
+	var pin, revision string
+	if src != nil {
+		status, err := a.client().Files.Status()
+		if err != nil {
+			return source.Use{}, err
+		}
+		if good, _ := src.LastGood(); good != nil { // the fetch says what is wrong with it
+			revision = good.ID
+			good.Close()
+		}
+		pin = status.Pin
+	}
+	a.fleet.briefing = a.fleet.node.Brief(ctx, pin, revision)
+	use := a.fleet.briefing.Use
+	if a.job.Peers = use.Peers; src == nil {
+		use.Pin = ""
+	}
+	return use, nil
+}
+
+// warnOfFleet says what a compile has had to do without.
+func (a *app) warnOfFleet() {
+	if a.fleet.briefing != nil {
+		for _, warning := range a.fleet.briefing.Warnings() {
+			a.console.Log.Warn(terminal.Safe(warning.Error()))
+		}
+	}
+}
+
+// tellFleet publishes what a single run has made of the node.
+func (a *app) tellFleet(ctx context.Context, record history.Record, p *plan.Plan, result *converge.Result) {
+	if a.fleet.node == nil || result == nil || result.DryRun {
+		return
+	}
+	record.Began = cmp.Or(record.Began, a.began)
+	record.Finish(result, nil)
+	status, _ := a.client().Files.Status() // the run is worth telling without it
+	a.fleet.node.Publish(ctx, a.fleet.briefing, member.Outcome{Record: &record, Job: &a.job, Plan: p}, status)
+}
