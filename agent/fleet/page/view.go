@@ -1,0 +1,159 @@
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"simmer/agent/fleet"
+	"simmer/agent/fleet/operate"
+	"simmer/agent/history"
+)
+
+// few bounds each list of a summary, which goes out with every change. The table can find the rest.
+const few = 8
+
+// A view is a survey in the form that the page draws. It never changes.
+type view struct {
+	*operate.Survey
+	summary  summary
+	rows     map[string]row
+	replaced chan struct{} // closed once there is a later one
+}
+
+// An event brings a browser from one view to another.
+type event struct {
+	Now     int64    `json:"now"`             // in Unix seconds, so that ages do not hang on the browser's clock
+	Whole   bool     `json:"whole,omitempty"` // the browser forgets the nodes that it has
+	Summary *summary `json:"summary,omitempty"`
+	Changed []row    `json:"changed,omitempty"`
+	Gone    []string `json:"gone,omitempty"`
+}
+
+type summary struct {
+	Fleet      string          `json:"fleet"`
+	Error      string          `json:"error,omitempty"`
+	Conditions []string        `json:"conditions"`
+	Counts     map[string]int  `json:"counts"`
+	Revisions  []operate.Share `json:"revisions"` // the most common
+	Throttles  []throttle      `json:"throttles"`
+	Rollout    *rollout        `json:"rollout,omitempty"`
+}
+
+type throttle struct {
+	Name    string         `json:"name"`
+	Held    int            `json:"held"`
+	Holders []operate.Slot `json:"holders,omitempty"` // the first few
+	Waiting int            `json:"waiting"`
+}
+
+type rollout struct {
+	operate.Rollout          // with the first few failures
+	Headline        string   `json:"headline"`
+	Terms           string   `json:"terms"`
+	Progress        []string `json:"progress"` // of each stage
+}
+
+// A row is a node's line in the table. It is comparable, which is how changes are found.
+type row struct {
+	Name        string `json:"name"`
+	State       string `json:"state"`
+	Urgent      bool   `json:"urgent,omitempty"`
+	Revision    string `json:"revision,omitempty"`
+	Phase       string `json:"phase,omitempty"`
+	Environment string `json:"environment,omitempty"`
+	Tags        string `json:"tags,omitempty"`
+	Ran         int64  `json:"ran,omitempty"` // in Unix seconds
+	Running     bool   `json:"running,omitempty"`
+	Detail      string `json:"detail,omitempty"`
+}
+
+func newView(s *operate.Survey) *view {
+	v := &view{Survey: s, rows: make(map[string]row, len(s.Nodes)), replaced: make(chan struct{})}
+	v.summary = summary{
+		Fleet: s.Fleet, Error: s.Error, Conditions: operate.Conditions(), Counts: s.Counts,
+		Revisions: []operate.Share{}, Throttles: throttles(s), Rollout: newRollout(s.Rollout),
+	}
+	for _, share := range firstFew(s.Revisions) {
+		v.summary.Revisions = append(v.summary.Revisions, operate.Share{Revision: history.Short(share.Revision), Nodes: share.Nodes})
+	}
+	for _, n := range s.Nodes {
+		v.rows[n.Name] = newRow(n)
+	}
+	return v
+}
+
+func firstFew[T any](list []T) []T { return list[:min(len(list), few)] }
+
+func newRow(n *operate.Node) row {
+	r := row{
+		Name: n.Name, State: strings.Join(n.Conditions, " "), Urgent: n.NeedsPerson(), Revision: history.Short(n.Revision),
+		Environment: n.Environment, Tags: strings.Join(n.Tags, ", "), Running: n.Running, Detail: n.Detail,
+	}
+	// That a node has passed is no news, and stays true until the next rollout.
+	if p := n.Part; p != nil && p.Phase != fleet.Passed {
+		r.Phase, r.Detail = p.Phase, cmp.Or(r.Detail, p.Detail)
+	}
+	if run := n.LastRun; run != nil {
+		if r.Ran = run.Began.Unix(); r.Detail == "" && run.Changed > 0 && !run.DryRun {
+			r.Detail = fmt.Sprintf("%d changed", run.Changed)
+		}
+	}
+	return r
+}
+
+func throttles(s *operate.Survey) []throttle {
+	holders, waiting := map[string][]operate.Slot{}, map[string]int{}
+	for _, slot := range s.Slots {
+		holders[slot.Throttle], waiting[slot.Throttle] = append(holders[slot.Throttle], slot), 0
+	}
+	for _, n := range s.Nodes {
+		for _, name := range n.Waiting {
+			waiting[name]++
+		}
+	}
+	list := []throttle{}
+	for _, name := range slices.Sorted(maps.Keys(waiting)) {
+		list = append(list, throttle{Name: name, Held: len(holders[name]), Holders: firstFew(holders[name]), Waiting: waiting[name]})
+	}
+	return list
+}
+
+func newRollout(r *operate.Rollout) *rollout {
+	if r == nil {
+		return nil
+	}
+	shown := &rollout{Rollout: *r, Headline: r.Headline()}
+	shown.Failures = firstFew(r.Failures)
+	shown.Terms = fmt.Sprintf("for %s; soak %v, max failures %d", cmp.Or(r.Selection, "the whole fleet"), fleet.Seconds(r.Soak), r.MaxFailures)
+	for _, stage := range r.Stages {
+		shown.Progress = append(shown.Progress, stage.String())
+	}
+	return shown
+}
+
+// since returns the event for a browser that has sent, which is nil for one that has nothing.
+func (v *view) since(sent *view) event {
+	e := event{Now: time.Now().Unix(), Whole: sent == nil}
+	if sent == v {
+		return e
+	}
+	var had map[string]row
+	if e.Summary = &v.summary; sent != nil {
+		had = sent.rows
+	}
+	for _, n := range v.Nodes {
+		if r := v.rows[n.Name]; r != had[n.Name] {
+			e.Changed = append(e.Changed, r)
+		}
+	}
+	for name := range had {
+		if _, kept := v.rows[name]; !kept {
+			e.Gone = append(e.Gone, name)
+		}
+	}
+	return e
+}
