@@ -36,6 +36,15 @@ type searches struct {
 	mu      sync.Mutex
 	saved   node.Saved
 	answers map[peers.Query]answer
+	askers  sync.Map // the *eval.Machine of each compile that wants an answer
+}
+
+// allow makes room for a file under every asker's memory limit. That is measured on the
+// whole process, so one that only waits for mu would be blamed too.
+func (s *searches) allow(size int) {
+	for machine := range s.askers.Range {
+		machine.(*eval.Machine).Allow(size)
+	}
 }
 
 type answer struct {
@@ -73,6 +82,8 @@ func (c *compiler) answer(q peers.Query) (answer, error) {
 	if c.in.Parsed != nil && c.in.Peers == nil {
 		s = &c.in.Parsed.searches
 	}
+	s.askers.Store(c.machine, nil)
+	defer s.askers.Delete(c.machine)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if a, known := s.answers[q]; known {
@@ -81,7 +92,7 @@ func (c *compiler) answer(q peers.Query) (answer, error) {
 	var found []peers.Peer
 	var err error
 	if c.in.Peers == nil {
-		if found, err = s.saved.Search(c.repo, q, c.machine.Allow); err != nil {
+		if found, err = s.saved.Search(c.repo, q, s.allow); err != nil {
 			c.report(err) // it may be several, and has its own file and line
 			return answer{}, eval.ErrReported
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +17,19 @@ import (
 	"simmer/runner/converge"
 	"simmer/runner/plan"
 )
+
+// TestMain heads the PATH with a shutdown that does nothing.
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "simmer-bin")
+	if err == nil {
+		err = errors.Join(os.WriteFile(filepath.Join(dir, "shutdown"), []byte("#!/bin/sh\n"), 0o755), os.Setenv("PATH", dir+":"+os.Getenv("PATH")))
+	}
+	if found, _ := exec.LookPath("shutdown"); err != nil || found != filepath.Join(dir, "shutdown") {
+		panic(fmt.Sprintf("cannot stand in for shutdown: %v", err))
+	}
+	m.Run()
+	_ = os.RemoveAll(dir)
+}
 
 // A rig is a node with one recipe, and the fleet around it. The recipe's commands and the
 // fleet write to one log, which so shows what happened inside a slot.

@@ -203,14 +203,12 @@ func TestRunAfterTheBootFreesTheSlot(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("a reboot needs Linux's boot id")
 	}
-	// The failure keeps the run from starting the reboot.
-	r := newRig(t, db+`reboot("kernel", action = "request_reboot", throttle = db); step("a")`)
-	r.write("a.fails", "")
-	r.run(plainly, "+db a", "failed holds:db")
+	r := newRig(t, db+`notify(file("$DIR/kernel", content = "new"), reboot("kernel"), action = "request_reboot", throttle = db); health_check("h", passes("h"))`)
+	r.run(plainly, "+db", "ok holds:db")
 	r.wantText(r.said, "the node has yet to reboot")
-	r.recipe(db + `idle("b", throttle = db)`)
+	r.run(plainly, "", "ok holds:db")
 	r.write("state/reboot", `{"boot": "an earlier one", "reason": "kernel"}`)
-	r.run(plainly, "well -db", "ok")
+	r.run(plainly, "well -db h", "ok")
 }
 
 func TestStepIsInspectedAgainAfterTheWait(t *testing.T) {
