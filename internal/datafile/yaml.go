@@ -30,6 +30,11 @@ func YAMLKeepingText(file string, data []byte) (value.Value, error) {
 	return yamlReader{file: file, keep: func(string) bool { return true }}.read(data)
 }
 
+// YAMLKeepingWords is YAMLKeepingText in which words such as off and no stay strings too.
+func YAMLKeepingWords(file string, data []byte) (value.Value, error) {
+	return yamlReader{file: file, keep: func(string) bool { return true }, words: true}.read(data)
+}
+
 // YAMLKeepingModes is YAML in which an octal number with a leading zero, such as
 // the mode 0644, stays a string.
 func YAMLKeepingModes(file string, data []byte) (value.Value, error) {
@@ -60,6 +65,7 @@ func (r yamlReader) read(data []byte) (value.Value, error) {
 type yamlReader struct {
 	file     string
 	keep     func(number string) bool // which numbers stay text; nil for none
+	words    bool                     // bools stay text
 	symbols  bool
 	anchored map[*yaml.Node]*anchored // nil while the node is being read
 
@@ -220,7 +226,7 @@ func (r *yamlReader) scalar(n *yaml.Node, tag string) (value.Value, error) {
 	v, ok := plainScalar(n.Value)
 	number := v.Kind() == value.IntKind || v.Kind() == value.FloatKind
 	switch {
-	case tag == "" && (number || !ok) && r.keep != nil && r.keep(n.Value):
+	case tag == "" && (number || !ok) && r.keep != nil && r.keep(n.Value), tag == "" && r.words && v.Kind() == value.BoolKind:
 		return text, nil
 	case !ok:
 		return v, longNumber(r.pos(n))

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -95,7 +96,7 @@ func (file File) Apply(flags *pflag.FlagSet) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the config file: %w", err)
 	}
-	doc, err := datafile.YAMLKeepingText(file.Path, data)
+	doc, err := datafile.YAMLKeepingWords(file.Path, data)
 	if err == nil && !doc.IsNull() && doc.Kind() != value.MapKind {
 		err = diag.New(doc.Origin, "wrong shape", "A config file is a map, not a %s.", doc.Kind()).WithHint("Write one setting a line, such as: node: web1")
 	}
@@ -155,6 +156,10 @@ func (file File) setting(flags *pflag.FlagSet, key string, v value.Value) error 
 	}
 	text, folder := strings.Join(v.Strings(), ","), filepath.Dir(file.Path)
 	switch {
+	case f.Value.Type() == "bool": // only here do YAML's yes, no, on and off mean true and false
+		if word, _ := datafile.YAML(file.Path, []byte(text)); word.Kind() == value.BoolKind {
+			text = strconv.FormatBool(word.Bool())
+		}
 	case Has(f, Path):
 		paths := v.Strings()
 		for i, path := range paths {

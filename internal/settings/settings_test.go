@@ -28,3 +28,18 @@ func TestOneFileTakesAnothersPlace(t *testing.T) {
 		undo()
 	}
 }
+
+func TestAWordIsABoolOnlyForASwitch(t *testing.T) {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	drift, node, prune, quiet := flags.String("drift", "", ""), flags.String("node", "", ""), flags.Bool("prune", false, ""), flags.Bool("quiet", true, "")
+	file := File{Path: t.TempDir() + "/config.yaml", Known: func() (all []*pflag.Flag) {
+		flags.VisitAll(func(f *pflag.Flag) { all = append(all, f) })
+		return all
+	}}
+	if err := os.WriteFile(file.Path, []byte("drift: off\nnode: No\nprune: yes\nquiet: Off\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if err := file.Apply(flags); err != nil || *drift != "off" || *node != "No" || !*prune || *quiet {
+		t.Errorf("got %q, %q, %v, %v and %v", *drift, *node, *prune, *quiet, err)
+	}
+}
