@@ -8,16 +8,21 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
+
+	"simmer/runner/peers"
 )
 
 // Checkout writes a git revision of the repo in dir to a temporary folder, and leaves
-// the working tree and the index alone. The caller removes the folder.
+// the working tree and the index alone. The caller removes the folder. Saved facts and
+// exports describe machines and not a revision, so those that it lacks are taken from dir.
 func Checkout(ctx context.Context, dir, revision string) (out string, err error) {
 	if out, err = os.MkdirTemp("", "simmer-diff"); err != nil {
 		return "", err
 	}
+	repo := dir
 	git := func(args ...string) (string, error) {
 		cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
 		cmd.Env = append(os.Environ(), "GIT_INDEX_FILE="+out+"/.index")
@@ -42,7 +47,27 @@ func Checkout(ctx context.Context, dir, revision string) (out string, err error)
 	if err != nil {
 		return "", errors.Join(fmt.Errorf("cannot find %s: it is no file or folder, and no git revision of the repo: %w", revision, err), os.RemoveAll(out))
 	}
+	if err := errors.Join(lend(repo, out, peers.FactsDir), lend(repo, out, peers.ExportsDir)); err != nil {
+		return "", errors.Join(fmt.Errorf("cannot give %s the saved nodes: %w", revision, err), os.RemoveAll(out))
+	}
 	return out, nil
+}
+
+// lend links each file of a repo's folder into a checkout that has none of that name.
+func lend(repo, checkout, folder string) error {
+	from, err := filepath.Abs(filepath.Join(repo, folder))
+	entries, _ := os.ReadDir(from) // it need not be there
+	if info, _ := os.Lstat(filepath.Join(checkout, folder)); err != nil || len(entries) == 0 || info != nil && !info.IsDir() {
+		return err // a link there may lead out of the checkout
+	}
+	err = os.MkdirAll(filepath.Join(checkout, folder), 0o700)
+	for i := 0; i < len(entries) && (err == nil || errors.Is(err, fs.ErrExist)); i++ {
+		err = os.Symlink(filepath.Join(from, entries[i].Name()), filepath.Join(checkout, folder, entries[i].Name()))
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
 }
 
 // remembered is a repo that a thousand compiles can read at the cost of one.
