@@ -49,12 +49,13 @@ func Probe(ctx context.Context, p *plan.Plan) error {
 	return nil
 }
 
-func (r *run) checkHealth(ctx context.Context) {
-	for _, h := range r.plan.HealthChecks {
-		if err := r.await(ctx, healthCheck(h)); err != nil && !r.result.Interrupted {
-			r.failToo(err)
-		}
+// health waits for the plan's health checks, once in a run, and returns their failures.
+func (r *run) health(ctx context.Context) error {
+	for i := 0; i < len(r.plan.HealthChecks) && !r.throttling.checked; i++ {
+		r.throttling.sickness = errors.Join(r.throttling.sickness, r.await(ctx, healthCheck(r.plan.HealthChecks[i])))
 	}
+	r.throttling.checked = true
+	return r.throttling.sickness
 }
 
 // await tries c until it passes, its time is up or the run is asked to stop.

@@ -156,8 +156,10 @@ func (r *run) leave(ctx context.Context) {
 			}
 		}
 	}
-	if complete {
-		r.checkHealth(ctx)
+	if complete && !r.throttling.checked {
+		if err := r.health(ctx); err != nil && !r.result.Interrupted {
+			r.failToo(err)
+		}
 	}
 	for _, name := range unnamed {
 		if complete && r.result.OK() && r.stay(name).held {
@@ -187,7 +189,13 @@ func (r *run) leaveThrottle(ctx context.Context, throttle plan.Throttle, why str
 		r.keep(throttle.Name, why)
 		return
 	}
-	switch err := r.await(ctx, until(throttle)); {
+	var err error
+	if len(throttle.Until) == 0 {
+		err = r.health(ctx)
+	} else {
+		err = r.await(ctx, until(throttle))
+	}
+	switch {
 	case err == nil:
 		r.free(ctx, throttle.Name)
 	case r.result.Interrupted:
@@ -196,7 +204,7 @@ func (r *run) leaveThrottle(ctx context.Context, throttle plan.Throttle, why str
 		r.failToo(err)
 	default:
 		r.result.Holding = append(r.result.Holding, throttle.Name)
-		r.failToo(fmt.Errorf("%w\nthe node keeps its slot until a later run passes, or until \"simmer fleet throttle free %s %s\"", err, throttle.Name, r.plan.Node))
+		r.failToo(fmt.Errorf("%w;\nthe node keeps its slot until a later run passes, or until \"simmer fleet throttle free %s %s\"", err, throttle.Name, r.plan.Node))
 	}
 }
 

@@ -17,6 +17,10 @@ type throttling struct {
 	noted   []string         // the state directory's list of slots
 	looked  bool             // for the slots of earlier runs
 
+	// The health checks stand in for the until of a throttle that has none.
+	checked  bool
+	sickness error
+
 	entries int   // counts the stays in which the run has acted, and so orders events against them
 	refusal error // why the last turn stopped its order, if that was for want of a slot
 	// draining says that the delayed queue is running, in which whatever waits stays owed.

@@ -118,6 +118,14 @@ func TestFailingUntilKeepsTheSlot(t *testing.T) {
 	r.run(plainly, "well -db", "ok")
 }
 
+func TestHealthChecksStandInForUntil(t *testing.T) {
+	r := newRig(t, `throttle("db", file("$DIR/conf", content = "x"))`+"\n"+`health_check("app", passes("well"), timeout = 1)`)
+	r.write("well.fails", "")
+	r.wantText(r.run(plainly, "+db well", "failed holds:db").Error, `health check "app"`, "keeps its slot")
+	r.remove("well.fails")
+	r.run(plainly, "well -db", "ok")
+}
+
 func TestWithoutAFleet(t *testing.T) {
 	r := newRig(t, `throttle("db", step("a"), until = passes("well"), timeout = 1)`)
 	r.job.Slots = nil
