@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -42,6 +43,21 @@ func compare(old, now *plan.Plan) (changes []change) {
 	if !slices.IsSorted(order) {
 		add('~', "the order of resources")
 	}
+	was := map[string]plan.Entry{}
+	for _, e := range old.Coordination() {
+		was[e.ID] = e
+	}
+	for _, e := range now.Coordination() {
+		if before, known := was[e.ID]; !known {
+			add('+', e.ID)
+		} else if !before.Settings.Value().Equal(e.Settings.Value()) {
+			add('~', e.ID)
+		}
+		delete(was, e.ID)
+	}
+	for _, id := range slices.Sorted(maps.Keys(was)) {
+		add('-', id)
+	}
 	if changes == nil {
 		add('~', "a provider's code, or a secret")
 	}
@@ -71,6 +87,7 @@ func differences(old, now *plan.Step) (names []string) {
 		{"extra", func(s *plan.Step) *plan.Step { return &plan.Step{Extra: s.Extra} }},
 		{"guards", func(s *plan.Step) *plan.Step { return &plan.Step{OnlyIf: s.OnlyIf, NotIf: s.NotIf} }},
 		{"notifications", func(s *plan.Step) *plan.Step { return &plan.Step{Notifies: s.Notifies} }},
+		{"throttles", func(s *plan.Step) *plan.Step { return &plan.Step{Throttles: s.Throttles} }},
 		{"parts", func(s *plan.Step) *plan.Step { return &plan.Step{Parts: s.Parts} }},
 	} {
 		if digest(aspect.of(old)) != digest(aspect.of(now)) {

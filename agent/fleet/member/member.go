@@ -50,7 +50,6 @@ type Member struct {
 	waits    []converge.Wait
 	vacancy  bool // one of waits has had room
 	searches searches
-	runs     int
 }
 
 // Start has an agent join the node's fleet, and keeps trying for as long as etcd does not
@@ -181,8 +180,8 @@ func (m *Member) Ran(ctx context.Context, b *Briefing, o Outcome) {
 		used[a.Query] = a.roll()
 	}
 	m.update(func() {
-		m.self, m.records, m.reaudit, m.searches.used = now, m.selfRecords(now), m.reaudit || foreign, used
-		if m.runs++; o.Held {
+		m.self, m.records, m.reaudit = now, m.selfRecords(now), m.reaudit || foreign
+		if m.searches.used, m.searches.unanswered = used, b.snapshot.unanswered; o.Held {
 			return
 		}
 		if o.Plan != nil && !o.Record.DryRun() {

@@ -62,6 +62,8 @@ type snapshot struct {
 	asked    []*answer
 	cards    map[string]card // nil until they are listed
 	warnings []error
+	// unanswered says that a search has failed, for want of any answer.
+	unanswered bool
 }
 
 type card struct {
@@ -117,7 +119,8 @@ func (s *snapshot) answer(q peers.Query) (*answer, error) {
 		}
 	}
 	if last == nil {
-		return nil, fmt.Errorf("the fleet does not answer, and this node has no earlier answer to this search: %w", s.err)
+		s.unanswered = true
+		return nil, fmt.Errorf("this node has no earlier answer to this search, and %w", s.err)
 	}
 	s.warn(fmt.Sprintf("a search gives its last answer, of %s, since the fleet does not answer: %v", last.Taken.Local().Format(time.DateTime), s.err))
 	return last, nil
@@ -200,6 +203,8 @@ func (s *snapshot) keep() {
 type searches struct {
 	used   map[peers.Query]roll // by the last run
 	latest map[peers.Query]roll // in etcd; nil while no watch follows it
+	// unanswered says that the last run lacked one.
+	unanswered bool
 }
 
 func (s searches) outdated() bool {
@@ -208,7 +213,7 @@ func (s searches) outdated() bool {
 			return true
 		}
 	}
-	return false
+	return s.unanswered
 }
 
 func (m *Member) latestRoll(q peers.Query) roll {

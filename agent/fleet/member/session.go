@@ -52,7 +52,7 @@ func (m *Member) attend(ctx context.Context) {
 			break
 		}
 		if m.log.Debug("joining the fleet again", "because", err); errors.Is(err, etcd.ErrDenied) {
-			_ = m.note(ctx, fmt.Errorf(`%w; enrol the node with "simmer fleet enroll"`, err))
+			_ = m.note(ctx, fmt.Errorf(`%w, as "simmer fleet enroll %s" gives them`, err, m.conf.Node))
 		} else if !errors.Is(err, errFenced) && !errors.Is(err, etcd.ErrGap) && !errors.Is(err, etcd.ErrNoLease) {
 			_ = m.note(ctx, err)
 		}

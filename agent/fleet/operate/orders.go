@@ -154,6 +154,9 @@ func (rs Replies) collect(ctx context.Context, f *fleet.Fleet, d Dispatch, since
 		for _, e := range events {
 			node, _ := f.Split(fleet.Answers, e.Key)
 			if a, err := fleet.Decode[fleet.Answer](e.Value); err == nil && a.ID == d.Order.ID && awaited[node] != nil {
+				if !d.ToTheEnd && a.Outcome != "" { // a quick node must read like the others
+					a = &fleet.Answer{}
+				}
 				if *awaited[node] = replyOf(node, a); a.Done || !d.ToTheEnd {
 					delete(awaited, node)
 				}
