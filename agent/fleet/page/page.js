@@ -40,6 +40,13 @@ const badge = word => word && make("span", "state " + word, word);
 const note = text => make("li", "", make("span", "faint", text));
 const seconds = time => Date.parse(time) / 1000;
 
+// folded shows the first lines of a long text, and all of it while it has the focus.
+function folded(...children) {
+  const element = make("div", "", ...children);
+  if (element.textContent.length > 80) Object.assign(element, { className: "folded", tabIndex: 0 });
+  return element;
+}
+
 function ago(then) {
   const age = Math.max(Date.now() / 1000 + skew - then, 0);
   const [unit, length] = age < 60 ? ["s", 1] : age < 3600 ? ["m", 60] : age < 172800 ? ["h", 3600] : ["d", 86400];
@@ -56,7 +63,7 @@ function bar(total, parts) {
 }
 
 function drawLink() {
-  const trouble = lost ? "simmer fleet serve is not answering." : summary?.error ? `etcd is not answering: ${summary.error}.` : "";
+  const trouble = lost ? "simmer fleet serve is not answering." : summary?.error ? `Cannot read the fleet: ${summary.error}.` : "";
   write($("banner"), trouble && `${trouble} What is shown may be out of date. Trying again.`);
   $("banner").hidden = !trouble;
   write($("link"), trouble ? "out of date" : "live");
@@ -94,7 +101,7 @@ function drawRollout() {
     make("span", i < r.stage ? "" : "faint", r.progress[i])));
   if (r.later) stages.push(note(`${number(r.later)} silent or held at the start, to follow once it is done`));
   fill($("stages"), stages);
-  const failures = r.failures.map(f => make("li", "", make("b", "", f.node), " " + f.reason));
+  const failures = r.failures.map(f => make("li", "", folded(make("b", "", f.node), " " + f.reason)));
   const more = r.stages.reduce((sum, stage) => sum + stage.failed, 0) - failures.length;
   if (more > 0) failures.push(note(`and ${number(more)} more: filter the nodes by "failed"`));
   fill($("failures"), failures);
@@ -134,7 +141,7 @@ function drawNodes() {
     make("td", "", n.environment),
     make("td", "faint", n.tags),
     make("td", "when", n.running ? "running" : n.ran ? ago(n.ran) : "never"),
-    make("td", n.rank < 2 ? "detail" : "detail faint", n.detail))));
+    make("td", n.rank < 2 ? "detail" : "detail faint", n.detail && folded(n.detail)))));
 
   const count = number(found.length) + (found.length < nodes.size ? " that match" : "");
   write($("shown"), last ? `${number(first + 1)} to ${number(first + shown.length)} of ${count}` : count);
