@@ -1,0 +1,1 @@
+default["web"]["greeting"] = "Hello"
