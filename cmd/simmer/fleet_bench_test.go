@@ -105,7 +105,8 @@ func measureFleet(b *testing.B, dir string, size int) {
 		state = b.TempDir()
 	}
 	defer func() { _ = os.RemoveAll(state) }()
-	// cost reports what work adds to etcd's counters, for each node.
+	// cost reports what work adds to etcd's counters for each node, less what idling would have.
+	idle := make([]float64, 5)
 	cost := func(name string, work func()) {
 		read := func() []float64 {
 			return []float64{
@@ -114,10 +115,14 @@ func measureFleet(b *testing.B, dir string, size int) {
 				cluster.Metric("process_cpu_seconds_total") * 1000,
 			}
 		}
-		before := read()
+		before, began := read(), time.Now()
 		work()
 		for i, after := range read() {
-			b.ReportMetric((after-before[i])/float64(size), name+"-"+[]string{"calls", "writes", "B-in", "B-out", "cpu-ms"}[i]+"/node")
+			each, took := (after-before[i])/float64(size), time.Since(began).Seconds()
+			b.ReportMetric(each-idle[i]*took, name+"-"+[]string{"calls", "writes", "B-in", "B-out", "cpu-ms"}[i]+"/node")
+			if name == "lease" {
+				idle[i] = each / took
+			}
 		}
 	}
 	timed := func(name string, rounds int, args ...string) {

@@ -31,12 +31,13 @@ type Member struct {
 	end   context.CancelFunc
 	tasks sync.WaitGroup
 
-	obeying sync.Mutex // held while a view is taken up
+	obeying sync.Mutex
+	obeyed  map[string]int64 // etcd's revision of the last order of each kind
 
 	mu       sync.Mutex
 	changed  chan struct{} // closed when any of the following does
 	view     *view         // nil until etcd has answered
-	viewed   time.Time     // when it was asked for
+	behind   int64         // a revision that the view has yet to reach
 	self     self
 	records  records // of self
 	reaudit  bool    // another simmer on this machine may have written them
@@ -55,7 +56,7 @@ type Member struct {
 // Start has an agent join the node's fleet, and keeps trying for as long as etcd does not
 // answer. The Member owns n.
 func Start(n *Node, agent Agent) *Member {
-	m := &Member{Node: n, agent: agent, changed: make(chan struct{}), answers: map[string]fleet.Answer{}, self: load[self](n, "self")}
+	m := &Member{Node: n, agent: agent, changed: make(chan struct{}), obeyed: map[string]int64{}, answers: map[string]fleet.Answer{}, self: load[self](n, "self")}
 	m.records = n.selfRecords(m.self)
 	m.life, m.end = context.WithCancel(context.Background())
 	agent.ShowFleet(&control.Fleet{Name: n.Name})
@@ -154,10 +155,10 @@ func (m *Member) agentStatus() control.Status {
 
 // Brief asks the fleet how to run, and first obeys any pause that it has not yet heard of.
 func (m *Member) Brief(ctx context.Context) *Briefing {
-	s, asked := m.agentStatus(), time.Now()
+	s := m.agentStatus()
 	b := m.Node.Brief(ctx, s.Pin, s.Revision)
 	if b.snapshot.latest = m.latestRoll; b.view != nil {
-		m.takeUp(b.view, asked)
+		m.takeUp(b.view)
 	}
 	return b
 }

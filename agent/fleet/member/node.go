@@ -100,45 +100,6 @@ func (n *Node) briefly(ctx context.Context) (context.Context, context.CancelFunc
 	return context.WithTimeoutCause(ctx, time.Second, errSlow)
 }
 
-// A view is all that concerns one node, as it was at one moment.
-type view struct {
-	revision int64
-	course   fleet.Course
-	target   *fleet.Target // nil if it has none
-	report   *fleet.Report // likewise
-	orders   map[string]*fleet.Order
-	answers  map[string]*fleet.Answer
-	slots    int
-}
-
-func (n *Node) look(ctx context.Context) (*view, error) {
-	me := n.conf.Node
-	got, revision, err := n.Read(ctx, n.All(fleet.Rollouts), n.One(fleet.Targets, me), n.One(fleet.Reports, me),
-		n.Under(fleet.Orders, me), n.Under(fleet.Answers, me), n.Under(fleet.Slots, me))
-	if err != nil {
-		return nil, n.note(ctx, err)
-	}
-	v := &view{revision: revision, orders: map[string]*fleet.Order{}, answers: map[string]*fleet.Answer{}, slots: len(got[5])}
-	if v.course, err = n.ReadCourse(got[0]); err == nil {
-		v.target, err = fleet.First[fleet.Target](got[1])
-	}
-	if n.note(ctx, err) != nil {
-		return nil, err
-	}
-	v.report, _ = fleet.First[fleet.Report](got[2]) // what the node wrote itself, it can write again
-	for _, kv := range got[3] {
-		_, kind := n.Split(fleet.Orders, kv.Key)
-		if v.orders[kind], err = fleet.Decode[fleet.Order](kv.Value); err != nil {
-			n.log.Warn("cannot read an order of the fleet's", "key", kv.Key, "error", err)
-		}
-	}
-	for _, kv := range got[4] {
-		_, kind := n.Split(fleet.Answers, kv.Key)
-		v.answers[kind], _ = fleet.Decode[fleet.Answer](kv.Value)
-	}
-	return v, nil
-}
-
 // A Briefing is what the fleet has to say before a run.
 type Briefing struct {
 	// Use has the run's Pin, Permit and Peers.

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"simmer/agent/control"
 	"simmer/agent/fleet"
+	"simmer/agent/fleet/etcd"
 	"simmer/agent/history"
 	"simmer/runner/converge"
 )
@@ -15,28 +17,27 @@ import (
 // mostChanges bounds the bytes of an Answer's changes.
 const mostChanges = 64 << 10
 
-// takeUp acts on a view, unless one that was asked for later has come first. It returns
-// once any pause is in force.
-func (m *Member) takeUp(v *view, asked time.Time) {
+// takeOrders obeys those that are new, pauses first. stored has the answers that etcd held
+// with them, which keep an agent that restarts from obeying again.
+func (m *Member) takeOrders(orders []etcd.KV, stored map[string]*fleet.Answer) {
 	m.obeying.Lock()
 	defer m.obeying.Unlock()
-	if asked.Before(m.viewed) {
-		return
-	}
-	m.viewed = asked
 	for _, kind := range []string{fleet.PauseOrder, fleet.TriggerOrder, fleet.PreviewOrder} {
+		i := slices.IndexFunc(orders, func(kv etcd.KV) bool { return kv.Key == m.Key(fleet.Orders, m.conf.Node, kind) })
+		if i < 0 || orders[i].Modified <= m.obeyed[kind] {
+			continue
+		}
+		m.obeyed[kind] = orders[i].Modified
 		m.mu.Lock()
-		order, mine, stored := v.orders[kind], m.answers[kind], v.answers[kind]
+		mine, theirs := m.answers[kind], stored[kind]
 		m.mu.Unlock()
-		// The answer in etcd is what keeps an agent that restarts from obeying again.
-		if order != nil && order.ID != mine.ID && (stored == nil || stored.ID != order.ID || !stored.Done) {
+		switch order, err := fleet.First[fleet.Order](orders[i:]); {
+		case err != nil:
+			m.log.Warn(err.Error())
+		case order.ID != mine.ID && (theirs == nil || theirs.ID != order.ID || !theirs.Done):
 			m.obey(kind, order)
 		}
 	}
-	m.update(func() {
-		m.view = v
-		m.resumePart()
-	})
 }
 
 func (m *Member) obey(kind string, order *fleet.Order) {

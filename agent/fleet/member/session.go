@@ -46,7 +46,7 @@ func (m *Member) attend(ctx context.Context) {
 		began := time.Now()
 		err := s.join(ctx)
 		if err == nil {
-			err = s.serve(ctx)
+			err = together(ctx, s.beat, s.listen, s.publish, s.watchCards, s.stand)
 		}
 		if ctx.Err() != nil {
 			break
@@ -104,57 +104,58 @@ func (s *session) join(ctx context.Context) error {
 	return err
 }
 
+// write renews the node's Presence, with ops. It outlasts an etcd that is down.
 func (s *session) write(ctx context.Context, ops []etcd.Op) error {
 	key := s.Key(fleet.Alive, s.conf.Node)
-	result, err := s.Txn(ctx, []etcd.Cond{etcd.ModifiedAt(key, s.fence)}, append(ops, etcd.Put(key, fleet.Encode(s.presence), s.lease))...)
-	if err == nil && !result.OK {
-		return errFenced
-	} else if err == nil {
-		s.fence = result.Revision
-		_ = s.note(ctx, nil)
+	ops = append(ops, etcd.Put(key, fleet.Encode(s.presence), s.lease))
+	for {
+		result, err := s.Txn(ctx, []etcd.Cond{etcd.ModifiedAt(key, s.fence)}, ops...)
+		if err == nil && !result.OK {
+			// If the key has moved on under this lease, it was only an earlier try that landed.
+			var got [][]etcd.KV
+			if got, _, err = s.Read(ctx, etcd.Key(key)); err == nil && (len(got[0]) == 0 || got[0][0].Lease != s.lease || got[0][0].Modified < s.fence) {
+				return errFenced
+			} else if err == nil {
+				s.fence = got[0][0].Modified
+				continue
+			}
+		}
+		if err == nil {
+			s.fence = result.Revision
+			return s.note(ctx, nil)
+		}
+		if !s.ridesOut(ctx, err) {
+			return err
+		}
 	}
-	return err
 }
 
-// serve returns why the session has ended.
-func (s *session) serve(ctx context.Context) error {
+// ridesOut reports whether err is worth another try, after a rest. An etcd that is slow
+// or down does not end a session: if a whole fleet joined again, it would be slower still.
+func (s *session) ridesOut(ctx context.Context, err error) bool {
+	return errors.Is(s.note(ctx, err), etcd.ErrDown) && sleep(ctx, s.conf.Lease/6+mathrand.N(s.conf.Lease/6))
+}
+
+// together runs tasks until one ends, and returns why it did.
+func together(ctx context.Context, tasks ...func(context.Context) error) error {
 	ctx, end := context.WithCancelCause(ctx)
-	var tasks sync.WaitGroup
-	for _, task := range []func(context.Context) error{s.beat, s.listen, s.publish, s.watchCards, s.stand} {
-		tasks.Go(func() { end(task(ctx)) })
+	defer end(nil)
+	var running sync.WaitGroup
+	for _, task := range tasks {
+		running.Go(func() { end(task(ctx)) })
 	}
-	tasks.Wait()
-	end(nil)
+	running.Wait()
 	return context.Cause(ctx)
 }
 
 func (s *session) beat(ctx context.Context) error {
 	for sleep(ctx, s.conf.Lease/3) {
-		// After any other call has failed, what the node has heard may be out of date too.
-		if err := s.trouble(); err != nil {
-			return err
-		}
-		if err := s.KeepAlive(ctx, s.lease); err != nil {
+		err := s.KeepAlive(ctx, s.lease)
+		if errors.Is(err, etcd.ErrNoLease) || s.note(ctx, err) != nil && !errors.Is(err, etcd.ErrDown) {
 			return err
 		}
 	}
 	return nil
-}
-
-// listen takes up each change to the node's orders or to the rollout. The watches only
-// ring a bell: two of them could show the halves of one change in the wrong order.
-func (s *session) listen(ctx context.Context) error {
-	for {
-		asked := time.Now()
-		v, err := s.look(ctx)
-		if err != nil {
-			return err
-		}
-		s.takeUp(v, asked)
-		if err := s.AwaitChange(ctx, v.revision, s.All(fleet.Rollouts), s.Under(fleet.Orders, s.conf.Node)); err != nil {
-			return err
-		}
-	}
 }
 
 // wanted returns what etcd should hold of the node.
@@ -188,6 +189,7 @@ func (s *session) publish(ctx context.Context) (err error) {
 		}
 		if ops := s.ledger.puts(s.wanted()); len(ops) > 0 {
 			if err := s.write(ctx, ops); err != nil {
+				clear(s.ledger)
 				return err
 			}
 		}
@@ -213,7 +215,7 @@ func (s *session) leave() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), farewell)
 	defer cancel()
-	if s.join(ctx) == nil {
+	if ops := s.ledger.puts(s.wanted()); len(ops) == 0 || s.write(ctx, ops) == nil {
 		_ = s.Revoke(ctx, s.lease) // it lapses by itself
 	}
 }

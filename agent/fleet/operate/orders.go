@@ -40,7 +40,11 @@ func writeAll(ctx context.Context, f *fleet.Fleet, when []etcd.Cond, ops []etcd.
 	for range 8 { // so that they share etcd's syncs
 		writers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(batches)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				if result, err := f.Txn(ctx, when, batches[i]...); err != nil {
+				result, err := f.Txn(ctx, when, batches[i]...)
+				for try := 0; try < 2 && errors.Is(err, etcd.ErrDown); try++ { // the first nodes' answers may be crowding it out
+					result, err = f.Txn(ctx, when, batches[i]...)
+				}
+				if err != nil {
 					fail(err)
 				} else if !result.OK {
 					fail(errRefused)

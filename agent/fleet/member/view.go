@@ -1,0 +1,127 @@
+package member
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"simmer/agent/fleet"
+	"simmer/agent/fleet/etcd"
+)
+
+// A view is all that concerns one node, as it was at one moment. It is never changed.
+type view struct {
+	revision int64
+	rollouts []etcd.KV // what course is made of
+	course   fleet.Course
+	target   *fleet.Target // nil if it has none
+	report   *fleet.Report // likewise
+	orders   []etcd.KV
+	answers  map[string]*fleet.Answer
+	slots    int
+}
+
+func (n *Node) look(ctx context.Context) (*view, error) {
+	me := n.conf.Node
+	got, revision, err := n.Read(ctx, n.All(fleet.Rollouts), n.One(fleet.Targets, me), n.One(fleet.Reports, me),
+		n.Under(fleet.Orders, me), n.Under(fleet.Answers, me), n.Under(fleet.Slots, me))
+	if err != nil {
+		return nil, n.note(ctx, err)
+	}
+	v := &view{revision: revision, rollouts: got[0], orders: got[3], answers: map[string]*fleet.Answer{}, slots: len(got[5])}
+	if v.course, err = n.ReadCourse(v.rollouts); err == nil {
+		v.target, err = fleet.First[fleet.Target](got[1])
+	}
+	if n.note(ctx, err) != nil {
+		return nil, err
+	}
+	v.report, _ = fleet.First[fleet.Report](got[2]) // what the node wrote itself, it can write again
+	for _, kv := range got[4] {
+		_, kind := n.Split(fleet.Answers, kv.Key)
+		v.answers[kind], _ = fleet.Decode[fleet.Answer](kv.Value)
+	}
+	return v, nil
+}
+
+// takeUp acts on a view, and returns once any pause in it is in force.
+func (m *Member) takeUp(v *view) {
+	m.takeOrders(v.orders, v.answers)
+	m.update(func() {
+		if m.view == nil || v.revision >= m.view.revision {
+			m.view = v
+			m.resumePart()
+		}
+	})
+}
+
+// listen follows the node's orders and the rollout, with one watch each for as long as the
+// session lasts. A whole fleet hears of a stage at once, so that costs etcd no read.
+func (s *session) listen(ctx context.Context) error {
+	v, err := s.look(ctx)
+	if err != nil {
+		return err
+	}
+	s.obeying.Lock()
+	clear(s.obeyed) // etcd's revisions may have gone back
+	s.obeying.Unlock()
+	s.update(func() {
+		if s.behind = 0; s.view != nil && s.view.revision > v.revision {
+			s.view = v
+		}
+	})
+	s.takeUp(v)
+
+	return together(ctx, func(ctx context.Context) error {
+		return s.Watch(ctx, s.Under(fleet.Orders, s.conf.Node), v.revision, func(events []etcd.Event) {
+			latest := map[string]etcd.KV{}
+			for _, e := range events {
+				if latest[e.Key] = e.KV; e.Deleted {
+					delete(latest, e.Key)
+				}
+			}
+			s.takeOrders(slices.Collect(maps.Values(latest)), nil)
+		})
+	}, func(ctx context.Context) error {
+		return s.Watch(ctx, s.All(fleet.Rollouts), v.revision, s.advance)
+	}, s.renew)
+}
+
+// advance brings the view past some changes to the rollout. A new Rollout leaves it
+// behind instead, since that means nothing without the Target that came with it.
+func (s *session) advance(events []etcd.Event) {
+	s.update(func() {
+		v := *s.view
+		v.rollouts = slices.Clone(v.rollouts)
+		for _, e := range events {
+			if e.Modified <= s.view.revision {
+				continue
+			}
+			if e.Key == s.Key(fleet.Current) {
+				s.behind = e.Modified
+			}
+			if v.rollouts = slices.DeleteFunc(v.rollouts, func(kv etcd.KV) bool { return kv.Key == e.Key }); !e.Deleted {
+				v.rollouts = append(v.rollouts, e.KV)
+			}
+			v.revision = e.Modified
+		}
+		if s.behind > s.view.revision {
+			s.behind = v.revision
+			return
+		}
+		v.course, _ = s.ReadCourse(v.rollouts) // its Rollout has been read before
+		s.view = &v
+	})
+}
+
+// renew looks again whenever the view has fallen behind.
+func (s *session) renew(ctx context.Context) error {
+	for s.await(ctx, func() bool { return s.behind > s.view.revision }) {
+		v, err := s.look(ctx)
+		if err == nil {
+			s.takeUp(v)
+		} else if !s.ridesOut(ctx, err) {
+			return err
+		}
+	}
+	return nil
+}
