@@ -135,11 +135,11 @@ function drawNodes() {
   page = Math.max(Math.min(page, last), 0);
   const first = page * pageSize, shown = found.slice(first, first + pageSize);
   fill($("nodes"), shown.map(n => make("tr", "",
-    make("td", "name", n.name),
-    make("td", "", ...n.states.map(badge)),
-    make("td", "", n.revision && make("code", "", n.revision), badge(n.phase)),
+    make("td", "", make("div", "name", n.name)),
+    make("td", "states", ...n.states.map(badge)),
+    make("td", "", n.revision && make("code", "", n.revision), n.phase && " ", badge(n.phase)),
     make("td", "", n.environment),
-    make("td", "faint", n.tags),
+    make("td", "", n.tags && make("div", "tags faint", n.tags)),
     make("td", "when", n.running ? "running" : n.ran ? ago(n.ran) : "never"),
     make("td", n.rank < 2 ? "detail" : "detail faint", n.detail && folded(n.detail)))));
 

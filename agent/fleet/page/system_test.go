@@ -156,7 +156,9 @@ func TestInABrowser(t *testing.T) {
 	b.shows(".name", "web04242")
 	b.press("x")
 	b.shows("#empty", "No node matches.")
-	b.press("Escape", "Tab", "Tab", " ")
+	b.press("Escape")
+	b.shows("#pages button", "Previous,Next") // Tab finds them only once they are drawn
+	b.press("Tab", "Tab", " ")
 	b.shows("#shown", "101 to 200 of 10,000")
 
 	r.surveys <- survey(2, func(v *operate.Survey) { v.Error = "connection refused" })
