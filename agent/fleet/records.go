@@ -109,10 +109,20 @@ type Preview struct {
 	Began    time.Time `json:"began"`
 }
 
-// Clip cuts a reason down to what a record may carry. The node's history has all of it.
+// Clip cuts a reason down to one line that a record may carry. The node's history has all of it.
 func Clip(text string) string {
 	const most = 400
-	if text = strings.TrimSpace(text); len(text) > most {
+	var kept []string
+	for line := range strings.Lines(text) {
+		// A diagnostic's quoted source and its caret mean nothing on one line.
+		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(strings.TrimLeft(line, "0123456789 "), "|") {
+			if n := len(kept); n > 0 && !strings.ContainsAny(kept[n-1][len(kept[n-1])-1:], ".:;") {
+				kept[n-1] += ":"
+			}
+			kept = append(kept, line)
+		}
+	}
+	if text = strings.Join(kept, " "); len(text) > most {
 		return strings.ToValidUTF8(text[:most], "") + "..."
 	}
 	return text

@@ -35,7 +35,7 @@ type address struct {
 
 // Plain reports whether repo names a folder, rather than something to fetch.
 func Plain(repo string) bool {
-	return !strings.Contains(repo, "://") && !scpLike(repo) && !strings.HasSuffix(repo, ReleaseSuffix)
+	return !strings.Contains(repo, "://") && !scpLike(repo) && !mistyped(repo) && !strings.HasSuffix(repo, ReleaseSuffix)
 }
 
 // scpLike recognises git's user@host:path.
@@ -44,10 +44,19 @@ func scpLike(text string) bool {
 	return ok && strings.Contains(login, "@") && !strings.Contains(login, "/")
 }
 
+// mistyped recognises a URL that has lost a slash, and would be quoted as a folder's name.
+func mistyped(text string) bool {
+	scheme, rest, _ := strings.Cut(text, ":")
+	return !strings.HasPrefix(rest, "//") && (scheme == "http" || scheme == "https" || strings.HasSuffix(scheme, "+http") || strings.HasSuffix(scheme, "+https")) && rest != ""
+}
+
 // No error quotes a URL that cannot be read, since any part of it may be a password.
 var errURL = errors.New("cannot read the URL: write special characters in the form %2F, above all / ? # and @")
 
 func parseAddress(text string) (a address, err error) {
+	if mistyped(text) {
+		return a, errors.New("cannot read the URL: write two slashes after its scheme, as in https://")
+	}
 	if !strings.Contains(text, "://") && !scpLike(text) {
 		if !Plain(text) {
 			a.kind = releaseKind

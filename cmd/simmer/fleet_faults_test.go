@@ -1,3 +1,5 @@
+//go:build system && linux
+
 package main
 
 import (
@@ -18,7 +20,7 @@ db = throttle("db", until = "test ! -e %%s.sick" %% OUT, timeout = "1s", wait = 
 notify(file(OUT, content = %q), execute("restart", command = ["cp", OUT, OUT + ".running"], action = "nothing"), action = "run", throttle = db)`, version)
 }
 
-func TestAFaultDoesNotWalkThroughAThrottle(t *testing.T) {
+func TestFleetThrottleStopsAFault(t *testing.T) {
 	r := newFleetRig(t, etcdtest.Options{})
 	r.commit(restarted("one"))
 	r.startAll(3)
@@ -63,7 +65,7 @@ else:
     execute("false", only_if = exists(OUT + ".broken"))
     export("port", PORT)`
 
-func TestSearchFollowsTheFleet(t *testing.T) {
+func TestFleetIsSearched(t *testing.T) {
 	r := newFleetRig(t, etcdtest.Options{})
 	r.commit("PORT = 80" + searching)
 	r.write("out/web3.broken", "")
@@ -108,7 +110,7 @@ func TestSearchFollowsTheFleet(t *testing.T) {
 	r.allHave(want, "lb")
 }
 
-func TestAgentsOutlastEtcd(t *testing.T) {
+func TestFleetOutlastsEtcd(t *testing.T) {
 	r := newFleetRig(t, etcdtest.Options{Members: 3})
 	path := r.etcd.Proxy()
 	r.commit(restarted("one"))

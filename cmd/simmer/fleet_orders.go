@@ -65,7 +65,7 @@ func (a *app) fleetResumeCommand() *cobra.Command {
 		Example: "simmer fleet resume --environment production",
 	}
 	return a.onNodes(cmd, 0, func(ctx context.Context, f *fleet.Fleet, s operate.Selection, _ []string) error {
-		return a.send(ctx, f, s, operate.Dispatch{Kind: fleet.PauseOrder, Patience: answerWithin}, steeringPhrases("not paused"))
+		return a.send(ctx, f, s, operate.Dispatch{Kind: fleet.PauseOrder, Patience: answerWithin}, steeringPhrases("resumed"))
 	})
 }
 

@@ -1,3 +1,5 @@
+//go:build system && linux
+
 package main
 
 import (
@@ -22,14 +24,14 @@ func except(nodes []string, others ...string) []string {
 	return slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return slices.Contains(others, node) })
 }
 
-func TestARolloutHalts(t *testing.T) {
+func TestFleetRolloutHalts(t *testing.T) {
 	r := newFleetRig(t, etcdtest.Options{})
 	r.commit(versioned("one"))
 	nodes := r.startAll(3)
 	r.fleet(1, "has had no rollout", "rollout status")
 
 	r.commit(versioned("bad"))
-	r.fleet(0, `1 would change.*-one.*\+bad`, "rollout main --dry-run --repo repo")
+	r.fleet(0, `3 nodes .*1 would change.*-one.*\+bad`, "rollout main --dry-run --repo repo")
 	r.fleet(0, `\+bad`, "rollout status --dry-run")
 	r.allHave("one", nodes...)
 	r.fleet(1, "reaches only 2 of 3", "rollout main --repo repo --stages 1,2")
@@ -52,6 +54,7 @@ func TestARolloutHalts(t *testing.T) {
 	r.fleet(1, "halted at stage 1.*default.star:3", "rollout --stages 1,100% "+r.commit("file("))
 	r.fleet(1, "halted at stage 1", "rollout --stages 1,100% "+strings.Repeat("0", 40))
 	r.fleet(0, "is done", "rollout rollback") // past all three
+	r.fleet(1, "already returned", "rollout rollback")
 	r.allHave("one", append(others, canary)...)
 
 	// A check that fails once in the soak is enough.
@@ -70,7 +73,7 @@ func TestARolloutHalts(t *testing.T) {
 	r.allHave("one", except(append(nodes, "late"), canary)...)
 }
 
-func TestARolloutOutlivesItsNodes(t *testing.T) {
+func TestFleetRolloutOutlivesItsNodes(t *testing.T) {
 	r := newFleetRig(t, etcdtest.Options{})
 	r.commit(versioned("one"))
 	nodes := r.startAll(4, "--fleet-lease", "3s")
@@ -88,7 +91,7 @@ func TestARolloutOutlivesItsNodes(t *testing.T) {
 	r.fleet(0, "is done", "rollout status --watch")
 	r.allHave("two", nodes[:3]...)
 	r.allHave("one", "web4")
-	r.fleet(0, "not paused", "resume web4")
+	r.fleet(0, "resumed", "resume web4")
 	r.await("out/web4", "two")
 
 	// A node that falls silent in its stage fails it, and does not follow the halted rollout when it returns.
@@ -114,7 +117,24 @@ func TestARolloutOutlivesItsNodes(t *testing.T) {
 	r.allHave("two", nodes...)
 }
 
-func TestARollbackIsSigned(t *testing.T) {
+func TestFleetSoakOutlastsAPeersRestart(t *testing.T) {
+	r := newFleetRig(t, etcdtest.Options{})
+	recipe := `
+whole = throttle("cluster", until = "test ! -e @/degraded")
+restart = execute("touch @/degraded; sleep 0.5; rm @/degraded", action = "nothing")
+notify(file(OUT, content = VERSION), restart, action = "run", throttle = whole)`
+	r.commit(`VERSION = "one"` + recipe)
+	r.startAll(2)
+	r.fleet(0, "is done", "rollout --soak 300ms "+r.commit(`VERSION = "two"`+recipe))
+
+	// With nobody inside, the same failure counts.
+	r.fleet(0, "", "rollout --soak 1h --detach "+r.commit(`VERSION = "three"`+recipe))
+	r.eventually("it soaks", func() bool { return r.survey().Rollout.Stages[0].Soaking == 1 })
+	r.write("degraded", "")
+	r.fleet(1, `halted at stage 1.*check of throttle "cluster"`, "rollout status --watch")
+}
+
+func TestFleetRollbackIsSigned(t *testing.T) {
 	needTool(t, "ssh-keygen")
 	r := newFleetRig(t, etcdtest.Options{})
 	for _, key := range []string{"key", "stranger"} {

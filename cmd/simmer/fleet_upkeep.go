@@ -45,7 +45,7 @@ func (a *app) fleetThrottleCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.show(map[string]any{"slots": v.Slots}, func(p operate.Printer) { p.Slots(v) })
+		return a.show(map[string]any{"slots": v.Slots, "waiting": v.Waiting}, func(p operate.Printer) { p.Slots(v) })
 	})
 }
 

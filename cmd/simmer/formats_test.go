@@ -1,9 +1,13 @@
 package main
 
 import (
+	"net"
 	"os"
 	"strings"
 	"testing"
+
+	"simmer/agent/fleet"
+	"simmer/runner/peers"
 )
 
 // says runs a command that must succeed and print each of want.
@@ -88,4 +92,52 @@ func TestExamplesApplyAsTheyConverge(t *testing.T) {
 			}
 		})
 	}
+}
+
+// TestFleetFormat1 opens what the first release with fleets left in a state directory, and a plan with a throttle.
+func TestFleetFormat1(t *testing.T) {
+	k := newKitchen(t)
+	must(t, os.CopyFS(k.dir+"/repo", os.DirFS("testdata/format1-fleet")))
+	must(t, os.Rename(k.dir+"/repo/state", k.dir+"/machine/state"))
+	k.says("apply plan --dry-run --facts facts.json", `would need a slot in throttle "db"`)
+	k.says("status", "paused by ops until 2126", "Pinned    100")
+
+	silent, err := net.Listen("tcp", "127.0.0.1:0") // an etcd that never answers
+	must(t, err)
+	defer func() { _ = silent.Close() }()
+	k.cook(`file("@OUT@/f", content = str([(n.name, n.exports, n.facts["cores"]) for n in search(tag = "web")]))`)
+	k.says("converge --fleet-timeout 50ms --fleet "+silent.Addr().String(), "last answer", `keeping the slot in throttle "db"`)
+	k.holds("f", `[("web1", {"port": 80}, 4), ("web2", {"port": 80}, 4)]`)
+}
+
+// TestEtcdFormat1 reads each kind of record that the first release with fleets left in etcd, and loses nothing of any.
+func TestEtcdFormat1(t *testing.T) {
+	dump, err := os.ReadFile("testdata/format1-fleet/etcd.tsv")
+	must(t, err)
+	f := &fleet.Fleet{Name: "default"}
+	for family, rewrite := range map[fleet.Family]func([]byte) string{
+		fleet.Alive: rewritten[fleet.Presence], fleet.Statuses: rewritten[fleet.Status], fleet.Facts: rewritten[peers.Data], fleet.Cards: rewritten[fleet.Card],
+		fleet.Slots: rewritten[fleet.Slot], fleet.Answers: rewritten[fleet.Answer], fleet.Reports: rewritten[fleet.Report], fleet.Verdicts: rewritten[fleet.Progress],
+		fleet.Orders: rewritten[fleet.Order], fleet.Targets: rewritten[fleet.Target], fleet.Current: rewritten[fleet.Rollout], fleet.Previewed: rewritten[fleet.Preview],
+	} {
+		found := false
+		for line := range strings.Lines(string(dump)) {
+			if key, record, _ := strings.Cut(strings.TrimSpace(line), "\t"); strings.HasPrefix(key, f.Key(family)) {
+				if found = true; rewrite([]byte(record)) != record {
+					t.Errorf("%s was %s, and reads as %s", key, record, rewrite([]byte(record)))
+				}
+			}
+		}
+		if !found {
+			t.Errorf("nothing is found under %s", f.Key(family))
+		}
+	}
+}
+
+func rewritten[T any](data []byte) string {
+	record, err := fleet.Decode[T](data)
+	if err != nil {
+		return err.Error()
+	}
+	return string(fleet.Encode(*record))
 }

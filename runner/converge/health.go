@@ -19,19 +19,20 @@ type check struct {
 	what    string // names it, with its source line
 	guards  []plan.Guard
 	timeout time.Duration
+	until   string // the throttle whose check it is, if any
 }
 
 func healthCheck(h plan.HealthCheck) check {
-	return check{fmt.Sprintf("health check %q (%s)", h.Name, h.Source), h.Check, seconds(h.Timeout)}
+	return check{fmt.Sprintf("health check %q (%s)", h.Name, h.Source), h.Check, seconds(h.Timeout), ""}
 }
 
 func until(t plan.Throttle) check {
-	return check{fmt.Sprintf("the until of throttle %q (%s)", t.Name, t.Source), t.Until, seconds(t.Timeout)}
+	return check{fmt.Sprintf("the check of throttle %q (%s)", t.Name, t.Source), t.Until, seconds(t.Timeout), t.Name}
 }
 
 // Probe tries each of p's health checks, and the until of each of its throttles, once.
-// It takes no lock, and returns the first failure.
-func Probe(ctx context.Context, p *plan.Plan) error {
+// It takes no lock, and returns the first failure, with its throttle if it is an until.
+func Probe(ctx context.Context, p *plan.Plan) (throttle string, err error) {
 	var checks []check
 	for _, h := range p.HealthChecks {
 		checks = append(checks, healthCheck(h))
@@ -43,10 +44,10 @@ func Probe(ctx context.Context, p *plan.Plan) error {
 	for _, c := range checks {
 		if err := c.try(ctx, view); err != nil {
 			masks := plan.NewMasker(p.Masks)
-			return errors.New(masks.Hide(c.what + " fails: " + withOutput(err, masks)))
+			return c.until, errors.New(masks.Hide(c.what + " fails: " + withOutput(err, masks)))
 		}
 	}
-	return nil
+	return "", nil
 }
 
 // health waits for the plan's health checks, once in a run, and returns their failures.

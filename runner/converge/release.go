@@ -156,7 +156,7 @@ func (r *run) leave(ctx context.Context) {
 			}
 		}
 	}
-	if complete && !r.throttling.checked {
+	if complete && r.result.OK() && !r.throttling.checked {
 		if err := r.health(ctx); err != nil && !r.result.Interrupted {
 			r.failToo(err)
 		}

@@ -273,9 +273,9 @@ func TestProbe(t *testing.T) {
 health_check("h", "echo " + p.word + "; " + passes("h"))
 throttle("db", step("a"), until = exists("$DIR/up"))`)
 	checks := r.compile().Checks()
-	r.wantText(converge.Probe(t.Context(), checks), `the until of throttle "db" (app/recipes/default.star:7) fails`, "up does not exist")
+	r.wantText(fmt.Sprintln(converge.Probe(t.Context(), checks)), `db the check of throttle "db" (app/recipes/default.star:7) fails`, "up does not exist")
 	r.write("up", "")
-	if err := converge.Probe(t.Context(), checks); err != nil {
+	if _, err := converge.Probe(t.Context(), checks); err != nil {
 		t.Error(err)
 	}
 	r.write("h.fails", "")

@@ -124,8 +124,7 @@ func gather(each []*Group) *Report {
 		}
 		// Changes are the same too if each has its own node's name in the same places.
 		exact := g.signature()
-		short, _, _ := strings.Cut(g.Nodes[0], ".")
-		nameless := withoutWord(withoutWord(exact, g.Nodes[0]), short)
+		nameless := WithoutName(exact, g.Nodes[0])
 		if same := cmp.Or(alike[exact], alike[nameless]); same != nil {
 			same.Nodes = append(same.Nodes, g.Nodes...)
 		} else {
@@ -156,6 +155,12 @@ func (g *Group) signature() string {
 		}
 	}
 	return b.String()
+}
+
+// WithoutName returns text in a form that is the same for any two nodes whose texts differ only in their own names.
+func WithoutName(text, node string) string {
+	short, _, _ := strings.Cut(node, ".")
+	return withoutWord(withoutWord(text, node), short)
 }
 
 // withoutWord blanks a word wherever it is not part of a longer one.

@@ -94,6 +94,7 @@ func (m *Member) report(s control.Status) *fleet.Report {
 func (m *Member) probe(ctx context.Context) {
 	var checks *plan.Plan
 	var idleSince time.Time
+	told := true // the last probe showed how the node is
 	for last := time.Now(); m.awaitTime(ctx, func() (time.Time, bool) {
 		s := m.agentStatus()
 		checks, idleSince = m.checks, s.Since
@@ -101,21 +102,39 @@ func (m *Member) probe(ctx context.Context) {
 		if soaking { // even a short soak gets a fair number of looks
 			next = last.Add(min(m.conf.HealthInterval, max(m.part.soak/10, 100*time.Millisecond)))
 		}
-		if soaking && (checks == nil || m.part.soaked.Before(next)) {
+		if soaking && (checks == nil || m.part.soaked.Before(next) && (told || m.part.soaked.After(last))) {
 			next = m.part.soaked
 		}
 		return next, s.State == control.Idle && (checks != nil || soaking)
 	}); last = time.Now() {
 		began := time.Now()
-		var err error
-		if checks != nil {
-			err = converge.Probe(ctx, checks)
-		}
+		telling, err := m.examine(ctx, checks)
 		// A run that has begun meanwhile may have been restarting what was checked.
-		if ctx.Err() == nil && m.agentStatus().Since.Equal(idleSince) {
+		if told = telling && ctx.Err() == nil && m.agentStatus().Since.Equal(idleSince); told {
 			m.noteHealth(err, began)
 		}
 	}
+}
+
+// examine tries checks, which may be nil. An until often asks after the whole cluster, so
+// its failure tells nothing of this node while another may be inside the throttle.
+func (m *Member) examine(ctx context.Context, checks *plan.Plan) (telling bool, err error) {
+	if checks == nil {
+		return true, nil
+	}
+	throttle, err := converge.Probe(ctx, checks)
+	m.mu.Lock()
+	known := m.holding || m.sickness != "" && m.part.report.Phase != fleet.Soaking
+	m.mu.Unlock()
+	if throttle == "" || known {
+		return true, err
+	}
+	// Another node may have just left, so it takes a failure between two looks at an empty throttle.
+	if !m.alone(ctx, throttle) {
+		return false, nil
+	}
+	throttle, err = converge.Probe(ctx, checks)
+	return throttle == "" || m.alone(ctx, throttle), err
 }
 
 func (m *Member) noteHealth(err error, began time.Time) {

@@ -58,6 +58,12 @@ func (r room) admits(throttle string, most int) error {
 	return errors.New("it is held by " + strings.Join(holders, ", "))
 }
 
+// alone reports whether it is known that no other node is inside a throttle.
+func (n *Node) alone(ctx context.Context, throttle string) bool {
+	r, err := n.room(ctx)
+	return err == nil && r.admits(throttle, 1) == nil
+}
+
 // A queuer spreads out the nodes that wait for one slot. Each time that it wakes in vain
 // it sleeps longer, so a crowd thins its own reads, and a lone waiter is quick.
 type queuer struct{ spread time.Duration }

@@ -239,7 +239,8 @@ func draftRollback(ctx context.Context, f *fleet.Fleet, r Retreat, pace Pace) (*
 		case t == nil && c.Selection == "": // it has joined since
 			home = d.rollout.Base
 		}
-		if home == "" || !c.Reached(t) && cmp.Or(n.Pin, home) == home && n.Revision == home {
+		returned := c.Rollback && c.Progress.State == fleet.Done
+		if home == "" || (returned || !c.Reached(t)) && cmp.Or(n.Pin, home) == home && n.Revision == home {
 			continue
 		}
 		d.moves[n.Name] = fleet.Target{To: home, Home: home, Hold: true}
@@ -249,6 +250,8 @@ func draftRollback(ctx context.Context, f *fleet.Fleet, r Retreat, pace Pace) (*
 	}
 	homes := set(to)
 	switch {
+	case len(d.moves) == 0 && c.Rollback:
+		return nil, fmt.Errorf("rollout %d has already returned each node; to go further back, add --to", c.ID)
 	case len(d.moves) == 0:
 		return nil, fmt.Errorf("rollout %d has moved no node that had an earlier revision; to name one, add --to", c.ID)
 	case r.To == "" && !c.Rollback && slices.Equal(homes, []string{c.Revision}):

@@ -12,6 +12,7 @@ import (
 	"simmer/agent/fleet"
 	"simmer/agent/history"
 	"simmer/internal/terminal"
+	"simmer/tools/plandiff"
 )
 
 // A Printer shows people a fleet. All that nodes have written goes through terminal.Safe.
@@ -164,16 +165,13 @@ func (p Printer) Slots(v *Survey) {
 		p.line("", "No node is inside a throttle.")
 		return
 	}
-	waiting, states := map[string]int{}, map[string]string{}
+	states := map[string]string{}
 	for _, n := range v.all {
 		states[n.Name] = strings.Join(n.Conditions, ",")
-		for _, name := range n.Waiting {
-			waiting[name]++
-		}
 	}
 	rows := [][]string{{"THROTTLE", "NODE", "STATE", "SINCE", "MAX", "WAITING"}}
 	for _, s := range v.Slots {
-		rows = append(rows, []string{s.Throttle, s.Node, cmp.Or(states[s.Node], "-"), ago(s.Since, v.Taken), fmt.Sprint(s.Max), fmt.Sprint(waiting[s.Throttle])})
+		rows = append(rows, []string{s.Throttle, s.Node, cmp.Or(states[s.Node], "-"), ago(s.Since, v.Taken), fmt.Sprint(s.Max), fmt.Sprint(v.Waiting[s.Throttle])})
 	}
 	p.table(rows, nil)
 }
@@ -278,11 +276,12 @@ func (p Printer) list(style terminal.Style, heading string, items []string) {
 	}
 }
 
-// Replies prints what nodes have made of an order, with those that say the same together.
+// Replies prints what nodes have made of an order, with those together that say the same,
+// but for their own names.
 // phrases gives the words for a status that needs others than its own.
 func (p Printer) Replies(replies Replies, phrases map[string]string) {
 	var texts []string
-	groups, styles := map[string][]string{}, map[string]terminal.Style{}
+	groups, alike, styles := map[string][]string{}, map[string]string{}, map[string]terminal.Style{}
 	for _, r := range replies {
 		text := cmp.Or(oneLine(r.Error), r.Outcome, phrases[r.Status], r.Status)
 		for _, c := range r.Changes {
@@ -294,8 +293,10 @@ func (p Printer) Replies(replies Replies, phrases map[string]string) {
 		if r.Omitted > 0 {
 			text += fmt.Sprintf("\n  and %d more, which the node's history has", r.Omitted)
 		}
-		if groups[text] == nil {
-			texts = append(texts, text)
+		if nameless := plandiff.WithoutName(text, r.Node); groups[text] == nil && alike[nameless] != "" {
+			text = alike[nameless]
+		} else if groups[text] == nil {
+			texts, alike[nameless] = append(texts, text), text
 		}
 		groups[text] = append(groups[text], r.Node)
 		styles[text] = cmp.Or(map[string]terminal.Style{Refused: terminal.Red, Unanswered: terminal.Red, Absent: terminal.Yellow}[r.Status], terminal.Green)

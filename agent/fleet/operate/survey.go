@@ -47,8 +47,9 @@ type Survey struct {
 	Nodes     []*Node        `json:"nodes"`     // in name order
 
 	// These are of the whole fleet.
-	Slots   []Slot   `json:"slots"`
-	Rollout *Rollout `json:"rollout,omitempty"` // the last
+	Slots   []Slot         `json:"slots"`
+	Waiting map[string]int `json:"waiting"`           // how many nodes, by throttle
+	Rollout *Rollout       `json:"rollout,omitempty"` // the last
 
 	all      []*Node
 	targets  map[string]*fleet.Target
@@ -117,7 +118,7 @@ func names(nodes []*Node) []string {
 }
 
 func compose(f *fleet.Fleet, keys fleet.Copy, s Selection) (v *Survey, err error) {
-	v = &Survey{Format: fleet.Format, Fleet: f.Name, Taken: time.Now().UTC(), Counts: map[string]int{}, Revisions: []Share{}, Nodes: []*Node{}, Slots: []Slot{}}
+	v = &Survey{Format: fleet.Format, Fleet: f.Name, Taken: time.Now().UTC(), Counts: map[string]int{}, Revisions: []Share{}, Nodes: []*Node{}, Slots: []Slot{}, Waiting: map[string]int{}}
 	if v.course, err = f.ReadCourse(keys[fleet.Rollouts]); err != nil {
 		return nil, err
 	}
@@ -147,6 +148,9 @@ func compose(f *fleet.Fleet, keys fleet.Copy, s Selection) (v *Survey, err error
 		v.Counts[c] = 0
 	}
 	for i, n := range v.all {
+		for _, throttle := range n.Waiting {
+			v.Waiting[throttle]++
+		}
 		if picked[i] {
 			v.Nodes = append(v.Nodes, n)
 			for _, c := range n.Conditions {
@@ -229,10 +233,17 @@ func Follow(ctx context.Context, f *fleet.Fleet, s Selection, tell func(*Survey)
 		return err
 	}
 	var last *Survey
+	var mistake error
 	for {
-		err := follow(ctx, f, s, func(v *Survey) bool { last = v; return tell(v) })
+		err := follow(ctx, f, s, func(v *Survey) bool {
+			if last == nil {
+				mistake = s.unmatched(names(v.all))
+			}
+			last = v
+			return mistake == nil && tell(v)
+		})
 		if err == nil || ctx.Err() != nil {
-			return nil
+			return mistake
 		} else if last == nil {
 			return err
 		}

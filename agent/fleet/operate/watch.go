@@ -74,16 +74,16 @@ func (p Printer) changes(old, now *Survey) {
 // Await returns once a rollout, which for id 0 is the last, has ended, or ctx has. It says how things go meanwhile.
 func Await(ctx context.Context, f *fleet.Fleet, id int, say func(line string)) error {
 	var said string
-	var at time.Time
-	stage := 0
 	return Follow(ctx, f, Selection{}, func(v *Survey) bool {
 		r := v.Rollout
 		if r == nil || id != 0 && r.ID != id || r.State != fleet.Running {
 			return false
 		}
-		if line := cmp.Or(v.Error, r.Headline()); line != said && (r.Stage != stage || v.Error != "" || time.Since(at) >= time.Second) {
+		if line := cmp.Or(v.Error, r.Headline()); line != said {
 			say(line)
-			said, at, stage = line, time.Now(), r.Stage
+			said = line
+			// The next survey takes in all that happens meanwhile, so a large stage prints no flood.
+			time.Sleep(min(time.Duration(v.course.Size())*10*time.Millisecond, time.Second))
 		}
 		return true
 	})

@@ -227,12 +227,11 @@ func TestASummaryIsBounded(t *testing.T) {
 	v := survey(50, func(v *operate.Survey) {
 		v.Rollout = &operate.Rollout{State: fleet.Halted}
 		for _, n := range v.Nodes {
-			n.Waiting = []string{"cache"}
 			v.Slots = append(v.Slots, operate.Slot{Throttle: "db", Node: n.Name})
 			v.Revisions = append(v.Revisions, operate.Share{Revision: n.Name, Nodes: 1})
 			v.Rollout.Failures = append(v.Rollout.Failures, fleet.Failure{Node: n.Name})
 		}
-		v.Nodes[0].Waiting = []string{"db"}
+		v.Waiting = map[string]int{"cache": 49, "db": 1}
 	})
 	s := newView(v).summary
 	want := []throttle{{Name: "cache", Waiting: 49}, {Name: "db", Held: 50, Holders: v.Slots[:few], Waiting: 1}}

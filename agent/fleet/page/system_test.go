@@ -130,7 +130,7 @@ func TestInABrowser(t *testing.T) {
 	troubled := func(v *operate.Survey) {
 		n := v.Nodes[9000]
 		n.Name, n.Conditions, n.Detail, n.Environment, n.Tags = hostile, []string{operate.Failing}, hostile, hostile, []string{hostile}
-		v.Nodes[5].Conditions, v.Nodes[5].Waiting = []string{operate.Waiting}, []string{hostile}
+		v.Nodes[5].Conditions, v.Waiting = []string{operate.Waiting}, map[string]int{hostile: 1}
 		v.Slots = []operate.Slot{{Throttle: hostile, Node: hostile, Slot: fleet.Slot{Max: 1}}}
 		v.Rollout = &operate.Rollout{
 			ID: 3, Revision: "abc", State: fleet.Halted, Reason: hostile, Stage: 1, Started: fleet.Act{By: hostile},

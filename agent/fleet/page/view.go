@@ -110,11 +110,7 @@ func throttles(s *operate.Survey) []throttle {
 	for _, slot := range s.Slots {
 		holders[slot.Throttle], waiting[slot.Throttle] = append(holders[slot.Throttle], slot), 0
 	}
-	for _, n := range s.Nodes {
-		for _, name := range n.Waiting {
-			waiting[name]++
-		}
-	}
+	maps.Copy(waiting, s.Waiting)
 	list := []throttle{}
 	for _, name := range slices.Sorted(maps.Keys(waiting)) {
 		list = append(list, throttle{Name: name, Held: len(holders[name]), Holders: firstFew(holders[name]), Waiting: waiting[name]})

@@ -15,7 +15,7 @@ import (
 	"simmer/test/etcdtest"
 )
 
-func TestFiftyAgents(t *testing.T) {
+func TestFleetOfFifty(t *testing.T) {
 	r := newFleetRig(t, etcdtest.Options{Members: 3})
 	r.write("config.yaml", "schedule: '@every 100000h'\nbackoff: 10m\ndrift: off\n")
 	// Any run of a revision leaves a mark, even one that would change nothing else.
@@ -76,7 +76,7 @@ func (r *fleetRig) inside() (down []string, peak int) {
 	return slices.Sorted(maps.Keys(set)), peak
 }
 
-func TestAThrottleHoldsThroughKills(t *testing.T) {
+func TestFleetThrottleHoldsThroughKills(t *testing.T) {
 	rounds := uint64(3)
 	if os.Getenv("SIMMER_LONG_TESTS") != "" {
 		rounds = 40
