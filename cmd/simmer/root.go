@@ -5,6 +5,7 @@ import (
 	"io"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,6 +36,7 @@ type app struct {
 	stdout, stderr io.Writer
 	console        *report.Console // nil until the settings are read
 
+	allFlags   []*pflag.Flag // nil until a config file needs them
 	config     string
 	runList    string
 	only, skip []string
@@ -70,11 +72,32 @@ func (a *app) rootCommand() *cobra.Command {
 		&cobra.Group{ID: groupWrite, Title: "Write:"},
 		&cobra.Group{ID: groupOperate, Title: "Operate:"},
 	)
-	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.applyCommand(), a.showCommand(), a.secretCommand(), a.checkCommand(), a.fmtCommand(), a.testCommand(), a.diffCommand(), a.lspCommand(), a.restoreCommand(), a.factsCommand(), a.explainCommand(), a.graphCommand(), a.lookupCommand(), a.docCommand(), a.initCommand())
-	root.AddCommand(a.lockCommand(), a.publishCommand())
-	root.AddCommand(a.watchCommand(), a.agentCommand(), a.serviceCommand(), a.statusCommand(), a.historyCommand(), a.triggerCommand(), a.pauseCommand(), a.resumeCommand(), a.fleetCommand())
-	a.addCompletions(root)
+	// To build every command takes a tenth of an empty run, and these are the ones that timers start.
+	switch append(slices.Clip(a.args), "")[0] {
+	case "converge":
+		root.AddCommand(a.convergeCommand())
+	case "apply":
+		root.AddCommand(a.applyCommand())
+	default:
+		a.addCommands(root)
+		a.addCompletions(root)
+	}
 	return root
+}
+
+func (a *app) addCommands(root *cobra.Command) {
+	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.applyCommand(), a.restoreCommand(), a.watchCommand())
+	root.AddCommand(a.showCommand(), a.diffCommand(), a.factsCommand(), a.explainCommand(), a.graphCommand(), a.lookupCommand(), a.docCommand())
+	root.AddCommand(a.initCommand(), a.secretCommand(), a.checkCommand(), a.fmtCommand(), a.testCommand(), a.lspCommand(), a.lockCommand(), a.publishCommand())
+	root.AddCommand(a.agentCommand(), a.serviceCommand(), a.statusCommand(), a.historyCommand(), a.triggerCommand(), a.pauseCommand(), a.resumeCommand(), a.fleetCommand())
+}
+
+// everyFlag returns the flags of all commands, and not only of the one that is running.
+func (a *app) everyFlag() []*pflag.Flag {
+	if a.allFlags == nil {
+		a.allFlags = allFlags(new(app).rootCommand())
+	}
+	return slices.Clone(a.allFlags)
 }
 
 func (a *app) sharedFlags(flags *pflag.FlagSet) {
@@ -104,11 +127,10 @@ func (a *app) sharedFlags(flags *pflag.FlagSet) {
 // configure completes the flags from the environment and the config files.
 func (a *app) configure(cmd *cobra.Command) (err error) {
 	flags := cmd.Flags()
-	known := func() []*pflag.Flag { return allFlags(cmd.Root()) }
 	if err := settings.FromEnvironment(flags); err != nil {
 		return err
 	}
-	if err := (settings.File{Path: a.config, Required: flags.Changed("config"), Known: known}).Apply(flags); err != nil {
+	if err := (settings.File{Path: a.config, Required: flags.Changed("config"), Known: a.everyFlag}).Apply(flags); err != nil {
 		return err
 	}
 	if err := a.repoSettings(cmd); err != nil {

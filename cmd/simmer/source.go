@@ -72,8 +72,7 @@ func (a *app) settingsOf(cmd *cobra.Command, dir string) (err error) {
 		a.from.undo()
 	}
 	if a.from.undo = nil; dir != "" {
-		known := func() []*pflag.Flag { return allFlags(cmd.Root()) }
-		a.from.undo, err = settings.File{Path: filepath.Join(dir, "simmer.yaml"), InRepo: true, Known: known}.Try(cmd.Flags())
+		a.from.undo, err = settings.File{Path: filepath.Join(dir, "simmer.yaml"), InRepo: true, Known: a.everyFlag}.Try(cmd.Flags())
 	}
 	if a.job.RunList = nil; cmd.Flags().Changed("run-list") {
 		a.job.RunList = new(a.runList)

@@ -83,7 +83,8 @@ type File struct {
 	Path     string
 	Required bool // its absence is an error
 	InRepo   bool // it may not make Machine settings
-	// Known returns the flags of every command, since one file serves them all.
+	// Known returns the flags of every command, since one file serves them all. It is
+	// called only for a key that the running command lacks.
 	Known func() []*pflag.Flag
 }
 
@@ -133,8 +134,11 @@ func read(path string) ([]byte, error) {
 }
 
 func (file File) setting(flags *pflag.FlagSet, key string, v value.Value) error {
-	known := slices.DeleteFunc(file.Known(), func(f *pflag.Flag) bool { return Has(f, FlagOnly) || f.Name == "config" })
-	name := strings.ReplaceAll(key, "_", "-")
+	name, noSetting := strings.ReplaceAll(key, "_", "-"), func(f *pflag.Flag) bool { return f == nil || Has(f, FlagOnly) || f.Name == "config" }
+	known := []*pflag.Flag{flags.Lookup(name)}
+	if noSetting(known[0]) {
+		known = slices.DeleteFunc(file.Known(), noSetting)
+	}
 	i := slices.IndexFunc(known, func(f *pflag.Flag) bool { return f.Name == name })
 	switch {
 	case i < 0:
