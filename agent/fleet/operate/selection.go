@@ -1,17 +1,13 @@
 package operate
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
-	"simmer/agent/fleet"
 	"simmer/internal/diag"
-	"simmer/runner/facts"
-	"simmer/runner/peers"
 )
 
 // A Selection picks the nodes that meet each of its fields that is set. Its zero value picks all.
@@ -76,36 +72,7 @@ func (s Selection) picks(n *Node, stored []byte) bool {
 		(len(s.Conditions) == 0 || slices.ContainsFunc(s.Conditions, n.Is)) &&
 		(s.Environment == "" || s.Environment == n.Environment) && all(s.Tags, n.Tags) && all(s.Roles, n.Roles) &&
 		strings.HasPrefix(strings.TrimPrefix(n.Revision, "sha256:"), strings.TrimPrefix(s.Revision, "sha256:")) &&
-		(len(s.Facts) == 0 || holds(s.Facts, stored))
-}
-
-// holds reports whether a node has each of the facts. A list has each of its items.
-func holds(wanted []string, stored []byte) bool {
-	top, err := fleet.Decode[map[string]json.RawMessage](stored)
-	for i := 0; err == nil && i < len(wanted); i++ {
-		name, want, _ := strings.Cut(wanted[i], "=")
-		// Only what the name could lead into is parsed, which is a small part of the whole.
-		needed := map[string]json.RawMessage{}
-		for key, text := range *top {
-			if strings.HasPrefix(strings.TrimLeft(name, `"'`), key) {
-				needed[key] = text
-			}
-		}
-		var tree peers.Data
-		text, _ := json.Marshal(needed) // it has just been decoded
-		if tree.UnmarshalJSON(text) != nil {
-			return false
-		}
-		v, _ := facts.Follow(tree.Value, name)
-		found := false
-		for _, item := range v.Items() {
-			found = found || item.IsText() && item.Str() == want || !item.IsText() && string(item.AppendJSON(nil)) == want
-		}
-		if !found {
-			return false
-		}
-	}
-	return err == nil
+		!slices.ContainsFunc(s.Facts, func(fact string) bool { return !holds(stored, fact) })
 }
 
 // unmatched returns an error if s names a node that the fleet lacks, since a typo must not
@@ -113,7 +80,7 @@ func holds(wanted []string, stored []byte) bool {
 func (s Selection) unmatched(known []string) error {
 	for _, name := range s.Names {
 		if _, found := slices.BinarySearch(known, name); !found && !strings.ContainsAny(name, `*?[\`) {
-			return fmt.Errorf("%s", strings.TrimSpace("the fleet has no node "+strconv.Quote(name)+". "+diag.Suggest(name, known)))
+			return errors.New(strings.TrimSpace(fmt.Sprintf("the fleet has no node %q. %s", name, diag.Suggest(name, known))))
 		}
 	}
 	return nil
