@@ -76,3 +76,15 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "The report hook of {{ $labels.instance }} keeps failing."
+      - alert: SimmerFleetDown
+        expr: simmer_fleet_down == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach its fleet, so its throttled actions wait."
+      - alert: SimmerSlotKept
+        expr: simmer_throttles_held > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has kept a throttle's slot, and other nodes may be waiting for it."

@@ -39,3 +39,9 @@
 
 # Example: post each run's record as JSON.
 #report_url: https://reports.example.com/simmer
+
+# Examples: join a fleet. "simmer fleet enroll" makes this node's user in etcd.
+#fleet: [https://etcd1.example.com:2379, https://etcd2.example.com:2379, https://etcd3.example.com:2379]
+#fleet_ca: /etc/simmer/ca.pem
+#fleet_cert: /etc/simmer/node.pem
+#fleet_key: /etc/simmer/node.key

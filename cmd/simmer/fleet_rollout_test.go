@@ -73,6 +73,18 @@ func TestFleetRolloutHalts(t *testing.T) {
 	r.allHave("one", except(append(nodes, "late"), canary)...)
 }
 
+func TestFleetStaysPutWhenEtcdLosesAHalt(t *testing.T) {
+	r := newFleetRig(t, etcdtest.Options{})
+	r.commit(versioned("one"))
+	nodes := r.startAll(2, "--fleet-lease", "3s")
+	r.fleet(1, "halted", "rollout "+r.commit(versioned("bad")))
+	other := r.stage(2)[0]
+	r.etcd.Wipe()
+	r.selects("", nodes...)
+	r.fleet(0, "nothing to do", "trigger --wait "+other)
+	r.allHave("one", other)
+}
+
 func TestFleetRolloutOutlivesItsNodes(t *testing.T) {
 	r := newFleetRig(t, etcdtest.Options{})
 	r.commit(versioned("one"))

@@ -35,7 +35,7 @@ func (a *app) statusCommand() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&check, "check", false, "exit with 1 if the last run failed, the revision is stale, a reload was refused or drift stands")
+	cmd.Flags().BoolVar(&check, "check", false, "exit with 1 if the last run failed, the revision is stale, a reload was refused, drift stands or the fleet does not answer")
 	settings.Mark(cmd.Flags(), settings.FlagOnly, "check")
 	return cmd
 }

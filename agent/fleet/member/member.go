@@ -60,7 +60,7 @@ func Start(n *Node, agent Agent) *Member {
 	m.records = n.selfRecords(m.self)
 	m.life, m.end = context.WithCancel(context.Background())
 	agent.ShowFleet(&control.Fleet{Name: n.Name})
-	for _, task := range []func(context.Context){m.attend, m.relay, m.prompt, m.probe, m.queue} {
+	for _, task := range []func(context.Context){m.attend, m.relay, m.prompt, m.anchor, m.probe, m.queue} {
 		m.tasks.Go(func() { task(m.life) })
 	}
 	return m

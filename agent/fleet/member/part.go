@@ -36,6 +36,21 @@ func (m *Member) resumePart() {
 	}
 }
 
+// anchor pins a node that its first rollout tells to stay, without waiting for a run. It
+// would otherwise follow its source again if etcd lost that word.
+func (m *Member) anchor(ctx context.Context) {
+	var here string
+	if m.await(ctx, func() bool {
+		s := m.agentStatus()
+		here = s.Revision
+		return m.view != nil && s.State == control.Idle && s.Pin == "" && here != "" && m.view.course.Destination(m.view.target, here) == here
+	}) {
+		if err := m.agent.Pin(here); err != nil {
+			m.log.Warn("cannot store the fleet's revision", "error", err)
+		}
+	}
+}
+
 // stagger spreads the fetches of a crowd, at some 200 nodes a second.
 func (m *Member) stagger(crowd int) time.Duration {
 	return schedule.Offset(m.conf.Node, time.Duration(crowd)*5*time.Millisecond)
