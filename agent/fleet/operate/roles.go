@@ -47,18 +47,23 @@ func Enrol(ctx context.Context, f *fleet.Fleet, e Enrolment, users []string) err
 	if err := f.SetRole(ctx, common, permissions...); err != nil {
 		return needsRoot(err)
 	}
+	// Each change costs etcd more for every user that it has, so the roles, which take the most, go first.
+	for i := 0; i < len(users) && e.As == AsNode; i++ {
+		if err := f.SetRole(ctx, role(f, "node/"+users[i]), ownPermissions(f, users[i], !e.NoSteward)...); err != nil {
+			return fmt.Errorf("cannot enrol %s: %w", users[i], err)
+		}
+	}
 	for _, name := range users {
 		roles := []string{common}
-		password, err := e.password(name)
-		if e.As == AsNode && err == nil {
+		if e.As == AsNode {
 			roles = append(roles, role(f, "node/"+name))
-			err = f.SetRole(ctx, roles[1], ownPermissions(f, name, !e.NoSteward)...)
 		}
+		password, err := e.password(name)
 		if err == nil {
 			err = f.SetUser(ctx, name, password, roles...)
 		}
 		if err != nil {
-			return fmt.Errorf("cannot enrol %s: %w", name, needsRoot(err))
+			return fmt.Errorf("cannot enrol %s: %w", name, err)
 		}
 	}
 	return nil
