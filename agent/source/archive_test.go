@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -150,6 +151,20 @@ func TestBadArchivesLoseNothing(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(b.source().path("revisions")); len(left) != 1 || exists(b.dir+"/escaped") || exists(b.source().store.path("tmp")) {
 		t.Fatalf("something was left behind, beside %v", left)
+	}
+}
+
+func TestALongLinkInAnArchiveStaysWhole(t *testing.T) {
+	b := newBench(t)
+	target := strings.Repeat("./", 600) + "nodes"
+	b.spec.Repo = b.site("repo.tar", tarOf("one", member{tar.TypeSymlink, "repo-1.0/link", target})).url
+	b.fresh("one")
+	found, _ := filepath.Glob(b.source().path("revisions", "*", "*", "link"))
+	if len(found) != 1 {
+		t.Fatalf("the link is at %v", found)
+	}
+	if got, err := os.Readlink(found[0]); got != target {
+		t.Fatalf("it leads to %q, %v", got, err)
 	}
 }
 

@@ -75,8 +75,7 @@ func (w *writer) add(given string, mode fs.FileMode, body io.Reader) error {
 	case 0:
 		return w.file(name, mode, body)
 	case fs.ModeSymlink:
-		const longest = 1024
-		target, err := io.ReadAll(io.LimitReader(body, longest))
+		target, err := io.ReadAll(body)
 		w.links = append(w.links, [2]string{name, string(target)})
 		return err
 	}
