@@ -16,9 +16,7 @@ import (
 
 // TestBootedServer has everything that needs a kernel of its own share two boots.
 func TestBootedServer(t *testing.T) {
-	if _, err := os.Stat("/srv/webstack"); err != nil { // the guest does not inherit the variable
-		needLongTests(t)
-	}
+	testhost.NeedLongTests(t)
 	type part struct {
 		name string
 		test func(machine)

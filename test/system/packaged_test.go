@@ -4,7 +4,6 @@ package system
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -21,9 +20,7 @@ WantedBy=multi-user.target
 
 // TestPackagedAgent follows one machine from installing the deb to purging it.
 func TestPackagedAgent(t *testing.T) {
-	if _, err := os.Stat("/srv/debs"); err != nil { // the guest does not inherit the variable
-		needLongTests(t)
-	}
+	testhost.NeedLongTests(t)
 	stages := func(all ...func(machine)) func() {
 		return func() {
 			m := machine{t, testhost.NewGuest(t)}
@@ -50,7 +47,7 @@ func TestPackagedAgent(t *testing.T) {
 }
 
 func TestPackagedRPM(t *testing.T) {
-	needLongTests(t)
+	testhost.NeedLongTests(t)
 	root := testhost.NewRoot(t, "createrepo-c", "dnf", "dnf-plugins-core", "rpm")
 	root.CopyIn(buildPackage(t, "rpm", "1.0.0"), "/srv/old.rpm")
 	root.CopyIn(buildPackage(t, "rpm", "1.0.1"), "/srv/new.rpm")
@@ -60,13 +57,6 @@ func TestPackagedRPM(t *testing.T) {
 	m.sh("echo 'repo: /srv/site' >/etc/simmer/config.yaml; systemctl enable simmer; rpm -U --force-debian /srv/new.rpm")
 	m.prints("simmer --version; cat /etc/simmer/config.yaml; "+enabled, "simmer version 1.0.1\nrepo: /srv/site\n1")
 	m.prints("rpm -e --force-debian simmer; test ! -e /usr/bin/simmer; "+enabled, "0")
-}
-
-func needLongTests(t *testing.T) {
-	t.Helper()
-	if os.Getenv("SIMMER_LONG_TESTS") == "" {
-		t.Skip("this takes minutes; set SIMMER_LONG_TESTS=1 to run it")
-	}
 }
 
 // buildPackage returns the path of a package that is built from this checkout.

@@ -62,6 +62,14 @@ func inGuest() bool {
 	return err == nil && self == guestBinary
 }
 
+// NeedLongTests skips a test that is too slow for every landing, unless SIMMER_LONG_TESTS asks for it.
+func NeedLongTests(t testing.TB) {
+	t.Helper()
+	if os.Getenv("SIMMER_LONG_TESTS") == "" && !inGuest() { // the guest does not inherit the variable
+		t.Skip("this takes minutes; set SIMMER_LONG_TESTS=1 to run it")
+	}
+}
+
 // NewGuest returns the Guest. Only what InGuest calls may ask for it.
 func NewGuest(t testing.TB) Guest {
 	t.Helper()
