@@ -51,6 +51,17 @@ func (c *cursor) keywords() []*doc.Entry {
 	return keywords
 }
 
+// options returns the arguments that have defaults in the usage of the builtin that is being called.
+func (c *cursor) options() (options []*doc.Entry) {
+	callee := named(ofKind(c.Entries, doc.Builtin, doc.TestFunction), c.callee)
+	for _, m := range regexp.MustCompile(`[( ](\w+) = (value, \.\.\.)?`).FindAllStringSubmatch(callee.Usage, -1) {
+		if m[2] == "" { // or else it stands for names of the caller's choosing
+			options = append(options, &doc.Entry{Name: m[1], Kind: doc.Parameter, Doc: "`" + callee.Usage + "`"})
+		}
+	}
+	return options
+}
+
 // candidates returns all that could stand at the cursor.
 func (c *cursor) candidates() []*doc.Entry {
 	_, folder := cookbook.Split(c.name)
@@ -111,10 +122,13 @@ func (c *cursor) complete() []object {
 		add(c.candidates(), choice, "")
 		return items
 	}
+	keywords := 0
 	if c.argument == "" && !c.nested {
 		add(c.keywords(), property, " = ")
+		keywords = len(items)
+		add(c.options(), property, " = ")
 	}
-	if len(items) == 0 || !strings.HasSuffix(strings.TrimSpace(c.text[:c.start]), ",") { // after a name, only keywords follow
+	if keywords == 0 || !strings.HasSuffix(strings.TrimSpace(c.text[:c.start]), ",") { // after a name, only keywords follow
 		add(c.candidates(), function, "")
 	}
 	return items
