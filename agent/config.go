@@ -65,6 +65,13 @@ type Work struct {
 	Options converge.Options
 }
 
+func (w *Work) policy() *source.Policy {
+	if w == nil {
+		return nil
+	}
+	return w.Policy
+}
+
 // An Address is where to listen. One that names no host is on loopback. It is a flag's value.
 type Address string
 

@@ -27,6 +27,7 @@ type loop struct {
 	timetable schedule.Timetable
 	owed      string // the cause of a run that is due whatever the timetable says
 	missed    bool   // a pause or a freeze window has held back a run
+	retrying  bool   // a repair has failed, and the timetable has a run for that
 
 	fleet *member.Member // nil without one
 

@@ -35,10 +35,10 @@ func (l *loop) checkDrift() {
 	}
 	record := &history.Record{Cause: "drift", Node: l.conf.Node, Revision: l.work.Revision.ID, Began: time.Now()}
 	o := l.work.Options
-	o.Prune = false
+	o.Prune, o.Whole = false, false
 	look := o
 	look.State.DryRun, look.KeepGoing = true, true
-	found, err := l.execute(l.work, suspects.Plan, look)
+	found, err := l.execute(l.work, suspects.Plan, look, nil)
 	if err != nil {
 		l.conf.Log.Warn("cannot check for drift", "error", err)
 		return
@@ -73,14 +73,19 @@ func (l *loop) checkDrift() {
 		l.tracker.Observe(e, false)
 		logEvent(l.conf.Log, e, false)
 	}
-	result, err := l.execute(l.work, drifted.Plan, o)
+	result, err := l.execute(l.work, drifted.Plan, o, nil)
 	if err == nil {
 		l.tracker.Repaired(drifted, result)
 	}
-	if l.fleet != nil {
-		l.fleet.Repaired(result)
-	}
 	record.Finish(result, err)
-	l.keep(record)
+	if l.keep(record); l.fleet != nil {
+		l.fleet.Repaired(record)
+	}
+	// No drift is left to bring the node back to a failed restart, or to the slot that it keeps.
+	if err == nil && !record.OK() && !record.OnlyWaits() && len(result.Owed)+len(result.Holding) > 0 && !l.retrying {
+		s, _ := l.Status()
+		l.timetable.Plan(time.Now(), s.Failures+1)
+		l.retrying = true
+	}
 	l.self.actOn(l.hard, l.conf.Log, record, nil)
 }

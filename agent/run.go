@@ -23,27 +23,15 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 	record := &history.Record{Cause: cause, Reason: r.Reason, Node: l.conf.Node, Began: time.Now()}
 	l.conf.Log.Debug("a run begins", "cause", cause)
 
+	work, briefing, err := l.load(r, before.Pin)
 	// Asking the fleet and fetching take time, in which a person may pause, or a window open.
-	held := func() bool {
-		if why, _ := l.held(time.Now()); why != "" && !r.Force && !r.DryRun {
-			frozen, record.Reason = true, why
-		}
-		return frozen
+	if why, _ := l.held(time.Now()); why != "" && !r.Force && !r.DryRun {
+		frozen, record.Reason = true, why
 	}
-	use := source.Use{Pin: before.Pin}
-	var briefing *member.Briefing
-	if l.fleet != nil {
-		briefing = l.fleet.Brief(l.soft)
-		use = briefing.Use
-		use.DryRun = held() || r.DryRun // to look at a revision is not to move to it
-	}
-	use.Pin, use.Persist = cmp.Or(r.Revision, use.Pin), r.Revision == ""
-	work, err := l.conf.Load(l.soft, use)
-	outcome := member.Outcome{Record: record, Job: &l.conf.Job, Held: held()}
-	if briefing != nil && briefing.Lasting && !frozen && !r.DryRun {
-		if err := l.Pin(use.Pin); err != nil {
-			l.conf.Log.Warn("cannot store the fleet's revision", "error", err)
-		}
+	outcome := member.Outcome{Record: record, Job: &l.conf.Job, Held: frozen}
+	var move *member.Move
+	if briefing != nil && !frozen && !r.DryRun { // to look at a revision is not to move to it
+		move = briefing.Begin(l.hard, work.policy(), l.Pin)
 	}
 	var result *converge.Result
 	if err == nil {
@@ -53,14 +41,14 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 		if frozen && r.events != nil {
 			r.events(converge.Event{Kind: converge.Logged, Level: slog.LevelWarn, Text: "this run only reports, since " + record.Reason})
 		}
-		record.Revision, outcome.Job, outcome.Plan = work.Revision.ID, &work.Job, work.Plan
+		record.Revision, outcome.Job, outcome.Plan, outcome.Whole = work.Revision.ID, &work.Job, work.Plan, work.Options.Whole
 		if work.Stale != nil {
 			record.Stale = work.Stale.Error()
 		}
 		if briefing != nil {
 			work.Warnings = append(work.Warnings, briefing.Warnings()...)
 		}
-		if result, err = l.carryOut(work, r, frozen); work != l.work {
+		if result, err = l.carryOut(work, r, frozen, move); work != l.work {
 			defer work.Close()
 		}
 	}
@@ -81,7 +69,7 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 		} else if !excused {
 			s.Failures++
 		}
-		if result != nil && !frozen {
+		if result != nil && !frozen && !move.Pending() {
 			s.Revision = record.Revision
 		}
 		if work != nil {
@@ -89,6 +77,7 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 		}
 		l.timetable.Plan(time.Now(), s.Failures)
 	})
+	l.retrying = false
 	l.describe()
 	status, _ := l.Status()
 	if err := l.files.SetStatus(status); err != nil {
@@ -96,6 +85,21 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 	}
 	l.self.actOn(l.hard, l.conf.Log, record, before.LastRun)
 	return record
+}
+
+// load readies a run's revision. In a fleet it stores nothing, which is left to a member.Move.
+func (l *loop) load(r *request, pin string) (work *Work, briefing *member.Briefing, err error) {
+	for use := (source.Use{Pin: pin}); ; work.Close() {
+		if l.fleet != nil {
+			briefing = l.fleet.Brief(l.soft)
+			use = briefing.Use
+			use.DryRun = true
+		}
+		use.Pin, use.Persist = cmp.Or(r.Revision, use.Pin), r.Revision == ""
+		if work, err = l.conf.Load(l.soft, use); err != nil || briefing == nil || r.DryRun || !briefing.Withdrawn(l.soft) {
+			return work, briefing, err
+		}
+	}
 }
 
 func noteStale(s *control.Status, why error) {
@@ -109,8 +113,8 @@ func noteStale(s *control.Status, why error) {
 	s.Stale, s.SourceDown = why.Error(), errors.Is(why, source.ErrDown)
 }
 
-// carryOut runs work, and may keep it for the tracker.
-func (l *loop) carryOut(work *Work, r *request, frozen bool) (*converge.Result, error) {
+// carryOut runs work, and may keep it for the tracker. move may be nil.
+func (l *loop) carryOut(work *Work, r *request, frozen bool, move *member.Move) (*converge.Result, error) {
 	dry := r.DryRun || frozen
 	// In a freeze window, drift is still measured against the plan that was last applied.
 	follow := l.tracker != nil && !r.DryRun && (!frozen || l.work == nil || !l.applied)
@@ -118,10 +122,13 @@ func (l *loop) carryOut(work *Work, r *request, frozen bool) (*converge.Result, 
 		if l.work != nil {
 			l.work.Close()
 		}
-		l.work, l.applied = work, !dry
+		l.work = work
 		l.tracker.Follow(work.Plan)
 	}
 	tell := func(e converge.Event) {
+		if !dry {
+			move.Observe(e)
+		}
 		if follow {
 			l.tracker.Observe(e, dry)
 		}
@@ -141,7 +148,10 @@ func (l *loop) carryOut(work *Work, r *request, frozen bool) (*converge.Result, 
 	o.State.Waiting = func(holder string) {
 		tell(converge.Event{Kind: converge.Logged, Level: slog.LevelInfo, Text: "waiting for " + holder})
 	}
-	result, err := l.execute(work, work.Plan, o)
+	result, err := l.execute(work, work.Plan, o, move)
+	if move.End(result); follow {
+		l.applied = !dry && !move.Pending()
+	}
 	if err == nil && !dry {
 		if err := work.Keep(); err != nil {
 			l.conf.Log.Debug("the compile is not cached", "error", err)
@@ -152,9 +162,11 @@ func (l *loop) carryOut(work *Work, r *request, frozen bool) (*converge.Result, 
 	return result, err
 }
 
-func (l *loop) execute(work *Work, p *plan.Plan, o converge.Options) (*converge.Result, error) {
+func (l *loop) execute(work *Work, p *plan.Plan, o converge.Options, move *member.Move) (*converge.Result, error) {
 	o.Stop = l.soft.Done()
-	if work.Job.Slots = nil; l.fleet != nil {
+	if work.Job.Slots = nil; move != nil {
+		work.Job.Slots = move
+	} else if l.fleet != nil {
 		work.Job.Slots = l.fleet
 	}
 	return work.Job.Converge(l.self.context(l.hard), p, o)

@@ -92,6 +92,7 @@ func TestMetrics(t *testing.T) {
 		return string(body)
 	}
 	r.expect("the control routes", get("/v1/status"), "404 page not found\n")
+	r.ShowFleet(&control.Fleet{Name: "default"}) // an alert needs a metric that only a fleet's nodes have
 	text := get("/metrics")
 	rules, err := os.ReadFile("../packaging/alerts.yaml")
 	r.must(err)

@@ -36,6 +36,11 @@ func (c Client) Resume(ctx context.Context) (Status, error) {
 	return c.ask(ctx, http.MethodPost, "/v1/resume", nil, func() error { return c.Files.SetPause(nil) })
 }
 
+// Pin holds the node to a revision.
+func (c Client) Pin(ctx context.Context, revision string) (Status, error) {
+	return c.ask(ctx, http.MethodPost, "/v1/pin", map[string]string{"revision": revision}, func() error { return c.Files.SetPin(revision) })
+}
+
 // Trigger has the agent run, and passes on the run's events.
 func (c Client) Trigger(ctx context.Context, r Request, events func(converge.Event)) (record *history.Record, err error) {
 	err = c.call(ctx, http.MethodPost, "/v1/trigger", r, func(answer *json.Decoder) (err error) {

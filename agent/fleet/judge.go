@@ -33,7 +33,7 @@ func (s Standing) Pending() bool {
 // those of its stages, in name order.
 func (c Course) Judge(nodes []Standing, now time.Time) (next Progress, news bool) {
 	next = Progress{Rollout: c.ID, State: Running, Stage: c.Progress.Stage, Since: now.UTC()}
-	pending, passed, failedHere := 0, 0, 0
+	pending, passed := 0, 0
 	for _, n := range nodes {
 		reason := n.Report.Detail
 		switch {
@@ -56,9 +56,6 @@ func (c Course) Judge(nodes []Standing, now time.Time) (next Progress, news bool
 		if next.Failed++; len(next.Failures) < mostFailures {
 			next.Failures = append(next.Failures, Failure{n.Node, Clip(reason)})
 		}
-		if n.Stage == next.Stage {
-			failedHere++
-		}
 	}
 	last := next.Stage >= len(c.Stages)-1
 	switch {
@@ -66,7 +63,7 @@ func (c Course) Judge(nodes []Standing, now time.Time) (next Progress, news bool
 		next.State, next.Reason = Halted, fmt.Sprintf("%s failed, and --max-failures is %d", terminal.Count(next.Failed, "node"), c.MaxFailures)
 	case pending > 0:
 		return c.Progress, false
-	case passed == 0 && failedHere > 0 && !c.Rollback: // or an allowance of failures would wave a canary through
+	case passed == 0 && !c.Rollback: // or to allow a canary's failure, or to forget it, would wave a revision through
 		next.State, next.Reason = Halted, fmt.Sprintf("no node of stage %d passed", next.Stage+1)
 	case last:
 		next.State = Done

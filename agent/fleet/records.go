@@ -33,6 +33,7 @@ type Status struct {
 	Failures    int            `json:"failures,omitempty"`
 	Stale       string         `json:"stale,omitempty"`
 	ConfigErr   string         `json:"config_error,omitempty"`
+	FactsErr    string         `json:"facts_error,omitempty"`
 	Unhealthy   string         `json:"unhealthy,omitempty"` // the check that fails
 	Paused      *control.Pause `json:"paused,omitempty"`
 	FrozenUntil time.Time      `json:"frozen_until,omitzero"`

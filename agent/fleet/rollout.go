@@ -25,7 +25,8 @@ type Rollout struct {
 	// Selection is in words, and empty for the whole fleet.
 	Selection string `json:"selection,omitempty"`
 	// Base is the revision for nodes that have no Target, as it was before this rollout.
-	Base   string         `json:"base,omitempty"`
+	Base string `json:"base,omitempty"`
+	// Permit is a rollback's own, or else that of an earlier one, for the nodes that have missed it.
 	Permit *source.Permit `json:"permit,omitempty"`
 
 	Started Act  `json:"started"`

@@ -97,4 +97,7 @@ func TestJudge(t *testing.T) {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}
+	if next, _ := course(Running, 0).Judge([]Standing{{Node: "a", Stage: 1}}, time.Now()); next.State != Halted {
+		t.Errorf("with its canary forgotten, the rollout is %s at stage %d", next.State, next.Stage)
+	}
 }

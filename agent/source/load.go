@@ -17,11 +17,13 @@ type Use struct {
 	// plan, dir is "". Load may call it more than once, and sets the job's Repo itself.
 	Job func(dir string) (runner.Job, error)
 	Pin string // as for Fetch
+	// FleetPin is the revision that the node's fleet names, if any.
+	FleetPin string
 	// Permit, which may be nil, lets Pin be older than the node's signed revision.
 	Permit *Permit
 	// Peers answers the compile's searches. It is nil without a fleet.
 	Peers peers.Snapshot
-	// DryRun leaves the last good revision and inputs as they are.
+	// DryRun leaves the last good revision and inputs as they are, until the Policy is adopted.
 	DryRun bool
 	// Persist falls back on the last good revision whatever is wrong with the new one.
 	// Without it, only a source that is down does, and only if there is no Pin.
@@ -40,6 +42,7 @@ type Policy struct {
 	// Warnings tell of inputs that are old copies, and of records that could not be written.
 	Warnings []error
 
+	source   *Source
 	planFile io.Closer
 	inputs   []input
 }
@@ -51,6 +54,18 @@ func (p *Policy) Close() {
 	}
 }
 
+// Adopt makes the policy's revision and inputs the last good ones.
+func (p *Policy) Adopt(ctx context.Context) error {
+	if p.Stale != nil {
+		return nil
+	}
+	err := p.source.MarkGood(ctx, p.Revision)
+	if errors.Is(err, ErrRefused) {
+		return err
+	}
+	return errors.Join(err, p.source.keepInputs(p.inputs))
+}
+
 // Load fetches a revision, and compiles it or opens its plan. One that gets so far becomes
 // the last good one. If Load falls back, the Policy's Stale says why.
 func (s *Source) Load(ctx context.Context, u Use) (*Policy, error) {
@@ -60,6 +75,8 @@ func (s *Source) Load(ctx context.Context, u Use) (*Policy, error) {
 		if p, err = s.ready(ctx, rev, u, false); err != nil {
 			rev.Close()
 		}
+	} else if u.Pin != "" && u.Pin == u.FleetPin && !errors.Is(err, ErrRefused) {
+		err = fmt.Errorf("%w; the fleet names that revision, and only a rollout changes it", err)
 	}
 	if err != nil {
 		return s.fallBack(ctx, u, err)
@@ -67,13 +84,10 @@ func (s *Source) Load(ctx context.Context, u Use) (*Policy, error) {
 	if u.DryRun {
 		return p, nil
 	}
-	if err := s.MarkGood(ctx, rev); errors.Is(err, ErrRefused) {
+	if err := p.Adopt(ctx); errors.Is(err, ErrRefused) {
 		p.Close()
 		return s.fallBack(ctx, u, err)
 	} else if err != nil {
-		p.Warnings = append(p.Warnings, err)
-	}
-	if err := s.keepInputs(p.inputs); err != nil {
 		p.Warnings = append(p.Warnings, err)
 	}
 	return p, nil
@@ -116,7 +130,7 @@ func also(first, second error) error {
 
 // ready compiles or opens a revision.
 func (s *Source) ready(ctx context.Context, rev *Revision, u Use, oldInputs bool) (p *Policy, err error) {
-	p = &Policy{Revision: rev, Keep: func() error { return nil }}
+	p = &Policy{source: s, Revision: rev, Keep: func() error { return nil }}
 	if p.Job, err = u.Job(rev.Dir); err != nil {
 		return nil, err
 	}

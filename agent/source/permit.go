@@ -43,6 +43,12 @@ func SignPermit(key ssh.Signer, from, to []string, now time.Time) (*Permit, erro
 	return &Permit{message, string(signature)}, nil
 }
 
+// Lasts reports whether p, which may be nil, claims to be of use at a time. It checks no signature.
+func (p *Permit) Lasts(now time.Time) bool {
+	var t terms
+	return p != nil && decode([]byte(p.Message), &t) == nil && !now.After(t.Until)
+}
+
 // excuse overrules why, if that refuses the revision id for its age and p, which may be
 // nil, permits it. It then returns when p was signed.
 func (s *Source) excuse(why error, p *Permit, m *memory, id string) (signed time.Time, err error) {

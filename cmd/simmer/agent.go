@@ -115,7 +115,9 @@ func (a *app) agentConfig(cmd *cobra.Command) (agent.Config, error) {
 		for _, warning := range policy.Compiled.Warnings {
 			policy.Warnings = append(policy.Warnings, warning)
 		}
-		return &agent.Work{Policy: policy, Plan: selected, Options: a.agentRun.Options}, nil
+		work := &agent.Work{Policy: policy, Plan: selected, Options: a.agentRun.Options}
+		work.Options.Whole = len(a.only)+len(a.skip) == 0
+		return work, nil
 	}
 	return c, nil
 }

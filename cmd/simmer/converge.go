@@ -35,18 +35,22 @@ func (a *app) convergeCommand() *cobra.Command {
 		Example: "simmer converge --repo /srv/cookbooks --dry-run\nsimmer converge --run-list 'base,role[web]'",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			soft, hard, release := a.interrupts()
+			defer release()
 			if unlessPaused {
+				if err := a.heedFleet(soft); err != nil {
+					return err
+				}
 				if pause := a.client().Files.Paused(); pause != nil {
 					return a.skipPaused(pause)
 				}
 			}
-			soft, hard, release := a.interrupts()
-			defer release()
 			policy, err := a.loadPolicy(soft, cmd, a.sourceSpec(), r.State.DryRun)
 			if err != nil {
 				return err
 			}
 			defer policy.Close()
+			r.Whole = !a.errand && len(a.only)+len(a.skip) == 0
 			if r.record.Revision = policy.Revision.ID; policy.Stale != nil {
 				r.record.Stale = policy.Stale.Error()
 			}
@@ -82,20 +86,28 @@ func (a *app) carryOut(soft, hard context.Context, compiled *compile.Result, r r
 	if err = cmp.Or(err, a.openFleet(a.console.Log)); err != nil {
 		return err
 	}
-	if a.fleet.node != nil {
+	move := a.fleet.move
+	if move != nil {
+		a.job.Slots = move
+	} else if a.fleet.node != nil {
 		a.job.Slots = a.fleet.node
 	}
 	view := a.console.StartRun(r.State.DryRun)
-	r.Stop, r.Events, r.AllDiffs = soft.Done(), view.Event, a.display.Verbose
+	r.Stop, r.AllDiffs = soft.Done(), a.display.Verbose
+	r.Events = func(e converge.Event) {
+		if view.Event(e); !r.State.DryRun { // the repo's own settings may have made it one
+			move.Observe(e)
+		}
+	}
 	result, err := a.job.Converge(hard, selected, r.Options)
-	if err == nil && keep != nil && !r.State.DryRun {
+	if move.End(result); err == nil && keep != nil && !r.State.DryRun {
 		if err := keep(); err != nil {
 			a.console.Log.Debug("the compile is not cached", "error", err)
 		}
 	}
 	view.End(result, time.Since(a.began))
 	a.remember(r.record, result, r.historyKeep)
-	a.tellFleet(soft, r.record, selected, result)
+	a.tellFleet(soft, r, selected, result)
 	if err == nil && a.display.JSON {
 		err = a.console.Document(result)
 	}

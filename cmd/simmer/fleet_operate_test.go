@@ -110,6 +110,7 @@ file(OUT + ".peers", content = " ".join([n.name for n in search(tag = "web")]))`
 	r.fleet(0, "Enrolled 1 node", "enroll web1 "+root)
 	r.fleet(0, "Enrolled 1 node", "enroll web10 --no-steward --passwords keys "+root)
 	r.fleet(0, "Enrolled 1 operator", "enroll deploy --as operator "+root)
+	r.fleet(0, "Enrolled 1 operator", "enroll guest --as operator "+root) // which the next takes back
 	r.fleet(0, "Enrolled 1 viewer", "enroll guest --as viewer "+root)
 	r.start("web10", append(as("anybody"), "--fleet-user", "web10", "--fleet-password-file", "keys/web10.password")...)
 	deploy := as("deploy")

@@ -20,7 +20,7 @@ func (a *app) fleetTriggerCommand() *cobra.Command {
 		Use:   "trigger [NODE...]",
 		Short: "Have nodes run now",
 		Long: "Has each selected node, or else each node, run at once. A node that a rollout has given a revision keeps it. " +
-			"One that is paused or in a freeze window refuses, without --force. It exits with 1 if any refuses, fails or does not answer.",
+			"One that is paused or in a freeze window refuses, without --force, and one that is silent is not asked. It exits with 1 if any that is asked refuses, fails or does not answer.",
 		Example: "simmer fleet trigger --tag web --wait\nsimmer fleet trigger 'db*' --dry-run",
 	}
 	flags, r := cmd.Flags(), &d.Order.Request

@@ -95,7 +95,7 @@ func (a *app) followRollout(ctx context.Context, f *fleet.Fleet, id int, toTheEn
 	case id != 0 && v.Rollout.ID != id:
 		return fmt.Errorf(`rollout %d has been replaced by rollout %d; see "simmer fleet rollout status"`, id, v.Rollout.ID)
 	}
-	if err := a.show(v.Rollout, func(p operate.Printer) { p.Rollout(v) }); err != nil || !toTheEnd || v.Rollout.State == fleet.Done {
+	if err := a.show(v.Rollout, func(p operate.Printer) { p.Rollout(v) }); err != nil || !toTheEnd || v.Rollout.Succeeded() {
 		return err
 	}
 	return exitStatus(1)
@@ -129,7 +129,7 @@ func (a *app) rolloutAbortCommand() *cobra.Command {
 	return a.onFleet(&cobra.Command{
 		Use:     "abort",
 		Short:   "End the running rollout, and leave each node where it is",
-		Long:    "A node that has begun its run finishes it. No other moves.",
+		Long:    "A node that has begun to change things finishes, with the restarts that it owes. No other moves.",
 		Example: "simmer fleet rollout abort",
 	}, 0, 0, func(ctx context.Context, f *fleet.Fleet, _ []string) error {
 		if err := operate.Abort(ctx, f, person()); err != nil {
@@ -143,10 +143,11 @@ func (a *app) rolloutRollbackCommand() *cobra.Command {
 	var p pacing
 	var to, key string
 	cmd := &cobra.Command{
-		Use:   "rollback",
+		Use:   "rollback [NODE...]",
 		Short: "Return the nodes that the last rollout has moved",
 		Long: "Each goes back to the revision of its last rollout that was done, or to what it had before its first. A running rollout is aborted. " +
-			"Throttles still hold, and no failure stops a rollback.\n\n" +
+			"With a selection, those nodes go back, whichever rollout has moved them. " +
+			"Throttles still hold, and no failure stops a rollback. It exits with 1 if a node fails, or is left behind by a pause or a freeze window.\n\n" +
 			"Nodes that have trusted signers refuse an older revision, unless --key signs for it. The signature serves each node once, within 24 hours.",
 		Example: "simmer fleet rollout rollback --key ~/.ssh/release\nsimmer fleet rollout rollback --to 1767225600 --stages 10%,100%",
 	}
@@ -157,8 +158,8 @@ func (a *app) rolloutRollbackCommand() *cobra.Command {
 	settings.Mark(cmd.Flags(), settings.FlagOnly, "to", "stages", "soak")
 	settings.Mark(cmd.Flags(), settings.Path, "key")
 	settings.Mark(cmd.Flags(), settings.Machine, "key")
-	return a.onFleet(cmd, 0, 0, func(ctx context.Context, f *fleet.Fleet, _ []string) (err error) {
-		var r operate.Retreat
+	return a.onNodes(cmd, 0, func(ctx context.Context, f *fleet.Fleet, s operate.Selection, _ []string) (err error) {
+		r := operate.Retreat{Selection: s}
 		if cmd.Flags().Changed("to") {
 			r.To, err = a.resolveRevision(ctx, f, to)
 		}

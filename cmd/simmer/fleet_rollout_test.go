@@ -5,8 +5,12 @@ package main
 import (
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
+	"simmer/agent/fleet"
+	"simmer/agent/fleet/operate"
 	"simmer/test/etcdtest"
 )
 
@@ -89,7 +93,9 @@ func TestFleetRolloutOutlivesItsNodes(t *testing.T) {
 	r := newFleetRig(t, etcdtest.Options{})
 	r.commit(versioned("one"))
 	nodes := r.startAll(4, "--fleet-lease", "3s")
-	r.fleet(0, "paused", "pause web4")
+	r.fleet(0, "paused", "pause web2 web3 web4")
+	r.fleet(1, "3 nodes are paused or frozen .* more than any stage", "rollout main --repo repo")
+	r.fleet(0, "resumed", "resume web2 web3")
 
 	// Each steward in turn is killed, and another takes over.
 	held := versioned("two") + "\nexecute(\"until test -e @/go; do sleep 0.1; done\")"
@@ -176,6 +182,70 @@ func TestFleetRollbackIsSigned(t *testing.T) {
 	r.fleet(0, "nothing to do", "trigger --wait")
 	r.fleet(0, "2 ok. 2 on 100", "status")
 	r.fleet(0, "is done", "rollout 300 --soak 0s")
-	r.fleet(0, "back to 100, is done", "rollout rollback --key key")
+
+	// A node that misses a rollback can still follow it, after a later rollout to others.
+	r.fleet(0, "", "pause web2")
+	r.fleet(1, "back to 100, is done, with 1 node yet to follow.*fleet resume.*web2 is on 300", "rollout rollback --key key")
+	r.fleet(0, "is done", "rollout 100 --soak 0s web1")
+	r.fleet(0, "", "resume web2")
+	r.await("out/web2", "one")
 	r.allHave("one", nodes...)
+}
+
+func TestFleetRollbackSelects(t *testing.T) {
+	r := newFleetRig(t, etcdtest.Options{})
+	zero := r.commit(versioned("zero"))
+	r.commit(versioned("one"))
+	nodes := r.startAll(3)
+	r.fleet(0, "is done", "rollout main --repo repo --soak 0s")
+	bad := r.commit(versioned("bad"))
+	r.fleet(1, "halted at stage 1", "rollout --stages 1,100% --soak 0s "+bad)
+	canary := r.stage(1)[0]
+	other := except(nodes, canary)[0]
+
+	// A later rollout to another node does not strand the canary.
+	r.fleet(0, "is done", "rollout --soak 0s "+r.commit(versioned("two"))+" "+other)
+	r.fleet(0, "is done", "rollout rollback")
+	r.allHave("bad", canary)
+	r.fleet(1, "an earlier one has moved "+canary, "rollout rollback")
+	r.fleet(0, "is done", "rollout rollback "+canary)
+	r.allHave("one", nodes...)
+	r.fleet(1, "to go further back, add --to", "rollout rollback "+canary)
+
+	// After a rollout to the whole fleet, --to is for the whole fleet, and for those who join it.
+	r.fleet(1, "halted at stage 1", "rollout --stages 1,100% --soak 0s "+bad)
+	r.fleet(0, "is done", "rollout rollback")
+	r.fleet(0, "is done", "rollout rollback --to "+zero)
+	r.start("late")
+	r.settle("late")
+	r.allHave("zero", append(nodes, "late")...)
+	r.fleet(1, "is on "+zero[:12]+" already", "rollout rollback --to "+zero)
+}
+
+func TestFleetRefusesTheSecondOfTwoRollouts(t *testing.T) {
+	r := newFleetRig(t, etcdtest.Options{})
+	revision := r.commit(versioned("one"))
+	nodes := r.startAll(2)
+	f := &fleet.Fleet{Client: r.etcd.Client(), Name: "default"}
+	pace := operate.Pace{Soak: time.Hour, Timeout: time.Hour}
+	must(t, pace.Stages.Set("100%"))
+	for try := range 60 {
+		var both sync.WaitGroup
+		var errs [2]error
+		for i, node := range nodes {
+			both.Go(func() {
+				time.Sleep(time.Duration(i*(try%12)) * 500 * time.Microsecond)
+				_, errs[i] = operate.Start(t.Context(), f, revision, operate.Selection{Names: []string{node}}, pace)
+			})
+		}
+		both.Wait()
+		v, err := operate.Take(t.Context(), f, operate.Selection{})
+		must(t, err)
+		for i, n := range v.Nodes {
+			if errs[1-i] == nil && (errs[i] == nil || n.Part != nil) {
+				t.Fatalf("the rollout for %s has started, and %s has the part %+v and the error %v", nodes[1-i], n.Name, n.Part, errs[i])
+			}
+		}
+		_ = operate.Abort(t.Context(), f, "") // both may have given way
+	}
 }

@@ -15,7 +15,7 @@ func TestFleetCommandsRefuseMistakes(t *testing.T) {
 		"fleet rollout abc --max-failures 1.5":       "whole number",
 		"fleet rollout no-such-branch":               "cannot tell which revision",
 		"fleet pause --facts os.family=Debian":       "--facts does not select",
-		"fleet rollout rollback --environment prod":  "--environment does not select",
+		"fleet rollout abort --environment prod":     "--environment does not select",
 		"fleet pause --tag=":                         "--tag is empty",
 		"fleet status --fact os.family":              "write a name and a value",
 		"fleet status --state failng":                `Did you mean "failing"`,

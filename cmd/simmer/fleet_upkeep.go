@@ -106,7 +106,7 @@ func (a *app) fleetEnrollCommand() *cobra.Command {
 		Use:   "enroll NAME...",
 		Short: "Make etcd users for nodes or people",
 		Long: "Makes each user, and the roles that it needs. A node can write only its own keys, an operator all of the fleet's, and a viewer none. " +
-			"A user logs in with a certificate whose common name is NAME, or with --passwords by a password. It takes etcd's root role, and can be repeated.",
+			"A user logs in with a certificate whose common name is NAME, or with --passwords by a password. It takes etcd's root role. Enrolling a user again replaces its roles in the fleet.",
 		Example: "simmer fleet enroll web1.example.com web2.example.com\nsimmer fleet enroll deploy --as operator --passwords keys/",
 	}
 	flags := cmd.Flags()

@@ -99,7 +99,7 @@ func TestFleetFormat1(t *testing.T) {
 	k := newKitchen(t)
 	must(t, os.CopyFS(k.dir+"/repo", os.DirFS("testdata/format1-fleet")))
 	must(t, os.Rename(k.dir+"/repo/state", k.dir+"/machine/state"))
-	k.says("apply plan --dry-run --facts facts.json", `would need a slot in throttle "db"`)
+	k.says("show plan", "inside throttle db (run)", `wait = "0.1s"`, "health_check[app]", "value = 80", `search(tag = "web") finds 2 nodes`)
 	k.says("status", "paused by ops until 2126", "Pinned    100")
 
 	silent, err := net.Listen("tcp", "127.0.0.1:0") // an etcd that never answers

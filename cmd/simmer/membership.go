@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"simmer/agent/control"
 	"simmer/agent/fleet/member"
-	"simmer/agent/history"
 	"simmer/agent/source"
 	"simmer/internal/terminal"
 	"simmer/runner/converge"
@@ -22,6 +22,7 @@ type membership struct {
 	flags    *pflag.FlagSet
 	node     *member.Node     // nil without a fleet, and until it is opened
 	briefing *member.Briefing // for the run at hand
+	move     *member.Move     // nil unless that is a real one, and the fleet chooses its revision
 }
 
 // openFleet sets a.fleet.node, if the settings name a fleet.
@@ -64,6 +65,29 @@ func (a *app) brief(ctx context.Context, src *source.Source) (source.Use, error)
 	return use, nil
 }
 
+// beginMove readies a real run of a policy that was loaded as for a dry one.
+func (a *app) beginMove(ctx context.Context, policy *source.Policy) {
+	ctx = context.WithoutCancel(ctx) // a run that has been told to stop may still be making its first change
+	a.fleet.move = a.fleet.briefing.Begin(ctx, policy, func(revision string) error {
+		if s, err := a.client().Files.Status(); err == nil && s.Pin == revision {
+			return nil
+		}
+		_, err := a.client().Pin(ctx, revision)
+		return err
+	})
+}
+
+// heedFleet takes up the fleet's pause, or its end, unless an agent is there to.
+func (a *app) heedFleet(ctx context.Context) error {
+	if err := a.openFleet(a.console.Log); err != nil || a.fleet.node == nil {
+		return err
+	}
+	if s, err := a.client().Status(ctx); err == nil && s.State == control.Stopped {
+		return a.fleet.node.Heed(ctx, a.client().Files)
+	}
+	return nil
+}
+
 // warnOfFleet says what a compile has had to do without.
 func (a *app) warnOfFleet() {
 	if a.fleet.briefing != nil {
@@ -74,12 +98,16 @@ func (a *app) warnOfFleet() {
 }
 
 // tellFleet publishes what a single run has made of the node.
-func (a *app) tellFleet(ctx context.Context, record history.Record, p *plan.Plan, result *converge.Result) {
+func (a *app) tellFleet(ctx context.Context, r runFlags, p *plan.Plan, result *converge.Result) {
 	if a.fleet.node == nil || result == nil || result.DryRun {
 		return
 	}
+	record := r.record
 	record.Began = cmp.Or(record.Began, a.began)
 	record.Finish(result, nil)
-	status, _ := a.client().Files.Status() // the run is worth telling without it
-	a.fleet.node.Publish(ctx, a.fleet.briefing, member.Outcome{Record: &record, Job: &a.job, Plan: p}, status)
+	status, _ := a.client().Status(ctx) // the run is worth telling without it
+	if status.Revision = record.Revision; a.fleet.move.Pending() {
+		status.Revision = a.fleet.move.From()
+	}
+	a.fleet.node.Publish(ctx, a.fleet.briefing, member.Outcome{Record: &record, Job: &a.job, Plan: p, Whole: r.Whole}, status)
 }

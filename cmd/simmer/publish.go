@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"simmer/internal/settings"
+	"simmer/internal/terminal"
 	"simmer/tools/publish"
 )
 
@@ -46,6 +47,10 @@ func (a *app) publishCommand() *cobra.Command {
 			}
 			if err != nil {
 				return err
+			}
+			if nodes := result.Searched; nodes != nil {
+				a.console.Log.Warn(terminal.Safe(fmt.Sprintf(`a plan's searches are answered from the repo's saved nodes, and not by the fleet; `+
+					`when those change, run "simmer fleet facts" and publish again for %s, such as %s`, terminal.Count(len(nodes), "node"), nodes[0])))
 			}
 			signed := "unsigned"
 			if result.Signer != "" {

@@ -39,6 +39,7 @@ type app struct {
 	allFlags   []*pflag.Flag // nil until a config file needs them
 	config     string
 	runList    string
+	errand     bool // the run list was typed, and so is not the node's own
 	only, skip []string
 	display    report.Options
 	job        runner.Job
@@ -127,6 +128,7 @@ func (a *app) sharedFlags(flags *pflag.FlagSet) {
 // configure completes the flags from the environment and the config files.
 func (a *app) configure(cmd *cobra.Command) (err error) {
 	flags := cmd.Flags()
+	a.errand = flags.Changed("run-list")
 	if err := settings.FromEnvironment(flags); err != nil {
 		return err
 	}

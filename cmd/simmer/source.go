@@ -104,7 +104,8 @@ func (a *app) loadPolicy(ctx context.Context, cmd *cobra.Command, spec source.Sp
 	if err != nil {
 		return nil, err
 	}
-	use.Job, use.Pin, use.DryRun = a.revisionJob(cmd), cmp.Or(a.from.pin, use.Pin), dryRun
+	moving := governed != nil && a.fleet.briefing != nil && !dryRun
+	use.Job, use.Pin, use.DryRun = a.revisionJob(cmd), cmp.Or(a.from.pin, use.Pin), dryRun || moving
 	if source.Plain(spec.Repo) && spec.Signers == "" { // its settings have been read
 		use.Job = func(string) (runner.Job, error) { return a.job, nil }
 	}
@@ -114,6 +115,12 @@ func (a *app) loadPolicy(ctx context.Context, cmd *cobra.Command, spec source.Sp
 	}
 	if a.warnOfFleet(); err != nil {
 		return nil, err
+	}
+	if moving && a.fleet.briefing.Withdrawn(ctx) {
+		policy.Close()
+		return a.loadPolicy(ctx, cmd, spec, dryRun)
+	} else if moving {
+		a.beginMove(ctx, policy)
 	}
 	a.job = policy.Job
 	a.announce(src, policy.Revision, policy.Stale, policy.Warnings)

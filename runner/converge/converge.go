@@ -28,6 +28,9 @@ type Options struct {
 	Slots     Slots         // nil without a fleet, when a throttle lets the node act at once
 	StateDir  string
 
+	// Whole says that the plan is all that the node ever runs, even if a run list has made it
+	// partial. The run then ends with health checks, and may free the slots of earlier runs.
+	Whole     bool
 	KeepGoing bool // after a failure, skip only what hangs on it
 	Prune     bool // remove the orphans that simmer created
 	// VerifyIdempotent follows a successful run with another, in which any change is a failure.

@@ -32,9 +32,9 @@ func until(t plan.Throttle) check {
 
 // Probe tries each of p's health checks, and the until of each of its throttles, once.
 // It takes no lock, and returns the first failure, with its throttle if it is an until.
-func Probe(ctx context.Context, p *plan.Plan) (throttle string, err error) {
+func Probe(ctx context.Context, p *plan.Checks) (throttle string, err error) {
 	var checks []check
-	for _, h := range p.HealthChecks {
+	for _, h := range p.Health {
 		checks = append(checks, healthCheck(h))
 	}
 	for _, t := range p.Throttles {
@@ -43,8 +43,11 @@ func Probe(ctx context.Context, p *plan.Plan) (throttle string, err error) {
 	view := host.NewView(host.OS())
 	for _, c := range checks {
 		if err := c.try(ctx, view); err != nil {
-			masks := plan.NewMasker(p.Masks)
-			return c.until, errors.New(masks.Hide(c.what + " fails: " + withOutput(err, masks)))
+			masks, why := plan.NewMasker(p.Masks), err.Error()
+			if !p.Discreet {
+				why = withOutput(err, masks)
+			}
+			return c.until, errors.New(masks.Hide(c.what + " fails: " + why))
 		}
 	}
 	return "", nil

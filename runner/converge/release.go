@@ -95,6 +95,8 @@ func (r *run) unfinished() map[string]string {
 	return why
 }
 
+func (r *run) whole() bool { return r.Whole || !r.plan.Partial }
+
 // inheritSlots finds the slots of earlier runs, once. The state directory's list serves
 // a run that cannot ask the fleet, or may not since it covers only part of a plan.
 func (r *run) inheritSlots(ctx context.Context) {
@@ -107,7 +109,7 @@ func (r *run) inheritSlots(ctx context.Context) {
 		r.warn(err.Error())
 	}
 	shown := false
-	if !r.plan.Partial && !r.result.Interrupted {
+	if r.whole() && !r.result.Interrupted {
 		if held, err := r.Slots.Held(ctx); err != nil {
 			r.warn("cannot tell which throttles the node holds a slot in: " + err.Error())
 		} else {
@@ -140,7 +142,7 @@ func (r *run) leave(ctx context.Context) {
 		return
 	}
 	r.inheritSlots(ctx)
-	complete := !r.plan.Partial && r.result.OK() && r.result.Waiting == nil && r.reboot.request == nil
+	complete := r.whole() && r.result.OK() && r.result.Waiting == nil && r.reboot.request == nil
 	var unnamed []string
 	if len(r.throttling.stays) > 0 {
 		unfinished := r.unfinished()
@@ -152,7 +154,7 @@ func (r *run) leave(ctx context.Context) {
 			case throttle == nil:
 				unnamed = append(unnamed, name)
 			default:
-				r.leaveThrottle(ctx, *throttle, unfinished[name])
+				r.leaveThrottle(ctx, *throttle, unfinished[name], complete)
 			}
 		}
 	}
@@ -173,14 +175,14 @@ func (r *run) leave(ctx context.Context) {
 	}
 }
 
-func (r *run) leaveThrottle(ctx context.Context, throttle plan.Throttle, why string) {
+func (r *run) leaveThrottle(ctx context.Context, throttle plan.Throttle, why string, complete bool) {
 	switch s := r.stay(throttle.Name); {
 	case r.stopping(ctx):
 		why = errInterrupted.Error()
 	case why != "":
 	case r.reboot.request != nil:
 		why = "the node has yet to reboot"
-	case s.inherited && r.plan.Partial:
+	case s.inherited && !r.whole():
 		why = "an earlier run took it, and this one covers only part of the plan"
 	case r.Slots != nil && !s.held:
 		why = "the fleet cannot be reached"
@@ -190,10 +192,11 @@ func (r *run) leaveThrottle(ctx context.Context, throttle plan.Throttle, why str
 		return
 	}
 	var err error
-	if len(throttle.Until) == 0 {
-		err = r.health(ctx)
-	} else {
+	if len(throttle.Until) > 0 {
 		err = r.await(ctx, until(throttle))
+	}
+	if err == nil && (complete || len(throttle.Until) == 0) {
+		err = r.health(ctx)
 	}
 	switch {
 	case err == nil:

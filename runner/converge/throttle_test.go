@@ -65,7 +65,8 @@ func TestOneRunWithThrottles(t *testing.T) {
 		{name: "failed restart", recipe: `notify(step("a"), idle("r", ignore_failure = True), action = "run", throttle = db)`, fails: "r", log: "a +db r", outcome: "ok holds:db owes:execute[r]"},
 
 		{name: "dry run", recipe: `step("a", throttle = db); health_check("h", passes("h"))`, full: "db", options: converge.Options{State: state.Options{DryRun: true}}, outcome: "ok"},
-		{name: "health comes last", recipe: `health_check("h", [passes("h"), exists("$DIR")]); step("a", throttle = db)`, log: "+db a well -db h", outcome: "ok"},
+		{name: "health comes before the release", recipe: `health_check("h", [passes("h"), exists("$DIR")]); step("a", throttle = db)`, log: "+db a well h -db", outcome: "ok"},
+		{name: "sickness keeps the slot", recipe: `health_check("h", exists("$DIR/up"), timeout = "10ms"); step("a", throttle = db)`, log: "+db a well", outcome: "failed holds:db"},
 		{name: "no health after a failure", recipe: `health_check("h", passes("h")); step("a"); step("b", throttle = db)`, fails: "a", log: "a", outcome: "failed"},
 		{name: "no health while waiting", recipe: `health_check("h", passes("h")); notify(step("a"), idle("r"), action = "run", throttle = db)`, full: "db",
 			log: "a ?db", outcome: "ok waits:db owes:execute[r]"},
@@ -216,7 +217,7 @@ func TestRunAfterTheBootFreesTheSlot(t *testing.T) {
 	r.wantText(r.said, "the node has yet to reboot")
 	r.run(plainly, "", "ok holds:db")
 	r.write("state/reboot", `{"boot": "an earlier one", "reason": "kernel"}`)
-	r.run(plainly, "well -db h", "ok")
+	r.run(plainly, "well h -db", "ok")
 }
 
 func TestStepIsInspectedAgainAfterTheWait(t *testing.T) {
@@ -282,6 +283,13 @@ throttle("db", step("a"), until = exists("$DIR/up"))`)
 	text := fmt.Sprint(converge.Probe(t.Context(), checks))
 	if r.wantText(text, `health check "h"`, "printed: (sensitive)"); strings.Contains(text, "hunter22") || r.exists("state") {
 		t.Errorf("it showed a secret, or opened the state directory: %s", text)
+	}
+	r.recipe(`file("$DIR/key", content = "hunter22", sensitive = True)
+health_check("h", "cat $DIR/key; false")`)
+	r.write("key", "hunter22")
+	text = fmt.Sprint(converge.Probe(t.Context(), r.compile().Checks()))
+	if r.wantText(text, "exited with status 1"); strings.Contains(text, "hunter22") {
+		t.Errorf("it showed what it could not have recognised: %s", text)
 	}
 	r.recipe(`throttle("db", step("a"))`)
 	if checks := r.compile().Checks(); checks != nil {

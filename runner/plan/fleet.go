@@ -71,16 +71,26 @@ func (p *Plan) Throttle(name string) *Throttle {
 	return nil
 }
 
-// Checks returns a plan with only p's health checks, its throttles that have an Until,
-// and the masks that their messages need. It is nil if there is nothing to check.
-func (p *Plan) Checks() *Plan {
+// Checks are the part of a plan that is tried between runs.
+type Checks struct {
+	Health    []HealthCheck
+	Throttles []Throttle // those that have an Until
+	Masks     []value.Value
+	// Discreet says that the plan handles text which only a run can recognise and hide.
+	Discreet bool
+}
+
+// Checks returns nil if p has nothing to check.
+func (p *Plan) Checks() *Checks {
 	throttles := slices.DeleteFunc(slices.Clone(p.Throttles), func(t Throttle) bool { return len(t.Until) == 0 })
 	if len(throttles)+len(p.HealthChecks) == 0 {
 		return nil
 	}
-	small := &Plan{Format: p.Format, Node: p.Node, Partial: true, Throttles: throttles, HealthChecks: p.HealthChecks, Masks: p.Masks}
-	small.Seal()
-	return small
+	c := &Checks{p.HealthChecks, throttles, p.Masks, len(p.Secrets) > 0}
+	for s := range p.All() {
+		c.Discreet = c.Discreet || s.Sensitive || s.Hides != nil
+	}
+	return c
 }
 
 // Card returns what the node makes known of itself once p has been carried out.

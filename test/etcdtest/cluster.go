@@ -188,7 +188,7 @@ func (c *Cluster) EnableAuth() {
 	c.tb.Helper()
 	c.needTLS()
 	c.must(c.Client().SetRole(context.Background(), "root"))
-	c.must(c.Client().SetUser(context.Background(), "root", "", "root"))
+	c.must(c.Client().SetUser(context.Background(), "root", "", "", "root"))
 	if refusal := c.call("Auth/AuthEnable", nil); refusal != "" {
 		c.tb.Fatalf("etcdtest: cannot enable authentication: %s", refusal)
 	}

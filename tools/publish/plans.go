@@ -35,29 +35,34 @@ func Plans(ctx context.Context, o Options, stateDir string) (*Result, error) {
 	}
 	p.Job.StateDir, p.Job.Print = stateDir, nil
 	return p.commit(nodes, func(dir string) error {
-		errs := make([]error, len(nodes))
+		errs, searched := make([]error, len(nodes)), make([]bool, len(nodes))
 		var next atomic.Int64
 		var workers sync.WaitGroup
 		for range runtime.GOMAXPROCS(0) {
 			workers.Go(func() {
 				for i := int(next.Add(1)) - 1; i < len(nodes); i = int(next.Add(1)) - 1 {
-					errs[i] = p.plan(ctx, dir, nodes[i])
+					searched[i], errs[i] = p.plan(ctx, dir, nodes[i])
 				}
 			})
 		}
 		workers.Wait()
+		for i, node := range nodes {
+			if searched[i] {
+				p.result.Searched = append(p.result.Searched, node)
+			}
+		}
 		return firstFailure(nodes, errs)
 	})
 }
 
-func (p *publisher) plan(ctx context.Context, dir, node string) error {
+func (p *publisher) plan(ctx context.Context, dir, node string) (searched bool, err error) {
 	job := p.Job
 	job.Node, job.FactsFile = node, filepath.Join(job.Repo, factsDir, node+".json")
 	compiled, err := job.Compile(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
-	return p.add(dir, source.PlanRelease, node, ".plan", compiled.Plan.Encode)
+	return len(compiled.Plan.Searches) > 0, p.add(dir, source.PlanRelease, node, ".plan", compiled.Plan.Encode)
 }
 
 // firstFailure shows one node's mistakes, since the others' are most often the same.

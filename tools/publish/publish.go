@@ -43,6 +43,8 @@ type Result struct {
 	Serial   int64    `json:"serial"`
 	Signer   string   `json:"signer,omitempty"` // the key's fingerprint
 	Releases []string `json:"releases"`         // the files for nodes to name
+	// Searched names the nodes whose plans hold the answer to a search, which no fleet can refresh.
+	Searched []string `json:"searched,omitempty"`
 }
 
 // A publisher writes one serial's releases.

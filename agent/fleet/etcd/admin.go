@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // A Permission lets a role read a span, and with Write also write it.
@@ -59,9 +61,10 @@ func (c *Client) role(ctx context.Context, role string) (have map[Span]int64, er
 	return have, err
 }
 
-// SetUser creates a user if need be, and grants it the roles, beside any that it has. With
-// no password, a new user is known by certificate only, and an existing one keeps its own.
-func (c *Client) SetUser(ctx context.Context, user, password string, roles ...string) error {
+// SetUser creates a user if need be. Of the roles whose names start with scope, it leaves it
+// exactly these. With no password, a new user is known by certificate only, and an existing
+// one keeps its own.
+func (c *Client) SetUser(ctx context.Context, user, password, scope string, roles ...string) error {
 	add := named(user).text(2, password)
 	if password == "" {
 		add = add.bytes(3, message{}.int(1, 1))
@@ -76,6 +79,11 @@ func (c *Client) SetUser(ctx context.Context, user, password string, roles ...st
 		})
 		if err == nil && password != "" {
 			err = c.setPassword(ctx, user, password)
+		}
+	}
+	for role := range have {
+		if err == nil && strings.HasPrefix(role, scope) && !slices.Contains(roles, role) {
+			err = unless("not granted", c.ask(ctx, "Auth/UserRevokeRole", named(user).text(2, role), nil))
 		}
 	}
 	for _, role := range roles {

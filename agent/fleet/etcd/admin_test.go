@@ -24,7 +24,7 @@ func TestCertificatesAndRoles(t *testing.T) {
 	own, shared := etcd.Permission{Span: etcd.Prefix("own/"), Write: true}, etcd.Permission{Span: etcd.Key("shared")}
 	for range 2 {
 		ok(t, root.SetRole(ctx, "node", own, shared))
-		ok(t, root.SetUser(ctx, "web", "", "node"))
+		ok(t, root.SetUser(ctx, "web", "", "", "node"))
 	}
 	if n := calls(cluster, "RoleGrantPermission"); n != 2 {
 		t.Errorf("two permissions took %v grants", n)
@@ -41,7 +41,7 @@ func TestCertificatesAndRoles(t *testing.T) {
 	ok(t, root.SetRole(ctx, "node", shared))
 	do(t, web, put("shared"))
 	fails(t, try(t, web, etcd.Get(own.Span)), etcd.ErrDenied, "")
-	if err := root.SetUser(ctx, "web", "secret"); err == nil || !strings.Contains(err.Error(), "certificate only") {
+	if err := root.SetUser(ctx, "web", "secret", "", "node"); err == nil || !strings.Contains(err.Error(), "certificate only") {
 		t.Errorf("a password for a certificate's user: %v", err)
 	}
 
@@ -95,7 +95,7 @@ func TestPasswords(t *testing.T) {
 			do(t, c, put("own/a"))
 
 			ok(t, root.SetRole(ctx, "node", etcd.Permission{Span: etcd.Prefix("own/"), Write: true}))
-			ok(t, root.SetUser(ctx, "web", "one", "node"))
+			ok(t, root.SetUser(ctx, "web", "one", "", "node"))
 			cluster.EnableAuth()
 			before := calls(cluster, "Authenticate")
 			var callers sync.WaitGroup
@@ -122,7 +122,7 @@ func TestPasswords(t *testing.T) {
 			ok(t, root.SetRole(ctx, "another"))
 			do(t, c, put("own/b"))
 
-			ok(t, root.SetUser(ctx, "web", "two"))
+			ok(t, root.SetUser(ctx, "web", "two", "other/"))
 			fails(t, try(t, open(t, config), put("own/c")), etcd.ErrDenied, "check the user and password")
 			ok(t, os.WriteFile(config.PasswordFile, []byte("two"), 0o600))
 			do(t, c, put("own/c"))

@@ -10,6 +10,7 @@ import (
 
 	"simmer/agent/control"
 	"simmer/agent/fleet"
+	"simmer/agent/history"
 	"simmer/runner/converge"
 	"simmer/runner/peers"
 	"simmer/runner/plan"
@@ -43,10 +44,11 @@ type Member struct {
 	reaudit  bool    // another simmer on this machine may have written them
 	answers  map[string]fleet.Answer
 	part     part
-	tried    string     // the fleet's revision at the last run
-	checks   *plan.Plan // nil if the plan has none
-	sickness string     // the check that last failed
-	mended   bool       // the checks have begun to pass since a run that kept a slot
+	tried    string          // the revision that the last run was to take, if any
+	mishap   *history.Record // a repair since then that has failed, or waits
+	checks   *plan.Checks    // nil if the plan has none
+	sickness string          // the check that last failed
+	mended   bool            // the checks have begun to pass since a run that kept a slot
 	holding  bool
 	waits    []converge.Wait
 	vacancy  bool // one of waits has had room
@@ -182,26 +184,39 @@ func (m *Member) Ran(ctx context.Context, b *Briefing, o Outcome) {
 	}
 	m.update(func() {
 		m.self, m.records, m.reaudit = now, m.selfRecords(now), m.reaudit || foreign
+		if o.Record.Cause == searchCause {
+			m.noteEcho(string(fleet.Encode(now.Card)) != string(fleet.Encode(was.Card)))
+		}
 		if m.searches.used, m.searches.unanswered = used, b.snapshot.unanswered; o.Held {
 			return
 		}
 		if o.Plan != nil && !o.Record.DryRun() {
 			m.checks = o.Plan.Checks()
 		}
-		if b.Lasting {
-			m.tried = b.Use.Pin
-		}
 		if o.settled() {
 			m.sickness = ""
 		}
-		m.waits, m.holding = nil, false
+		m.tried, m.mishap, m.waits, m.holding = b.Use.Pin, nil, nil, false
 		m.noteSlots(o.Record.Result)
 		m.judgeRun(b, o)
 	})
 }
 
-// Repaired takes in a repair of drift, which may have had to wait for a slot too.
-func (m *Member) Repaired(result *converge.Result) { m.update(func() { m.noteSlots(result) }) }
+// Repaired takes in a repair of drift, which can fail, or wait for a slot, as a run can.
+func (m *Member) Repaired(r *history.Record) {
+	m.update(func() {
+		m.noteSlots(r.Result)
+		switch {
+		case interrupted(r):
+		case !r.OK() || len(r.Result.Waiting) > 0:
+			if m.mishap = r.Brief(); faultOf(r, "") != "" && m.part.converged() {
+				m.failPart(faultOf(r, ""))
+			}
+		case len(r.Result.Owed)+len(r.Result.Holding) == 0:
+			m.mishap = nil
+		}
+	})
+}
 
 func (m *Member) noteSlots(result *converge.Result) {
 	if m.vacancy, m.mended = false, false; result != nil {
@@ -240,12 +255,12 @@ func (m *Member) due() (cause string, delay time.Duration) {
 	unsettled := m.inDoubt && m.view.slots+len(m.claims) > 0
 	m.Node.mu.Unlock()
 	switch {
-	case c.Active() && c.Invites(m.view.target) && !m.part.in(c), to != "" && to != here && to != m.tried:
+	case c.Active() && c.Invites(m.view.target) && !m.part.in(c), to != "" && to != cmp.Or(m.tried, here):
 		return "rollout", m.stagger(c.Size())
 	case m.vacancy, m.mended, unsettled:
 		return "throttle", 0
 	case m.searches.outdated():
-		return "search", 200 * time.Millisecond // changes come in bursts
+		return searchCause, m.searches.delay()
 	}
 	return "", 0
 }

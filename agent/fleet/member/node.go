@@ -102,12 +102,11 @@ func (n *Node) briefly(ctx context.Context) (context.Context, context.CancelFunc
 
 // A Briefing is what the fleet has to say before a run.
 type Briefing struct {
-	// Use has the run's Pin, Permit and Peers.
+	// Use has the run's Pin, FleetPin, Permit and Peers.
 	Use source.Use
-	// Lasting says that the Pin is the fleet's word, and holds for later runs too.
-	Lasting bool
 
-	view     *view // nil if etcd did not answer
+	here     string // the revision that the node has
+	view     *view  // nil if etcd did not answer
 	snapshot *snapshot
 }
 
@@ -117,9 +116,9 @@ func (n *Node) Brief(ctx context.Context, pin, revision string) *Briefing {
 	asking, cancel := n.briefly(ctx)
 	defer cancel()
 	v, err := n.look(asking)
-	b := &Briefing{view: v, snapshot: &snapshot{Node: n, ctx: ctx, err: err}}
-	b.Use = source.Use{Pin: pin, Peers: b.snapshot}
 	here := cmp.Or(pin, revision)
+	b := &Briefing{here: here, view: v, snapshot: &snapshot{Node: n, ctx: ctx, err: err}}
+	b.Use = source.Use{Pin: pin, Peers: b.snapshot}
 	if err != nil {
 		// A rollout may have begun, so the newest revision is not safe to take.
 		b.Use.Pin = here
@@ -128,10 +127,10 @@ func (n *Node) Brief(ctx context.Context, pin, revision string) *Briefing {
 	}
 	b.snapshot.revision = v.revision
 	if to := v.course.Destination(v.target, here); to != "" {
-		b.Use.Pin, b.Lasting = to, true
+		b.Use.Pin, b.Use.FleetPin = to, to
 	}
-	if v.course.Rollout != nil {
-		b.Use.Permit = v.course.Permit
+	if c := v.course; c.Rollout != nil && (c.Rollback || !c.Invites(v.target)) { // only a rollback leads back
+		b.Use.Permit = c.Permit
 	}
 	return b
 }

@@ -111,6 +111,10 @@ func faultOf(r *history.Record, revision string) string {
 	return ""
 }
 
+func interrupted(r *history.Record) bool {
+	return r.Result != nil && r.Result.Interrupted && r.Result.Failed == 0
+}
+
 // changesOf gives up diffs before it gives up changes.
 func changesOf(r *history.Record) (changes []fleet.Change, omitted int) {
 	size := 0

@@ -14,6 +14,7 @@ import (
 // A part is how the node has fared in one rollout.
 type part struct {
 	started time.Time // the rollout's, since an etcd that has lost its data counts ids anew
+	to      string    // its revision
 	report  fleet.Report
 	soak    time.Duration
 	soaked  time.Time // when the soak ends
@@ -23,15 +24,20 @@ func (p part) in(c fleet.Course) bool {
 	return c.Rollout != nil && p.report.Rollout == c.ID && p.started.Equal(c.Started.At)
 }
 
-func partIn(c fleet.Course) part {
-	return part{started: c.Started.At, report: fleet.Report{Rollout: c.ID}, soak: fleet.Seconds(c.Soak)}
+func (p part) converged() bool {
+	return p.report.Phase == fleet.Soaking || p.report.Phase == fleet.Passed
+}
+
+func partIn(v *view) part {
+	c := v.course
+	return part{started: c.Started.At, to: v.target.To, report: fleet.Report{Rollout: c.ID}, soak: fleet.Seconds(c.Soak)}
 }
 
 // resumePart takes up the result that an earlier agent reached. A soak that was cut off starts again.
 func (m *Member) resumePart() {
 	c, r := m.view.course, m.view.report
-	if c.Rollout != nil && !m.part.in(c) && r != nil && r.Rollout == c.ID && (r.Phase == fleet.Passed || r.Phase == fleet.Failed) {
-		m.part = partIn(c)
+	if c.Includes(m.view.target) && !m.part.in(c) && r != nil && r.Rollout == c.ID && (r.Phase == fleet.Passed || r.Phase == fleet.Failed) {
+		m.part = partIn(m.view)
 		m.part.report = *r
 	}
 }
@@ -61,14 +67,14 @@ func (m *Member) judgeRun(b *Briefing, o Outcome) {
 	switch v := b.view; {
 	case v != nil && v.course.Active() && v.course.Invites(v.target):
 		if !m.part.in(v.course) {
-			m.part = partIn(v.course)
+			m.part = partIn(v)
 		}
-	case m.view == nil || !m.part.in(m.view.course):
+	case m.view == nil || !m.part.in(m.view.course) || b.Use.Pin != m.part.to:
 		return
 	}
 	p, r := &m.part, o.Record
 	switch fault := faultOf(r, b.Use.Pin); {
-	case p.report.Phase == fleet.Failed, r.Result != nil && r.Result.Interrupted && r.Result.Failed == 0:
+	case p.report.Phase == fleet.Failed, interrupted(r):
 	case fault != "":
 		m.failPart(fault)
 	case r.DryRun():
@@ -107,7 +113,7 @@ func (m *Member) report(s control.Status) *fleet.Report {
 
 // probe tries the plan's checks between runs, and ends the soak.
 func (m *Member) probe(ctx context.Context) {
-	var checks *plan.Plan
+	var checks *plan.Checks
 	var idleSince time.Time
 	told := true // the last probe showed how the node is
 	for last := time.Now(); m.awaitTime(ctx, func() (time.Time, bool) {
@@ -133,7 +139,7 @@ func (m *Member) probe(ctx context.Context) {
 
 // examine tries checks, which may be nil. An until often asks after the whole cluster, so
 // its failure tells nothing of this node while another may be inside the throttle.
-func (m *Member) examine(ctx context.Context, checks *plan.Plan) (telling bool, err error) {
+func (m *Member) examine(ctx context.Context, checks *plan.Checks) (telling bool, err error) {
 	if checks == nil {
 		return true, nil
 	}
@@ -164,7 +170,7 @@ func (m *Member) noteHealth(err error, began time.Time) {
 			m.log.Info("the health checks pass again")
 		}
 		switch {
-		case err != nil && (phase == fleet.Soaking || phase == fleet.Passed):
+		case err != nil && m.part.converged():
 			m.failPart(err.Error())
 		case phase == fleet.Soaking && !began.Before(m.part.soaked):
 			m.part.report.Phase = fleet.Passed

@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"simmer/agent/fleet"
-	"simmer/agent/fleet/etcd"
 	"simmer/runner/facts"
 	"simmer/runner/peers"
 )
@@ -25,6 +25,7 @@ const (
 
 // An answer is the last that a query got.
 type answer struct {
+	Fleet string      `json:"fleet,omitempty"`
 	Query peers.Query `json:"query"`
 	Taken time.Time   `json:"taken"`
 	Found []found     `json:"found"` // in name order
@@ -104,7 +105,7 @@ func (s *snapshot) Search(q peers.Query) ([]peers.Peer, error) {
 
 func (s *snapshot) answer(q peers.Query) (*answer, error) {
 	if !s.loaded {
-		s.loaded, s.stored = true, slices.DeleteFunc(load[[]*answer](s.Node, "search"), func(a *answer) bool { return a == nil })
+		s.loaded, s.stored = true, slices.DeleteFunc(load[[]*answer](s.Node, "search"), func(a *answer) bool { return a == nil || cmp.Or(a.Fleet, s.Name) != s.Name })
 	}
 	last := answerTo(q, s.stored)
 	if s.err == nil && last != nil && s.latest != nil {
@@ -162,7 +163,7 @@ func (s *snapshot) ask(q peers.Query, last *answer) (*answer, error) {
 			known[name] = found{Peer: peers.Peer{Name: name, Card: s.cards[name].Card.Card, Facts: peers.Data{Value: facts.Steady(all.Value)}}, Card: s.cards[name].fingerprint}
 		}
 	}
-	fresh := &answer{Query: q, Taken: now, Found: slices.SortedFunc(maps.Values(known), func(a, b found) int { return strings.Compare(a.Peer.Name, b.Peer.Name) })}
+	fresh := &answer{Fleet: s.Name, Query: q, Taken: now, Found: slices.SortedFunc(maps.Values(known), func(a, b found) int { return strings.Compare(a.Peer.Name, b.Peer.Name) })}
 	return fresh, nil
 }
 
@@ -197,89 +198,4 @@ func (s *snapshot) keep() {
 	}
 	others := slices.DeleteFunc(s.stored, func(a *answer) bool { return answerTo(a.Query, s.asked) != nil || time.Since(a.Taken) > unaskedFor })
 	save(s.Node, "search", slices.Concat(s.asked, others))
-}
-
-// searches is what a Member knows of the answers that its plan rests on.
-type searches struct {
-	used   map[peers.Query]roll // by the last run
-	latest map[peers.Query]roll // in etcd; nil while no watch follows it
-	// unanswered says that the last run lacked one.
-	unanswered bool
-}
-
-func (s searches) outdated() bool {
-	for q, now := range s.latest {
-		if used, asked := s.used[q]; asked && !maps.Equal(used, now) {
-			return true
-		}
-	}
-	return s.unanswered
-}
-
-func (m *Member) latestRoll(q peers.Query) roll {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return maps.Clone(m.searches.latest[q])
-}
-
-// watchCards keeps searches.latest. A node whose recipes do not search watches nothing.
-func (m *Member) watchCards(ctx context.Context) error {
-	defer m.update(func() { m.searches.latest = nil })
-	queries := func() (all []peers.Query) {
-		for q := range m.searches.used {
-			all = append(all, q)
-		}
-		return all
-	}
-	for {
-		var watched []peers.Query
-		if !m.await(ctx, func() bool { watched = queries(); return len(watched) > 0 }) {
-			return nil
-		}
-		err := m.while(ctx, func() bool {
-			now := queries()
-			return len(now) > 0 && !slices.ContainsFunc(now, func(q peers.Query) bool { return !slices.Contains(watched, q) })
-		}, func(ctx context.Context) error { return m.followCards(ctx, watched) })
-		if m.update(func() { m.searches.latest = nil }); err != nil {
-			return err
-		}
-	}
-}
-
-func (m *Member) followCards(ctx context.Context, queries []peers.Query) error {
-	kvs, revision, err := m.List(ctx, m.All(fleet.Cards), 0)
-	if err != nil {
-		return err
-	}
-	latest := map[peers.Query]roll{}
-	for _, q := range queries {
-		latest[q] = roll{}
-	}
-	apply := func(kv etcd.KV, deleted bool) {
-		name, _ := m.Split(fleet.Cards, kv.Key)
-		c := readCard(kv.Value)
-		for q, r := range latest {
-			switch used := m.searches.used[q][name]; {
-			case c.Card != nil && !c.Forgotten && q.Matches(c.Card.Card):
-				r[name] = c.fingerprint
-			case c.Card == nil && !deleted && used != "":
-				r[name] = used
-			default:
-				delete(r, name)
-			}
-		}
-	}
-	m.update(func() {
-		for _, kv := range kvs {
-			apply(kv, false)
-		}
-		m.searches.latest = latest
-	})
-	return m.Watch(ctx, m.All(fleet.Cards), revision, func(events []etcd.Event) {
-		m.update(func() {
-			for _, e := range events {
-				apply(e.KV, e.Deleted)
-			}
-		})
-	})
 }

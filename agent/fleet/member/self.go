@@ -28,6 +28,8 @@ type self struct {
 	Card   *peers.Card     `json:"card,omitempty"` // nil until a run succeeds
 	Facts  json.RawMessage `json:"facts,omitempty"`
 	Steady string          `json:"steady,omitempty"` // a hash of the facts that do not change by themselves
+	// FactsErr says why Facts are old, or only the built-in ones.
+	FactsErr string `json:"facts_error,omitempty"`
 }
 
 // An Outcome is how a run of the whole plan went.
@@ -35,6 +37,7 @@ type Outcome struct {
 	Record *history.Record
 	Job    *runner.Job
 	Plan   *plan.Plan // nil if nothing compiled
+	Whole  bool       // as in converge.Options
 	Held   bool       // it only looked, because of a pause or a freeze window
 }
 
@@ -46,21 +49,35 @@ func (o Outcome) settled() bool {
 
 // learn returns s as a run has left it.
 func (n *Node) learn(ctx context.Context, s self, o Outcome) self {
-	if p := o.Plan; p != nil {
-		if s.Labels = (fleet.Labels{Environment: p.Environment, Tags: p.Tags, Roles: p.Roles}); o.settled() && !p.Partial {
+	p, known := o.Plan, s.Card != nil
+	if p == nil && s.Facts != nil { // they would lack those of the cookbooks
+		return s
+	}
+	if whole := p != nil && (o.Whole || !p.Partial); whole || p != nil && s.Facts == nil {
+		if s.Labels = (fleet.Labels{Environment: p.Environment, Tags: p.Tags, Roles: p.Roles}); whole && o.settled() {
 			s.Card = new(p.Card())
 		}
-	} else if s.Facts != nil { // they would lack those of the cookbooks
+	}
+	if known && o.Record.Cause == searchCause { // or a fact that never holds still would keep the fleet running
 		return s
 	}
-	known, err := o.Job.Facts(ctx)
+	set, err := o.Job.Facts(ctx)
 	var all value.Value
 	if err == nil {
-		all, err = known.All()
+		all, err = set.All()
 	}
-	if err != nil {
-		n.log.Warn("cannot gather facts for the fleet", "error", err)
+	if ctx.Err() != nil {
 		return s
+	}
+	if s.FactsErr = ""; err != nil {
+		n.log.Warn("cannot gather facts for the fleet", "error", err)
+		if s.FactsErr = fleet.Clip(err.Error()); s.Facts != nil {
+			return s
+		}
+		// With no facts at all, no search would find the node.
+		if all, err = facts.New(ctx, facts.Options{}).All(); err != nil {
+			return s
+		}
 	}
 	// Uptime alone must not cost etcd a new copy after each run.
 	if steady := fingerprint(facts.Steady(all).AppendJSON(nil)); steady != s.Steady {
@@ -126,9 +143,9 @@ func (l ledger) puts(want records) (ops []etcd.Op) {
 }
 
 // status returns the part of an agent's status that the fleet gets.
-func (n *Node) status(s control.Status, labels fleet.Labels) fleet.Status {
+func (n *Node) status(s control.Status, me self) fleet.Status {
 	out := fleet.Status{
-		Labels: labels, Version: n.conf.Version, Revision: s.Revision, Pin: s.Pin, Signed: n.conf.Signed, Failures: s.Failures,
+		Labels: me.Labels, FactsErr: me.FactsErr, Version: n.conf.Version, Revision: s.Revision, Pin: s.Pin, Signed: n.conf.Signed, Failures: s.Failures,
 		Stale: fleet.Clip(s.Stale), ConfigErr: fleet.Clip(s.ConfigErr), Paused: s.Paused, FrozenUntil: s.FrozenUntil, Drift: len(s.Drifted),
 	}
 	for _, d := range s.Drifted[:min(len(s.Drifted), 5)] {
@@ -147,32 +164,4 @@ func (n *Node) status(s control.Status, labels fleet.Labels) fleet.Status {
 		}
 	}
 	return out
-}
-
-// Publish tells the fleet of a run that no agent made. b may be nil. A failure is only
-// logged, since the next run tries again.
-func (n *Node) Publish(ctx context.Context, b *Briefing, o Outcome, s control.Status) {
-	if b != nil {
-		b.snapshot.keep()
-	}
-	me := n.learn(ctx, load[self](n, "self"), o)
-	save(n, "self", me)
-	var l ledger
-	err := n.trouble()
-	if err == nil {
-		l, err = n.audit(ctx)
-	}
-	if err == nil {
-		if ops := l.puts(n.selfRecords(me)); len(ops) > 0 {
-			_, err = n.Txn(ctx, nil, ops...)
-		}
-	}
-	if err == nil { // a running agent speaks for itself
-		s.LastRun, s.Revision = o.Record.Brief(), o.Record.Revision
-		status := etcd.Put(n.Key(fleet.Statuses, n.conf.Node), fleet.Encode(n.status(s, me.Labels)), 0)
-		_, err = n.Txn(ctx, []etcd.Cond{etcd.Absent(n.One(fleet.Alive, n.conf.Node))}, status)
-	}
-	if err != nil {
-		n.log.Warn("cannot tell the fleet of this run", "error", err)
-	}
 }

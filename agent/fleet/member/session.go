@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -163,7 +164,8 @@ func (m *Member) wanted() records {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	s, me := m.agentStatus(), m.conf.Node
-	status := m.status(s, m.self.Labels)
+	s.LastRun = cmp.Or(m.mishap, s.LastRun)
+	status := m.status(s, m.self)
 	status.Unhealthy, status.Running = fleet.Clip(m.sickness), s.State == control.Running && time.Since(s.Since) >= longRun
 	want := maps.Clone(m.records)
 	want[m.Key(fleet.Statuses, me)] = fleet.Encode(status)

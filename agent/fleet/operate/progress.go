@@ -19,7 +19,10 @@ type Rollout struct {
 	Since  time.Time `json:"since"` // when that was, or when it ended
 	Stages []Stage   `json:"stages"`
 	// Later counts the nodes that were silent or paused at the start, and follow once it is done.
-	Later    int             `json:"later"`
+	Later int `json:"later"`
+	// Behind counts those of them that have yet to, and Held those of these that are paused or frozen.
+	Behind   int             `json:"behind"`
+	Held     int             `json:"held"`
 	Failures []fleet.Failure `json:"failures"`
 
 	Selection   string     `json:"selection,omitempty"`
@@ -48,6 +51,9 @@ type Part struct {
 	Detail string `json:"detail,omitempty"`
 }
 
+// Succeeded reports whether r is done. A rollback is not, while it leaves running nodes on what it was to undo.
+func (r *Rollout) Succeeded() bool { return r.State == fleet.Done && (!r.Rollback || r.Held == 0) }
+
 func (v *Survey) describeRollout(reports map[string]*fleet.Report) {
 	c, p := v.course, v.course.Progress
 	if c.Rollout == nil {
@@ -65,14 +71,20 @@ func (v *Survey) describeRollout(reports map[string]*fleet.Report) {
 			continue
 		}
 		if n.Part = (&Part{Revision: t.To}); t.Stage < 0 || t.Stage >= len(r.Stages) {
-			r.Later++
+			if r.Later++; n.Revision != t.To {
+				if r.Behind++; n.held() {
+					r.Held++
+				}
+			}
 			continue
 		}
 		part, stage := n.Part, &r.Stages[t.Stage]
-		if part.Stage = t.Stage + 1; c.Active() && c.Invites(t) {
+		// One that has begun to change things goes on after the rollout has ended.
+		begun := c.Reached(t) && n.Pin == t.To
+		if part.Stage = t.Stage + 1; c.Active() && c.Invites(t) || begun && n.Revision != t.To {
 			part.Phase = fleet.Converging
 		}
-		if report := reports[n.Name]; report != nil && report.Rollout == c.ID && (c.Active() || report.Phase != fleet.Converging) {
+		if report := reports[n.Name]; report != nil && report.Rollout == c.ID && (c.Active() || begun || report.Phase != fleet.Converging) {
 			part.Phase, part.Detail = report.Phase, oneLine(report.Detail)
 		}
 		// A node that has timed out says nothing of that itself.

@@ -33,7 +33,8 @@ type Enrolment struct {
 
 func role(f *fleet.Fleet, name string) string { return "simmer/" + f.Name + "/" + name }
 
-// Enrol makes users, and the roles that they need. It takes etcd's root role.
+// Enrol makes users, and the roles that they need, in place of any that they had in the fleet.
+// It takes etcd's root role.
 func Enrol(ctx context.Context, f *fleet.Fleet, e Enrolment, users []string) error {
 	for _, name := range users {
 		if err := checkUser(name); err != nil {
@@ -60,7 +61,7 @@ func Enrol(ctx context.Context, f *fleet.Fleet, e Enrolment, users []string) err
 		}
 		password, err := e.password(name)
 		if err == nil {
-			err = f.SetUser(ctx, name, password, roles...)
+			err = f.SetUser(ctx, name, password, role(f, ""), roles...)
 		}
 		if err != nil {
 			return fmt.Errorf("cannot enrol %s: %w", name, err)

@@ -6,15 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
-	"golang.org/x/crypto/ssh"
-
 	"simmer/agent/fleet"
 	"simmer/agent/fleet/etcd"
-	"simmer/agent/source"
 )
 
 // A Pace says how carefully a rollout goes.
@@ -37,7 +33,10 @@ func newDraft(v *Survey, pace Pace) *draft {
 		ID: 1, Soak: pace.Soak.Seconds(), Timeout: pace.Timeout.Seconds(), Base: v.course.Usual(), Started: fleet.Act{By: pace.By, At: time.Now().UTC()},
 	}}
 	if v.course.Rollout != nil {
-		d.rollout.ID = v.course.ID + 1
+		// A node that has missed a rollback needs its permit, whatever has been rolled out since.
+		if d.rollout.ID = v.course.ID + 1; v.course.Permit.Lasts(time.Now()) {
+			d.rollout.Permit = v.course.Permit
+		}
 	}
 	return d
 }
@@ -56,9 +55,13 @@ func (d *draft) settled(n *Node) fleet.Target {
 
 // stage gives each node its stage.
 func (d *draft) stage(pace Pace) (err error) {
-	var ready []string
+	var ready, held []string
 	for _, n := range d.all {
-		if _, moves := d.moves[n.Name]; moves && !n.Is(Silent) && !n.Is(Paused) && !n.Is(Frozen) {
+		switch _, moves := d.moves[n.Name]; {
+		case !moves:
+		case n.held():
+			held = append(held, n.Name)
+		case !n.Is(Silent):
 			ready = append(ready, n.Name)
 		}
 	}
@@ -70,6 +73,9 @@ func (d *draft) stage(pace Pace) (err error) {
 	}
 	if d.rollout.Stages, err = pace.Stages.sizes(len(ready)); err != nil {
 		return err
+	}
+	if !d.rollout.Rollback && len(held) > slices.Max(d.rollout.Stages) {
+		return fmt.Errorf("%d nodes are paused or frozen (%s), and would all move at once, which is more than any stage; resume them, or leave them out with --state ok", len(held), some(held))
 	}
 	d.rollout.MaxFailures = int(pace.MaxFailures.of(len(ready)))
 	inStableOrder(ready)
@@ -96,7 +102,8 @@ func (d *draft) commit(ctx context.Context, f *fleet.Fleet) error {
 	errRival := errors.New(`somebody else has changed the rollout meanwhile; see "simmer fleet rollout status"`)
 	preparing, current, record := f.Key(fleet.Preparing), f.Key(fleet.Current), fleet.Encode(d.rollout)
 	unchanged := etcd.ModifiedAt(current, d.course.Modified)
-	claim, err := f.Txn(ctx, []etcd.Cond{unchanged}, etcd.Put(preparing, fleet.Encode(d.rollout.Started), 0))
+	// A rival's Targets have this same id, so none may be left that the survey did not show.
+	claim, err := f.Txn(ctx, []etcd.Cond{unchanged, etcd.UnchangedSince(f.All(fleet.Targets), d.revision)}, etcd.Put(preparing, fleet.Encode(d.rollout.Started), 0))
 	if err != nil || !claim.OK {
 		return cmp.Or(err, errRival)
 	}
@@ -188,87 +195,4 @@ type ended struct{ fleet.Course }
 
 func (e ended) Error() string {
 	return fmt.Sprintf("rollout %d is not running, but %s", e.ID, e.Progress.State)
-}
-
-// A Retreat says where a rollback goes.
-type Retreat struct {
-	// To, unless it is "", takes the place of the revision that each node had before.
-	To string
-	// Key, which may be nil, signs for nodes that have trusted signers.
-	Key ssh.Signer
-}
-
-// Rollback returns the nodes that the last rollout has moved, and aborts it if it is
-// running. It is a rollout itself, which no failure stops, and Rollback returns its id.
-func Rollback(ctx context.Context, f *fleet.Fleet, r Retreat, pace Pace) (int, error) {
-	// It is drafted twice, so that one that cannot work leaves the rollout running.
-	d, err := draftRollback(ctx, f, r, pace)
-	if err == nil && d.course.Active() {
-		if err = Abort(ctx, f, pace.By); err == nil || errors.As(err, new(ended)) {
-			d, err = draftRollback(ctx, f, r, pace)
-		}
-	}
-	if err != nil {
-		return 0, err
-	}
-	return d.rollout.ID, d.commit(ctx, f)
-}
-
-func draftRollback(ctx context.Context, f *fleet.Fleet, r Retreat, pace Pace) (*draft, error) {
-	v, err := Take(ctx, f, Selection{})
-	if err != nil {
-		return nil, err
-	}
-	c := v.course
-	if c.Rollout == nil {
-		return nil, ErrNoRollout
-	}
-	if r.To == "" && slices.ContainsFunc(slices.Collect(maps.Values(v.targets)), func(t *fleet.Target) bool { return t.Rollout > c.ID }) {
-		return nil, errors.New("a later rollout was cut off before it began, and has overwritten where nodes came from; name the revision with --to")
-	}
-	d := newDraft(v, pace)
-	if d.rollout.Rollback, d.rollout.Selection, d.rollout.Base = true, c.Selection, c.Base; c.Selection == "" {
-		d.rollout.Base = cmp.Or(r.To, c.Base)
-	}
-	from, to, signed := map[string]bool{c.Revision: true}, map[string]bool{d.rollout.Base: c.Selection == ""}, 0
-	for _, n := range v.all {
-		t, home := v.targets[n.Name], ""
-		switch {
-		case t != nil && t.Rollout >= c.ID:
-			home = cmp.Or(r.To, t.Home)
-		case t == nil && c.Selection == "": // it has joined since
-			home = d.rollout.Base
-		}
-		returned := c.Rollback && c.Progress.State == fleet.Done
-		if home == "" || (returned || !c.Reached(t)) && cmp.Or(n.Pin, home) == home && n.Revision == home {
-			continue
-		}
-		d.moves[n.Name] = fleet.Target{To: home, Home: home, Hold: true}
-		if from[n.Revision], from[n.Pin], to[home] = true, true, true; n.Signed {
-			signed++
-		}
-	}
-	homes := set(to)
-	switch {
-	case len(d.moves) == 0 && c.Rollback:
-		return nil, fmt.Errorf("rollout %d has already returned each node; to go further back, add --to", c.ID)
-	case len(d.moves) == 0:
-		return nil, fmt.Errorf("rollout %d has moved no node that had an earlier revision; to name one, add --to", c.ID)
-	case r.To == "" && !c.Rollback && slices.Equal(homes, []string{c.Revision}):
-		return nil, fmt.Errorf("its nodes had that same revision before rollout %d; name an earlier one with --to", c.ID)
-	case r.Key != nil:
-		if d.rollout.Permit, err = source.SignPermit(r.Key, set(from), homes, time.Now()); err != nil {
-			return nil, err
-		}
-	case signed > 0:
-		return nil, errors.New("these nodes have trusted signers, and go back only on a signer's word; name an SSH key with --key")
-	}
-	if len(homes) == 1 {
-		d.rollout.Revision = homes[0]
-	}
-	return d, d.stage(pace)
-}
-
-func set(members map[string]bool) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(members)), func(s string) bool { return s == "" || !members[s] })
 }

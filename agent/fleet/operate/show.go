@@ -177,6 +177,9 @@ func (p Printer) Slots(v *Survey) {
 }
 
 func (r *Rollout) style() terminal.Style {
+	if r.State == fleet.Done && r.Behind > 0 {
+		return terminal.Yellow
+	}
 	return map[string]terminal.Style{fleet.Running: terminal.Cyan, fleet.Done: terminal.Green, fleet.Halted: terminal.Red, fleet.Aborted: terminal.Yellow}[r.State]
 }
 
@@ -188,6 +191,8 @@ func (r *Rollout) Headline() string {
 	}
 	at := fmt.Sprintf("stage %d of %d", r.Stage, len(r.Stages))
 	switch {
+	case r.State == fleet.Done && r.Behind > 0:
+		return fmt.Sprintf("%s is done, with %s yet to follow.", text, terminal.Count(r.Behind, "node"))
 	case r.State == fleet.Done:
 		return text + " is done."
 	case r.State == fleet.Halted:
@@ -227,10 +232,12 @@ func (p Printer) Rollout(v *Survey) {
 	p.line(terminal.Faint, "Started %s%s, for %s; soak %v, max failures %d.", r.Started.At.Local().Format(time.DateTime), by(r.Started),
 		cmp.Or(r.Selection, "the whole fleet"), fleet.Seconds(r.Soak), r.MaxFailures)
 	members := make([][]string, len(r.Stages)+1)
-	var holdups []string
+	var holdups, held []string
 	for _, n := range where(v.all, func(n *Node) bool { return n.Part != nil }) {
 		members[n.Part.Stage] = append(members[n.Part.Stage], n.Name)
 		switch part := n.Part; {
+		case r.State == fleet.Done && part.Stage == 0 && n.held() && n.Revision != part.Revision:
+			held = append(held, fmt.Sprintf("%s is on %s: %s", n.Name, short(n.Revision), n.Detail))
 		case r.State != fleet.Running || part.Phase == "" || part.Phase == fleet.Failed:
 		case n.Is(Silent):
 			holdups = append(holdups, n.Name+": it is silent")
@@ -253,6 +260,7 @@ func (p Printer) Rollout(v *Survey) {
 	}
 	p.list(terminal.Red, "Failed:", failures)
 	p.list(terminal.Yellow, "Waiting for:", holdups)
+	p.list(terminal.Yellow, `Held back, until "simmer fleet resume" or the end of their pause or freeze window:`, held)
 	if r.State == fleet.Running && r.Steward == "" && v.Taken.Sub(r.Since) > time.Minute {
 		p.list(terminal.Yellow, "Waiting for:", []string{"a steward: some agent that is running must be enrolled without --no-steward"})
 	}

@@ -77,6 +77,8 @@ type Node struct {
 // Is reports whether a condition holds of n.
 func (n *Node) Is(condition string) bool { return slices.Contains(n.Conditions, condition) }
 
+func (n *Node) held() bool { return n.Is(Paused) || n.Is(Frozen) }
+
 // A Slot is one that is taken.
 type Slot struct {
 	Throttle string `json:"throttle"`
@@ -202,6 +204,9 @@ func describe(name string, stored []byte, alive bool, holding []string, now time
 	}
 	if n.ConfigErr != "" && failure == "" {
 		failure = "its new settings were refused: " + n.ConfigErr
+	}
+	if n.FactsErr != "" && failure == "" {
+		failure = "its facts cannot be gathered: " + n.FactsErr
 	}
 	add := func(condition string, is bool, detail func() string) {
 		if is {

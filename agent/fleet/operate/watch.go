@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"simmer/agent/fleet"
+	"simmer/internal/terminal"
 )
 
 // Watch prints the fleet until ctx ends: over and over on a terminal, whose rows height
@@ -78,6 +79,9 @@ func Await(ctx context.Context, f *fleet.Fleet, id int, say func(line string)) e
 		r := v.Rollout
 		if r == nil || id != 0 && r.ID != id || r.State != fleet.Running {
 			return false
+		}
+		if said == "" && r.Later > 0 {
+			say(fmt.Sprintf("In no stage, and to follow once it is done: %s, silent, paused or frozen.", terminal.Count(r.Later, "node")))
 		}
 		if line := cmp.Or(v.Error, r.Headline()); line != said {
 			say(line)

@@ -1,0 +1,98 @@
+//go:build system && linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"simmer/test/etcdtest"
+)
+
+// program commits a fact's program with the next recipe.
+func (r *fleetRig) program(name, script string) {
+	name = "repo/cookbooks/app/facts.d/" + name
+	r.write(name, "#!/bin/sh\n"+strings.ReplaceAll(script, "@", r.dir)+"\n")
+	must(r, os.Chmod(r.dir+"/"+name, 0o755))
+}
+
+// stayOn checks that nodes have a version, and that a run leaves them on it.
+func (r *fleetRig) stayOn(version string, nodes ...string) {
+	r.Helper()
+	r.settle(nodes...)
+	r.fleet(0, "nothing to do", "trigger --wait "+strings.Join(nodes, " "))
+	r.allHave(version, nodes...)
+}
+
+func TestFleetHaltStopsANodeThatCouldNotFetch(t *testing.T) {
+	r := newFleetRig(t, etcdtest.Options{})
+	r.commit(versioned("one"))
+	nodes := r.startAll(2)
+	bad := r.commit(versioned("bad"))
+	must(t, os.Rename(r.dir+"/repo", r.dir+"/away"))
+	r.fleet(1, "halted at stage 1.*cannot fetch", "rollout --soak 0s "+bad)
+	must(t, os.Rename(r.dir+"/away", r.dir+"/repo"))
+	r.stayOn("one", nodes...)
+}
+
+func TestFleetHaltEmptiesAThrottlesQueue(t *testing.T) {
+	r := newFleetRig(t, etcdtest.Options{})
+	recipe := func(version, wait string) string {
+		return fmt.Sprintf(`file(OUT, content = %q, throttle = throttle("db", until = "test ! -e @/stuck", timeout = "1h", wait = %q))
+health_check("app", "! grep -q bad %%s" %% OUT, timeout = "1s")`, version, wait)
+	}
+	r.commit(recipe("one", "2h"))
+	nodes := r.startAll(3)
+
+	// The node that fails its health check keeps its slot, though the throttle's own check passes.
+	r.fleet(1, "halted", "rollout --stages 100% --soak 0s "+r.commit(recipe("bad", "100ms")))
+	broken := r.having("bad", nodes)
+	r.fleet(0, "db +"+broken[0], "throttle")
+	r.fleet(0, "Freed", "throttle free db "+broken[0])
+	r.stayOn("one", except(nodes, broken[0])...)
+	r.fleet(0, "is done", "rollout rollback")
+
+	// Those who are waiting in the midst of a run give up too.
+	r.write("stuck", "")
+	r.fleet(0, "", "rollout --stages 100% --soak 0s --detach "+r.commit(recipe("two", "1h")))
+	r.eventually("one has moved", func() bool { return len(r.having("two", nodes)) > 0 })
+	first := r.having("two", nodes)[0]
+	for _, node := range except(nodes, first) {
+		r.await(node+".log", "waits up to 1h.*held by "+first)
+	}
+	r.fleet(0, "was aborted.*1 converging, 2 not moved", "rollout abort")
+	r.remove("stuck")
+	r.stayOn("two", first)
+	r.stayOn("one", except(nodes, first)...)
+}
+
+func TestFleetAbortStopsASignedNodeThatIsCompiling(t *testing.T) {
+	needTool(t, "ssh-keygen")
+	r := newFleetRig(t, etcdtest.Options{})
+	r.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "key")
+	r.write("signers", "ops "+r.read("key.pub"))
+	r.env = append(r.env, "SIMMER_SIGNERS="+r.dir+"/signers")
+	r.program("slow.sh", "while test -e @/slow; do echo yes > @/compiling; sleep 0.1; done; echo a=b")
+	publish := func(version, serial string) {
+		r.commit(versioned(version) + "\nA = facts['a']")
+		r.says(0, "", "publish", "--repo", "repo", "--key", "key", "--serial", serial, "www")
+	}
+	publish("one", "100")
+	r.startAll(1, "--repo", r.dir+"/www/bundle.release")
+	publish("two", "200")
+	for _, orders := range [][]string{{"rollout abort"}, {"pause", "rollout abort"}} {
+		r.remove("compiling")
+		r.write("slow", "")
+		r.fleet(0, "", "rollout 200 --detach")
+		r.await("compiling", "yes")
+		for _, order := range orders {
+			r.fleet(0, "", order)
+		}
+		r.remove("slow")
+		r.says(0, "", r.as("web1", "trigger", "--dry-run")...) // which waits for the run in progress
+		r.fleet(0, "", "resume")
+		r.stayOn("one", "web1")
+	}
+}
