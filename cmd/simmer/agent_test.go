@@ -217,6 +217,7 @@ func TestAgentUpgradesItselfAndTellsSystemd(t *testing.T) {
 	n.await("log", "cause=trigger.*takes over.*has started.*converged: 1 changed run=3")
 	n.says(0, fmt.Sprint("process ", n.process.Process.Pid), "status")
 	n.await("heard", "READY=1.*READY=1.*WATCHDOG=1")
+	n.await("heard", "STATUS=idle; last run: 1 changed")
 	n.signal(syscall.SIGTERM)
 	must(t, n.process.Wait())
 	n.await("heard", "STATUS=idle; last run: 1 changed.*STOPPING=1")
