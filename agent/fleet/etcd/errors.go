@@ -126,7 +126,7 @@ func diagnose(err error) fault {
 		}
 		return fault{op.Err.Error(), true}
 	// net/http has words of its own, and no exported error, for a connection that closes while it is being set up.
-	case network, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), strings.Contains(err.Error(), "http2: client conn"):
+	case network, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), strings.Contains(err.Error(), "http2: client conn "):
 		return fault{reason: "it closed the connection; if etcd is running, check the scheme and the client certificate"}
 	}
 	return fault{terminal.Safe(err.Error()), errors.Is(err, errNotEtcd)}
