@@ -38,7 +38,7 @@ func (l *loop) checkDrift() {
 	o.Prune, o.Whole = false, false
 	look := o
 	look.State.DryRun, look.KeepGoing = true, true
-	found, err := l.execute(l.work, suspects.Plan, look, nil)
+	found, err := l.execute(l.work, suspects.Plan, look)
 	if err != nil {
 		l.conf.Log.Warn("cannot check for drift", "error", err)
 		return
@@ -73,7 +73,7 @@ func (l *loop) checkDrift() {
 		l.tracker.Observe(e, false)
 		logEvent(l.conf.Log, e, false)
 	}
-	result, err := l.execute(l.work, drifted.Plan, o, nil)
+	result, err := l.execute(l.work, drifted.Plan, o)
 	if err == nil {
 		l.tracker.Repaired(drifted, result)
 	}

@@ -23,7 +23,15 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 	record := &history.Record{Cause: cause, Reason: r.Reason, Node: l.conf.Node, Began: time.Now()}
 	l.conf.Log.Debug("a run begins", "cause", cause)
 
-	work, briefing, err := l.load(r, before.Pin)
+	use := source.Use{Pin: before.Pin}
+	var briefing *member.Briefing
+	if l.fleet != nil {
+		briefing = l.fleet.Brief(l.soft)
+		use = briefing.Use
+		use.DryRun = true // it is for the move to store the revision
+	}
+	use.Pin, use.Persist = cmp.Or(r.Revision, use.Pin), r.Revision == ""
+	work, err := l.conf.Load(l.soft, use)
 	// Asking the fleet and fetching take time, in which a person may pause, or a window open.
 	if why, _ := l.held(time.Now()); why != "" && !r.Force && !r.DryRun {
 		frozen, record.Reason = true, why
@@ -62,7 +70,7 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 	}
 	l.missed = frozen && !record.Quiet() && (work == nil || !work.Options.State.DryRun)
 	// The fleet starts a run when a throttle has room, so a wait needs no retry.
-	excused := record.OnlyWaits() || l.soft.Err() != nil && (result == nil || result.Failed == 0)
+	excused := record.OnlyWaits() || move.Withdrawn() || l.soft.Err() != nil && (result == nil || result.Failed == 0)
 	l.update(func(s *control.Status) {
 		if s.LastRun, s.Node = record.Brief(), record.Node; record.OK() {
 			s.Failures, s.LastSuccess = 0, time.Now()
@@ -77,7 +85,9 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 		}
 		l.timetable.Plan(time.Now(), s.Failures)
 	})
-	l.retrying = false
+	if l.retrying = false; move.Withdrawn() { // drift is to be measured against the revision that stays
+		l.owed = "rollout"
+	}
 	l.describe()
 	status, _ := l.Status()
 	if err := l.files.SetStatus(status); err != nil {
@@ -85,21 +95,6 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 	}
 	l.self.actOn(l.hard, l.conf.Log, record, before.LastRun)
 	return record
-}
-
-// load readies a run's revision. In a fleet it stores nothing, which is left to a member.Move.
-func (l *loop) load(r *request, pin string) (work *Work, briefing *member.Briefing, err error) {
-	for use := (source.Use{Pin: pin}); ; work.Close() {
-		if l.fleet != nil {
-			briefing = l.fleet.Brief(l.soft)
-			use = briefing.Use
-			use.DryRun = true
-		}
-		use.Pin, use.Persist = cmp.Or(r.Revision, use.Pin), r.Revision == ""
-		if work, err = l.conf.Load(l.soft, use); err != nil || briefing == nil || r.DryRun || !briefing.Withdrawn(l.soft) {
-			return work, briefing, err
-		}
-	}
 }
 
 func noteStale(s *control.Status, why error) {
@@ -126,9 +121,6 @@ func (l *loop) carryOut(work *Work, r *request, frozen bool, move *member.Move) 
 		l.tracker.Follow(work.Plan)
 	}
 	tell := func(e converge.Event) {
-		if !dry {
-			move.Observe(e)
-		}
 		if follow {
 			l.tracker.Observe(e, dry)
 		}
@@ -144,12 +136,12 @@ func (l *loop) carryOut(work *Work, r *request, frozen bool, move *member.Move) 
 		warn(warning.Error())
 	}
 	o := work.Options
-	o.State.DryRun, o.Events = dry, tell
+	o.State.DryRun, o.Events, o.Consent = dry, tell, move.Consent()
 	o.State.Waiting = func(holder string) {
 		tell(converge.Event{Kind: converge.Logged, Level: slog.LevelInfo, Text: "waiting for " + holder})
 	}
-	result, err := l.execute(work, work.Plan, o, move)
-	if move.End(result); follow {
+	result, err := l.execute(work, work.Plan, o)
+	if follow {
 		l.applied = !dry && !move.Pending()
 	}
 	if err == nil && !dry {
@@ -162,11 +154,9 @@ func (l *loop) carryOut(work *Work, r *request, frozen bool, move *member.Move) 
 	return result, err
 }
 
-func (l *loop) execute(work *Work, p *plan.Plan, o converge.Options, move *member.Move) (*converge.Result, error) {
+func (l *loop) execute(work *Work, p *plan.Plan, o converge.Options) (*converge.Result, error) {
 	o.Stop = l.soft.Done()
-	if work.Job.Slots = nil; move != nil {
-		work.Job.Slots = move
-	} else if l.fleet != nil {
+	if work.Job.Slots = nil; l.fleet != nil {
 		work.Job.Slots = l.fleet
 	}
 	return work.Job.Converge(l.self.context(l.hard), p, o)

@@ -43,10 +43,14 @@ func SignPermit(key ssh.Signer, from, to []string, now time.Time) (*Permit, erro
 	return &Permit{message, string(signature)}, nil
 }
 
-// Lasts reports whether p, which may be nil, claims to be of use at a time. It checks no signature.
-func (p *Permit) Lasts(now time.Time) bool {
+// Claims returns the revisions that p, which may be nil, says that it leads from and to.
+// They are empty once it has expired. It checks no signature.
+func (p *Permit) Claims(now time.Time) (from, to []string) {
 	var t terms
-	return p != nil && decode([]byte(p.Message), &t) == nil && !now.After(t.Until)
+	if p == nil || decode([]byte(p.Message), &t) != nil || now.After(t.Until) {
+		return nil, nil
+	}
+	return t.From, t.To
 }
 
 // excuse overrules why, if that refuses the revision id for its age and p, which may be

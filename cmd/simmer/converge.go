@@ -86,21 +86,13 @@ func (a *app) carryOut(soft, hard context.Context, compiled *compile.Result, r r
 	if err = cmp.Or(err, a.openFleet(a.console.Log)); err != nil {
 		return err
 	}
-	move := a.fleet.move
-	if move != nil {
-		a.job.Slots = move
-	} else if a.fleet.node != nil {
-		a.job.Slots = a.fleet.node
+	if a.fleet.node != nil {
+		a.job.Slots, r.Consent = a.fleet.node, a.fleet.move.Consent()
 	}
 	view := a.console.StartRun(r.State.DryRun)
-	r.Stop, r.AllDiffs = soft.Done(), a.display.Verbose
-	r.Events = func(e converge.Event) {
-		if view.Event(e); !r.State.DryRun { // the repo's own settings may have made it one
-			move.Observe(e)
-		}
-	}
+	r.Stop, r.Events, r.AllDiffs = soft.Done(), view.Event, a.display.Verbose
 	result, err := a.job.Converge(hard, selected, r.Options)
-	if move.End(result); err == nil && keep != nil && !r.State.DryRun {
+	if err == nil && keep != nil && !r.State.DryRun {
 		if err := keep(); err != nil {
 			a.console.Log.Debug("the compile is not cached", "error", err)
 		}

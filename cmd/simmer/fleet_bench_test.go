@@ -64,7 +64,7 @@ func (s *simulated) Trigger(ctx context.Context, _ control.Request, _ func(conve
 	defer s.running.Unlock()
 	_ = s.change(func(s *control.Status) { s.State, s.Since = control.Running, time.Now() })
 	record, b := &history.Record{Cause: "schedule", Began: time.Now(), Revision: strings.Repeat("a", 40)}, s.Brief(ctx)
-	if b.Use.FleetPin != "" && !b.Withdrawn(ctx) {
+	if now, _ := s.Status(); b.Use.FleetPin != "" && (b.Use.FleetPin == now.Revision || b.Confirm(ctx) == nil) {
 		record.Revision, _ = b.Use.Pin, s.Pin(b.Use.Pin)
 	}
 	_, _ = s.Held(ctx)

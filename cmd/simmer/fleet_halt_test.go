@@ -22,7 +22,7 @@ func (r *fleetRig) program(name, script string) {
 func (r *fleetRig) stayOn(version string, nodes ...string) {
 	r.Helper()
 	r.settle(nodes...)
-	r.fleet(0, "nothing to do", "trigger --wait "+strings.Join(nodes, " "))
+	r.fleet(0, "", "trigger --wait "+strings.Join(nodes, " "))
 	r.allHave(version, nodes...)
 }
 
@@ -40,7 +40,8 @@ func TestFleetHaltStopsANodeThatCouldNotFetch(t *testing.T) {
 func TestFleetHaltEmptiesAThrottlesQueue(t *testing.T) {
 	r := newFleetRig(t, etcdtest.Options{})
 	recipe := func(version, wait string) string {
-		return fmt.Sprintf(`file(OUT, content = %q, throttle = throttle("db", until = "test ! -e @/stuck", timeout = "1h", wait = %q))
+		return fmt.Sprintf(`wait_for("groundwork", command = "rm %%s.looked || { touch %%s.looked; false; }" %% (OUT, OUT), interval = "10ms")
+file(OUT, content = %q, throttle = throttle("db", until = "test ! -e @/stuck", timeout = "1h", wait = %q))
 health_check("app", "! grep -q bad %%s" %% OUT, timeout = "1s")`, version, wait)
 	}
 	r.commit(recipe("one", "2h"))
@@ -66,6 +67,50 @@ health_check("app", "! grep -q bad %%s" %% OUT, timeout = "1s")`, version, wait)
 	r.remove("stuck")
 	r.stayOn("two", first)
 	r.stayOn("one", except(nodes, first)...)
+	r.fleet(0, "No node is inside", "throttle")
+}
+
+func TestFleetAbortStopsANodeThatIsInspecting(t *testing.T) {
+	r := newFleetRig(t, etcdtest.Options{})
+	recipe := func(version string) string {
+		return `execute("true", only_if = "while test -e @/slow; do echo yes > @/inspecting; sleep 0.1; done; false")` + "\n" + versioned(version)
+	}
+	r.commit(recipe("one"))
+	r.startAll(1, "--keep-going", "--fleet-timeout", "1s")
+	two := r.commit(recipe("two"))
+	meanwhile := func(act func(), want string) {
+		t.Helper()
+		r.remove("inspecting")
+		r.write("slow", "")
+		r.fleet(0, "", "rollout --soak 0s --detach "+two)
+		r.await("inspecting", "yes")
+		act()
+		r.remove("slow")
+		r.await("web1.log", want+".*converged: nothing to do")
+		r.allHave("one", "web1")
+	}
+	meanwhile(func() { r.fleet(0, "1 not moved", "rollout abort") }, "the rollout has ended meanwhile")
+	r.settle("web1")
+	meanwhile(func() { r.etcd.Freeze(0) }, "cannot tell whether the rollout goes on")
+	r.etcd.Thaw(0)
+	r.await("out/web1", "two")
+}
+
+func TestFleetAbortLosesNoRestart(t *testing.T) {
+	r := newFleetRig(t, etcdtest.Options{})
+	r.commit(restarted("one"))
+	r.startAll(1)
+	r.commit(restarted("two"))
+	r.write("out/cron.sick", "")
+	r.says(1, "keeps its slot", r.as("cron", "converge")...)
+	r.fleet(0, "waiting for a throttle", "trigger web1 --wait")
+
+	// The revision that it never takes has no such restart.
+	r.fleet(0, "", "rollout --detach "+r.commit(`file(OUT + ".new", throttle = throttle("db", wait = "100ms"))`)+" web1")
+	r.await("web1.log", "not converged yet[^\n]*cause=rollout")
+	r.fleet(0, "was aborted", "rollout abort")
+	r.fleet(0, "Freed", "throttle free db cron")
+	r.await("out/web1.running", "two")
 }
 
 func TestFleetAbortStopsASignedNodeThatIsCompiling(t *testing.T) {

@@ -24,8 +24,13 @@ func TestFleetSteersANodeOnATimer(t *testing.T) {
 
 	r.fleet(0, "the order waits", "pause cron --reason work")
 	r.fleet(0, "is done, with 1 node yet to follow", "rollout --soak 0s "+r.commit(versioned("two")))
+	r.remove("out/cron")
+	r.write("out/cron/in-the-way", "") // so that it fails before it changes anything
+	r.says(1, "failed", r.as("cron", "converge")...)
 	timer("not converging.*work")
 	r.selects("--state paused", "cron")
+	r.fleet(0, "1 node yet to follow", "rollout status")
+	r.remove("out/cron")
 	r.fleet(0, "the order waits", "resume cron")
 	timer("1 changed")
 	r.says(0, "", r.as("cron", "pause", "--reason", "mine")...) // which the old order does not end
@@ -54,6 +59,13 @@ health_check("app", "test ! -e %s.unwell" % OUT, timeout = "100ms")`)
 	r.says(0, "Converged", r.as("cron", "converge")...)
 	r.startAll(1)
 	r.await("out/web1.peers", "cron web1")
+	r.fleet(0, "No node is inside", "throttle")
+
+	// A restart that has left the plan is kept, as under any run list, but keeps no slot.
+	r.commit(strings.Replace(restarted("two"), `"cp"`, `"false"`, 1))
+	r.says(1, "keeping the slot", r.as("cron", "converge")...)
+	r.commit(strings.Replace(restarted("three"), `"restart"`, `"reload"`, 1))
+	r.says(0, "it is kept", r.as("cron", "converge")...)
 	r.fleet(0, "No node is inside", "throttle")
 }
 
@@ -129,6 +141,12 @@ if node.name == "web1":
 	r.await("out/web1", "web1:80 web2:81")
 	r.fleet(0, "", "trigger web2 --force")
 	r.await("out/web1", "web1:80 web2:80")
+
+	r.start("web3", "--dry-run")
+	r.selects("", "web1", "web2", "web3")
+	r.eventually("it has run", func() bool { return r.survey("web3").Nodes[0].LastRun != nil })
+	r.says(0, "Converged", r.as("web3", "converge")...)
+	r.await("out/web1", "web3:80")
 
 	// One fleet's answers are not another's.
 	r.write("config.yaml", r.read("config.yaml")+"fleet_name: other\n")

@@ -183,10 +183,12 @@ func TestFleetRollbackIsSigned(t *testing.T) {
 	r.fleet(0, "2 ok. 2 on 100", "status")
 	r.fleet(0, "is done", "rollout 300 --soak 0s")
 
-	// A node that misses a rollback can still follow it, after a later rollout to others.
+	// A node that misses a rollback can still follow it, after later rollouts and rollbacks.
 	r.fleet(0, "", "pause web2")
 	r.fleet(1, "back to 100, is done, with 1 node yet to follow.*fleet resume.*web2 is on 300", "rollout rollback --key key")
-	r.fleet(0, "is done", "rollout 100 --soak 0s web1")
+	r.fleet(0, "is done", "rollout 200 --soak 0s web1")
+	r.fleet(0, "is done", "rollout rollback --key key")
+	r.fleet(0, "is done", "rollout 100 --soak 0s")
 	r.fleet(0, "", "resume web2")
 	r.await("out/web2", "one")
 	r.allHave("one", nodes...)

@@ -107,7 +107,7 @@ func (a *app) tellFleet(ctx context.Context, r runFlags, p *plan.Plan, result *c
 	record.Finish(result, nil)
 	status, _ := a.client().Status(ctx) // the run is worth telling without it
 	if status.Revision = record.Revision; a.fleet.move.Pending() {
-		status.Revision = a.fleet.move.From()
+		status.Revision = status.Pin
 	}
 	a.fleet.node.Publish(ctx, a.fleet.briefing, member.Outcome{Record: &record, Job: &a.job, Plan: p, Whole: r.Whole}, status)
 }

@@ -116,10 +116,7 @@ func (a *app) loadPolicy(ctx context.Context, cmd *cobra.Command, spec source.Sp
 	if a.warnOfFleet(); err != nil {
 		return nil, err
 	}
-	if moving && a.fleet.briefing.Withdrawn(ctx) {
-		policy.Close()
-		return a.loadPolicy(ctx, cmd, spec, dryRun)
-	} else if moving {
+	if moving {
 		a.beginMove(ctx, policy)
 	}
 	a.job = policy.Job

@@ -76,6 +76,11 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 	if err := cmp.Or(t.checkPruning(proposed.Op), t.markSecretWrite(proposed.Op)); err != nil {
 		return err
 	}
+	if !proposed.Incidental && proposed.Op != nil {
+		if err := t.consent(); err != nil {
+			return err
+		}
+	}
 	if !proposed.Incidental {
 		t.noteAbsence(ctx)
 		if err := t.openDebts(); err != nil {

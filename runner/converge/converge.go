@@ -41,6 +41,9 @@ type Options struct {
 	// Stop, once closed, ends the run before its next step. Cancelling the context
 	// instead also kills the command that is running.
 	Stop <-chan struct{}
+	// Consent, which may be nil, is asked once in a real run: before its first change that is
+	// more than groundwork, or when it has got through its steps without one. An error stops it.
+	Consent func() error
 	// Events, which may be nil, is told what happens. Calls never overlap.
 	Events func(Event)
 }
@@ -58,6 +61,7 @@ type run struct {
 	masks     plan.Masker
 	result    *Result
 
+	denial   error // Consent's
 	done     int
 	steps    map[string]*plan.Step     // by key; see step
 	wholes   map[*plan.Step]*plan.Step // of each part; filled in with steps
@@ -120,6 +124,9 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	r.mainOrder(ctx)
 	r.machine.Unstage()
 	r.drain(ctx)
+	if r.result.OK() && r.result.Waiting == nil {
+		_ = r.consent() // the result has it
+	}
 	r.dropStrays()
 	r.judgeOrphans(ctx)
 	r.fail(r.saveOwned())
@@ -178,6 +185,20 @@ func (r *run) failToo(err error) {
 
 var errInterrupted = errors.New("the run was interrupted")
 
+// consent returns an error if the run may change nothing. Once it may, r.Consent is nil.
+func (r *run) consent() error {
+	if r.Consent == nil || r.dry || r.denial != nil {
+		return r.denial
+	}
+	if err := r.Consent(); err != nil {
+		r.fail(err)
+		r.denial, r.result.Interrupted = heldUp{err.Error()}, true
+	} else {
+		r.Consent = nil
+	}
+	return r.denial
+}
+
 // cancelOnStop calls cancel if the run is asked to stop before ctx ends.
 func (r *run) cancelOnStop(ctx context.Context, cancel func()) {
 	select {
@@ -192,7 +213,7 @@ func (r *run) stopping(ctx context.Context) bool {
 	select {
 	case <-r.Stop:
 	default:
-		if ctx.Err() == nil || errors.As(context.Cause(ctx), new(timeout)) {
+		if r.denial == nil && (ctx.Err() == nil || errors.As(context.Cause(ctx), new(timeout))) {
 			return false
 		}
 	}

@@ -78,11 +78,11 @@ func (r *run) canTake(s *plan.Step, action string) bool {
 }
 
 // dropStrays forgets the debts whose targets have left the node's plan. Only a
-// run of the whole run list can tell that they have.
+// run of the whole run list can tell that they have, and only of a plan that the node keeps.
 func (r *run) dropStrays() {
 	for _, d := range r.queue.strays {
 		text := fmt.Sprintf("an earlier run owes %s of %s, which this plan cannot do", d.Action, d.Target)
-		if r.plan.Partial || r.dry || r.result.Interrupted {
+		if r.plan.Partial || r.dry || r.result.Interrupted || r.Consent != nil {
 			r.warn(text + "; it is kept until a run of the node's whole run list")
 			continue
 		}

@@ -86,6 +86,9 @@ func (r *run) unfinished() map[string]string {
 			blame(deed{s, debt.Action}, r.around(s), math.MaxInt, "is still owed", true)
 			continue
 		}
+		if r.Whole && r.plan.Partial { // it is kept for another run list, which may never run
+			continue
+		}
 		for name := range r.throttling.stays { // the part of the plan that it is in may be inside any
 			if why[name] == "" {
 				why[name] = fmt.Sprintf("%s of %s is still owed", debt.Action, debt.Target)
@@ -149,7 +152,7 @@ func (r *run) leave(ctx context.Context) {
 		for _, name := range slices.Sorted(maps.Keys(r.throttling.stays)) {
 			switch s, throttle := r.stay(name), r.plan.Throttle(name); {
 			case !s.inherited && !s.held && s.entry == 0:
-			case !s.inherited && s.entry == 0 && !r.stopping(ctx): // another throttle refused the turn that took it
+			case !s.inherited && s.entry == 0 && (r.denial != nil || !r.stopping(ctx)): // the turn that took it could not go on
 				r.free(ctx, name)
 			case throttle == nil:
 				unnamed = append(unnamed, name)

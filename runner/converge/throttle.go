@@ -127,6 +127,9 @@ func (t *turn) enter(ctx context.Context) error {
 			}
 		}
 	}
+	if err := t.consent(); err != nil { // only now, since a queue can outlast it
+		return err
+	}
 	if t.Slots != nil && !t.dry {
 		if err := t.noteSlots(slices.Concat(t.throttling.noted, names)); err != nil {
 			return fmt.Errorf("cannot record its slot, so nothing was changed: %w", err)

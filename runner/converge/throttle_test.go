@@ -296,3 +296,25 @@ health_check("h", "cat $DIR/key; false")`)
 		t.Errorf("a plan with nothing to check gives %v", checks)
 	}
 }
+
+func TestConsent(t *testing.T) {
+	for recipe, log := range map[string]string{
+		`log("no change"); step("a", ignore_failure = True, retries = 1); step("b")`: "",
+		`bundle("b", parts = ["p", "q"], ignore_failure = True)`:                     "",
+		`step("a", throttle = db); step("b")`:                                        "+db -db",
+		`step("a", not_if = "true"); health_check("h", passes("h"))`:                 "",
+	} {
+		t.Run("", func(t *testing.T) {
+			r, asked := newRig(t, db+recipe), 0
+			result := r.run(converge.Options{KeepGoing: true, Consent: func() error { asked++; return errors.New("not now") }}, log, "failed")
+			if asked != 1 || result.Error != "not now" {
+				t.Errorf("asked %d times, with the error %q", asked, result.Error)
+			}
+			r.job.Slots = nil
+			_, err := r.job.Converge(t.Context(), r.compile(), converge.Options{Consent: func() error { asked++; return nil }})
+			if err != nil || asked != 2 {
+				t.Errorf("asked %d times in two runs, with the error %v", asked, err)
+			}
+		})
+	}
+}

@@ -3,48 +3,32 @@ package member
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"simmer/agent/source"
-	"simmer/runner/converge"
 )
 
-// moves reports whether the fleet sends the node away from a revision that it has.
-func (b *Briefing) moves() bool {
-	return b.Use.FleetPin != "" && b.here != "" && b.Use.FleetPin != b.here
-}
-
-// Withdrawn asks the fleet again, and reports whether it has taken back a move, as it does
-// when a rollout halts.
-func (b *Briefing) Withdrawn(ctx context.Context) bool {
-	if !b.moves() {
-		return false
-	}
-	v, err := b.snapshot.look(ctx)
-	return err == nil && v.course.Destination(v.target, b.here) != b.Use.FleetPin
-}
-
-// A Move is one real run's way to the revision that the fleet names. It is made when the run
-// first changes something, or ends well without. Until then the node stores nothing of the
-// new revision, so a rollout that halts leaves it on the old one.
+// A Move is one real run's way to the revision that the fleet names. The node stores nothing
+// of a new one until the run is about to change something, and asks the fleet again then.
+// So a rollout that halts leaves it on the old one, however long it has compiled or queued.
 type Move struct {
-	*Node
+	node     *Node
 	ctx      context.Context
 	briefing *Briefing
 	policy   *source.Policy
 	pin      func(revision string) error
-	pending  bool
-}
 
-var _ converge.Slots = (*Move)(nil)
+	pending, withdrawn bool
+}
 
 // Begin starts a real run of a policy that was loaded as for a dry one, and is nil if that
 // failed. pin stores the node's revision.
 func (b *Briefing) Begin(ctx context.Context, policy *source.Policy, pin func(revision string) error) *Move {
-	m := &Move{Node: b.snapshot.Node, ctx: ctx, briefing: b, policy: policy, pin: pin}
-	switch {
-	case !b.moves():
-		m.store(b.Use.FleetPin)
-	case policy != nil && policy.Stale == nil && policy.Revision.ID == b.Use.FleetPin:
+	m := &Move{node: b.snapshot.Node, ctx: ctx, briefing: b, policy: policy, pin: pin}
+	switch to := b.Use.FleetPin; {
+	case to == "" || b.here == "" || to == b.here:
+		m.store(to)
+	case policy != nil && policy.Stale == nil && policy.Revision.ID == to:
 		m.pending = true
 		m.unstored(pin(b.here)) // or it would go by its last run, which is about to be of the new revision
 	default: // the fetch has failed, or the node's own setting names another revision
@@ -65,34 +49,41 @@ func (m *Move) store(revision string) {
 
 func (m *Move) unstored(err error) {
 	if err != nil {
-		m.log.Warn("cannot store the node's revision", "error", err)
+		m.node.log.Warn("cannot store the node's revision", "error", err)
 	}
 }
 
 // Pending reports whether m, which may be nil, has yet to be made.
 func (m *Move) Pending() bool { return m != nil && m.pending }
 
-// From returns the revision that the node had.
-func (m *Move) From() string { return m.briefing.here }
+// Withdrawn reports whether m, which may be nil, has stopped its run.
+func (m *Move) Withdrawn() bool { return m != nil && m.withdrawn }
 
-// Observe takes each event of the run. m may be nil.
-func (m *Move) Observe(e converge.Event) {
-	if m.Pending() && e.Kind == converge.Changing && e.Change.Op != "" {
-		m.store(m.briefing.Use.FleetPin)
+// Consent returns that of the run's converge.Options. m may be nil.
+func (m *Move) Consent() func() error {
+	if !m.Pending() {
+		return nil
+	}
+	return func() error {
+		if !m.pending {
+			return nil
+		}
+		err := m.briefing.Confirm(m.ctx)
+		if m.withdrawn = err != nil; !m.withdrawn {
+			m.store(m.briefing.Use.FleetPin)
+		}
+		return err
 	}
 }
 
-// End takes the run's result. Either may be nil.
-func (m *Move) End(r *converge.Result) {
-	if m.Pending() && r != nil && r.OK() && !r.DryRun && len(r.Waiting) == 0 {
-		m.store(m.briefing.Use.FleetPin)
+// Confirm returns an error unless the fleet still names the same revision.
+func (b *Briefing) Confirm(ctx context.Context) error {
+	v, err := b.snapshot.look(ctx)
+	if err != nil {
+		return fmt.Errorf("the node stays on its revision, since it cannot tell whether the rollout goes on: %w", err)
 	}
-}
-
-var errWithdrawn = errors.New("the rollout has ended meanwhile, so the node stays on its revision")
-
-// Acquire implements converge.Slots. A queue can outlast a rollout, and those who have only
-// waited must not file through it afterwards.
-func (m *Move) Acquire(ctx context.Context, throttle string, most int, patience <-chan struct{}, waiting func(why string)) error {
-	return m.acquire(ctx, throttle, most, patience, waiting, func(ctx context.Context) bool { return m.pending && m.briefing.Withdrawn(ctx) })
+	if v.course.Destination(v.target, b.here) != b.Use.FleetPin {
+		return errors.New("the node stays on its revision, since the rollout has ended meanwhile")
+	}
+	return nil
 }

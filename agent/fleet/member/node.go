@@ -129,7 +129,7 @@ func (n *Node) Brief(ctx context.Context, pin, revision string) *Briefing {
 	if to := v.course.Destination(v.target, here); to != "" {
 		b.Use.Pin, b.Use.FleetPin = to, to
 	}
-	if c := v.course; c.Rollout != nil && (c.Rollback || !c.Invites(v.target)) { // only a rollback leads back
+	if c := v.course; c.Rollout != nil && (!c.Invites(v.target) || v.target.To == v.target.Home) { // only a rollback makes an older revision a node's home
 		b.Use.Permit = c.Permit
 	}
 	return b

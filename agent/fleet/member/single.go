@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -34,7 +35,7 @@ func (n *Node) Heed(ctx context.Context, files control.Files) error {
 		return err
 	}
 	s, err := files.Status()
-	if err == nil {
+	if s.Revision = cmp.Or(s.Pin, s.Revision); err == nil { // its last run may have been of one that it did not take
 		answer := etcd.Put(n.Key(fleet.Answers, n.conf.Node, fleet.PauseOrder), fleet.Encode(fleet.Answer{ID: order.ID, Done: true}), 0)
 		n.untold(n.standIn(ctx, n.status(s, load[self](n, "self")), answer))
 	}
@@ -46,7 +47,7 @@ func (n *Node) Publish(ctx context.Context, b *Briefing, o Outcome, s control.St
 	if b != nil {
 		b.snapshot.keep()
 	}
-	if (s.State == control.Idle || s.State == control.Running) && holdOf(s) == "" {
+	if (s.State == control.Idle || s.State == control.Running) && holdOf(s) == "" && (s.LastRun == nil || !s.LastRun.DryRun()) {
 		return // an agent is about to undo whatever differs from its own plan
 	}
 	me := n.learn(ctx, load[self](n, "self"), o)

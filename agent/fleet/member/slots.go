@@ -78,14 +78,9 @@ func (q *queuer) wait(ctx context.Context, r room) bool {
 
 // Acquire implements converge.Slots.
 func (n *Node) Acquire(ctx context.Context, throttle string, most int, patience <-chan struct{}, waiting func(why string)) error {
-	return n.acquire(ctx, throttle, most, patience, waiting, func(context.Context) bool { return false })
-}
-
-// acquire asks withdrawn whenever there is room, and gives up if it holds.
-func (n *Node) acquire(ctx context.Context, throttle string, most int, patience <-chan struct{}, waiting func(why string), withdrawn func(context.Context) bool) error {
 	first, cancel := n.briefly(ctx)
 	defer cancel()
-	r, why := n.claim(first, throttle, most, withdrawn)
+	r, why := n.claim(first, throttle, most)
 
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
@@ -96,7 +91,7 @@ func (n *Node) acquire(ctx context.Context, throttle string, most int, patience 
 		case <-ctx.Done():
 		}
 	}()
-	for q, told := new(queuer), ""; why != nil && !errors.Is(why, errWithdrawn); {
+	for q, told := new(queuer), ""; why != nil; {
 		if why.Error() != told {
 			told = why.Error()
 			waiting(told)
@@ -105,7 +100,7 @@ func (n *Node) acquire(ctx context.Context, throttle string, most int, patience 
 			break
 		}
 		// A claim that is cut off may still land. The node then holds the slot for its next run.
-		next, err := n.claim(ctx, throttle, most, withdrawn)
+		next, err := n.claim(ctx, throttle, most)
 		if err != nil && ctx.Err() != nil {
 			break
 		}
@@ -116,7 +111,7 @@ func (n *Node) acquire(ctx context.Context, throttle string, most int, patience 
 
 // claim takes a slot if there is room. The write goes through only if nobody has claimed
 // any slot since the count was made, which is what keeps the count true.
-func (n *Node) claim(ctx context.Context, throttle string, most int, withdrawn func(context.Context) bool) (room, error) {
+func (n *Node) claim(ctx context.Context, throttle string, most int) (room, error) {
 	n.mu.Lock()
 	clash := n.clash
 	n.mu.Unlock()
@@ -128,9 +123,6 @@ func (n *Node) claim(ctx context.Context, throttle string, most int, withdrawn f
 		r, err := n.room(ctx)
 		if err == nil {
 			err = r.admits(throttle, most)
-		}
-		if err == nil && withdrawn(ctx) {
-			err = errWithdrawn
 		}
 		if err != nil {
 			return r, err

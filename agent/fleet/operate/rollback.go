@@ -74,7 +74,8 @@ func draftRollback(ctx context.Context, f *fleet.Fleet, r Retreat, pace Pace) (*
 	case r.To == "" && r.Selection.String() == "" && !c.Rollback && slices.Equal(homes, []string{c.Revision}):
 		return nil, fmt.Errorf("its nodes had that same revision before rollout %d; name an earlier one with --to", c.ID)
 	case r.Key != nil:
-		if d.rollout.Permit, err = source.SignPermit(r.Key, set(from), homes, time.Now()); err != nil {
+		d.addLatecomers(from, to)
+		if d.rollout.Permit, err = source.SignPermit(r.Key, set(from), set(to), time.Now()); err != nil {
 			return nil, err
 		}
 	case signed:
@@ -84,6 +85,16 @@ func draftRollback(ctx context.Context, f *fleet.Fleet, r Retreat, pace Pace) (*
 		d.rollout.Revision = homes[0]
 	}
 	return d, d.stage(pace)
+}
+
+// addLatecomers adds the way back of each node that has yet to use the permit which a new one replaces.
+func (d *draft) addLatecomers(from, to map[string]bool) {
+	oldFrom, oldTo := d.course.Permit.Claims(time.Now())
+	for _, n := range d.all {
+		if t := d.settled(n); !t.Hold && n.Revision != t.Home && slices.Contains(oldFrom, n.Revision) && slices.Contains(oldTo, t.Home) {
+			from[n.Revision], to[t.Home] = true, true
+		}
+	}
 }
 
 // home returns the revision that a selected node goes back to, or "" if it stays. t may be nil.

@@ -33,8 +33,9 @@ func newDraft(v *Survey, pace Pace) *draft {
 		ID: 1, Soak: pace.Soak.Seconds(), Timeout: pace.Timeout.Seconds(), Base: v.course.Usual(), Started: fleet.Act{By: pace.By, At: time.Now().UTC()},
 	}}
 	if v.course.Rollout != nil {
+		d.rollout.ID = v.course.ID + 1
 		// A node that has missed a rollback needs its permit, whatever has been rolled out since.
-		if d.rollout.ID = v.course.ID + 1; v.course.Permit.Lasts(time.Now()) {
+		if from, _ := v.course.Permit.Claims(time.Now()); from != nil {
 			d.rollout.Permit = v.course.Permit
 		}
 	}
