@@ -61,17 +61,21 @@ func (a *Agent) operate(soft, hard context.Context, manager *Manager, me *self) 
 	l.adopt()
 	l.describe()
 	manager.Ready()
-	defer context.AfterFunc(soft, func() {
+	stopping := sync.OnceFunc(func() {
 		manager.tell("STOPPING=1")
 		a.update(func(s *control.Status) {
 			if s.State != control.Stopped {
 				s.State = control.Stopping
 			}
 		})
-	})()
+	})
+	defer context.AfterFunc(soft, stopping)()
 	var publisher sync.WaitGroup
 	publisher.Go(func() { a.publish(manager) })
 	err := l.run()
+	if soft.Err() != nil { // an idle agent can be gone before that goroutine has run
+		stopping()
+	}
 	close(a.ended)
 	l.reports.flush(l.conf.ReportTimeout)
 	a.update(func(s *control.Status) { s.State, s.NextRun = control.Stopped, time.Time{} })
