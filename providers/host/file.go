@@ -138,6 +138,9 @@ func (f *File) TryLock() (bool, error) {
 	return err == nil, err
 }
 
+// Unlock gives up the lock at once. Closing may not, since a child between fork and exec shares the file.
+func (f *File) Unlock() error { return f.do(Call{Verb: CallUnlock}) }
+
 // Close closes the file.
 func (f *File) Close() error { return f.do(Call{Verb: CallClose}) }
 

@@ -55,6 +55,7 @@ const (
 	CallGetXattrs Verb = "getxattrs" // gives Xattrs
 	CallSetXattr  Verb = "setxattr"  // Other, Data; nil Data removes it
 	CallLock      Verb = "lock"      // fails with EWOULDBLOCK if another holds it
+	CallUnlock    Verb = "unlock"    //
 	CallUmask     Verb = "umask"     // gives N
 	CallSpawn     Verb = "spawn"     // Context, Process; gives the exit status as N
 )
@@ -184,6 +185,8 @@ func perform(c *Call) (r Reply, err error) {
 		err = setXattr(fd, c.Other, c.Data)
 	case CallLock:
 		err = unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB)
+	case CallUnlock:
+		err = unix.Flock(fd, unix.LOCK_UN)
 	case CallUmask:
 		// The mask can be read only by setting it. A file that another
 		// goroutine makes in between errs on the private side.

@@ -213,7 +213,7 @@ func (d *Dir) release() {
 		l.close()
 	}
 	if d.lock != nil {
-		_ = d.lock.Close() // nothing that matters was written to it
+		_, _ = d.lock.Unlock(), d.lock.Close() // nothing that matters was written to it
 		d.lock = nil
 	}
 }
