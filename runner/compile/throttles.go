@@ -28,7 +28,7 @@ func throttleBuiltins() []builtin {
 				"Inside are the resources given here, named as for `before`, those whose `throttle` property names it, and the actions that `notify` names it for.\n\n" +
 				"A node takes a slot just before its first such change, and waits up to `wait` for one. Without a slot a delayed notification stays owed, and anything else stops the run. " +
 				"The slot is freed at the end of the run, once `until` passes: a command, `exists(path)` or a list of them, tried for up to `timeout`. " +
-				"With no `until`, the node's health checks stand in. " +
+				"The node's health checks must pass too. " +
 				"A node that fails keeps its slot. Without a fleet the node acts at once, and still waits for `until`.",
 			Example: "db = throttle(\"db\", max = 1, until = \"pg_isready\")\nconf = file(\"/etc/postgresql/tuning.conf\", content = \"work_mem = 64MB\\n\")\n" +
 				"notify(conf, service(\"postgresql\"), action = \"restart\", throttle = db)",
