@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -93,21 +92,6 @@ func (m *Mirror) Copy() (Copy, error) {
 		c[family] = slices.SortedFunc(maps.Values(keys), func(a, b etcd.KV) int { return strings.Compare(a.Key, b.Key) })
 	}
 	return c, m.err
-}
-
-// AwaitChange returns once a key in one of the spans has changed since a revision, or else says why it cannot tell.
-func (f *Fleet) AwaitChange(ctx context.Context, since int64, spans ...etcd.Span) error {
-	errChanged := errors.New("changed")
-	ctx, end := context.WithCancelCause(ctx)
-	defer end(nil)
-	var watching sync.WaitGroup
-	for _, s := range spans {
-		watching.Go(func() { end(f.Watch(ctx, s, since, func([]etcd.Event) { end(errChanged) })) })
-	}
-	if watching.Wait(); errors.Is(context.Cause(ctx), errChanged) {
-		return nil
-	}
-	return context.Cause(ctx)
 }
 
 // Ring leaves a value in a channel that has room for one, unless one is there.

@@ -116,9 +116,7 @@ func TestFleetAbortLosesNoRestart(t *testing.T) {
 func TestFleetAbortStopsASignedNodeThatIsCompiling(t *testing.T) {
 	needTool(t, "ssh-keygen")
 	r := newFleetRig(t, etcdtest.Options{})
-	r.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "key")
-	r.write("signers", "ops "+r.read("key.pub"))
-	r.env = append(r.env, "SIMMER_SIGNERS="+r.dir+"/signers")
+	r.trust()
 	r.program("slow.sh", "while test -e @/slow; do echo yes > @/compiling; sleep 0.1; done; echo a=b")
 	publish := func(version, serial string) {
 		r.commit(versioned(version) + "\nA = facts['a']")

@@ -91,6 +91,14 @@ func (r *fleetRig) commit(recipe string) string {
 	return r.git("rev-parse", "HEAD")
 }
 
+// trust makes an SSH key in the file "key", which is then the nodes' only signer.
+func (r *fleetRig) trust() {
+	r.Helper()
+	r.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "key")
+	r.write("signers", "ops "+r.read("key.pub"))
+	r.env = append(r.env, "SIMMER_SIGNERS="+r.dir+"/signers")
+}
+
 // as returns a command line of a node's.
 func (r *fleetRig) as(node, command string, args ...string) []string {
 	return append([]string{command, "--node", node, "--state-dir", r.dir + "/state/" + node, "--repo", "file://" + r.dir + "/repo"}, args...)

@@ -155,11 +155,8 @@ notify(file(OUT, content = VERSION), restart, action = "run", throttle = whole)`
 func TestFleetRollbackIsSigned(t *testing.T) {
 	needTool(t, "ssh-keygen")
 	r := newFleetRig(t, etcdtest.Options{})
-	for _, key := range []string{"key", "stranger"} {
-		r.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key)
-	}
-	r.write("signers", "ops "+r.read("key.pub"))
-	r.env = append(r.env, "SIMMER_SIGNERS="+r.dir+"/signers")
+	r.trust()
+	r.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "stranger")
 	publish := func(version, serial, key string) {
 		r.commit(versioned(version))
 		r.says(0, "", "publish", "--repo", "repo", "--key", key, "--serial", serial, "www")

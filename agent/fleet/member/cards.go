@@ -71,12 +71,7 @@ func (m *Member) latestRoll(q peers.Query) roll {
 // watchCards keeps searches.latest. A node whose recipes do not search watches nothing.
 func (m *Member) watchCards(ctx context.Context) error {
 	defer m.update(func() { m.searches.latest = nil })
-	queries := func() (all []peers.Query) {
-		for q := range m.searches.used {
-			all = append(all, q)
-		}
-		return all
-	}
+	queries := func() []peers.Query { return slices.Collect(maps.Keys(m.searches.used)) }
 	for {
 		var watched []peers.Query
 		if !m.await(ctx, func() bool { watched = queries(); return len(watched) > 0 }) {

@@ -209,8 +209,9 @@ func (m *Member) Repaired(r *history.Record) {
 		switch {
 		case interrupted(r):
 		case !r.OK() || len(r.Result.Waiting) > 0:
-			if m.mishap = r.Brief(); faultOf(r, "") != "" && m.part.converged() {
-				m.failPart(faultOf(r, ""))
+			m.mishap = r.Brief()
+			if fault := faultOf(r, ""); fault != "" && m.part.converged() {
+				m.failPart(fault)
 			}
 		case len(r.Result.Owed)+len(r.Result.Holding) == 0:
 			m.mishap = nil

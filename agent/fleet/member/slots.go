@@ -70,7 +70,9 @@ type queuer struct{ spread time.Duration }
 
 func (q *queuer) wait(ctx context.Context, r room) bool {
 	if r.Node != nil {
-		_ = r.AwaitChange(ctx, r.revision, r.All(fleet.Slots)) // after a failure too, it is time to look again
+		watch, end := context.WithCancel(ctx)
+		_ = r.Watch(watch, r.All(fleet.Slots), r.revision, func([]etcd.Event) { end() }) // after a failure too, it is time to look again
+		end()
 	}
 	q.spread = min(max(q.spread*3/2, 20*time.Millisecond), 10*time.Second)
 	return sleep(ctx, rand.N(q.spread))

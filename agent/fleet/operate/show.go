@@ -80,6 +80,14 @@ func (n *Node) NeedsPerson() bool {
 	return slices.ContainsFunc([]string{Failing, Unhealthy, Silent, Drifted}, n.Is)
 }
 
+// Changes says how much n's last run changed, or returns "" if nothing.
+func (n *Node) Changes() string {
+	if r := n.LastRun; r != nil && r.Changed > 0 && !r.DryRun {
+		return fmt.Sprintf("%d changed", r.Changed)
+	}
+	return ""
+}
+
 // Status prints a line for each node, and then the sums.
 func (p Printer) Status(v *Survey) {
 	nodes := v.Nodes
@@ -88,16 +96,14 @@ func (p Printer) Status(v *Survey) {
 	}
 	rows := [][]string{{"NODE", "STATE", "REVISION", "ENVIRONMENT", "LAST RUN", "DETAIL"}}
 	for _, n := range nodes {
-		when, detail := "never", n.Detail
-		if r := n.LastRun; r != nil {
-			if when = ago(r.Began, v.Taken); detail == "" && r.Changed > 0 && !r.DryRun {
-				detail = fmt.Sprintf("%d changed", r.Changed)
-			}
+		when := "never"
+		if n.LastRun != nil {
+			when = ago(n.LastRun.Began, v.Taken)
 		}
 		if n.Running {
 			when = "running"
 		}
-		rows = append(rows, []string{n.Name, strings.Join(n.Conditions, ","), short(n.Revision), cmp.Or(n.Environment, "-"), when, detail})
+		rows = append(rows, []string{n.Name, strings.Join(n.Conditions, ","), short(n.Revision), cmp.Or(n.Environment, "-"), when, cmp.Or(n.Detail, n.Changes())})
 	}
 	if len(nodes) > 0 {
 		p.table(rows, func(i int) terminal.Style {
@@ -205,6 +211,11 @@ func (r *Rollout) Headline() string {
 	return fmt.Sprintf("%s is at %s: %s.", text, at, r.Stages[r.Stage-1])
 }
 
+// Terms says whom r is for, and how carefully it goes.
+func (r *Rollout) Terms() string {
+	return fmt.Sprintf("for %s; soak %v, max failures %d", cmp.Or(r.Selection, "the whole fleet"), fleet.Seconds(r.Soak), r.MaxFailures)
+}
+
 func by(a fleet.Act) string {
 	if a.By == "" {
 		return ""
@@ -229,8 +240,7 @@ func (s Stage) String() string {
 func (p Printer) Rollout(v *Survey) {
 	r := v.Rollout
 	p.line(r.style(), "%s", r.Headline())
-	p.line(terminal.Faint, "Started %s%s, for %s; soak %v, max failures %d.", r.Started.At.Local().Format(time.DateTime), by(r.Started),
-		cmp.Or(r.Selection, "the whole fleet"), fleet.Seconds(r.Soak), r.MaxFailures)
+	p.line(terminal.Faint, "Started %s%s, %s.", r.Started.At.Local().Format(time.DateTime), by(r.Started), r.Terms())
 	members := make([][]string, len(r.Stages)+1)
 	var holdups, held []string
 	for _, n := range where(v.all, func(n *Node) bool { return n.Part != nil }) {

@@ -2,7 +2,6 @@ package page
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -97,10 +96,8 @@ func newRow(n *operate.Node) row {
 	if p := n.Part; p != nil && p.Phase != fleet.Passed {
 		r.Phase, r.Detail = p.Phase, cmp.Or(r.Detail, p.Detail)
 	}
-	if run := n.LastRun; run != nil {
-		if r.Ran = run.Began.Unix(); r.Detail == "" && run.Changed > 0 && !run.DryRun {
-			r.Detail = fmt.Sprintf("%d changed", run.Changed)
-		}
+	if n.LastRun != nil {
+		r.Ran, r.Detail = n.LastRun.Began.Unix(), cmp.Or(r.Detail, n.Changes())
 	}
 	return r
 }
@@ -122,9 +119,8 @@ func newRollout(r *operate.Rollout) *rollout {
 	if r == nil {
 		return nil
 	}
-	shown := &rollout{Rollout: *r, Headline: r.Headline()}
+	shown := &rollout{Rollout: *r, Headline: r.Headline(), Terms: r.Terms()}
 	shown.Failures = firstFew(r.Failures)
-	shown.Terms = fmt.Sprintf("for %s; soak %v, max failures %d", cmp.Or(r.Selection, "the whole fleet"), fleet.Seconds(r.Soak), r.MaxFailures)
 	for _, stage := range r.Stages {
 		shown.Progress = append(shown.Progress, stage.String())
 	}
