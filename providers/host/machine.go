@@ -126,6 +126,8 @@ func (m *Machine) Apply(ctx context.Context, op Op, j Journal, output func(Strea
 		err = cannot("link", op.Path, a.at(op.Path, func(p place) error { return a.link(p, op) }))
 	case SetMeta:
 		err = cannot("update", op.Path, a.at(op.Path, func(p place) error { return a.setMeta(p, op) }))
+	case Backup:
+		err = cannot("back up", op.Path, a.at(op.Path, func(p place) error { return a.backUpTree(ctx, p) }))
 	case Run:
 		err = a.command(ctx, op, output)
 	case Contact:

@@ -7,7 +7,7 @@ import (
 )
 
 // An Op is one change to the machine, as data: a Write, Mkdir, Remove, Link,
-// SetMeta, Run, Batch or Contact, by value. Paths are absolute.
+// SetMeta, Backup, Run, Batch or Contact, by value. Paths are absolute.
 type Op interface {
 	// Touches returns the paths that the Op may change, each with all below it,
 	// or reports that it may change anything.

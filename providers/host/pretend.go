@@ -26,7 +26,7 @@ func (m *Machine) pretend(ctx context.Context, op Op) error {
 	case Run:
 		_, err := m.prepare(ctx, op.Command)
 		return err
-	case Contact:
+	case Contact, Backup:
 		return nil
 	}
 	return fmt.Errorf("cannot apply a %T", op)
