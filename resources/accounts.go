@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 const highestID = 1<<32 - 2
@@ -94,6 +95,7 @@ func userType() *Type {
 			{Name: "inactive", Kind: Int, Coerce: fromDigits, Check: between(-1, 99999), Doc: "For how many days an expired password is still taken. -1 means for ever."},
 		},
 		Refused: []Refusal{{"salt", `The hash in "password" holds its own salt. Remove it.`}},
+		Manages: managesUser,
 		Example: `user("deploy", comment = "Releases", shell = "/bin/bash", manage_home = True, groups = ["www-data"])`,
 	}
 }
@@ -129,6 +131,29 @@ func groupType() *Type {
 				}
 			}
 		},
+		Manages: managesGroup,
 		Example: `group("docker", system = True, members = ["deploy"], excluded_members = ["guest"])`,
 	}
+}
+
+// accountFiles are what useradd and its like keep, each with a copy that ends in "-".
+func accountFiles() []claim.Claim {
+	var claims []claim.Claim
+	for _, name := range []string{"passwd", "shadow", "group", "gshadow", "subuid", "subgid"} {
+		claims = append(claims, using(claim.File, "/etc/"+name, "/etc/"+name+"-")...)
+	}
+	return claims
+}
+
+func managesUser(r Declared) []claim.Claim {
+	account := r.claim(claim.Owns, claim.User, "username", "uid", "gid", "comment", "home", "shell", "password")
+	claims := []claim.Claim{account, r.claim(claim.Expects, claim.Folder, "home")}
+	if r.flag("manage_home") { // the one that it has now, which may be moved or deleted
+		claims = append(claims, claim.Claim{Thing: claim.Folder, Name: ".", Home: account.Name, Role: claim.Uses})
+	}
+	return append(claims, accountFiles()...)
+}
+
+func managesGroup(r Declared) []claim.Claim {
+	return append([]claim.Claim{r.claim(claim.Owns, claim.Group, "group_name", "gid")}, accountFiles()...)
 }

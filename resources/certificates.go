@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 func keyLengthProp() Prop {
@@ -38,6 +39,7 @@ func privateKeyType(name, kind string, size Prop, example string) *Type {
 			Prop{Name: "force", Kind: Bool, Default: value.Bool(false), Doc: "Replaces a file that is not such a key, instead of failing. A key that fits is never replaced."},
 		),
 		Refused: []Refusal{{"key_pass", noPassphrase}, {"key_cipher", noPassphrase}},
+		Manages: managesPrivateKey,
 		Example: example,
 	}
 }
@@ -82,6 +84,7 @@ func certificateType() *Type {
 			{"extensions", `The certificate suits TLS servers and clients. Put its names in "subject_alt_name".`},
 		},
 		Validate: validateCertificate,
+		Manages:  managesCertificate,
 		Example:  `openssl_x509_certificate("/etc/ssl/shop.crt", common_name = "shop.example.com", key_type = "ec", expire = 90)`,
 	}
 }
@@ -117,4 +120,12 @@ func checkAltNames(v value.Value) error {
 		}
 	}
 	return nil
+}
+
+func managesPrivateKey(r Declared) []claim.Claim { return []claim.Claim{fileClaim(r)} }
+
+func managesCertificate(r Declared) []claim.Claim {
+	key := r.claim(claim.Expects, claim.File, "key_file")
+	key.Follows = true
+	return []claim.Claim{fileClaim(r), key}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 func environmentProp(doc string) Prop {
@@ -30,7 +31,7 @@ func commandProps() Schema {
 		account("group", "The group to run as."),
 		{Name: "umask", Kind: Mode, Doc: "The mask to run under, such as `\"0027\"`."},
 		{Name: "input", Kind: String, Doc: "What the command reads on standard input. If unset, it reads nothing."},
-		{Name: "returns", Kind: Int | List, Of: Int, Default: value.Int(0), Check: notEmpty, Doc: "The exit statuses that mean success."},
+		{Name: "returns", Kind: Int | List, Of: Int, Default: value.Int(0), Check: notEmpty, Public: true, Doc: "The exit statuses that mean success."},
 		{Name: "live_stream", Kind: Bool, Doc: "Whether to show the output as it comes. It is shown unless this is `False` or the resource is `sensitive`; a failure always shows the last of it."},
 		{Name: "default_env", Kind: Bool, Default: value.Bool(false), Doc: "Adds the standard `bin` and `sbin` folders to `PATH`."},
 		{Name: "login", Kind: Bool, Default: value.Bool(false), Doc: "Starts from a login's environment instead of simmer's: only the user's `HOME`, `USER`, `LOGNAME`, `SHELL` and a standard `PATH`."},
@@ -52,6 +53,7 @@ func executeType() *Type {
 		}.With(commandProps()...),
 		Refused: commandRefused(),
 		Timeout: time.Hour,
+		Manages: managesCreated,
 		Example: `execute("make the key", command = ["ssh-keygen", "-N", "", "-f", "/etc/deploy_key"], creates = "/etc/deploy_key")`,
 	}
 }
@@ -68,6 +70,7 @@ func scriptType() *Type {
 		}.With(commandProps()...),
 		Refused: append(commandRefused(), Refusal{"command", `Put the script in "code", or use execute(...).`}),
 		Timeout: time.Hour,
+		Manages: managesCreated,
 		Example: `script("seed", interpreter = "python3", code = "open('/srv/seed', 'w').write('1')", creates = "/srv/seed")`,
 	}
 }
@@ -91,6 +94,7 @@ func logType() *Type {
 			{Name: "message", Kind: String, FromName: true, Doc: "What to print."},
 			{Name: "level", Kind: String, Default: value.String("info"), OneOf: choices("debug", "info", "warn", "error", "fatal"), Doc: "How much it matters. No level fails the run."},
 		},
+		Manages: managesNothing,
 		Example: `log("The site is ready.")`,
 	}
 }
@@ -100,9 +104,19 @@ func notifyGroupType() *Type {
 		Name:    "notify_group",
 		Doc:     "Passes one notification on to several resources. It touches nothing itself.",
 		Actions: []Action{{Nothing, "Waits to be notified."}, {"run", "Counts as a change, and so sends its notifications."}},
+		Manages: managesNothing,
 		Example: `service("nginx")
 service("php-fpm")
 notify_group("web stack", notifies = [("restart", "service[php-fpm]"), ("reload", "service[nginx]")])
 file("/etc/shop.conf", content = "debug = off\n", notifies = [("run", "notify_group[web stack]")])`,
 	}
+}
+
+// managesCreated claims all that a recipe tells of what its command touches.
+func managesCreated(r Declared) []claim.Claim {
+	created := r.claim(claim.Expects, claim.Path, "creates")
+	if created.Name != "" && created.Name[0] != '/' && r.has("cwd") {
+		created.Name = r.text("cwd") + "/" + created.Name
+	}
+	return []claim.Claim{created}
 }

@@ -53,7 +53,7 @@ func Positive(v value.Value) error {
 
 // account is a property that names a user or group.
 func account(name, doc string) Prop {
-	return Prop{Name: name, Kind: String | Int, Check: checkAccount, Doc: doc}
+	return Prop{Name: name, Kind: String | Int, Check: checkAccount, Public: true, Doc: doc}
 }
 
 func checkAccount(v value.Value) error {

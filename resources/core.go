@@ -49,5 +49,6 @@ func (t *Type) Inherit(parent *Type) {
 	if t.Removes == nil {
 		t.Removes, t.Removal, t.Opposed = parent.Removes, parent.Removal, parent.Opposed
 	}
+	t.Manages = parent.Manages
 	t.Refused, t.Source, t.Provider, t.Timeout, t.Validate = parent.Refused, parent.Source, parent.Provider, parent.Timeout, parent.Validate
 }

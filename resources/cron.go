@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 // CronFields returns the properties that make a schedule, in a crontab's order.
@@ -95,7 +96,7 @@ func cronProps(own ...Prop) Schema {
 				return checkCronText(v)
 			},
 		},
-		{Name: "user", Kind: String, Default: value.String("root"), Check: checkAccountNames, Doc: "Who runs it."},
+		{Name: "user", Kind: String, Default: value.String("root"), Check: checkAccountNames, Public: true, Doc: "Who runs it."},
 		cronField("minute", 0, 59, ""), cronField("hour", 0, 23, ""), cronField("day", 1, 31, ""),
 		cronField("month", 1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"),
 		cronField("weekday", 0, 7, "sun mon tue wed thu fri sat"),
@@ -143,6 +144,7 @@ func cronType() *Type {
 		Props:    props,
 		Refused:  cronRefused(),
 		Validate: oneSchedule("time"),
+		Manages:  managesCronJob,
 		Example:  `cron("nightly dump", user = "postgres", hour = 2, minute = 30, command = "pg_dumpall >dump-$(date +%F).sql")`,
 	}
 }
@@ -169,6 +171,23 @@ func cronDType() *Type {
 		),
 		Refused:  append(cronRefused(), Refusal{"random_delay", "Debian's cron ignores it. Use a timer with RandomizedDelaySec, or choose the minute by node."}),
 		Validate: oneSchedule("predefined_value"),
+		Manages:  managesCronFile,
 		Example:  `cron_d("clean-uploads", predefined_value = "@daily", user = "www-data", command = "find /srv/uploads -mtime +7 -delete")`,
 	}
+}
+
+func managesCronJob(r Declared) []claim.Claim {
+	job := r.claim(claim.Owns, "cron job", "cron_name", append(CronFields(), "command", "time")...)
+	job.Part = r.part("user")
+	user := r.text("user")
+	tables := using(claim.File, "/var/spool/cron/"+user, "/var/spool/cron/crontabs/"+user, "/var/spool/cron/tabs/"+user, "/etc/crontabs/"+user)
+	return append([]claim.Claim{job}, tables...)
+}
+
+func managesCronFile(r Declared) []claim.Claim {
+	file := ownFile("/etc/cron.d/" + r.text("cron_name"))
+	if !r.takes("create_if_missing") {
+		file.Sets = append(CronFields(), "command", "predefined_value", "user", "mode")
+	}
+	return []claim.Claim{file}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 // editProps are shared by the partial edits. None takes its path from its name:
@@ -70,6 +71,7 @@ func lineType() *Type {
 				d.Fail("", "Add line = ... or match = ...", "%s does not say which line it means.", d.Label)
 			}
 		},
+		Manages: managesLine,
 		Example: `line("no root login", path = "/etc/ssh/sshd_config", line = "PermitRootLogin no", match = "^#?PermitRootLogin ", verify = "sshd -t -f %{path}")`,
 	}
 }
@@ -94,6 +96,7 @@ func blockType() *Type {
 			{Name: "comment_end", Kind: String, Check: checkOneEditLine, Doc: "What ends one, such as `\"-->\"`."},
 		}.With(anchorProps()...)...),
 		Validate: validateAnchor,
+		Manages:  managesBlock,
 		Example:  `block("backends", path = "/etc/hosts", content = "10.0.0.11 app1\n10.0.0.12 app2\n")`,
 	}
 }
@@ -115,6 +118,7 @@ func settingType() *Type {
 			Prop{Name: "separator", Kind: String, Check: checkOneEditLine, Doc: "What stands between a new INI key and its value, such as `\"=\"`, `\": \"` or `\" \"`. If unset, `=` with the spacing of the file's other keys."},
 		),
 		Validate: validateSetting,
+		Manages:  managesSetting,
 		Example:  `setting("docker log size", path = "/etc/docker/daemon.json", key = "log-opts.max-size", value = "10m", create = True)`,
 	}
 }
@@ -148,4 +152,16 @@ func validateSetting(d *Draft) {
 			}
 		}
 	}
+}
+
+func managesLine(r Declared) []claim.Claim {
+	return []claim.Claim{r.editing("path", "line "+r.part("line", "match", "after", "before"))}
+}
+
+func managesBlock(r Declared) []claim.Claim {
+	return []claim.Claim{r.editing("path", "block "+r.part("marker"), "content")}
+}
+
+func managesSetting(r Declared) []claim.Claim {
+	return []claim.Claim{r.editing("path", "key "+r.part("section", "key"), "value")}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 const defaultBackups = 5
@@ -20,7 +21,7 @@ func placeProps() Schema {
 
 func backupProp(name string) Prop {
 	return Prop{
-		Name: name, Kind: Int, Default: value.Int(defaultBackups), Check: notNegative,
+		Name: name, Kind: Int, Default: value.Int(defaultBackups), Check: notNegative, Public: true,
 		Coerce: func(v value.Value) (value.Value, error) {
 			switch {
 			case v.Kind() != value.BoolKind:
@@ -35,13 +36,13 @@ func backupProp(name string) Prop {
 }
 
 func cookbookProp() Prop {
-	return Prop{Name: "cookbook", Kind: String, Doc: "The cookbook that holds `source`, if not the one that declares the resource. It must be a dependency."}
+	return Prop{Name: "cookbook", Kind: String, Public: true, Doc: "The cookbook that holds `source`, if not the one that declares the resource. It must be a dependency."}
 }
 
 // sourceProp defaults to the last part of the resource's path, and a suffix.
 func sourceProp(kind Kind, suffix, doc string) Prop {
 	return Prop{
-		Name: "source", Kind: kind, Of: String, Doc: doc,
+		Name: "source", Kind: kind, Of: String, Public: true, Doc: doc,
 		DefaultDoc: strings.TrimSuffix("the last part of `path`, and `"+suffix+"`", ", and ``"),
 		DefaultFunc: func(d *Draft) (value.Value, error) {
 			name := d.Props.Get("path").Str()
@@ -87,6 +88,7 @@ func fileType() *Type {
 		Actions: fileActions(),
 		Removes: []string{"delete"},
 		Props:   fileProps().With(Prop{Name: "content", Kind: String, Doc: "The file's bytes. If unset, a new file is empty and an existing one keeps its content."}),
+		Manages: managesFile,
 		Example: `file("/etc/motd", content = "Managed by simmer.\n", owner = "root", mode = "0644")`,
 	}
 }
@@ -109,6 +111,7 @@ func templateType() *Type {
 			{"helpers", "Pass the values in \"variables\", or add filters in a library with template_filter(...)."},
 		},
 		Source:  &Source{Form: Rendered, From: "source", Into: "content", Variables: "variables"},
+		Manages: managesFile,
 		Example: `template("/etc/example.conf", source = "example.conf.j2", variables = {"port": 8080}, mode = "0644")`,
 	}
 }
@@ -125,6 +128,7 @@ func cookbookFileType() *Type {
 		),
 		Refused: []Refusal{{"content", `The content comes from "source". Use file(...) for given content.`}},
 		Source:  &Source{Form: Copied, From: "source", Into: "content"},
+		Manages: managesFile,
 		Example: `cookbook_file("/etc/example.txt", source = "example.txt", mode = "0644")`,
 	}
 }
@@ -178,6 +182,7 @@ func directoryType() *Type {
 				}
 			}
 		},
+		Manages: managesDirectory,
 		Example: `directory("/srv/www/shop", owner = "www-data", mode = "0750", recursive = True)`,
 	}
 }
@@ -207,6 +212,7 @@ func remoteDirectoryType() *Type {
 		),
 		Validate: validatePurge,
 		Source:   &Source{Form: Tree, From: "source", Into: "files"},
+		Manages:  managesRemoteDirectory,
 		Example:  `remote_directory("/srv/www/static", source = "static", files_mode = "0644", purge = True)`,
 	}
 }
@@ -235,6 +241,7 @@ func linkType() *Type {
 				}
 			}
 		},
+		Manages: managesLink,
 		Example: `link("/etc/nginx/sites-enabled/shop", to = "../sites-available/shop")`,
 	}
 }
@@ -244,4 +251,46 @@ func notEmpty(v value.Value) error {
 		return &Mismatch{Problem: "must not be empty"}
 	}
 	return nil
+}
+
+// fileClaim is the claim of a type that has fileProps.
+func fileClaim(r Declared) claim.Claim {
+	c := r.claim(claim.Owns, claim.File, "path", "content", "owner", "group", "mode")
+	c.Follows = r.flag("manage_symlink_source")
+	if r.takes("create_if_missing") {
+		c.Sets = nil
+	}
+	return c
+}
+
+func managesFile(r Declared) []claim.Claim {
+	c := fileClaim(r)
+	c.Exact = !r.takes("touch")
+	return []claim.Claim{c}
+}
+
+func managesDirectory(r Declared) []claim.Claim {
+	c := r.claim(claim.Owns, claim.Folder, "path", "owner", "group", "mode")
+	c.Purges, c.Recursive, c.Exact = r.flag("purge"), r.flag("recursive"), true
+	return []claim.Claim{c}
+}
+
+func managesRemoteDirectory(r Declared) []claim.Claim {
+	claims := managesDirectory(r)
+	claims[0].Exact = false
+	root := claims[0].Name
+	for name, content := range r.Props.Get("files").Map().All() {
+		c := claim.Claim{Thing: claim.File, Name: root + "/" + name, Role: claim.Expects, From: "source"}
+		if content.IsNull() {
+			c.Thing = claim.Folder
+		}
+		claims = append(claims, c)
+	}
+	return claims
+}
+
+func managesLink(r Declared) []claim.Claim {
+	c := r.claim(claim.Owns, claim.Link, "target_file", "to", "owner", "group")
+	c.Exact = true
+	return []claim.Claim{c}
 }

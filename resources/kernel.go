@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 // SysctlFolder is where a kernel setting is kept for the next boot.
@@ -49,6 +50,7 @@ func sysctlType() *Type {
 			switchProp("ignore_error", "Only writes the file if the kernel has no such parameter."),
 			{Name: "conf_dir", Kind: Path, Default: value.String(SysctlFolder), Doc: "The folder of the file."},
 		},
+		Manages: managesSysctl,
 		Example: `sysctl("net.ipv4.ip_local_port_range", value = [20000, 60999])`,
 	}
 }
@@ -81,6 +83,7 @@ func kernelModuleType() *Type {
 			{Name: "load_dir", Kind: Path, Default: value.String("/etc/modules-load.d"), Doc: "The folder that lists what to load at boot."},
 			{Name: "unload_dir", Kind: Path, Default: value.String("/etc/modprobe.d"), Doc: "The folder of modprobe's settings."},
 		},
+		Manages: managesModule,
 		Example: `kernel_module("br_netfilter")
 kernel_module("usb-storage", action = "disable")`,
 	}
@@ -93,4 +96,19 @@ func checkModuleOptions(v value.Value) error {
 		}
 	}
 	return checkField(v)
+}
+
+func managesSysctl(r Declared) []claim.Claim {
+	key := r.text("key")
+	parameter := claim.Claim{Thing: "kernel parameter", Name: SysctlPath(key), Role: claim.Owns, Sets: []string{"value"}}
+	return []claim.Claim{parameter, ownFile(SysctlFile(r.text("conf_dir"), key))}
+}
+
+func managesModule(r Declared) []claim.Claim {
+	plain := &value.Map{}
+	for _, name := range []string{"modname", "load_dir", "unload_dir"} {
+		plain.Set(name, value.String(r.text(name)))
+	}
+	load, options, block := ModuleFiles(plain)
+	return []claim.Claim{r.claim(claim.Owns, "kernel module", "modname"), ownFile(load), ownFile(options), ownFile(block)}
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 func aptKeyringType() *Type {
@@ -28,6 +29,7 @@ func aptKeyringType() *Type {
 				d.Fail("source", `Set "source" or "content".`, "%s has no key.", d.Label)
 			}
 		},
+		Manages: managesKeyring,
 		Example: `apt_keyring("/etc/apt/keyrings/shop.gpg", source = "/srv/keys/shop.asc")`,
 	}
 }
@@ -51,4 +53,9 @@ func checkFingerprints(v value.Value) error {
 		}
 	}
 	return nil
+}
+
+func managesKeyring(r Declared) []claim.Claim {
+	keyring := r.claim(claim.Owns, claim.File, "path", "content")
+	return append([]claim.Claim{keyring}, r.each(claim.Uses, claim.File, "source", "")...)
 }

@@ -127,14 +127,20 @@ func acceptPath(p string) (value.Value, error) {
 	case strings.Contains(p, "\x00"):
 		return value.Value{}, &Mismatch{Problem: "holds a NUL byte, which no path can"}
 	}
-	if strings.Contains(p, "//") || strings.Contains(p, "/.") || strings.HasSuffix(p, "/") {
-		parts := slices.DeleteFunc(strings.Split(p, "/"), func(part string) bool { return part == "" || part == "." })
-		p = "/" + strings.Join(parts, "/")
-	}
+	p = withoutEmptyNames(p)
 	if strings.HasSuffix(p, "/..") {
 		return value.Value{}, &Mismatch{Problem: fmt.Sprintf(`must not end in "..", as %q does`, p), Hint: "Name the folder itself."}
 	}
 	return value.String(p), nil
+}
+
+// withoutEmptyNames takes the spare slashes and "." parts out of an absolute path.
+func withoutEmptyNames(p string) string {
+	if !strings.Contains(p, "//") && !strings.Contains(p, "/.") && !strings.HasSuffix(p, "/") {
+		return p
+	}
+	parts := slices.DeleteFunc(strings.Split(p, "/"), func(part string) bool { return part == "" || part == "." })
+	return "/" + strings.Join(parts, "/")
 }
 
 func acceptMode(v value.Value) (value.Value, error) {

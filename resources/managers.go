@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 // managerTypes returns the types that belong to one package manager, but for apt_package.
@@ -115,6 +116,7 @@ func gemPackageType(like *Type) *Type {
 		Prop{Name: "clear_sources", Kind: Bool, Default: value.Bool(false), Doc: "Uses only the repositories in `source`."},
 		Prop{Name: "include_default_source", Kind: Bool, Default: value.Bool(true), Doc: "If false, is the same as `clear_sources`."})
 	t.Doc = "Manages Ruby's gems. The name may be a list."
+	t.Manages = managesGems
 	t.Example = `gem_package("bundler", version = "2.5.6")`
 	return t
 }
@@ -135,6 +137,7 @@ func pipPackageType(like *Type) *Type {
 		Prop{Name: "python", Kind: String, Default: value.String("python3"), Check: notEmpty, Doc: "The Python whose packages they are, or that makes the virtual environment."},
 		account("user", "The user to run pip as."), account("group", "The group to run pip as."))
 	t.Doc = "Manages Python's packages with pip, in a virtual environment or outside one. The name may be a list."
+	t.Manages = managesPythonPackages
 	t.Example = `pip_package("gunicorn", version = "22.0.0", virtualenv = "/srv/app/venv", user = "app")`
 	return t
 }
@@ -149,6 +152,25 @@ func aptUpdateType() *Type {
 		},
 		Props:   Schema{{Name: "frequency", Kind: Duration, Default: value.Int(86400), Doc: "How old the lists may get."}},
 		Timeout: time.Hour,
+		Manages: managesAptLists,
 		Example: `apt_update("daily", frequency = "24h")`,
 	}
+}
+
+// aptUpdateStamp is touched whenever apt's lists have been fetched.
+const aptUpdateStamp = "/var/lib/apt/periodic/update-success-stamp"
+
+func managesAptLists(Declared) []claim.Claim {
+	return append(using(claim.Tree, "/var/lib/apt/lists"), using(claim.File, aptUpdateStamp)...)
+}
+
+// Several versions of one gem can be installed side by side.
+func managesGems(r Declared) []claim.Claim {
+	gems := r.each(claim.Owns, "gem", "package_name", r.part("gem_binary", "version"))
+	return append(gems, r.each(claim.Uses, claim.File, "source", "")...)
+}
+
+func managesPythonPackages(r Declared) []claim.Claim {
+	packages := r.each(claim.Owns, "Python package", "package_name", r.part("virtualenv", "python"), "version")
+	return append(packages, r.claim(claim.Expects, claim.Tree, "virtualenv"), r.claim(claim.Uses, claim.File, "source"))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 // urlCheck accepts URLs of the given schemes. Its messages never quote one, which
@@ -94,6 +95,7 @@ func remoteFileType() *Type {
 		},
 		Validate: validateHTTP("source", "http", "https", "file"),
 		Timeout:  time.Hour,
+		Manages:  managesDownload,
 		Example: `remote_file(
     "/opt/shop-1.4.tar.gz",
     source = ["https://example.com/shop-1.4.tar.gz", "https://mirror.example.org/shop-1.4.tar.gz"],
@@ -118,6 +120,7 @@ func httpRequestType() *Type {
 		}.With(httpProps("url")...),
 		Validate: validateHTTP("url", "http", "https"),
 		Timeout:  5 * time.Minute,
+		Manages:  managesRequest,
 		Example:  `http_request("announce", url = "https://example.com/deploys", message = {"app": "shop"}, action = "post")`,
 	}
 }
@@ -154,6 +157,19 @@ func waitForType() *Type {
 			validateHTTP("url", "http", "https")(d)
 		},
 		Timeout: 5 * time.Minute,
+		Manages: managesWait,
 		Example: `wait_for("the database", port = 5432, timeout = "1m")`,
 	}
+}
+
+func managesRequest(r Declared) []claim.Claim {
+	return []claim.Claim{r.claim(claim.Uses, claim.File, "ca_file")}
+}
+
+func managesDownload(r Declared) []claim.Claim {
+	return append([]claim.Claim{fileClaim(r)}, managesRequest(r)...)
+}
+
+func managesWait(r Declared) []claim.Claim {
+	return append(managesRequest(r), r.claim(claim.Uses, claim.Path, "path"))
 }

@@ -2,11 +2,13 @@ package resources
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 func packageType() *Type {
@@ -45,6 +47,7 @@ func packageType() *Type {
 					"%s names %d packages and %d versions.", d.Label, len(names), len(versions))
 			}
 		},
+		Manages: managesPackages,
 		Example: `package("nginx")
 package(["curl", "git"], action = "upgrade")`,
 	}
@@ -91,4 +94,17 @@ func checkVersions(v value.Value) error {
 		}
 	}
 	return nil
+}
+
+func managesPackages(r Declared) []claim.Claim {
+	role := claim.Owns
+	if r.takes(Nothing) { // only a notification says what is to become of them
+		role = claim.Uses
+	}
+	return slices.Concat(
+		r.each(role, claim.Package, "package_name", "", "version"),
+		r.each(claim.Uses, claim.File, "source", ""),
+		using(claim.File, aptUpdateStamp, "/var/sadm/install/admin/simmer"),
+		using(claim.File, "/etc/portage/package.use/simmer-"+claim.Any, "/etc/portage/package.accept_keywords/simmer-"+claim.Any),
+	)
 }

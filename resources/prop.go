@@ -33,9 +33,14 @@ type Prop struct {
 	Check  func(value.Value) error                // runs last, and never on deferred text
 
 	Sensitive bool
-	Doc       string
-	Pos       diag.Pos // where a cookbook declared it
+	// Public says that the value tells only where a resource acts, or for whom. See Shown.
+	Public bool
+	Doc    string
+	Pos    diag.Pos // where a cookbook declared it
 }
+
+// Shown reports whether p's value may be shown even if its resource is sensitive.
+func (p *Prop) Shown() bool { return !p.Sensitive && (p.Public || p.Kind == Path || p.Kind == Mode) }
 
 // Accept checks v against p, and returns it in its canonical form. The error
 // completes the sentence "The property ...", unless it is a diagnostic of its

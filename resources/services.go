@@ -7,6 +7,7 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 func serviceType() *Type {
@@ -46,6 +47,7 @@ func serviceType() *Type {
 			{"priority", "The order comes from the dependencies in the script's header. Remove it."},
 		},
 		Timeout: 15 * time.Minute,
+		Manages: managesService,
 		Example: `service("nginx", action = ["enable", "start"])
 file("/etc/nginx/conf.d/gzip.conf", content = "gzip on;\n", notifies = [("reload", "service[nginx]")])`,
 	}
@@ -81,4 +83,13 @@ func checkSupports(v value.Value) error {
 		}
 	}
 	return nil
+}
+
+func managesService(r Declared) []claim.Claim {
+	name := r.text("service_name")
+	return append(unitClaims(r, "service_name"), using(claim.Path,
+		"/etc/init.d/"+name,
+		"/etc/rc"+claim.Any+".d/"+claim.Any+name,
+		"/etc/runlevels/"+claim.Any+"/"+name,
+	)...)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 const exampleKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f"
@@ -68,12 +69,13 @@ func authorizedKeyType() *Type {
 		Actions: []Action{{"create", "Adds the key, or brings its options and comment into line."}, {"delete", "Removes each line that has the key."}},
 		Removes: []string{"delete"},
 		Props: Schema{
-			{Name: "user", Kind: String | Int, Required: true, Check: checkNamesOrIDs, Doc: "Who the key logs in as."},
+			{Name: "user", Kind: String | Int, Required: true, Check: checkNamesOrIDs, Public: true, Doc: "Who the key logs in as."},
 			{Name: "key", Kind: String, Required: true, Check: checkPublicKey, Doc: "The public key, as in its `.pub` file."},
 			{Name: "options", Kind: List, Of: String, Check: checkKeyOptions, Doc: "Limits as sshd spells them, such as `restrict` and `command=\"/usr/bin/backup\"`."},
 			{Name: "comment", Kind: String, Check: checkField, Doc: "What follows the key. If unset, the key's own comment, or else the resource's name."},
 			{Name: "path", Kind: Path, Doc: "The file, if not `.ssh/authorized_keys` in the user's home. A new one belongs to the user; an old one keeps its owner and mode."},
 		},
+		Manages: managesAuthorizedKey,
 		Example: `ssh_authorized_key("ann", user = "deploy", options = ["no-agent-forwarding"],
                    key = "` + exampleKey + ` ann@laptop")`,
 	}
@@ -98,6 +100,30 @@ func knownHostType() *Type {
 		},
 		Refused: []Refusal{{"flush", "Each entry is written at its own turn. Remove it."}},
 		Timeout: 30 * time.Second,
+		Manages: managesKnownHost,
 		Example: `ssh_known_hosts_entry("git.example.com", key = "` + exampleKey + `")`,
 	}
+}
+
+// keyPart names a key without its comment.
+func keyPart(r Declared) string {
+	if key, err := ParsePublicKey(r.Props.Get("key").Str()); err == nil {
+		return key.Data
+	}
+	return r.part("key")
+}
+
+func managesAuthorizedKey(r Declared) []claim.Claim {
+	c := r.editing("path", "key "+keyPart(r), "options")
+	c.Follows = true
+	if !r.has("path") {
+		c.Name, c.Home = ".ssh/authorized_keys", r.text("user")
+	}
+	return []claim.Claim{c}
+}
+
+func managesKnownHost(r Declared) []claim.Claim {
+	c := r.editing("file_location", "host "+r.part("host", "port", "key_type")+" "+keyPart(r))
+	c.Follows = true
+	return []claim.Claim{c}
 }

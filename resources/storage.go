@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 func checkDevice(v value.Value) error {
@@ -56,6 +57,7 @@ func mountType() *Type {
 			{"username", credentials}, {"password", credentials}, {"domain", credentials},
 		},
 		Timeout: 15 * time.Minute,
+		Manages: managesMount,
 		Example: `directory("/srv/data")
 mount("/srv/data", device = "LABEL=data", fstype = "ext4", options = ["noatime", "nofail"], action = ["mount", "enable"])`,
 	}
@@ -77,6 +79,26 @@ func swapFileType() *Type {
 			{Name: "swappiness", Kind: Int, Check: between(0, 200), Doc: "Sets `vm.swappiness`, as `sysctl` does. `remove` leaves that alone."},
 		},
 		Timeout: 10 * time.Minute,
+		Manages: managesSwapFile,
 		Example: `swap_file("/var/swap", size = 2048, persist = True)`,
 	}
+}
+
+func managesMount(r Declared) []claim.Claim {
+	point := r.claim(claim.Owns, claim.Folder, "mount_point")
+	mount := claim.Claim{Thing: "mount", Name: point.Name, Role: claim.Owns, From: "mount_point", Sets: []string{"device"}}
+	entry := systemEntry("/etc/fstab", "mount "+point.Name)
+	if !r.takes("enable", "disable") {
+		entry.Role = claim.Uses
+	}
+	return []claim.Claim{mount, point, entry}
+}
+
+func managesSwapFile(r Declared) []claim.Claim {
+	file := r.claim(claim.Owns, claim.File, "path", "size")
+	claims := []claim.Claim{file, systemEntry("/etc/fstab", "swap "+file.Name, "persist")}
+	if r.has("swappiness") {
+		claims = append(claims, ownFile(SysctlFile(SysctlFolder, "vm.swappiness")))
+	}
+	return claims
 }

@@ -9,6 +9,7 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 func checkHostNames(v value.Value) error {
@@ -44,6 +45,7 @@ func hostnameType() *Type {
 			{Name: "aliases", Kind: List, Of: String, Check: checkHostNames, Doc: "More names for that address."},
 		},
 		Refused: []Refusal{{"windows_reboot", windows}, {"domain_user", windows}, {"domain_password", windows}},
+		Manages: managesHostname,
 		Example: `hostname("web1", fqdn = "web1.example.com")`,
 	}
 }
@@ -64,6 +66,7 @@ func hostsEntryType() *Type {
 			{Name: "comment", Kind: String, Check: checkField, Doc: "A comment for the end of its line."},
 			{Name: "path", Kind: Path, Default: value.String("/etc/hosts"), Doc: "The file."},
 		},
+		Manages: managesHostsEntry,
 		Example: `hosts_entry("db1.example.com", ip_address = "10.0.0.21", aliases = ["db1"])`,
 	}
 }
@@ -99,6 +102,7 @@ func localeType() *Type {
 				d.Fail("", `Add lang = "en_GB.UTF-8", for example. The name is only a label.`, "%s sets nothing.", d.Label)
 			}
 		},
+		Manages: managesLocale,
 		Example: `locale("system", lang = "en_GB.UTF-8", lc_env = {"LC_COLLATE": "C"})`,
 	}
 }
@@ -122,6 +126,7 @@ func alternativesType() *Type {
 			{Name: "path", Kind: Path, RequiredFor: []string{"install", "set", "remove"}, Check: checkField, Doc: "The program."},
 			{Name: "priority", Kind: Int, RequiredFor: []string{"install"}, Coerce: fromDigits, Check: between(math.MinInt32, math.MaxInt32), Doc: "Its rank."},
 		},
+		Manages: managesAlternative,
 		Example: `alternatives("editor", path = "/usr/bin/vim.basic", action = "set")`,
 	}
 }
@@ -135,6 +140,7 @@ func prerequisiteType() *Type {
 			{Name: "needs", Kind: String, FromName: true, Check: notEmpty, Doc: "A program's name, or the absolute path of a file."},
 			{Name: "package", Kind: String, Required: true, Doc: "The package to name."},
 		},
+		Manages: managesPrerequisite,
 		Example: `prerequisite("pg_dump", package = "postgresql-client")`,
 	}
 }
@@ -154,7 +160,52 @@ func rebootType() *Type {
 			{Name: "reason", Kind: String, Default: value.String("simmer asked for a reboot"), Check: checkField, Doc: "What those who are logged in are told."},
 			{Name: "delay_mins", Kind: Int, Default: value.Int(0), Check: between(0, 7*24*60), Doc: "How many minutes after the run's end to reboot. Later runs do not put it off."},
 		},
+		Manages: managesNothing,
 		Example: `new_kernel = package("linux-image-amd64", action = "upgrade")
 notify(new_kernel, reboot("new kernel", delay_mins = 1), action = "request_reboot")`,
 	}
+}
+
+func managesHostname(Declared) []claim.Claim {
+	name := ownFile("/etc/hostname")
+	name.Sets = []string{"hostname"}
+	return []claim.Claim{name, systemEntry("/etc/hosts", "own name")}
+}
+
+// A name may have one entry for each address family.
+func managesHostsEntry(r Declared) []claim.Claim {
+	families := []string{"IPv4", "IPv6"}
+	switch address := r.part("ip_address"); {
+	case strings.Contains(address, claim.Any):
+		families = []string{claim.Any}
+	case strings.Contains(address, ":"):
+		families = families[1:]
+	case address != "":
+		families = families[:1]
+	}
+	var claims []claim.Claim
+	for _, family := range families {
+		c := r.editing("path", family+" address of "+r.part("hostname"), "ip_address")
+		c.Follows = true
+		claims = append(claims, c)
+	}
+	return claims
+}
+
+func managesLocale(r Declared) []claim.Claim {
+	part := "locale " + r.Name
+	claims := []claim.Claim{systemEntry("/etc/default/locale", part, "lang"), systemEntry("/etc/locale.conf", part, "lang")}
+	return append(claims, using(claim.File, "/etc/locale.gen")...)
+}
+
+func managesAlternative(r Declared) []claim.Claim {
+	choice := r.claim(claim.Owns, "alternative", "link_name")
+	choice.Part = r.part("path")
+	name := choice.Name
+	claims := []claim.Claim{choice, r.claim(claim.Expects, claim.Link, "link"), r.claim(claim.Uses, claim.Path, "path")}
+	return append(claims, using(claim.Path, "/usr/bin/"+name, "/etc/alternatives/"+name, "/var/lib/dpkg/alternatives/"+name)...)
+}
+
+func managesPrerequisite(r Declared) []claim.Claim {
+	return []claim.Claim{r.claim(claim.Uses, claim.Path, "needs")}
 }

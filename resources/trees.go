@@ -5,14 +5,8 @@ import (
 	"time"
 
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
-
-// sharedPath is a path, taken from the name, that other resources may manage too
-// without contradicting this one, as remote_file does an archive. Only properties
-// of the kind Path are compared across types.
-func sharedPath(name, doc string) Prop {
-	return Prop{Name: name, Kind: String, FromName: true, Doc: doc, Coerce: func(v value.Value) (value.Value, error) { return Path.accept(v, false) }}
-}
 
 func archiveFileType() *Type {
 	return &Type{
@@ -24,7 +18,7 @@ func archiveFileType() *Type {
 		},
 		Removes: []string{"delete"},
 		Props: Schema{
-			sharedPath("path", "The archive. Its format is told from its content."),
+			{Name: "path", Kind: Path, FromName: true, Doc: "The archive. Its format is told from its content."},
 			{Name: "destination", Kind: Path, Required: true, Doc: "The folder to unpack into. It is made if need be, with its parents."},
 			account("owner", "The user who owns what is unpacked. The owners in the archive are never used."),
 			account("group", "The group that owns what is unpacked."),
@@ -38,6 +32,7 @@ func archiveFileType() *Type {
 			backupProp("backup"),
 		},
 		Refused: []Refusal{{"options", `Times and permissions are always unpacked; owners, ACLs and attributes never. Use "owner", "group" and "overwrite".`}},
+		Manages: managesArchive,
 		Example: `archive_file("/opt/shop-1.4.tar.gz", destination = "/opt/shop-1.4", strip_components = 1, owner = "shop")`,
 	}
 }
@@ -67,7 +62,7 @@ func gitType() *Type {
 		},
 		Removes: []string{"delete"},
 		Props: Schema{
-			sharedPath("destination", "The folder of the checkout. Its parent must exist."),
+			{Name: "destination", Kind: Path, FromName: true, Doc: "The folder of the checkout. Its parent must exist."},
 			{Name: "repository", Kind: String, RequiredFor: []string{"sync", "checkout", "export"}, Check: checkGitWord, Doc: "The URL or absolute path to fetch from."},
 			{Name: "revision", Kind: String, Default: value.String("HEAD"), Check: checkGitWord, Doc: "A tag, a branch, another ref or a whole commit id. With an id that is checked out already, the remote is not asked."},
 			{Name: "remote", Kind: String, Default: value.String("origin"), Check: checkGitWord, Doc: "The name that `repository` has in the checkout."},
@@ -91,6 +86,17 @@ func gitType() *Type {
 		},
 		Validate: validateCredentials("repository", "additional_remotes"),
 		Timeout:  time.Hour,
+		Manages:  managesCheckout,
 		Example:  `git("/srv/shop", repository = "https://example.com/shop.git", revision = "v1.4", user = "shop")`,
 	}
+}
+
+func managesArchive(r Declared) []claim.Claim {
+	return []claim.Claim{r.claim(claim.Expects, claim.Tree, "destination"), r.claim(claim.Expects, claim.File, "path")}
+}
+
+func managesCheckout(r Declared) []claim.Claim {
+	checkout := r.claim(claim.Owns, claim.Tree, "destination", "repository", "revision")
+	checkout.Recursive = true
+	return []claim.Claim{checkout, r.claim(claim.Uses, claim.File, "ssh_wrapper")}
 }

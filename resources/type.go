@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"simmer/internal/diag"
+	"simmer/resources/claim"
 )
 
 // Nothing is the action that every type has, and that does nothing until a
@@ -30,8 +31,12 @@ type Type struct {
 	Timeout  time.Duration // the default for the common property; zero means none
 	// Validate checks the properties against each other, once each is sound.
 	Validate func(*Draft)
-	Example  string   // a recipe that uses it
-	Pos      diag.Pos // where a cookbook declared it
+	// Manages returns what a resource of the type manages, its subject first. A provider
+	// touches no path that is not claimed here, but for the folders on the way to one.
+	// Only a cookbook's type may lack it. See Claims.
+	Manages func(Declared) []claim.Claim
+	Example string   // a recipe that uses it
+	Pos     diag.Pos // where a cookbook declared it
 }
 
 // An Action is one thing that a type can be asked to do.

@@ -2,10 +2,12 @@ package resources
 
 import (
 	"fmt"
+	"path"
 	"strings"
 	"time"
 
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 func systemdUnitType() *Type {
@@ -44,6 +46,7 @@ func systemdUnitType() *Type {
 			{Name: "verify", Kind: Bool, Default: value.Bool(true), Doc: "Has `systemd-analyze verify` accept a new file before it lands, so the programs and units that it names must be there first. Drop-ins are not checked."},
 		},
 		Timeout: 15 * time.Minute,
+		Manages: managesUnit,
 		Example: `systemd_unit("backup.service", action = "create", content = {
     "Service": {"Type": "oneshot", "ExecStart": "/usr/local/bin/backup"},
 })
@@ -121,4 +124,54 @@ func unitSetting(v value.Value) (string, bool) {
 
 func isUnitKey(name string) bool {
 	return name != "" && !strings.ContainsAny(name, "[]=#;\\ \t\r\n\x00")
+}
+
+// wholeUnitName adds ".service" to a name that has no type of unit at its end.
+func wholeUnitName(name string) string {
+	switch path.Ext(name) {
+	case ".service", ".socket", ".target", ".device", ".mount", ".automount", ".swap", ".timer", ".path", ".slice", ".scope":
+		return name
+	}
+	return name + ".service"
+}
+
+// unitFolder returns where a resource's unit files go.
+func unitFolder(r Declared) string {
+	if r.has("user") {
+		return "/etc/systemd/user/"
+	}
+	return "/etc/systemd/system/"
+}
+
+// unitClaims claims the unit that a property names, its file, and the links that enable or mask it.
+func unitClaims(r Declared, prop string) []claim.Claim {
+	unit := r.claim(claim.Owns, claim.Unit, prop)
+	unit.Name, unit.Part = wholeUnitName(unit.Name), r.part("user", "drop_in")
+	claims := append([]claim.Claim{unit}, using(claim.Path, unitFolder(r)+unit.Name)...)
+
+	folder := unitFolder(r)
+	if r.has("user") {
+		folder = ".config/systemd/user/"
+	}
+	for _, name := range []string{unit.Name, claim.Any + ".wants/" + unit.Name, claim.Any + ".requires/" + unit.Name} {
+		claims = append(claims, claim.Claim{Thing: claim.Path, Name: folder + name, Home: r.text("user"), Role: claim.Uses})
+	}
+	return claims
+}
+
+func managesUnit(r Declared) []claim.Claim {
+	claims := unitClaims(r, "unit_name")
+	name := claims[0].Name
+	if r.takes("revert") {
+		for _, folder := range []string{unitFolder(r), "/run/systemd/system/"} {
+			claims = append(claims, using(claim.Tree, folder+name, folder+name+".d")...)
+		}
+	}
+	if !r.has("content") && !r.takes("delete") {
+		return claims
+	}
+	if r.has("drop_in") {
+		name += ".d/" + strings.TrimSuffix(r.text("drop_in"), ".conf") + ".conf"
+	}
+	return append(claims, claim.Claim{Thing: claim.File, Name: unitFolder(r) + name, Role: claim.Owns, Sets: []string{"content", "mode"}})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -147,10 +148,10 @@ func (e *eyes) aim(targets []*target) (err error) {
 			if folder := reach(filepath.Dir(path), t); folder != "" {
 				add(s.entries, filepath.Join(folder, filepath.Base(path)), t)
 			}
-			if t.purges {
+			if slices.Contains(t.purged, path) {
 				add(s.insides, reach(path, t), t)
 			}
-			if t.step.Props.Map().Get("manage_symlink_source").Bool() {
+			if t.follows {
 				if behind, err := filepath.EvalSymlinks(path); err == nil {
 					reach(filepath.Dir(behind), t)
 					add(s.entries, behind, t)

@@ -249,8 +249,11 @@ func (c *compiler) compile() {
 	c.settleExports()
 	c.checkPools()
 	if !c.faults.HasErrors() {
+		c.describeCustom()
+	}
+	if !c.faults.HasErrors() {
 		c.checkNoticeCycles()
-		c.warnOfContradictions()
+		c.warnOfConflicts()
 		c.assemble()
 	}
 }

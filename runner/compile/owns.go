@@ -115,7 +115,7 @@ func (c *compiler) adopt(o *ownership) (whole group, parts []*resource) {
 
 // removing reports whether r is declared only to be taken away.
 func (r *resource) removing() bool {
-	return r.removed || !slices.ContainsFunc(r.Actions, func(action string) bool { return !slices.Contains(r.typ.Removes, action) })
+	return r.removed || r.typ.OnlyRemoves(r.Actions)
 }
 
 // remover returns the whole whose removal takes r away, or else r.
@@ -208,9 +208,6 @@ func (c *compiler) relateOwned(whole group, parts []*resource, pos diag.Pos) {
 			continue
 		}
 		part.Owner = part.whole.label
-		if i := slices.IndexFunc(part.typ.Props, func(p resources.Prop) bool { return p.FromName }); i >= 0 {
-			part.Subject = part.typ.Props[i].Name
-		}
 		for _, action := range part.Removal {
 			c.expand(part, action)
 		}

@@ -21,9 +21,12 @@ const embeddedDir = "builtin:"
 func typeBuiltins() []builtin {
 	return []builtin{{
 		Entry: manual.Entry{
-			Name: "resource_type", Usage: `resource_type(name, doc = "", props = {}, actions = ["create"], removes = [], extends = None, example = "")`,
+			Name: "resource_type", Usage: `resource_type(name, doc = "", props = {}, actions = ["create"], removes = [], extends = None, example = "", manages = None)`,
 			Doc: "Declares a type that recipes call like a built-in one. `actions` is a list, or a dict that gives each its doc, and the first is the default. " +
 				"`removes` names those that take the resource away. The type also takes every common property, so its own cannot have their names.\n\n" +
+				"`manages` is a function of the resource that says what it manages, for purges, pruning, conflicts and drift. It returns a dict whose keys are " +
+				"`file`, `folder`, `link`, `tree` (a folder with all it holds), `uses` (a path that is only read), `package`, `user`, `group` or `unit`, " +
+				"each with a name or a list of names, or `key`, with a dict from a file's path to its keys. Parts need not be listed.\n\n" +
 				"`extends` names a type, or is what its declaration returned. The new type inherits its properties, actions and providers. " +
 				"It keeps its parent's default action, unless its own list holds that action too.",
 			Example: "resource_type(\n    \"web_site\",\n    doc = \"A site that nginx serves.\",\n    props = {\"port\": prop(\"int\", default = 80, doc = \"Where it listens.\")},\n" +
@@ -41,6 +44,7 @@ type declaredType struct {
 	c       *compiler
 	typ     *resources.Type
 	extends string
+	manages starlark.Callable // nil if it declares none of its own
 	linked  bool
 }
 
@@ -86,8 +90,9 @@ func (c *compiler) resourceType(args starlark.Tuple, kwargs []starlark.Tuple) (s
 	var props *starlark.Dict
 	var actions, removes starlark.Value
 	var extends nameArgument
+	var manages starlark.Callable
 	err := eval.Unpack("resource_type", args, kwargs, "name", &t.Name, "doc?", &t.Doc, "props??", &props,
-		"actions??", &actions, "removes??", &removes, "extends??", &extends, "example?", &t.Example)
+		"actions??", &actions, "removes??", &removes, "extends??", &extends, "example?", &t.Example, "manages??", &manages)
 	if err == nil {
 		err = c.claim("resource type", t.Name, t.Pos)
 	}
@@ -102,7 +107,7 @@ func (c *compiler) resourceType(args starlark.Tuple, kwargs []starlark.Tuple) (s
 				WithHint("Give it another name. With from_name = True, a property defaults to the resource's name."))
 		}
 	}
-	declared := &declaredType{handle: handle{standIn{"resource type " + t.Name, "Call it, or pass it as extends or provides."}, t.Name}, c: c, typ: t, extends: string(extends)}
+	declared := &declaredType{handle: handle{standIn{"resource type " + t.Name, "Call it, or pass it as extends or provides."}, t.Name}, c: c, typ: t, extends: string(extends), manages: manages}
 	c.types[t.Name], c.declaredTypes[t] = t, declared
 	c.unlinkedTypes = append(c.unlinkedTypes, declared)
 	return declared, nil

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"simmer/providers/host"
-	"simmer/resources"
+	"simmer/resources/claim"
 )
 
 // claims holds the paths of the plan, as written and with the links among their
@@ -40,16 +40,16 @@ func (r *run) gatherClaims() *claims {
 		c.state = c.follow(own)
 	}
 	for s := range r.plan.All() {
-		paths, trees := resources.Claims(s.Type, s.Props.Map())
-		for _, path := range paths {
-			if c.add(path); s.Props.Map().Get("manage_symlink_source").Bool() {
-				c.add(c.follow(path))
+		for _, claimed := range s.Claims() {
+			if !claimed.Fixed() {
+				continue
 			}
-		}
-		for _, tree := range trees {
-			c.add(tree)
-			if c.add(c.follow(tree)); s.Actions[len(s.Actions)-1] != "delete" {
-				c.trees = append(c.trees, tree, c.follow(tree))
+			c.add(claimed.Name)
+			if claimed.Follows || claimed.Thing == claim.Tree {
+				c.add(c.follow(claimed.Name))
+			}
+			if claimed.Thing == claim.Tree && !claimed.Absent {
+				c.trees = append(c.trees, claimed.Name, c.follow(claimed.Name))
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"simmer/providers"
 	"simmer/providers/command"
 	"simmer/resources"
+	"simmer/resources/claim"
 	"simmer/runner/plan"
 	"simmer/runner/state"
 )
@@ -87,7 +88,7 @@ func (t *turn) recordPart() {
 	if part == nil {
 		part = &state.Part{}
 		o.byKey[t.of.Key], o.Parts = part, append(o.Parts, part)
-	} else if !part.Step.Props.Map().Get(part.Step.Subject).Equal(t.of.Props.Map().Get(t.of.Subject)) {
+	} else if !slices.Equal(subjects(part.Step), subjects(t.of)) {
 		part.Made = false // the same name stands for something else now
 	}
 	part.Step, part.Made = forRemoval(t.of, t.of.Removal), part.Made || t.wasAbsent && t.record.changed
@@ -157,22 +158,27 @@ func (r *run) saveOwned() error {
 	return r.state.SaveOwned(o.Owned)
 }
 
-// subjects returns what the plan's steps manage, by provider and name.
-func (r *run) subjects(parts []*state.Part) map[[2]string]bool {
-	props := map[[2]string]bool{}
-	for _, part := range parts {
-		props[[2]string{part.Step.Provider, part.Step.Subject}] = true
+// subjects returns the things that a step is about, such as each package of its list.
+func subjects(s *plan.Step) (ids []claim.ID) {
+	claims := s.Claims()
+	for _, c := range claims {
+		if c.Thing == claims[0].Thing && c.From == claims[0].From {
+			ids = append(ids, c.ID())
+		}
 	}
-	managed := map[[2]string]bool{}
+	return ids
+}
+
+// managedSubjects returns the ids of the plan's steps, and all that they claim for themselves.
+func (r *run) managedSubjects() (ids map[string]bool, things map[claim.ID]bool) {
+	ids, things = map[string]bool{}, map[claim.ID]bool{}
 	for s := range r.plan.All() {
-		managed[[2]string{"", s.ID}] = true
-		for name, v := range s.Props.Map().All() {
-			if props[[2]string{s.Provider, name}] {
-				for _, subject := range v.Strings() {
-					managed[[2]string{s.Provider, subject}] = true
-				}
+		ids[s.ID] = true
+		for _, c := range s.Claims() {
+			if c.Known() && (c.Role != claim.Uses || !c.Thing.HasPath()) {
+				things[c.ID()] = true
 			}
 		}
 	}
-	return managed
+	return ids, things
 }

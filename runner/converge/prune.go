@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"simmer/providers/host"
+	"simmer/resources/claim"
 	"simmer/runner/state"
 )
 
@@ -40,11 +41,10 @@ func (r *run) judgeOrphans(ctx context.Context) {
 	if len(missing) == 0 {
 		return
 	}
-	managed := r.subjects(missing)
+	ids, things := r.managedSubjects()
 	for _, part := range slices.Backward(missing) {
 		s := part.Step
-		renamed := managed[[2]string{"", s.ID}] ||
-			slices.ContainsFunc(s.Props.Map().Get(s.Subject).Strings(), func(name string) bool { return managed[[2]string{s.Provider, name}] })
+		renamed := ids[s.ID] || slices.ContainsFunc(subjects(s), func(id claim.ID) bool { return things[id] })
 		if !r.stopping(ctx) && r.result.Waiting == nil && (renamed || r.judge(ctx, part)) {
 			delete(r.owned.byKey, s.Key)
 		}

@@ -1,7 +1,6 @@
 package converge
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
+	"simmer/resources/claim"
 	"simmer/runner/plan"
 )
 
@@ -100,8 +100,10 @@ func (r *run) markSecretFiles() error {
 		if !holds {
 			continue
 		}
-		if path := cmp.Or(s.Props.Map().Get("path").Str(), s.Props.Map().Get("target_file").Str()); path != "" {
-			paths = append(paths, r.names(path)...)
+		for _, c := range s.Claims() {
+			if c.Fixed() && c.Decides() && (c.Thing == claim.File || c.Thing == claim.Link) {
+				paths = append(paths, r.names(c.Name)...)
+			}
 		}
 	}
 	if len(paths) == 0 {
@@ -144,7 +146,7 @@ func (t *turn) ownMasks() plan.Masker {
 	}
 	hidden := append(slices.Clip(t.hidden), t.of.Received)
 	for name, v := range t.of.Props.Map().All() {
-		if !plan.SaysWhere(name) && v.Str() != t.of.Name {
+		if !t.of.Shows(name) && v.Str() != t.of.Name {
 			hidden = append(hidden, v)
 		}
 	}

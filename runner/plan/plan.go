@@ -125,14 +125,24 @@ type Step struct {
 	// notifications wrap them all, and it has changed when one of them has.
 	Parts map[string][]*Step `json:"parts,omitempty"`
 	// Owner names the whole that owns the step. Removal is the actions that take the
-	// step away once it has left the plan, and Subject is the property that says what
-	// it manages.
+	// step away once it has left the plan.
 	Owner   string   `json:"owner,omitempty"`
 	Removal []string `json:"removal,omitempty"`
-	Subject string   `json:"subject,omitempty"`
 	// Super lists the actions whose parts are an ancestor's. The provider takes
 	// the turn, and they run where it calls ctx.super().
 	Super []string `json:"super,omitempty"`
+
+	// The rest is set only for a cookbook's type. See Claims and Shows.
+
+	// Extends names its nearest built-in ancestor, or else its oldest one.
+	Extends string `json:"extends,omitempty"`
+	// Subject is the property that names what it manages, where Name does not.
+	Subject string `json:"subject,omitempty"`
+	// Manages is what its manages function returned, and Absent says that it only takes that away.
+	Manages value.Value `json:"manages,omitzero"`
+	Absent  bool        `json:"absent,omitempty"`
+	// Shown names the properties of a sensitive step that may be shown all the same.
+	Shown []string `json:"shown,omitempty"`
 }
 
 // A Guard is a condition checked at a step's turn. Exactly one of its first three fields is set.

@@ -5,13 +5,21 @@ import (
 	"slices"
 	"strings"
 
-	"simmer/internal/value"
-	"simmer/resources"
+	"simmer/resources/claim"
 )
 
 // claims returns the paths and whole trees that r names, less those that it hides.
 func (r *resource) claims() (paths, trees []string) {
-	return resources.Claims(r.Step.Type, r.shown.Props.Map())
+	for _, c := range r.shown.Claims() {
+		switch {
+		case !c.Fixed() || c.Role == claim.Uses && c.From == "":
+		case c.Thing == claim.Tree:
+			trees = append(trees, c.Name)
+		default:
+			paths = append(paths, c.Name)
+		}
+	}
+	return paths, trees
 }
 
 func inside(name, folder string) bool {
@@ -29,29 +37,25 @@ func (e *Explainer) findPath(name string) []*Answer {
 	var nearest *resource // manages the innermost folder around it
 	folder := ""
 	for _, r := range e.resources {
-		props := r.Step.Props.Map()
-		paths, trees := resources.Claims(r.Step.Type, props)
-		root := path.Clean(props.Get("path").Str())
-		tree := slices.IndexFunc(trees, func(tree string) bool { return name == tree || inside(name, tree) })
-		switch {
-		case slices.Contains(paths, name) && inside(name, root) && props.Get("files").Kind() == value.MapKind:
-			a.Why = append(a.Why, line(r.Pos, "%s copies it from its source", r))
-		case slices.Contains(paths, name):
-			a.Why = append(a.Why, line(r.Pos, "%s names it%s", r, naming(props, name)))
-		case tree >= 0:
-			a.Why = append(a.Why, line(r.Pos, "%s fills %s", r, trees[tree]))
-		default:
-			if inside(name, root) && props.Get("purge").Bool() {
-				a.Relations = append(a.Relations, line(r.Pos, "%s purges %s of what nothing manages", r, root))
-			} else if inside(name, root) && len(root) > len(folder) {
-				nearest, folder = r, root
-			}
-			if shown, trees := r.claims(); slices.ContainsFunc(append(shown, trees...), func(p string) bool { return inside(p, name) }) {
-				a.Holds = append(a.Holds, line(r.Pos, "%s", r))
-			}
+		claims := r.Step.Claims()
+		if how := manages(claims, name); how != "" {
+			a.Why = append(a.Why, line(r.Pos, "%s %s", r, how))
+			managers = append(managers, r)
 			continue
 		}
-		managers = append(managers, r)
+		for _, c := range claims {
+			switch {
+			case !c.Fixed() || c.Role == claim.Uses || c.From == "" || !inside(name, c.Name):
+			case c.Purges:
+				a.Relations = append(a.Relations, line(r.Pos, "%s purges %s of what nothing manages", r, c.Name))
+			case len(c.Name) > len(folder):
+				nearest, folder = r, c.Name
+			}
+		}
+		paths, trees := r.claims()
+		if slices.ContainsFunc(append(paths, trees...), func(p string) bool { return inside(p, name) }) {
+			a.Holds = append(a.Holds, line(r.Pos, "%s", r))
+		}
 	}
 	if len(managers) == 0 {
 		if nearest != nil {
@@ -74,11 +78,22 @@ func (e *Explainer) findPath(name string) []*Answer {
 	return answers
 }
 
-// naming says which property holds a path, if that is not the usual one.
-func naming(props *value.Map, name string) string {
-	for key, v := range props.All() {
-		if v.Str() == name && key != "path" {
-			return " as its " + key
+// manages says in words how one of claims covers a path, or returns "".
+func manages(claims []claim.Claim, name string) string {
+	for _, c := range claims {
+		switch {
+		case !c.Thing.HasPath() || c.Home != "":
+		case c.Thing == claim.Tree && (c.Name == name || inside(name, c.Name)):
+			return "fills " + c.Name
+		case c.Name != name:
+		case c.From == "source" && c.Role == claim.Expects:
+			return "copies it from its source"
+		case c.From == "" && c.Role == claim.Uses:
+			return "uses it"
+		case c.From != "" && c.From != "path":
+			return "names it as its " + c.From
+		default:
+			return "names it"
 		}
 	}
 	return ""

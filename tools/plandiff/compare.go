@@ -15,6 +15,7 @@ import (
 
 	"simmer/internal/value"
 	"simmer/resources"
+	"simmer/resources/claim"
 	"simmer/runner/plan"
 )
 
@@ -121,17 +122,18 @@ func (c *comparer) lists(before, after []*plan.Step) (acts bool) {
 
 // purged notes the purge, if there is one, that deletes what a removed step managed.
 func (c *comparer) purged(removed *plan.Step) []Field {
-	paths, _ := resources.Claims(removed.Type, removed.Props.Map())
 	if c.purges == nil {
 		c.purges = map[string]*plan.Step{}
 		for s := range c.b.All() {
-			if props := s.Props.Map(); props.Get("purge").Bool() {
-				c.purges[props.Get("path").Str()] = s
+			for _, claimed := range s.Claims() {
+				if claimed.Purges {
+					c.purges[claimed.Name] = s
+				}
 			}
 		}
 	}
-	for _, managed := range paths {
-		if s := c.purges[path.Dir(managed)]; s != nil {
+	for _, claimed := range removed.Claims() {
+		if s := c.purges[path.Dir(claimed.Name)]; s != nil && claimed.Fixed() && claimed.Role != claim.Uses {
 			c.causes = append(c.causes, s)
 			return []Field{{Name: "purge", Note: c.masker.Hide(s.ID) + " deletes it, unless its match or keep spares it"}}
 		}
@@ -199,7 +201,7 @@ func (c *comparer) fields(a, b *plan.Step) (fields []Field, acts bool) {
 			// A template's variables matter only through its content, and a name says itself.
 			redundant := name == "variables" && !to.Get("content").IsNull() || fresh && (to.Get(name).Str() == b.Name || name == "timeout")
 			if !redundant && !from.Get(name).Equal(to.Get(name)) {
-				fields = append(fields, c.field(name, from.Get(name), to.Get(name), sensitive && !open && !plan.SaysWhere(name))...)
+				fields = append(fields, c.field(name, from.Get(name), to.Get(name), sensitive && !open && !a.Shows(name) && !b.Shows(name))...)
 			}
 		}
 	}

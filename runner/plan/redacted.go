@@ -84,9 +84,10 @@ func (m Masker) steps(steps []*Step, sensitive bool) []*Step {
 		s.ID, s.Key, s.Name, s.Owner = m.Hide(s.ID), m.Hide(s.Key), m.Hide(s.Name), m.Hide(s.Owner)
 		s.Props, s.Extra = m.HideIn(s.Props), m.HideIn(s.Extra)
 		s.OnlyIf, s.NotIf = m.guards(s.OnlyIf, s.Sensitive), m.guards(s.NotIf, s.Sensitive)
-		s.Received, s.Rendered = m.HideIn(s.Received), m.HideIn(s.Rendered)
+		s.Received, s.Rendered, s.Manages = m.HideIn(s.Received), m.HideIn(s.Rendered), m.HideIn(s.Manages)
 		if s.Sensitive {
-			s.Props, s.Extra, s.Received = blankProps(s.Props), blank(s.Extra), blank(s.Received)
+			hidden := slices.DeleteFunc(s.Props.Map().Keys(), original.Shows)
+			s.Props, s.Extra, s.Received = blankNamed(s.Props, hidden), blank(s.Extra), blank(s.Received)
 		}
 		if s.Sensitive || s.Hides != nil {
 			s.Props, s.Rendered = blankNamed(s.Props, s.Hides), blank(s.Rendered)
@@ -115,17 +116,6 @@ func (m Masker) guards(guards []Guard, sensitive bool) []Guard {
 		}
 	}
 	return guards
-}
-
-// blankProps hides all of a sensitive step's properties but those that only say
-// where it acts and for whom.
-func blankProps(props value.Value) value.Value {
-	return blankNamed(props, slices.DeleteFunc(props.Map().Keys(), SaysWhere))
-}
-
-// SaysWhere reports whether a property may be shown even if its resource is sensitive.
-func SaysWhere(name string) bool {
-	return slices.Contains([]string{"path", "target_file", "cwd", "owner", "user", "group", "mode", "source", "cookbook", "backup", "returns"}, name)
 }
 
 func blankNamed(props value.Value, names []string) value.Value {

@@ -1,0 +1,84 @@
+package drift
+
+import (
+	"slices"
+
+	"simmer/resources"
+	"simmer/resources/claim"
+	"simmer/runner/plan"
+)
+
+// A target is a step that manages paths, and has no parts that could be run alone.
+type target struct {
+	step    *plan.Step
+	key     string // as records show it
+	paths   []string
+	purged  []string // those of paths whose every entry concerns it
+	follows bool     // what a link at one of its paths leads to concerns it too
+	// plain says that it never finds work in what it has just written, so that a look
+	// at its own writes is harmless.
+	plain bool
+}
+
+// targetsOf returns the plan's targets, in order.
+func targetsOf(p *plan.Plan) (targets []*target) {
+	masker := plan.NewMasker(p.Masks)
+	var visit func(steps []*plan.Step)
+	visit = func(steps []*plan.Step) {
+		for _, s := range steps {
+			var claims []claim.Claim
+			for _, action := range s.Actions {
+				if parts, expanded := s.Parts[action]; expanded && s.Super == nil {
+					visit(parts)
+				} else if action != resources.Nothing {
+					claims = append(claims, watchedClaims(s, action)...)
+				}
+			}
+			if len(claims) > 0 {
+				targets = append(targets, newTarget(s, masker.Hide(s.Key), claims))
+			}
+		}
+	}
+	visit(p.Steps)
+
+	users := map[string]int{}
+	for _, t := range targets {
+		for _, path := range t.paths {
+			users[path]++
+		}
+	}
+	for _, t := range targets {
+		t.plain = t.plain && !slices.ContainsFunc(t.paths, func(path string) bool { return users[path] > 1 })
+	}
+	return targets
+}
+
+func newTarget(s *plan.Step, key string, claims []claim.Claim) *target {
+	t := &target{step: s, key: key, plain: len(s.Actions) == 1 && s.Received.IsNull() && !s.Props.HasDeferred()}
+	for _, c := range claims {
+		t.plain = t.plain && c.Exact
+		t.follows = t.follows || c.Follows
+		if c.Fixed() {
+			t.paths = append(t.paths, c.Name)
+		}
+		if c.Fixed() && c.Purges {
+			t.purged = append(t.purged, c.Name)
+		}
+	}
+	slices.Sort(t.paths)
+	t.paths = slices.Compact(t.paths)
+	return t
+}
+
+// watchedClaims returns the claims of one action of a step, and of its parts, whose drift it would repair.
+func watchedClaims(s *plan.Step, action string) []claim.Claim {
+	claims := slices.DeleteFunc(s.Claims(), func(c claim.Claim) bool {
+		return c.Role == claim.Uses || !c.Thing.HasPath() && !s.Custom()
+	})
+	for _, part := range s.Parts[action] {
+		for _, action := range part.Actions {
+			claims = append(claims, watchedClaims(part, action)...)
+		}
+	}
+	return claims
+}

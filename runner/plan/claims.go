@@ -1,0 +1,56 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"simmer/internal/value"
+	"simmer/resources"
+	"simmer/resources/claim"
+)
+
+// builtin returns the built-in type that the step's is or extends, or nil.
+func (s *Step) builtin() *resources.Type {
+	if s.Extends == "" && !s.Manages.IsNull() {
+		return nil // it may be a cookbook's type that has a built-in one's name
+	}
+	return resources.Find(cmp.Or(s.Extends, s.Type))
+}
+
+// Custom reports whether a cookbook declared the step's type.
+func (s *Step) Custom() bool { return s.Extends != "" || s.builtin() == nil }
+
+// Claims returns what the step manages, its subject first, with claim.Any in place of
+// deferred text. Its parts have claims of their own.
+func (s *Step) Claims() []claim.Claim { return s.ResolvedClaims(nil) }
+
+// ResolvedClaims is Claims with resolve to make deferred text plain.
+func (s *Step) ResolvedClaims(resolve func(value.Value) (string, bool)) []claim.Claim {
+	declared := resources.Declared{Name: s.Name, Actions: s.Actions, Props: s.Props.Map(), Resolve: resolve}
+	if !s.Custom() {
+		return s.builtin().Claims(declared)
+	}
+	var inherited []claim.Claim
+	if t := s.builtin(); t != nil {
+		inherited = t.Claims(declared)
+	}
+	names := value.String(s.Name)
+	if s.Subject != "" {
+		names = s.Props.Map().Get(s.Subject)
+	}
+	inferred := resources.Inferred(cmp.Or(s.Extends, s.Type), names, declared)
+	return slices.Concat(resources.Listed(s.Manages, s.Absent, declared), inherited, inferred)
+}
+
+// Shows reports whether a property of the step may be shown even if the step is sensitive.
+func (s *Step) Shows(name string) bool {
+	if slices.Contains(s.Shown, name) {
+		return true
+	}
+	t := s.builtin()
+	if t == nil || slices.Contains(s.Hides, name) {
+		return false
+	}
+	p := t.Props.Find(name)
+	return p != nil && p.Shown()
+}
