@@ -85,7 +85,8 @@ func userType() *Type {
 			{Name: "append", Kind: Bool, Default: value.Bool(true), Doc: "`False` makes `groups` the whole list, and takes the user out of all others."},
 			{Name: "comment", Kind: String, Check: checkPasswdField, Doc: "The full name, or what the account is for."},
 			{Name: "home", Kind: Path, Check: checkPasswdField, Doc: "The home folder."},
-			switchProp("manage_home", "Makes the home folder, moves it when `home` changes, and has `remove` delete it with no backup."),
+			switchProp("manage_home", "Makes the home folder, moves it when `home` changes, and has `remove` delete it. "+
+				"It is backed up first. A folder that is not the account's own, or that holds a mount or another home, is never moved or deleted."),
 			{Name: "shell", Kind: Path, Check: checkPasswdField, Doc: "The login shell."},
 			{Name: "password", Kind: String, Sensitive: true, Check: checkPasswordHash, Doc: "The password's hash, as in `/etc/shadow`. It never appears in a command's arguments. A locked password stays locked."},
 			switchProp("system", "Gives a new account an id from the range for services."),
@@ -150,6 +151,7 @@ func managesUser(r Declared) []claim.Claim {
 	claims := []claim.Claim{account, r.claim(claim.Expects, claim.Folder, "home")}
 	if r.flag("manage_home") { // the one that it has now, which may be moved or deleted
 		claims = append(claims, claim.Claim{Thing: claim.Folder, Name: ".", Home: account.Name, Role: claim.Uses})
+		claims = append(claims, using(claim.File, "/var/mail/"+account.Name, "/var/spool/mail/"+account.Name)...)
 	}
 	return append(claims, accountFiles()...)
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"simmer/providers"
-	"simmer/providers/files"
 	"simmer/providers/host"
 )
 
@@ -50,16 +49,8 @@ func alignUser(ctx context.Context, t *providers.Turn) error {
 	}
 	moved := slices.Contains(d.args, "--home") && t.Props.Get("manage_home").Bool()
 	if moved {
-		// usermod fails on a new home that is there, but only after changing the account.
-		taken, err := t.Host.Exists(t.Props.Get("home").Str())
-		if err != nil {
+		if moved, err = prepareMove(t, have); err != nil {
 			return err
-		}
-		if moved, err = t.Host.Exists(have[colHome]); err != nil {
-			return err
-		}
-		if moved && taken {
-			return fmt.Errorf("cannot move the home %s to %s, which is there already; remove one, or unset manage_home", have[colHome], t.Props.Get("home").Str())
 		}
 	}
 	if len(d.args) > 0 {
@@ -149,38 +140,6 @@ func addUser(ctx context.Context, t *providers.Turn, name string) error {
 	return errors.Join(alignGroupsOf(t, name), alignShadow(t, name, true))
 }
 
-// restoreHome makes the home of an account that is there, if it has gone.
-func restoreHome(ctx context.Context, t *providers.Turn, have []string) error {
-	home := have[colHome]
-	if given := t.Props.Get("home"); !given.IsNull() {
-		home = given.Str()
-	}
-	if !t.Props.Get("manage_home").Bool() || !strings.HasPrefix(home, "/") {
-		return nil
-	}
-	if info, err := t.Host.Stat(home); err != nil || info.Exists() {
-		return err
-	}
-	u, err := t.Host.User(ctx, have[colName])
-	if err != nil {
-		return err
-	}
-	meta, err := files.WantedMeta(ctx, t, "uid", "gid", "")
-	if err != nil {
-		return err
-	}
-	if meta.UID == nil {
-		meta.UID = &u.UID
-	}
-	if meta.GID == nil {
-		meta.GID = &u.GID
-	}
-	meta.Mode = new(uint32(0o700))
-	err = files.MakeParents(t, home)
-	t.Propose(providers.Change{Summary: "make the home " + home, Op: host.Mkdir{Path: home, Meta: meta}})
-	return err
-}
-
 // alignGroupsOf changes one membership at a time, so that each shows on its own.
 func alignGroupsOf(t *providers.Turn, name string) error {
 	given := t.Props.Get("groups")
@@ -216,18 +175,12 @@ func removeUser(_ context.Context, t *providers.Turn) error {
 		t.Unsure("an earlier change may bring the user")
 		return err
 	}
-	summary, withHome := "remove user "+name, t.Props.Get("manage_home").Bool()
-	if withHome {
-		// With --force, userdel deletes a home whoever owns it, and many services have "/".
-		_, home, err := t.Host.Follow(host.Join("/", have[colHome]))
-		if err != nil {
-			return err
-		}
-		if home.Exists() && fmt.Sprint(home.UID) != have[colID] {
-			return fmt.Errorf("cannot remove the home %s: it belongs to %s; unset manage_home to keep it", have[colHome], t.Host.UserName(home.UID))
-		}
-		summary += " and the home " + have[colHome]
+	userdel := func() error {
+		args := append(when(t.Props.Get("force").Bool(), "--force"), "--", name)
+		return shadowTool("userdel").Propose(t, providers.Change{Summary: "remove user " + name}, args...)
 	}
-	args := slices.Concat(when(withHome, "--remove"), when(t.Props.Get("force").Bool(), "--force"), []string{"--", name})
-	return shadowTool("userdel").Propose(t, providers.Change{Summary: summary}, args...)
+	if t.Props.Get("manage_home").Bool() {
+		return removeWithHome(t, have, userdel)
+	}
+	return userdel()
 }

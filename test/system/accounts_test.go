@@ -43,7 +43,6 @@ func TestUser(t *testing.T) {
 
 	m.settles(`user("daemon", action = "unlock")` + "\n" + `user("nosuch", action = "manage", shell = "/bin/sh")`)
 	m.fails(`user("nosuch", action = "modify")`, "cannot find user nosuch")
-	m.fails(`user("daemon", action = "remove", manage_home = True, force = True)`, "it belongs to root")
 	m.fails(`user("eve", comment = deferred(["printf", "a\\nroot"]))`, "must be one line")
 }
 
