@@ -1,10 +1,10 @@
 package resources
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 
+	"simmer/internal/urlsecret"
 	"simmer/internal/value"
 )
 
@@ -35,13 +35,13 @@ func credentials(props *value.Map, urls []string) value.Value {
 			if address.HasDeferred() {
 				found = append(found, address) // any part of it may turn out to be one
 			}
-			found = append(found, value.Strings(urlSecrets(address.Str())...).List()...)
+			found = append(found, value.Strings(secretsIn(address.Str())...).List()...)
 		}
 	}
 	for name, text := range props.Get("headers").Map().All() {
 		if text.HasDeferred() || text.Str() != "" && secretHeader(strings.ToLower(name), text.Str()) {
 			found = append(found, text)
-			if _, token, ok := strings.Cut(text.Str(), " "); ok && len(token) >= shortestSecret {
+			if _, token, ok := strings.Cut(text.Str(), " "); ok && len(token) >= urlsecret.Shortest {
 				found = append(found, value.String(token))
 			}
 		}
@@ -50,6 +50,17 @@ func credentials(props *value.Map, urls []string) value.Value {
 		return value.Value{}
 	}
 	return value.List(found...)
+}
+
+// secretsIn takes a text both as one URL, whose password may hold a space, and as words.
+func secretsIn(text string) []string {
+	secrets := urlsecret.Find(text)
+	for _, secret := range urlsecret.FindAll(text) {
+		if !slices.Contains(secrets, secret) {
+			secrets = append(secrets, secret)
+		}
+	}
+	return secrets
 }
 
 // leaves returns a list's items, a dict's values, or else v itself.
@@ -63,49 +74,11 @@ func leaves(v value.Value) (all []value.Value) {
 	return all
 }
 
-// shortestSecret is the length below which a text is hidden only with what stands
-// beside it, since alone it would be found everywhere.
-const shortestSecret = 6
-
-// urlSecrets reads the text itself, since that is what must be hidden, and a
-// parser would give it back in another spelling.
-func urlSecrets(address string) (secrets []string) {
-	add := func(whole, secret string) {
-		secrets = append(secrets, whole)
-		if plain, err := url.PathUnescape(secret); err == nil && len(secret) >= shortestSecret {
-			secrets = append(secrets, secret, plain)
-		}
-	}
-	scheme, rest, _ := strings.Cut(address, "://")
-	authority, _, _ := strings.Cut(rest, "/")
-	_, query, _ := strings.Cut(rest, "?")
-	if _, err := url.Parse(address); err != nil {
-		authority = rest // a "/" in the password may be what is wrong with it
-	}
-	if at := strings.LastIndexByte(authority, '@'); at > 0 {
-		// Over HTTP, a user with no password is a token.
-		if _, password, has := strings.Cut(authority[:at], ":"); has || strings.HasPrefix(scheme, "http") && at >= shortestSecret {
-			add(authority[:at], password)
-		}
-	}
-	for pair := range strings.SplitSeq(query, "&") {
-		if name, text, _ := strings.Cut(pair, "="); text != "" && secretName(strings.ToLower(name)) {
-			add(pair, text)
-		}
-	}
-	return secrets
-}
-
-func secretName(name string) bool {
-	return slices.ContainsFunc([]string{"auth", "token", "key", "secret", "pass", "sig", "credential", "cookie", "session", "jwt"},
-		func(word string) bool { return strings.Contains(name, word) })
-}
-
 // secretHeader takes a long value for a token, whatever its header is called,
 // unless that is one of HTTP's own.
 func secretHeader(name, text string) bool {
 	const long = 16
 	standard := slices.ContainsFunc([]string{"accept", "content-", "cache-", "if-", "user-agent", "host"},
 		func(start string) bool { return strings.HasPrefix(name, start) })
-	return secretName(name) || len(text) >= long && !standard
+	return urlsecret.SecretName(name) || len(text) >= long && !standard
 }

@@ -67,7 +67,7 @@ func gitType() *Type {
 			{Name: "revision", Kind: String, Default: value.String("HEAD"), Check: checkGitWord, Doc: "A tag, a branch, another ref or a whole commit id. With an id that is checked out already, the remote is not asked."},
 			{Name: "remote", Kind: String, Default: value.String("origin"), Check: checkGitWord, Doc: "The name that `repository` has in the checkout."},
 			{Name: "additional_remotes", Kind: Dict, Of: String, Check: checkGitWord, Doc: "More remotes to set up, as URLs by name. They are not fetched."},
-			{Name: "checkout_branch", Kind: String, Check: checkGitWord, Doc: "A local branch to put at `revision` and check out. If unset, `HEAD` is detached."},
+			{Name: "checkout_branch", Kind: String, Check: checkGitWord, Doc: "A local branch to put at `revision` and check out. If unset, `HEAD` is detached. Commits that only the checkout has stay reachable."},
 			{Name: "depth", Kind: Int, Check: Positive, Doc: "How many commits of history to fetch. If unset, all."},
 			{Name: "enable_submodules", Kind: Bool, Default: value.Bool(false), Doc: "Keeps submodules at their recorded commits too."},
 			{

@@ -1,7 +1,12 @@
 package main
 
 import (
+	"net/http"
+	"net/http/cgi"
+	"net/http/httptest"
 	"os"
+	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -137,4 +142,87 @@ func TestGitRefuses(t *testing.T) {
 	k.fails("it holds files and no .git")
 	k.checkOut(`action = "delete"`)
 	k.fails("it has no .git")
+}
+
+// commitIn makes a commit in a checkout, and returns its id.
+func (k kitchen) commitIn(dir, name string) string {
+	k.put(dir+"/"+name, name)
+	k.git(k.out(dir), "add", name)
+	k.git(k.out(dir), "commit", "--quiet", "--message", name)
+	return k.git(k.out(dir), "rev-parse", "HEAD")
+}
+
+// saved checks the commits of the branches that simmer has made in a checkout.
+func (k kitchen) saved(dir string, want ...string) {
+	k.Helper()
+	slices.Sort(want)
+	if got := k.git(k.out(dir), "for-each-ref", "--format=%(objectname)", "refs/heads/simmer-saved-*"); got != strings.Join(want, "\n") {
+		k.Fatalf("%s has saved %q, want %q", dir, got, want)
+	}
+}
+
+func TestGitKeepsLocalCommitsReachable(t *testing.T) {
+	k, _ := gitKitchen(t)
+	k.checkOut(`revision = "main", checkout_branch = "main", depth = 1`)
+	k.converges()
+	k.commit("origin", "three")
+	k.converges()
+	k.saved("app")
+
+	onBranch := k.commitIn("app", "hotfix")
+	k.git(k.out("app"), "checkout", "--quiet", "--detach", "HEAD^")
+	detached := k.commitIn("app", "trial")
+	k.converges()
+	k.saved("app", onBranch, detached)
+
+	k.git(k.out("app"), "checkout", "--quiet", "-b", "mine")
+	k.commitIn("app", "work")
+	k.converges()
+	k.saved("app", onBranch, detached)
+}
+
+func TestGitKeepsCommitsInASubmodule(t *testing.T) {
+	k, _ := gitKitchen(t)
+	k.commit("library", "lib")
+	k.git(k.dir+"/origin", "submodule", "add", k.dir+"/library", "a lib")
+	k.commit("origin", "with lib")
+	k.checkOut(`enable_submodules = True, environment = {"GIT_ALLOW_PROTOCOL": "file"}`)
+	k.converges()
+	k.git(k.out("app/a lib"), "checkout", "--quiet", "--detach")
+	local := k.commitIn("app/a lib", "hotfix")
+	k.converges()
+	k.saved("app/a lib", local)
+	k.saved("app")
+}
+
+func TestGitLogsInWithoutStoringThePassword(t *testing.T) {
+	k, _ := gitKitchen(t)
+	program, err := exec.LookPath("git")
+	must(t, err)
+	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + k.dir, "GIT_HTTP_EXPORT_ALL=1"}}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if user, password, _ := r.BasicAuth(); user+":"+password != "me:hunter2/a" && user+":"+password != "hunter2-token:" {
+			w.Header().Set("WWW-Authenticate", "Basic")
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		backend.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	for _, login := range []string{"me:hunter2%2Fa", "hunter2-token"} {
+		url := strings.Replace(server.URL, "//", "//"+login+"@", 1) + "/origin"
+		k.commit("origin", "for "+login[:2])
+		k.cook(`git("@OUT@/app", repository = "%s", additional_remotes = {"fork": "%[1]s"})`, url)
+		k.converges()
+		k.holds("app/v", "for "+login[:2])
+		if config := k.git(k.out("app"), "config", "--local", "--list"); strings.Contains(config, "hunter2") {
+			t.Fatalf("the checkout's settings are:\n%s", config)
+		}
+		k.git(k.out("app"), "remote", "set-url", "origin", url) // the next run takes it out again
+	}
+	for _, start := range []string{"http:/", "http//", "ssh://", ""} {
+		k.cook(`git("@OUT@/app", repository = "%sme:hunter2-a@127.0.0.1/origin")`, start)
+		k.fails("cannot use the credentials in the URL")
+		k.hides("hunter2")
+	}
 }

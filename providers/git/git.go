@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"strings"
 
+	"simmer/internal/urlsecret"
 	"simmer/providers"
 	"simmer/providers/files"
 	"simmer/providers/host"
@@ -19,7 +20,9 @@ import (
 func Providers() []*providers.Provider {
 	return []*providers.Provider{{
 		Name: "git", Provides: []string{"git"},
-		Doc: "Asks `git ls-remote` what the revision is, and fetches only if the checkout is elsewhere. It never forces a checkout.",
+		Doc: "Asks `git ls-remote` what the revision is, and fetches only if the checkout is elsewhere. It never forces a checkout. " +
+			"Commits that only the checkout has get a branch, `" + savedPrefix + "COMMIT`, before it moves away from them. " +
+			"A URL's user and password reach git through its environment, and are not written to `.git/config`.",
 		Actions: map[string]providers.Action{
 			"sync": sync, "checkout": sync, "export": sync, "delete": remove,
 			"diff": show("diff", "--no-ext-diff", "--no-color", "HEAD", "--"), "log": show("log", "-1", "--no-color"),
@@ -128,11 +131,12 @@ func isCommit(revision string) bool {
 
 // resolve asks the remote. As in git itself, a tag wins over a branch.
 func (c *checkout) resolve(ctx context.Context) (target, error) {
-	revision, repository := c.Props.Get("revision").Str(), c.Props.Get("repository").Str()
+	revision := c.Props.Get("revision").Str()
+	repository, _ := urlsecret.Split(c.Props.Get("repository").Str())
 	if isCommit(revision) {
 		return target{commit: strings.ToLower(revision)}, nil
 	}
-	command := c.command("ls-remote", "--", repository, revision, revision+"^{}")
+	command := c.loggedIn(c.command("ls-remote", "--", repository, revision, revision+"^{}"))
 	if !c.cloned {
 		command.Dir = "/"
 	}

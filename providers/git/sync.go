@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"simmer/internal/urlsecret"
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/files"
@@ -17,6 +19,9 @@ import (
 func sync(ctx context.Context, t *providers.Turn) error {
 	c, err := inspect(t)
 	if err != nil {
+		return err
+	}
+	if err := c.checkURLs(); err != nil {
 		return err
 	}
 	head, occupied, err := c.head(ctx)
@@ -33,7 +38,8 @@ func sync(ctx context.Context, t *providers.Turn) error {
 	if err := c.create(ctx, want); err != nil {
 		return err
 	}
-	if err := c.alignRemotes(ctx); err != nil {
+	remotesChanged, err := c.alignRemotes(ctx)
+	if err != nil {
 		return err
 	}
 	if head != want.commit {
@@ -42,11 +48,15 @@ func sync(ctx context.Context, t *providers.Turn) error {
 	if err := c.alignFiles(ctx, head, want.commit); err != nil {
 		return err
 	}
-	if err := c.alignSubmodules(ctx, head != want.commit); err != nil {
+	if err := c.alignSubmodules(ctx, head, head != want.commit || remotesChanged); err != nil {
 		return err
 	}
 	if dotGit := host.Join(c.path, ".git"); t.Action == "export" {
-		t.Propose(providers.Change{Summary: "delete " + dotGit, Op: host.Remove{Path: dotGit, Recursive: true}})
+		remove := host.Remove{Path: dotGit, Recursive: true}
+		if c.cloned { // it may hold branches that are nowhere else
+			remove.Backups = host.DefaultBackups
+		}
+		t.Propose(providers.Change{Summary: "delete " + dotGit, Op: remove})
 	}
 	return nil
 }
@@ -96,12 +106,13 @@ func (c *checkout) create(ctx context.Context, want target) error {
 	return nil
 }
 
-func (c *checkout) alignRemotes(ctx context.Context) error {
+// alignRemotes reports whether it proposes to change a URL.
+func (c *checkout) alignRemotes(ctx context.Context) (changed bool, err error) {
 	have := map[string]string{}
 	if c.cloned {
 		listing, err := c.ask(ctx, "config", "--local", "--get-regexp", `^remote\..*\.url$`)
 		if err != nil {
-			return err
+			return false, err
 		}
 		for line := range strings.SplitSeq(listing, "\n") {
 			key, url, _ := strings.Cut(line, " ")
@@ -113,17 +124,19 @@ func (c *checkout) alignRemotes(ctx context.Context) error {
 		want.Set(name, url)
 	}
 	want.Set(c.Props.Get("remote").Str(), c.Props.Get("repository"))
-	for name, url := range want.All() {
-		// The old URL is not shown, since nothing would hide its credentials.
-		change := providers.Change{Summary: "set remote " + name, To: url.Str()}
+	for name, given := range want.All() {
+		// Anyone may read .git/config. The old URL is not shown, since nothing would hide its credentials.
+		url, _ := urlsecret.Split(given.Str())
+		change := providers.Change{Summary: "set remote " + name, To: url}
 		switch old, known := have["remote."+name+".url"]; {
 		case !known:
-			c.propose(change, "remote", "add", "--", name, url.Str())
-		case old != url.Str():
-			c.propose(change, "remote", "set-url", "--", name, url.Str())
+			c.propose(change, "remote", "add", "--", name, url)
+		case old != url:
+			changed = true
+			c.propose(change, "remote", "set-url", "--", name, url)
 		}
 	}
-	return nil
+	return changed, nil
 }
 
 func (c *checkout) fetch(want target) {
@@ -142,7 +155,7 @@ func (c *checkout) fetch(want target) {
 		args, refs = append(args, "--tags", "--prune"), append(refs, "+refs/heads/*:refs/remotes/"+remote+"/*")
 	}
 	// Alone it changes no file, so a checkout that then fails notifies nobody.
-	c.propose(providers.Change{Summary: "fetch from " + remote, Incidental: true}, append(append(args, "--", remote), refs...)...)
+	c.proposeLoggedIn(providers.Change{Summary: "fetch from " + remote, Incidental: true}, append(append(args, "--", remote), refs...)...)
 }
 
 func (c *checkout) alignFiles(ctx context.Context, head, commit string) error {
@@ -171,17 +184,25 @@ func (c *checkout) alignFiles(ctx context.Context, head, commit string) error {
 	if head == commit && onBranch {
 		return nil
 	}
-	change := providers.Change{Summary: "check out " + c.Props.Get("revision").Str(), From: head[:min(len(head), 12)], To: commit[:12]}
-	if branch == "" {
-		c.propose(change, "checkout", "--quiet", "--no-overwrite-ignore", "--detach", commit, "--")
-	} else {
-		change.Summary += " as branch " + branch
-		c.propose(change, "checkout", "--quiet", "--no-overwrite-ignore", "-B", branch, commit, "--")
+	if err := c.saveLocalCommits(ctx, head, branch, commit); err != nil {
+		return err
 	}
+	change := providers.Change{Summary: "check out " + c.Props.Get("revision").Str(), From: head[:min(len(head), 12)], To: commit[:12]}
+	place := []string{"--detach"}
+	if branch != "" {
+		change.Summary += " as branch " + branch
+		place = []string{"-B", branch}
+	}
+	propose := c.propose
+	if _, err := c.Host.LookPath("git-lfs"); err == nil { // it downloads during a checkout
+		propose = c.proposeLoggedIn
+	}
+	propose(change, slices.Concat([]string{"checkout", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules"}, place, []string{commit, "--"})...)
+	c.propose(providers.Change{Summary: "note the commit in " + syncedRef, Incidental: true}, "update-ref", syncedRef, commit)
 	return nil
 }
 
-func (c *checkout) alignSubmodules(ctx context.Context, moved bool) error {
+func (c *checkout) alignSubmodules(ctx context.Context, head string, moved bool) error {
 	if !c.Props.Get("enable_submodules").Bool() {
 		return nil
 	}
@@ -191,7 +212,12 @@ func (c *checkout) alignSubmodules(ctx context.Context, moved bool) error {
 			return err
 		}
 	}
+	if head != "" {
+		if err := c.saveSubmoduleCommits(ctx); err != nil {
+			return err
+		}
+	}
 	c.propose(providers.Change{Summary: "take the submodules' URLs from .gitmodules", Incidental: true}, "submodule", "--quiet", "sync", "--recursive")
-	c.propose(providers.Change{Summary: "update the submodules"}, "submodule", "--quiet", "update", "--init", "--recursive", "--checkout")
+	c.proposeLoggedIn(providers.Change{Summary: "update the submodules"}, "submodule", "--quiet", "update", "--init", "--recursive", "--checkout")
 	return nil
 }
