@@ -70,44 +70,62 @@ func parseSigner(line string) (s signer, err error) {
 	} else {
 		s.principals, rest, _ = strings.Cut(strings.ReplaceAll(line, "\t", " "), " ")
 	}
+	if strings.Contains(s.principals, `"`) || strings.EqualFold(s.principals, "cert-authority") {
+		return s, errors.New("starts with an option or a stray quote, where the name belongs")
+	}
 	var options []string
 	if s.key, _, options, _, err = ssh.ParseAuthorizedKey([]byte(rest)); err != nil {
 		return s, errors.New("has no public key after a name")
 	}
+	return s, s.setOptions(options)
+}
+
+// setOptions refuses what ssh-keygen does, since the wrong guess would widen the trust.
+func (s *signer) setOptions(options []string) (err error) {
 	s.namespaces = "*"
+	seen := map[string]bool{}
 	for _, option := range options {
-		name, text, _ := strings.Cut(option, "=")
-		switch text = strings.Trim(text, `"`); strings.ToLower(name) {
-		case "cert-authority":
+		name, text, hasValue := strings.Cut(option, "=")
+		name, text = strings.ToLower(name), strings.Trim(text, `"`)
+		switch {
+		case seen[name] && hasValue:
+			err = fmt.Errorf("has the option %q twice", name)
+		case name == "cert-authority" && hasValue:
+			err = errors.New(`gives "cert-authority" a value, and it takes none`)
+		case name == "cert-authority":
 			s.authority = true
-		case "namespaces":
+		case name == "namespaces":
 			s.namespaces = text
-		case "valid-after":
+		case name == "valid-after":
 			s.after, err = parseTime(text)
-		case "valid-before":
+		case name == "valid-before":
 			s.before, err = parseTime(text)
 		default:
 			err = fmt.Errorf("has the unknown option %q", name)
 		}
 		if err != nil {
-			break
+			return err
 		}
+		seen[name] = true
 	}
-	return s, err
+	if !s.before.IsZero() && !s.before.After(s.after) {
+		return errors.New(`has a "valid-before" that is not later than its "valid-after"`)
+	}
+	return nil
 }
 
 func parseTime(text string) (time.Time, error) {
 	zone := time.Local
-	digits, utc := strings.CutSuffix(strings.ToUpper(text), "Z")
+	digits, utc := strings.CutSuffix(strings.Replace(strings.ToUpper(text), "UTC", "Z", 1), "Z")
 	if utc {
 		zone = time.UTC
 	}
 	for _, layout := range []string{"20060102", "200601021504", "20060102150405"} {
-		if t, err := time.ParseInLocation(layout, digits, zone); err == nil {
+		if t, err := time.ParseInLocation(layout, digits, zone); err == nil && t.Unix() > 0 {
 			return t, nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("has the time %q, which is not YYYYMMDD[HHMM[SS]][Z]", text)
+	return time.Time{}, fmt.Errorf("has the time %q, which is not YYYYMMDD[HHMM[SS]][Z], after 1970", text)
 }
 
 // Verify returns the name of the signer who signed message, among those trusted at
@@ -122,6 +140,8 @@ func (s *Signers) Verify(namespace string, message, signature []byte, at time.Ti
 		name := entry.vouches(key, at)
 		switch {
 		case name == "":
+		case !matchesAnyone(entry.principals):
+			why = s.file + " allows for no name"
 		case !matches(entry.namespaces, namespace):
 			why = fmt.Sprintf("%s does not allow the namespace %q", s.file, namespace)
 		case at.Before(entry.after) || !entry.before.IsZero() && at.After(entry.before):
@@ -166,4 +186,16 @@ func matches(patterns, name string) (found bool) {
 		}
 	}
 	return found
+}
+
+// matchesAnyone reports whether some name matches a pattern list. It tries each pattern
+// with its wildcards filled in by a character that no exclusion spells out.
+func matchesAnyone(patterns string) bool {
+	fill := strings.NewReplacer("*", "\x01", "?", "\x01")
+	for pattern := range strings.SplitSeq(patterns, ",") {
+		if pattern != "" && pattern[0] != '!' && matches(patterns, fill.Replace(pattern)) {
+			return true
+		}
+	}
+	return false
 }
