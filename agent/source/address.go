@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"simmer/internal/urlsecret"
 )
 
 type kind int
@@ -44,10 +46,23 @@ func scpLike(text string) bool {
 	return ok && strings.Contains(login, "@") && !strings.Contains(login, "/")
 }
 
-// mistyped recognises a URL that has lost a slash, and would be quoted as a folder's name.
+// mistyped recognises what is meant as a URL and is none. It would be quoted as a folder's
+// name, or handed to ssh, with its credentials.
 func mistyped(text string) bool {
 	scheme, rest, _ := strings.Cut(text, ":")
-	return !strings.HasPrefix(rest, "//") && (scheme == "http" || scheme == "https" || strings.HasSuffix(scheme, "+http") || strings.HasSuffix(scheme, "+https")) && rest != ""
+	scheme = strings.ToLower(scheme[strings.LastIndexByte(scheme, '+')+1:])
+	switch {
+	case strings.Contains(text, "://"):
+		return false
+	case (scheme == "http" || scheme == "https") && rest != "":
+		return true
+	case scpLike(text):
+		place, _, _ := strings.Cut(text, "#")
+		return urlsecret.Find(place) != nil // as in ann@example.com:PASSWORD@host
+	case !strings.ContainsAny(text, "@?") || filepath.IsAbs(text) && !strings.HasPrefix(text, "//"):
+		return false
+	}
+	return !exists(text)
 }
 
 // No error quotes a URL that cannot be read, since any part of it may be a password.
@@ -55,7 +70,7 @@ var errURL = errors.New("cannot read the URL: write special characters in the fo
 
 func parseAddress(text string) (a address, err error) {
 	if mistyped(text) {
-		return a, errors.New("cannot read the URL: write two slashes after its scheme, as in https://")
+		return a, errors.New("it is neither a folder nor a URL: write a colon and two slashes after the scheme, as in https://")
 	}
 	if !strings.Contains(text, "://") && !scpLike(text) {
 		if !Plain(text) {
@@ -113,6 +128,9 @@ func (a *address) parseURL(text string) error {
 	}
 	a.query, u.RawQuery, u.Scheme = u.RawQuery, "", scheme
 	a.place = u.String()
+	if urlsecret.Find(a.place) != nil { // as in https://https//ann:PASSWORD@host
+		return errURL
+	}
 	return nil
 }
 

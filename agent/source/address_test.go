@@ -33,7 +33,10 @@ func TestBadAddressesAreNotQuoted(t *testing.T) {
 		"https://a:secret@example.com/%zz", "ssh://a:secret@example.com/r", "ftp://a:secret@example.com/r", "https://example.com/r.git?secret",
 		"https://a:secret@/r", "file://srv/r", "-oProxyCommand=a@b:c", "file:///r#ref=--upload-pack=x", "file:///r#ref=a:b", "file:///r#dir=../x",
 		"file:///r.zip#sha256=12", "file:///r.zip#ref=main", "file:///r#main", "a:secret@example.com://r",
-		"http:/a:secret@example.com/r", "git+https:a:secret@example.com/r",
+		"http:/a:secret@example.com/r", "git+https:a:secret@example.com/r", "https//a:secret@example.com/r", "HTTPS:/a:secret@example.com/r",
+		"https;//a:secret@example.com/r", "ssh:/a:secret@example.com/r", "a:secret@example.com/r", "a:secret@example.com:r", "//a:secret@example.com/r",
+		"secret@example.com/r", "a@example.com:secret@example.com/r", "example.com/r.zip?secret", "https://https//a:secret@example.com/r",
+		" https://a:secret@example.com/r", "a:secret@example.com/r.release",
 	} {
 		if a, err := parseAddress(text); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s gives %s, and the error %v", text, a, err)

@@ -186,5 +186,8 @@ func (s *Source) cookbookFiles(ctx context.Context, c *Locked, dir string) (_ st
 		return "", err
 	}
 	inside, err := repoIn(dir, s.address.dir)
-	return filepath.Join(dir, inside), err
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(dir, inside), checkArchived(dir, inside)
 }

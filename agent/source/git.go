@@ -3,15 +3,10 @@ package source
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strconv"
 	"strings"
 	"time"
-
-	"simmer/agent/source/tree"
 )
 
 const (
@@ -101,7 +96,7 @@ func (s *Source) fetchGit(ctx context.Context, f *fetch) (*record, error) {
 		return nil, err
 	}
 	o := parseObject(text)
-	r := &record{ID: commit, Time: o.time(), Name: commit}
+	r := &record{ID: commit, Time: o.time(), Name: commit + wholeSuffix, Whole: true}
 	if f.signers != nil {
 		if r.Proof, err = s.proveCommit(ctx, f, commit, name, o); err != nil {
 			return nil, fmt.Errorf("commit %s: %w", commit, err)
@@ -110,7 +105,7 @@ func (s *Source) fetchGit(ctx context.Context, f *fetch) (*record, error) {
 			return nil, err
 		}
 	}
-	return r, s.store.install(s.path("revisions", commit), func(tmp string) error { return s.export(ctx, commit, tmp) })
+	return r, s.store.install(s.path("revisions", r.Name), func(tmp string) error { return s.export(ctx, commit, tmp) })
 }
 
 // proveCommit prefers the signature of the tag called name, if it is one.
@@ -153,38 +148,4 @@ func (s *Source) checkHistory(ctx context.Context, good, next *record) error {
 		return nil
 	}
 	return refused("commit %s is older than this node's %s; to roll back, sign a new commit that reverts, or a new tag", next.ID, good.ID)
-}
-
-// export makes the folder dir from a commit.
-func (s *Source) export(ctx context.Context, commit, dir string) error {
-	root := commit + ":" + s.address.dir
-	if kind, _ := s.git(ctx, "cat-file", "-t", root); kind != "tree\n" {
-		return cmp.Or(context.Cause(ctx), fmt.Errorf("commit %s has no folder %s", commit, s.address.dir))
-	}
-	f, err := os.Create(s.store.scratch())
-	if err != nil {
-		return err
-	}
-	out := &capped{w: f, limit: s.spec.Limit}
-	err = s.gitTo(ctx, out, s.path("git"), "archive", "--format=tar", root)
-	if err = errors.Join(cmp.Or(out.err, err), f.Close()); err != nil {
-		return err
-	}
-	return tree.Unpack(ctx, f.Name(), dir, s.spec.Limit)
-}
-
-// capped writes up to a limit, and keeps its error, which git would only report as a broken pipe.
-type capped struct {
-	w           io.Writer
-	limit, size int64
-	err         error
-}
-
-func (c *capped) Write(p []byte) (n int, err error) {
-	if c.size += int64(len(p)); c.size > c.limit {
-		c.err = tree.TooLarge(c.limit)
-	} else {
-		n, c.err = c.w.Write(p)
-	}
-	return n, c.err
 }

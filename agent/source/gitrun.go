@@ -8,18 +8,17 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"simmer/agent/source/tree"
 	"simmer/internal/terminal"
+	"simmer/internal/urlsecret"
 )
 
 // git runs the git program in the source's bare repository, and returns what it prints.
@@ -30,9 +29,25 @@ func (s *Source) git(ctx context.Context, args ...string) (string, error) {
 }
 
 func (s *Source) gitTo(ctx context.Context, out io.Writer, dir string, args ...string) error {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"--git-dir=" + dir}, args...)...)
+	return s.runGit(ctx, gitCall{dir: dir, out: out}, args...)
+}
+
+// A gitCall says how to run git.
+type gitCall struct {
+	dir    string // a bare repository
+	input  string
+	out    io.Writer
+	login  bool // it talks to the server, and so gets the credentials
+	config [][2]string
+}
+
+func (s *Source) runGit(ctx context.Context, call gitCall, args ...string) error {
+	cmd := exec.CommandContext(ctx, "git", append([]string{"--git-dir=" + call.dir}, args...)...)
 	var complaints bytes.Buffer
-	cmd.Stdout, cmd.Stderr, cmd.Env = out, &complaints, s.address.gitEnvironment()
+	cmd.Stdout, cmd.Stderr, cmd.Env = call.out, &complaints, s.address.gitEnvironment(call)
+	if call.input != "" {
+		cmd.Stdin = strings.NewReader(call.input)
+	}
 	// With no terminal ssh cannot ask questions, and a time limit ends git's helpers too.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -52,29 +67,22 @@ func (s *Source) gitTo(ctx context.Context, out io.Writer, dir string, args ...s
 }
 
 // gitEnvironment carries settings and credentials, since anyone can list a process's arguments.
-func (a address) gitEnvironment() []string {
+func (a address) gitEnvironment(call gitCall) []string {
 	// A git hook that runs simmer sets these for another repository.
 	foreign := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-		"GIT_COMMON_DIR", "GIT_NAMESPACE", "GIT_QUARANTINE_PATH", "GIT_SHALLOW_FILE", "GIT_DEFAULT_HASH"}
+		"GIT_COMMON_DIR", "GIT_NAMESPACE", "GIT_QUARANTINE_PATH", "GIT_SHALLOW_FILE", "GIT_DEFAULT_HASH", "GIT_LFS_SKIP_SMUDGE"}
 	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		return slices.Contains(foreign, name)
 	})
 	config := [][2]string{{"core.hooksPath", os.DevNull}, {"gc.autoDetach", "false"}, {"maintenance.autoDetach", "false"}, {"core.fsync", "committed"}}
 	config = append(config, [2]string{"fetch.unpackLimit", "1"}) // what arrives stays one file, which pull can measure
-	if u, err := url.Parse(a.place); err == nil && a.user != nil {
-		password, _ := a.user.Password()
-		env = append(env, "SOURCE_USERNAME="+a.user.Username(), "SOURCE_PASSWORD="+password)
-		config = append(config,
-			[2]string{"credential.helper", ""}, // the user's own helpers would store it
-			[2]string{"credential." + u.Scheme + "://" + u.Host + ".helper", `!printf 'username=%s\npassword=%s\n' "$SOURCE_USERNAME" "$SOURCE_PASSWORD" #`})
+	if call.login {
+		variables, settings := urlsecret.GitLogin(a.place, a.user)
+		env, config = append(env, variables...), append(config, settings...)
 	}
-	n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
-	for _, pair := range config {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, pair[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, pair[1]))
-		n++
-	}
-	return append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(n), "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C")
+	env = append(env, urlsecret.GitConfig(os.Getenv("GIT_CONFIG_COUNT"), append(config, call.config...))...)
+	return append(env, "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C")
 }
 
 // initGit makes the bare repository, or clears what a killed git left in it.
@@ -114,7 +122,8 @@ func (s *Source) pull(ctx context.Context, ref, into string) error {
 		}
 		cancel(tooLarge)
 	}()
-	_, err := s.git(ctx, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--", s.address.place, "+"+ref+":"+into)
+	err := s.runGit(ctx, gitCall{dir: s.path("git"), out: io.Discard, login: true},
+		"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--", s.address.place, "+"+ref+":"+into)
 	if err == nil {
 		return nil
 	}

@@ -138,6 +138,8 @@ type record struct {
 	Dir   string    `json:"dir,omitempty"` // the repo, inside that
 	Plan  bool      `json:"plan,omitempty"`
 	Proof *proof    `json:"proof,omitempty"`
+	// Whole says that it is known to lack no submodule and no LFS content.
+	Whole bool `json:"whole,omitempty"`
 }
 
 // A memory is what is known of one source.
@@ -192,6 +194,9 @@ func (s *Source) fetchPermitted(ctx context.Context, pin string, permit *Permit)
 			}
 		}
 		if err == nil {
+			err = s.ensureWhole(r, m.Good)
+		}
+		if err == nil {
 			rev, err = s.revision(r, signers)
 		}
 		s.store.prune(s.path("revisions"), func(rank int, info fs.FileInfo) bool {
@@ -219,7 +224,9 @@ type fetch struct {
 
 func (s *Source) fetch(ctx context.Context, f *fetch) (*record, error) {
 	if g := f.Good; g != nil && g.ID == f.pin && (g.Proof != nil || f.signers == nil) && touch(s.path("revisions", g.Name)) {
-		return g, s.checkSerial(g.Proof)
+		if s.checkStored(g) == nil {
+			return g, s.checkSerial(g.Proof)
+		}
 	}
 	switch s.address.kind {
 	case gitKind:
@@ -269,7 +276,10 @@ func (s *Source) LastGood() (*Revision, error) {
 	if err := readRecord(s.path("state.json"), &m); err != nil || m.Good == nil {
 		return nil, err
 	}
-	rev, err := s.revision(m.Good, signers)
+	var rev *Revision
+	if err = s.checkStored(m.Good); err == nil {
+		rev, err = s.revision(m.Good, signers)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the last good revision, %s: %w", m.Good.ID, err)
 	}
@@ -283,7 +293,7 @@ func (s *Source) MarkGood(ctx context.Context, rev *Revision) error {
 	}
 	err := s.with(ctx, func(_ context.Context, m *memory) error {
 		r := rev.record
-		if g := m.Good; g != nil && g.Name == r.Name && g.ID == r.ID && g.Proof.same(r.Proof) {
+		if g := m.Good; g != nil && g.Name == r.Name && g.ID == r.ID && g.Whole == r.Whole && g.Proof.same(r.Proof) {
 			return nil
 		}
 		// Another simmer may have moved on since rev was fetched.

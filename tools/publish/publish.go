@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 
@@ -58,6 +57,9 @@ type publisher struct {
 func begin(ctx context.Context, o Options, dir string) (p *publisher, err error) {
 	if info, err := os.Stat(o.Job.Repo); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("cannot publish %s: there is no such folder", o.Job.Repo)
+	}
+	if err := checkWhole(o.Job.Repo, o.Out, o.Job.StateDir); err != nil {
+		return nil, err
 	}
 	p = &publisher{Options: o}
 	if o.Key != "" {
@@ -155,17 +157,12 @@ func mirror(from, to string) error {
 
 // files returns the tree of a repo, less the folders that simmer itself writes.
 func (p *publisher) files(fsys fs.FS, skip ...string) (tree.Tree, error) {
-	var skipped []fs.FileInfo
-	for _, name := range append(skip, p.Job.StateDir) {
-		if info, err := os.Stat(name); err == nil {
-			skipped = append(skipped, info)
-		}
-	}
+	skipped := among(append(skip, p.Job.StateDir)...)
 	key, _ := os.Stat(p.Key)
 	holdsKey := false
 	t := tree.Tree{FS: fsys, Skip: func(info fs.FileInfo) bool {
 		holdsKey = holdsKey || os.SameFile(info, key) && filepath.Ext(p.Key) != ".pub"
-		return slices.ContainsFunc(skipped, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
+		return skipped(info)
 	}}
 	if _, err := t.Hash(); err != nil {
 		return t, fmt.Errorf("cannot read the repo: %w", err)

@@ -19,6 +19,14 @@ type writer struct {
 	links       [][2]string // name and target
 }
 
+// An Add takes a folder, a file with its body, or a link whose body is its target.
+type Add func(name string, mode fs.FileMode, body io.Reader) error
+
+// Build makes the folder dir from what write adds, with the checks of Unpack.
+func Build(dir string, limit int64, write func(Add) error) error {
+	return fill(dir, limit, func(w *writer) error { return write(w.add) })
+}
+
 // fill makes dir, has write add to it, and syncs it.
 func fill(dir string, limit int64, write func(*writer) error) error {
 	if err := os.Mkdir(dir, 0o755); err != nil {
@@ -57,7 +65,7 @@ func TooLarge(limit int64) error {
 	return fmt.Errorf("it is larger than %g MiB; raise --fetch-limit if that is expected", float64(limit)/(1<<20))
 }
 
-// add takes a folder, a file with its body, or a link whose body is its target.
+// add is an Add.
 func (w *writer) add(given string, mode fs.FileMode, body io.Reader) error {
 	name := path.Clean(given)
 	switch w.entries++; {
