@@ -124,7 +124,7 @@ func (a *app) agentConfig(cmd *cobra.Command) (agent.Config, error) {
 
 // rereadAgent reads the command line and all the settings again, into an app of their own.
 func (a *app) rereadAgent() (agent.Config, error) {
-	fresh := &app{began: time.Now(), args: a.args, stdout: a.stdout, stderr: a.stderr}
+	fresh := &app{began: time.Now(), args: a.args, withheld: a.withheld, stdout: a.stdout, stderr: a.stderr}
 	cmd, args, err := fresh.rootCommand().Find(a.args)
 	if err == nil {
 		err = cmd.ParseFlags(args)
@@ -142,7 +142,7 @@ func (a *app) runAgent(cmd *cobra.Command) error {
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer signal.Stop(signals)
-	environment := os.Environ()
+	environment := a.withheld.environ()
 	binary, _ := agent.Binary() // without it, no replacement is noticed
 	manager := agent.FindManager()
 	c, err := a.agentConfig(cmd)

@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 	"slices"
 	"time"
+
+	"simmer/internal/diag"
 )
 
 func main() {
@@ -25,7 +27,7 @@ type exitStatus int
 func (exitStatus) Error() string { return "the command has failed" }
 
 func run(args []string, stdout, stderr io.Writer) int {
-	a := &app{began: time.Now(), args: args, stdout: stdout, stderr: stderr}
+	a := &app{began: time.Now(), args: args, withheld: withholdCredentials(), stdout: stdout, stderr: stderr}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	err := root.Execute()
@@ -36,6 +38,8 @@ func run(args []string, stdout, stderr io.Writer) int {
 		a.display.JSON = a.display.JSON || slices.Contains(args, "--json")
 		a.openConsole()
 	}
-	a.console.Failure(err)
+	faults := diag.From(err)
+	faults.HideCredentials() // an error may quote a URL that was given in the wrong place
+	a.console.Failure(faults)
 	return 1
 }

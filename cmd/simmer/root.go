@@ -33,6 +33,7 @@ const (
 type app struct {
 	began          time.Time
 	args           []string // the command line, which the agent reads again
+	withheld       withheld
 	stdout, stderr io.Writer
 	console        *report.Console // nil until the settings are read
 
@@ -129,7 +130,7 @@ func (a *app) sharedFlags(flags *pflag.FlagSet) {
 func (a *app) configure(cmd *cobra.Command) (err error) {
 	flags := cmd.Flags()
 	a.errand = flags.Changed("run-list")
-	if err := settings.FromEnvironment(flags); err != nil {
+	if err := settings.FromEnvironment(flags, a.withheld.getenv); err != nil {
 		return err
 	}
 	if err := (settings.File{Path: a.config, Required: flags.Changed("config"), Known: a.everyFlag}).Apply(flags); err != nil {

@@ -63,7 +63,7 @@ func (a *app) configureService(cmd *cobra.Command) (err error) {
 		}
 	})
 	if err == nil {
-		err = settings.FromEnvironment(cmd.Flags())
+		err = settings.FromEnvironment(cmd.Flags(), a.withheld.getenv)
 	}
 	a.openConsole()
 	return err

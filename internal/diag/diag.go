@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"simmer/internal/urlsecret"
 )
 
 // Pos is a place in a file. Line and Col count from 1, and Col counts runes;
@@ -168,6 +170,16 @@ func (l List) Quote(source func(file string) string) {
 	for _, d := range l {
 		if d.Excerpt == "" && d.Pos.Line > 0 {
 			d.Excerpt = Line(source(d.Pos.File), int(d.Pos.Line))
+		}
+	}
+	l.HideCredentials()
+}
+
+// HideCredentials masks the passwords and tokens of the URLs that the diagnostics quote.
+func (l List) HideCredentials() {
+	for _, d := range l {
+		for _, text := range []*string{&d.Summary, &d.Detail, &d.Hint, &d.Excerpt} {
+			*text = urlsecret.Hide(*text, "(sensitive)")
 		}
 	}
 }

@@ -19,6 +19,7 @@ import (
 
 	"simmer/internal/datafile"
 	"simmer/internal/diag"
+	"simmer/internal/urlsecret"
 	"simmer/internal/value"
 )
 
@@ -59,10 +60,10 @@ func Variable(f *pflag.Flag) string { return "SIMMER_" + strings.ToUpper(Key(f))
 func Key(f *pflag.Flag) string { return strings.ReplaceAll(f.Name, "-", "_") }
 
 // FromEnvironment sets each flag that is not set yet from its variable, unless that is empty.
-func FromEnvironment(flags *pflag.FlagSet) error {
+func FromEnvironment(flags *pflag.FlagSet, getenv func(string) string) error {
 	var faults diag.List
 	flags.VisitAll(func(f *pflag.Flag) {
-		if text := os.Getenv(Variable(f)); text != "" && !f.Changed && !Has(f, FlagOnly) {
+		if text := getenv(Variable(f)); text != "" && !f.Changed && !Has(f, FlagOnly) {
 			faults.Add(set(f, text, diag.Pos{File: Variable(f)}))
 		}
 	})
@@ -75,7 +76,8 @@ func set(f *pflag.Flag, text string, pos diag.Pos) error {
 		return nil
 	}
 	hints := map[string]string{"bool": "Write true or false.", "duration": `Write a time such as "90s" or "5m".`, "int": "Write a whole number."}
-	return diag.New(pos, "invalid setting", "%s cannot be %q.", Key(f), text).WithHint(hints[f.Value.Type()]).WithHint("It " + err.Error() + ".")
+	return diag.New(pos, "invalid setting", "%s cannot be %q.", Key(f), urlsecret.Hide(text, "***")).WithHint(hints[f.Value.Type()]).
+		WithHint("It " + urlsecret.Hide(err.Error(), "***") + ".")
 }
 
 // A File is a config file: a YAML map of settings.
@@ -111,8 +113,8 @@ func (file File) Apply(flags *pflag.FlagSet) error {
 		text, _ := diag.Text(file.Path, data) // one that is not text has no line to show
 		lines := strings.Split(text, "\n")
 		for i, line := range lines {
-			if strings.Contains(line, "://") && strings.ContainsAny(line, "@?") {
-				lines[i] = "" // a URL may hold credentials
+			if strings.ContainsAny(line, "@?") || strings.Contains(line, "report_url") {
+				lines[i] = "" // a URL may hold credentials, even a mistyped one
 			}
 		}
 		return strings.Join(lines, "\n")
