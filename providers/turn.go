@@ -9,6 +9,7 @@ import (
 
 	"simmer/internal/value"
 	"simmer/providers/host"
+	"simmer/resources/claim"
 )
 
 // A Resource is what a recipe declared, with its deferred text made plain.
@@ -39,8 +40,14 @@ type Change struct {
 type Run interface {
 	// OpenBlob streams the plan's content with the given hash.
 	OpenBlob(hash string) (io.ReadCloser, error)
-	// Manages reports whether a step of the plan manages path or something below it.
-	Manages(path string) bool
+	// Manages reports whether path, or something below it, is managed by a step of the plan
+	// or by another plan of this machine. It may be slow, so ask it last.
+	Manages(ctx context.Context, path string) bool
+	// Declared returns the names of the things of a sort, such as packages, that any plan of
+	// this machine wants to be there. It may be slow, so ask only before a removal.
+	Declared(ctx context.Context, thing claim.Thing) []string
+	// Claim says that the resource manages a path that its type has not declared.
+	Claim(path string)
 	// History returns the Ops of this run so far, oldest first. Nobody may change it.
 	History() []host.Op
 	// Cache returns a map that the runner empties whenever a command runs. See Cached.

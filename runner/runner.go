@@ -36,6 +36,7 @@ import (
 type Job struct {
 	Repo     string // a folder; "" for a job that only applies plans
 	StateDir string // absolute
+	Origin   Origin
 
 	Node        string  // the default is the machine's fully qualified name
 	Environment string  // in place of the node's own
@@ -193,6 +194,7 @@ func (j *Job) CompileCached(ctx context.Context) (result *compile.Result, keep f
 // Converge carries out a plan on this machine. It supplies o's providers, keys, slots and state directory.
 func (j *Job) Converge(ctx context.Context, p *plan.Plan, o converge.Options) (*converge.Result, error) {
 	o.Providers, o.Secrets, o.Slots, o.StateDir = j.providers, j.Keys(), j.Slots, j.StateDir
+	o.Provenance = j.provenance(p)
 	return converge.Run(ctx, p, o)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"simmer/agent/history"
 	"simmer/runner/converge"
+	"simmer/runner/state"
 )
 
 // Format is the version of a Status's JSON, and of the files beside the socket.
@@ -111,6 +112,9 @@ type Status struct {
 	Watched   int     `json:"watched"`               // paths
 	Drifted   []Drift `json:"drifted,omitempty"`     // and not repaired
 	WatchErr  string  `json:"watch_error,omitempty"` // why some paths are polled
+
+	// Owed is read from the state directory by whoever shows it, since any run may change it.
+	Owed []state.Debt `json:"owed,omitempty"`
 
 	ConfigErr string `json:"config_error,omitempty"` // why the last reload was refused
 

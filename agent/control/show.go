@@ -76,6 +76,9 @@ func Show(c *report.Console, s Status, now time.Time) {
 			row(terminal.Yellow, "HOLDING", "a slot of the throttle %s", name)
 		}
 	}
+	for _, debt := range s.Owed {
+		row(terminal.Yellow, "OWED", "%s of %s, since %s changed", debt.Action, debt.Target, debt.Cause)
+	}
 	if !s.NextRun.IsZero() {
 		row(plain, "Next run", "%s, by %s", when(s.NextRun), s.Schedule)
 	}

@@ -6,6 +6,7 @@ package drift
 import (
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"simmer/agent/control"
@@ -37,6 +38,9 @@ type Tracker struct {
 	waiting map[*target]bool
 	cases   map[string]*affair
 
+	postponed map[*target]postponement
+	grown     []*target // those with paths that are not watched yet
+
 	blind    error // why some folders are not watched
 	nextPoll time.Time
 }
@@ -65,7 +69,7 @@ func (k *Tracker) Wake() <-chan struct{} { return k.eyes.wake }
 func (k *Tracker) Follow(p *plan.Plan) {
 	k.plan, k.targets = p, targetsOf(p)
 	k.byKey, k.reached, k.waiting = map[string]*target{}, map[string]bool{}, map[*target]bool{}
-	k.own = ownWork{left: map[string]stamp{}}
+	k.own, k.postponed, k.grown = ownWork{left: map[string]stamp{}}, map[*target]postponement{}, nil
 	for _, t := range k.targets {
 		k.byKey[t.key] = t
 	}
@@ -103,6 +107,10 @@ func (k *Tracker) Observe(e converge.Event, dry bool) {
 	if t != nil && e.Step.NotifiedBy == "" && e.Step.Status != converge.Failed && !e.Step.HeldUp {
 		k.reached[t.key] = true
 	}
+	if t != nil && t.learn(e.Touched) {
+		k.grown = append(k.grown, t)
+		k.eyes.ring()
+	}
 	k.own.observe(e, t, dry)
 }
 
@@ -114,6 +122,11 @@ func (k *Tracker) Next() (next time.Time) {
 	for t := range k.waiting {
 		if until := k.cases[t.key].HeldUntil; next.IsZero() || until.Before(next) {
 			next = until
+		}
+	}
+	for _, p := range k.postponed {
+		if next.IsZero() || p.until.Before(next) {
+			next = p.until
 		}
 	}
 	return next
@@ -148,9 +161,13 @@ func (k *Tracker) Suspects(now time.Time) *Check {
 	for path := range seen.moved {
 		k.eyes.folders.Forget(path)
 	}
-	if all || len(seen.moved) > 0 {
+	if all || len(seen.moved) > 0 || len(k.grown) > 0 {
 		k.aim()
 	}
+	for _, t := range k.grown { // it may have been changed before it was watched
+		seen.suspects[t] = seen.suspects[t] || !k.own.explains(t)
+	}
+	k.grown = nil
 	if all {
 		k.nextPoll = now.Add(pollEvery)
 	}
@@ -158,8 +175,14 @@ func (k *Tracker) Suspects(now time.Time) *Check {
 	for _, t := range k.targets {
 		inside, suspect := seen.suspects[t]
 		c := k.cases[t.key]
+		p, postponed := k.postponed[t]
 		switch {
-		case !k.reached[t.key] || !suspect && !all && !k.waiting[t]:
+		case postponed && now.Before(p.until) && p.until.Sub(now) <= longestDelay:
+		case postponed:
+			p.until = now.Add(longestDelay) // in case the dry run cannot judge it
+			k.postponed[t] = p
+			suspects = append(suspects, t)
+		case len(t.paths) == 0 || !k.reached[t.key] || !suspect && !all && !k.waiting[t]:
 		case c != nil && now.Before(c.HeldUntil) && c.HeldUntil.Sub(now) <= longestHold:
 			k.waiting[t] = true
 		case inside || k.waiting[t] || !k.own.explains(t):
@@ -189,15 +212,20 @@ func outcomes(steps []*converge.Step, into map[string]*converge.Step) map[string
 func (k *Tracker) Judge(suspects *Check, dry *converge.Result, now time.Time) (drifted *Check, news bool) {
 	found := outcomes(dry.Steps, map[string]*converge.Step{})
 	var repairable []*target
+	installing := sync.OnceValue(func() string { return packageActivity(now) })
 	for _, t := range suspects.targets {
 		s, c := found[t.key], k.cases[t.key]
 		if s == nil || s.HeldUp { // another's failure hides it, and the next event or run will tell
 			continue
 		}
 		if s.Status != converge.Changed && s.Status != converge.Failed {
+			delete(k.postponed, t)
 			if c != nil {
 				c.open, c.HeldUntil = false, time.Time{}
 			}
+			continue
+		}
+		if k.postpone(t, s, installing, now) {
 			continue
 		}
 		if c == nil {
@@ -257,7 +285,9 @@ func (k *Tracker) Describe(s *control.Status) {
 		if k.reached[t.key] {
 			s.Watched += len(t.paths)
 		}
-		if c := k.cases[t.key]; c != nil && c.open {
+		if p, postponed := k.postponed[t]; postponed {
+			s.Drifted = append(s.Drifted, control.Drift{Resource: t.key, Since: p.since, Error: "its repair waits, since " + p.reason})
+		} else if c := k.cases[t.key]; c != nil && c.open {
 			s.Drifted = append(s.Drifted, c.Drift)
 		}
 	}

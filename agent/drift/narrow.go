@@ -47,8 +47,6 @@ func narrow(p *plan.Plan, chosen map[*plan.Step]bool) *plan.Plan {
 		}
 		return kept, any
 	}
-	narrowed := *p
-	narrowed.Partial = true
-	narrowed.Steps, _ = cut(p.Steps)
-	return &narrowed
+	steps, _ := cut(p.Steps)
+	return p.Part(steps)
 }

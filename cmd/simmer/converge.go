@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"simmer/agent/history"
+	"simmer/internal/settings"
 	"simmer/runner/compile"
 	"simmer/runner/converge"
 	"simmer/runner/state"
@@ -69,6 +70,8 @@ func (a *app) runFlags(flags *pflag.FlagSet, r *runFlags) {
 	flags.BoolVar(&r.detailed, "detailed-exitcodes", false, "exit with 2 for changes, 4 for failures and 6 for both")
 	flags.BoolVar(&r.Prune, "prune", false, "remove owned parts that have left the plan, if simmer created them and nobody has changed them")
 	flags.BoolVar(&r.VerifyIdempotent, "verify-idempotent", false, "converge twice, and fail if anything changes again")
+	flags.BoolVar(&a.job.Origin.TakeOver, "take-over", false, "make this the node's only plan, so that it purges and prunes what another repo, node name or run list managed here")
+	settings.Mark(flags, settings.FlagOnly, "take-over")
 	a.selectionFlags(flags)
 	a.lockFlag(flags, &r.State)
 	historyFlag(flags, &r.historyKeep)

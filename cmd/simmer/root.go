@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"simmer/agent"
+	"simmer/agent/source"
 	"simmer/internal/diag"
 	"simmer/internal/settings"
 	"simmer/runner"
@@ -91,7 +92,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.applyCommand(), a.restoreCommand(), a.watchCommand())
 	root.AddCommand(a.showCommand(), a.diffCommand(), a.factsCommand(), a.explainCommand(), a.graphCommand(), a.lookupCommand(), a.docCommand())
 	root.AddCommand(a.initCommand(), a.secretCommand(), a.checkCommand(), a.fmtCommand(), a.testCommand(), a.lspCommand(), a.lockCommand(), a.publishCommand())
-	root.AddCommand(a.agentCommand(), a.serviceCommand(), a.statusCommand(), a.historyCommand(), a.triggerCommand(), a.pauseCommand(), a.resumeCommand(), a.fleetCommand())
+	root.AddCommand(a.agentCommand(), a.serviceCommand(), a.statusCommand(), a.historyCommand(), a.triggerCommand(), a.pauseCommand(), a.resumeCommand(), a.dismissCommand(), a.fleetCommand())
 }
 
 // everyFlag returns the flags of all commands, and not only of the one that is running.
@@ -133,9 +134,13 @@ func (a *app) configure(cmd *cobra.Command) (err error) {
 	if err := settings.FromEnvironment(flags, a.withheld.getenv); err != nil {
 		return err
 	}
+	a.job.Origin.OneOff = cmd.Name() != "agent" && (flags.Changed("run-list") || flags.Changed("json-attributes"))
+	repoGiven := flags.Changed("repo") || flags.Changed("config")
 	if err := (settings.File{Path: a.config, Required: flags.Changed("config"), Known: a.everyFlag}).Apply(flags); err != nil {
 		return err
 	}
+	a.job.Origin.Repo = source.Identity(a.job.Repo)
+	a.job.Origin.OwnRepo = cmd.Name() == "agent" || flags.Changed("repo") && !repoGiven
 	if err := a.repoSettings(cmd); err != nil {
 		return err
 	}

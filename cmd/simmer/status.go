@@ -7,6 +7,7 @@ import (
 
 	"simmer/agent/control"
 	"simmer/internal/settings"
+	"simmer/runner"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -15,7 +16,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:     "status",
 		GroupID: groupOperate,
 		Short:   "Say how this node stands",
-		Long: "Asks the agent for its last run and its next, its revision, any pause or freeze window, and what has drifted. " +
+		Long: "Asks the agent for its last run and its next, its revision, any pause or freeze window, what has drifted, and the notifications that are owed. " +
 			"With no agent running, it says what the state directory knows.",
 		Example: "simmer status\nsimmer status --check --json",
 		Args:    arguments(0, 0),
@@ -23,6 +24,11 @@ func (a *app) statusCommand() *cobra.Command {
 			status, err := a.client().Status(cmd.Context())
 			if err != nil {
 				return err
+			}
+			// Whoever may ask the agent need not be allowed into its state directory.
+			if status.Owed, err = runner.Owed(cmd.Context(), a.job.StateDir); err != nil {
+				a.console.Log.Warn("what is owed is not shown", "error", err)
+				err = nil
 			}
 			if a.display.JSON {
 				err = a.console.Document(status)

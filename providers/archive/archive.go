@@ -179,7 +179,7 @@ func remove(ctx context.Context, t *providers.Turn) error {
 			if err != nil {
 				return err
 			}
-			if t.Manages(s.path) || slices.ContainsFunc(names, func(name string) bool { return !gone[host.Join(s.path, name)] }) {
+			if t.Manages(ctx, s.path) || slices.ContainsFunc(names, func(name string) bool { return !gone[host.Join(s.path, name)] }) {
 				continue
 			}
 		}

@@ -14,7 +14,7 @@ func createDirectory(ctx context.Context, t *providers.Turn) error {
 	if err != nil || !existed || !t.Props.Get("purge").Bool() {
 		return err
 	}
-	return purge(t, path)
+	return purge(ctx, t, path)
 }
 
 // alignDirectory returns the folder's path, past a link at its end, and whether

@@ -57,7 +57,7 @@ func createTree(ctx context.Context, t *providers.Turn) error {
 		}
 	}
 	if tr.purge && existed {
-		return tr.purgeFolder(".")
+		return tr.purgeFolder(ctx, ".")
 	}
 	return nil
 }
@@ -125,7 +125,7 @@ func (tr *tree) remove(full string) {
 	tr.Propose(providers.Change{Summary: "purge " + full, Op: host.Remove{Path: full, Recursive: true, Backups: tr.backups}})
 }
 
-func (tr *tree) purgeFolder(folder string) error {
+func (tr *tree) purgeFolder(ctx context.Context, folder string) error {
 	names, err := tr.Host.List(host.Join(tr.root, folder))
 	if err != nil {
 		return err
@@ -141,7 +141,7 @@ func (tr *tree) purgeFolder(folder string) error {
 			if Matches(tr.Props.Get("keep"), name) {
 				continue
 			}
-			if !tr.Manages(full) && !tr.holdsKept(name) {
+			if !tr.holdsKept(name) && !spared(ctx, tr.Turn, full) {
 				if match := tr.Props.Get("match"); match.IsNull() || Matches(match, name) {
 					tr.remove(full)
 				}
@@ -154,7 +154,7 @@ func (tr *tree) purgeFolder(folder string) error {
 			descend = have.Kind == host.Folder
 		}
 		if descend {
-			if err := tr.purgeFolder(name); err != nil {
+			if err := tr.purgeFolder(ctx, name); err != nil {
 				return err
 			}
 		}

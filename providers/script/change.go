@@ -78,6 +78,9 @@ func (t *turn) change(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Va
 	case op.argument != "" && subject.IsNull():
 		return nil, diag.New(diag.Pos{}, "invalid argument", "%q of ctx.change is None.", op.argument).WithHint("Give it a value, or leave it out.")
 	case op.typ != nil:
+		if op.argument != "remove" { // even if it is as wanted, and so no change tells of it
+			t.Claim(subject.Str())
+		}
 		inspect := func(ctx context.Context, of *providers.Turn) error {
 			return t.library.align(ctx, of, op, given, change)
 		}

@@ -47,26 +47,28 @@ const Any = "\x00"
 
 // A Claim is one thing that a resource manages.
 type Claim struct {
-	Thing Thing
-	Name  string
+	Thing Thing  `json:"thing"`
+	Name  string `json:"name"`
 	// Part is the key or line within a file. For other things it tells namesakes apart,
 	// such as one Python package in two virtual environments.
-	Part string
-	Role Role
+	Part string `json:"part,omitempty"`
+	Role Role   `json:"role"`
 	// Home, if set, is the account from whose home folder Name starts.
-	Home string
-	// From is the property that gives Name, if one does.
-	From string
-	// Sets names the properties that say what the thing must be.
-	Sets []string
+	Home string `json:"home,omitempty"`
+	// Absent says that the resource only takes it away.
+	Absent bool `json:"absent,omitempty"`
+	// Follows says that a link at Name stands for the file that it leads to.
+	Follows bool `json:"follows,omitempty"`
 
-	Absent    bool // the resource only takes it away
-	Recursive bool // to take it away is to delete all that it holds
-	Purges    bool // the resource removes from this folder what nothing claims
-	Follows   bool // a link at Name stands for the file that it leads to
+	// The rest matters only to the resource itself, and is never stored.
+
+	From      string   `json:"-"` // the property that gives Name, if one does
+	Sets      []string `json:"-"` // the properties that say what the thing must be
+	Recursive bool     `json:"-"` // to take it away is to delete all that it holds
+	Purges    bool     `json:"-"` // the resource removes from this folder what nothing claims
 	// Exact says that the properties alone decide the thing, so that the resource never
 	// finds work in what it has just written.
-	Exact bool
+	Exact bool `json:"-"`
 }
 
 // An ID is equal for two claims on the same thing.

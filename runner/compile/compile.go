@@ -7,7 +7,9 @@ import (
 	"context"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"go.starlark.net/starlark"
 
@@ -57,6 +59,18 @@ type Input struct {
 // names, node file, run list and ENC. A cache is keyed on it.
 func (in Input) Fingerprint() value.Value {
 	return value.List(value.Bool(in.Explain), in.Inputs.Value(), value.Bool(in.OtherSecrets), value.Strings(in.SecretBags...), value.Bool(in.Peers != nil))
+}
+
+// variant names the flags that stand in for what the repo says the node runs.
+func (in Input) variant() string {
+	var flags []string
+	if in.RunList != nil {
+		flags = append(flags, "--run-list "+*in.RunList)
+	}
+	if !in.NodeFile.IsNull() {
+		flags = append(flags, "-j "+path.Base(in.NodeFile.Origin.File))
+	}
+	return strings.Join(flags, " ")
 }
 
 // Printed is one thing that a cookbook printed.
@@ -180,7 +194,7 @@ func newCompiler(in Input) *compiler {
 	c := &compiler{
 		in: in, repo: repo.New(in.Repo), machine: eval.New(),
 		plan: &plan.Plan{
-			Format: plan.Format, Node: in.Node, Partial: in.RunList != nil, Contents: plan.Contents{},
+			Format: plan.Format, Node: in.Node, Partial: in.RunList != nil, Variant: in.variant(), Contents: plan.Contents{},
 			RunList: []string{}, Roles: []string{}, Tags: []string{}, Loaded: []string{}, Constants: emptyMap(),
 			Cookbooks: []plan.Cookbook{}, Recipes: []plan.Recipe{}, Facts: []plan.Fact{},
 		},

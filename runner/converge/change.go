@@ -1,7 +1,6 @@
 package converge
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +72,10 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if err := cmp.Or(t.checkPruning(proposed.Op), t.markSecretWrite(proposed.Op)); err != nil {
+	if err := t.checkPruning(ctx, proposed.Op); err != nil {
+		return err
+	}
+	if err := t.markSecretWrite(proposed.Op); err != nil {
 		return err
 	}
 	if !proposed.Incidental && proposed.Op != nil {
@@ -96,6 +98,7 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 	if err != nil {
 		return err
 	}
+	t.rememberTouched(proposed.Op)
 	if outcome.Note != "" {
 		change.Note = strings.TrimPrefix(change.Note+"; "+outcome.Note, "; ")
 	}

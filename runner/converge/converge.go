@@ -4,7 +4,6 @@
 package converge
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -22,11 +21,12 @@ import (
 // Options say how a plan is carried out.
 type Options struct {
 	// Providers returns the providers that a plan's steps name.
-	Providers func(context.Context, *plan.Plan) (*providers.Registry, error)
-	State     state.Options // its DryRun makes the whole run a dry one
-	Secrets   Secrets       // may be nil for a plan that names none
-	Slots     Slots         // nil without a fleet, when a throttle lets the node act at once
-	StateDir  string
+	Providers  func(context.Context, *plan.Plan) (*providers.Registry, error)
+	State      state.Options // its DryRun makes the whole run a dry one
+	Secrets    Secrets       // may be nil for a plan that names none
+	Slots      Slots         // nil without a fleet, when a throttle lets the node act at once
+	StateDir   string
+	Provenance Provenance
 
 	// Whole says that the plan is all that the node ever runs, even if a run list has made it
 	// partial. The run then ends with health checks, and may free the slots of earlier runs.
@@ -70,6 +70,10 @@ type run struct {
 	queue    queue
 	fallout  *fallout // what failures have held up; nil until the first
 
+	origins        *origins
+	claimed        *claimedPaths // nil until something is to be removed
+	askedProviders bool          // see askProviders
+
 	owned   ownership
 	created map[string]state.Creation // read for the first orphan
 
@@ -79,7 +83,6 @@ type run struct {
 	carried map[*plan.Step]string // the steps whose work an earlier one has tried to do, and its id
 	history []host.Op
 	cache   map[string]any
-	managed *claims
 	// unknown is set once a dry run has held back something whose effects it
 	// cannot see, after which anything that is missing may only be early.
 	unknown bool
@@ -116,7 +119,7 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	if err := r.open(ctx); err != nil {
 		return nil, err
 	}
-	r.inherit()
+	r.inherit(ctx)
 	r.inheritReboot()
 	if !o.InTurn {
 		r.lineUp(p.Steps)
@@ -127,9 +130,11 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	if r.result.OK() && r.result.Waiting == nil {
 		_ = r.consent() // the result has it
 	}
-	r.dropStrays()
 	r.judgeOrphans(ctx)
 	r.fail(r.saveOwned())
+	if r.denial == nil { // otherwise the node stays on its earlier plan
+		r.fail(r.origins.save())
+	}
 	r.leave(ctx)
 	r.scheduleReboot()
 
@@ -159,13 +164,28 @@ func (r *run) open(ctx context.Context) (err error) {
 		return err
 	}
 	r.machine = r.state.Machine
-	if err := cmp.Or(r.loadOwned(), r.generate(r.plan.Secrets), r.markSecretFiles()); err != nil {
+	if err := r.loadRecords(); err != nil {
 		return errors.Join(err, r.state.Close())
 	}
 	for _, damage := range r.state.Damage {
 		r.warn(damage)
 	}
 	return nil
+}
+
+// loadRecords reads what the state directory knows of the plan, and brings that up to date.
+func (r *run) loadRecords() (err error) {
+	if err := r.loadOwned(); err != nil {
+		return err
+	}
+	if err := r.generate(r.plan.Secrets); err != nil {
+		return err
+	}
+	if err := r.markSecretFiles(); err != nil {
+		return err
+	}
+	r.origins, err = openOrigins(r.state, r.plan, r.Provenance)
+	return err
 }
 
 // fail records the first error that is no step's. It outranks a wait for a slot.

@@ -1,6 +1,10 @@
 package converge
 
-import "log/slog"
+import (
+	"log/slog"
+
+	"simmer/runner/state"
+)
 
 // An Event is one thing that happened in a run. Events are the only way that a
 // run speaks, and sensitive values are masked before they become one.
@@ -10,6 +14,9 @@ type Event struct {
 	Change *Change // for Changing and Applied
 	Text   string
 	Level  slog.Level // for Logged
+	// Touched, for Finished, holds the paths that the step manages beyond those that the
+	// plan alone tells. They are not masked, and are never encoded.
+	Touched []state.Name `json:"-"`
 	// Done and Total count the resources of the main order.
 	Done, Total int
 }
@@ -31,6 +38,9 @@ const (
 func (r *run) emit(e Event) {
 	if r.Events != nil {
 		e.Done, e.Total = r.done, len(r.plan.Steps)
+		if e.Kind == Finished {
+			e.Touched = r.origins.own.Touched[e.Step.Key]
+		}
 		r.Events(e)
 	}
 }

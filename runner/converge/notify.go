@@ -27,7 +27,6 @@ type debt struct {
 type queue struct {
 	debts   map[[2]string]*debt
 	delayed []*debt
-	strays  []*debt
 	clock   int
 }
 
@@ -51,43 +50,6 @@ func (q *queue) add(d *debt, cause string) {
 	if !d.queued {
 		d.queued, d.waiting, d.Cause = true, true, cause
 		q.delayed = append(q.delayed, d)
-	}
-}
-
-// inherit heads the queue with what earlier runs left owed.
-func (r *run) inherit() {
-	for _, owed := range r.state.Owed() {
-		d := r.queue.debt(owed)
-		r.queue.fallDue(d)
-		if r.canTake(r.step(d.Target), d.Action) {
-			r.queue.add(d, d.Cause+" in an earlier run")
-		} else {
-			r.queue.strays = append(r.queue.strays, d)
-		}
-	}
-}
-
-func (r *run) canTake(s *plan.Step, action string) bool {
-	if s == nil {
-		return false
-	}
-	if _, expanded := s.Parts[action]; expanded {
-		return true
-	}
-	return r.providers.Find(s.Provider).Owner(action) != nil
-}
-
-// dropStrays forgets the debts whose targets have left the node's plan. Only a
-// run of the whole run list can tell that they have, and only of a plan that the node keeps.
-func (r *run) dropStrays() {
-	for _, d := range r.queue.strays {
-		text := fmt.Sprintf("an earlier run owes %s of %s, which this plan cannot do", d.Action, d.Target)
-		if r.plan.Partial || r.dry || r.result.Interrupted || r.Consent != nil {
-			r.warn(text + "; it is kept until a run of the node's whole run list")
-			continue
-		}
-		r.warn(text + "; it is dropped")
-		r.fail(r.state.Clear(d.Debt))
 	}
 }
 

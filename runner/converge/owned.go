@@ -88,7 +88,7 @@ func (t *turn) recordPart() {
 	if part == nil {
 		part = &state.Part{}
 		o.byKey[t.of.Key], o.Parts = part, append(o.Parts, part)
-	} else if !slices.Equal(subjects(part.Step), subjects(t.of)) {
+	} else if !sameSubjects(part.Step, t.of) {
 		part.Made = false // the same name stands for something else now
 	}
 	part.Step, part.Made = forRemoval(t.of, t.of.Removal), part.Made || t.wasAbsent && t.record.changed
@@ -159,14 +159,19 @@ func (r *run) saveOwned() error {
 }
 
 // subjects returns the things that a step is about, such as each package of its list.
-func subjects(s *plan.Step) (ids []claim.ID) {
+func subjects(s *plan.Step) (subjects []claim.Claim) {
 	claims := s.Claims()
 	for _, c := range claims {
 		if c.Thing == claims[0].Thing && c.From == claims[0].From {
-			ids = append(ids, c.ID())
+			subjects = append(subjects, c)
 		}
 	}
-	return ids
+	return subjects
+}
+
+// sameSubjects leaves parts out of the comparison: a line that is reworded is still simmer's.
+func sameSubjects(a, b *plan.Step) bool {
+	return slices.EqualFunc(subjects(a), subjects(b), func(x, y claim.Claim) bool { return x.Name == y.Name && x.Home == y.Home })
 }
 
 // managedSubjects returns the ids of the plan's steps, and all that they claim for themselves.

@@ -10,6 +10,7 @@ import (
 
 	"simmer/providers/host"
 	"simmer/resources/claim"
+	"simmer/runner/plan"
 	"simmer/runner/state"
 )
 
@@ -27,7 +28,7 @@ type Orphan struct {
 // judgeOrphans reports or prunes the parts that have left the plan, last first. Only
 // a successful run of the whole run list can tell that one has.
 func (r *run) judgeOrphans(ctx context.Context) {
-	if r.plan.Partial || r.reboot.now || !r.result.OK() || r.result.Waiting != nil {
+	if r.plan.Partial || r.origins.empty() || r.reboot.now || !r.result.OK() || r.result.Waiting != nil {
 		return
 	}
 	var missing []*state.Part
@@ -44,11 +45,28 @@ func (r *run) judgeOrphans(ctx context.Context) {
 	ids, things := r.managedSubjects()
 	for _, part := range slices.Backward(missing) {
 		s := part.Step
-		renamed := ids[s.ID] || slices.ContainsFunc(subjects(s), func(id claim.ID) bool { return things[id] })
-		if !r.stopping(ctx) && r.result.Waiting == nil && (renamed || r.judge(ctx, part)) {
+		renamed := ids[s.ID] || slices.ContainsFunc(subjects(s), func(c claim.Claim) bool { return things[c.ID()] })
+		if r.stopping(ctx) || r.result.Waiting != nil || r.belongsElsewhere(ctx, s) {
+			continue
+		}
+		if renamed || r.judge(ctx, part) {
 			delete(r.owned.byKey, s.Key)
 		}
 	}
+}
+
+// belongsElsewhere reports whether a part that this plan lacks is another plan's, and so no orphan.
+func (r *run) belongsElsewhere(ctx context.Context, s *plan.Step) bool {
+	for _, other := range r.origins.otherPlans(ctx) {
+		if !other.manages(s) {
+			continue
+		}
+		if r.Prune {
+			r.spare(s.ID, other)
+		}
+		return true
+	}
+	return false
 }
 
 // judge deals with one orphan, and reports whether it can be forgotten.
@@ -126,7 +144,7 @@ func (r *run) examine(ctx context.Context, part *state.Part) (gone bool, objecti
 		removes, only := removals(change.Op)
 		commands = commands || !only
 		for _, remove := range removes {
-			if objection := r.mayRemove(remove.Path, remove.Recursive); objection != nil {
+			if objection := r.mayRemove(ctx, remove.Path, remove.Recursive); objection != nil {
 				return errors.Is(objection, errManaged) && len(s.Parts) == 0, objection
 			}
 		}
@@ -146,7 +164,7 @@ func (r *run) examine(ctx context.Context, part *state.Part) (gone bool, objecti
 
 // mayRemove returns an error unless simmer created what is at path, and it is as
 // simmer left it.
-func (r *run) mayRemove(path string, recursive bool) (err error) {
+func (r *run) mayRemove(ctx context.Context, path string, recursive bool) (err error) {
 	if r.created == nil {
 		if r.created, err = r.state.Created(); err != nil {
 			return err
@@ -159,7 +177,7 @@ func (r *run) mayRemove(path string, recursive bool) (err error) {
 	made, ours := r.created[path]
 	hash, err := r.hash(path, have)
 	switch {
-	case r.Manages(path):
+	case r.Manages(ctx, path):
 		err = errManaged
 	case !ours:
 		err = errNotCreated
@@ -175,7 +193,7 @@ func (r *run) mayRemove(path string, recursive bool) (err error) {
 	names, err := r.machine.List(path)
 	for i := 0; i < len(names) && err == nil; i++ {
 		// Something new inside is a change to the folder, and may go again.
-		if err = r.mayRemove(host.Join(path, names[i]), true); errors.Is(err, errNotCreated) {
+		if err = r.mayRemove(ctx, host.Join(path, names[i]), true); errors.Is(err, errNotCreated) {
 			err = errors.New(err.Error())
 		}
 	}
@@ -197,7 +215,7 @@ func (r *run) hash(path string, have host.Info) (string, error) {
 }
 
 // checkPruning stops a removal that was not foreseen when its orphan was examined.
-func (t *turn) checkPruning(op host.Op) error {
+func (t *turn) checkPruning(ctx context.Context, op host.Op) error {
 	top := t
 	for top.whole != nil {
 		top = top.whole
@@ -207,7 +225,7 @@ func (t *turn) checkPruning(op host.Op) error {
 	}
 	removes, _ := removals(op)
 	for _, remove := range removes {
-		if err := t.mayRemove(remove.Path, remove.Recursive); err != nil {
+		if err := t.mayRemove(ctx, remove.Path, remove.Recursive); err != nil {
 			return fmt.Errorf("cannot prune %w", err)
 		}
 	}

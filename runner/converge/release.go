@@ -86,7 +86,7 @@ func (r *run) unfinished() map[string]string {
 			blame(deed{s, debt.Action}, r.around(s), math.MaxInt, "is still owed", true)
 			continue
 		}
-		if r.Whole && r.plan.Partial { // it is kept for another run list, which may never run
+		if r.whole() { // it is kept for another plan, or until it is dismissed
 			continue
 		}
 		for name := range r.throttling.stays { // the part of the plan that it is in may be inside any

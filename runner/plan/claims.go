@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"simmer/internal/value"
+	"simmer/providers"
 	"simmer/resources"
 	"simmer/resources/claim"
 )
@@ -53,4 +54,10 @@ func (s *Step) Shows(name string) bool {
 	}
 	p := t.Props.Find(name)
 	return p != nil && p.Shown()
+}
+
+// Scripted reports whether a step's provider is a cookbook's, which may touch paths that
+// the step's claims do not tell.
+func (p *Plan) Scripted(s *Step) bool {
+	return p.Scripts != nil && slices.ContainsFunc(p.Scripts.Providers, func(script providers.Script) bool { return script.Name == s.Provider })
 }

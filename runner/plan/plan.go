@@ -9,6 +9,7 @@ import (
 
 	"simmer/internal/value"
 	"simmer/providers"
+	"simmer/resources/claim"
 )
 
 // Format is the version of the plan's encoding.
@@ -16,23 +17,25 @@ const Format = 1
 
 // A Plan is all that converging one node takes.
 type Plan struct {
-	Format      int         `json:"format"`
-	ID          string      `json:"id"` // see Seal
-	Node        string      `json:"node"`
-	Environment string      `json:"environment"`
-	RunList     []string    `json:"run_list"`
-	Partial     bool        `json:"partial,omitempty"` // it covers less than the node's whole run list
-	Roles       []string    `json:"roles"`
-	Tags        []string    `json:"tags"`
-	Constants   value.Value `json:"constants"`
-	Cookbooks   []Cookbook  `json:"cookbooks"` // in load order
-	Loaded      []string    `json:"loaded"`    // as each finished; recipes left out
-	Attributes  value.Value `json:"attributes"`
-	Recipes     []Recipe    `json:"recipes"`          // as each began
-	Steps       []*Step     `json:"resources"`        // in run order
-	Facts       []Fact      `json:"facts"`            // as first read
-	Inputs      []Input     `json:"inputs,omitempty"` // as first read
-	Relations   []Relation  `json:"relations,omitempty"`
+	Format      int      `json:"format"`
+	ID          string   `json:"id"` // see Seal
+	Node        string   `json:"node"`
+	Environment string   `json:"environment"`
+	RunList     []string `json:"run_list"`
+	Partial     bool     `json:"partial,omitempty"` // it covers less than the node's whole run list
+	// Variant names the flags that made it other than the node's own plan, if any did.
+	Variant    string      `json:"variant,omitempty"`
+	Roles      []string    `json:"roles"`
+	Tags       []string    `json:"tags"`
+	Constants  value.Value `json:"constants"`
+	Cookbooks  []Cookbook  `json:"cookbooks"` // in load order
+	Loaded     []string    `json:"loaded"`    // as each finished; recipes left out
+	Attributes value.Value `json:"attributes"`
+	Recipes    []Recipe    `json:"recipes"`          // as each began
+	Steps      []*Step     `json:"resources"`        // in run order
+	Facts      []Fact      `json:"facts"`            // as first read
+	Inputs     []Input     `json:"inputs,omitempty"` // as first read
+	Relations  []Relation  `json:"relations,omitempty"`
 
 	Throttles    []Throttle    `json:"throttles,omitempty"`     // in name order
 	HealthChecks []HealthCheck `json:"health_checks,omitempty"` // in written order
@@ -49,6 +52,25 @@ type Plan struct {
 	Masks []value.Value `json:"masks,omitempty"`
 	// Contents opens each blob that the steps name.
 	Contents Contents `json:"-"`
+
+	// LeftOut holds the claims of the steps that Select has left out, for a saved plan to spare.
+	LeftOut []claim.Claim `json:"left_out,omitempty"`
+	whole   *Plan
+}
+
+// Part returns a copy of p that has steps in place of its own.
+func (p *Plan) Part(steps []*Step) *Plan {
+	part := *p
+	part.Partial, part.Steps, part.whole = true, steps, p.Whole()
+	return &part
+}
+
+// Whole returns the plan that p is a Part of, or else p. A saved plan knows of no other.
+func (p *Plan) Whole() *Plan {
+	if p.whole != nil {
+		return p.whole
+	}
+	return p
 }
 
 // A Cookbook is one that the compile loaded.

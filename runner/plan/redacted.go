@@ -11,7 +11,7 @@ import (
 func (p *Plan) Redacted() *Plan {
 	m := NewMasker(p.Masks)
 	shown := *p
-	shown.Masks, shown.Contents = nil, nil
+	shown.Masks, shown.Contents, shown.LeftOut, shown.whole = nil, nil, nil, nil
 	shown.Constants, shown.Attributes = m.HideIn(p.Constants), m.HideIn(p.Attributes)
 	shown.Recipes, shown.Facts, shown.Relations = slices.Clone(p.Recipes), slices.Clone(p.Facts), slices.Clone(p.Relations)
 	for i := range shown.Recipes {

@@ -47,6 +47,9 @@ func (d *digester) steps(steps []*Step) {
 		if !s.Received.IsNull() || !s.Rendered.IsNull() || s.Hides != nil || s.Super != nil {
 			d.values(s.Received, s.Rendered, value.Strings(s.Hides...), value.Strings(s.Super...))
 		}
+		if s.Manages.Map().Len() > 0 {
+			d.values(s.Manages)
+		}
 		if s.Owner != "" {
 			d.text("owner", s.Owner)
 			d.text(s.Removal...)

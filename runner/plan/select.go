@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"simmer/internal/diag"
+	"simmer/resources/claim"
 )
 
 // RecipeKey returns what stands in a Relation for all that a recipe itself declares.
@@ -32,8 +33,8 @@ func (p *Plan) Select(only, skip []string) (part *Plan, leftOut []string, err er
 	if err := p.checkLabels(slices.Concat(only, skip)); err != nil {
 		return nil, nil, err
 	}
-	selected := *p
-	selected.Partial, selected.Steps = true, []*Step{}
+	selected := p.Part([]*Step{})
+	selected.Variant = strings.TrimSpace(p.Variant + " --only or --skip")
 	// Each map has the keys of steps, and of the recipes that have such a step.
 	kept, dropped := map[string]bool{}, map[string]bool{}
 	for _, s := range p.Steps {
@@ -41,6 +42,8 @@ func (p *Plan) Select(only, skip []string) (part *Plan, leftOut []string, err er
 		side := dropped
 		if (len(only) == 0 || slices.ContainsFunc(only, has)) && !slices.ContainsFunc(skip, has) {
 			side, selected.Steps = kept, append(selected.Steps, s)
+		} else {
+			selected.LeftOut = append(selected.LeftOut, claimsWithin(s)...)
 		}
 		side[s.Key], side[RecipeKey(s.Recipe)] = true, true
 	}
@@ -49,7 +52,19 @@ func (p *Plan) Select(only, skip []string) (part *Plan, leftOut []string, err er
 	for _, text := range p.prerequisites(kept, dropped) {
 		leftOut = append(leftOut, masker.Hide(text))
 	}
-	return &selected, leftOut, nil
+	return selected, leftOut, nil
+}
+
+// claimsWithin returns the claims of s and its parts, without the lines that edits name.
+func claimsWithin(s *Step) (claims []claim.Claim) {
+	walk([]*Step{s}, func(s *Step) bool {
+		for _, c := range s.Claims() {
+			c.Part, c.Sets = "", nil
+			claims = append(claims, c)
+		}
+		return true
+	})
+	return claims
 }
 
 func (p *Plan) checkLabels(wanted []string) error {

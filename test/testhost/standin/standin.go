@@ -4,6 +4,7 @@ package standin
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"log/slog"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/resources"
+	"simmer/resources/claim"
 )
 
 // A Program stands in for one, and returns its stdout and exit status.
@@ -152,9 +154,11 @@ func (m *Machine) check(err error) {
 // run is a Machine as a providers.Run.
 type run struct{ *Machine }
 
-func (run) OpenBlob(string) (io.ReadCloser, error) { return nil, os.ErrNotExist }
-func (run) Manages(string) bool                    { return false }
-func (r run) History() []host.Op                   { return r.history }
-func (r run) Peers() []providers.Resource          { return r.peers }
-func (r run) Cache() map[string]any                { return r.cache }
-func (r run) Log(_ slog.Level, message string)     { r.t.Log(message) }
+func (run) OpenBlob(string) (io.ReadCloser, error)         { return nil, os.ErrNotExist }
+func (run) Manages(context.Context, string) bool           { return false }
+func (run) Declared(context.Context, claim.Thing) []string { return nil }
+func (run) Claim(string)                                   {}
+func (r run) History() []host.Op                           { return r.history }
+func (r run) Peers() []providers.Resource                  { return r.peers }
+func (r run) Cache() map[string]any                        { return r.cache }
+func (r run) Log(_ slog.Level, message string)             { r.t.Log(message) }

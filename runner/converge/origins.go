@@ -1,0 +1,238 @@
+package converge
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"simmer/providers/host"
+	"simmer/resources/claim"
+	"simmer/runner/plan"
+	"simmer/runner/state"
+)
+
+// Provenance says where a run's plan comes from, and so which earlier plans it succeeds.
+// What any other plan manages, the run neither purges nor prunes.
+type Provenance struct {
+	Repo    string // see state.Origin
+	Variant string
+	// OwnRepo says that Repo is the one that the machine is set up to follow.
+	OwnRepo bool
+	// TakeOver says that the plan succeeds all others.
+	TakeOver bool
+	// OwnPlan, which may be nil, returns the plan that the node would have had without
+	// the Variant, or nil if it has none.
+	OwnPlan func(context.Context) *plan.Plan
+}
+
+// origins keeps the state directory's record of what each plan manages.
+type origins struct {
+	dir     *state.Dir
+	whole   *plan.Plan // the run's, with the steps that a selection leaves out
+	ownPlan func(context.Context) *plan.Plan
+
+	own       state.ManagedHeader
+	unsaved   bool
+	succeeded []state.ManagedHeader // of the plans whose place this one takes
+	headers   []state.ManagedHeader // of the others
+
+	others []*otherPlan // nil until read
+}
+
+// An otherPlan is one that may still run on this machine.
+type otherPlan struct {
+	name   string // in words
+	usual  bool   // it is the node's own, and the run is a variant of it
+	damage error  // if set, nothing else is known of it
+	claims []claim.Claim
+	things map[claim.ID]bool // with hashed parts
+	steps  map[string]bool
+	told   bool // the run has said that it spares something of this plan
+}
+
+// openOrigins sorts the earlier plans into those that p succeeds and those that may still run.
+func openOrigins(dir *state.Dir, p *plan.Plan, from Provenance) (*origins, error) {
+	o := &origins{dir: dir, whole: p.Whole(), ownPlan: from.OwnPlan}
+	o.own = state.ManagedHeader{
+		Origin: state.Origin{Repo: from.Repo, Node: p.Node, Variant: from.Variant},
+		Plan:   o.whole.ID, Touched: map[string][]state.Name{},
+	}
+	for _, book := range p.Cookbooks {
+		o.own.Cookbooks = append(o.own.Cookbooks, book.Name)
+	}
+	headers, err := dir.ManagedHeaders()
+	if err != nil {
+		return nil, err
+	}
+	if o.empty() {
+		o.headers = headers
+		return o, nil
+	}
+
+	o.unsaved = true
+	for _, h := range headers {
+		switch {
+		case h.File == dir.ManagedFile(o.own.Origin):
+			o.unsaved = h.Damage != nil || h.Plan != o.own.Plan
+		case from.TakeOver || o.succeeds(h, from):
+			o.succeeded = append(o.succeeded, h)
+		default:
+			o.headers = append(o.headers, h)
+			continue
+		}
+		maps.Copy(o.own.Touched, h.Touched)
+	}
+	o.unsaved = o.unsaved || len(o.succeeded) > 0
+	return o, nil
+}
+
+// empty reports whether the plan has no run list, and so tells nothing of what the node has.
+func (o *origins) empty() bool { return len(o.whole.RunList) == 0 && len(o.whole.Steps) == 0 }
+
+// succeeds reports whether the run's plan takes the place of one with another origin.
+func (o *origins) succeeds(h state.ManagedHeader, from Provenance) bool {
+	own, other := o.own.Origin, h.Origin
+	switch {
+	case h.Damage != nil || other.Node != own.Node:
+		return false
+	case own.Variant != "" && own.Variant != other.Variant:
+		return false
+	case other.Repo == own.Repo || from.OwnRepo && own.Variant == "":
+		return true
+	case !strings.HasPrefix(other.Repo, "/") || own.Repo == "":
+		return false
+	}
+	_, there, err := o.dir.Machine.Follow(other.Repo)
+	if err != nil {
+		return false
+	}
+	if !there.Exists() { // it has moved, if this is the same code
+		return slices.ContainsFunc(h.Cookbooks, func(name string) bool { return slices.Contains(o.own.Cookbooks, name) })
+	}
+	_, here, err := o.dir.Machine.Follow(host.Join("/", own.Repo))
+	return err == nil && here.SameFile(there)
+}
+
+// save writes the run's record, if it has changed, and forgets the plans that it succeeds.
+func (o *origins) save() error {
+	if !o.unsaved || o.empty() {
+		return nil
+	}
+	if len(o.own.Touched) > 0 {
+		present := map[string]bool{}
+		for s := range o.whole.All() {
+			present[s.Key] = true
+		}
+		maps.DeleteFunc(o.own.Touched, func(key string, paths []state.Name) bool { return !present[key] || len(paths) == 0 })
+	}
+	if err := o.dir.SaveManaged(o.own, managedBy(o.whole)); err != nil {
+		return err
+	}
+	for _, h := range o.succeeded {
+		if err := o.dir.ForgetManaged(h); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func managedBy(p *plan.Plan) (m state.Managed) {
+	seen, steps := map[state.Claim]bool{}, map[string]bool{}
+	for s := range p.All() {
+		for _, c := range s.Claims() {
+			if stored := state.Stored(c); !seen[stored] {
+				seen[stored] = true
+				m.Claims = append(m.Claims, stored)
+			}
+		}
+		if s.Owner != "" {
+			steps[s.Key] = true
+		}
+		for _, n := range s.Notifies {
+			steps[n.Target] = true
+		}
+	}
+	m.Steps = slices.Sorted(maps.Keys(steps))
+	return m
+}
+
+// remember notes that a step manages path, or with manages false that it has removed it.
+func (o *origins) remember(key, path string, manages bool) {
+	paths := o.own.Touched[key]
+	i, known := slices.BinarySearch(paths, state.Name(path))
+	switch {
+	case manages && !known:
+		o.own.Touched[key], o.unsaved = slices.Insert(paths, i, state.Name(path)), true
+	case !manages && known:
+		o.own.Touched[key], o.unsaved = slices.Delete(paths, i, i+1), true
+	}
+}
+
+func pathClaims(paths []state.Name) (claims []claim.Claim) {
+	for _, path := range paths {
+		claims = append(claims, claim.Claim{Thing: claim.Path, Name: string(path), Role: claim.Expects})
+	}
+	return claims
+}
+
+// otherPlans returns the plans that the run's does not succeed. It may have to compile one,
+// so it is for when something is about to be taken away.
+func (o *origins) otherPlans(ctx context.Context) []*otherPlan {
+	if o.others != nil {
+		return o.others
+	}
+	o.others = []*otherPlan{}
+	usual := state.Origin{Repo: o.own.Origin.Repo, Node: o.own.Origin.Node}
+	if o.ownPlan != nil {
+		if p := o.ownPlan(ctx); p != nil {
+			o.others = append(o.others, newOtherPlan("the node's own plan", true, managedBy(p)))
+		}
+	}
+	for _, h := range o.headers {
+		managed, err := o.dir.Managed(h)
+		other := newOtherPlan(h.Origin.String(), h.Origin == usual, managed)
+		other.damage = err
+		for _, paths := range h.Touched {
+			other.claims = append(other.claims, pathClaims(paths)...)
+		}
+		o.others = append(o.others, other)
+	}
+	return o.others
+}
+
+func newOtherPlan(name string, usual bool, m state.Managed) *otherPlan {
+	other := &otherPlan{name: name, usual: usual, things: map[claim.ID]bool{}, steps: map[string]bool{}}
+	for _, stored := range m.Claims {
+		c := stored.Claim()
+		other.claims = append(other.claims, c)
+		other.things[c.ID()] = other.things[c.ID()] || c.Role != claim.Uses && !c.Absent
+	}
+	for _, key := range m.Steps {
+		other.steps[key] = true
+	}
+	return other
+}
+
+// hasStep reports whether the plan may own or notify the step with a key.
+func (p *otherPlan) hasStep(key string) bool { return p.damage != nil || p.steps[key] }
+
+// manages reports whether the plan has s, or another step about the same thing.
+func (p *otherPlan) manages(s *plan.Step) bool {
+	return p.hasStep(s.Key) || slices.ContainsFunc(subjects(s), func(c claim.Claim) bool {
+		return p.things[state.Stored(c).Claim().ID()]
+	})
+}
+
+// spare tells, once for each plan, that something is left alone for that plan's sake.
+func (r *run) spare(what string, other *otherPlan) {
+	if other.told || other.usual && other.damage == nil {
+		return
+	}
+	other.told = true
+	why := other.name + " manages it"
+	if other.damage != nil {
+		why = "it is not known what another plan manages: " + other.damage.Error()
+	}
+	r.warn(what + " is left alone, since " + why + "; if that plan is no longer used, converge once with --take-over")
+}

@@ -1,0 +1,50 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"simmer/internal/diag"
+	"simmer/runner/state"
+)
+
+// Owed returns the notifications that a state directory holds, without waiting for a run.
+func Owed(ctx context.Context, stateDir string) ([]state.Debt, error) {
+	dir, err := state.Open(ctx, stateDir, state.Options{DryRun: true})
+	if err != nil {
+		return nil, err
+	}
+	owed := dir.Owed()
+	return owed, dir.Close()
+}
+
+// Dismiss drops the owed notifications of the targets, or with none of them all, and returns them.
+func Dismiss(ctx context.Context, stateDir string, o state.Options, targets []string) (dismissed []state.Debt, err error) {
+	dir, err := state.Open(ctx, stateDir, o)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, dir.Close()) }()
+	var known []string
+	for _, debt := range dir.Owed() {
+		known = append(known, debt.Target)
+	}
+	for _, target := range targets {
+		if !slices.Contains(known, target) {
+			return nil, diag.New(diag.Pos{}, "not owed", "Nothing is owed to %s.", target).
+				WithHint(diag.Suggest(target, known)).WithHint(`"simmer status" lists what is.`)
+		}
+	}
+	for _, debt := range dir.Owed() {
+		if len(targets) > 0 && !slices.Contains(targets, debt.Target) {
+			continue
+		}
+		if err := dir.Clear(debt); err != nil {
+			return dismissed, fmt.Errorf("cannot dismiss %s of %s: %w", debt.Action, debt.Target, err)
+		}
+		dismissed = append(dismissed, debt)
+	}
+	return dismissed, nil
+}
