@@ -1,7 +1,6 @@
 package resources
 
 import (
-	"path"
 	"regexp"
 	"strings"
 
@@ -31,14 +30,18 @@ func patternProp(name, doc string) Prop {
 
 func anchorProps() Schema {
 	return Schema{
-		patternProp("after", "A regular expression. New text goes after the last line that it matches, instead of at the end. If none does, the resource fails."),
-		patternProp("before", "A regular expression. New text goes before the first line that it matches. If none does, the resource fails."),
+		patternProp("after", "A regular expression. New text goes after the last line that it matches, instead of at the end."),
+		patternProp("before", "A regular expression. New text goes before the first line that it matches. "+
+			"With `after` too, that is the first such line below the other anchor."),
+		{Name: "or_end", Kind: Bool, Doc: "Adds at the end of the file if an anchor matches no line, instead of failing."},
 	}
 }
 
 func validateAnchor(d *Draft) {
-	if !d.Props.Get("after").IsNull() && !d.Props.Get("before").IsNull() {
-		d.Fail("before", "Keep one.", `%s has both "after" and "before".`, d.Label)
+	_, after := d.Props.Lookup("after")
+	_, before := d.Props.Lookup("before")
+	if d.Props.Get("or_end").Bool() && !after && !before {
+		d.Fail("or_end", `Add "before" or "after", or remove it.`, `%s has "or_end" and no anchor.`, d.Label)
 	}
 }
 
@@ -52,7 +55,8 @@ func checkOneEditLine(v value.Value) error {
 func lineType() *Type {
 	return &Type{
 		Name: "line",
-		Doc:  "Keeps one line in a file, or out of it. The rest of the file stays byte for byte.",
+		Doc: "Keeps one line in a file, or out of it. The rest of the file stays byte for byte. " +
+			"With an anchor, it looks only on that side of the anchor, and only within its section.",
 		Actions: []Action{
 			{"create", "Puts `line` in place of what `match` finds, or adds it if it is not there."},
 			{"delete", "Removes each line that equals `line` or that `match` finds."},
@@ -63,11 +67,12 @@ func lineType() *Type {
 			patternProp("match", "A regular expression for the lines that `line` replaces."),
 			{
 				Name: "occurrence", Kind: String, Default: value.String("all"), OneOf: choices("all", "first", "last"),
-				Doc: "Which lines `create` replaces when `match` finds several. With `\"all\"`, one line is left of them.",
+				Doc: "Which lines `create` replaces when `match` finds several. With `\"all\"`, one line is left, where the first stood.",
 			},
 		}.With(anchorProps()...)...),
 		Validate: func(d *Draft) {
-			if validateAnchor(d); d.Props.Get("line").IsNull() && d.Props.Get("match").IsNull() {
+			validateAnchor(d)
+			if d.Props.Get("line").IsNull() && d.Props.Get("match").IsNull() {
 				d.Fail("", "Add line = ... or match = ...", "%s does not say which line it means.", d.Label)
 			}
 		},
@@ -101,67 +106,10 @@ func blockType() *Type {
 	}
 }
 
-func settingType() *Type {
-	return &Type{
-		Name:    "setting",
-		Doc:     "Keeps one key of an INI, JSON or YAML file at a value. The rest of the file stays byte for byte, comments too.",
-		Actions: []Action{{"create", "Sets the key, adding the section or parents that it needs."}, {"delete", "Removes the key."}},
-		Removes: []string{"delete"},
-		Props: editProps(
-			Prop{Name: "key", Kind: String | List, Of: String, Required: true, Check: notEmpty, Doc: "The key. In JSON and YAML, dots part the keys of nested maps; a list does so for keys that hold a dot."},
-			Prop{Name: "value", Kind: Any, RequiredFor: []string{"create"}, Doc: "Its value. In INI, a string, number or bool, which is written as it is, with no quotes added."},
-			Prop{
-				Name: "format", Kind: String, OneOf: choices("ini", "json", "yaml"), DefaultFunc: settingFormat,
-				DefaultDoc: "by the ending of `path`: `.ini`, `.cnf`, `.json`, `.yaml` or `.yml`", Doc: "How the file is written.",
-			},
-			Prop{Name: "section", Kind: String, Check: checkOneEditLine, Doc: "The INI section. If unset, the key stands before the first section."},
-			Prop{Name: "separator", Kind: String, Check: checkOneEditLine, Doc: "What stands between a new INI key and its value, such as `\"=\"`, `\": \"` or `\" \"`. If unset, `=` with the spacing of the file's other keys."},
-		),
-		Validate: validateSetting,
-		Manages:  managesSetting,
-		Example:  `setting("docker log size", path = "/etc/docker/daemon.json", key = "log-opts.max-size", value = "10m", create = True)`,
-	}
-}
-
-func settingFormat(d *Draft) (value.Value, error) {
-	switch strings.ToLower(path.Ext(d.Props.Get("path").Str())) {
-	case ".ini", ".cnf":
-		return value.String("ini"), nil
-	case ".json":
-		return value.String("json"), nil
-	case ".yaml", ".yml":
-		return value.String("yaml"), nil
-	}
-	return value.Value{}, nil
-}
-
-func validateSetting(d *Draft) {
-	switch format := d.Props.Get("format").Str(); format {
-	case "":
-		d.Fail("", `Add format = "ini", "json" or "yaml".`, "The name of the file of %s does not tell its format.", d.Label)
-	case "ini":
-		for _, name := range []string{"key", "value"} {
-			if v := d.Props.Get(name); v.Kind() == value.ListKind || v.Kind() == value.MapKind || strings.ContainsAny(v.Str(), "\r\n") {
-				d.Fail(name, `Give one line of text. The section goes in "section".`, "%q of %s does not fit on a line of an INI file.", name, d.Label)
-			}
-		}
-	default:
-		for _, name := range []string{"section", "separator"} {
-			if !d.Props.Get(name).IsNull() {
-				d.Fail(name, `Put the whole path in "key", such as "server.port".`, "%q of %s applies to INI, not to %s.", name, d.Label, strings.ToUpper(format))
-			}
-		}
-	}
-}
-
 func managesLine(r Declared) []claim.Claim {
 	return []claim.Claim{r.editing("path", "line "+r.part("line", "match", "after", "before"))}
 }
 
 func managesBlock(r Declared) []claim.Claim {
 	return []claim.Claim{r.editing("path", "block "+r.part("marker"), "content")}
-}
-
-func managesSetting(r Declared) []claim.Claim {
-	return []claim.Claim{r.editing("path", "key "+r.part("section", "key"), "value")}
 }

@@ -44,6 +44,18 @@ func YAMLKeepingModes(file string, data []byte) (value.Value, error) {
 	return yamlReader{file: file, keep: isMode}.read(data)
 }
 
+// YAMLKeepingTags is YAML for a file that another program reads, and that may have
+// that program's own tags. A scalar with such a tag is opaque; a list or map is read
+// as if it had none.
+func YAMLKeepingTags(file string, data []byte) (value.Value, error) {
+	return yamlReader{file: file, tags: true}.read(data)
+}
+
+// taggedText is a scalar with its tag.
+type taggedText string
+
+func (t taggedText) String() string { return string(t) }
+
 func (r yamlReader) read(data []byte) (value.Value, error) {
 	text, err := sourceText(r.file, data)
 	if err != nil {
@@ -66,6 +78,7 @@ type yamlReader struct {
 	file     string
 	keep     func(number string) bool // which numbers stay text; nil for none
 	words    bool                     // bools stay text
+	tags     bool // unknown tags are no error
 	symbols  bool
 	anchored map[*yaml.Node]*anchored // nil while the node is being read
 
@@ -123,6 +136,12 @@ func (r *yamlReader) written(n *yaml.Node, depth int) (v value.Value, err error)
 	tag := ""
 	if n.Style&yaml.TaggedStyle != 0 {
 		tag = n.Tag
+	}
+	if r.tags && tag != "" && !isStandardTag(tag) {
+		if n.Kind == yaml.ScalarNode {
+			return value.Opaque(taggedText(tag + " " + n.Value)).At(r.pos(n)), nil
+		}
+		tag = ""
 	}
 	switch {
 	case n.Kind == yaml.ScalarNode:
@@ -241,10 +260,17 @@ func (r *yamlReader) scalar(n *yaml.Node, tag string) (value.Value, error) {
 	return v, r.badTag(n)
 }
 
-func (r *yamlReader) badTag(n *yaml.Node) error {
-	switch n.Tag {
+func isStandardTag(tag string) bool {
+	switch tag {
 	case "!!str", "!!int", "!!float", "!!bool", "!!null", "!!binary", "!binary", "!!timestamp", "!!merge",
 		"!!seq", "!!map", "!!set", "!!omap", "!!pairs":
+		return true
+	}
+	return false
+}
+
+func (r *yamlReader) badTag(n *yaml.Node) error {
+	if isStandardTag(n.Tag) {
 		return diag.New(r.pos(n), "invalid YAML", "The value does not fit its tag %s.", n.Tag).
 			WithHint("Correct the value, or remove the tag.")
 	}

@@ -7,17 +7,30 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 
 	"simmer/internal/value"
 	"simmer/providers"
+	"simmer/providers/edit/flat"
 	"simmer/providers/files"
 	"simmer/providers/host"
 )
 
-// An editor returns text as it should be: with the part that props describe, or
-// without it. The text has no byte order mark.
-type editor func(text string, props *value.Map, present bool) (string, error)
+// A request is one resource's edit of one file.
+type request struct {
+	props   *value.Map
+	present bool   // false to take the part out
+	path    string // the file itself, where the declared path is a link
+
+	disk    flat.Disk
+	manages func(path string) bool
+	warn    func(message string)
+}
+
+// An editor returns text as it should be: with the part that the request describes,
+// or without it. The text has no byte order mark.
+type editor func(r request, text string) (string, error)
 
 // Providers returns fresh values of this package's providers.
 func Providers() []*providers.Provider {
@@ -27,7 +40,7 @@ func Providers() []*providers.Provider {
 	return []*providers.Provider{
 		provider("line", "Edits the text in memory, and writes the file as `file` does.", editLine),
 		provider("block", "Edits the text in memory, and writes the file as `file` does.", editBlock),
-		provider("setting", "Splices the value into the text. JSON and YAML are read back, and written only if nothing else has changed.", editSetting),
+		provider("setting", "Splices the value into the text, reads that back, and writes it only if nothing else has changed.", editSetting),
 	}
 }
 
@@ -51,7 +64,12 @@ func (e editor) take(ctx context.Context, t *providers.Turn) error {
 				return nil, err
 			}
 		}
-		text, err := e.apply(string(old), t.Props, present)
+		r := request{
+			props: t.Props, present: present, path: path, disk: t.Host,
+			manages: func(path string) bool { return t.Manages(ctx, path) },
+			warn:    func(message string) { t.Log(slog.LevelWarn, message) },
+		}
+		text, err := e.apply(r, string(old))
 		if err != nil {
 			return nil, fmt.Errorf("cannot edit %s: %w", path, err)
 		}
@@ -62,7 +80,7 @@ func (e editor) take(ctx context.Context, t *providers.Turn) error {
 	})
 }
 
-func (e editor) apply(old string, props *value.Map, present bool) (string, error) {
+func (e editor) apply(r request, old string) (string, error) {
 	text := strings.TrimPrefix(old, "\uFEFF")
 	switch {
 	case strings.Contains(text, "\x00"):
@@ -70,21 +88,6 @@ func (e editor) apply(old string, props *value.Map, present bool) (string, error
 	case strings.Contains(text, "\r") && !strings.Contains(text, "\n"):
 		return "", errors.New("its lines end in a bare CR; save it with LF or CRLF")
 	}
-	edited, err := e(text, props, present)
+	edited, err := e(r, text)
 	return old[:len(old)-len(text)] + edited, err
-}
-
-func editSetting(text string, props *value.Map, present bool) (string, error) {
-	format, key := props.Get("format").Str(), props.Get("key")
-	if format == "ini" {
-		return editINI(text, props, present)
-	}
-	s := setting{path: key.Strings(), value: props.Get("value").Plain(), present: present}
-	if key.Kind() != value.ListKind {
-		s.path = strings.Split(key.Str(), ".")
-	}
-	if format == "json" {
-		return s.edit(text, readJSON, s.spliceJSON)
-	}
-	return s.edit(text, readYAML, s.spliceYAML)
 }

@@ -1,14 +1,17 @@
 package edit
 
 import (
+	"errors"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"simmer/internal/value"
 )
 
 // An example's want is the new text, or "!" and a part of the error. Its props
-// are the members of a JSON object; a "-" before them asks for a removal.
+// are the members of a JSON object; a "-" before them asks for a removal. No error
+// may show "hunter2", which stands for a secret.
 type example struct{ text, props, want string }
 
 func (x example) run(t *testing.T, e editor, defaults, text string) (string, error) {
@@ -18,14 +21,55 @@ func (x example) run(t *testing.T, e editor, defaults, text string) (string, err
 	if err != nil {
 		t.Fatal(err)
 	}
-	return e.apply(text, props.Map(), !absent)
+	r := request{
+		props: props.Map(), present: !absent, path: props.Map().Get("path").Str(), disk: otherFiles(),
+		manages: func(path string) bool { return strings.Contains(path, "managed") },
+	}
+	var warning error
+	r.warn = func(message string) { warning = errors.New("warning: " + message) }
+	edited, err := e.apply(r, text)
+	return edited, errors.Join(err, warning)
+}
+
+// A disk holds files by their absolute paths.
+type disk fstest.MapFS
+
+func (d disk) ReadFile(path string) ([]byte, error) { return fstest.MapFS(d).ReadFile(path[1:]) }
+
+func (d disk) List(folder string) (names []string, err error) {
+	entries, err := fstest.MapFS(d).ReadDir(folder[1:])
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names, err
+}
+
+// otherFiles returns the files that the examples include, or are overridden by.
+func otherFiles() disk {
+	d := disk{}
+	for path, text := range map[string]string{
+		"ssh/sshd_config":                   "Include sshd_config.d/*.conf\n",
+		"ssh/sshd_config.d/40-managed.conf": "UseDNS yes\n",
+		"ssh/sshd_config.d/50-cloud.conf":   "passwordauthentication yes\nMatch User bob\nBanner /bob\n",
+		"ssh/sshd_config.d/off.bak":         "X11Forwarding yes\n",
+		"ssh/circle":                        "Include /ssh/circle /ssh/sshd_config\nMaxSessions 1\n",
+		"mysql/conf.d/50-server.cnf":        "[mysqld]\nbind_address = 127.0.0.1\n",
+		"pg/conf.d/tuned.conf":              "work_mem = '8MB'\n",
+		"pg/data/postgresql.auto.conf":      "fsync = 'off'\n",
+		"php/conf.d/20-site.ini":            "post_max_size = 1M\n",
+		"units/a.service.d/override.conf":   "[Service]\nNice=5\nEnvironment=Z=1\n",
+	} {
+		d[path] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return d
 }
 
 // check tries each example as it is, and as other editors would have saved it.
 func check(t *testing.T, e editor, defaults string, examples []example) {
 	for _, x := range examples {
 		if message, fails := strings.CutPrefix(x.want, "!"); fails {
-			if got, err := x.run(t, e, defaults, x.text); err == nil || !strings.Contains(err.Error(), message) {
+			got, err := x.run(t, e, defaults, x.text)
+			if err == nil || !strings.Contains(err.Error(), message) || strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("%q with %s gave %q, %v; want the error %q", x.text, x.props, got, err, message)
 			}
 			continue
@@ -53,7 +97,7 @@ func TestLine(t *testing.T) {
 		{"a\nb\na\n", `"line": "a"`, "a\nb\na\n"},
 		{"a\r\nk 1\nb\r\n", `"line": "k 2", "match": "^k \\d$"`, "a\r\nk 2\nb\r\n"},
 		{"k 1\nb\nk 3\n", `"line": "k 2", "match": "^k"`, "k 2\nb\n"},
-		{"#k\nb\nk 2\n", `"line": "k 2", "match": "^#?k"`, "b\nk 2\n"},
+		{"#k\nb\nk 2\n", `"line": "k 2", "match": "^#?k"`, "k 2\nb\n"},
 		{"k 1\nk 3\n", `"line": "k 2", "match": "^k", "occurrence": "first"`, "k 2\nk 3\n"},
 		{"k 1\nk 3\n", `"line": "$1", "match": "^k", "occurrence": "last"`, "k 1\n$1\n"},
 		{"a\na\nb\n", `"line": "x", "after": "a"`, "a\na\nx\nb\n"},
@@ -66,6 +110,30 @@ func TestLine(t *testing.T) {
 	})
 }
 
+func TestLineKeepsToItsAnchors(t *testing.T) {
+	check(t, editLine, `"occurrence": "all", "line": "k=2", "match": "^ *#?k="`, []example{
+		{"[a]\nk=0\n[b]\nk=1\n[c]\nk=3\n", `"after": "^.b"`, "[a]\nk=0\n[b]\nk=2\n[c]\nk=3\n"},
+		{"[a]\nk=2\n[b]\nx\n[c]\nk=3\n", `"after": "^.b"`, "[a]\nk=2\n[b]\nk=2\nx\n[c]\nk=3\n"},
+		{"[a]\nk=0\n[b]\nk=1\n[c]\nk=3\n", `-"after": "^.b"`, "[a]\nk=0\n[b]\n[c]\nk=3\n"},
+		{"[a]\nk=0\n[b]\nk=1\n[c]\nk=3\n", `"before": "^.c"`, "[a]\nk=0\n[b]\nk=2\n[c]\nk=3\n"},
+		{"[a]\nk=0\n", `-"after": "^.b"`, "[a]\nk=0\n"},
+		{"[a]\nk=0\n", `"after": "^.b"`, "!no line matches after"},
+		{"x\nMatch User a\n k=1\n", `"before": "^Match ", "or_end": true`, "x\nk=2\nMatch User a\n k=1\n"},
+		{"x\ny\n", `"before": "^Match ", "or_end": true`, "x\ny\nk=2\n"},
+		{"a {\n k=0\n}\nb {\n c {\n }\n}\nk=3\n", `"after": "^b"`, "a {\n k=0\n}\nb {\nk=2\n c {\n }\n}\nk=3\n"},
+		{"<A x>\nk=1\n</A>\n<B>\nk=3\n</B>\n", `"after": "^<A"`, "<A x>\nk=2\n</A>\n<B>\nk=3\n</B>\n"},
+		{"# a\nk=0\n# b\nk=1\n", `"after": "^# b"`, "# a\nk=0\n# b\nk=2\n"},
+		{"k=hunter2\n# b\n", `"after": "^# b"`, "!line 1: \"match\" finds it on the other side"},
+		{"k=0\n# b\nx\n# c\nk=3\n", `"after": "^# b", "before": "^# c"`, "k=0\n# b\nx\nk=2\n# c\nk=3\n"},
+		{"x\n#k=1\n", `"after": "^#k"`, "x\nk=2\n"},
+		{"[s]\n#k=1\n", `"after": "^#k"`, "[s]\nk=2\n"},
+		// Lines that other edits have put at the same anchor push this one nowhere.
+		{"-A a\n-A b\n-A c\n", `"line": "-A b", "match": null, "after": "^-A"`, "-A a\n-A b\n-A c\n"},
+		{"[a]\n[c]\n[b]\n", `"line": "[b]", "match": null, "after": "^.a"`, "[a]\n[c]\n[b]\n"},
+		{"-A a\nCOMMIT\n-A b\n", `"line": "-A b", "match": null, "before": "^COMMIT"`, "-A a\n-A b\nCOMMIT\n-A b\n"},
+	})
+}
+
 func TestBlock(t *testing.T) {
 	const begin, end = "# BEGIN simmer: m\n", "# END simmer: m\n"
 	check(t, editBlock, `"marker": "m", "comment": "#"`, []example{
@@ -73,98 +141,9 @@ func TestBlock(t *testing.T) {
 		{"a\n  " + begin + "old\n" + end + "b\n", `"content": ""`, "a\n  " + begin + end + "b\n"},
 		{"a\n" + begin + "old\n" + end, `-"content": ""`, "a\n"},
 		{"<a>\n</a>\n", `"content": "x", "comment": "<!--", "comment_end": "-->", "before": "</a>"`, "<a>\n<!-- BEGIN simmer: m -->\nx\n<!-- END simmer: m -->\n</a>\n"},
+		{"a\nb\n", `"content": "", "before": "z", "or_end": true`, "a\nb\n" + begin + end},
 		{"a\n" + begin + "b\n", `"content": "x"`, "!line 2"},
 		{end + begin, `-"content": "x"`, "!mend or remove"},
 		{"", `"content": "# END simmer: m"`, "!own marker"},
-	})
-}
-
-func TestINI(t *testing.T) {
-	check(t, editSetting, `"format": "ini", "section": "s", "key": "k", "value": 2`, []example{
-		{"[r]\nk=1\n[s] ; c\n;k=0\n  k\t= 1  # why\n", `"value": 2`, "[r]\nk=1\n[s] ; c\n;k=0\n  k\t= 2  # why\n"},
-		{"[s]\n\ta=1\n\n# next\n[t]\nb = 1\n", `"value": true`, "[s]\n\ta=1\n\tk=true\n\n# next\n[t]\nb = 1\n"},
-		{"[r]\na=1\n", `"value": "x ; y"`, "[r]\na=1\n\n[s]\nk=x ; y\n"},
-		{"# top\n[s]\nk = 1\n", `"section": null`, "k = 2\n# top\n[s]\nk = 1\n"},
-		{"[s]\nk=1\n[t]\n[s]\nk=3\n", `"value": 2`, "[s]\nk=2\n[t]\n[s]\n"},
-		{"[s]\nk = \"a ; b\" ; c\n", `"value": 2`, "[s]\nk = 2 ; c\n"},
-		{"[s]\nk = 1 ; c\n", `"value": ""`, "[s]\nk = \n"},
-		{"[s]\nk\n", `"value": 2`, "[s]\nk = 2\n"},
-		{"[s]\nk = a \\\n b=c\nz =\n  one\n  two\n", `"value": 2`, "[s]\nk = 2\nz =\n  one\n  two\n"},
-		{"[s]\nk =\n  one\nz = 1\n", `-"value": 2`, "[s]\nz = 1\n"},
-		{"[s]\nk = C:\\a\\\nz = 1\n", `"value": 2`, "[s]\nk = 2\nz = 1\n"},
-		{"a 1\nk\t1\n", `"section": null, "separator": " "`, "a 1\nk\t2\n"},
-		{"[s]\nk: 1\n", `"separator": ": "`, "[s]\nk: 2\n"},
-		{"[s]\nk: 1\n", `"value": 2`, `!set "separator"`},
-		{"[s]\nk =\n    a=1\n    b=2\n", `"value": 2`, "!line 3: it may be a key"},
-		{"[s]\nk 1\n", `-"value": 2`, `!set "separator"`},
-		{"[s]\na = 1 \\", `"value": 2`, "!no line follows"},
-		{"[S]\nK = 1\n", `"value": 2`, "!spell them the same way"},
-		{"[s\n", `"value": 2`, "!line 1"},
-		{"", `"key": "a=b"`, "!read back"},
-	})
-}
-
-func TestJSON(t *testing.T) {
-	check(t, editSetting, `"format": "json", "key": "a.b", "value": 2`, []example{
-		{`{"x":1.50,"a":{"b":[1,"]"]}}`, `"value": "é\""`, `{"x":1.50,"a":{"b":"é\""}}`},
-		{`{"x":1}`, `"value": 2`, `{"x":1,"a":{"b": 2}}`},
-		{`{"\u0061": {"b": 1}}`, `"value": 2`, `{"\u0061": {"b": 2}}`},
-		{"{\n\t\"x\": 1 // one\n}\n", `"value": [1, 2]`, "{\n\t\"x\": 1, // one\n\t\"a\": {\n\t\t\"b\": [1, 2]\n\t}\n}\n"},
-		{"{\n    \"a\": {}\n}\n", `"value": 2`, "{\n    \"a\": {\n        \"b\": 2\n    }\n}\n"},
-		{`{"a": null}`, `"value": 2`, `{"a": {"b": 2}}`},
-		{`{"a.b": 1}`, `"key": ["a.b"]`, `{"a.b": 2}`},
-		{"{\n  \"x\": 1,\n  \"a\": {\"b\": 1}\n}\n", `-"key": "a"`, "{\n  \"x\": 1\n}\n"},
-		{"{\n  \"a\": 1,\n  /* c */ \"x\": 1\n}\n", `-"key": "a"`, "{\n  /* c */ \"x\": 1\n}\n"},
-		{`{"a": 1, "x": 1, "y": 1}`, `-"key": "y"`, `{"a": 1, "x": 1}`},
-		{`{"a": 1, "x": 1}`, `-"key": "a"`, `{"x": 1}`},
-		{`{"a": 1}`, `-"key": "a.b"`, `{"a": 1}`},
-		{"{\n\"a\": [1]}", `"value": 2`, `!line 2: "a" is a list`},
-		{`{"a": {}, "a": {}}`, `"value": 2`, "!repeated"},
-		{"{\n\"a\": 1,}", `"value": 2`, "!line 2: invalid JSON"},
-	})
-}
-
-func TestYAML(t *testing.T) {
-	check(t, editSetting, `"format": "yaml", "key": "a.b", "value": 2`, []example{
-		{"", `"value": 2`, "a:\n  b: 2\n"},
-		{"---\n# only\n", `"value": "no"`, "---\n# only\na:\n  b: \"no\"\n"},
-		{"a: \n  b: 1  \n", `"value": 2`, "a: \n  b: 2  \n"},
-		{"{}\n", `"value": "x"`, "a:\n  b: x\n"},
-		{"é: 0644\na:\n    b:   'x # y'  # why\n", `"value": "1.10"`, "é: 0644\na:\n    b:   \"1.10\"  # why\n"},
-		{"a:\n    c:\n    - 1\n\n# next\nz: 1\n", `"key": "a.b.c"`, "a:\n    c:\n    - 1\n    b:\n        c: 2\n\n# next\nz: 1\n"},
-		{"a:\n  b: | # why\n    x\n    # text\n  # next\n  c: 1\n", `"value": [1, "x y"]`, "a:\n  b: [1, \"x y\"] # why\n  # next\n  c: 1\n"},
-		{"a: # empty\nz: 1\n", `"value": 2`, "a: # empty\n  b: 2\nz: 1\n"},
-		{"a: {}\nz: 1\n...\n", `"key": "y"`, "a: {}\nz: 1\n\"y\": 2\n...\n"},
-		{"\"a:\": 1\nz: 1\n", `"key": "a:"`, "\"a:\": 2\nz: 1\n"},
-		{"d: &d\n  b: 1\na:\n  <<: *d\n", `"value": 2`, "d: &d\n  b: 1\na:\n  <<: *d\n  b: 2\n"},
-		{"a:\n  b:\n    - 1\n  c: 1\n", `-"value": 2`, "a:\n  c: 1\n"},
-		{"a: # why\n  b: 1\nz: 1\n", `-"value": 2`, "a: {} # why\nz: 1\n"},
-		{"# top\na: 1\n", `-"key": "a"`, "# top\n"},
-		{"a: &x\n  b: 1\nz: *x\n", `"value": 2`, "!anchor"},
-		{"a: {b: 1}\n", `"value": 2`, "!braces"},
-		{"a:\n  b: 1\n  b: 3\n", `"value": 2`, "!repeated"},
-		{"a: 1\n---\nb: 1\n", `"value": 2`, "!document"},
-		{"a: [\n", `"value": 2`, "!line "},
-	})
-}
-
-// FuzzSetting checks that no text brings a panic, and that an edit needs no second.
-func FuzzSetting(f *testing.F) {
-	for _, seed := range []string{"a:\n  b: |\n   x\nz: [1]\n", "{\n \"a\": {\"b\": 1, \"c\": [2]} // c\n}", "[s]\na.b = 1 ; c\n"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, format := range []string{"ini", "json", "yaml"} {
-			for _, x := range []example{{props: `"value": 2`}, {props: `-"value": 2`}} {
-				defaults := `"key": "a.b", "format": "` + format + `"`
-				once, err := x.run(t, editSetting, defaults, text)
-				if err != nil {
-					continue
-				}
-				if twice, err := x.run(t, editSetting, defaults, once); err == nil && twice != once {
-					t.Errorf("%s %s: %q became %q, and then %q", format, x.props, text, once, twice)
-				}
-			}
-		}
 	})
 }

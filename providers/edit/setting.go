@@ -3,97 +3,90 @@ package edit
 import (
 	"errors"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 
-	"simmer/internal/diag"
 	"simmer/internal/value"
+	"simmer/providers/edit/flat"
+	"simmer/providers/edit/nested"
+	"simmer/resources"
 )
 
-// A setting is a key of nested maps, and what should become of it.
-type setting struct {
-	path    []string
-	value   value.Value
-	present bool
-}
-
-var errUnsafe = errors.New("the key cannot be changed alone: it is repeated, shared through an anchor, or in a form that simmer does not edit; manage the whole file")
-
-// edit has splice change the text, and reads the result back. A splice that
-// misjudged the syntax is so a refusal, and never a damaged file.
-func (s setting) edit(text string, read func(string) (value.Value, error), splice func(string) (string, error)) (string, error) {
-	have, err := read(text)
-	if fault, ok := errors.AsType[*diag.Diagnostic](err); ok {
-		err = fmt.Errorf("line %d: %s: %s", fault.Pos.Line, fault.Summary, strings.TrimSpace(fault.Detail+" "+fault.Hint))
+func editSetting(r request, text string) (string, error) {
+	declared, byPath := r.props.Get("format").Str(), resources.SettingFormat(r.props.Get("path").Str())
+	format := declared
+	if declared == "" {
+		format = byPath
+	}
+	if resources.IsNestedFormat(format) {
+		return nested.Setting{
+			Format: format, Key: r.props.Get("key"), Value: r.props.Get("value").Plain(),
+			Present: r.present, Append: r.props.Get("append").Bool(),
+		}.Edit(text)
+	}
+	// These say only that the file is like INI. Its path may tell whose it is.
+	ending := strings.ToLower(path.Ext(r.props.Get("path").Str()))
+	likeINI := declared == "ini" || declared == "" && (ending == ".ini" || ending == ".cnf")
+	s := flatSetting(r, format, likeINI)
+	if declared == "ini" {
+		s.Format = dialectOfINI(byPath, s.Separator, text)
+	}
+	edited, err := s.Edit(text)
+	if likeINI && errors.Is(err, flat.ErrOtherFormat) {
+		s.Format = "ini"
+		edited, err = s.Edit(text)
 	}
 	if err != nil {
 		return "", err
 	}
-	if have.IsNull() {
-		have = new(value.Map).Value()
-	}
-	want, err := s.applied(have, 0)
-	if err != nil || want.Equal(have) {
-		return text, err
-	}
-	if text, err = splice(text); err != nil {
-		return "", err
-	}
-	if got, err := read(text); err != nil || !got.Equal(want) && (!got.IsNull() || want.Map().Len() > 0) {
-		return "", errUnsafe
-	}
-	return text, nil
+	return edited, checkOverrides(r, s, edited)
 }
 
-// applied returns v, which stands at the first depth keys of the path, as it should be.
-func (s setting) applied(v value.Value, depth int) (value.Value, error) {
-	if depth == len(s.path) {
-		return s.value, nil
+func flatSetting(r request, format string, likeINI bool) flat.Setting {
+	s := flat.Setting{
+		Format: format, Key: r.props.Get("key").Str(), Separator: r.props.Get("separator").Str(),
+		Value: r.props.Get("value").Plain(), Present: r.present, Append: r.props.Get("append").Bool(),
+		Path: r.path, Disk: r.disk,
 	}
-	key := s.path[depth]
-	child, has := v.Map().Lookup(key)
+	if section := r.props.Get("section"); !section.IsNull() {
+		s.Section = new(section.Str())
+	}
+	switch quote := r.props.Get("quote"); {
+	case quote.Bool():
+		s.Quoting = flat.Literal
+	case quote.Kind() == value.BoolKind:
+		s.Quoting = flat.Raw
+	case likeINI:
+		s.Quoting = flat.KeepWritten
+	}
+	return s
+}
+
+// dialectOfINI returns the format of a file that is declared as INI.
+func dialectOfINI(byPath, separator, text string) string {
+	if byPath != "" && !resources.IsNestedFormat(byPath) {
+		return byPath
+	}
+	isMatch := func(line string) bool { return strings.HasPrefix(line, "Match ") }
+	if separator != "" && strings.TrimSpace(separator) == "" && slices.ContainsFunc(strings.Split(text, "\n"), isMatch) {
+		return "sshd"
+	}
+	return "ini"
+}
+
+// checkOverrides reports a file that the program prefers to the edited one. For most
+// programs that is what a drop-in is for, and it draws a warning. With sshd the earlier
+// file wins, which is seldom meant, so it is an error unless the plan manages that file.
+func checkOverrides(r request, s flat.Setting, text string) error {
+	place, overridden := s.OverriddenAt(text)
 	switch {
-	case !s.present && !has:
-		return v, nil
-	case v.Kind() != value.MapKind && !v.IsNull():
-		where := "the document"
-		if depth > 0 {
-			where = fmt.Sprintf("%q", strings.Join(s.path[:depth], "."))
-		}
-		return v, fmt.Errorf("line %d: %s is a %s, which has no keys; set the whole of it", v.Origin.Line, where, v.Kind())
+	case !overridden:
+	case s.Format == "sshd" && !r.manages(place.Path):
+		return fmt.Errorf("sshd takes %q from %s, which it reads first; set or delete it there, "+
+			"or use a file whose name sorts earlier", s.Key, place)
+	default:
+		r.warn(fmt.Sprintf("%q in %s has no effect, since %s sets it too.", s.Key, r.path, place))
 	}
-	m := &value.Map{}
-	for k, item := range v.Map().All() {
-		m.Set(k, item)
-	}
-	if !s.present && depth == len(s.path)-1 {
-		m.Delete(key)
-		return m.Value(), nil
-	}
-	child, err := s.applied(child, depth+1)
-	m.Set(key, child)
-	return m.Value(), err
-}
-
-// nested returns the value inside the keys of the path from depth on.
-func (s setting) nested(depth int) value.Value {
-	v, _ := s.applied(value.Value{}, depth) // null can become any map
-	return v
-}
-
-// flow writes v on one line, with scalars and keys as scalar writes them.
-func flow(v value.Value, scalar func(value.Value) string) string {
-	var items []string
-	switch v.Kind() {
-	case value.ListKind:
-		for _, item := range v.List() {
-			items = append(items, flow(item, scalar))
-		}
-		return "[" + strings.Join(items, ", ") + "]"
-	case value.MapKind:
-		for key, item := range v.Map().All() {
-			items = append(items, scalar(value.String(key))+": "+flow(item, scalar))
-		}
-		return "{" + strings.Join(items, ", ") + "}"
-	}
-	return scalar(v)
+	return nil
 }

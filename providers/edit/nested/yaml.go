@@ -1,4 +1,4 @@
-package edit
+package nested
 
 import (
 	"fmt"
@@ -8,9 +8,10 @@ import (
 
 	"simmer/internal/datafile"
 	"simmer/internal/value"
+	"simmer/providers/edit/page"
 )
 
-func readYAML(text string) (value.Value, error) { return datafile.YAML("", []byte(text)) }
+func readYAML(text string) (value.Value, error) { return datafile.YAMLKeepingTags("", []byte(text)) }
 
 // yamlScalar leaves a string bare only if every version of YAML reads it as one.
 func yamlScalar(v value.Value) string {
@@ -50,14 +51,14 @@ func (e yamlEntry) indent() int { return e.key.Column - 1 }
 
 // end returns the index of the line after the entry's last. The comments that
 // follow a value are not its own, unless they lie inside a block scalar.
-func (e yamlEntry) end(p *page) int {
+func (e yamlEntry) end(p *page.Page) int {
 	last := e.value
 	for len(last.Content) > 0 {
 		last = last.Content[len(last.Content)-1]
 	}
 	end := e.key.Line
 	for i := end; i < e.next; i++ {
-		line := p.lines[i]
+		line := p.Lines[i]
 		body := strings.TrimLeft(line, blanks)
 		switch {
 		case (strings.HasPrefix(line, "...") || strings.HasPrefix(line, "---")) && strings.TrimLeft(line[3:min(4, len(line))], blanks) == "":
@@ -70,29 +71,31 @@ func (e yamlEntry) end(p *page) int {
 	return end
 }
 
-func (s setting) spliceYAML(text string) (string, error) {
+func (s change) spliceYAML(text string) (string, error) {
 	var document yaml.Node
 	// The parser must count lines as a page does.
 	if strings.ContainsAny(strings.ReplaceAll(text, "\r\n", ""), "\r\u0085\u2028\u2029") || yaml.Unmarshal([]byte(text), &document) != nil {
 		return "", errUnsafe
 	}
-	p, step := newPage(text), 2
+	p, step := page.New(text), 2
 	if len(document.Content) == 0 || len(document.Content[0].Content) == 0 {
 		if len(document.Content) > 0 && (document.Content[0].Kind == yaml.MappingNode || document.Content[0].Value != "") {
 			at := document.Content[0].Line - 1 // a lone {} or null
-			if word := strings.TrimSpace(p.lines[at]); word == "{}" || word == document.Content[0].Value {
-				p.replace(at, at+1)
+			if word := strings.TrimSpace(p.Lines[at]); word == "{}" || word == document.Content[0].Value {
+				p.Replace(at, at+1)
 			}
 		}
-		p.replace(len(p.lines), len(p.lines), yamlLines(s.nested(0).Map(), 0, step)...)
+		p.Replace(len(p.Lines), len(p.Lines), yamlLines(s.nested(0).Map(), 0, step)...)
 		return p.String(), nil
 	}
-	e := yamlEntry{value: document.Content[0], next: len(p.lines)}
+	e := yamlEntry{value: document.Content[0], next: len(p.Lines)}
 	for depth, key := range s.path {
 		mapping, parent := e.value, e
 		switch {
 		case mapping.Kind == yaml.AliasNode:
 			return "", errUnsafe
+		case repeatedAt(mapping, key) > 0:
+			return "", repeatedKey(key, repeatedAt(mapping, key))
 		case len(mapping.Content) == 0: // null or {}
 			return parent.set(p, s.nested(depth), step), nil
 		case mapping.Style&yaml.FlowStyle != 0:
@@ -111,12 +114,12 @@ func (s setting) spliceYAML(text string) (string, error) {
 		case e.key.Line > e.next, !found && !s.present:
 			return "", errUnsafe
 		case !found:
-			p.replace(e.end(p), e.end(p), yamlLines(s.nested(depth).Map(), e.indent(), step)...)
+			p.Replace(e.end(p), e.end(p), yamlLines(s.nested(depth).Map(), e.indent(), step)...)
 			return p.String(), nil
 		case !s.present && depth == len(s.path)-1:
-			if p.replace(e.key.Line-1, e.end(p)); len(mapping.Content) == 2 && parent.key != nil {
+			if p.Replace(e.key.Line-1, e.end(p)); len(mapping.Content) == 2 && parent.key != nil {
 				head, _, comment := parent.split(p)
-				p.lines[parent.key.Line-1] = head + " {}" + comment // or it would read as null
+				p.Lines[parent.key.Line-1] = head + " {}" + comment // or it would read as null
 			}
 			return p.String(), nil
 		}
@@ -124,24 +127,39 @@ func (s setting) spliceYAML(text string) (string, error) {
 	return e.set(p, s.value, step), nil
 }
 
+// repeatedAt returns the line at which a mapping has key for the second time, or 0.
+func repeatedAt(mapping *yaml.Node, key string) int {
+	seen := false
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value != key {
+			continue
+		}
+		if seen {
+			return mapping.Content[i].Line
+		}
+		seen = true
+	}
+	return 0
+}
+
 // split parts the entry's first line: up to its colon, the blanks after that, and
 // the blanks and comment that end it. It has the parser say what is a comment, by
 // leaving it out.
-func (e yamlEntry) split(p *page) (head, gap, comment string) {
+func (e yamlEntry) split(p *page.Page) (head, gap, comment string) {
 	at := e.key.Line - 1
-	line := p.lines[at]
+	line := p.Lines[at]
 	colon := min(len(line), e.indent()+len(e.key.Value))
 	for colon < len(line) && (line[colon] != ':' || colon+1 < len(line) && strings.IndexByte(blanks, line[colon+1]) < 0) {
 		colon++
 	}
 	head = line[:min(colon+1, len(line))]
 	whole, _ := readYAML(p.String())
-	defer func() { p.lines[at] = line }()
+	defer func() { p.Lines[at] = line }()
 	for i := len(head) + 1; i < len(line) && comment == ""; i++ {
 		if line[i] == '#' && strings.IndexByte(blanks, line[i-1]) >= 0 {
-			p.lines[at] = strings.TrimRight(line[:i], blanks)
+			p.Lines[at] = strings.TrimRight(line[:i], blanks)
 			if cut, err := readYAML(p.String()); err == nil && cut.Equal(whole) {
-				comment = line[len(p.lines[at]):]
+				comment = line[len(p.Lines[at]):]
 			}
 		}
 	}
@@ -156,15 +174,15 @@ func (e yamlEntry) split(p *page) (head, gap, comment string) {
 }
 
 // set returns the page's text with v as the entry's value.
-func (e yamlEntry) set(p *page, v value.Value, step int) string {
+func (e yamlEntry) set(p *page.Page, v value.Value, step int) string {
 	head, gap, comment := e.split(p)
 	end := e.end(p)
 	if v.Map().Len() > 0 {
-		p.lines[e.key.Line-1] = head + comment
-		p.replace(e.key.Line, end, yamlLines(v.Map(), e.indent()+step, step)...)
+		p.Lines[e.key.Line-1] = head + comment
+		p.Replace(e.key.Line, end, yamlLines(v.Map(), e.indent()+step, step)...)
 	} else {
-		p.lines[e.key.Line-1] = head + gap + flow(v, yamlScalar) + comment
-		p.replace(e.key.Line, end)
+		p.Lines[e.key.Line-1] = head + gap + flow(v, yamlScalar) + comment
+		p.Replace(e.key.Line, end)
 	}
 	return p.String()
 }

@@ -1,4 +1,4 @@
-package edit
+package nested
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"simmer/internal/value"
+	"simmer/providers/edit/page"
 )
 
 const jsonSpace = " \t\r\n"
@@ -112,11 +113,11 @@ func (s jsonStyle) write(v value.Value, indent string) string {
 	return "{" + strings.Join(items, ",") + s.ending + indent + "}"
 }
 
-func (s setting) spliceJSON(text string) (string, error) {
+func (s change) spliceJSON(text string) (string, error) {
 	if strings.Trim(text, jsonSpace) == "" {
 		text = "{}" + cmp.Or(text, "\n")
 	}
-	t, style := jsonText(text), jsonStyle{step: "  ", ending: usualEnding(text)}
+	t, style := jsonText(text), jsonStyle{step: "  ", ending: page.UsualEnding(text)}
 	at := t.skip(0)
 	for depth, key := range s.path {
 		if t[at] != '{' { // null
@@ -135,7 +136,8 @@ func (s setting) spliceJSON(text string) (string, error) {
 		i := slices.IndexFunc(members, is)
 		switch {
 		case i >= 0 && slices.ContainsFunc(members[i+1:], is):
-			return "", errUnsafe
+			again := members[i+1+slices.IndexFunc(members[i+1:], is)]
+			return "", repeatedKey(key, strings.Count(text[:again.start], "\n")+1)
 		case i < 0:
 			return t.add(at, closing, members, s.nested(depth), style), nil
 		case !s.present && depth == len(s.path)-1:

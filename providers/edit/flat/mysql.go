@@ -1,0 +1,121 @@
+package flat
+
+import (
+	"fmt"
+	"strings"
+)
+
+// mysqlLists are the options of MySQL and MariaDB that take a line for each item.
+const mysqlLists = "binlog-do-db binlog-ignore-db ignore-database ignore-db-dir ignore-db-dirs ignore-table " +
+	"ignore-table-data init-command-add performance-schema-instrument plugin-load-add replicate-do-db replicate-do-table " +
+	"replicate-ignore-db replicate-ignore-table replicate-rewrite-db replicate-wild-do-table replicate-wild-ignore-table"
+
+func mysql() *dialect {
+	return &dialect{
+		program:   "MySQL",
+		separator: " = ",
+		parse:     parseMySQL,
+		repeats: func(key string) repetition {
+			// MariaDB's replication filters may start with a connection's name and a dot.
+			if among(key[strings.LastIndexByte(key, '.')+1:], mysqlLists) {
+				return accumulates
+			}
+			return lastWins
+		},
+		key:          mysqlOption,
+		section:      strings.ToLower,
+		header:       bracketed,
+		needsSection: true,
+		quote:        quoteMySQL,
+		written:      inQuotes,
+		no:           "OFF",
+		anyBool:      true,
+		includes:     mysqlIncludes,
+		readOrder:    func(path string, _ *document) []string { return []string{mainFile(path, "my.cnf")} },
+	}
+}
+
+// mysqlOption takes "_" for "-", and drops the prefix that only makes an unknown option harmless.
+func mysqlOption(name string) string {
+	return strings.TrimPrefix(strings.ReplaceAll(name, "_", "-"), "loose-")
+}
+
+func quoteMySQL(_, text string) string {
+	if only(text, alphanumeric+"_-+.,:/@%*=") {
+		return text
+	}
+	return strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(doubleQuoted(text, `"\`))
+}
+
+func parseMySQL(lines []string) (*document, error) {
+	doc := newDocument()
+	for i, line := range lines {
+		line = strings.TrimLeft(line, blanks)
+		switch {
+		case skipped(line, "#;"):
+		case line[0] == '!':
+			directive := firstWord(line)
+			doc.entries = append(doc.entries, entry{
+				from: i, to: i + 1, section: doc.last, key: directive, raw: strings.Trim(line[len(directive):], blanks),
+			})
+		case line[0] == '[':
+			name, _, closed := strings.Cut(line[1:], "]")
+			if !closed {
+				return nil, fmt.Errorf(`line %d: the section's name has no "]"`, i+1)
+			}
+			if strings.TrimLeft(name, blanks) != name {
+				return nil, fmt.Errorf(`line %d: MySQL ignores a section with a blank after "["; remove it, or %w`, i+1, ErrOtherFormat)
+			}
+			doc.open(strings.ToLower(strings.TrimRight(name, blanks)), i)
+		case doc.last == "":
+			return nil, fmt.Errorf("line %d: MySQL takes no option before the first section; move it, or %w", i+1, ErrOtherFormat)
+		default:
+			doc.add(readMySQLEntry(lines[i], i))
+		}
+	}
+	return doc, nil
+}
+
+func readMySQLEntry(line string, i int) entry {
+	body := strings.TrimRight(line[:mysqlCommentAt(line)], blanks)
+	e, raw := assignment([]string{body}, 0, "=")
+	e.from, e.to = i, i+1
+	e.key, e.raw, e.tail = mysqlOption(e.name), raw, line[len(body):]
+	if inQuotes(raw) {
+		raw = raw[1 : len(raw)-1]
+	}
+	escapes := strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "\r", `\b`, "\b", `\s`, " ", `\"`, `"`, `\'`, "'", `\\`, `\`)
+	e.value, e.literal = raw, true
+	if strings.Contains(raw, `\`) {
+		e.value = escapes.Replace(raw)
+	}
+	return e
+}
+
+// mysqlCommentAt finds the first "#" outside quotes. It needs no blank before it.
+func mysqlCommentAt(line string) int {
+	var quote byte
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case quote != 0 && c == '\\':
+			i++
+		case c == quote:
+			quote = 0
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		case quote == 0 && c == '#':
+			return i
+		}
+	}
+	return len(line)
+}
+
+func mysqlIncludes(e entry, path string) []string {
+	switch e.key {
+	case "!include":
+		return []string{beside(path, literally(e.raw))}
+	case "!includedir":
+		return []string{beside(path, literally(e.raw)+"/*.cnf")}
+	}
+	return nil
+}

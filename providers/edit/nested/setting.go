@@ -1,0 +1,195 @@
+// Package nested sets a key in a JSON, YAML or TOML file. It splices the value into
+// the text, so comments and layout stay, and parses the result to check it.
+//
+// Errors name lines and keys, and never a value, since the file may hold secrets.
+package nested
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"simmer/internal/diag"
+	"simmer/internal/value"
+	"simmer/providers/edit/page"
+)
+
+const blanks = page.Blanks
+
+// A Setting is a key of nested maps, and what should become of it.
+type Setting struct {
+	Format  string      // "json", "yaml" or "toml"
+	Key     value.Value // a list of keys, or a string in which dots part them
+	Value   value.Value
+	Present bool
+	Append  bool // Value's items are added to the key's list, or taken from it
+}
+
+// A change is a Setting once it is known which key of the document it means.
+type change struct {
+	path    []string
+	value   value.Value
+	present bool
+}
+
+var errUnsafe = errors.New("the key cannot be changed alone: it is shared through an anchor, " +
+	"or is in a form that simmer does not edit; manage the whole file")
+
+func repeatedKey(key string, line int) error {
+	return fmt.Errorf("line %d: %q is repeated; remove one of the two", line, key)
+}
+
+// atLine puts the line of v before err, if that is known.
+func atLine(v value.Value, err error) error {
+	if v.Origin.Line == 0 {
+		return err
+	}
+	return fmt.Errorf("line %d: %w", v.Origin.Line, err)
+}
+
+// Edit returns text as s wants it. It reads the result back, so a misjudged syntax
+// is a refusal and never a damaged file.
+func (s Setting) Edit(text string) (string, error) {
+	read, splice := readYAML, change.spliceYAML
+	switch s.Format {
+	case "json":
+		read, splice = readJSON, change.spliceJSON
+	case "toml":
+		read, splice = readTOML, change.spliceTOML
+	}
+	have, err := read(text)
+	if fault, ok := errors.AsType[*diag.Diagnostic](err); ok {
+		// Its detail may quote the file.
+		err = fmt.Errorf("line %d: %s. %s", fault.Pos.Line, fault.Summary, fault.Hint)
+	}
+	if err != nil {
+		return "", err
+	}
+	if have.IsNull() {
+		have = new(value.Map).Value()
+	}
+	c, err := s.resolve(have)
+	if err != nil {
+		return "", err
+	}
+	want, err := c.applied(have, 0)
+	if err != nil || want.Equal(have) {
+		return text, err
+	}
+	old, _ := have.Dig(c.path...)
+	if text, err = splice(c, text); errors.Is(err, errUnsafe) {
+		return "", atLine(old, err)
+	} else if err != nil {
+		return "", err
+	}
+	got, err := read(text)
+	if got.IsNull() {
+		got = new(value.Map).Value()
+	}
+	if s.Format == "toml" && !c.present { // a table that only dotted keys make goes with the last of them
+		got, want = withoutEmpty(got, c.path), withoutEmpty(want, c.path)
+	}
+	if err != nil || !got.Equal(want) {
+		return "", atLine(old, errUnsafe)
+	}
+	return text, nil
+}
+
+// withoutEmpty returns v less the empty maps along path.
+func withoutEmpty(v value.Value, path []string) value.Value {
+	if len(path) == 0 || v.Map().Get(path[0]).Kind() != value.MapKind {
+		return v
+	}
+	m, child := v.Map().Clone(), withoutEmpty(v.Map().Get(path[0]), path[1:])
+	m.Set(path[0], child)
+	if child.Map().Len() == 0 {
+		m.Delete(path[0])
+	}
+	return m.Value()
+}
+
+// resolve returns what s asks of the document.
+func (s Setting) resolve(document value.Value) (c change, err error) {
+	c = change{path: s.Key.Strings(), value: s.Value, present: s.Present}
+	if s.Key.Kind() != value.ListKind {
+		if c.path, err = findPath(document, strings.Split(s.Key.Str(), ".")); err != nil {
+			return c, err
+		}
+	}
+	if !s.Append {
+		return c, nil
+	}
+	old, _ := document.Dig(c.path...)
+	switch {
+	case old.IsNull() && !s.Present:
+		c.value, c.path = document, nil // nothing to take from
+		return c, nil
+	case !old.IsNull() && old.Kind() != value.ListKind:
+		return c, atLine(old, errors.New("the key holds no list to append to or take from; set the whole of it"))
+	}
+	items := slices.Clone(old.List())
+	for _, item := range s.Value.Items() {
+		if !s.Present {
+			items = slices.DeleteFunc(items, item.Equal)
+		} else if !slices.ContainsFunc(items, item.Equal) {
+			items = append(items, item)
+		}
+	}
+	c.value, c.present = value.List(items...), true
+	return c, nil
+}
+
+// applied returns v, which stands at the first depth keys of the path, as it should be.
+func (s change) applied(v value.Value, depth int) (value.Value, error) {
+	if depth == len(s.path) {
+		return s.value, nil
+	}
+	key := s.path[depth]
+	child, has := v.Map().Lookup(key)
+	switch {
+	case !s.present && !has:
+		return v, nil
+	case v.Kind() != value.MapKind && !v.IsNull():
+		where := "the document"
+		if depth > 0 {
+			where = fmt.Sprintf("%q", strings.Join(s.path[:depth], "."))
+		}
+		return v, atLine(v, fmt.Errorf("%s is not a map, and has no keys; set the whole of it", where))
+	}
+	m := &value.Map{}
+	for k, item := range v.Map().All() {
+		m.Set(k, item)
+	}
+	if !s.present && depth == len(s.path)-1 {
+		m.Delete(key)
+		return m.Value(), nil
+	}
+	child, err := s.applied(child, depth+1)
+	m.Set(key, child)
+	return m.Value(), err
+}
+
+// nested returns the value inside the keys of the path from depth on.
+func (s change) nested(depth int) value.Value {
+	v, _ := s.applied(value.Value{}, depth) // null can become any map
+	return v
+}
+
+// flow writes v on one line, with scalars and keys as scalar writes them.
+func flow(v value.Value, scalar func(value.Value) string) string {
+	var items []string
+	switch v.Kind() {
+	case value.ListKind:
+		for _, item := range v.List() {
+			items = append(items, flow(item, scalar))
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	case value.MapKind:
+		for key, item := range v.Map().All() {
+			items = append(items, scalar(value.String(key))+": "+flow(item, scalar))
+		}
+		return "{" + strings.Join(items, ", ") + "}"
+	}
+	return scalar(v)
+}
