@@ -31,7 +31,7 @@ func backupProp(name string) Prop {
 			}
 			return value.Int(0), nil
 		},
-		Doc: "How many earlier versions of a file to keep for `simmer restore`. `False` keeps none.",
+		Doc: "How many earlier versions of a file to keep for `simmer undo` and `simmer restore`, beside the original. `False` keeps no copy at all.",
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"simmer/internal/atomicfile"
+	"simmer/runner/state"
 )
 
 // The bounds of a Store.
@@ -69,9 +70,7 @@ func (s Store) add(r *Record) error {
 	if err != nil {
 		return err
 	}
-	if r.ID = 1; len(entries) > 0 {
-		r.ID = entries[0].id + 1
-	}
+	r.ID = s.number(r, entries)
 	data, err := encode(r)
 	if err != nil {
 		return err
@@ -95,6 +94,25 @@ func (s Store) add(r *Record) error {
 	}
 	s.remove(leftovers)
 	return nil
+}
+
+// number returns the ID for r. A run that changed something has taken its number
+// already, for its journal, and the other records keep clear of those.
+func (s Store) number(r *Record, entries []entry) int {
+	if r.Result != nil && r.Result.Run != 0 && !slices.ContainsFunc(entries, func(e entry) bool { return e.id == r.Result.Run }) {
+		return r.Result.Run
+	}
+	last := 0
+	if len(entries) > 0 {
+		last = entries[0].id
+	}
+	journals, _ := os.ReadDir(state.RunsDir(s.StateDir)) // there may be none
+	for _, journal := range journals {
+		if id, err := strconv.Atoi(journal.Name()); err == nil {
+			last = max(last, id)
+		}
+	}
+	return last + 1
 }
 
 // Tidy removes what a killed writer left, as Add does, for a run that adds nothing.

@@ -75,12 +75,21 @@ func (a *app) runFlags(flags *pflag.FlagSet, r *runFlags) {
 	a.selectionFlags(flags)
 	a.lockFlag(flags, &r.State)
 	historyFlag(flags, &r.historyKeep)
+	r.State.Budget = budgetFlags(flags)
 	flags.AddFlagSet(a.fleetFlags())
 }
 
 func (a *app) lockFlag(flags *pflag.FlagSet, o *state.Options) {
 	flags.DurationVar(&o.Wait, "lock-wait", 5*time.Minute, "how long to wait for another run to end")
 	o.Waiting = func(holder string) { a.console.Log.Info("waiting for " + holder) }
+}
+
+func budgetFlags(flags *pflag.FlagSet) *state.Budget {
+	b := &state.Budget{}
+	flags.Var(counting(&b.MiB, state.DefaultBackupMiB), "backup-mib", "how many `MiB` the backups of earlier runs may take, beside the originals")
+	flags.Var(counting(&b.Days, state.DefaultBackupDays), "backup-days", "for how many `DAYS` a run can be undone, and its backups are kept")
+	settings.Mark(flags, settings.Machine, "backup-mib", "backup-days")
+	return b
 }
 
 // carryOut converges a plan and shows how it went. keep, which may be nil, caches it.

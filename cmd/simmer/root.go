@@ -89,7 +89,7 @@ func (a *app) rootCommand() *cobra.Command {
 }
 
 func (a *app) addCommands(root *cobra.Command) {
-	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.applyCommand(), a.restoreCommand(), a.watchCommand())
+	root.AddCommand(a.convergeCommand(), a.compileCommand(), a.applyCommand(), a.undoCommand(), a.restoreCommand(), a.watchCommand())
 	root.AddCommand(a.showCommand(), a.diffCommand(), a.factsCommand(), a.explainCommand(), a.graphCommand(), a.lookupCommand(), a.docCommand())
 	root.AddCommand(a.initCommand(), a.secretCommand(), a.checkCommand(), a.fmtCommand(), a.testCommand(), a.lspCommand(), a.lockCommand(), a.publishCommand())
 	root.AddCommand(a.agentCommand(), a.serviceCommand(), a.statusCommand(), a.historyCommand(), a.triggerCommand(), a.pauseCommand(), a.resumeCommand(), a.dismissCommand(), a.fleetCommand())

@@ -103,3 +103,14 @@ func Count(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %s", n, noun)
 }
+
+// Bytes returns a size as people read it, such as "1.5 MiB".
+func Bytes(n int64) string {
+	size, unit := float64(n)/1024, "KiB"
+	for _, larger := range []string{"MiB", "GiB", "TiB"} {
+		if size >= 1024 {
+			size, unit = size/1024, larger
+		}
+	}
+	return fmt.Sprintf("%.1f %s", size, unit)
+}

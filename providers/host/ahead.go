@@ -27,7 +27,7 @@ type stagedWrite struct {
 	op     Write
 	folder Info
 	temp   string // its whole path
-	hash   string
+	next   Fingerprint
 }
 
 // CanStage reports whether Stage takes a write, if nothing is at its path.
@@ -59,12 +59,12 @@ func (m *Machine) Stage(ctx context.Context, writes []Write, j Journal) {
 					return unix.EEXIST
 				}
 			}
-			f, hash, err := a.fill(ctx, p, temp, op, Old{})
+			f, next, err := a.fill(ctx, p, temp, op, Old{})
 			if err != nil {
 				p.dropTemp(temp)
 				return err
 			}
-			open, paths, m.staged[op.Path] = append(open, f), append(paths, op.Path), stagedWrite{op, p.dirInfo, Join(folder, temp), hash}
+			open, paths, m.staged[op.Path] = append(open, f), append(paths, op.Path), stagedWrite{op, p.dirInfo, Join(folder, temp), next}
 			return nil
 		}) != nil {
 			break
@@ -92,18 +92,21 @@ func (m *Machine) Unstage() {
 	}
 }
 
-// takeStaged returns the hash of the staged file for op, if it is still what op
+// takeStaged returns the Fingerprint of the staged file for op, if it is still what op
 // would write at p. If it is not, none of the others can be trusted either.
-func (m *Machine) takeStaged(p place, op Write) (hash string, ok bool) {
-	s, staged := m.staged[op.Path]
+func (a *act) takeStaged(p place, op Write) (next Fingerprint, ok bool) {
+	s, staged := a.staged[op.Path]
+	if !staged && a.unrecorded() { // simmer's own files have no bearing on the others
+		return next, false
+	}
 	same := func(a, b *uint32) bool { return a == b || a != nil && b != nil && *a == *b }
 	if !staged || p.info.Exists() || !CanStage(op) || !s.folder.SameFile(p.dirInfo) || s.op.Content.Text != op.Content.Text || s.op.Content.Hash != op.Content.Hash ||
 		!same(s.op.Meta.UID, op.Meta.UID) || !same(s.op.Meta.GID, op.Meta.GID) || !same(s.op.Meta.Mode, op.Meta.Mode) || !s.op.ModTime.Equal(op.ModTime) {
-		m.Unstage()
-		return "", false
+		a.Unstage()
+		return next, false
 	}
-	delete(m.staged, op.Path)
-	return s.hash, true
+	delete(a.staged, op.Path)
+	return s.next, true
 }
 
 // syncAll syncs and closes files, all at once, which lets a file system serve them

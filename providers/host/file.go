@@ -1,9 +1,11 @@
 package host
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"sort"
 
 	"golang.org/x/sys/unix"
 )
@@ -80,6 +82,46 @@ func (f *File) list(name string) ([]string, error) {
 	r, err := dir.call(Call{Verb: CallList})
 	slices.Sort(r.Names)
 	return r.Names, err
+}
+
+// xattrs returns the extended attributes, or none for a handle that cannot be read.
+func (f *File) xattrs() ([]Xattr, error) {
+	r, err := f.call(Call{Verb: CallGetXattrs})
+	if errors.Is(err, unix.EBADF) {
+		return nil, nil
+	}
+	return r.Xattrs, err
+}
+
+func (f *File) holes(info Info) ([]Extent, error) {
+	if info.Allocated >= info.Size {
+		return nil, nil
+	}
+	r, err := f.call(Call{Verb: CallHoles, Offset: info.Size})
+	return r.Holes, err
+}
+
+// writeAround writes p at an offset, but for the bytes that fall in holes, which are in order.
+func (f *File) writeAround(holes []Extent, p []byte, offset int64) error {
+	for len(p) > 0 {
+		next := sort.Search(len(holes), func(i int) bool { return holes[i].End() > offset })
+		n, inHole := int64(len(p)), false
+		if next < len(holes) {
+			inHole = holes[next].Offset <= offset
+			n = min(n, holes[next].End()-offset)
+			if !inHole {
+				n = min(n, holes[next].Offset-offset)
+			}
+		}
+		if !inHole {
+			f.MoveTo(offset)
+			if _, err := f.Write(p[:n]); err != nil {
+				return err
+			}
+		}
+		p, offset = p[n:], offset+n
+	}
+	return nil
 }
 
 // Stat describes the open file.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
@@ -24,14 +23,17 @@ type Machine struct {
 	owner    string
 	umask    *uint32
 	inodes   uint64                 // how many a dry run has made up
-	unsynced map[[2]uint64]*File    // changed folders, by device and inode
+	unsynced map[fileID]*File       // changed folders
 	staged   map[string]stagedWrite // by path
+
+	stateDir, cacheDir string            // see Protect
+	system             map[fileID]string // the system folders, once a Remove needs them
 }
 
 // NewMachine returns a Machine that changes sys. Its temporary names derive from
 // owner, so that runs with different state directories never share one.
 func NewMachine(sys System, owner string) *Machine {
-	return &Machine{View: NewView(sys), owner: owner, unsynced: map[[2]uint64]*File{}}
+	return &Machine{View: NewView(sys), owner: owner, unsynced: map[fileID]*File{}}
 }
 
 // NewDryMachine returns a Machine that changes only what its own View sees.
@@ -40,48 +42,6 @@ func NewDryMachine(sys System) *Machine {
 	m.pending = overlay{}
 	return m
 }
-
-// A Journal is told what an Op is about to do, and stops it by failing.
-type Journal interface {
-	// Staging comes before a temporary file is made at path.
-	Staging(path string) error
-	// Keep comes before old is replaced or removed, and returns once it is safe.
-	Keep(old Old, versions int) error
-	// Creating comes before something appears where nothing was. The hash is of
-	// a file's content or a link's target.
-	Creating(path string, kind Kind, hash string) error
-	// Replaced comes after something has taken the place of another.
-	Replaced(path string, kind Kind, hash string) error
-	// Gone comes after a removal, and after a creation that failed.
-	Gone(path string) error
-}
-
-// Old is something about to be replaced or removed.
-type Old struct {
-	Path    string
-	Info    Info
-	Target  string // of a link
-	Xattrs  []Xattr
-	Content io.Reader // of a file
-}
-
-// NoJournal is a Journal that keeps nothing.
-type NoJournal struct{}
-
-// Staging implements Journal.
-func (NoJournal) Staging(string) error { return nil }
-
-// Keep implements Journal.
-func (NoJournal) Keep(Old, int) error { return nil }
-
-// Creating implements Journal.
-func (NoJournal) Creating(string, Kind, string) error { return nil }
-
-// Replaced implements Journal.
-func (NoJournal) Replaced(string, Kind, string) error { return nil }
-
-// Gone implements Journal.
-func (NoJournal) Gone(string) error { return nil }
 
 // An Outcome tells how an Op went, even if it failed.
 type Outcome struct {
@@ -100,7 +60,7 @@ type act struct {
 // removal after the next Sync, which every command waits for. output, which may
 // be nil, takes what a command prints.
 func (m *Machine) Apply(ctx context.Context, op Op, j Journal, output func(Stream, []byte)) (Outcome, error) {
-	paths, _ := op.Touches()
+	paths, everything := op.Touches()
 	for _, path := range paths {
 		if !strings.HasPrefix(path, "/") || strings.HasSuffix(path, "/..") || strings.HasSuffix(path, "/.") {
 			return Outcome{}, fmt.Errorf("cannot change %q: it is not an absolute path that ends in a name", path)
@@ -109,11 +69,14 @@ func (m *Machine) Apply(ctx context.Context, op Op, j Journal, output func(Strea
 	if batch, ok := op.(Batch); ok {
 		return m.applyAll(ctx, batch, j)
 	}
+	a := &act{Machine: m, journal: j}
 	if m.dry {
-		err := m.pretend(ctx, op)
+		err := a.pretend(ctx, op)
 		return Outcome{Changed: err == nil}, err
 	}
-	a := &act{Machine: m, journal: j}
+	if everything {
+		m.reads.forget()
+	}
 	var err error
 	switch op := op.(type) {
 	case Write:
@@ -124,10 +87,12 @@ func (m *Machine) Apply(ctx context.Context, op Op, j Journal, output func(Strea
 		err = cannot("remove", op.Path, a.at(op.Path, func(p place) error { return a.remove(ctx, p, op) }))
 	case Link:
 		err = cannot("link", op.Path, a.at(op.Path, func(p place) error { return a.link(p, op) }))
+	case Mknod:
+		err = cannot("make", op.Path, a.at(op.Path, func(p place) error { return a.mknod(p, op) }))
 	case SetMeta:
 		err = cannot("update", op.Path, a.at(op.Path, func(p place) error { return a.setMeta(p, op) }))
 	case Backup:
-		err = cannot("back up", op.Path, a.at(op.Path, func(p place) error { return a.backUpTree(ctx, p) }))
+		err = cannot("back up", op.Path, a.at(op.Path, func(p place) error { return a.backUp(ctx, p) }))
 	case Run:
 		err = a.command(ctx, op, output)
 	case Contact:
@@ -143,7 +108,8 @@ type place struct {
 	dir     *File
 	dirInfo Info
 	name    string
-	path    string
+	path    string // as the Op names it
+	real    string // without links in its folders
 	info    Info
 }
 
@@ -153,7 +119,7 @@ func (m *Machine) at(path string, use func(place) error) error {
 		name = "."
 	}
 	links := 0
-	dir, err := openFolder(m.top, folder, &links)
+	dir, real, err := openFolder(m.top, "/", folder, &links)
 	if isAbsent(err) {
 		return missingFolder(folder)
 	}
@@ -161,7 +127,7 @@ func (m *Machine) at(path string, use func(place) error) error {
 		return err
 	}
 	defer dir.release()
-	p := place{dir: dir, name: name, path: path}
+	p := place{dir: dir, name: name, path: path, real: descend(real, name)}
 	if p.dirInfo, err = dir.Stat(); err != nil {
 		return err
 	}
@@ -175,12 +141,13 @@ func missingFolder(path string) error {
 	return &MissingError{Need: NeedFolder, Name: path, Hint: "declare it earlier with directory(...)"}
 }
 
-// openFolder opens a folder one name at a time. It follows another user's link only to
+// openFolder opens a folder one name at a time, starting in from, whose path is at. It
+// also returns the folder's path without links. It follows another user's link only to
 // a folder of that user's, so nobody can steer root's changes with a link.
-func openFolder(from *File, path string, links *int) (*File, error) {
+func openFolder(from *File, at, path string, links *int) (*File, string, error) {
 	first := "."
 	if strings.HasPrefix(path, "/") {
-		first = "/"
+		first, at = "/", "/"
 	}
 	dir, err := from.open(first, openPlace|unix.O_DIRECTORY, 0)
 	for name := range strings.SplitSeq(path, "/") {
@@ -188,27 +155,39 @@ func openFolder(from *File, path string, links *int) (*File, error) {
 			continue
 		}
 		parent := dir
-		if dir, err = parent.open(name, openPlace|unix.O_DIRECTORY, 0); err != nil {
-			if info, _ := parent.stat(name); info.Kind == Symlink {
-				dir, err = openThroughLink(parent, name, info.UID, links)
-			}
+		if dir, err = parent.open(name, openPlace|unix.O_DIRECTORY, 0); err == nil {
+			at = descend(at, name)
+		} else if info, _ := parent.stat(name); info.Kind == Symlink {
+			dir, at, err = openThroughLink(parent, at, name, info.UID, links)
 		}
 		parent.release()
 	}
-	return dir, err
+	return dir, at, err
 }
 
-func openThroughLink(parent *File, name string, owner uint32, links *int) (*File, error) {
+// descend returns the path of name, which is no link, in a folder whose path has none.
+func descend(folder, name string) string {
+	switch name {
+	case ".":
+		return folder
+	case "..":
+		folder, _ = Split(folder)
+		return folder
+	}
+	return Join(folder, name)
+}
+
+func openThroughLink(parent *File, at, name string, owner uint32, links *int) (*File, string, error) {
 	if *links++; *links > maxLinks {
-		return nil, unix.ELOOP
+		return nil, "", unix.ELOOP
 	}
 	target, err := parent.readlink(name)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	dir, err := openFolder(parent, target, links)
+	dir, at, err := openFolder(parent, at, target, links)
 	if err != nil || trusted(owner) {
-		return dir, err
+		return dir, at, err
 	}
 	info, err := dir.Stat()
 	if err == nil && info.UID != owner {
@@ -216,9 +195,9 @@ func openThroughLink(parent *File, name string, owner uint32, links *int) (*File
 	}
 	if err != nil {
 		dir.release()
-		return nil, err
+		return nil, "", err
 	}
-	return dir, nil
+	return dir, at, nil
 }
 
 func trusted(uid uint32) bool { return uid == 0 || int(uid) == os.Geteuid() }
@@ -235,7 +214,7 @@ func (p place) checkLinks(info Info) error {
 // changed notes that p's folder has a new or lost name, to be synced.
 func (a *act) changed(p place) error {
 	a.Changed = true
-	id := [2]uint64{p.dirInfo.Dev, p.dirInfo.Ino}
+	id := p.dirInfo.id()
 	if a.unsynced[id] != nil {
 		return nil
 	}
@@ -295,4 +274,15 @@ func (m *Machine) masked(mode uint32) (uint32, error) {
 		m.umask = new(uint32(r.N))
 	}
 	return mode &^ *m.umask, nil
+}
+
+// Space returns the room on the file system that holds a folder.
+func (v *View) Space(folder string) (Space, error) {
+	f, err := v.top.open(folder+"/.", openPlace|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return Space{}, cannot("inspect", folder, err)
+	}
+	defer f.release()
+	r, err := f.call(Call{Verb: CallSpace})
+	return r.Space, cannot("inspect", folder, err)
 }

@@ -6,11 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-const aclName = "system.posix_acl_access"
+const (
+	aclName        = "system.posix_acl_access"
+	defaultACLName = "system.posix_acl_default"
+)
 
 // over returns m with what it leaves alone taken from old. As with chown, an
 // undeclared setuid or setgid bit does not pass to a new owner or group: that
@@ -89,11 +93,20 @@ func copyXattrs(f *File, xattrs []Xattr, mode uint32) error {
 			}
 		}
 	}
-	// An ACL that the folder gave the staged file goes, if the old file had none.
-	if acl != nil || slices.ContainsFunc(born.Xattrs, func(x Xattr) bool { return x.Name == aclName }) {
+	// An ACL that came from the folder goes, if there was none before.
+	if hasXattr(born.Xattrs, defaultACLName) && !hasXattr(xattrs, defaultACLName) {
+		if err := f.do(Call{Verb: CallSetXattr, Other: defaultACLName}); err != nil {
+			return cannot("remove", "its default ACL", err)
+		}
+	}
+	if acl != nil || hasXattr(born.Xattrs, aclName) {
 		return cannot("keep", "its ACL", f.do(Call{Verb: CallSetXattr, Other: aclName, Data: acl}))
 	}
 	return nil
+}
+
+func hasXattr(xattrs []Xattr, name string) bool {
+	return slices.ContainsFunc(xattrs, func(x Xattr) bool { return x.Name == name })
 }
 
 // aclWithMode returns acl as chmod would leave it. Setting an ACL sets the mode
@@ -147,18 +160,36 @@ func (a *act) setMeta(p place, op SetMeta) error {
 	if err := p.expect(op.Kind); err != nil {
 		return err
 	}
-	flags := unix.O_RDONLY
-	if op.Kind != Regular && op.Kind != Folder {
-		flags = openPlace
+	old, done, err := a.examine(p, false)
+	if err != nil {
+		return err
 	}
+	done()
+	old.MetaOnly = true
+	a.reads.altered(p.path, Info{}) // whatever others write to the file stays
+	partial := Fingerprint{Kind: op.Kind, Partial: true}
+	return a.recorded(p, old, DefaultBackups, partial, func() error { return a.changeMeta(p, op) })
+}
+
+// openForMeta opens p for chown and chmod, without the effects of opening a device.
+func (p place) openForMeta(kind Kind) (*File, Info, error) {
+	if kind != Regular && kind != Folder {
+		return p.dir.openKind(p.name, openPlace, kind)
+	}
+	f, info, err := p.dir.openKind(p.name, unix.O_RDONLY, kind)
+	if errors.Is(err, unix.EACCES) { // an owner may change the mode of what it cannot read
+		return p.dir.openKind(p.name, openPlace, kind)
+	}
+	return f, info, err
+}
+
+func (a *act) changeMeta(p place, op SetMeta) error {
 	if op.Kind == Symlink {
 		op.Meta.Mode = nil
 	}
-	f, info, err := p.dir.openKind(p.name, flags, op.Kind)
-	if errors.Is(err, unix.EACCES) { // an owner may change the mode of what it cannot read
-		f, info, err = p.dir.openKind(p.name, openPlace, op.Kind)
-	}
-	if chown, _ := op.Meta.chownTo(p.info); err != nil && op.Kind == Symlink && openPlace == unix.O_RDONLY {
+	f, info, err := p.openForMeta(op.Kind)
+	if err != nil && op.Kind == Symlink && openPlace == unix.O_RDONLY {
+		chown, _ := op.Meta.chownTo(p.info)
 		chown.Name = p.name
 		err = p.dir.do(chown)
 		a.Changed = err == nil
@@ -171,15 +202,42 @@ func (a *act) setMeta(p place, op SetMeta) error {
 	if err := p.checkLinks(info); err != nil {
 		return err
 	}
-	if err := a.adjust(f, info, op.Meta); err != nil {
+	if op.Kind != Regular && op.Kind != Folder && !op.ModTime.IsZero() { // its handle will not do
+		if err := p.dir.do(Call{Verb: CallTouch, Name: p.name, Time: op.ModTime}); err != nil {
+			return err
+		}
+		op.ModTime = time.Time{}
+	}
+	if err := a.applyMeta(f, info, op); err != nil {
 		return err
 	}
-	if op.Touch {
-		if err := f.do(Call{Verb: CallTouch}); err != nil {
+	a.Changed = true
+	now, err := a.fingerprint(f, "")
+	if err == nil && (op.Touch || !op.ModTime.IsZero()) {
+		info, err = f.Stat()
+		now.Touched = info.ModTime
+	}
+	if err != nil {
+		return err
+	}
+	return a.journal.Changed(p.real, now)
+}
+
+// applyMeta makes the changes of op to an open file that others can reach.
+func (a *act) applyMeta(f *File, have Info, op SetMeta) error {
+	if err := a.adjust(f, have, op.Meta); err != nil {
+		return err
+	}
+	if op.Xattrs != nil && (have.Kind == Regular || have.Kind == Folder) {
+		a.Changed = true
+		err := copyXattrs(f, op.Xattrs, *op.Meta.over(have).Mode)
+		if err != nil && !errors.Is(err, unix.EBADF) { // its owner cannot read it
 			return err
 		}
 	}
-	a.Changed = true
+	if op.Touch || !op.ModTime.IsZero() {
+		return f.do(Call{Verb: CallTouch, Time: op.ModTime})
+	}
 	return nil
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 // An Op is one change to the machine, as data: a Write, Mkdir, Remove, Link,
-// SetMeta, Backup, Run, Batch or Contact, by value. Paths are absolute.
+// Mknod, SetMeta, Backup, Run, Batch or Contact, by value. Paths are absolute.
 type Op interface {
 	// Touches returns the paths that the Op may change, each with all below it,
 	// or reports that it may change anything.
@@ -28,6 +28,7 @@ type Content struct {
 	Size   int64                         // of Stream
 	Hash   string                        // "sha256:..." of Stream, if known
 	Secret bool                          // neither it nor what it replaces may be shown
+	Holes  []Extent                      // stretches of zeros, in order, that a new file leaves unallocated
 }
 
 // Len returns the number of bytes.
@@ -51,9 +52,11 @@ type Atomicity uint8
 
 // The ways to replace a file.
 const (
-	AtomicIfPossible Atomicity = iota // by rename, but in place if the file is a mount point
-	AtomicOnly                        // by rename, or not at all
-	InPlace                           // by writing into it
+	// AtomicIfPossible is by rename, but in place if the file is a mount point, or
+	// if it has other names and the provider made the new content from the old.
+	AtomicIfPossible Atomicity = iota
+	AtomicOnly                 // by rename, or not at all
+	InPlace                    // by writing into it
 )
 
 // Write puts a file at Path, in place of anything but a folder. Of a file that
@@ -68,7 +71,7 @@ type Write struct {
 	// Verify holds shell commands that must accept the staged copy, for which
 	// %{path} stands, or "json" or "yaml".
 	Verify []string
-	// ModTime, unless zero, is the time that a staged file claims to be from.
+	// ModTime, unless zero, is the time that the file claims to be from.
 	ModTime time.Time
 }
 
@@ -79,7 +82,8 @@ type Mkdir struct {
 }
 
 // Remove takes away whatever is at Path. A folder must be empty unless
-// Recursive is set. It never follows a link or enters a mount point.
+// Recursive is set. It never follows a link or enters a mount point, and it
+// refuses system folders and the state directory before it takes anything.
 type Remove struct {
 	Path      string
 	Recursive bool
@@ -93,15 +97,26 @@ type Link struct {
 	Hard    bool
 	Meta    Meta // the owner and group of a symbolic link
 	Backups int
+	ModTime time.Time // of a symbolic link, unless zero
+}
+
+// Mknod makes a pipe, socket or device where nothing is.
+type Mknod struct {
+	Path string
+	Kind Kind
+	Node Node
+	Meta Meta
 }
 
 // SetMeta changes the owner, mode or times of Path itself, which must still be
 // of the Kind that the provider saw.
 type SetMeta struct {
-	Path  string
-	Kind  Kind
-	Meta  Meta
-	Touch bool // set its times to now
+	Path    string
+	Kind    Kind
+	Meta    Meta
+	Touch   bool      // set its times to now
+	ModTime time.Time // unless zero, set its times to this
+	Xattrs  []Xattr   // if not nil, these are set, and ACLs that are not among them go
 }
 
 // Run runs a command that changes the machine.
@@ -125,6 +140,9 @@ func (o Remove) Touches() ([]string, bool) { return []string{o.Path}, false }
 
 // Touches implements Op.
 func (o Link) Touches() ([]string, bool) { return []string{o.Path}, false }
+
+// Touches implements Op.
+func (o Mknod) Touches() ([]string, bool) { return []string{o.Path}, false }
 
 // Touches implements Op.
 func (o SetMeta) Touches() ([]string, bool) { return []string{o.Path}, false }

@@ -11,14 +11,15 @@ import (
 )
 
 // pretend puts op in the overlay, or fails as applying it would.
-func (m *Machine) pretend(ctx context.Context, op Op) error {
+func (a *act) pretend(ctx context.Context, op Op) error {
+	m := a.Machine
 	switch op := op.(type) {
 	case Write:
 		return cannot("write", op.Path, m.pretendAt(op.Path, func(p place) error { return m.pretendWrite(ctx, p, op) }))
 	case Mkdir:
 		return cannot("make folder", op.Path, m.pretendAt(op.Path, func(p place) error { return m.pretendMkdir(p, op) }))
 	case Remove:
-		return cannot("remove", op.Path, m.pretendAt(op.Path, func(p place) error { return m.pretendRemove(p, op) }))
+		return cannot("remove", op.Path, m.pretendAt(op.Path, func(p place) error { return a.pretendRemove(ctx, p, op) }))
 	case Link:
 		return cannot("link", op.Path, m.pretendAt(op.Path, func(p place) error { return m.pretendLink(p, op) }))
 	case SetMeta:
@@ -26,7 +27,13 @@ func (m *Machine) pretend(ctx context.Context, op Op) error {
 	case Run:
 		_, err := m.prepare(ctx, op.Command)
 		return err
-	case Contact, Backup:
+	case Mknod:
+		return cannot("make", op.Path, m.pretendAt(op.Path, func(p place) error { return m.pretendMknod(p, op) }))
+	case Backup:
+		return cannot("back up", op.Path, m.pretendAt(op.Path, func(p place) error {
+			return a.pretendSurvey(ctx, p, purpose{backup: true})
+		}))
+	case Contact:
 		return nil
 	}
 	return fmt.Errorf("cannot apply a %T", op)
@@ -49,12 +56,15 @@ func (m *Machine) pretendAt(path string, use func(place) error) error {
 	return use(p)
 }
 
+// madeUpDevice holds whatever a dry run makes.
+const madeUpDevice = ^uint64(0)
+
 // born describes something new at p as the system would make it, with want applied.
 func (m *Machine) born(p place, kind Kind, mode uint32, want Meta) (Info, error) {
 	mode, err := m.masked(mode)
 	info := Info{
 		Kind: kind, Mode: mode, UID: uint32(os.Geteuid()), GID: uint32(os.Getegid()), Links: 1,
-		Dev: ^uint64(0), Ino: m.inodes,
+		Dev: madeUpDevice, Ino: m.inodes,
 	}
 	m.inodes++
 	if p.dirInfo.Mode&unix.S_ISGID != 0 {
@@ -99,22 +109,50 @@ func (m *Machine) pretendMkdir(p place, op Mkdir) error {
 	return err
 }
 
-func (m *Machine) pretendRemove(p place, op Remove) error {
-	if p.name == "" {
-		return errors.New("it is the root folder")
+func (m *Machine) pretendMknod(p place, op Mknod) error {
+	if p.info.Exists() {
+		return unix.EEXIST
 	}
-	if p.info.Kind == Folder {
-		names, err := m.listResolved(p.path)
+	info, err := m.born(p, op.Kind, 0, op.Meta)
+	m.pending[p.path] = &entry{info: info}
+	return err
+}
+
+func (a *act) pretendRemove(ctx context.Context, p place, op Remove) error {
+	if p.info.Kind == Folder && !op.Recursive {
+		names, err := a.listResolved(p.path)
 		if err != nil {
 			return err
 		}
-		if len(names) > 0 && !op.Recursive {
+		if len(names) > 0 {
 			return unix.ENOTEMPTY
 		}
-		maps.DeleteFunc(m.pending, func(path string, _ *entry) bool { return Within(path, p.path) })
 	}
-	m.pending[p.path] = &entry{}
+	if err := a.pretendSurvey(ctx, p, op.purpose()); err != nil {
+		return err
+	}
+	if p.info.Kind == Folder {
+		maps.DeleteFunc(a.pending, func(path string, _ *entry) bool { return Within(path, p.path) })
+	}
+	a.pending[p.path] = &entry{}
 	return nil
+}
+
+// pretendSurvey surveys what the real machine has at p, unless the dry run made it.
+func (a *act) pretendSurvey(ctx context.Context, p place, why purpose) error {
+	if !p.info.Exists() || p.info.Dev == madeUpDevice {
+		return nil
+	}
+	err := a.at(p.path, func(real place) error {
+		if !real.info.SameFile(p.info) {
+			return nil
+		}
+		return a.survey(ctx, real, why)
+	})
+	if errors.As(err, new(*MissingError)) {
+		return nil
+	}
+	return err
 }
 
 func (m *Machine) pretendLink(p place, op Link) error {

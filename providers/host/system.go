@@ -35,29 +35,34 @@ type Verb string
 
 // The verbs, with the fields that they use beside At and Name.
 const (
-	CallOpen      Verb = "open"      // Flags, Mode; gives Handle. It never blocks.
-	CallClose     Verb = "close"     //
-	CallStat      Verb = "stat"      // gives Info
-	CallRead      Verb = "read"      // Data, Offset; gives N
-	CallWrite     Verb = "write"     // Data, Offset; gives N, which may be short
-	CallTruncate  Verb = "truncate"  // Offset
-	CallSync      Verb = "sync"      //
-	CallList      Verb = "list"      // gives Names
-	CallReadlink  Verb = "readlink"  // gives Text
-	CallMkdir     Verb = "mkdir"     // Mode
-	CallSymlink   Verb = "symlink"   // Other is what it points to
-	CallLink      Verb = "link"      // OtherAt and Other are the existing file
-	CallRename    Verb = "rename"    // Other is the new name in the same folder
-	CallUnlink    Verb = "unlink"    // Flags
-	CallChown     Verb = "chown"     // UID, GID; -1 leaves one alone
-	CallChmod     Verb = "chmod"     // Mode
-	CallTouch     Verb = "touch"     // Time; zero means now
-	CallGetXattrs Verb = "getxattrs" // gives Xattrs
-	CallSetXattr  Verb = "setxattr"  // Other, Data; nil Data removes it
-	CallLock      Verb = "lock"      // fails with EWOULDBLOCK if another holds it
-	CallUnlock    Verb = "unlock"    //
-	CallUmask     Verb = "umask"     // gives N
-	CallSpawn     Verb = "spawn"     // Context, Process; gives the exit status as N
+	CallOpen       Verb = "open"       // Flags, Mode; gives Handle. It never blocks.
+	CallClose      Verb = "close"      //
+	CallStat       Verb = "stat"       // gives Info
+	CallRead       Verb = "read"       // Data, Offset; gives N
+	CallWrite      Verb = "write"      // Data, Offset; gives N, which may be short
+	CallTruncate   Verb = "truncate"   // Offset
+	CallSync       Verb = "sync"       //
+	CallList       Verb = "list"       // gives Names
+	CallReadlink   Verb = "readlink"   // gives Text
+	CallMkdir      Verb = "mkdir"      // Mode
+	CallSymlink    Verb = "symlink"    // Other is what it points to
+	CallLink       Verb = "link"       // OtherAt and Other are the existing file
+	CallRename     Verb = "rename"     // Other is the new name in the same folder
+	CallUnlink     Verb = "unlink"     // Flags
+	CallChown      Verb = "chown"      // UID, GID; -1 leaves one alone
+	CallChmod      Verb = "chmod"      // Mode
+	CallTouch      Verb = "touch"      // Time; zero means now
+	CallGetXattrs  Verb = "getxattrs"  // gives Xattrs
+	CallSetXattr   Verb = "setxattr"   // Other, Data; nil Data removes it
+	CallLock       Verb = "lock"       // fails with EWOULDBLOCK if another holds it
+	CallUnlock     Verb = "unlock"     //
+	CallUmask      Verb = "umask"      // gives N
+	CallMknod      Verb = "mknod"      // Mode, with the type's bits; Offset is the device's number
+	CallHoles      Verb = "holes"      // Offset is the file's size; gives Holes
+	CallAttributes Verb = "attributes" // gives Attributes
+	CallAccess     Verb = "access"     // Mode; fails unless simmer has those rights
+	CallSpace      Verb = "space"      // gives Space
+	CallSpawn      Verb = "spawn"      // Context, Process; gives the exit status as N
 )
 
 // A Call acts on Name in the folder At, or on At itself if Name is empty.
@@ -85,6 +90,32 @@ type Reply struct {
 	Info   Info
 	Names  []string
 	Xattrs []Xattr
+
+	Holes      []Extent
+	Attributes Attributes
+	Space      Space
+}
+
+// An Extent is a stretch of a file.
+type Extent struct {
+	Offset int64 `json:"offset"`
+	Length int64 `json:"length"`
+}
+
+// End returns the offset that follows e.
+func (e Extent) End() int64 { return e.Offset + e.Length }
+
+// Attributes are what can stop a removal, whatever the permissions.
+type Attributes struct {
+	Locked      bool // immutable or append-only
+	MountPoint  bool
+	KnowsMounts bool // without it, MountPoint tells nothing
+}
+
+// Space is the room on a file system.
+type Space struct {
+	Total, Free, BlockSize int64 // in bytes
+	FreeInodes             int64 // negative if there is no limit
 }
 
 // An Xattr is an extended attribute. ACLs and SELinux labels are among them.
@@ -116,7 +147,25 @@ type Info struct {
 	ModTime  time.Time
 	Dev, Ino uint64
 	Links    uint64
+
+	ChangeTime time.Time // of its inode
+	Allocated  int64     // the bytes that it takes on disk
+	Node       Node      // of a pipe, socket or device
 }
+
+// A Node is what mknod needs to make a pipe, socket or device again.
+type Node struct {
+	Type   uint32 `json:"type"` // the bits of S_IFMT
+	Device uint64 `json:"device,omitempty"`
+}
+
+type fileID struct{ dev, ino uint64 }
+
+func (i Info) id() fileID { return fileID{i.Dev, i.Ino} }
+
+// stored estimates a file's bytes without its holes. On a file system that
+// compresses, the estimate is low.
+func (i Info) stored() int64 { return min(i.Size, i.Allocated) }
 
 // Exists reports whether anything is there.
 func (i Info) Exists() bool { return i.Kind != Absent }
@@ -178,7 +227,7 @@ func perform(c *Call) (r Reply, err error) {
 	case CallChmod:
 		err = chmod(fd, c.Name, c.Mode)
 	case CallTouch:
-		err = touch(fd, c.Time)
+		err = touch(fd, c.Name, c.Time)
 	case CallGetXattrs:
 		r.Xattrs, err = getXattrs(fd)
 	case CallSetXattr:
@@ -192,6 +241,16 @@ func perform(c *Call) (r Reply, err error) {
 		// goroutine makes in between errs on the private side.
 		r.N = unix.Umask(0o077)
 		unix.Umask(r.N)
+	case CallMknod:
+		err = mknod(fd, c.Name, c.Mode, c.Offset)
+	case CallHoles:
+		r.Holes, err = holes(fd, c.Offset)
+	case CallAttributes:
+		r.Attributes, err = attributes(fd, c.Name)
+	case CallAccess:
+		err = unix.Faccessat(fd, c.Name, c.Mode, unix.AT_EACCESS)
+	case CallSpace:
+		r.Space, err = space(fd)
 	case CallSpawn:
 		r.N, err = spawn(c.Context, c.Process)
 	default:
@@ -215,6 +274,7 @@ func stat(fd int, name string) (Info, error) {
 	info := Info{
 		Kind: Device, Mode: uint32(st.Mode) & 0o7777, UID: st.Uid, GID: st.Gid, Size: st.Size,
 		ModTime: time.Unix(st.Mtim.Unix()), Dev: uint64(st.Dev), Ino: st.Ino, Links: uint64(st.Nlink),
+		ChangeTime: time.Unix(st.Ctim.Unix()), Allocated: int64(st.Blocks) * 512,
 	}
 	switch st.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
@@ -227,6 +287,9 @@ func stat(fd int, name string) (Info, error) {
 		info.Kind = Pipe
 	case unix.S_IFSOCK:
 		info.Kind = Socket
+	}
+	if info.Kind == Pipe || info.Kind == Socket || info.Kind == Device {
+		info.Node = Node{Type: uint32(st.Mode) & unix.S_IFMT, Device: uint64(st.Rdev)}
 	}
 	return info, nil
 }

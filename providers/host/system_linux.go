@@ -28,9 +28,8 @@ func chmod(fd int, name string, mode uint32) error {
 	return err
 }
 
-// touch is futimens(fd, NULL), which x/sys offers only by way of /proc.
 // touch calls futimens, which package unix offers only by way of /proc.
-func touch(fd int, at time.Time) error {
+func touch(fd int, name string, at time.Time) error {
 	var times *[2]unix.Timespec
 	if !at.IsZero() {
 		spec, err := unix.TimeToTimespec(at)
@@ -38,6 +37,9 @@ func touch(fd int, at time.Time) error {
 			return err
 		}
 		times = &[2]unix.Timespec{spec, spec}
+		if name != "" {
+			return unix.UtimesNanoAt(fd, name, times[:], unix.AT_SYMLINK_NOFOLLOW)
+		}
 	}
 	if _, _, errno := unix.Syscall6(unix.SYS_UTIMENSAT, uintptr(fd), 0, uintptr(unsafe.Pointer(times)), 0, 0, 0); errno != 0 {
 		return errno
@@ -47,7 +49,7 @@ func touch(fd int, at time.Time) error {
 
 func getXattrs(fd int) ([]Xattr, error) {
 	size, err := unix.Flistxattr(fd, nil)
-	if size == 0 || errors.Is(err, unix.ENOTSUP) {
+	if err == nil && size == 0 || errors.Is(err, unix.ENOTSUP) {
 		return nil, nil
 	}
 	buf := make([]byte, 64<<10) // the kernel's limit for the list and for a value
@@ -73,4 +75,57 @@ func setXattr(fd int, name string, data []byte) error {
 		return unix.Fremovexattr(fd, name)
 	}
 	return unix.Fsetxattr(fd, name, data, 0)
+}
+
+func mknod(fd int, name string, mode uint32, device int64) error {
+	return unix.Mknodat(fd, name, mode, int(device))
+}
+
+func holes(fd int, size int64) (found []Extent, err error) {
+	for at := int64(0); at < size; {
+		start, err := unix.Seek(fd, at, unix.SEEK_HOLE)
+		if errors.Is(err, unix.EINVAL) || errors.Is(err, unix.ENXIO) || err == nil && start >= size {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		at, err = unix.Seek(fd, start, unix.SEEK_DATA)
+		if errors.Is(err, unix.ENXIO) || at > size { // the hole reaches the end
+			at, err = size, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if at == start { // somebody has just filled it
+			break
+		}
+		found = append(found, Extent{Offset: start, Length: at - start})
+	}
+	return found, nil
+}
+
+func attributes(fd int, name string) (Attributes, error) {
+	var st unix.Statx_t
+	err := unix.Statx(fd, name, unix.AT_SYMLINK_NOFOLLOW|unix.AT_NO_AUTOMOUNT, 0, &st)
+	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EPERM) { // an old kernel, or a container's filter
+		return Attributes{}, nil
+	}
+	return Attributes{
+		Locked:      st.Attributes&(unix.STATX_ATTR_IMMUTABLE|unix.STATX_ATTR_APPEND) != 0,
+		MountPoint:  st.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0,
+		KnowsMounts: st.Attributes_mask&unix.STATX_ATTR_MOUNT_ROOT != 0,
+	}, err
+}
+
+//nolint:unconvert // The fields' types differ between processors.
+func space(fd int) (Space, error) {
+	var st unix.Statfs_t
+	err := unix.Fstatfs(fd, &st)
+	block := int64(st.Frsize)
+	s := Space{Total: int64(st.Blocks) * block, Free: int64(st.Bavail) * block, BlockSize: block, FreeInodes: -1}
+	if st.Files > 0 {
+		s.FreeInodes = int64(st.Ffree)
+	}
+	return s, err
 }

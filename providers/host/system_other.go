@@ -25,7 +25,11 @@ func chmod(fd int, name string, mode uint32) error {
 	return unix.Fchmodat(fd, name, mode, unix.AT_SYMLINK_NOFOLLOW)
 }
 
-func touch(fd int, at time.Time) error {
+func touch(fd int, name string, at time.Time) error {
+	if name != "" {
+		spec := unix.NsecToTimespec(at.UnixNano())
+		return unix.UtimesNanoAt(fd, name, []unix.Timespec{spec, spec}, unix.AT_SYMLINK_NOFOLLOW)
+	}
 	if at.IsZero() {
 		return unix.Futimes(fd, nil)
 	}
@@ -37,3 +41,12 @@ func touch(fd int, at time.Time) error {
 func getXattrs(int) ([]Xattr, error) { return nil, nil }
 
 func setXattr(int, string, []byte) error { return unix.ENOTSUP }
+
+// Pipes and devices, holes, flags and free space are known only on Linux.
+func mknod(int, string, uint32, int64) error { return unix.ENOTSUP }
+
+func holes(int, int64) ([]Extent, error) { return nil, nil }
+
+func attributes(int, string) (Attributes, error) { return Attributes{}, nil }
+
+func space(int) (Space, error) { return Space{}, nil }

@@ -1,10 +1,7 @@
 package host
 
 import (
-	"context"
 	"crypto/sha256"
-	"errors"
-	"fmt"
 	"io"
 
 	"golang.org/x/sys/unix"
@@ -18,15 +15,42 @@ func (a *act) mkdir(p place, op Mkdir) error {
 	if op.Meta.Mode != nil {
 		mode = 0o700
 	}
-	if err := a.create(p, Folder, "", Call{Verb: CallMkdir, Name: p.name, Mode: mode}); err != nil || op.Meta == (Meta{}) {
-		return err
+	return a.recorded(p, p.old(), DefaultBackups, Fingerprint{Kind: Folder, Partial: true}, func() error {
+		err := a.create(p, Folder, "", Call{Verb: CallMkdir, Name: p.name, Mode: mode})
+		if err != nil || op.Meta == (Meta{}) && a.unrecorded() {
+			return err
+		}
+		return a.dressNew(p, Folder, op.Meta)
+	})
+}
+
+func (a *act) mknod(p place, op Mknod) error {
+	if p.info.Exists() {
+		return unix.EEXIST
 	}
-	f, info, err := p.dir.openKind(p.name, unix.O_RDONLY|unix.O_DIRECTORY, Folder)
+	return a.recorded(p, p.old(), DefaultBackups, Fingerprint{Kind: op.Kind, Partial: true}, func() error {
+		call := Call{Verb: CallMknod, Name: p.name, Mode: op.Node.Type, Offset: int64(op.Node.Device)}
+		if err := a.create(p, op.Kind, "", call); err != nil {
+			return err
+		}
+		return a.dressNew(p, op.Kind, op.Meta)
+	})
+}
+
+// dressNew gives what has just been made at p its owner and mode.
+func (a *act) dressNew(p place, kind Kind, want Meta) error {
+	f, info, err := p.openForMeta(kind)
 	if err != nil {
 		return err
 	}
 	defer f.release()
-	return a.adjust(f, info, op.Meta)
+	if err := p.checkLinks(info); err != nil {
+		return err
+	}
+	if err := a.adjust(f, info, want); err != nil {
+		return err
+	}
+	return a.settle(p, f, "")
 }
 
 func (a *act) link(p place, op Link) error {
@@ -41,20 +65,16 @@ func (a *act) link(p place, op Link) error {
 	temp := a.tempName(p.name, ".tmp")
 	// A rename between two names of one file leaves both, so this is never idle.
 	defer p.dropTemp(temp)
-	kind, hash := Symlink, textHash(op.Target)
+	var next Fingerprint
 	if op.Hard {
-		kind = Regular
-		hash, err = a.stageHardLink(p, temp, op.Target)
+		next, err = a.stageHardLink(p, temp, op.Target)
 	} else {
-		err = a.stageSymlink(p, temp, op)
-	}
-	if err == nil {
-		err = a.keep(old, op.Backups)
+		next, err = a.stageSymlink(p, temp, op)
 	}
 	if err != nil {
 		return err
 	}
-	return a.install(p, temp, kind, hash)
+	return a.recorded(p, old, op.Backups, next, func() error { return a.install(p, temp, next) })
 }
 
 func textHash(text string) string {
@@ -63,116 +83,54 @@ func textHash(text string) string {
 	return hashName(h)
 }
 
-func (a *act) stageSymlink(p place, temp string, op Link) error {
+func (a *act) stageSymlink(p place, temp string, op Link) (next Fingerprint, err error) {
 	if err := a.makeTemp(p, temp, func() error {
 		return p.dir.do(Call{Verb: CallSymlink, Name: temp, Other: op.Target})
 	}); err != nil {
-		return err
+		return next, err
 	}
 	want := op.Meta
 	if p.info.Kind == Symlink {
 		want = want.over(p.info)
 	}
-	if want.UID == nil && want.GID == nil {
-		return nil
-	}
-	var err error
 	staged := p
 	staged.name = temp
 	if staged.info, err = p.dir.stat(temp); err != nil {
-		return err
+		return next, err
 	}
-	// A scratch act, since nothing that counts has changed yet.
-	return (&act{Machine: a.Machine}).setMeta(staged, SetMeta{Kind: Symlink, Meta: want})
+	if want.UID != nil || want.GID != nil || !op.ModTime.IsZero() {
+		// A scratch act, since nothing that counts has changed yet.
+		scratch := &act{Machine: a.Machine, journal: NoJournal{}}
+		if err := scratch.changeMeta(staged, SetMeta{Kind: Symlink, Meta: want, ModTime: op.ModTime}); err != nil {
+			return next, err
+		}
+	}
+	next = NewFingerprint(staged.info.with(Meta{UID: want.UID, GID: want.GID}), nil)
+	next.Hash = textHash(op.Target)
+	return next, nil
 }
 
-func (a *act) stageHardLink(p place, temp, target string) (hash string, err error) {
+func (a *act) stageHardLink(p place, temp, target string) (next Fingerprint, err error) {
 	err = a.at(target, func(source place) error {
 		if err := source.expect(Regular); err != nil {
 			return err
 		}
-		f, _, err := source.dir.openKind(source.name, unix.O_RDONLY, Regular)
+		f, info, err := source.dir.openKind(source.name, unix.O_RDONLY, Regular)
 		if err != nil {
 			return err
 		}
 		defer f.release()
-		if hash, err = a.digest(f); err != nil {
+		hash, err := a.digest(f)
+		if err != nil {
 			return err
 		}
+		if next, err = a.fingerprint(f, hash); err != nil {
+			return err
+		}
+		a.reads.altered(target, info)
 		return a.makeTemp(p, temp, func() error {
 			return p.dir.do(Call{Verb: CallLink, Name: temp, OtherAt: source.dir.handle, Other: source.name})
 		})
 	})
-	return hash, err
-}
-
-func (a *act) remove(ctx context.Context, p place, op Remove) error {
-	if !p.info.Exists() {
-		return nil
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	unlink := Call{Verb: CallUnlink, Name: p.name}
-	if p.info.Kind == Folder {
-		unlink.Flags = unix.AT_REMOVEDIR
-		if err := a.empty(ctx, p, op); err != nil {
-			return err
-		}
-	}
-	if op.Backups > 0 {
-		old, done, err := a.examine(p, true)
-		if err != nil {
-			return err
-		}
-		defer done()
-		if err := a.keep(old, op.Backups); err != nil {
-			return err
-		}
-	}
-	if err := p.dir.do(unlink); err != nil {
-		return err
-	}
-	return errors.Join(a.changed(p), a.journal.Gone(p.path))
-}
-
-// empty removes all that the folder at p holds, if op allows.
-func (a *act) empty(ctx context.Context, p place, op Remove) error {
-	if p.name == "." {
-		return errors.New("it is the root folder")
-	}
-	dir, info, err := p.dir.openKind(p.name, unix.O_RDONLY|unix.O_DIRECTORY, Folder)
-	if err != nil {
-		return err
-	}
-	defer dir.release()
-	// The device tells nothing of a bind mount, and rmdir reports any mount
-	// before it looks at what the folder holds.
-	names, err := dir.list(".")
-	if err != nil || len(names) == 0 {
-		return err
-	}
-	if !op.Recursive {
-		return unix.ENOTEMPTY
-	}
-	probe := p.dir.do(Call{Verb: CallUnlink, Name: p.name, Flags: unix.AT_REMOVEDIR})
-	if errors.Is(probe, unix.EBUSY) {
-		return fmt.Errorf("%s is a mount point", p.path)
-	}
-	if probe != nil && !errors.Is(probe, unix.ENOTEMPTY) && !errors.Is(probe, unix.EEXIST) {
-		return probe
-	}
-	for _, name := range names {
-		child := place{dir: dir, dirInfo: info, name: name, path: Join(p.path, name)}
-		if child.info, err = dir.stat(name); err == nil {
-			err = a.remove(ctx, child, op)
-		}
-		if err != nil && child.info.Kind != Folder {
-			err = fmt.Errorf("%s: %w", child.path, err)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return next, err
 }

@@ -28,6 +28,7 @@ type View struct {
 	buf     []byte
 	// remembered holds the account files, in a View that reads ahead.
 	remembered map[string][]byte
+	reads      *reads // see Machine.Watch
 }
 
 // NewView returns a View of sys.
@@ -37,6 +38,9 @@ func NewView(sys System) *View { return &View{top: top(sys)} }
 func (v *View) Stat(path string) (Info, error) {
 	if len(v.pending) == 0 {
 		info, err := v.top.stat(path)
+		if err == nil {
+			v.reads.saw(path, info)
+		}
 		return info, cannot("inspect", path, err)
 	}
 	_, info, err := v.resolve(path, false)
@@ -68,6 +72,7 @@ func (v *View) FollowSafely(path string) (string, Info, error) {
 	if err != nil && !isAbsent(err) {
 		return found, info, cannot("inspect", path, err)
 	}
+	v.reads.saw(found, info)
 	holder := info
 	if folder, _ := Split(found); !info.Exists() {
 		if holder, err = v.Stat(folder); err != nil {
@@ -188,18 +193,22 @@ func (v *View) open(path string) (io.ReadCloser, Info, error) {
 	if err != nil {
 		return nil, info, err
 	}
+	v.reads.saw(path, info)
 	return f, info, nil
 }
 
 // ReadFile returns the bytes of the regular file that path leads to, through
 // any links. If there is none, the error is fs.ErrNotExist.
 func (v *View) ReadFile(path string) ([]byte, error) {
+	found := path
 	r, info, err := v.open(path)
 	if err != nil && !isAbsent(err) {
-		var found string
 		if found, _, err = v.resolve(path, true); err == nil {
 			r, info, err = v.open(found)
 		}
+	}
+	if isAbsent(err) {
+		v.reads.read(found, Info{}, nil)
 	}
 	if err != nil {
 		return nil, cannot("read", path, err)
@@ -211,6 +220,7 @@ func (v *View) ReadFile(path string) ([]byte, error) {
 	if len(data) > value.MaxText {
 		return nil, fmt.Errorf("cannot read %s: it is larger than %d MiB", path, value.MaxText>>20)
 	}
+	v.reads.read(found, info, data)
 	return data, cannot("read", path, err)
 }
 

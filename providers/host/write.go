@@ -43,9 +43,9 @@ func (a *act) write(ctx context.Context, p place, op Write) error {
 	if p.info.Kind == Folder {
 		return wrongKind(Folder, Regular)
 	}
-	if hash, ok := a.takeStaged(p, op); ok {
+	if next, ok := a.takeStaged(p, op); ok {
 		temp := a.tempName(p.name, ".tmp")
-		err := a.install(p, temp, Regular, hash)
+		err := a.recorded(p, p.old(), op.Backups, next, func() error { return a.install(p, temp, next) })
 		if !a.Changed {
 			p.dropTemp(temp)
 		}
@@ -56,12 +56,13 @@ func (a *act) write(ctx context.Context, p place, op Write) error {
 		return err
 	}
 	defer done()
-	inPlace := op.Atomicity == InPlace && old.Info.Kind == Regular
+	inPlace := a.mustWriteInPlace(p, op, old.Info)
+	overwrite := func() error {
+		partial := Fingerprint{Kind: Regular, Partial: true}
+		return a.recorded(p, old, op.Backups, partial, func() error { return a.overwrite(ctx, p, op) })
+	}
 	if inPlace && len(op.Verify) == 0 {
-		if err := a.keep(old, op.Backups); err != nil {
-			return err
-		}
-		return a.overwrite(ctx, p, op)
+		return overwrite()
 	}
 
 	// Some checkers go by a file's extension.
@@ -75,7 +76,7 @@ func (a *act) write(ctx context.Context, p place, op Write) error {
 			p.dropTemp(temp)
 		}
 	}()
-	hash, err := a.stage(ctx, p, temp, op, old)
+	next, err := a.stage(ctx, p, temp, op, old)
 	if err != nil {
 		return err
 	}
@@ -83,14 +84,14 @@ func (a *act) write(ctx context.Context, p place, op Write) error {
 	if err := a.verify(ctx, op, Join(folder, temp)); err != nil {
 		return err
 	}
-	if err := a.keep(old, op.Backups); err != nil {
-		return err
-	}
 	if inPlace {
-		return a.overwrite(ctx, p, op)
+		return overwrite()
 	}
-	err = a.install(p, temp, Regular, hash)
+	err = a.recorded(p, old, op.Backups, next, func() error { return a.install(p, temp, next) })
 	renamed = a.Changed
+	if renamed && old.Info.Kind == Regular && old.Info.Links > 1 {
+		a.Note = "its other hard links keep the old content"
+	}
 	if renamed || !errors.Is(err, unix.EBUSY) || old.Info.Kind != Regular {
 		return err
 	}
@@ -98,53 +99,35 @@ func (a *act) write(ctx context.Context, p place, op Write) error {
 		return fmt.Errorf("it is a mount point, which only atomic_update = False can write: %w", err)
 	}
 	a.Note = "written in place, because it is a mount point"
-	return a.overwrite(ctx, p, op)
+	return overwrite()
 }
 
-// examine gathers what stands at p from one handle, for a backup and for what a
-// new file inherits. done closes it.
-func (a *act) examine(p place, backup bool) (old Old, done func(), err error) {
-	old, done = Old{Path: p.path, Info: p.info}, func() {}
-	switch p.info.Kind {
-	case Symlink:
-		old.Target, err = p.dir.readlink(p.name)
-	case Regular:
-		f, info, err := p.dir.openKind(p.name, unix.O_RDONLY, Regular)
-		if errors.Is(err, unix.EACCES) && !backup && unix.Geteuid() != 0 {
-			return old, done, nil
-		}
-		if err != nil {
-			return old, done, err
-		}
-		r, err := f.call(Call{Verb: CallGetXattrs})
-		if err != nil {
-			f.release()
-			return old, done, err
-		}
-		old.Info, old.Xattrs, old.Content, done = info, r.Xattrs, f, f.release
+// mustWriteInPlace reports whether op is to keep the file's inode. An edit is of the
+// file, under all its names, while whole new content is for the one path.
+func (a *act) mustWriteInPlace(p place, op Write, have Info) bool {
+	if have.Kind != Regular || op.Atomicity != AtomicIfPossible {
+		return have.Kind == Regular && op.Atomicity == InPlace
 	}
-	return old, done, err
-}
-
-func (a *act) keep(old Old, versions int) error {
-	if kind := old.Info.Kind; versions > 0 && (kind == Regular || kind == Symlink || kind == Folder) {
-		return a.journal.Keep(old, versions)
+	seen, _ := a.reads.of(p.path)
+	if !seen.edit || have.Links == 1 || a.unrecorded() || p.checkLinks(have) != nil {
+		return false
 	}
-	return nil
+	a.Note = "written in place, so that its other hard links change too"
+	return true
 }
 
 // stage makes the whole new file, durably, under a temporary name.
-func (a *act) stage(ctx context.Context, p place, temp string, op Write, old Old) (hash string, err error) {
-	f, hash, err := a.fill(ctx, p, temp, op, old)
+func (a *act) stage(ctx context.Context, p place, temp string, op Write, old Old) (Fingerprint, error) {
+	f, next, err := a.fill(ctx, p, temp, op, old)
 	if err != nil {
-		return "", err
+		return next, err
 	}
-	return hash, errors.Join(f.Sync(), f.Close())
+	return next, errors.Join(f.Sync(), f.Close())
 }
 
 // fill is stage, but leaves the file open and not synced. Until its owner and mode
 // are final, only simmer's user can open it.
-func (a *act) fill(ctx context.Context, p place, temp string, op Write, old Old) (_ *File, hash string, err error) {
+func (a *act) fill(ctx context.Context, p place, temp string, op Write, old Old) (_ *File, next Fingerprint, err error) {
 	want, xattrs, mode := op.Meta, op.Xattrs, uint32(0o600)
 	switch {
 	case old.Info.Kind == Regular:
@@ -157,7 +140,7 @@ func (a *act) fill(ctx context.Context, p place, temp string, op Write, old Old)
 	case want.Mode == nil:
 		usual, err := a.masked(0o666)
 		if err != nil {
-			return nil, "", err
+			return nil, next, err
 		}
 		want.Mode = &usual
 	}
@@ -166,25 +149,32 @@ func (a *act) fill(ctx context.Context, p place, temp string, op Write, old Old)
 		f, err = p.dir.open(temp, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, mode)
 		return err
 	}); err != nil {
-		return nil, "", err
+		return nil, next, err
 	}
 	defer func() {
 		if err != nil {
 			f.release()
 		}
 	}()
-	if hash, _, err = a.pour(ctx, f, op.Content, 0, -1); err != nil {
-		return nil, "", err
+	hash, size, err := a.pour(ctx, f, op.Content, 0, -1)
+	if err != nil {
+		return nil, next, err
+	}
+	if len(op.Content.Holes) > 0 { // the last may reach the end
+		if err := f.do(Call{Verb: CallTruncate, Offset: size}); err != nil {
+			return nil, next, err
+		}
 	}
 	if err := dress(f, want, xattrs); err != nil {
-		return nil, "", err
+		return nil, next, err
 	}
 	if !op.ModTime.IsZero() {
 		if err := f.do(Call{Verb: CallTouch, Time: op.ModTime}); err != nil {
-			return nil, "", err
+			return nil, next, err
 		}
 	}
-	return f, hash, nil
+	next, err = a.fingerprint(f, hash)
+	return f, next, err
 }
 
 // pour copies the bytes of c from offset from up to offset to, or to the end if
@@ -197,7 +187,6 @@ func (a *act) pour(ctx context.Context, f *File, c Content, from, to int64) (has
 	}
 	defer func() { _ = r.Close() }()
 	h, buf := sha256.New(), a.buffer()
-	f.MoveTo(from)
 	for ctx.Err() == nil {
 		n, readErr := r.Read(buf)
 		if readErr != nil && readErr != io.EOF {
@@ -208,11 +197,12 @@ func (a *act) pour(ctx context.Context, f *File, c Content, from, to int64) (has
 		if to >= 0 {
 			high = min(high, to-size)
 		}
-		if size += int64(n); low < high {
-			if _, err := f.Write(buf[low:high]); err != nil {
+		if low < high {
+			if err := f.writeAround(c.Holes, buf[low:high], size+low); err != nil {
 				return "", size, err
 			}
 		}
+		size += int64(n)
 		if readErr == io.EOF {
 			return hashName(h), size, nil
 		}
@@ -221,15 +211,15 @@ func (a *act) pour(ctx context.Context, f *File, c Content, from, to int64) (has
 }
 
 // install renames temp over p, and tells the journal.
-func (a *act) install(p place, temp string, kind Kind, hash string) error {
+func (a *act) install(p place, temp string, next Fingerprint) error {
 	rename := Call{Verb: CallRename, Name: temp, Other: p.name}
 	if !p.info.Exists() {
-		return a.create(p, kind, hash, rename)
+		return a.create(p, next.Kind, next.Hash, rename)
 	}
 	if err := p.dir.do(rename); err != nil {
 		return err
 	}
-	return errors.Join(a.changed(p), a.journal.Replaced(p.path, kind, hash))
+	return errors.Join(a.changed(p), a.journal.Replaced(p.path, next.Kind, next.Hash))
 }
 
 // create makes the call that puts something at p, where nothing was.
@@ -265,6 +255,7 @@ func (a *act) overwrite(ctx context.Context, p place, op Write) (err error) {
 			return err
 		}
 	}
+	op.Content.Holes = nil // the old bytes must go there too
 	hash, size, err := a.pour(ctx, f, op.Content, info.Size, -1)
 	if err != nil {
 		return errors.Join(err, f.do(Call{Verb: CallTruncate, Offset: info.Size}))
@@ -281,8 +272,8 @@ func (a *act) overwrite(ctx context.Context, p place, op Write) (err error) {
 	if info, err = f.Stat(); err != nil {
 		return err
 	}
-	if err := a.adjust(f, info, want); err != nil {
+	if err := a.applyMeta(f, info, SetMeta{Meta: want, Xattrs: op.Xattrs, ModTime: op.ModTime}); err != nil {
 		return err
 	}
-	return errors.Join(f.Sync(), a.journal.Replaced(p.path, Regular, hash))
+	return errors.Join(f.Sync(), a.settle(p, f, hash), a.journal.Replaced(p.path, Regular, hash))
 }

@@ -35,8 +35,9 @@ type Options struct {
 	Prune     bool // remove the orphans that simmer created
 	// VerifyIdempotent follows a successful run with another, in which any change is a failure.
 	VerifyIdempotent bool
-	InTurn           bool // read, stage and install nothing ahead of its turn
-	AllDiffs         bool // make diffs of new files too, as a dry run does
+	InTurn           bool      // read, stage and install nothing ahead of its turn
+	AllDiffs         bool      // make diffs of new files too, as a dry run does
+	TakeBack         *TakeBack // nil unless the run is an undo or a restore
 
 	// Stop, once closed, ends the run before its next step. Cancelling the context
 	// instead also kills the command that is running.
@@ -141,6 +142,7 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	if !r.dry {
 		r.result.Owed = r.state.Owed()
 	}
+	r.endJournal()
 	r.fail(r.state.Close())
 	r.startReboot(ctx)
 	r.result.Seconds = time.Since(began).Seconds()
@@ -160,9 +162,12 @@ func (r *run) open(ctx context.Context) (err error) {
 	if err := r.decrypt(ctx, r.plan.Secrets); err != nil {
 		return err
 	}
-	if r.state, err = state.Open(ctx, r.StateDir, r.State); err != nil {
+	if r.TakeBack != nil {
+		r.state = r.TakeBack.State
+	} else if r.state, err = state.Open(ctx, r.StateDir, r.State); err != nil {
 		return err
 	}
+	r.state.Describe(r.journalHeader)
 	r.machine = r.state.Machine
 	if err := r.loadRecords(); err != nil {
 		return errors.Join(err, r.state.Close())

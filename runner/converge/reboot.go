@@ -80,7 +80,7 @@ func (r *run) noteReboot(ctx context.Context, op host.Reboot) error {
 // scheduleReboot fixes the time of a reboot, so that later runs do not put it off.
 // A machine that a run has left half done is not rebooted.
 func (r *run) scheduleReboot() {
-	if request := r.reboot.request; request != nil && request.Due.IsZero() && r.result.OK() {
+	if request := r.reboot.request; request != nil && request.Due.IsZero() && r.result.OK() && r.TakeBack == nil {
 		request.Due = time.Now().Add(time.Duration(request.DelayMinutes) * time.Minute)
 		r.fail(r.state.SetReboot(request))
 	}
@@ -91,6 +91,9 @@ func (r *run) startReboot(ctx context.Context) {
 	request := r.reboot.request
 	switch {
 	case request == nil:
+		return
+	case r.TakeBack != nil:
+		r.warn("a reboot is owed, and waits for the next converge: " + request.Reason)
 		return
 	case !r.result.OK():
 		r.warn("a reboot is still owed, and waits for a run that succeeds: " + request.Reason)

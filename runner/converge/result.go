@@ -17,6 +17,7 @@ type Result struct {
 	Node        string `json:"node"`
 	DryRun      bool   `json:"dry_run"`
 	Interrupted bool   `json:"interrupted,omitempty"`
+	Run         int    `json:"run,omitempty"` // its number for undo, if it changed something
 
 	// The counts are of Steps, in which an expanded resource stands once.
 	Changed   int `json:"changed"`

@@ -23,6 +23,7 @@ type turn struct {
 	sensitive bool
 	excused   bool // its failure does not count
 	rounds    int  // how many are open inside each other
+	conflicts int  // see tryUndisturbed
 	began     time.Time
 	linedUp   bool         // it is among the steps that the run works ahead on
 	following []*plan.Step // the steps after it in its order
@@ -56,7 +57,10 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	since := r.queue.clock
 	var err error
 	if !t.linedUp || !t.settledAhead(ctx) {
+		outer := r.state.SetCause(t.cause)
 		err = t.tryAll(ctx)
+		t.recordCommands()
+		r.state.SetCause(outer)
 		if took := time.Since(t.began); took >= time.Millisecond {
 			t.record.Seconds = took.Round(time.Millisecond).Seconds()
 		}
@@ -142,12 +146,7 @@ func (t *turn) prepare(ctx context.Context) error {
 
 func (t *turn) tryAll(ctx context.Context) error {
 	for try := 1; ; try++ {
-		err := t.try(ctx)
-		if errors.Is(err, errPrepareFirst) {
-			if err = t.prepare(ctx); err == nil {
-				err = t.try(ctx)
-			}
-		}
+		err := t.tryUndisturbed(ctx)
 		if try > 1 {
 			t.record.Tries = try
 		}
@@ -162,6 +161,36 @@ func (t *turn) tryAll(ctx context.Context) error {
 		case <-time.After(delay):
 		case <-t.Stop:
 			return err
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+// maxConflicts bounds how often a turn starts again because another program has
+// changed its file. It is listed in docs/limits.md.
+const maxConflicts = 8
+
+// tryUndisturbed is one try, which is made again if a file changes between the
+// provider's reading it and the write.
+func (t *turn) tryUndisturbed(ctx context.Context) error {
+	for t.conflicts = 0; ; t.conflicts++ {
+		err := t.try(ctx)
+		if errors.Is(err, errPrepareFirst) {
+			if err = t.prepare(ctx); err == nil {
+				err = t.try(ctx)
+			}
+		}
+		if !errors.Is(err, host.ErrChanged) {
+			return err
+		}
+		if t.conflicts == maxConflicts {
+			return fmt.Errorf("%w, %d times in a row; stop that program, or manage the whole file", err, maxConflicts+1)
+		}
+		why, _ := t.explain(err)
+		t.emit(Event{Kind: Retrying, Step: t.record, Text: why + "; looking again"})
+		select {
+		case <-time.After(time.Millisecond << t.conflicts):
 		case <-ctx.Done():
 			return err
 		}
@@ -216,6 +245,7 @@ func (t *turn) runParts(ctx context.Context, parts []*plan.Step) error {
 // provide has the provider inspect the machine, and carries out what it proposes.
 func (t *turn) provide(ctx context.Context) error {
 	defer t.state.ScratchScope()()
+	defer t.machine.Watch(t.conflicts == maxConflicts)()
 	proposals, err := t.inspect(ctx)
 	if err != nil {
 		return err

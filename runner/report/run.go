@@ -85,6 +85,11 @@ func (r *Run) paint(style terminal.Style, text string) string {
 
 // head names s, and the resources that it is a part of, unless the lines above do.
 func (r *Run) head(s *converge.Step) {
+	// An undo has a step for each path of a resource.
+	if last := r.headed; s != nil && last != nil && s.Parent == nil && last.Parent == nil &&
+		s.Key == last.Key && s.Action == last.Action && s.NotifiedBy+last.NotifiedBy == "" {
+		r.headed = s
+	}
 	for open := r.headed; s != nil && open != s; open = open.Parent {
 		if open != nil {
 			continue
@@ -219,6 +224,18 @@ func (r *Run) End(result *converge.Result, took time.Duration) {
 	if result == nil {
 		return
 	}
+	r.unfinished(result)
+	if r.c.JSON || r.c.Quiet && result.OK() {
+		return
+	}
+	if r.headed != nil {
+		fmt.Fprintln(r.writer())
+	}
+	fmt.Fprintln(r.writer(), r.summary(result, took))
+}
+
+// unfinished logs what a run leaves to be seen to.
+func (r *Run) unfinished(result *converge.Result) {
 	if !result.OnlyWaits() && result.Error != "" {
 		r.log(converge.Event{Level: slog.LevelError, Text: result.Error})
 	}
@@ -231,13 +248,6 @@ func (r *Run) End(result *converge.Result, took time.Duration) {
 	for _, debt := range result.Owed {
 		r.c.Log.Warn(terminal.Safe(fmt.Sprintf("%s of %s is still owed, and waits for the next run", debt.Action, debt.Target)))
 	}
-	if r.c.JSON || r.c.Quiet && result.OK() {
-		return
-	}
-	if r.headed != nil {
-		fmt.Fprintln(r.writer())
-	}
-	fmt.Fprintln(r.writer(), r.summary(result, took))
 }
 
 func (r *Run) summary(result *converge.Result, took time.Duration) string {

@@ -1,24 +1,23 @@
 package state
 
 import (
-	"bufio"
-	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"simmer/providers/host"
 )
 
-// A Backup is one earlier version of a path. On disk it is one file: this header
-// as a line of JSON, and then the content.
+// A Backup is a path as it was before one run changed it. Those that the first
+// release took have no Run, and none of the fields after it.
 type Backup struct {
 	Path   Name         `json:"path"`
 	Time   time.Time    `json:"time"` // when the run that took it began
@@ -29,12 +28,57 @@ type Backup struct {
 	Target Name         `json:"target,omitempty"`
 	Xattrs []host.Xattr `json:"xattrs,omitempty"`
 
-	Version int   `json:"-"` // counts up from 1 for each path
-	Size    int64 `json:"-"`
+	Run     int           `json:"run,omitempty"`
+	Size    int64         `json:"size,omitempty"` // with its holes
+	ModTime time.Time     `json:"mtime,omitzero"`
+	Holes   []host.Extent `json:"holes,omitempty"`
+	Node    host.Node     `json:"node,omitzero"`
+	// Dev, Ino and Links tell which backups were names of one file.
+	Dev   uint64 `json:"dev,omitempty"`
+	Ino   uint64 `json:"ino,omitempty"`
+	Links uint64 `json:"links,omitempty"`
+	// MetaOnly says that the run left the content alone, and that none is kept.
+	MetaOnly bool `json:"meta_only,omitempty"`
+	// Created is the record that simmer had made it, if it had.
+	Created *Creation `json:"created,omitempty"`
 
-	file  string
+	Version int `json:"-"` // counts up from 1 for each path
+	// Original marks what was there before simmer took the path over. No limit drops it.
+	Original bool `json:"-"`
+
+	file  backupFile
 	start int64 // of the content
 }
+
+// The kinds of backup, which end their files' names. A backup of the first release has
+// a bare number for a name, and that release passes over the others.
+const (
+	laterCopy    = "copy"
+	laterMeta    = "meta"
+	originalCopy = "original"
+	originalMeta = "original-meta"
+)
+
+// A backupFile is all that a backup's name tells, which is enough to choose what to drop.
+type backupFile struct {
+	folder  string
+	version int
+	kind    string
+	oldest  bool // among those of the first release
+}
+
+func (f backupFile) path() string {
+	return host.Join(f.folder, strings.TrimSuffix(strconv.Itoa(f.version)+"."+f.kind, "."))
+}
+
+func (f backupFile) unchecked() bool { return f.kind == "" }
+
+// original also holds for the oldest backup of the first release, which is the nearest to it.
+func (f backupFile) original() bool {
+	return f.kind == originalCopy || f.kind == originalMeta || f.oldest
+}
+
+func (f backupFile) hasContent() bool { return f.kind != laterMeta && f.kind != originalMeta }
 
 func (d *Dir) backupFolder(of string) string {
 	sum := sha256.Sum256([]byte(path.Clean(of)))
@@ -49,118 +93,106 @@ func (d *Dir) names(folder string) ([]string, error) {
 	return d.Machine.List(folder)
 }
 
-// versions returns the numbers of the backups in a folder, oldest first.
-func (d *Dir) versions(folder string) ([]int, error) {
+// backupFiles returns the backups in a folder, oldest first.
+func (d *Dir) backupFiles(folder string) ([]backupFile, error) {
 	names, err := d.names(folder)
-	var numbers []int
+	var files []backupFile
 	for _, name := range names {
-		if n, err := strconv.Atoi(name); err == nil {
-			numbers = append(numbers, n)
+		number, kind, _ := strings.Cut(name, ".")
+		if version, err := strconv.Atoi(number); err == nil {
+			files = append(files, backupFile{folder: folder, version: version, kind: kind})
 		}
 	}
-	slices.Sort(numbers)
-	return numbers, err
-}
-
-// Keep implements host.Journal.
-func (d *Dir) Keep(old host.Old, versions int) error {
-	if err := d.keep(old, versions); err != nil {
-		return fmt.Errorf("cannot back it up: %w", err)
+	slices.SortStableFunc(files, func(a, b backupFile) int { return cmp.Compare(a.version, b.version) })
+	// A run that was killed may leave a version's metadata beside its whole copy.
+	var kept []backupFile
+	for _, f := range files {
+		last := len(kept) - 1
+		switch {
+		case last < 0 || kept[last].version != f.version:
+			kept = append(kept, f)
+		case f.hasContent():
+			kept[last] = f
+		}
 	}
-	return nil
+	if i := slices.IndexFunc(kept, backupFile.unchecked); i >= 0 {
+		kept[i].oldest = true
+	}
+	return kept, err
 }
 
-func (d *Dir) keep(old host.Old, versions int) error {
-	header, err := encodeLines([]Backup{{
-		Path: Name(path.Clean(old.Path)), Time: d.opened, Kind: old.Info.Kind, Mode: old.Info.Mode, UID: old.Info.UID, GID: old.Info.GID,
-		Target: Name(old.Target), Xattrs: old.Xattrs,
-	}})
+// Versions returns the numbers of the backups of an absolute path, oldest first.
+func (d *Dir) Versions(of string) ([]int, error) {
+	files, err := d.backupFiles(d.backupFolder(of))
+	versions := make([]int, len(files))
+	for i, f := range files {
+		versions[i] = f.version
+	}
+	return versions, err
+}
+
+// ErrNoBackup says that a version is not kept.
+var ErrNoBackup = errors.New("its backup is no longer kept")
+
+// Backup returns one version of an absolute path.
+func (d *Dir) Backup(of string, version int) (Backup, error) {
+	files, err := d.backupFiles(d.backupFolder(of))
 	if err != nil {
-		return err
+		return Backup{}, err
 	}
-	folder := d.backupFolder(old.Path)
-	for _, dir := range []string{d.file("backups"), folder} {
-		if err := d.makeFolder(dir, new(uint32(privateDir))); err != nil {
-			return err
-		}
+	i := slices.IndexFunc(files, func(f backupFile) bool { return f.version == version })
+	if i < 0 {
+		return Backup{}, ErrNoBackup
 	}
-	kept, err := d.versions(folder)
-	if err != nil {
-		return err
-	}
-	next := slices.Max(append([]int{0}, kept...)) + 1
-	whole := io.Reader(bytes.NewReader(header))
-	if old.Content != nil {
-		whole = io.MultiReader(whole, old.Content)
-	}
-	content := host.Content{Stream: func() (io.ReadCloser, error) { return io.NopCloser(whole), nil }}
-	if err := d.write(host.Join(folder, strconv.Itoa(next)), content); err != nil {
-		return err
-	}
-	for _, n := range kept[:max(0, len(kept)+1-versions)] {
-		if err := d.apply(host.Remove{Path: host.Join(folder, strconv.Itoa(n))}); err != nil {
-			return err
-		}
-	}
-	return nil
+	return d.readBackup(files[i])
 }
 
-// Backups returns the versions that are kept of an absolute path, oldest first.
-func (d *Dir) Backups(of string) ([]Backup, error) { return d.backupsIn(d.backupFolder(of)) }
-
-func (d *Dir) backupsIn(folder string) ([]Backup, error) {
-	numbers, err := d.versions(folder)
-	backups := make([]Backup, len(numbers))
-	for i := 0; i < len(numbers) && err == nil; i++ {
-		backups[i], err = d.readBackup(folder, numbers[i])
-	}
-	return backups, err
-}
-
-// AllBackups returns every backup, by path and then oldest first.
-func (d *Dir) AllBackups() ([]Backup, error) {
+// Backups returns those of a path and of all below it, by path and then oldest
+// first. It adds to Damage those that it cannot read.
+func (d *Dir) Backups(under string) ([]Backup, error) {
 	folders, err := d.names(d.file("backups"))
-	var all []Backup
-	for i := 0; i < len(folders) && err == nil; i++ {
-		var backups []Backup
-		backups, err = d.backupsIn(d.file("backups/" + folders[i]))
-		all = append(all, backups...)
-	}
-	slices.SortStableFunc(all, func(a, b Backup) int { return bytes.Compare([]byte(a.Path), []byte(b.Path)) })
-	return all, err
-}
-
-func (d *Dir) readBackup(folder string, version int) (Backup, error) {
-	b := Backup{Version: version, file: host.Join(folder, strconv.Itoa(version))}
-	info, err := d.Machine.Stat(b.file)
 	if err != nil {
-		return b, err
+		return nil, err
 	}
-	r, err := d.Machine.Open(b.file)
-	if err != nil {
-		return b, err
-	}
-	header, err := bufio.NewReader(r).ReadBytes('\n')
-	if err == nil {
-		err = json.Unmarshal(header, &b)
-	}
-	if err = errors.Join(err, r.Close()); err != nil {
-		return b, fmt.Errorf("cannot read the backup %s: %w", b.file, err)
-	}
-	b.start, b.Size = int64(len(header)), info.Size-int64(len(header))
-	return b, nil
-}
-
-// content streams what the file held.
-func (d *Dir) content(b Backup) host.Content {
-	return host.Content{Size: b.Size, Stream: func() (io.ReadCloser, error) {
-		r, err := d.Machine.Open(b.file)
+	var found []Backup
+	for _, folder := range folders {
+		files, err := d.backupFiles(d.file("backups/" + folder))
 		if err != nil {
 			return nil, err
 		}
-		if _, err := io.CopyN(io.Discard, r, b.start); err != nil {
-			return nil, errors.Join(err, r.Close())
+		for _, f := range files {
+			b, err := d.readBackup(f)
+			if err != nil {
+				d.Damage = append(d.Damage, err.Error())
+				continue
+			}
+			if !host.Within(string(b.Path), under) {
+				break
+			}
+			found = append(found, b)
 		}
-		return r, nil
-	}}
+	}
+	slices.SortStableFunc(found, func(a, b Backup) int { return cmp.Compare(a.Path, b.Path) })
+	return found, nil
+}
+
+// Forget deletes backups, originals too.
+func (d *Dir) Forget(backups []Backup) error {
+	for _, b := range backups {
+		if err := d.dropBackup(b.file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dropBackup deletes a backup, and its folder if it was the last.
+func (d *Dir) dropBackup(f backupFile) error {
+	if err := d.apply(host.Remove{Path: f.path()}); err != nil {
+		return err
+	}
+	if err := d.apply(host.Remove{Path: f.folder}); !errors.Is(err, unix.ENOTEMPTY) {
+		return err
+	}
+	return nil
 }

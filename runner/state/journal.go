@@ -54,7 +54,8 @@ type Creation struct {
 // simmer take its own file for someone else's, which it then never prunes.
 type createdLog struct {
 	log
-	outdated bool // this run has outdated some record
+	outdated  bool                 // this run has outdated some record
+	returning map[string]*Creation // see Returning
 }
 
 // compactFrom is the size below which outdated records cost less than a rewrite.
@@ -90,13 +91,37 @@ func (d *Dir) Created() (map[string]Creation, error) {
 	return made, err
 }
 
+// Returning says that an undo or a restore is about to put b back at path. What comes
+// back is simmer's own work, which may be pruned, only if it was so when it was backed up.
+func (d *Dir) Returning(path string, b Backup) {
+	if d.created.returning == nil {
+		d.created.returning = map[string]*Creation{}
+	}
+	d.created.returning[path] = b.Created
+}
+
+func (d *Dir) returned(path string) error {
+	made := d.created.returning[path]
+	if made == nil {
+		return d.Gone(path)
+	}
+	d.created.outdated = true
+	return appendLog(&d.created.log, *made)
+}
+
 // Creating implements host.Journal.
 func (d *Dir) Creating(path string, kind host.Kind, hash string) error {
+	if _, ok := d.created.returning[path]; ok {
+		return d.returned(path)
+	}
 	return appendLog(&d.created.log, Creation{Path: Name(path), Kind: kind, Hash: hash})
 }
 
 // Replaced implements host.Journal.
 func (d *Dir) Replaced(path string, kind host.Kind, hash string) error {
+	if _, ok := d.created.returning[path]; ok {
+		return d.returned(path)
+	}
 	d.created.outdated = true
 	return appendLog(&d.created.log, Creation{Path: Name(path), Kind: kind, Hash: hash, Replaced: true})
 }

@@ -30,6 +30,9 @@ const (
 // CacheDir returns the folder that cookbooks know as cache_dir.
 func CacheDir(stateDir string) string { return host.Join(stateDir, "cache") }
 
+// RunsDir returns the folder that holds the journal of each run, under its number.
+func RunsDir(stateDir string) string { return host.Join(stateDir, "runs") }
+
 // CompileCache returns the file that holds the last compile.
 func CompileCache(stateDir string) string { return host.Join(stateDir, "compiled") }
 
@@ -42,6 +45,7 @@ type Options struct {
 	// is told once that the wait has begun.
 	Wait    time.Duration
 	Waiting func(holder string)
+	Budget  *Budget // nil means the default
 }
 
 // A Dir is an open state directory. It is the host.Journal of the run that holds it.
@@ -59,6 +63,10 @@ type Dir struct {
 	staging stagingLog
 	created createdLog
 
+	recorder recorder
+	ends     log // of RunEnd
+	budget   Budget
+
 	generated   []generatedRecord // nil until read
 	secretPaths secretPaths
 	scratch     []*os.File
@@ -75,6 +83,13 @@ func Open(ctx context.Context, path string, o Options) (*Dir, error) {
 	if o.DryRun {
 		d.Machine = host.NewDryMachine(o.System)
 	}
+	d.Machine.Protect(path, CacheDir(path))
+	d.budget = Budget{MiB: DefaultBackupMiB, Days: DefaultBackupDays}
+	if o.Budget != nil {
+		d.budget = *o.Budget
+	}
+	d.recorder.log = log{dir: d}
+	d.ends = log{dir: d, name: "runs/ended"}
 	d.owed.log = log{dir: d, name: "owed"}
 	d.staging.log = log{dir: d, name: "staging"}
 	d.created.log = log{dir: d, name: "created"}
@@ -199,9 +214,10 @@ func (d *Dir) holder() string {
 }
 
 // Close makes the run's changes and records durable, and gives up the lock.
+// A second call does nothing.
 func (d *Dir) Close() error {
 	defer d.release()
-	if d.dry {
+	if d.lock == nil {
 		return nil
 	}
 	return errors.Join(d.Machine.Sync(), d.owed.compact(), d.created.compact(), d.staging.sweep(), d.Machine.Sync())
@@ -209,7 +225,7 @@ func (d *Dir) Close() error {
 
 func (d *Dir) release() {
 	d.dropScratch(0)
-	for _, l := range []*log{&d.owed.log, &d.staging.log, &d.created.log, &d.secretPaths.log} {
+	for _, l := range []*log{&d.recorder.log, &d.ends, &d.owed.log, &d.staging.log, &d.created.log, &d.secretPaths.log} {
 		l.close()
 	}
 	if d.lock != nil {

@@ -19,6 +19,7 @@ import (
 	"simmer/runner/converge"
 	"simmer/runner/plan"
 	"simmer/runner/state"
+	"simmer/runner/undo"
 )
 
 var long = flag.Bool("long", false, "run the long form of each test")
@@ -149,6 +150,26 @@ func unsynced(c host.Call) (host.Reply, error) {
 	return host.OS().Do(c)
 }
 
+func noCommands(c host.Call) (host.Reply, error) {
+	if c.Verb == host.CallSpawn {
+		return host.Reply{}, nil
+	}
+	return unsynced(c)
+}
+
+// failures returns what went wrong in an undo or a restore, which may be nil.
+func failures(result *undo.Result) (all []string) {
+	if result == nil {
+		return nil
+	}
+	for _, s := range result.Steps {
+		if s.Error != "" {
+			all = append(all, s.Error)
+		}
+	}
+	return append(all, result.Error)
+}
+
 // The deployment is one of each kind of change. Each of its two services notes, when
 // it is restarted, the configuration that it loaded.
 const deployment = `
@@ -212,15 +233,14 @@ func (s *scene) recovers(t tester, what string) {
 
 func (s *scene) keptBackups(t tester, what string) {
 	t.Helper()
-	dir, err := state.Open(context.Background(), s.job.StateDir, state.Options{System: host.SystemFunc(unsynced), Wait: lockWait})
-	must(t, err)
+	// The services stay as they are, since their commands would only cost time.
+	o := converge.Options{State: state.Options{System: host.SystemFunc(noCommands), Wait: lockWait}}
 	lost := []string{"etc/web", "etc/proxy", "etc/stale", "old/data", "current"}
 	for _, name := range lost {
-		if _, err := dir.Restore(context.Background(), s.root+"/"+name, 0); err != nil {
-			t.Fatalf("after %s: %v", what, err)
+		if result, err := s.job.Restore(context.Background(), s.root+"/"+name, 0, o); err != nil || !result.OK() {
+			t.Fatalf("after %s, %s cannot be restored: %v %s", what, name, err, failures(result))
 		}
 	}
-	must(t, dir.Close())
 	restored := scan(t, s.root)
 	for _, name := range lost {
 		if restored[name] != before[name] {

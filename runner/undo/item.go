@@ -1,0 +1,370 @@
+package undo
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+
+	"simmer/providers"
+	"simmer/providers/host"
+	"simmer/runner/plan"
+	"simmer/runner/state"
+)
+
+// An item is one path to put back as it was.
+type item struct {
+	path    string
+	was     host.Kind
+	backup  state.Backup // unless it was absent
+	missing error        // why there is no backup after all
+	change  state.PathChange
+	forced  bool    // whatever has happened to it since
+	aliases []*item // the names of the same file, this one too
+
+	left    string // why it is left alone
+	started bool   // it is a folder that has been made or opened up
+}
+
+func (it *item) cause() *state.Cause {
+	if len(it.change.Causes) == 0 {
+		return &state.Cause{Resource: it.path}
+	}
+	return it.change.Causes[0]
+}
+
+// backups has what is replaced backed up in turn. That pushes out no older version,
+// one of which may prove to be the right one.
+func (it *item) backups() int {
+	if it.change.NoBackup {
+		return 0
+	}
+	return math.MaxInt32
+}
+
+const changedSince = "it has been changed since"
+
+// A presence is what stands at an item's path now.
+type presence struct {
+	host.Fingerprint
+	info host.Info
+}
+
+func look(view *host.View, path string) (presence, error) {
+	fingerprint, info, err := view.Fingerprint(path)
+	return presence{Fingerprint: fingerprint, info: info}, err
+}
+
+// putBack proposes what makes a path as it was, or notes why it is left alone.
+func (t *task) putBack(turn *providers.Turn, it *item) error {
+	it.left = ""
+	reachable, err := t.reachable(turn.Host, it)
+	switch {
+	case err != nil, !reachable && it.was == host.Absent:
+		return err
+	case !reachable:
+		return it.leave("its folder is gone, or is no longer a folder")
+	case errors.Is(it.missing, errNotKept), errors.Is(it.missing, state.ErrNoBackup):
+		return it.leave(it.missing.Error())
+	case it.missing != nil:
+		return it.missing
+	}
+	have, err := look(turn.Host, it.path)
+	if err != nil {
+		return err
+	}
+	if it.was == host.Absent && !have.info.Exists() {
+		return nil
+	}
+	if it.was != host.Absent {
+		if err := t.dir.Verify(it.backup); err != nil {
+			return fmt.Errorf("cannot restore %s: %w", it.path, err)
+		}
+	}
+	if it.was == host.Folder && have.Kind == host.Folder {
+		return t.openFolder(turn, it, have)
+	}
+	needed, err := t.needed(turn.Host, it, have)
+	if err != nil || !needed {
+		return err
+	}
+	if it.change.MetaOnly {
+		return t.proposeMeta(turn, it, have)
+	}
+	if err := t.proposeRemoval(turn, it, have); err != nil || it.left != "" || it.was == host.Absent {
+		return err
+	}
+	return t.proposeBackup(turn, it, have)
+}
+
+// leave notes why an undo passes over the item. A restore was asked for that very path, and fails.
+func (it *item) leave(why string) error {
+	if it.forced {
+		return fmt.Errorf("cannot restore %s: %s", it.path, why)
+	}
+	it.left = why
+	return nil
+}
+
+// reachable reports whether the item's folder is there. A link in place of one of its
+// folders leads to other files, so only a restore of the path itself goes through one.
+func (t *task) reachable(view *host.View, it *item) (bool, error) {
+	folder, _ := host.Split(it.path)
+	real, info, err := view.Follow(folder)
+	parent := t.byPath[folder]
+	return info.Kind == host.Folder && (real == folder || it.forced && (parent == nil || real == t.realPath(view, parent))), err
+}
+
+// realPath returns an item's path with the links among its folders followed.
+func (t *task) realPath(view *host.View, it *item) string { return names(view, it.path)[0] }
+
+// needed reports whether the path is to be changed: it is not as it was before the
+// run, and it is as the run left it.
+func (t *task) needed(view *host.View, it *item, have presence) (bool, error) {
+	ours, err := it.asLeft(view, have)
+	if err != nil {
+		return false, err
+	}
+	same, err := t.asBefore(view, it, have)
+	switch {
+	case err != nil:
+		return false, err
+	case same:
+		return ours && !it.forced && (it.timeMoved(have) || it.relinks(have)), nil
+	case !ours && !it.forced:
+		return false, it.leave(changedSince)
+	}
+	return true, nil
+}
+
+// asLeft reports whether the path is in a state that the run gave it.
+func (it *item) asLeft(view *host.View, have presence) (ours bool, err error) {
+	for _, left := range it.change.States {
+		if left.Kind != have.Kind {
+			continue
+		}
+		if left.Partial || left.Kind == host.Absent {
+			return true, nil
+		}
+		if left.Mode != have.Mode || left.UID != have.UID || left.GID != have.GID || left.ACL != have.ACL {
+			continue
+		}
+		if left.Hash != "" && have.Hash == "" {
+			if have.Hash, err = hash(view, it.path, have.info); err != nil {
+				return false, err
+			}
+		}
+		// Without a hash the run had not written the content, which is then safe only from a chmod.
+		if left.Hash == have.Hash || left.Hash == "" && it.change.MetaOnly {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func hash(view *host.View, path string, info host.Info) (string, error) {
+	if info.Kind == host.Regular {
+		return view.Digest(view.Content(path, info.Size))
+	}
+	target, err := view.Readlink(path)
+	if err != nil {
+		return "", err
+	}
+	return view.Digest(host.Content{Text: target})
+}
+
+// asBefore reports whether a path is as the item's backup has it, but for its time.
+func (t *task) asBefore(view *host.View, it *item, have presence) (bool, error) {
+	switch {
+	case have.Kind != it.was || !it.sameMeta(have):
+		return false, nil
+	case it.change.MetaOnly:
+		return true, nil
+	}
+	return t.sameContent(view, it, it.path, have)
+}
+
+func (t *task) sameContent(view *host.View, it *item, path string, have presence) (bool, error) {
+	switch have.Kind {
+	case host.Regular:
+		return view.Holds(path, t.dir.Content(it.backup))
+	case host.Symlink:
+		target, err := view.Readlink(path)
+		return target == string(it.backup.Target), err
+	}
+	return have.info.Node == it.backup.Node, nil
+}
+
+func (it *item) sameMeta(have presence) bool {
+	want := it.meta()
+	return (want.UID == nil || *want.UID == have.UID) && (want.GID == nil || *want.GID == have.GID) &&
+		(want.Mode == nil || *want.Mode == have.Mode) && host.NewFingerprint(host.Info{}, it.backup.Xattrs).ACL == have.ACL
+}
+
+// timeMoved reports whether the run is why the path's time is not the backup's.
+func (it *item) timeMoved(have presence) bool {
+	if it.backup.ModTime.IsZero() || have.info.ModTime.Equal(it.backup.ModTime) {
+		return false
+	}
+	if !it.change.MetaOnly {
+		return slices.Contains([]host.Kind{host.Regular, host.Folder, host.Symlink}, it.was)
+	}
+	return slices.ContainsFunc(it.change.States, func(left host.Fingerprint) bool {
+		return left.Touched.Equal(have.info.ModTime)
+	})
+}
+
+// meta returns as much of the backup's owner and mode as simmer's user may set.
+func (it *item) meta() (meta host.Meta) {
+	b := &it.backup
+	if b.Kind != host.Symlink {
+		meta.Mode = &b.Mode
+	}
+	if os.Geteuid() == 0 {
+		meta.UID, meta.GID = &b.UID, &b.GID
+	} else if groups, _ := os.Getgroups(); slices.Contains(append(groups, os.Getegid()), int(b.GID)) {
+		meta.GID = &b.GID
+	}
+	return meta
+}
+
+// xattrs is never nil, which would leave the present ones.
+func (it *item) xattrs() []host.Xattr { return append([]host.Xattr{}, it.backup.Xattrs...) }
+
+// proposeRemoval takes away what is at the path, unless the backup can be renamed over it.
+func (t *task) proposeRemoval(turn *providers.Turn, it *item, have presence) error {
+	replaceable := have.Kind != host.Folder && (it.was == host.Regular || it.was == host.Symlink)
+	if !have.info.Exists() || replaceable {
+		return nil
+	}
+	if have.Kind == host.Folder {
+		names, err := turn.Host.List(it.path)
+		if err != nil {
+			return err
+		}
+		if len(names) > 0 {
+			return it.leave(fmt.Sprintf("it is a folder that still holds %q", names[0]))
+		}
+	}
+	turn.Propose(providers.Change{
+		Summary: fmt.Sprintf("delete %s %s", have.Kind, it.path), Op: host.Remove{Path: it.path, Backups: it.backups()},
+	})
+	return nil
+}
+
+func (t *task) proposeBackup(turn *providers.Turn, it *item, have presence) (err error) {
+	b := it.backup
+	change := providers.Change{Summary: "put back " + it.path}
+	t.dir.Returning(it.path, b)
+	switch b.Kind {
+	case host.Folder:
+		it.started = true
+		change.Summary = "put back folder " + it.path
+		change.Op = host.Mkdir{Path: it.path, Meta: host.Meta{Mode: new(uint32(0o700))}}
+	case host.Symlink:
+		if change.To = "to " + string(b.Target); t.dir.HeldSecret(it.path) {
+			change.To = plan.Hidden
+		}
+		change.Op = host.Link{Path: it.path, Target: string(b.Target), Meta: it.meta(), ModTime: b.ModTime, Backups: it.backups()}
+	case host.Regular:
+		if have.Kind == host.Regular {
+			change.From, change.To = it.describeMeta(have)
+		}
+		if change.Op, err = t.fileOp(turn.Host, it, have); err != nil {
+			return err
+		}
+	default:
+		change.Op = host.Batch{Root: it.path, Ops: []host.Op{
+			host.Mknod{Path: it.path, Kind: b.Kind, Node: b.Node, Meta: it.meta()},
+			host.SetMeta{Path: it.path, Kind: b.Kind, ModTime: b.ModTime},
+		}}
+	}
+	turn.Propose(change)
+	return nil
+}
+
+func (t *task) fileOp(view *host.View, it *item, have presence) (host.Op, error) {
+	const othersRead = 0o004
+	b := it.backup
+	write := host.Write{
+		Path: it.path, Content: t.dir.Content(b), Meta: it.meta(), Xattrs: it.xattrs(), ModTime: b.ModTime, Backups: it.backups(),
+	}
+	// No recipe vouches for these lines, and the secrets among them may be ones that no mask knows.
+	write.Content.Secret = t.dir.HeldSecret(it.path) || b.Mode&othersRead == 0 ||
+		have.Kind == host.Regular && have.Mode&othersRead == 0
+	if it.change.InPlace && have.Kind == host.Regular && have.info.Ino == b.Ino {
+		write.Atomicity = host.InPlace
+		return write, nil
+	}
+	other, err := t.otherName(view, it)
+	if other != "" {
+		return host.Link{Path: it.path, Target: other, Hard: true, Backups: it.backups()}, nil
+	}
+	return write, err
+}
+
+// proposeMeta puts back the owner, mode and extended attributes, and the time if that is due.
+func (t *task) proposeMeta(turn *providers.Turn, it *item, have presence) error {
+	if have.Kind != it.was {
+		return it.leave(fmt.Sprintf("only the owner and mode of a %s were kept, and no %[1]s is there now", it.was))
+	}
+	op := host.SetMeta{Path: it.path, Kind: it.was, Meta: it.meta()}
+	if it.backup.Run != 0 { // the first release kept no ACLs of folders
+		op.Xattrs = it.xattrs()
+	}
+	if it.timeMoved(have) && (!it.forced || it.started) {
+		op.ModTime = it.backup.ModTime
+	}
+	from, to := it.describeMeta(have)
+	turn.Propose(providers.Change{Summary: "put back the metadata of " + it.path, From: from, To: to, Op: op})
+	return nil
+}
+
+func (it *item) describeMeta(have presence) (from, to string) {
+	b := it.backup
+	switch {
+	case have.UID != b.UID || have.GID != b.GID:
+		const format = "mode %04o, owner %d:%d"
+		return fmt.Sprintf(format, have.Mode, have.UID, have.GID), fmt.Sprintf(format, b.Mode, b.UID, b.GID)
+	case have.Mode != b.Mode:
+		return fmt.Sprintf("mode %04o", have.Mode), fmt.Sprintf("mode %04o", b.Mode)
+	}
+	return "", ""
+}
+
+// openFolder puts a folder's mode back early, if the present one keeps its owner out.
+func (t *task) openFolder(turn *providers.Turn, it *item, have presence) error {
+	const ownerAll = 0o700
+	if have.Mode&ownerAll == ownerAll || it.backup.Mode&ownerAll != ownerAll {
+		return nil
+	}
+	needed, err := t.needed(turn.Host, it, have)
+	if err != nil || !needed {
+		return err
+	}
+	it.started = true
+	return t.proposeMeta(turn, it, have)
+}
+
+// finishFolder puts back a folder's metadata, once what it holds is in place.
+func (t *task) finishFolder(turn *providers.Turn, it *item) error {
+	reachable, err := t.reachable(turn.Host, it)
+	if err != nil || !reachable || it.left != "" || it.missing != nil {
+		return err
+	}
+	have, err := look(turn.Host, it.path)
+	if err != nil || have.Kind != host.Folder { // its first step has said why
+		return err
+	}
+	needed := !it.sameMeta(have) || it.timeMoved(have)
+	if !it.started {
+		if needed, err = t.needed(turn.Host, it, have); err != nil {
+			return err
+		}
+	}
+	if !needed {
+		return nil
+	}
+	return t.proposeMeta(turn, it, have)
+}
