@@ -34,6 +34,9 @@ type Change struct {
 	// Incidental marks groundwork, such as having systemd reread its units. It is
 	// done and shown, but alone it does not make the resource count as changed.
 	Incidental bool
+	// UsualMode says that the mode of a new file is the provider's choice and not the recipe's,
+	// so that the runner narrows it if the file holds a secret.
+	UsualMode bool
 }
 
 // A Run is what the runner lends to every Turn of one run.

@@ -20,7 +20,7 @@ func keyCurveProp() Prop {
 func pemProps(mode string) Schema {
 	file := fileProps()
 	props := placeProps().With(*file.Find("backup"), *file.Find("force_unlink"), *file.Find("manage_symlink_source"))
-	props.Find("mode").Default = value.String(mode)
+	props.Find("mode").Default, props.Find("mode").Doc = value.String(mode), "The permissions, as quoted octal digits."
 	return props
 }
 

@@ -12,13 +12,13 @@ func Common() Schema {
 	const timings = " The timing is `\"delayed\"` (the default), `\"immediately\"` or `\"before\"`."
 	return Schema{
 		{Name: "action", Kind: String | List, Of: String, Doc: "What to do, or several things in turn. The default is the type's first action; `nothing` waits to be notified."},
-		{Name: "only_if", Kind: Any, Doc: "Acts only if every guard is true." + guards},
+		{Name: "only_if", Kind: Any, Doc: "Acts only if every guard is true. It cannot be `None`." + guards},
 		{Name: "not_if", Kind: Any, Doc: "Acts only if no guard is true. Guards are as for `only_if`."},
 		{Name: "ignore_failure", Kind: Bool | String, OneOf: []value.Value{value.Bool(true), value.Bool(false), value.String("quiet")}, Default: value.Bool(false), Doc: "Lets the run go on, and succeed, if this resource fails. A resource that fails notifies nobody."},
 		{Name: "retries", Kind: Int, Default: value.Int(0), Check: notNegative, Doc: "How many more times to try after a failure."},
 		{Name: "retry_delay", Kind: Duration, Default: value.Int(2), Doc: "How long to wait between tries."},
 		{Name: "timeout", Kind: Duration, Check: Positive, Doc: "How long one try may take. A command that overruns is killed with its whole process group."},
-		{Name: "sensitive", Kind: Bool, Default: value.Bool(false), Doc: "Keeps the resource's diffs, commands and output out of what simmer prints."},
+		{Name: "sensitive", Kind: Bool, Default: value.Bool(false), Doc: "Keeps the resource's diffs, commands and output out of what simmer prints. A new file that it writes gets mode `0600`, unless it has a `mode`."},
 		{Name: "provider", Kind: String, Doc: "The provider to use, in place of the one that fits this node."},
 		{Name: "extra", Kind: Dict, Doc: "Parameters for particular providers, by provider name. It adds to `defaults`: dicts merge, lists append, `replace(x)` replaces and `None` removes."},
 		{Name: "notifies", Kind: List, Doc: "Actions to ask of other resources when this one changes, each as `(action, target)` or `(action, target, timing)`." + timings},

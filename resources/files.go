@@ -15,7 +15,7 @@ func placeProps() Schema {
 		{Name: "path", Kind: Path, FromName: true, Doc: "Where it is."},
 		account("owner", "The owning user, by name or id. Names are looked up at the resource's turn."),
 		account("group", "The owning group, by name or id."),
-		{Name: "mode", Kind: Mode, Doc: "The permissions, as quoted octal digits such as `\"0644\"`."},
+		{Name: "mode", Kind: Mode, Doc: "The permissions, as quoted octal digits such as `\"0644\"`. If unset, a new file that holds a secret gets `0600`."},
 	}
 }
 
@@ -207,11 +207,11 @@ func remoteDirectoryType() *Type {
 			globProp("keep", "With `purge`, spares entries whose names, or paths within the folder, fit one of these patterns."),
 			account("files_owner", "The user who owns each copied file."),
 			account("files_group", "The group that owns each copied file."),
-			Prop{Name: "files_mode", Kind: Mode, Default: value.String("0644"), Doc: "The permissions of each copied file."},
+			Prop{Name: "files_mode", Kind: Mode, Doc: "The permissions of each copied file. If unset, one that is there keeps its own, and a new one gets `0644`, or `0755` if it is executable in the cookbook."},
 			backupProp("files_backup"),
 		),
 		Validate: validatePurge,
-		Source:   &Source{Form: Tree, From: "source", Into: "files"},
+		Source:   &Source{Form: Tree, From: "source", Into: "files", Executables: "executables"},
 		Manages:  managesRemoteDirectory,
 		Example:  `remote_directory("/srv/www/static", source = "static", files_mode = "0644", purge = True)`,
 	}

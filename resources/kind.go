@@ -134,6 +134,11 @@ func acceptPath(p string) (value.Value, error) {
 	return value.String(p), nil
 }
 
+// EndsInEmptyName reports whether a path as it was written has nothing, or only ".", after its last slash.
+func EndsInEmptyName(path string) bool {
+	return strings.HasSuffix(path, "/") || strings.HasSuffix(path, "/.")
+}
+
 // withoutEmptyNames takes the spare slashes and "." parts out of an absolute path.
 func withoutEmptyNames(p string) string {
 	if !strings.Contains(p, "//") && !strings.Contains(p, "/.") && !strings.HasSuffix(p, "/") {

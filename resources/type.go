@@ -52,6 +52,8 @@ type Source struct {
 	From      string // the property that names the file, or a list of files to try
 	Into      string // the property that receives it
 	Variables string // the property that holds a template's variables
+	// Executables is the property that receives the names of a Tree's executable files, if it has any.
+	Executables string
 }
 
 // SourceForm says where a Source is found and what it becomes.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"simmer/internal/diag"
+	"simmer/runner/plan"
 	"simmer/runner/state"
 )
 
@@ -17,7 +18,16 @@ func Owed(ctx context.Context, stateDir string) ([]state.Debt, error) {
 		return nil, err
 	}
 	owed := dir.Owed()
+	for i := range owed {
+		owed[i] = shown(owed[i])
+	}
 	return owed, dir.Close()
+}
+
+// shown hides the password in a target such as execute[curl URL].
+func shown(debt state.Debt) state.Debt {
+	debt.Target = plan.Masker{}.Hide(debt.Target)
+	return debt
 }
 
 // Dismiss drops the owed notifications of the targets, or with none of them all, and returns them.
@@ -29,7 +39,7 @@ func Dismiss(ctx context.Context, stateDir string, o state.Options, targets []st
 	defer func() { err = errors.Join(err, dir.Close()) }()
 	var known []string
 	for _, debt := range dir.Owed() {
-		known = append(known, debt.Target)
+		known = append(known, shown(debt).Target)
 	}
 	for _, target := range targets {
 		if !slices.Contains(known, target) {
@@ -38,13 +48,13 @@ func Dismiss(ctx context.Context, stateDir string, o state.Options, targets []st
 		}
 	}
 	for _, debt := range dir.Owed() {
-		if len(targets) > 0 && !slices.Contains(targets, debt.Target) {
+		if len(targets) > 0 && !slices.Contains(targets, shown(debt).Target) {
 			continue
 		}
 		if err := dir.Clear(debt); err != nil {
-			return dismissed, fmt.Errorf("cannot dismiss %s of %s: %w", debt.Action, debt.Target, err)
+			return dismissed, fmt.Errorf("cannot dismiss %s of %s: %w", debt.Action, shown(debt).Target, err)
 		}
-		dismissed = append(dismissed, debt)
+		dismissed = append(dismissed, shown(debt))
 	}
 	return dismissed, nil
 }

@@ -26,6 +26,7 @@ const daemonRecipe = "repo/cookbooks/app/recipes/default.star"
 
 func newDaemonNode(t testing.TB, recipe string) *daemonNode {
 	n := &daemonNode{TB: t, dir: t.TempDir(), program: "simmer"}
+	openToOthers(n.dir)
 	// The state directory's name is too long for a socket.
 	n.env = []string{"SIMMER_CONFIG=" + n.dir + "/config.yaml", "SIMMER_REPO=repo", "SIMMER_NODE=web1", "SIMMER_STATE_DIR=" + n.dir + "/" + strings.Repeat("s", 110)}
 	n.save("config.yaml", "schedule: '@every 100000h'\nbackoff: 10m\n")

@@ -42,12 +42,21 @@ func runScripts(t *testing.T, dir string) {
 			} {
 				env.Setenv(name, v)
 			}
+			openToOthers(env.WorkDir)
 			return prepareRepo(env.WorkDir)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "mode": mode, "recipe": recipe, "json": jsonAt, "holds": holds, "settled": settled,
 		},
 	})
+}
+
+// openToOthers lets other users into a temporary folder, as they are let into /etc.
+// A diff of a file that they cannot reach would show only what the recipe wrote.
+func openToOthers(dir string) {
+	for ; strings.HasPrefix(dir, os.TempDir()+"/"); dir = filepath.Dir(dir) {
+		_ = os.Chmod(dir, 0o755)
+	}
 }
 
 func prepareRepo(work string) error {

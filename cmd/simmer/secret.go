@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -38,7 +39,7 @@ func (a *app) secretCommand() *cobra.Command {
 		"simmer secret set db/password", a.setSecret)
 	sub("get NAME", "Print a secret", "Prints the value exactly as it was stored.", "simmer secret get db/password", a.getSecret)
 	sub("edit NAME", "Change a secret in an editor", "Opens the value in $VISUAL or $EDITOR, and stores it if it has changed.", "simmer secret edit tls/key", a.editSecret)
-	sub("list", "List the secrets and their recipients", "Lists each secret with those who are meant to read it. It needs no key.", "simmer secret list", a.listSecrets)
+	sub("list", "List the secrets and their recipients", "Lists each secret with those who can open it, and says where that differs from its recipients file. It needs no key.", "simmer secret list", a.listSecrets)
 	sub("rekey", "Encrypt every secret again, for the recipients listed now",
 		"Run it after changing a recipients file. It also encrypts what is still plain text in the secret data bags. It writes nothing unless it can read every secret.",
 		"simmer secret rekey", a.rekeySecrets)
@@ -92,10 +93,18 @@ func (a *app) getSecret(cmd *cobra.Command, name string) error {
 		return err
 	}
 	if a.display.JSON {
-		return a.console.Document(map[string]any{"name": name, "value": string(plain)})
+		return a.console.Document(secretDocument(name, plain))
 	}
 	_, err = a.console.Out.Write(plain)
 	return err
+}
+
+// secretDocument gives a value that JSON cannot hold in Base64, under a key of its own.
+func secretDocument(name string, plain []byte) map[string]any {
+	if !utf8.Valid(plain) {
+		return map[string]any{"name": name, "base64": plain}
+	}
+	return map[string]any{"name": name, "value": string(plain)}
 }
 
 func (a *app) editSecret(_ *cobra.Command, name string) error {
@@ -123,8 +132,17 @@ func (a *app) listSecrets(*cobra.Command, string) error {
 	}
 	for _, e := range entries {
 		fmt.Fprintf(a.console.Out, "%s  %s\n", e.Name, a.console.Colors.Paint(terminal.Faint, terminal.Safe(strings.Join(e.Recipients, ", "))))
+		a.listReaders("can also be opened by %s, which is not listed; rekey it, and change the value", e.Unlisted)
+		a.listReaders("cannot be opened by %s; rekey it", e.Missing)
+		a.listReaders("can probably be opened by %s; rekey it to be sure", e.Unsure)
 	}
 	return nil
+}
+
+func (a *app) listReaders(format string, readers []string) {
+	for _, reader := range readers {
+		fmt.Fprintln(a.console.Out, "    "+a.console.Colors.Paint(terminal.Yellow, fmt.Sprintf(format, terminal.Safe(reader))))
+	}
 }
 
 func (a *app) rekeySecrets(*cobra.Command, string) error {

@@ -78,7 +78,7 @@ type yamlReader struct {
 	file     string
 	keep     func(number string) bool // which numbers stay text; nil for none
 	words    bool                     // bools stay text
-	tags     bool // unknown tags are no error
+	tags     bool                     // unknown tags are no error
 	symbols  bool
 	anchored map[*yaml.Node]*anchored // nil while the node is being read
 

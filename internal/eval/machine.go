@@ -32,6 +32,8 @@ var ErrReported = errors.New("stopped by a mistake reported earlier")
 // one set of limits. It is for one goroutine at a time.
 type Machine struct {
 	Thread *starlark.Thread
+	// OnDerive, if set, is told of each text that a function or filter makes. See Derive.
+	OnDerive func(result string, inputs []string)
 
 	stopped  atomic.Pointer[diag.Diagnostic]
 	running  atomic.Pointer[string] // the file being read or run

@@ -96,6 +96,7 @@ func (s *shared) function(name string, run func(*call) (starlark.Value, error)) 
 		if err != nil {
 			return nil, err
 		}
+		eval.Of(t).Derive(result, args...)
 		return result, nil
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"simmer/providers"
 	"simmer/providers/host"
+	"simmer/resources"
 )
 
 func createDirectory(ctx context.Context, t *providers.Turn) error {
@@ -88,6 +89,10 @@ func deleteDirectory(_ context.Context, t *providers.Turn) error {
 	}
 	if have.Kind != host.Folder {
 		return inTheWay(path, have, host.Folder, fmt.Sprintf(`use %s(..., action = "delete")`, remover(have.Kind)))
+	}
+	// The compiler has checked all but deferred text.
+	if written := t.Props.Get("path").Str(); t.Props.Get("recursive").Bool() && resources.EndsInEmptyName(written) {
+		return fmt.Errorf(`cannot delete all of %s: its path %q may have lost its last name; check what is joined to it, or leave out the "/" at its end`, path, written)
 	}
 	remove := host.Remove{Path: path, Recursive: t.Props.Get("recursive").Bool(), Backups: host.DefaultBackups}
 	if backups := t.Props.Get("files_backup"); !backups.IsNull() {

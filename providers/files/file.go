@@ -106,24 +106,32 @@ func checkSum(t *providers.Turn, path string, content host.Content) error {
 // alignFile proposes the least change that leaves the file as write would, and
 // reports whether that is write itself.
 func alignFile(t *providers.Turn, have host.Info, write host.Write) (bool, error) {
-	summary := "create "
-	switch have.Kind {
-	case host.Absent:
-	case host.Regular:
+	if have.Kind == host.Regular {
 		same, err := t.Host.Holds(write.Path, write.Content)
 		if err != nil {
 			return false, err
 		}
-		if summary = "update "; same {
+		if same {
 			alignMeta(t, write.Path, have, write.Meta)
 			return false, nil
 		}
+	}
+	t.Propose(writeChange(t, have, write))
+	return true, nil
+}
+
+// writeChange describes a write in place of have.
+func writeChange(t *providers.Turn, have host.Info, write host.Write) providers.Change {
+	summary := "create "
+	switch have.Kind {
+	case host.Absent:
+	case host.Regular:
+		summary = "update "
 	default:
 		summary, have = "put a file in place of the "+string(have.Kind)+" ", host.Info{}
 	}
 	from, to := drift(t.Host, have, write.Meta)
-	t.Propose(providers.Change{Summary: summary + write.Path, From: from, To: to, Op: write})
-	return true, nil
+	return providers.Change{Summary: summary + write.Path, From: from, To: to, Op: write}
 }
 
 // Delete takes the action delete for any resource that has the properties of a file.

@@ -15,14 +15,15 @@ import (
 // A tree is one turn of a remote_directory.
 type tree struct {
 	*providers.Turn
-	root       string
-	files      *value.Map
-	fileMeta   host.Meta
-	folderMeta host.Meta
-	backups    int
-	overwrite  bool
-	purge      bool
-	folders    map[string]bool // those seen so far, and whether each was there already
+	root        string
+	files       *value.Map
+	executables []string // in byte order
+	fileMeta    host.Meta
+	folderMeta  host.Meta
+	backups     int
+	overwrite   bool
+	purge       bool
+	folders     map[string]bool // those seen so far, and whether each was there already
 }
 
 func createTree(ctx context.Context, t *providers.Turn) error {
@@ -31,7 +32,7 @@ func createTree(ctx context.Context, t *providers.Turn) error {
 		return err
 	}
 	tr := &tree{
-		Turn: t, root: root, files: t.Props.Get("files").Map(),
+		Turn: t, root: root, files: t.Props.Get("files").Map(), executables: t.Props.Get("executables").Strings(),
 		backups:   int(t.Props.Get("files_backup").Int()),
 		overwrite: t.Action == "create" && t.Props.Get("overwrite").Bool(),
 		purge:     t.Props.Get("purge").Bool(),
@@ -106,8 +107,24 @@ func (tr *tree) file(name string, content value.Value) error {
 		}
 		have = host.Info{}
 	}
-	_, err = alignFile(tr.Turn, have, host.Write{Path: full, Content: tr.Content(content), Meta: tr.fileMeta, Backups: tr.backups})
-	return err
+	write := host.Write{Path: full, Content: tr.Content(content), Meta: tr.fileMeta, Backups: tr.backups}
+	if write.Meta.Mode != nil || have.Kind == host.Regular {
+		_, err = alignFile(tr.Turn, have, write)
+		return err
+	}
+	change := writeChange(tr.Turn, have, write)
+	write.Meta.Mode = new(tr.usualMode(name))
+	change.Op, change.UsualMode = write, true
+	tr.Propose(change)
+	return nil
+}
+
+// usualMode is that of a new file where the recipe gives none.
+func (tr *tree) usualMode(name string) uint32 {
+	if _, executable := slices.BinarySearch(tr.executables, name); executable {
+		return 0o755
+	}
+	return 0o644
 }
 
 // clear takes away something of the wrong kind, which only purge allows.

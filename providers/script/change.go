@@ -73,6 +73,9 @@ func (t *turn) change(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Va
 	if err != nil {
 		return nil, err
 	}
+	if err := checkRemoval(kwargs, given); err != nil {
+		return nil, err
+	}
 	change := providers.Change{Summary: summary, From: given.Get("old").Str(), To: given.Get("new").Str()}
 	switch subject := given.Get(op.argument); {
 	case op.argument != "" && subject.IsNull():
@@ -100,6 +103,18 @@ func (t *turn) change(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Va
 	}
 	t.Propose(change)
 	return starlark.True, nil
+}
+
+// checkRemoval refuses a recursive removal of a path whose last name came out empty.
+func checkRemoval(kwargs []starlark.Tuple, given *value.Map) error {
+	for _, pair := range kwargs {
+		written, _ := starlark.AsString(pair[1])
+		if pair[0] == starlark.String("remove") && given.Get("recursive").Bool() && resources.EndsInEmptyName(written) {
+			return diag.New(diag.Pos{}, "path ends in an empty name", "ctx.change would delete all of %q, which may have lost its last name.", written).
+				WithHint(`Check what is joined to it. To delete that folder itself, leave out the "/" at its end.`)
+		}
+	}
+	return nil
 }
 
 func operationOf(kwargs []starlark.Tuple) (chosen operation, err error) {

@@ -56,7 +56,14 @@ func (s service) create(context.Context) error {
 	if err != nil {
 		return err
 	}
-	mode, _ := resources.ModeBits(s.Props.Get("mode"))
+	mode, declared := resources.ModeBits(s.Props.Get("mode"))
+	switch {
+	case declared:
+	case have.Kind == host.Regular:
+		mode = have.Mode
+	default:
+		mode = 0o644
+	}
 	write := host.Write{Path: file, Content: host.Content{Text: text}, Meta: host.Meta{Mode: &mode}, Backups: host.DefaultBackups}
 	if have.Kind == host.Regular {
 		if same, err := s.Host.Holds(file, write.Content); err != nil {
@@ -88,7 +95,7 @@ func (s service) create(context.Context) error {
 			s.Propose(providers.Change{Summary: "create " + folder, Op: host.Mkdir{Path: folder, Meta: host.Meta{Mode: new(uint32(0o755))}}, Incidental: true})
 		}
 	}
-	s.Propose(providers.Change{Summary: "write " + file, Op: write})
+	s.Propose(providers.Change{Summary: "write " + file, Op: write, UsualMode: !declared})
 	return s.announce()
 }
 

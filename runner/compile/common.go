@@ -19,6 +19,10 @@ func (c *compiler) applyCommon(r *resource, given *value.Map) {
 		}
 		switch key {
 		case "only_if":
+			if v.IsNull() {
+				d.Fail(key, "Pass bool(...) to skip it when the value is not set, or True for no guard.",
+					"%q of %s is None, which could mean never or always.", key, d.Label)
+			}
 			r.OnlyIf = guards(&d, key, v)
 		case "not_if":
 			r.NotIf = guards(&d, key, v)
@@ -41,7 +45,8 @@ func (c *compiler) applyCommon(r *resource, given *value.Map) {
 
 	r.Actions = actions(&d, r.typ, get("action"))
 	r.IgnoreFailure = !get("ignore_failure").Equal(value.Bool(false))
-	r.Sensitive = r.Sensitive || get("sensitive").Bool()
+	r.Private = r.Private || get("sensitive").Bool()
+	r.Sensitive = r.Sensitive || r.Private
 	if r.Retries = int(get("retries").Int()); r.Retries > 0 {
 		r.RetryDelay = get("retry_delay").Float()
 	}

@@ -162,7 +162,7 @@ type compiler struct {
 	pools        map[string]*pool
 	sitePresets  []preset
 	secrets      map[string]namedSecret
-	masked       map[string]bool
+	masks        masks
 
 	// What concerns other nodes.
 	throttles    []*declaredThrottle
@@ -206,7 +206,7 @@ func newCompiler(in Input) *compiler {
 			chosen: map[*resources.Type]*providers.Provider{}, namesOf: map[*resources.Type][]string{}, usesOf: map[starlark.Value][]eval.Use{},
 		},
 		sources: newSources(), recipes: map[string]*recipe{}, root: &scope{}, inner: map[string]*resource{},
-		keys: map[string]int{}, pools: map[string]*pool{}, masked: map[string]bool{}, secrets: map[string]namedSecret{},
+		keys: map[string]int{}, pools: map[string]*pool{}, secrets: map[string]namedSecret{},
 	}
 	c.scope, c.supplied, c.parsing = c.root, map[string]*supplied{}, map[string]parsing{}
 	c.site = classification{
@@ -219,7 +219,7 @@ func newCompiler(in Input) *compiler {
 	}
 	c.machine.Thread.Load = c.load
 	c.machine.Thread.Print = func(_ *starlark.Thread, text string) {
-		printed := Printed{c.machine.Caller(), plan.NewMasker(c.plan.Masks).Hide(text)}
+		printed := Printed{c.machine.Caller(), c.masks.current().Hide(text)}
 		if c.printed = append(c.printed, printed); in.Print != nil {
 			in.Print(printed.Pos, printed.Text)
 		}
@@ -264,6 +264,7 @@ func (c *compiler) compile() {
 	c.checkPools()
 	if !c.faults.HasErrors() {
 		c.describeCustom()
+		c.checkDeletes()
 	}
 	if !c.faults.HasErrors() {
 		c.checkNoticeCycles()

@@ -130,7 +130,7 @@ func (c *compiler) newResource(t *resources.Type, name string, pos diag.Pos) *re
 		Source: source(pos), Recipe: c.recipe.name, Labels: c.labels, Extra: emptyMap(),
 	}
 	if whole := c.scope.owner; whole != nil {
-		r.Sensitive = whole.Sensitive || whole.Hides != nil
+		r.Sensitive, r.Private = whole.Sensitive || whole.Hides != nil, whole.Private
 	}
 	if c.in.Explain {
 		r.calls = c.calls(pos)
@@ -152,6 +152,7 @@ func (c *compiler) applyOwn(r *resource, d *resources.Draft, given *value.Map) {
 		}
 	}
 	r.Hides = c.complete(d, t.Props)
+	r.noteEmptyEnded(given, d.Props)
 	if t.Validate != nil && c.mistakes == before {
 		t.Validate(d)
 	}

@@ -246,20 +246,6 @@ func (c *compiler) complete(d *resources.Draft, schema resources.Schema) (hides 
 	return hides
 }
 
-// conceal keeps a value out of all output, if its Prop is sensitive.
-func (c *compiler) conceal(p *resources.Prop, v value.Value) {
-	if p.Sensitive {
-		c.mask(v)
-	}
-}
-
-func (c *compiler) mask(v value.Value) {
-	if key := string(v.AppendJSON(nil)); !v.IsNull() && !c.masked[key] && !v.Holds(value.OpaqueKind) {
-		c.masked[key] = true
-		c.plan.Masks = append(c.plan.Masks, v)
-	}
-}
-
 // bindTemplates gives each name in v the cookbook where it was written, or if that
 // was outside cookbooks the one at pos. A bound name can be rendered by any cookbook.
 func (c *compiler) bindTemplates(v value.Value, pos diag.Pos) value.Value {

@@ -33,6 +33,8 @@ type resource struct {
 	runaway bool              // some part of it expands without end
 	calls   []Call            // if it is to be explained, the calls that led to its declaration
 
+	emptyEnded []emptyEnded
+
 	whole   *ownership // what owns it
 	owned   []*resource
 	removed bool // it goes with its whole

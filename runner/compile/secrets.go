@@ -27,7 +27,7 @@ func secretBuiltins() []builtin {
 		Entry: manual.Entry{
 			Name: "generated", Usage: "generated(name, length = 32)",
 			Doc: "Stands for a random secret of letters and digits, which the runner makes once and keeps in the state directory. " +
-				"Each name has one value on a node, and keeps it even if `length` changes later.",
+				"Each name has one value on a node, so a later change of `length` stops the run. For a new value, give it another name.",
 			Example: `file("/etc/app/session.key", content = generated("session key", length = 64), mode = "0600")`,
 		},
 		where: anywhere, call: (*compiler).generated,

@@ -138,7 +138,11 @@ func (c *compiler) content(r *resource, rule *resources.Source) (value.Value, er
 	_, folder := cookbook.Split(file)
 	switch {
 	case rule.Form == resources.Tree:
-		return c.tree(file)
+		files, executables, err := c.tree(file)
+		if len(executables) > 0 {
+			props.Set(rule.Executables, value.Strings(executables...))
+		}
+		return files, err
 	case rule.Form == resources.Copied:
 		return c.blob(file)
 	case folder == filesDir:
@@ -268,23 +272,27 @@ func (c *compiler) blob(file string) (v value.Value, err error) {
 	return v, err
 }
 
-func (c *compiler) tree(dir string) (value.Value, error) {
+func (c *compiler) tree(dir string) (_ value.Value, executables []string, err error) {
 	if e, _, _ := c.repo.Find(dir); !e.IsDir {
-		return value.Value{}, diag.New(diag.Pos{}, "invalid source", "%s is a file, not a folder.", dir).WithHint("Use cookbook_file for one file.")
+		return value.Value{}, nil, diag.New(diag.Pos{}, "invalid source", "%s is a file, not a folder.", dir).WithHint("Use cookbook_file for one file.")
 	}
 	entries, err := c.repo.Walk(dir)
 	files := value.NewMap(len(entries))
 	for i := 0; i < len(entries) && err == nil; i++ {
-		if repo.EditorsOwn(path.Base(entries[i].Name)) {
+		name := entries[i].Name
+		if repo.EditorsOwn(path.Base(name)) {
 			continue
 		}
 		var content value.Value
 		if !entries[i].IsDir {
-			content, err = c.blob(dir + "/" + entries[i].Name)
+			content, err = c.blob(dir + "/" + name)
+			if c.repo.Executable(dir + "/" + name) {
+				executables = append(executables, name)
+			}
 		}
-		files.Set(entries[i].Name, content)
+		files.Set(name, content)
 	}
-	return files.Value(), err
+	return files.Value(), executables, err
 }
 
 func (c *compiler) template(file string) (*jinja.Template, error) {

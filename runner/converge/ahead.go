@@ -167,7 +167,8 @@ func (t *turn) stageAhead(ctx context.Context, first host.Write) {
 		if err != nil || len(proposals) > 1 {
 			break
 		}
-		write, ok := proposals[0].Change.Op.(host.Write)
+		change, _ := t.protect(s, proposals[0].Change)
+		write, ok := change.Op.(host.Write)
 		if !ok || !host.CanStage(write) || !isNew(write.Path) {
 			break
 		}

@@ -89,7 +89,11 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 			return err
 		}
 	}
+	proposed, protected := t.protect(t.of, proposed)
 	change := t.describe(proposed)
+	if protected {
+		change.Note = strings.TrimSuffix("it holds a secret and has no mode, so only its owner can read it; "+change.Note, "; ")
+	}
 	t.emit(Event{Kind: Changing, Step: t.record, Change: &change})
 	outcome, err := t.perform(ctx, proposed.Op)
 	if outcome.Changed && !proposed.Incidental {

@@ -60,6 +60,7 @@ type run struct {
 	secrets   map[string]string // by name
 	hidden    []value.Value     // what masks hides
 	masks     plan.Masker
+	planMasks plan.Masker // those of masks that were known while compiling
 	result    *Result
 
 	denial   error // Consent's
@@ -117,6 +118,7 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 		verdicts: map[int]verdict{},
 		result:   &Result{Format: Format, Plan: p.ID, Node: p.Node, DryRun: o.State.DryRun, Steps: make([]*Step, 0, len(p.Steps))},
 	}
+	r.planMasks = r.masks
 	if err := r.open(ctx); err != nil {
 		return nil, err
 	}
@@ -140,7 +142,10 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	r.scheduleReboot()
 
 	if !r.dry {
-		r.result.Owed = r.state.Owed()
+		for _, debt := range r.state.Owed() {
+			debt.Target = r.masks.Hide(debt.Target)
+			r.result.Owed = append(r.result.Owed, debt)
+		}
 	}
 	r.endJournal()
 	r.fail(r.state.Close())

@@ -33,17 +33,22 @@ func (t *turn) diff(op host.Write) (diff, note string) {
 	if note != "" {
 		return "", note
 	}
-	diff = udiff.Unified(from, op.Path, before, after)
-	// Masking the new value is not enough, since the one that it replaces is in the diff too.
-	if t.masks.Hide(before) != before || t.masks.Hide(after) != after || t.heldSecret(op.Path) {
-		diff = hideOld(diff, t.of.Provider != "file")
-	}
 	// Line by line, so that the marks of the diff stay even inside a value of many lines.
 	var b strings.Builder
-	for line := range strings.Lines(diff) {
+	for line := range strings.Lines(udiff.Unified(from, op.Path, before, after)) {
 		b.WriteString(line[:1] + t.masks.Hide(strings.TrimSuffix(line[1:], "\n")) + "\n")
 	}
-	return b.String(), ""
+	// Masking the new value is not enough, since the one that it replaces is in the diff too.
+	secret := t.masks.Hide(before) != before || t.masks.Hide(after) != after || t.heldSecret(op.Path)
+	closed := op.Meta.Mode != nil && *op.Meta.Mode&0o004 == 0
+	if !secret && !closed && !t.machine.Private(op.Path) {
+		return b.String(), ""
+	}
+	diff = keepWritten(b.String(), before, t.recipeText(op.Content, after))
+	if !secret && diff != b.String() {
+		note = "other users cannot read it, so only the recipe's lines are shown"
+	}
+	return diff, note
 }
 
 func text(c host.Content) (text, note string) {

@@ -3,15 +3,18 @@ package plan
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/hex"
 	"fmt"
 	"html"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"simmer/internal/urlsecret"
 	"simmer/internal/value"
 )
 
@@ -22,19 +25,24 @@ const Hidden = "(sensitive)"
 // hidden by itself. A lone "}" or 1 would be hidden everywhere, and tell nothing.
 const shortest = 4
 
-// A Masker hides sensitive values in text. The zero Masker hides nothing.
+// distinctive is the least length of a value that is not found in other text by chance.
+const distinctive = 8
+
+// A Masker hides sensitive values in text. Even the zero Masker hides the password of a URL.
 type Masker struct {
 	replacer *strings.Replacer
-	longest  int
+	forms    []string // the longest first
+	plain    []string // the values themselves, and as they are in quotes
 }
 
 // NewMasker returns a Masker of the strings and numbers in values: as they are,
 // line by line, and as Go or a template's filters would quote them.
 func NewMasker(values []value.Value) Masker {
-	var texts []string
+	var texts, plain []string
 	for _, v := range values {
 		_, _ = v.Rewrite(func(leaf value.Value) (value.Value, error) {
 			if kind := leaf.Kind(); kind == value.StringKind || kind == value.IntKind && len(leaf.String()) >= shortest {
+				plain = append(plain, quotedForms(leaf.String())...)
 				texts = append(texts, forms(leaf.String())...)
 			}
 			return leaf, nil
@@ -46,21 +54,34 @@ func NewMasker(values []value.Value) Masker {
 	}
 	// The longest goes first, so that one value inside another leaves no rest.
 	slices.SortFunc(texts, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	texts = slices.Compact(texts)
 	var pairs []string
-	for _, text := range slices.Compact(texts) {
+	for _, text := range texts {
 		pairs = append(pairs, text, Hidden)
 	}
-	return Masker{strings.NewReplacer(pairs...), len(texts[0])}
+	return Masker{replacer: strings.NewReplacer(pairs...), forms: texts, plain: plain}
+}
+
+func quotedForms(text string) []string {
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	all := []string{text, inner(strconv.Quote(text)), inner(string(value.AppendQuoted(nil, text)))}
+	if quoted := value.ShellQuote(text); quoted != text {
+		all = append(all, inner(quoted))
+	}
+	return all
 }
 
 func forms(text string) []string {
-	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
-	all := []string{text, inner(strconv.Quote(text)), inner(string(value.AppendQuoted(nil, text)))}
+	all := quotedForms(text)
 	if len(text) >= shortest {
 		all = append(all, encodings(text)...)
 	}
-	if quoted := value.ShellQuote(text); quoted != text {
-		all = append(all, inner(quoted))
+	if len(text) >= distinctive {
+		all = append(all, strings.ToUpper(text), strings.ToLower(text), hex.EncodeToString([]byte(text)))
+		all = append(all, base64Cores(text)...)
 	}
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); len(line) >= shortest {
@@ -68,6 +89,19 @@ func forms(text string) []string {
 		}
 	}
 	return all
+}
+
+// base64Cores returns the Base64 that text becomes inside other text, wherever it starts in a
+// group of three bytes. The characters that it shares with its neighbours are left out.
+func base64Cores(text string) (cores []string) {
+	for offset := range 3 {
+		data := append(make([]byte, offset), text...)
+		first, end := (offset*8+5)/6, len(data)*8/6
+		for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+			cores = append(cores, encoding.EncodeToString(data)[first:end])
+		}
+	}
+	return cores
 }
 
 // encodings returns text as the filters b64encode, urlencode, escape, to_json and tojson give it.
@@ -92,11 +126,61 @@ func encodings(text string) []string {
 
 // Hide returns text with Hidden in place of each sensitive value.
 func (m Masker) Hide(text string) string {
-	if m.replacer == nil {
-		return text
+	if m.replacer != nil {
+		text = m.replacer.Replace(text)
 	}
-	return m.replacer.Replace(text)
+	return urlsecret.HidePasswords(text, Hidden)
 }
 
-// Longest returns the length of the longest text that m hides.
-func (m Masker) Longest() int { return m.longest }
+// Finds reports whether text holds a sensitive value. It is stricter than Hide, which does no
+// harm by hiding too much: a short value counts only as a word of its own.
+func (m Masker) Finds(text string) bool {
+	if urlsecret.HoldsPassword(text) {
+		return true
+	}
+	if m.replacer == nil || m.replacer.Replace(text) == text {
+		return false
+	}
+	return slices.ContainsFunc(m.forms, func(form string) bool {
+		if len(form) < distinctive {
+			return holdsWord(text, form)
+		}
+		return strings.Contains(text, form)
+	})
+}
+
+// FindsIn is Finds for all the strings in v.
+func (m Masker) FindsIn(v value.Value) (found bool) {
+	_, _ = v.Rewrite(func(leaf value.Value) (value.Value, error) {
+		found = found || m.Finds(leaf.Str())
+		return leaf, nil
+	})
+	return found
+}
+
+// ShowsPlainly reports whether text holds a sensitive value as it is, or only in quotes.
+func (m Masker) ShowsPlainly(text string) bool {
+	return urlsecret.HoldsPassword(text) || slices.ContainsFunc(m.plain, func(form string) bool { return strings.Contains(text, form) })
+}
+
+func holdsWord(text, word string) bool {
+	inWord := func(r rune, _ int) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	for from := 0; ; from++ {
+		i := strings.Index(text[from:], word)
+		if i < 0 {
+			return false
+		}
+		from += i
+		if !inWord(utf8.DecodeLastRuneInString(text[:from])) && !inWord(utf8.DecodeRuneInString(text[from+len(word):])) {
+			return true
+		}
+	}
+}
+
+// Longest returns the length of the longest value that m hides.
+func (m Masker) Longest() int {
+	if len(m.forms) == 0 {
+		return 0
+	}
+	return len(m.forms[0])
+}

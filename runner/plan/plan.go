@@ -134,6 +134,9 @@ type Step struct {
 	RetryDelay    float64 `json:"retry_delay,omitempty"` // seconds
 	Timeout       float64 `json:"timeout,omitempty"`     // seconds for one try; zero means no limit
 	Sensitive     bool    `json:"sensitive,omitempty"`
+	// Private says that the recipe itself called the step, or a whole around it, sensitive.
+	// All that it writes then counts as a secret.
+	Private bool `json:"private,omitempty"`
 	// Hides names the sensitive properties and extras that are set. While it runs,
 	// a step that has any is treated as Sensitive.
 	Hides []string `json:"hides,omitempty"`

@@ -58,21 +58,19 @@ func (m Masker) hideEach(texts []string) []string {
 
 // HideIn returns v as it may be shown: with sensitive values hidden, and string keys.
 func (m Masker) HideIn(v value.Value) value.Value {
-	if m.replacer != nil {
-		v, _ = v.Rewrite(func(leaf value.Value) (value.Value, error) {
-			switch leaf.Kind() {
-			case value.StringKind, value.IntKind:
-				if hidden := m.Hide(leaf.String()); hidden != leaf.String() {
-					return value.String(hidden), nil
-				}
-			case value.DeferredKind:
-				if m.Hide(leaf.String()) != leaf.String() {
-					return value.String(Hidden), nil
-				}
+	v, _ = v.Rewrite(func(leaf value.Value) (value.Value, error) {
+		switch leaf.Kind() {
+		case value.StringKind, value.IntKind:
+			if hidden := m.Hide(leaf.String()); hidden != leaf.String() {
+				return value.String(hidden), nil
 			}
-			return leaf, nil
-		})
-	}
+		case value.DeferredKind:
+			if m.Hide(leaf.String()) != leaf.String() {
+				return value.String(Hidden), nil
+			}
+		}
+		return leaf, nil
+	})
 	return v.Plain()
 }
 

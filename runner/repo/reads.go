@@ -28,6 +28,7 @@ const (
 	Listed   ReadKind = iota // a folder
 	Loaded                   // a source or data file
 	Streamed                 // a file that the plan names by its hash
+	Probed                   // whether a file is executable
 )
 
 // Reads returns what has been asked so far, in order.
@@ -45,6 +46,25 @@ func (r *Repo) Reads() []Read {
 
 // NoteStreamed records that a file was read through an Opener, and its hash.
 func (r *Repo) NoteStreamed(name, sum string) { r.reads = append(r.reads, Read{name, Streamed, sum}) }
+
+// Executable reports whether a file's owner may run it, which is all that git keeps of a mode.
+func (r *Repo) Executable(name string) bool {
+	answer := executableSum(r.FS, name)
+	r.reads = append(r.reads, Read{name, Probed, answer})
+	return answer == "executable"
+}
+
+// executableSum is short enough to be its own hash.
+func executableSum(fsys fs.FS, name string) string {
+	info, err := fs.Stat(fsys, name)
+	switch {
+	case err != nil:
+		return ""
+	case info.Mode()&0o100 != 0:
+		return "executable"
+	}
+	return "plain"
+}
 
 func sumName(sum [sha256.Size]byte) string { return "sha256:" + hex.EncodeToString(sum[:]) }
 
@@ -82,6 +102,9 @@ func Unchanged(fsys fs.FS, reads []Read) bool {
 }
 
 func currentSum(fsys fs.FS, read Read, buf []byte) string {
+	if read.Kind == Probed {
+		return executableSum(fsys, read.Path)
+	}
 	if read.Kind == Listed {
 		entries, err := list(fsys, read.Path)
 		if err != nil {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"filippo.io/age"
 	"filippo.io/age/agessh"
@@ -133,7 +135,7 @@ func (k *Keys) noKey(s plan.Secret) error {
 		s.Name, list(s.Recipients), list(k.tried))
 }
 
-// Open returns the value of a secret that is not generated. A value of one line
+// Open returns the value of a secret that is not generated. A value of one line of text
 // loses its newline, which echo and editors add unasked, unless it is a data bag's.
 func (k *Keys) Open(ctx context.Context, s plan.Secret) (text string, err error) {
 	var plain []byte
@@ -142,10 +144,17 @@ func (k *Keys) Open(ctx context.Context, s plan.Secret) (text string, err error)
 	} else {
 		plain, err = k.Fetch(ctx, s.Name)
 	}
-	if line, rest, ended := strings.Cut(string(plain), "\n"); ended && rest == "" && !strings.HasPrefix(s.Name, BagPrefix) {
-		return strings.TrimSuffix(line, "\r"), err
+	text = string(plain)
+	if line, ended := strings.CutSuffix(text, "\n"); ended && !strings.HasPrefix(s.Name, BagPrefix) {
+		if line = strings.TrimSuffix(line, "\r"); isLineOfText(line) {
+			return line, err
+		}
 	}
-	return string(plain), err
+	return text, err
+}
+
+func isLineOfText(line string) bool {
+	return utf8.ValidString(line) && !strings.ContainsFunc(line, func(r rune) bool { return unicode.IsControl(r) && r != '\t' })
 }
 
 // Fetch asks the other store for a secret.

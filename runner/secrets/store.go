@@ -124,14 +124,14 @@ func Recipients(r *repo.Repo, of string) (list []Recipient, from string, err err
 }
 
 func (r Recipient) parse() (age.Recipient, error) {
-	if strings.HasPrefix(r.Key, "ssh-") {
+	if r.isSSH() {
 		return agessh.ParseRecipient(r.Key)
 	}
 	parsed, err := age.ParseRecipients(strings.NewReader(r.Key))
 	if err != nil {
 		return nil, err
 	}
-	return parsed[0], nil
+	return noted{parsed[0], r.fingerprint()}, nil
 }
 
 // Encrypt returns plain in age's armored form, for those who may read the file at a

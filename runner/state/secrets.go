@@ -1,49 +1,5 @@
 package state
 
-import (
-	"crypto/rand"
-	"errors"
-	"fmt"
-	"math/big"
-)
-
-type generatedRecord struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-}
-
-// Generated returns the random secret with a name, which it makes durable on first
-// use. A dry run gets one that is not kept.
-func (d *Dir) Generated(name string, length int) (string, error) {
-	if d.generated == nil {
-		reported := len(d.Damage)
-		records, _, err := readLog[generatedRecord](&log{dir: d, name: "generated"})
-		if err == nil && len(d.Damage) > reported { // a new value would lock out whatever has the old one
-			err = errors.New(d.Damage[reported] + "; mend or remove that line")
-		}
-		if err != nil {
-			return "", fmt.Errorf("cannot read the generated secrets: %w", err)
-		}
-		d.generated = append([]generatedRecord{}, records...)
-	}
-	for _, record := range d.generated {
-		if record.Name == name {
-			return record.Value, nil
-		}
-	}
-	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
-	made := make([]byte, length)
-	for i := range made {
-		n, err := rand.Int(rand.Reader, big.NewInt(int64(len(alphabet))))
-		if err != nil {
-			return "", err
-		}
-		made[i] = alphabet[n.Int64()]
-	}
-	d.generated = append(d.generated, generatedRecord{name, string(made)})
-	return string(made), rewriteLog(&log{dir: d, name: "generated"}, d.generated)
-}
-
 // secretPaths are the files that hold, or once held, something sensitive.
 type secretPaths struct {
 	log

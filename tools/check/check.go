@@ -97,6 +97,7 @@ func Run(ctx context.Context, job *runner.Job) (*Report, error) {
 		report.Recipes = len(catalog.Recipes)
 		c.add(c.lintRepo(catalog), "")
 	}
+	c.add(c.lintSecrets(), "")
 	report.Findings = c.sorted()
 	return report, context.Cause(ctx)
 }

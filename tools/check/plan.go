@@ -33,9 +33,9 @@ func lintPlan(r *compile.Result) (faults diag.List) {
 				warn("secret in arguments", "Pass it as input, or in environment.", "Any user can see the secret in the command of %s while it runs.")
 			}
 			content := props.Get("content")
-			secret := holdsSecret(content) || s.Sensitive && !content.IsNull() || masker.Hide(content.Str()) != content.Str()
-			if mode, set := resources.ModeBits(props.Get("mode")); s.Provider == "file" && secret && (!set || mode&0o004 != 0) && !slices.Contains(s.Actions, "delete") {
-				warn("secret is world-readable", `Give it a mode such as "0600" or "0640".`, "%s holds a secret, and nothing keeps other users from reading it.")
+			secret := holdsSecret(content) || s.Private && !content.IsNull() || masker.Finds(content.Str())
+			if mode, _ := resources.ModeBits(props.Get("mode")); secret && mode&0o004 != 0 && !slices.Contains(s.Actions, "delete") {
+				warn("secret is world-readable", `Give it a mode such as "0600" or "0640".`, "%s holds a secret, and its mode lets other users read it.")
 			}
 			for _, action := range s.PartActions() {
 				walk(s.Parts[action], certain && slices.Contains(s.Actions, action) && !slices.Contains(s.Super, action))

@@ -30,21 +30,21 @@ type Vault struct {
 
 func (v Vault) repo() *repo.Repo { return repo.New(os.DirFS(v.Dir)) }
 
-// An Entry is one secret, without its value.
+// An Entry is one encrypted file, without its value. See secrets.Readers for its lists.
 type Entry struct {
 	Name       string   `json:"name"`
-	Recipients []string `json:"recipients"`
+	Recipients []string `json:"recipients"` // those who are listed, and can open it
+	Unlisted   []string `json:"unlisted,omitempty"`
+	Missing    []string `json:"missing,omitempty"`
+	Unsure     []string `json:"unsure,omitempty"`
 }
 
-// List returns the secrets under secrets/, with those who are meant to read each.
+// List returns the secrets and the items of the secret data bags, with those who can open each.
 func (v Vault) List() ([]Entry, error) {
-	r := v.repo()
-	names, err := secrets.Names(r)
-	entries := make([]Entry, len(names))
-	for i := 0; i < len(names) && err == nil; i++ {
-		var s plan.Secret
-		s, _, err = secrets.Read(r, names[i])
-		entries[i] = Entry{names[i], append([]string{}, s.Recipients...)}
+	audited, err := secrets.Audit(v.repo(), v.Bags)
+	entries := make([]Entry, len(audited))
+	for i, a := range audited {
+		entries[i] = Entry{Name: a.Name, Recipients: append([]string{}, a.Listed...), Unlisted: a.Unlisted, Missing: a.Missing, Unsure: a.Unsure}
 	}
 	return entries, err
 }

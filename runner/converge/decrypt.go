@@ -1,0 +1,69 @@
+package converge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"simmer/internal/value"
+	"simmer/runner/plan"
+)
+
+// Secrets opens the secrets that a plan names, but for the generated ones.
+type Secrets interface {
+	Open(ctx context.Context, s plan.Secret) (string, error)
+}
+
+// decrypt opens the plan's secrets, so that a missing key stops the run before it
+// has changed anything. It reports all that cannot be opened.
+func (r *run) decrypt(ctx context.Context, secrets []plan.Secret) error {
+	var errs []error
+	for _, s := range secrets {
+		if _, opened := r.secrets[s.Name]; opened || s.Length > 0 {
+			continue
+		}
+		if r.Secrets == nil {
+			return fmt.Errorf("cannot open secret %s: there are no keys", s.Name)
+		}
+		text, err := r.Secrets.Open(ctx, s)
+		if errs = append(errs, err); err == nil {
+			r.secrets[s.Name] = text
+			r.hide(value.String(text))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// generate makes or recalls the generated secrets.
+func (r *run) generate(secrets []plan.Secret) error {
+	for _, s := range secrets {
+		if name, ok := strings.CutPrefix(s.Name, plan.GeneratedPrefix); ok && s.Length > 0 {
+			text, err := r.state.Generated(name, s.Length)
+			if err != nil {
+				return err
+			}
+			r.secrets[s.Name] = text
+			r.hide(value.String(text))
+		}
+	}
+	return nil
+}
+
+// needed returns those of secrets that a step or its parts use.
+func needed(secrets []plan.Secret, s *plan.Step) []plan.Secret {
+	used := map[string]bool{}
+	for step := range (&plan.Plan{Steps: []*plan.Step{s}}).All() {
+		step.Secrets(func(name string) { used[name] = true })
+	}
+	return slices.DeleteFunc(slices.Clone(secrets), func(s plan.Secret) bool { return !used[s.Name] })
+}
+
+func (r *run) secret(name string) (string, error) {
+	text, opened := r.secrets[name]
+	if !opened {
+		return "", fmt.Errorf("cannot find secret %s in the plan", name)
+	}
+	return text, nil
+}
