@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"net/netip"
 	"path"
 	"strings"
@@ -9,18 +10,21 @@ import (
 	"simmer/resources/claim"
 )
 
+// CertificateDays is how long a certificate that sets no "expire" is valid, at least.
+const CertificateDays = 365
+
 func keyLengthProp() Prop {
-	return Prop{Name: "key_length", Kind: Int, Default: value.Int(2048), OneOf: []value.Value{value.Int(2048), value.Int(3072), value.Int(4096), value.Int(8192)}, Doc: "The bits of an RSA key."}
+	return Prop{Name: "key_length", Kind: Int, OneOf: []value.Value{value.Int(2048), value.Int(3072), value.Int(4096), value.Int(8192)}, Doc: "The bits of an RSA key. If unset, a new key has 2048, and an old one may have that many or more."}
 }
 
 func keyCurveProp() Prop {
-	return Prop{Name: "key_curve", Kind: String, Default: value.String("prime256v1"), OneOf: choices("prime256v1", "secp384r1", "secp521r1"), Doc: "The curve of an EC key."}
+	return Prop{Name: "key_curve", Kind: String, OneOf: choices("prime256v1", "secp384r1", "secp521r1"), Doc: "The curve of an EC key. If unset, a new key is on `prime256v1`, and an old one may be on any."}
 }
 
-func pemProps(mode string) Schema {
+func pemProps(modeDoc string) Schema {
 	file := fileProps()
 	props := placeProps().With(*file.Find("backup"), *file.Find("force_unlink"), *file.Find("manage_symlink_source"))
-	props.Find("mode").Default, props.Find("mode").Doc = value.String(mode), "The permissions, as quoted octal digits."
+	props.Find("mode").Doc = modeDoc
 	return props
 }
 
@@ -35,7 +39,7 @@ func privateKeyType(name, kind string, size Prop, example string) *Type {
 			{"delete", "Backs the key up and removes it."},
 		},
 		Removes: []string{"delete"},
-		Props: pemProps("0600").With(size,
+		Props: pemProps("The permissions. If unset, `0600`; an old key keeps its own, unless they let everyone in.").With(size,
 			Prop{Name: "force", Kind: Bool, Default: value.Bool(false), Doc: "Replaces a file that is not such a key, instead of failing. A key that fits is never replaced."},
 		),
 		Refused: []Refusal{{"key_pass", noPassphrase}, {"key_cipher", noPassphrase}},
@@ -59,19 +63,20 @@ func certificateType() *Type {
 	commonName.RequiredFor = []string{"create"}
 	return &Type{
 		Name: "openssl_x509_certificate",
-		Doc:  "Keeps a self-signed certificate valid. It is made again before it expires, and when its names or its key change. A certificate that an authority has signed is left alone.",
+		Doc: "Keeps a self-signed certificate valid. It is made again before it expires, and when its names or its key change. " +
+			"What is unset stays as the old certificate has it. A certificate that an authority has signed is left alone.",
 		Actions: []Action{
 			{"create", "Makes or renews the certificate, and makes its key if there is none."},
 			{"delete", "Backs the certificate up and removes it. The key stays."},
 		},
 		Removes: []string{"delete"},
-		Props: pemProps("0644").With(
+		Props: pemProps("The permissions. If unset, `0644`; an old certificate keeps its own.").With(
 			commonName, subject("org", "The organization (O)."), subject("org_unit", "The unit (OU)."),
 			subject("country", "The country's two letters (C)."), subject("state", "The state or province (ST)."),
 			subject("city", "The city (L)."), subject("email", "The subject's mail address."),
-			Prop{Name: "subject_alt_name", Kind: List, Of: String, Check: checkAltNames, Doc: "The names that it is valid for, as `\"DNS:example.com\"`, `\"IP:192.0.2.1\"` or `\"email:a@example.com\"`. If unset, `common_name`, where that is a host name or address."},
-			Prop{Name: "expire", Kind: Int, Default: value.Int(365), Check: Positive, Doc: "How many days a new certificate is valid."},
-			Prop{Name: "renew_before_expiry", Kind: Int, Check: notNegative, Doc: "How many days before its end it is renewed. If unset, a third of `expire`, and at most 30."},
+			Prop{Name: "subject_alt_name", Kind: List, Of: String, Check: checkAltNames, Doc: "The names that it is valid for, as `\"DNS:example.com\"`, `\"IP:192.0.2.1\"` or `\"email:a@example.com\"`. If unset, those of the old certificate, or else `common_name`, where that is a host name or address."},
+			Prop{Name: "expire", Kind: Int, Check: Positive, Doc: "How many days a new certificate is valid. If unset, 365, or as many as the old one if that is more."},
+			Prop{Name: "renew_before_expiry", Kind: Int, Check: notNegative, Doc: "How many days before its end it is renewed. If unset, a third of its days, and at most 30."},
 			Prop{
 				Name: "key_file", Kind: Path, DefaultDoc: "`path`, with `.key` in place of its ending", DefaultFunc: keyBeside,
 				Doc: "The private key. If it is missing it is made, with the certificate's owner and group, and mode `0600`.",
@@ -81,7 +86,7 @@ func certificateType() *Type {
 		),
 		Refused: []Refusal{
 			{"key_pass", noPassphrase}, {"csr_file", selfSigned}, {"ca_cert_file", selfSigned}, {"ca_key_file", selfSigned}, {"ca_key_pass", selfSigned},
-			{"extensions", `The certificate suits TLS servers and clients. Put its names in "subject_alt_name".`},
+			{"extensions", `A new certificate suits TLS servers and clients. Put its names in "subject_alt_name".`},
 		},
 		Validate: validateCertificate,
 		Manages:  managesCertificate,
@@ -102,7 +107,7 @@ func validateCertificate(d *Draft) {
 	if key := d.Props.Get("key_file"); key.IsNull() || key.Equal(d.Props.Get("path")) {
 		d.Fail("key_file", "Add key_file = ...", "%s needs a file of its own for its key.", d.Label)
 	}
-	switch days := d.Props.Get("expire").Int(); {
+	switch days := cmp.Or(d.Props.Get("expire").Int(), CertificateDays); {
 	case days > longest:
 		d.Fail("expire", "It counts days.", `"expire" of %s is more than 100 years.`, d.Label)
 	case d.Props.Get("renew_before_expiry").Int() >= days:

@@ -3,6 +3,7 @@ package resources
 import (
 	"encoding/base64"
 	"encoding/binary"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,8 +72,8 @@ func authorizedKeyType() *Type {
 		Props: Schema{
 			{Name: "user", Kind: String | Int, Required: true, Check: checkNamesOrIDs, Public: true, Doc: "Who the key logs in as."},
 			{Name: "key", Kind: String, Required: true, Check: checkPublicKey, Doc: "The public key, as in its `.pub` file."},
-			{Name: "options", Kind: List, Of: String, Check: checkKeyOptions, Doc: "Limits as sshd spells them, such as `restrict` and `command=\"/usr/bin/backup\"`."},
-			{Name: "comment", Kind: String, Check: checkField, Doc: "What follows the key. If unset, the key's own comment, or else the resource's name."},
+			{Name: "options", Kind: List, Of: String, Check: checkKeyOptions, Doc: "Limits as sshd spells them, such as `restrict` and `command=\"/usr/bin/backup\"`. If unset, a key that is there keeps its own; `[]` lifts them."},
+			{Name: "comment", Kind: String, Check: checkField, Doc: "What follows the key. If unset, the key's own comment, or the one that its line has, or else the resource's name."},
 			{Name: "path", Kind: Path, Doc: "The file, if not `.ssh/authorized_keys` in the user's home. A new one belongs to the user; an old one keeps its owner and mode."},
 		},
 		Manages: managesAuthorizedKey,
@@ -81,16 +82,27 @@ func authorizedKeyType() *Type {
 	}
 }
 
+// DefaultHostKeyType is the key_type of a known host that sets none. For delete it means every type.
+const DefaultHostKeyType = "rsa"
+
+// spellOutKeyType lets delete tell a key_type of "rsa" from the default, which has no origin.
+func spellOutKeyType(d *Draft) {
+	given := d.Props.Get("key_type")
+	if given.Str() == DefaultHostKeyType && given.Origin.File != "" && slices.Contains(d.Actions, "delete") {
+		d.Props.Set("key_type", value.String("ssh-rsa").At(given.Origin))
+	}
+}
+
 func knownHostType() *Type {
 	return &Type{
 		Name:    "ssh_known_hosts_entry",
 		Doc:     "Keeps a host's key in a `known_hosts` file. Other hosts, and the host's keys of other types, stay.",
-		Actions: []Action{{"create", "Adds the key, in place of another of its type."}, {"delete", "Removes the host's keys: all, or with `key` those of its type."}},
+		Actions: []Action{{"create", "Adds the key, in place of another of its type."}, {"delete", "Removes the host's keys: only `key` if that is given, or those of `key_type`, or else all."}},
 		Removes: []string{"delete"},
 		Props: Schema{
 			{Name: "host", Kind: String, FromName: true, Check: spelled("._-:", "Give one host's name or address."), Doc: "The host's name or address."},
 			{Name: "key", Kind: String, Check: checkPublicKey, Doc: "Its public key. If unset, and the file has none of `key_type`, `ssh-keyscan` fetches it once and whoever answers is trusted."},
-			{Name: "key_type", Kind: String, Default: value.String("rsa"), OneOf: choices("rsa", "ecdsa", "ed25519", "ssh-rsa", "ssh-ed25519", "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp521"), Doc: "The type to fetch. A `key` tells its own."},
+			{Name: "key_type", Kind: String, Default: value.String(DefaultHostKeyType), OneOf: choices("rsa", "ecdsa", "ed25519", "ssh-rsa", "ssh-ed25519", "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp521"), Doc: "The type to fetch, or to delete. A `key` tells its own."},
 			{Name: "port", Kind: Int, Default: value.Int(22), Check: between(1, 65535), Doc: "Where its SSH server listens."},
 			switchProp("hash_entries", "Writes a hash in place of the host's name."),
 			{Name: "file_location", Kind: Path, Default: value.String("/etc/ssh/ssh_known_hosts"), Doc: "The file."},
@@ -98,10 +110,11 @@ func knownHostType() *Type {
 			account("group", "The file's group."),
 			{Name: "mode", Kind: Mode, Doc: "The file's permissions. A new file gets `0644`."},
 		},
-		Refused: []Refusal{{"flush", "Each entry is written at its own turn. Remove it."}},
-		Timeout: 30 * time.Second,
-		Manages: managesKnownHost,
-		Example: `ssh_known_hosts_entry("git.example.com", key = "` + exampleKey + `")`,
+		Refused:  []Refusal{{"flush", "Each entry is written at its own turn. Remove it."}},
+		Timeout:  30 * time.Second,
+		Validate: spellOutKeyType,
+		Manages:  managesKnownHost,
+		Example:  `ssh_known_hosts_entry("git.example.com", key = "` + exampleKey + `")`,
 	}
 }
 

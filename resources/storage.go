@@ -16,8 +16,8 @@ func checkDevice(v value.Value) error {
 }
 
 // fstabNumber is one of the last two columns, for which Chef takes False as 0.
-func fstabNumber(name string, standard int64, doc string) Prop {
-	return Prop{Name: name, Kind: Int, Default: value.Int(standard), Check: notNegative, Doc: doc, Coerce: func(v value.Value) (value.Value, error) {
+func fstabNumber(name, doc string) Prop {
+	return Prop{Name: name, Kind: Int, Check: notNegative, Doc: doc, Coerce: func(v value.Value) (value.Value, error) {
 		if v.Equal(value.Bool(false)) {
 			return value.Int(0), nil
 		}
@@ -36,7 +36,7 @@ func mountType() *Type {
 			{"unmount", "Is `umount`."},
 			{"remount", "Applies `options` again, if it is mounted."},
 			{"enable", "Has it mounted at boot."},
-			{"disable", "Takes it out of `/etc/fstab`."},
+			{"disable", "Takes it out of `/etc/fstab`. With `device`, another device's line stays."},
 		},
 		Removes: []string{"umount", "unmount", "disable"},
 		Removal: []string{"umount", "disable"},
@@ -45,10 +45,11 @@ func mountType() *Type {
 			{Name: "mount_point", Kind: Path, FromName: true, Check: checkField, Doc: "Where it is mounted. The folder must be there."},
 			{Name: "device", Kind: String, RequiredFor: []string{"mount", "enable"}, Check: checkDevice, Doc: "What is mounted: a device, an image, a share, or for `bind` a folder."},
 			{Name: "device_type", Kind: String, Default: value.String("device"), OneOf: choices("device", "label", "uuid"), Doc: "How `device` names it."},
-			{Name: "fstype", Kind: String, Default: value.String("auto"), Check: spelled("._-,", `Write it like "ext4".`), Doc: "The type of file system."},
-			{Name: "options", Kind: List, Of: String, Default: value.Strings("defaults"), Coerce: fromCommas, Check: checkField, Doc: "The options, as a list or with commas. To apply a change to those that `mount` does not compare, have the resource notify its own `remount`."},
-			fstabNumber("dump", 0, "The fifth column of `/etc/fstab`."),
-			fstabNumber("pass", 2, "The order in which it is checked at boot, and 0 for never. Write it `pass_`."),
+			{Name: "fstype", Kind: String, Check: spelled("._-,", `Write it like "ext4".`), Doc: "The type of file system. If unset, what `/etc/fstab` has, or else `auto`."},
+			{Name: "options", Kind: List, Of: String, Coerce: fromCommas, Check: checkField, Doc: "The options, as a list or with commas. If unset, what `/etc/fstab` has, or else `defaults`. To apply a change to those that `mount` does not compare, have the resource notify its own `remount`."},
+			fstabNumber("dump", "The fifth column of `/etc/fstab`. If unset, it stays, or in a new line is 0."),
+			fstabNumber("pass", "The order in which it is checked at boot, and 0 for never. Write it `pass_`. "+
+				"If unset, it stays, or in a new line is 2 for a device, 1 for `/`, and 0 for anything else."),
 		},
 		Refused: []Refusal{
 			{"supports", `"remount" never unmounts. For that, use the actions "umount" and "mount".`},
@@ -75,7 +76,7 @@ func swapFileType() *Type {
 		Props: Schema{
 			{Name: "path", Kind: Path, FromName: true, Check: checkField, Doc: "The file. On Btrfs, its folder needs `chattr +C`."},
 			{Name: "size", Kind: Int, RequiredFor: []string{"create"}, Check: between(1, 1<<24), Doc: "Its size in MiB."},
-			{Name: "persist", Kind: Bool, Doc: "`True` has it turned on at boot, and `False` takes it out of `/etc/fstab`."},
+			{Name: "persist", Kind: Bool, Doc: "`True` has it turned on at boot, with any options that its line has, and `False` takes it out of `/etc/fstab`."},
 			{Name: "swappiness", Kind: Int, Check: between(0, 200), Doc: "Sets `vm.swappiness`, as `sysctl` does. `remove` leaves that alone."},
 		},
 		Timeout: 10 * time.Minute,

@@ -55,15 +55,15 @@ func hostsEntryType() *Type {
 		Name: "hosts_entry",
 		Doc:  "Gives a name an address in `/etc/hosts`. A name may have one entry for IPv4 and one for IPv6.",
 		Actions: []Action{
-			{"create", "Writes its line, and takes the name off any other line of that address family."},
-			{"delete", "Removes its line, and takes the name off others: in both families, or in that of `ip_address`."},
+			{"create", "Gives the name its address, and takes it off any other line of that address family. Other names keep their address."},
+			{"delete", "Takes the name and `aliases` off its lines: all, or those of `ip_address`. Other names stay."},
 		},
 		Removes: []string{"delete"},
 		Props: Schema{
 			{Name: "hostname", Kind: String, FromName: true, Check: checkHostNames, Doc: "The name."},
 			{Name: "ip_address", Kind: String, RequiredFor: []string{"create"}, Check: checkAddress, Doc: "Its address."},
-			{Name: "aliases", Kind: List, Of: String, Check: checkHostNames, Doc: "The other names on its line."},
-			{Name: "comment", Kind: String, Check: checkField, Doc: "A comment for the end of its line."},
+			{Name: "aliases", Kind: List, Of: String, Check: checkHostNames, Doc: "All the other names on its line. If unset, those that are there stay at their address."},
+			{Name: "comment", Kind: String, Check: checkField, Doc: "A comment for the end of its line. If unset, the one that is there stays."},
 			{Name: "path", Kind: Path, Default: value.String("/etc/hosts"), Doc: "The file."},
 		},
 		Manages: managesHostsEntry,
@@ -178,6 +178,8 @@ func managesHostsEntry(r Declared) []claim.Claim {
 	switch address := r.part("ip_address"); {
 	case strings.Contains(address, claim.Any):
 		families = []string{claim.Any}
+	case address != "" && !r.takes("create"): // a removal leaves the name's other addresses
+		families = []string{address}
 	case strings.Contains(address, ":"):
 		families = families[1:]
 	case address != "":

@@ -4,8 +4,11 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/asn1"
 	"encoding/pem"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -71,6 +74,70 @@ func TestCertificateIsRenewed(t *testing.T) {
 	k.lists("", "site.key")
 }
 
+func TestRenewalKeepsWhatIsUnset(t *testing.T) {
+	const day = 24 * time.Hour
+	const recipe = `openssl_ec_private_key("@OUT@/site.key")
+openssl_x509_certificate("@OUT@/site.crt", common_name = "root", %s)`
+	k := newKitchen(t)
+	k.cook(`openssl_ec_private_key("@OUT@/site.key", key_curve = "secp384r1")
+openssl_x509_certificate("@OUT@/site.crt", common_name = "root")`)
+	k.converges()
+	pair := k.keyPair()
+	custom := pkix.Extension{Id: asn1.ObjectIdentifier{1, 2, 3, 4}, Value: []byte{5, 0}}
+	sign := func(c, parent *x509.Certificate) *x509.Certificate {
+		der, err := x509.CreateCertificate(rand.Reader, c, parent, pair.Leaf.PublicKey, pair.PrivateKey)
+		must(t, err)
+		c, err = x509.ParseCertificate(der)
+		must(t, err)
+		return c
+	}
+	authority := func(left time.Duration) *x509.Certificate {
+		c := &x509.Certificate{
+			Subject:   pkix.Name{CommonName: "root", Organization: []string{"Shop"}, SerialNumber: "7"},
+			NotBefore: time.Now().Add(left - 3000*day), NotAfter: time.Now().Add(left),
+			IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign, SubjectKeyId: []byte{1},
+			PermittedDNSDomains: []string{"shop.test"}, ExtraExtensions: []pkix.Extension{custom},
+		}
+		c = sign(c, c)
+		k.put("site.crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: c.Raw})))
+		return c
+	}
+	authority(100 * day)
+	k.cook(recipe, "")
+	k.settled()
+
+	old := authority(day)
+	leaf := sign(&x509.Certificate{Subject: pkix.Name{CommonName: "a"}, DNSNames: []string{"a.shop.test"}, NotAfter: time.Now().Add(4000 * day)}, old)
+	k.converges()
+	roots := x509.NewCertPool()
+	roots.AddCert(k.keyPair().Leaf)
+	_, err := leaf.Verify(x509.VerifyOptions{Roots: roots, CurrentTime: time.Now().Add(2999 * day)})
+	must(t, err)
+
+	k.cook(recipe, `city = "Oslo"`)
+	k.converges()
+	got := k.keyPair().Leaf
+	same := func(a, b pkix.Extension) bool { return a.Id.Equal(b.Id) && string(a.Value) == string(b.Value) }
+	if got.Subject.String() != "SERIALNUMBER=7,CN=root,O=Shop,L=Oslo" || !slices.EqualFunc(got.Extensions, old.Extensions, same) {
+		t.Errorf("the subject is %s, with the extensions\n%v, want\n%v", got.Subject, got.Extensions, old.Extensions)
+	}
+
+	k.cook(recipe, `key_file = "@OUT@/other.key"`)
+	k.fails("it is an authority's certificate, and its key is not at")
+	k.lists("", "site.crt", "site.key")
+}
+
+func TestANewCommonNameReplacesTheOldAmongTheOtherNames(t *testing.T) {
+	k := newKitchen(t)
+	k.cook(`openssl_x509_certificate("@OUT@/site.crt", common_name = "a.test", key_type = "ec", subject_alt_name = ["DNS:a.test", "DNS:www.test"])`)
+	k.converges()
+	k.cook(`openssl_x509_certificate("@OUT@/site.crt", common_name = "b.test")`)
+	k.converges()
+	if got := k.keyPair().Leaf.DNSNames; !slices.Equal(got, []string{"b.test", "www.test"}) {
+		t.Errorf("it is valid for %q", got)
+	}
+}
+
 func TestPrivateKeys(t *testing.T) {
 	k := newKitchen(t)
 	k.cook(`openssl_rsa_private_key("@OUT@/site.key")
@@ -82,6 +149,9 @@ openssl_x509_certificate("@OUT@/site.crt", common_name = "shop.test")`)
 	k.converges()
 	k.hasMode("site.key", 0o600)
 	k.holds("site.key", key)
+	must(t, os.Chmod(k.out("site.key"), 0o640))
+	must(t, os.Chmod(k.out("site.crt"), 0o640))
+	k.settled()
 
 	k.cook(`openssl_ec_private_key("@OUT@/site.key")`)
 	k.fails("it is an RSA key of 2048 bits, not an EC key on P-256; set force = True")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/etc"
 	"simmer/providers/host"
@@ -44,13 +45,11 @@ func authorize(ctx context.Context, t *providers.Turn) error {
 	if err != nil {
 		return err
 	}
-	line := ""
-	if present {
-		comment := cmp.Or(t.Props.Get("comment").Str(), key.Comment, strings.Join(strings.Fields(t.Name), " "))
-		line = strings.TrimSpace(strings.Join([]string{strings.Join(t.Props.Get("options").Strings(), ","), key.Type, key.Data, comment}, " "))
-	}
 	text := etc.Rewrite(old, func(lines []string) []string {
-		return etc.Keep(lines, func(line string) bool { return authorizes(line, key) }, line)
+		if !present {
+			return etc.Keep(lines, func(line string) bool { return authorizes(line, key) }, "")
+		}
+		return withKey(lines, key, t.Props, strings.Join(strings.Fields(t.Name), " "))
 	})
 	if text == old && !present {
 		return nil
@@ -90,16 +89,66 @@ func secureFolder(t *providers.Turn, u host.User, file string) error {
 	return nil
 }
 
-// authorizes reports whether a line of authorized_keys is for key. A key that is
-// only quoted, in an option or a comment, does not count.
+// A keyLine is what a line of authorized_keys has around its key.
+type keyLine struct{ options, comment string }
+
+func (l keyLine) text(key resources.PublicKey) string {
+	return strings.TrimSpace(strings.Join([]string{l.options, key.Type, key.Data, l.comment}, " "))
+}
+
+// withKey returns lines with one for key. If props sets options, that is the key's only
+// line. Otherwise each line that the key has keeps its own. name is a new line's comment.
+func withKey(lines []string, key resources.PublicKey, props *value.Map, name string) (kept []string) {
+	options, comment := props.Get("options"), props.Get("comment")
+	declared := func(l keyLine) keyLine {
+		if !options.IsNull() {
+			l.options = strings.Join(options.Strings(), ",")
+		}
+		if !comment.IsNull() || key.Comment != "" {
+			l.comment = strings.TrimSpace(cmp.Or(comment.Str(), key.Comment))
+		}
+		return l
+	}
+	found := false
+	for _, line := range lines {
+		have, isOurs := readKeyLine(line, key)
+		if isOurs && found && !options.IsNull() {
+			continue
+		}
+		if isOurs && declared(have) != have {
+			line = declared(have).text(key)
+		}
+		kept, found = append(kept, line), found || isOurs
+	}
+	if !found {
+		kept = append(kept, declared(keyLine{comment: name}).text(key))
+	}
+	return kept
+}
+
 func authorizes(line string, key resources.PublicKey) bool {
-	starts := func(text string) bool {
-		words := strings.Fields(text)
-		return len(words) >= 2 && words[0] == key.Type && words[1] == key.Data
+	_, isOurs := readKeyLine(line, key)
+	return isOurs
+}
+
+// readKeyLine parses a line of authorized_keys, if it is for key. A key that is
+// only quoted, in an option or a comment, does not count.
+func readKeyLine(line string, key resources.PublicKey) (keyLine, bool) {
+	line = strings.TrimSpace(line)
+	if strings.HasPrefix(line, "#") {
+		return keyLine{}, false
 	}
-	if line = strings.TrimSpace(line); starts(line) || strings.HasPrefix(line, "#") {
-		return line[0] != '#'
+	for _, start := range []int{0, optionsEnd(line)} {
+		if words := strings.Fields(line[start:]); len(words) >= 2 && words[0] == key.Type && words[1] == key.Data {
+			_, comment, _ := strings.Cut(line[start:], key.Data)
+			return keyLine{options: line[:start], comment: strings.TrimSpace(comment)}, true
+		}
 	}
+	return keyLine{}, false
+}
+
+// optionsEnd returns the index of the first blank outside quotes, or the line's length.
+func optionsEnd(line string) int {
 	for i, quoted := 0, false; i < len(line); i++ {
 		switch {
 		case strings.HasPrefix(line[i:], `\"`):
@@ -107,8 +156,8 @@ func authorizes(line string, key resources.PublicKey) bool {
 		case line[i] == '"':
 			quoted = !quoted
 		case !quoted && (line[i] == ' ' || line[i] == '\t'):
-			return starts(line[i:])
+			return i
 		}
 	}
-	return false
+	return len(line)
 }

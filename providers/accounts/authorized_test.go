@@ -1,8 +1,10 @@
 package accounts
 
 import (
+	"strings"
 	"testing"
 
+	"simmer/internal/value"
 	"simmer/resources"
 )
 
@@ -19,6 +21,26 @@ func TestAuthorizesSeesOnlyTheLinesOwnKey(t *testing.T) {
 	} {
 		if got := authorizes(line, resources.PublicKey{Type: "ssh-rsa", Data: "AAAA"}); got != want {
 			t.Errorf("authorizes(%q) = %v, want %v", line, got, want)
+		}
+	}
+}
+
+func TestAKeyKeepsWhatIsUnset(t *testing.T) {
+	const office, lab = `from="a b"  ssh-rsa AAAA office`, "restrict ssh-rsa AAAA lab"
+	for _, x := range []struct{ lines, props, want string }{
+		{office + "|" + lab, `{}`, office + "|" + lab},
+		{office, `{"comment": "new"}`, `from="a b" ssh-rsa AAAA new`},
+		{office + "|" + lab, `{"options": ["no-pty"]}`, "no-pty ssh-rsa AAAA office"},
+		{lab, `{"options": []}`, "ssh-rsa AAAA lab"},
+		{"ssh-rsa BBBB", `{}`, "ssh-rsa BBBB|ssh-rsa AAAA name"},
+	} {
+		props, err := value.ParseJSON("props", []byte(x.props))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := withKey(strings.Split(x.lines, "|"), resources.PublicKey{Type: "ssh-rsa", Data: "AAAA"}, props.Map(), "name")
+		if strings.Join(got, "|") != x.want {
+			t.Errorf("%q with %s became %q, want %q", x.lines, x.props, got, x.want)
 		}
 	}
 }

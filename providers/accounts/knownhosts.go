@@ -44,15 +44,39 @@ func (h knownHost) on(line, typ string) []string {
 	return words
 }
 
-// edit leaves h with just key among those of its type, or with none if it has no data.
-func (h knownHost) edit(lines []string, key resources.PublicKey, hash bool) (kept []string) {
-	settled := key.Data == ""
+// offLine returns a line without h among its names, or nothing if it has no other.
+func (h knownHost) offLine(line string, words []string) []string {
+	others := slices.DeleteFunc(strings.Split(words[0], ","), h.is)
+	if len(others) == 0 {
+		return nil
+	}
+	return []string{strings.Replace(line, words[0], strings.Join(others, ","), 1)}
+}
+
+// forget takes key from h. A key with no data stands for all of its type, and one
+// with no type either for all.
+func (h knownHost) forget(lines []string, key resources.PublicKey) (kept []string) {
 	for _, line := range lines {
-		words := h.on(line, key.Type)
-		if words == nil || !settled && words[2] == key.Data && (!hash || words[0][0] == '|') {
-			kept, settled = append(kept, line), settled || words != nil
-		} else if others := slices.DeleteFunc(strings.Split(words[0], ","), h.is); len(others) > 0 {
-			kept = append(kept, strings.Replace(line, words[0], strings.Join(others, ","), 1))
+		if words := h.on(line, key.Type); words != nil && (key.Data == "" || words[2] == key.Data) {
+			kept = append(kept, h.offLine(line, words)...)
+		} else {
+			kept = append(kept, line)
+		}
+	}
+	return kept
+}
+
+// learn leaves h with just key among those of its type.
+func (h knownHost) learn(lines []string, key resources.PublicKey, hash bool) (kept []string) {
+	settled := false
+	for _, line := range lines {
+		switch words := h.on(line, key.Type); {
+		case words == nil:
+			kept = append(kept, line)
+		case !settled && words[2] == key.Data && (!hash || words[0][0] == '|'):
+			kept, settled = append(kept, line), true
+		default:
+			kept = append(kept, h.offLine(line, words)...)
 		}
 	}
 	if settled {
@@ -78,29 +102,36 @@ func knowHost(ctx context.Context, t *providers.Turn) error {
 	if given := t.Props.Get("key"); !given.IsNull() {
 		key, err = resources.ParsePublicKey(given.Str())
 	} else if t.Action == "create" {
-		key, err = learnKey(ctx, t, h, old)
+		key, err = findKey(ctx, t, h, old)
+	} else if t.Props.Get("key_type").Str() != resources.DefaultHostKeyType {
+		key.Type = keyType(t)
 	}
 	if err != nil {
 		return err
 	}
 	if t.Action == "delete" {
-		return etc.Edit(t, path, func(lines []string) []string { return h.edit(lines, resources.PublicKey{Type: key.Type}, false) })
+		return etc.Edit(t, path, func(lines []string) []string { return h.forget(lines, key) })
 	}
 	meta, err := files.WantedMeta(ctx, t, "owner", "group", "mode")
 	if err != nil {
 		return err
 	}
-	text := etc.Rewrite(old, func(lines []string) []string { return h.edit(lines, key, t.Props.Get("hash_entries").Bool()) })
+	text := etc.Rewrite(old, func(lines []string) []string { return h.learn(lines, key, t.Props.Get("hash_entries").Bool()) })
 	return etc.Put(t, path, text, meta)
 }
 
-// learnKey returns the key that the file has for h, or else the one that h offers.
-func learnKey(ctx context.Context, t *providers.Turn, h knownHost, file string) (resources.PublicKey, error) {
-	asked := t.Props.Get("key_type").Str()
-	typ := asked
+// keyType returns how a key of the resource's key_type starts.
+func keyType(t *providers.Turn) string {
+	typ := t.Props.Get("key_type").Str()
 	if typ == "rsa" || typ == "ed25519" {
-		typ = "ssh-" + typ
+		return "ssh-" + typ
 	}
+	return typ
+}
+
+// findKey returns the key that the file has for h, or else the one that h offers.
+func findKey(ctx context.Context, t *providers.Turn, h knownHost, file string) (resources.PublicKey, error) {
+	asked, typ := t.Props.Get("key_type").Str(), keyType(t)
 	find := func(text string) []string {
 		for line := range strings.Lines(text) {
 			if words := h.on(line, typ); words != nil {

@@ -4,15 +4,12 @@ import (
 	"context"
 	"crypto"
 	"crypto/rand"
-	"crypto/rsa"
 	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/asn1"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"net"
 	"slices"
 	"strings"
 	"time"
@@ -26,59 +23,85 @@ import (
 const day = 24 * time.Hour
 
 func createCertificate(ctx context.Context, t *providers.Turn) error {
-	return files.Create(ctx, t, func(path string, have host.Info) (*host.Content, error) {
-		var old *x509.Certificate
-		var err error
+	mode := func(have host.Info) string {
 		if have.Kind == host.Regular {
-			if old, err = readCertificate(t, path); err != nil {
-				return nil, err
-			}
+			return ""
 		}
-		now := time.Now()
+		return "0644"
+	}
+	return create(ctx, t, mode, func(path string, have host.Info) (*host.Content, error) {
+		if have.Kind != host.Regular {
+			return issue(ctx, t, path, nil)
+		}
+		old, rest, err := readCertificate(t, path)
+		if err != nil {
+			return nil, err
+		}
 		if old != nil && string(old.RawIssuer) != string(old.RawSubject) {
-			if now.After(old.NotAfter) {
+			if time.Now().After(old.NotAfter) {
 				t.Log(slog.LevelWarn, path+" has expired. An authority signed it, so simmer does not renew it.")
 			}
 			return nil, nil
 		}
-		key, err := signingKey(ctx, t)
-		if err != nil {
-			return nil, err
+		content, err := issue(ctx, t, path, old)
+		if content != nil {
+			content.Text += rest
 		}
-		want := template(t.Props, key, now)
-		der, err := x509.CreateCertificate(rand.Reader, want, want, key.Public(), key)
-		if err == nil {
-			want, err = x509.ParseCertificate(der) // so that both sides are compared as they are read
-		}
-		if err != nil {
-			return nil, fmt.Errorf("cannot sign %s: %w", path, err)
-		}
-		if old != nil {
-			reason := outdated(old, want, now, margin(t.Props))
-			if reason == "" {
-				return nil, nil
-			}
-			t.Log(slog.LevelInfo, path+" needs renewing: "+reason+".")
-		}
-		return new(encode("CERTIFICATE", der)), nil
+		return content, err
 	})
 }
 
-// readCertificate returns nil if the file holds none that can be read.
-func readCertificate(t *providers.Turn, path string) (*x509.Certificate, error) {
-	data, err := t.Host.ReadFile(path)
+// issue returns a new certificate, or nil if old is still as it should be.
+func issue(ctx context.Context, t *providers.Turn, path string, old *x509.Certificate) (*host.Content, error) {
+	key, err := signingKey(ctx, t)
 	if err != nil {
 		return nil, err
 	}
+	if old != nil && old.IsCA && !isFor(old, key) {
+		return nil, fmt.Errorf("cannot manage %s: it is an authority's certificate, and its key is not at %s; "+
+			"with another key, nothing that it has signed would be trusted; set key_file, or delete the certificate first",
+			path, t.Props.Get("key_file").Str())
+	}
+	now := time.Now()
+	want, err := template(t.Props, old, key, now)
+	if err != nil {
+		return nil, fmt.Errorf("cannot sign %s: %w", path, err)
+	}
+	if old != nil {
+		reason := outdated(old, want, key, now, margin(t.Props, want.NotAfter.Sub(now)))
+		if reason == "" {
+			return nil, nil
+		}
+		t.Log(slog.LevelInfo, path+" needs renewing: "+reason+".")
+	}
+	der, err := x509.CreateCertificate(rand.Reader, want, want, key.Public(), key)
+	if err != nil {
+		return nil, fmt.Errorf("cannot sign %s: %w", path, err)
+	}
+	return new(encode("CERTIFICATE", der)), nil
+}
+
+// readCertificate returns the file's first certificate, or nil if that cannot be
+// read, and its other PEM blocks.
+func readCertificate(t *providers.Turn, path string) (first *x509.Certificate, others string, err error) {
+	data, err := t.Host.ReadFile(path)
+	if err != nil {
+		return nil, "", err
+	}
 	if findBlock(data, "PRIVATE KEY") != nil {
-		return nil, fmt.Errorf("cannot manage %s as a certificate: it holds a private key, which renewing would lose; keep that in key_file", path)
+		return nil, "", fmt.Errorf("cannot manage %s as a certificate: it holds a private key, which renewing would lose; "+
+			"keep that in key_file", path)
 	}
-	block := findBlock(data, "CERTIFICATE")
-	if block == nil {
-		return nil, nil
+	found := false
+	for _, block := range blocks(data) {
+		if found || !strings.HasSuffix(block.Type, "CERTIFICATE") {
+			others += string(pem.EncodeToMemory(block))
+			continue
+		}
+		found = true
+		first, _ = x509.ParseCertificate(block.Bytes) // a damaged one is drift
 	}
-	certificate, _ := x509.ParseCertificate(block.Bytes) // a damaged one is drift
-	return certificate, nil
+	return first, others, nil
 }
 
 // signingKey reads key_file, or proposes to make it.
@@ -109,61 +132,24 @@ func signingKey(ctx context.Context, t *providers.Turn) (crypto.Signer, error) {
 	return key, err
 }
 
-func template(props *value.Map, key crypto.Signer, now time.Time) *x509.Certificate {
-	name := props.Get("common_name").Str()
-	c := &x509.Certificate{
-		Subject: pkix.Name{
-			CommonName: name, Organization: props.Get("org").Strings(), OrganizationalUnit: props.Get("org_unit").Strings(),
-			Country: props.Get("country").Strings(), Province: props.Get("state").Strings(), Locality: props.Get("city").Strings(),
-		},
-		NotBefore:             now.Add(-time.Hour), // for clients whose clocks lag
-		NotAfter:              now.Add(time.Duration(props.Get("expire").Int()) * day),
-		KeyUsage:              x509.KeyUsageDigitalSignature,
-		ExtKeyUsage:           []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
-		BasicConstraintsValid: true,
-	}
-	if _, ok := key.(*rsa.PrivateKey); ok {
-		c.KeyUsage |= x509.KeyUsageKeyEncipherment
-	}
-	if email := props.Get("email").Str(); email != "" {
-		c.Subject.ExtraNames = []pkix.AttributeTypeAndValue{{
-			Type: asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 9, 1}, Value: asn1.RawValue{Tag: asn1.TagIA5String, Bytes: []byte(email)},
-		}}
-	}
-	names := props.Get("subject_alt_name").Strings()
-	if props.Get("subject_alt_name").IsNull() { // clients no longer read the common name
-		if net.ParseIP(name) != nil {
-			names = []string{"IP:" + name}
-		} else if strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789.-_*") == "" {
-			names = []string{"DNS:" + name}
-		}
-	}
-	for _, alt := range names {
-		switch kind, name, _ := strings.Cut(alt, ":"); kind {
-		case "IP":
-			c.IPAddresses = append(c.IPAddresses, net.ParseIP(name))
-		case "email":
-			c.EmailAddresses = append(c.EmailAddresses, name)
-		default:
-			c.DNSNames = append(c.DNSNames, name)
-		}
-	}
-	return c
-}
-
-func margin(props *value.Map) time.Duration {
+func margin(props *value.Map, lifetime time.Duration) time.Duration {
 	if days := props.Get("renew_before_expiry"); !days.IsNull() {
 		return time.Duration(days.Int()) * day
 	}
-	return min(30*day, time.Duration(props.Get("expire").Int())*day/3)
+	return min(30*day, lifetime/3)
+}
+
+func isFor(c *x509.Certificate, key crypto.Signer) bool {
+	public, ok := key.Public().(interface{ Equal(crypto.PublicKey) bool })
+	return ok && public.Equal(c.PublicKey)
 }
 
 // outdated says why have must give way to want, or returns "".
-func outdated(have, want *x509.Certificate, now time.Time, margin time.Duration) string {
+func outdated(have, want *x509.Certificate, key crypto.Signer, now time.Time, margin time.Duration) string {
 	switch {
-	case string(have.RawSubjectPublicKeyInfo) != string(want.RawSubjectPublicKeyInfo):
+	case !isFor(have, key):
 		return "it is for another key"
-	case !slices.Equal(names(have), names(want)):
+	case string(have.RawSubject) != string(want.RawSubject) || !slices.Equal(altNames(have), altNames(want)):
 		return "its names have changed"
 	case now.Before(have.NotBefore):
 		return "it is not valid yet"
@@ -171,17 +157,4 @@ func outdated(have, want *x509.Certificate, now time.Time, margin time.Duration)
 		return "it is valid only until " + have.NotAfter.UTC().Format(time.DateOnly)
 	}
 	return ""
-}
-
-// names lists all that a certificate says of its subject, in an order of its own.
-func names(c *x509.Certificate) []string {
-	all := slices.Concat(c.DNSNames, c.EmailAddresses)
-	for _, address := range c.IPAddresses {
-		all = append(all, address.String())
-	}
-	for _, part := range c.Subject.Names {
-		all = append(all, fmt.Sprintf("%v=%v", part.Type, part.Value))
-	}
-	slices.Sort(all)
-	return all
 }

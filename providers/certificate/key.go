@@ -3,6 +3,7 @@
 package certificate
 
 import (
+	"cmp"
 	"context"
 	"crypto"
 	"crypto/ecdsa"
@@ -38,9 +39,32 @@ func Providers() []*providers.Provider {
 	}}
 }
 
+// create is files.Create for a type whose unset mode depends on what is there. mode
+// returns "" to leave that alone.
+func create(ctx context.Context, t *providers.Turn, mode func(have host.Info) string, source files.Source) error {
+	_, have, err := files.Locate(t)
+	if err != nil {
+		return err
+	}
+	if declared := t.Props; declared.Get("mode").IsNull() && mode(have) != "" {
+		defer func() { t.Props = declared }()
+		t.Props = declared.Clone()
+		t.Props.Set("mode", value.String(mode(have)))
+	}
+	return files.Create(ctx, t, source)
+}
+
+// keyMode leaves an old key to its group, as a service may need, but never open to everyone.
+func keyMode(have host.Info) string {
+	if have.Kind == host.Regular && have.Mode&0o007 == 0 {
+		return ""
+	}
+	return "0600"
+}
+
 func createKey(kind string) providers.Action {
 	return func(ctx context.Context, t *providers.Turn) error {
-		return files.Create(ctx, t, func(path string, have host.Info) (*host.Content, error) {
+		return create(ctx, t, keyMode, func(path string, have host.Info) (*host.Content, error) {
 			// An empty file holds no key to lose.
 			if have.Kind == host.Regular && have.Size > 0 {
 				data, err := t.Host.ReadFile(path)
@@ -48,7 +72,7 @@ func createKey(kind string) providers.Action {
 					return nil, err
 				}
 				key, err := parseKey(data)
-				if err == nil && describe(key) != wanted(kind, t.Props) {
+				if err == nil && !fits(key, kind, t.Props) {
 					err = fmt.Errorf("it is %s, not %s", describe(key), wanted(kind, t.Props))
 				}
 				if err == nil {
@@ -63,6 +87,23 @@ func createKey(kind string) providers.Action {
 		})
 	}
 }
+
+// fits reports whether key is of the kind, and of the length or curve if one is set.
+func fits(key crypto.Signer, kind string, props *value.Map) bool {
+	switch key := key.(type) {
+	case *rsa.PrivateKey:
+		if kind == "rsa" && props.Get("key_length").IsNull() {
+			return key.N.BitLen() >= length(props)
+		}
+	case *ecdsa.PrivateKey:
+		if kind == "ec" && props.Get("key_curve").IsNull() {
+			return true
+		}
+	}
+	return describe(key) == wanted(kind, props)
+}
+
+func length(props *value.Map) int { return cmp.Or(int(props.Get("key_length").Int()), 2048) }
 
 func curve(props *value.Map) elliptic.Curve {
 	switch props.Get("key_curve").Str() {
@@ -81,7 +122,7 @@ const (
 
 func wanted(kind string, props *value.Map) string {
 	if kind == "rsa" {
-		return fmt.Sprintf(rsaKey, props.Get("key_length").Int())
+		return fmt.Sprintf(rsaKey, length(props))
 	}
 	return fmt.Sprintf(ecKey, curve(props).Params().Name)
 }
@@ -98,7 +139,7 @@ func describe(key crypto.Signer) string {
 
 func newKey(kind string, props *value.Map) (key crypto.Signer, content host.Content, err error) {
 	if kind == "rsa" {
-		key, err = rsa.GenerateKey(rand.Reader, int(props.Get("key_length").Int()))
+		key, err = rsa.GenerateKey(rand.Reader, length(props))
 	} else {
 		key, err = ecdsa.GenerateKey(curve(props), rand.Reader)
 	}
@@ -115,15 +156,22 @@ func encode(label string, der []byte) host.Content {
 	return host.Content{Text: string(pem.EncodeToMemory(&pem.Block{Type: label, Bytes: der})), Secret: true}
 }
 
+func blocks(data []byte) (all []*pem.Block) {
+	block, rest := pem.Decode([]byte(strings.TrimPrefix(string(data), "\uFEFF")))
+	for ; block != nil; block, rest = pem.Decode(rest) {
+		all = append(all, block)
+	}
+	return all
+}
+
 // findBlock returns the first PEM block whose label ends as given, or nil.
 func findBlock(data []byte, label string) *pem.Block {
-	data = []byte(strings.TrimPrefix(string(data), "\uFEFF"))
-	for {
-		var block *pem.Block
-		if block, data = pem.Decode(data); block == nil || strings.HasSuffix(block.Type, label) {
+	for _, block := range blocks(data) {
+		if strings.HasSuffix(block.Type, label) {
 			return block
 		}
 	}
+	return nil
 }
 
 func parseKey(data []byte) (crypto.Signer, error) {

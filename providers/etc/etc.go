@@ -40,7 +40,8 @@ func Read(t *providers.Turn, path string) (string, error) {
 	return string(data), err
 }
 
-// Own proposes that a file hold just text, with mode 0644. Empty text removes it.
+// Own proposes that a file hold just text, or with empty text that it be removed.
+// A new file gets mode 0644, and so does one that others can write to.
 func Own(t *providers.Turn, path, text string) error {
 	have, err := t.Host.Stat(path)
 	switch {
@@ -52,7 +53,11 @@ func Own(t *providers.Turn, path, text string) error {
 		t.Propose(providers.Change{Summary: "delete " + path, Op: host.Remove{Path: path, Backups: host.DefaultBackups}})
 		return nil
 	}
-	return Put(t, path, text, host.Meta{Mode: new(uint32(0o644))})
+	var meta host.Meta
+	if have.Kind == host.Regular && have.Mode&0o022 != 0 {
+		meta.Mode = new(uint32(0o644))
+	}
+	return Put(t, path, text, meta)
 }
 
 // Put proposes that the file which path leads to hold text, with meta. A new file's

@@ -1,7 +1,8 @@
 package system
 
 import (
-	"errors"
+	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strconv"
@@ -9,10 +10,24 @@ import (
 
 	"simmer/providers"
 	"simmer/providers/etc"
+	"simmer/providers/host"
 )
 
-// The columns of /etc/fstab that identify a line.
-const colDevice, colPoint, colType = 0, 1, 2
+const fstabPath = "/etc/fstab"
+
+// The columns of /etc/fstab.
+const (
+	colDevice = iota
+	colPoint
+	colType
+	colOptions
+	colDump
+	colPass
+	colCount
+)
+
+// An fstabEntry holds the columns of a line. An empty one is unset.
+type fstabEntry [colCount]string
 
 // columns splits a line of /etc/fstab or of one of the kernel's tables, all of which
 // write a space as \040. A comment has none.
@@ -37,37 +52,160 @@ func columns(line string) []string {
 	return fields
 }
 
-// withEntry leaves want as the one line whose column holds the path key, or none if
-// want is nil. A line that says the same keeps its own spacing.
-func withEntry(lines []string, column int, key string, want []string) []string {
-	is := func(line string) bool {
-		have := columns(line)
-		return len(have) > colType && path.Clean(have[column]) == key
+// parseFstabLine returns a line's columns, up to any comment. A line that is no entry has none.
+func parseFstabLine(line string) (e fstabEntry) {
+	fields := columns(line)
+	if len(fields) <= colType {
+		return e
 	}
-	escape := strings.NewReplacer(`\`, `\134`, " ", `\040`, "\t", `\011`)
-	text := ""
-	for _, field := range want {
-		text = strings.TrimPrefix(text+" "+escape.Replace(field), " ")
-	}
-	for _, line := range lines {
-		if want != nil && is(line) && slices.Equal(append(columns(line), "0", "0", "0")[:len(want)], want) {
-			text = line
+	for i, field := range fields[:min(len(fields), colCount)] {
+		if i > colType && field[0] == '#' {
+			break
 		}
+		e[i] = field
 	}
-	return etc.Keep(lines, is, text)
+	return e
 }
 
-// editFstab proposes withEntry, and has systemd make its units from the file again.
-func editFstab(t *providers.Turn, column int, key string, want []string) error {
-	before := t.Count()
-	err := etc.Edit(t, "/etc/fstab", func(lines []string) []string { return withEntry(lines, column, key, want) })
-	if err != nil || t.Count() == before {
+// or returns e with the columns that it leaves unset taken from other.
+func (e fstabEntry) or(other fstabEntry) fstabEntry {
+	for i := range e {
+		e[i] = cmp.Or(e[i], other[i])
+	}
+	return e
+}
+
+func (e fstabEntry) hasOption(names ...string) bool {
+	return slices.ContainsFunc(strings.Split(e[colOptions], ","), func(option string) bool { return slices.Contains(names, option) })
+}
+
+// implied is what the last columns mean when a line leaves them out.
+func implied() fstabEntry { return fstabEntry{colOptions: "defaults", colDump: "0", colPass: "0"} }
+
+// withColumns returns line with the columns that want sets. Its other columns, its
+// spacing and its comment stay.
+func withColumns(line string, want fstabEntry) string {
+	have := parseFstabLine(line)
+	meant := have.or(implied())
+	want = want.or(meant)
+	if want == meant {
+		return line
+	}
+	escape := strings.NewReplacer(`\`, `\134`, " ", `\040`, "\t", `\011`)
+	var b strings.Builder
+	for i, column := range want {
+		if have[i] == "" {
+			b.WriteString(" " + escape.Replace(column))
+			continue
+		}
+		old := strings.Fields(line)[0]
+		gap, rest, _ := strings.Cut(line, old)
+		if column != have[i] {
+			old = escape.Replace(column)
+		}
+		b.WriteString(gap + old)
+		line = rest
+	}
+	return b.String() + line
+}
+
+// An fstabEdit is what one resource wants of /etc/fstab.
+type fstabEdit struct {
+	want     fstabEntry // the columns that the resource sets
+	fallback fstabEntry // for the other columns of a new line
+	present  bool
+	// mountedType is the device's type of file system, if it is mounted at the point.
+	mountedType string
+	// sameDevice reports whether a line's device is the resource's, however it is spelled.
+	sameDevice func(device string) bool
+}
+
+// concerns reports whether an entry is for the resource's mount point, or its swap file.
+func (f fstabEdit) concerns(e fstabEntry) bool {
+	if f.want[colType] == "swap" {
+		return e[colType] == "swap" && path.Clean(e[colDevice]) == f.want[colDevice]
+	}
+	return e[colPoint] != "" && path.Clean(e[colPoint]) == f.want[colPoint]
+}
+
+// apply returns lines with the resource's entry, or without it. Another device's line
+// for the same mount point is changed only if it is the point's one line.
+func (f fstabEdit) apply(lines []string) ([]string, error) {
+	var own, others []int
+	for i, line := range lines {
+		switch e := parseFstabLine(line); {
+		case !f.concerns(e):
+		case f.want[colDevice] == "" || f.sameDevice(e[colDevice]):
+			own = append(own, i)
+		default:
+			others = append(others, i)
+		}
+	}
+	if !f.present {
+		return without(lines, own), nil
+	}
+	if len(own) == 0 && len(others) == 1 {
+		own, others = others, nil
+		f.want[colType] = cmp.Or(f.want[colType], f.mountedType) // the old device's type could stop the boot
+	}
+	for _, i := range others {
+		if !parseFstabLine(lines[i]).hasOption("noauto") {
+			return nil, fmt.Errorf("cannot edit %s: line %d mounts another device at %s too; remove it, or give it the option noauto",
+				fstabPath, i+1, f.want[colPoint])
+		}
+	}
+	if len(own) == 0 {
+		return f.add(lines), nil
+	}
+	want := f.want
+	if want[colPoint] != "" {
+		want[colPoint] = parseFstabLine(lines[own[0]])[colPoint] // as the line spells it
+	}
+	lines[own[0]] = withColumns(lines[own[0]], want)
+	return without(lines, own[1:]), nil
+}
+
+// add puts a new line above those of any mounts below it, which it would hide.
+func (f fstabEdit) add(lines []string) []string {
+	e := f.want.or(f.fallback)
+	at := slices.IndexFunc(lines, func(line string) bool {
+		point := parseFstabLine(line)[colPoint]
+		return path.IsAbs(point) && path.IsAbs(e[colPoint]) && host.Within(point, e[colPoint])
+	})
+	if at < 0 {
+		at = len(lines)
+	}
+	return slices.Insert(lines, at, strings.TrimLeft(withColumns("", e), " "))
+}
+
+// without returns lines less those at the indexes, which are in order.
+func without(lines []string, indexes []int) []string {
+	for _, i := range slices.Backward(indexes) {
+		lines = slices.Delete(lines, i, i+1)
+	}
+	return lines
+}
+
+// propose proposes the edit, and has systemd make its units from the file again.
+func (f fstabEdit) propose(t *providers.Turn) error {
+	old, err := etc.Read(t, fstabPath)
+	if err != nil {
+		return err
+	}
+	text := etc.Rewrite(old, func(lines []string) []string {
+		lines, err = f.apply(lines)
+		return lines
+	})
+	if err != nil || text == old {
+		return err
+	}
+	if err := etc.Put(t, fstabPath, text, host.Meta{}); err != nil {
 		return err
 	}
 	booted, err := t.Host.Exists("/run/systemd/system")
-	if booted {
-		systemctl := etc.Tool{Name: "systemctl", Package: "systemd"}
-		err = errors.Join(err, systemctl.Propose(t, providers.Change{Summary: "have systemd reread /etc/fstab", Incidental: true}, "daemon-reload"))
+	if !booted {
+		return err
 	}
-	return err
+	systemctl := etc.Tool{Name: "systemctl", Package: "systemd"}
+	return systemctl.Propose(t, providers.Change{Summary: "have systemd reread /etc/fstab", Incidental: true}, "daemon-reload")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net"
 	"slices"
 	"strings"
 
@@ -38,55 +39,135 @@ func (h hostsLine) find(name string) int {
 	return slices.IndexFunc(h.names, func(other string) bool { return strings.EqualFold(name, other) })
 }
 
-// withHost gives want's first name its line, and takes it off the others of its
-// address family. The old line's aliases and comment stay unless keep says otherwise.
-func withHost(lines []string, want hostsLine, present bool, keep func(old hostsLine) hostsLine) (kept []string) {
-	for _, line := range lines {
-		have := parseHostsLine(line)
-		i := have.find(want.names[0])
-		switch {
-		case i < 0 || want.address != "" && strings.Contains(have.address, ":") != strings.Contains(want.address, ":"):
-			kept = append(kept, line)
-		case i > 0 || have.find("localhost") > 0: // the line is not this name's alone
-			have.names = slices.Delete(have.names, i, i+1)
-			kept = append(kept, have.String())
-		case present:
-			if text := keep(have).String(); text != have.String() {
-				line = text
-			}
-			kept, present = append(kept, line), false
+// withoutNames returns an entry's line less the names for which gone holds, or "" if
+// that leaves none. The rest keeps its spacing and comment.
+func withoutNames(line string, gone func(name string) bool) string {
+	h := parseHostsLine(line)
+	if !slices.ContainsFunc(h.names, func(name string) bool { return !gone(name) }) {
+		return ""
+	}
+	indent, rest, _ := strings.Cut(line, h.address)
+	kept, firstGap := indent+h.address, ""
+	for i, name := range h.names {
+		var gap string
+		gap, rest, _ = strings.Cut(rest, name)
+		if i == 0 {
+			firstGap = gap
+		}
+		if !gone(name) {
+			kept += cmp.Or(firstGap, gap) + name
+			firstGap = ""
 		}
 	}
-	if present {
-		kept = append(kept, want.String())
+	return kept + rest
+}
+
+// A hostsEdit is what one resource wants of /etc/hosts. It moves and removes only
+// the names that the resource gives; their neighbours keep their address.
+type hostsEdit struct {
+	want    hostsLine
+	present bool
+	// setsAliases says that want has all the names of its line, and setsComment its comment.
+	setsAliases, setsComment bool
+	canonical                bool // the name must be first on its line
+}
+
+func sameAddress(a, b string) bool {
+	address := net.ParseIP(a)
+	return address != nil && address.Equal(net.ParseIP(b))
+}
+
+func (e hostsEdit) isNamed(name string) bool { return e.want.find(name) >= 0 }
+
+// concerns reports whether a line has the name: anywhere in the address's family, or
+// for a removal at the address, if one is given.
+func (e hostsEdit) concerns(have hostsLine) bool {
+	switch {
+	case have.find(e.want.names[0]) < 0:
+		return false
+	case e.present:
+		return strings.Contains(have.address, ":") == strings.Contains(e.want.address, ":")
+	}
+	return e.want.address == "" || sameAddress(have.address, e.want.address)
+}
+
+// adopt returns have as the name's own line, if it can be that without moving a neighbour.
+func (e hostsEdit) adopt(have hostsLine) (hostsLine, bool) {
+	isFirst, stays := have.find(e.want.names[0]) == 0, sameAddress(have.address, e.want.address)
+	if stays && !isFirst {
+		return have, !e.canonical && !e.setsAliases && !e.setsComment
+	}
+	neighbours := slices.DeleteFunc(slices.Clone(have.names), e.isNamed)
+	dropsLocalhost := e.setsAliases && slices.Contains(neighbours, "localhost")
+	if len(neighbours) > 0 && !stays || dropsLocalhost {
+		return have, false
+	}
+	line := e.want
+	if stays {
+		line.address = have.address
+	}
+	if !e.setsAliases {
+		line.names = slices.Concat(line.names, neighbours)
+	}
+	if !e.setsComment {
+		line.comment = have.comment
+	}
+	return line, true
+}
+
+func (e hostsEdit) apply(lines []string) (kept []string) {
+	lacking := e.present
+	for _, line := range lines {
+		have := parseHostsLine(line)
+		if !e.concerns(have) {
+			kept = append(kept, line)
+			continue
+		}
+		if own, fits := e.adopt(have); lacking && fits {
+			if own.String() != have.String() {
+				line = own.String()
+			}
+			kept, lacking = append(kept, line), false
+		} else if rest := withoutNames(line, e.isNamed); rest != "" {
+			kept = append(kept, rest)
+		}
+	}
+	if lacking {
+		kept = append(kept, e.want.String())
 	}
 	return kept
 }
 
-// merged returns what to make of the name's old line: want, with what the resource
-// leaves unset as it was.
-func merged(t *providers.Turn, want hostsLine) func(hostsLine) hostsLine {
-	return func(old hostsLine) hostsLine {
-		for _, name := range old.names {
-			if t.Props.Get("aliases").IsNull() && want.find(name) < 0 {
-				want.names = append(want.names, name)
-			}
-		}
-		if t.Props.Get("comment").IsNull() {
-			want.comment = old.comment
-		}
-		return want
+func editHosts(_ context.Context, t *providers.Turn) error {
+	aliases, comment := t.Props.Get("aliases"), t.Props.Get("comment")
+	edit := hostsEdit{
+		want: hostsLine{
+			address: t.Props.Get("ip_address").Str(), comment: strings.TrimSpace(comment.Str()),
+			names: append([]string{t.Props.Get("hostname").Str()}, aliases.Strings()...),
+		},
+		present: t.Action == "create", setsAliases: !aliases.IsNull(), setsComment: !comment.IsNull(),
 	}
+	return etc.Edit(t, t.Props.Get("path").Str(), edit.apply)
 }
 
-func editHosts(_ context.Context, t *providers.Turn) error {
-	want := hostsLine{
-		address: t.Props.Get("ip_address").Str(), comment: strings.TrimSpace(t.Props.Get("comment").Str()),
-		names: append([]string{t.Props.Get("hostname").Str()}, t.Props.Get("aliases").Strings()...),
+// withoutOwnNames takes the machine's names, with any domain, off the lines of
+// selfAddress that are not already the one for fqdn.
+func withoutOwnNames(lines []string, fqdn string, names ...string) (kept []string) {
+	short := func(name string) string {
+		first, _, _ := strings.Cut(strings.ToLower(name), ".")
+		return first
 	}
-	return etc.Edit(t, t.Props.Get("path").Str(), func(lines []string) []string {
-		return withHost(lines, want, t.Action == "create", merged(t, want))
-	})
+	isOwn := func(name string) bool {
+		return short(name) != "localhost" && slices.ContainsFunc(names, func(own string) bool { return short(own) == short(name) })
+	}
+	for _, line := range lines {
+		if have := parseHostsLine(line); have.address != selfAddress || have.find(fqdn) == 0 {
+			kept = append(kept, line)
+		} else if rest := withoutNames(line, isOwn); rest != "" {
+			kept = append(kept, rest)
+		}
+	}
+	return kept
 }
 
 func setHostname(_ context.Context, t *providers.Turn) error {
@@ -111,11 +192,8 @@ func setHostname(_ context.Context, t *providers.Turn) error {
 			}
 		}
 		want.address = cmp.Or(want.address, selfAddress)
-		lines = slices.DeleteFunc(lines, func(line string) bool {
-			have := parseHostsLine(line)
-			return have.address == selfAddress && have.find(want.names[0]) != 0 && (have.find(old) >= 0 || have.find(name) >= 0)
-		})
-		return withHost(lines, want, true, merged(t, want))
+		edit := hostsEdit{want: want, present: true, setsAliases: !t.Props.Get("aliases").IsNull(), canonical: true}
+		return edit.apply(withoutOwnNames(lines, want.names[0], old, name))
 	})
 	err = errors.Join(err, etc.Put(t, "/etc/hostname", name+"\n", host.Meta{}))
 	if err != nil || old == name {

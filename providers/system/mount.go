@@ -24,7 +24,7 @@ type mounted struct {
 
 // mountedAt returns the topmost mount at a path, or nil.
 func mountedAt(table, point string) (top *mounted) {
-	const colPoint, colFlags = 4, 5
+	const colPoint, colFlags = 4, 5 // of mountinfo
 	for line := range strings.Lines(table) {
 		fields := columns(line)
 		// An automount stands at its point whether or not anything is mounted.
@@ -50,16 +50,12 @@ func device(t *providers.Turn) string {
 	return t.Props.Get("device").Str()
 }
 
-func options(t *providers.Turn) string {
-	return cmp.Or(strings.Join(t.Props.Get("options").Strings(), ","), "defaults")
-}
-
-func binds(t *providers.Turn) bool {
-	return slices.ContainsFunc(strings.Split(options(t), ","), func(option string) bool { return option == "bind" || option == "rbind" })
-}
-
 func mount(_ context.Context, t *providers.Turn) error {
 	point, have, err := inspectMount(t)
+	if err != nil {
+		return err
+	}
+	want, err := effectiveEntry(t)
 	if err != nil {
 		return err
 	}
@@ -68,12 +64,12 @@ func mount(_ context.Context, t *providers.Turn) error {
 			return cmp.Or[error](err, &host.MissingError{Need: host.NeedFolder, Name: point, Hint: "declare it first with directory(...)"})
 		}
 		return mountTool("mount").Propose(t, providers.Change{Summary: "mount " + point, To: device(t)},
-			"--types", t.Props.Get("fstype").Str(), "--options", options(t), "--source", device(t), "--target", point)
+			"--types", want[colType], "--options", want[colOptions], "--source", device(t), "--target", point)
 	}
-	if have.isAnother(t, point) {
+	if have.isAnother(t, want, point) {
 		return fmt.Errorf("cannot mount %s at %s: %s is mounted there; unmount that first", device(t), point, have.source)
 	}
-	if lacking := have.lacks(strings.Split(options(t), ",")); len(lacking) > 0 {
+	if lacking := have.lacks(strings.Split(declaredEntry(t)[colOptions], ",")); len(lacking) > 0 {
 		return proposeRemount(t, point, providers.Change{From: strings.Join(have.flags, ","), To: strings.Join(lacking, ",")})
 	}
 	return nil
@@ -81,20 +77,17 @@ func mount(_ context.Context, t *providers.Turn) error {
 
 // isAnother reports whether m is certainly not what the resource declares. Shares and
 // FUSE file systems spell their sources in ways of their own, and get the benefit of the doubt.
-func (m *mounted) isAnother(t *providers.Turn, point string) bool {
+func (m *mounted) isAnother(t *providers.Turn, declared fstabEntry, point string) bool {
 	follow := func(path string) (string, host.Info) {
 		found, info, _ := t.Host.Follow(path) // what cannot be inspected proves nothing
 		return found, info
 	}
-	want := device(t)
-	if tag, name, ok := strings.Cut(want, "="); ok && !strings.Contains(tag, "/") {
-		want = "/dev/disk/by-" + strings.ToLower(tag) + "/" + strings.Trim(name, `"`)
-	}
+	want := devicePath(declared[colDevice])
 	if !strings.HasPrefix(want, "/") {
-		return strings.HasPrefix(m.source, "/dev/") && m.source != "/dev/fuse" || m.fstype == "tmpfs" && t.Props.Get("fstype").Str() != "tmpfs"
+		return strings.HasPrefix(m.source, "/dev/") && m.source != "/dev/fuse" || m.fstype == "tmpfs" && declared[colType] != "tmpfs"
 	}
 	want, wanted := follow(want)
-	if binds(t) {
+	if declared.binds() {
 		_, there := follow(point)
 		return !wanted.SameFile(there)
 	}
@@ -129,7 +122,8 @@ func (m *mounted) lacks(options []string) (lacking []string) {
 
 func proposeRemount(t *providers.Turn, point string, c providers.Change) error {
 	c.Summary = "remount " + point
-	return mountTool("mount").Propose(t, c, "--options", "remount,"+options(t), "--target", point)
+	options := strings.TrimSuffix("remount,"+declaredEntry(t)[colOptions], ",")
+	return mountTool("mount").Propose(t, c, "--options", options, "--target", point)
 }
 
 func remount(_ context.Context, t *providers.Turn) error {
@@ -138,7 +132,7 @@ func remount(_ context.Context, t *providers.Turn) error {
 		t.Unsure("an earlier change may mount it")
 		return err
 	}
-	return proposeRemount(t, point, providers.Change{To: options(t)})
+	return proposeRemount(t, point, providers.Change{To: declaredEntry(t)[colOptions]})
 }
 
 func unmount(_ context.Context, t *providers.Turn) error {
@@ -146,17 +140,9 @@ func unmount(_ context.Context, t *providers.Turn) error {
 	if have == nil {
 		return err
 	}
-	if !t.Props.Get("device").IsNull() && have.isAnother(t, point) {
-		return nil
+	want, err := effectiveEntry(t)
+	if err != nil || want[colDevice] != "" && have.isAnother(t, want, point) {
+		return err
 	}
 	return mountTool("umount").Propose(t, providers.Change{Summary: "unmount " + point, From: have.source}, point)
-}
-
-func listMount(_ context.Context, t *providers.Turn) error {
-	point := t.Props.Get("mount_point").Str()
-	var want []string
-	if t.Action == "enable" {
-		want = []string{device(t), point, t.Props.Get("fstype").Str(), options(t), t.Props.Get("dump").String(), t.Props.Get("pass").String()}
-	}
-	return editFstab(t, colPoint, point, want)
 }

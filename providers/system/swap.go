@@ -93,12 +93,12 @@ func createSwap(_ context.Context, t *providers.Turn) error {
 }
 
 func listSwap(t *providers.Turn, listed bool) error {
-	path := t.Props.Get("path").Str()
-	var want []string
-	if listed {
-		want = []string{path, "none", "swap", "defaults", "0", "0"}
-	}
-	return editFstab(t, colDevice, path, want)
+	return fstabEdit{
+		want:       fstabEntry{colDevice: t.Props.Get("path").Str(), colType: "swap"},
+		fallback:   fstabEntry{colPoint: "none"},
+		present:    listed,
+		sameDevice: func(string) bool { return true }, // it concerns only the file's own lines
+	}.propose(t)
 }
 
 func removeSwap(_ context.Context, t *providers.Turn) error {

@@ -6,16 +6,39 @@ import (
 	"testing"
 )
 
-func TestWithEntry(t *testing.T) {
-	want := []string{"LABEL=x", "/a b", "ext4", "ro", "0", "0"}
-	const line = `LABEL=x /a\040b ext4 ro 0 0`
-	for table, expected := range map[string]string{
-		"# " + line:                      "# " + line + "|" + line,
-		`LABEL=x   /a\040b  ext4  ro`:    `LABEL=x   /a\040b  ext4  ro`,
-		`a /a\040b/ x|b / y|c /a\040b z`: line + "|b / y",
+// In these tables, "|" parts the lines of a file.
+
+func TestFstabKeepsWhatIsUnsetAndWhatIsAnothers(t *testing.T) {
+	const point, spelled = "/a b", `/a\040b`
+	for _, x := range []struct {
+		table  string
+		want   fstabEntry
+		remove bool
+		result string
+	}{
+		{"# x " + spelled + " y", fstabEntry{"LABEL=x", point}, false, "# x " + spelled + " y|LABEL=x " + spelled + " auto defaults 0 2"},
+		{"", fstabEntry{"nas:/x", "/a", "nfs"}, false, "|nas:/x /a nfs defaults 0 0"},
+		{"/dev/c /a/b xfs ro", fstabEntry{"/x", "/a", "", "bind"}, false, "/x /a auto bind 0 0|/dev/c /a/b xfs ro"},
+		{"x  /a/\text4  ro  1 1 # why", fstabEntry{"x", "/a", "", "rw"}, false, "x  /a/\text4  rw  1 1 # why"},
+		{"x /a ext4 ro # why", fstabEntry{"y", "/a", colPass: "2"}, false, "y /a ext4 ro 0 2 # why"},
+		{"x   /a  ext4", fstabEntry{"x", "/a", colOptions: "defaults", colPass: "0"}, false, "x   /a  ext4"},
+		{"y /a udf noauto|x /a ext4 ro 0 0|x /a xfs", fstabEntry{"x", "/a", "", "rw"}, false, "y /a udf noauto|x /a ext4 rw 0 0"},
+		{"x /a ext4|y /a ext4", fstabEntry{"x", "/a"}, false, "cannot edit /etc/fstab: line 2"},
+		{"x /a ext4|y /a ext4", fstabEntry{"x", "/a"}, true, "y /a ext4"},
+		{"x /a ext4|y /a ext4|z /a/b ext4", fstabEntry{"", "/a"}, true, "z /a/b ext4"},
+		{"/s swap swap sw,pri=9", fstabEntry{"/s", "", "swap"}, false, "/s swap swap sw,pri=9"},
+		{"/s none swap|/t none swap|/s /m none bind", fstabEntry{"/s", "", "swap"}, true, "/t none swap|/s /m none bind"},
 	} {
-		if got := strings.Join(withEntry(strings.Split(table, "|"), colPoint, "/a b", want), "|"); got != expected {
-			t.Errorf("%q became %q, want %q", table, got, expected)
+		edit := fstabEdit{want: x.want, fallback: newEntry(x.want), present: !x.remove}
+		edit.sameDevice = func(device string) bool { return device == x.want[colDevice] }
+		for _, table := range []string{x.table, x.result} {
+			lines, err := edit.apply(strings.Split(table, "|"))
+			if err != nil && strings.HasPrefix(err.Error(), x.result) {
+				break
+			}
+			if got := strings.Join(lines, "|"); err != nil || got != x.result {
+				t.Errorf("%q with %q became %q, %v; want %q", table, x.want, got, err, x.result)
+			}
 		}
 	}
 }
@@ -34,11 +57,36 @@ func TestMountedAtFindsTheTopmost(t *testing.T) {
 	}
 }
 
-func TestWithHostSparesLocalhost(t *testing.T) {
-	want := hostsLine{address: "10.0.0.1", names: []string{"web1"}}
-	got := withHost([]string{"127.0.0.1 web1 localhost"}, want, true, func(hostsLine) hostsLine { return want })
-	if !slices.Equal(got, []string{"127.0.0.1\tlocalhost", "10.0.0.1\tweb1"}) {
-		t.Errorf("got %q", got)
+func TestHostsMovesOnlyTheNamesGiven(t *testing.T) {
+	for _, x := range []struct {
+		table, want string
+		edit        hostsEdit
+		result      string
+	}{
+		{"127.0.0.1  a a localhost", "10.0.0.2 a", hostsEdit{present: true}, "127.0.0.1  localhost|10.0.0.2\ta"},
+		{"10.0.0.1\tb  a c # why", "10.0.0.2 a", hostsEdit{present: true}, "10.0.0.1\tb c # why|10.0.0.2\ta"},
+		{"10.0.0.1 a # why|::1 a", "10.0.0.2 a", hostsEdit{present: true}, "10.0.0.2\ta # why|::1 a"},
+		{"10.0.0.1 a b c", "10.0.0.2 a b", hostsEdit{present: true, setsAliases: true}, "10.0.0.1 c|10.0.0.2\ta b"},
+		{"10.0.0.2  b a", "10.0.0.2 a", hostsEdit{present: true}, "10.0.0.2  b a"},
+		{"10.0.0.2  b a", "10.0.0.2 a", hostsEdit{present: true, canonical: true}, "10.0.0.2  b|10.0.0.2\ta"},
+		{"fd00:0::1  a b # why", "fd00::1 a", hostsEdit{present: true}, "fd00:0::1  a b # why"},
+		{"10.0.0.2 a b", "10.0.0.2 a c", hostsEdit{present: true, setsAliases: true}, "10.0.0.2\ta c"},
+		{"127.0.0.1 a localhost", "127.0.0.1 a", hostsEdit{present: true, setsAliases: true}, "127.0.0.1 localhost|127.0.0.1\ta"},
+		{"10.0.0.1 a b # why|10.0.0.1 A|10.0.0.2 a|::1 a", "10.0.0.1 a", hostsEdit{}, "10.0.0.1 b # why|10.0.0.2 a|::1 a"},
+	} {
+		x.edit.want = parseHostsLine(x.want)
+		for _, table := range []string{x.table, x.result} {
+			if got := strings.Join(x.edit.apply(strings.Split(table, "|")), "|"); got != x.result {
+				t.Errorf("%q with %q became %q, want %q", table, x.want, got, x.result)
+			}
+		}
+	}
+}
+
+func TestANewHostNameLeavesTheOldOnesNeighbours(t *testing.T) {
+	got := withoutOwnNames([]string{"127.0.1.1 old.example.com old wiki", "127.0.1.1 old", "10.0.0.1 old"}, "new", "old", "new")
+	if want := []string{"127.0.1.1 wiki", "10.0.0.1 old"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

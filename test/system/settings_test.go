@@ -54,6 +54,24 @@ func TestHostsEntry(t *testing.T) {
 	})
 }
 
+func TestFstabKeepsWhatIsUnset(t *testing.T) {
+	m := server(t)
+	m.write("/etc/fstab", "UUID=1 /  ext4  ro  0 1\nscratch /mnt tmpfs size=1m,noexec # why\nold /srv ext4 nodev 0 2\n")
+	m.settles(`mount("/", device = "UUID=1", options = "noatime", action = "enable")
+mount("/mnt", device = "scratch", action = "enable")
+mount("/srv", device = "other", action = "disable")`, "enable mount[/]")
+	m.prints("cat /etc/fstab", "UUID=1 /  ext4  noatime  0 1\nscratch /mnt tmpfs size=1m,noexec # why\nold /srv ext4 nodev 0 2")
+
+	// Mounts end with the script that made them, so this one looks before it ends.
+	m.recipe(`mount("/mnt", device = "scratch", action = ["mount", "remount"])`)
+	m.prints(`simmer converge --run-list a --repo `+m.folder()+`/repo >&2; findmnt -no FSTYPE,VFS-OPTIONS /mnt | xargs`, "tmpfs rw,noexec,relatime")
+
+	m.write("/etc/fstab", "old /mnt ext4 nodev 0 0\n")
+	m.recipe(`mount("/mnt", device = "new", action = "enable")`)
+	m.changed(m.converge("mount -t tmpfs new /mnt;"), "enable mount[/mnt]")
+	m.prints("cat /etc/fstab", "new /mnt tmpfs nodev 0 0")
+}
+
 func TestLocale(t *testing.T) {
 	m := server(t)
 	m.honours(contract{
