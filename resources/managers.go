@@ -17,7 +17,7 @@ func managerTypes(pkg *Type) []*Type {
 		tiedPackageType(pkg, "apk_package", "apk", "apk", `apk_package("nginx")`),
 		tiedPackageType(pkg, "portage_package", "gentoo", "Portage", `portage_package("net-misc/ntp", extra = {"gentoo": {"use": ["ssl"]}})`),
 		tiedPackageType(pkg, "solaris_package", "sun", "pkgadd", `solaris_package("CSWntp", source = "/var/tmp/ntp.pkg")`),
-		gemPackageType(pkg), pipPackageType(pkg), aptUpdateType(), aptKeyringType(),
+		gemPackageType(pkg), pipPackageType(pkg), aptUpdateType(), aptKeyringType(), aptSourceType(),
 	}
 }
 
@@ -96,7 +96,7 @@ func languagePackageType(like *Type, name string, more ...Prop) *Type {
 	t.Opposed = nil
 	version := *t.Props.Find("version")
 	version.Check = checkExactVersions
-	t.Props = t.Props.Without("default_release", "overwrite_config_files", "response_file", "response_file_variables").With(version).With(more...)
+	t.Props = t.Props.Without("allow_removal", "default_release", "overwrite_config_files", "response_file", "response_file_variables").With(version).With(more...)
 	return t
 }
 
@@ -111,20 +111,23 @@ func checkExactVersions(v value.Value) error {
 
 func gemPackageType(like *Type) *Type {
 	t := languagePackageType(like, "gem_package",
-		Prop{Name: "source", Kind: String | List, Of: String, Check: checkGemSources, Doc: "The path of a gem's file on the machine, or the URLs of repositories to use beside the usual ones."},
+		Prop{Name: "source", Kind: String | List, Of: String, Check: checkSources, Doc: "The path of a gem's file on the machine, or the URLs of the only repositories to use."},
 		Prop{Name: "gem_binary", Kind: String, Default: value.String("gem"), Check: notEmpty, Doc: "The gem program, which chooses the Ruby."},
-		Prop{Name: "clear_sources", Kind: Bool, Default: value.Bool(false), Doc: "Uses only the repositories in `source`."},
-		Prop{Name: "include_default_source", Kind: Bool, Default: value.Bool(true), Doc: "If false, is the same as `clear_sources`."})
+		Prop{Name: "clear_sources", Kind: Bool, Default: value.Bool(false), Doc: "Never uses the usual repositories."},
+		Prop{
+			Name: "include_default_source", Kind: Bool,
+			Doc: "Whether the usual repositories are used too. If unset, they are only when `source` has no URL.",
+		})
 	t.Doc = "Manages Ruby's gems. The name may be a list."
 	t.Manages = managesGems
 	t.Example = `gem_package("bundler", version = "2.5.6")`
 	return t
 }
 
-func checkGemSources(v value.Value) error {
+func checkSources(v value.Value) error {
 	for _, source := range v.Strings() {
 		if file := strings.HasPrefix(source, "/"); file && len(v.Items()) > 1 || !file && !strings.Contains(source, "://") {
-			return &Mismatch{Problem: "must be one absolute path, or else URLs"}
+			return &Mismatch{Problem: "must be one absolute path, or else a URL"}
 		}
 	}
 	return nil
@@ -132,7 +135,7 @@ func checkGemSources(v value.Value) error {
 
 func pipPackageType(like *Type) *Type {
 	t := languagePackageType(like, "pip_package",
-		Prop{Name: "source", Kind: Path, Doc: "A wheel on the machine to install from."},
+		Prop{Name: "source", Kind: String, Check: checkSources, Doc: "The path of a wheel on the machine, or the URL of the only index to use."},
 		Prop{Name: "virtualenv", Kind: Path, Doc: "The virtual environment to work in. It is made if it is needed."},
 		Prop{Name: "python", Kind: String, Default: value.String("python3"), Check: notEmpty, Doc: "The Python whose packages they are, or that makes the virtual environment."},
 		account("user", "The user to run pip as."), account("group", "The group to run pip as."))

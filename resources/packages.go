@@ -2,6 +2,7 @@ package resources
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,10 @@ import (
 	"simmer/internal/value"
 	"simmer/resources/claim"
 )
+
+// PackagesAbsent is set among the properties of a package resource that only removes. It lets
+// the resources that see this one as a peer take those packages along.
+const PackagesAbsent = "absent"
 
 func packageType() *Type {
 	return &Type{
@@ -31,16 +36,26 @@ func packageType() *Type {
 			{Name: "version", Kind: String | List, Of: String, Coerce: blankForNone, Check: checkVersions, Doc: "The exact version to install, or a list with one for each package, where `None` means any."},
 			{Name: "options", Kind: String | List, Of: String, Doc: "More arguments for the package manager. A string is split into words as a shell would."},
 			{Name: "source", Kind: Path, Doc: "A package file on the machine to install from."},
+			{
+				Name: "allow_removal", Kind: Bool | String | List, Of: String, Check: checkPackagePatterns,
+				Doc: "The packages that may be removed along the way, because they depend on these or conflict with them: " +
+					"names, patterns such as `libshop*`, or `True` for any. A package that the plan installs is never removed.",
+			},
 			environmentProp("Variables for the package manager."),
 			{Name: "default_release", Kind: String, Check: checkWords, Doc: "For apt: the release to prefer, such as `bookworm-backports`."},
 			{Name: "overwrite_config_files", Kind: Bool, Default: value.Bool(false), Doc: "For apt: takes the package's version of a configuration file that was changed here. Otherwise the changed one stays."},
 			{Name: "response_file", Kind: String, Doc: "For apt: a template, or else a cookbook file, of debconf answers to load before installing."},
 			{Name: "response_file_variables", Kind: Dict, Doc: "The variables of `response_file`."},
+			credentialsProp(packageURLs()...),
 		},
 		Refused: []Refusal{{"anchor_package_regex", "A package name always means exactly that package, never a pattern. Remove it."}},
 		Source:  &Source{Form: RenderedOrCopied, From: "response_file", Into: "responses", Variables: "response_file_variables"},
 		Timeout: time.Hour,
 		Validate: func(d *Draft) {
+			validateCredentials(packageURLs()...)(d)
+			if !slices.ContainsFunc(d.Actions, func(action string) bool { return action != "remove" && action != "purge" }) {
+				d.Props.Set(PackagesAbsent, value.Bool(true))
+			}
 			names, versions := d.Props.Get("package_name").Items(), d.Props.Get("version").Items()
 			if len(versions) > 0 && len(versions) != len(names) {
 				d.Fail("version", "Give one version for each package, with None for any.",
@@ -59,6 +74,21 @@ func aptPackageType(parent *Type) *Type {
 	t.Doc = "Manages packages with apt, whatever the node's facts say. In all else it is `package`."
 	t.Example = `apt_package("nginx", default_release = "bookworm-backports")`
 	return &t
+}
+
+// packageURLs names the properties in which a package manager may be given a URL.
+func packageURLs() []string { return []string{"source", "options", "global_options", "environment"} }
+
+func checkPackagePatterns(v value.Value) error {
+	if v.Kind() == value.BoolKind {
+		return nil
+	}
+	for _, pattern := range v.Strings() {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return &Mismatch{Problem: fmt.Sprintf("cannot be %q", pattern), Hint: `Write a name, or a pattern such as "libshop*".`}
+		}
+	}
+	return checkWords(v)
 }
 
 func blankForNone(v value.Value) (value.Value, error) {

@@ -12,7 +12,10 @@ import (
 	"simmer/providers/host"
 )
 
-const apkRecords = "/lib/apk/db/installed"
+const (
+	apkRecords = "/lib/apk/db/installed"
+	apkWorld   = "/etc/apk/world"
+)
 
 func apkProvider() *providers.Provider {
 	d := driver[apk]{checkApkName, func(_ context.Context, r request) (apk, error) { return apk{r}, r.need("apk", "apk-tools") }}
@@ -93,21 +96,68 @@ func (a apk) newer(ctx context.Context, _ want, have []entry) (move, error) {
 	return move{}, nil
 }
 
-func (a apk) install(moves []move) error {
+func (a apk) install(ctx context.Context, moves []move) error {
 	argv := []string{"apk", "add", "--no-progress"}
 	if a.Action == "upgrade" {
 		argv = append(argv, "--upgrade")
 	}
-	a.propose(moves, argv, a.options)
-	return nil
+	return a.transact(ctx, argv, moves)
 }
 
-func (a apk) remove(entries []entry) error {
+// transact simulates a command, and then proposes it.
+func (a apk) transact(ctx context.Context, argv []string, moves []move) error {
+	simulation := slices.Concat(argv, []string{"--simulate"}, a.options, arguments(moves))
+	simulation = slices.DeleteFunc(simulation, func(word string) bool { return word == "-q" || word == "--quiet" })
+	out, err := a.ask(ctx, simulation)
+	if err != nil {
+		return err
+	}
+	if out.Exit != 0 {
+		failure := solverError(a.command(simulation), out)
+		failure.pending = a.source != "" && saysNoFile(out.Stdout+out.Stderr)
+		return failure
+	}
+	var tx transaction
+	for line := range strings.Lines(out.Stdout) {
+		_, step, _ := strings.Cut(line, ") ") // as in "(1/2) Purging curl (8.5.0-r0)"
+		words := strings.Fields(step)
+		switch {
+		case len(words) < 2 || line[0] != '(':
+		case words[0] == "Purging":
+			tx.removals = append(tx.removals, entry{name: words[1]})
+		default:
+			name, _, _ := strings.Cut(words[1], "@")
+			tx.installs = append(tx.installs, entry{name: name})
+		}
+	}
+	return a.proposeApproved(ctx, moves, host.Run{Command: a.command(argv, a.options, arguments(moves))}, tx, a.installed)
+}
+
+// automatic looks in apk's world, outside which a package stays only while another needs it.
+func (a apk) automatic(_ context.Context, w want, e entry) (bool, error) {
+	world, err := providers.Cached(a.Turn, "apk world", func() (map[string]bool, error) {
+		text, err := readIfThere(a.Host, apkWorld)
+		world := map[string]bool{}
+		for word := range strings.FieldsSeq(text) {
+			world[word[:strings.IndexAny(word+"=", "<=>~@")]] = true
+		}
+		return world, err
+	})
+	return len(world) > 0 && !world[w.name] && !world[e.name], err
+}
+
+func (a apk) markCommand(names []string) []string {
+	return append(a.query("add", "--no-progress"), names...)
+}
+
+func (a apk) remove(ctx context.Context, entries []entry) error {
 	argv := []string{"apk", "del", "--no-progress"}
 	if a.Action == "purge" {
 		argv = append(argv, "--purge")
 	}
-	a.propose(removals(entries, byName), argv, a.options)
+	if err := a.transact(ctx, argv, removals(entries, byName)); err != nil {
+		return err
+	}
 	confirmGone(a.Turn, func(ctx context.Context) (kept []string, err error) {
 		for _, e := range entries {
 			have, err := a.installed(ctx, e.name)

@@ -32,7 +32,7 @@ func alpine(t *testing.T, have map[string]string) *standin.Machine {
 				}
 			}
 			return out, 0
-		case name == "musl":
+		case name == "musl", slices.Contains(p.Argv, "--simulate") && have[name] == "":
 			return "OK: 7 MiB in 15 packages\n", 0
 		case slices.Contains(p.Argv, "--simulate"):
 			return "(1/1) Upgrading " + name + " (" + have[name] + " -> 2-r0)\n", 0

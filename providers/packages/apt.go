@@ -30,6 +30,7 @@ func aptProvider() *providers.Provider {
 			"A package that is half-configured, or of which only the configuration is left, is not installed. " +
 			"A virtual package is installed when one of its providers is, and removing it removes none of them. " +
 			"`upgrade` passes over a held package; any other change to one fails unless `options` has `" + changeHeld + "`.\n\n" +
+			"Each change is simulated first, and an installed package is marked as manual. " +
 			"Package lists are fetched when the machine has none, and are otherwise used as they are. " +
 			"What an interrupted dpkg left undone is finished before the next change.",
 		Extra: resources.Schema{
@@ -40,7 +41,7 @@ func aptProvider() *providers.Provider {
 			lockTimeout(),
 		},
 		Actions: map[string]providers.Action{
-			"install": aptAction((*apt).install), "upgrade": aptAction((*apt).install),
+			"install": aptAction(andMarking((*apt).install)), "upgrade": aptAction(andMarking((*apt).install)),
 			"remove": aptAction((*apt).remove), "purge": aptAction((*apt).remove),
 			"lock": aptAction((*apt).hold), "unlock": aptAction((*apt).hold),
 			"reconfig": aptAction((*apt).reconfigure),
@@ -125,12 +126,13 @@ func (a *apt) round(ctx context.Context, t *providers.Turn) error {
 	return nil
 }
 
-func (a *apt) remove(context.Context) ([]providers.Change, error) {
+func (a *apt) remove(ctx context.Context) ([]providers.Change, error) {
 	moves, err := a.removals()
 	if len(moves) == 0 {
 		return nil, err
 	}
-	return []providers.Change{describe(a.Action, moves, a.aptGet(nil, a.Action, moves))}, nil
+	change, err := a.transact(ctx, nil, a.Action, moves)
+	return []providers.Change{change}, err
 }
 
 func (a *apt) removals() ([]move, error) {
@@ -192,7 +194,7 @@ func (a *apt) blocked(have record) bool {
 	// dpkg's records do not show an unlock that a dry run held back.
 	name := a.db.canonical(have.name + ":" + have.arch)
 	for _, op := range slices.Backward(a.History()) {
-		if run, ok := op.(host.Run); ok && len(run.Argv) > 3 && run.Argv[0] == "apt-mark" && slices.Contains(run.Argv[3:], name) {
+		if run, ok := op.(host.Run); ok && len(run.Argv) > 3 && run.Argv[0] == "apt-mark" && run.Argv[1] != "manual" && slices.Contains(run.Argv[3:], name) {
 			return run.Argv[1] != "unhold"
 		}
 	}

@@ -83,7 +83,7 @@ func TestAptFindsNothingToDoWithoutAProcess(t *testing.T) {
 
 func TestAptDecides(t *testing.T) {
 	for _, c := range []struct{ action, name, props, changes, command string }{
-		{"install", "new", "", "install new", "--force-confold install -- new"},
+		{"install", "new", "", "install new", "--force-confold --no-remove -o APT::Get::AutomaticRemove=false install -- new"},
 		{"install", "left", "", "install left", "install -- left"},
 		{"install", "half", "", "install half", "install -- half"},
 		{"install", "x", `"package_name": ["new", "old", "left"], "version": ["0.5", null, null]`, "install new, left", "--allow-downgrades install -- new=1:0.5 left"},
@@ -92,7 +92,7 @@ func TestAptDecides(t *testing.T) {
 		{"install", "foreign", "", "", ""},
 		{"install", "awk", "", "install new", "install -- new"},
 		{"install", "local", `"source": "/srv/local.deb"`, "install local", "install -- /srv/local.deb"},
-		{"install", "new", `"overwrite_config_files": true`, "install new", "Dpkg::Options::=--force-confnew install -- new"},
+		{"install", "new", `"overwrite_config_files": true`, "install new", "--force-confnew --no-remove -o APT::Get::AutomaticRemove=false install -- new"},
 		{"install", "new", `"options": "-o 'A=b c'", "extra": {"options": ["-s"], "install_recommends": false, "target_release": "sid"}`,
 			"install new", "-t sid -o APT::Install-Recommends=false -s -o A=b c install -- new"},
 		{"install", "new", `"default_release": "testing", "extra": {"target_release": "sid"}`, "install new", "-t testing install -- new"},

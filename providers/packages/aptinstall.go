@@ -35,7 +35,8 @@ func (a *apt) install(ctx context.Context) ([]providers.Change, error) {
 	if slices.ContainsFunc(moves, func(m move) bool { return a.db.find(m.name).state == "half-installed" }) {
 		flags = append(flags, "--reinstall")
 	}
-	return append(a.answers(), describe(a.Action, moves, a.aptGet(flags, "install", moves))), nil
+	change, err := a.transact(ctx, flags, "install", moves)
+	return append(a.answers(), change), err
 }
 
 // wantsNewest reports whether w is met only by the newest version on offer.

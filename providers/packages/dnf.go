@@ -86,14 +86,21 @@ func parseDnfUpdates(text string) inventory {
 	return updates
 }
 
-func (d dnf) install(moves []move) error {
-	d.propose(moves, []string{"dnf", "--assumeyes", "install"}, d.options)
-	return nil
+func (d dnf) install(ctx context.Context, moves []move) error {
+	tx, flags, err := solveEvicting("--allowerasing", func(flags []string) (transaction, error) { return d.solve(ctx, "install", flags, moves) })
+	if err != nil {
+		return err
+	}
+	return d.transact(ctx, "install", flags, moves, tx)
 }
 
-func (d dnf) remove(entries []entry) error {
-	d.propose(removals(entries, fullRPMName), []string{"dnf", "--assumeyes", "remove"}, d.options)
-	return nil
+func (d dnf) remove(ctx context.Context, entries []entry) error {
+	moves := removals(entries, fullRPMName)
+	tx, err := d.solve(ctx, "remove", nil, moves)
+	if err != nil {
+		return err
+	}
+	return d.transact(ctx, "remove", nil, moves, tx)
 }
 
 func (d dnf) flush(context.Context, request) error {

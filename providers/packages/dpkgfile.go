@@ -17,7 +17,7 @@ func dpkgProvider(parent *providers.Provider) *providers.Provider {
 		Doc: "Installs files with dpkg, which fetches no dependencies, and refuses to remove a package that another needs. " +
 			"It waits for locks, respects holds and answers questions as `apt` does.",
 		Actions: map[string]providers.Action{
-			"install": aptAction((*apt).installFiles), "upgrade": aptAction((*apt).installFiles),
+			"install": aptAction(andMarking((*apt).installFiles)), "upgrade": aptAction(andMarking((*apt).installFiles)),
 			"remove": aptAction((*apt).removeAlone), "purge": aptAction((*apt).removeAlone),
 		},
 	}
@@ -82,7 +82,12 @@ func (a *apt) installFiles(ctx context.Context) ([]providers.Change, error) {
 	if len(moves) == 0 {
 		return nil, nil
 	}
-	return append(a.answers(), describe(a.Action, moves, a.dpkg("--install", moves))), nil
+	tx, err := a.solveFiles(ctx, moves)
+	if err != nil {
+		return nil, err
+	}
+	change, err := a.approve(ctx, a.Action, moves, a.dpkg("--install", moves), tx, a.installed)
+	return append(a.answers(), change), err
 }
 
 func (a *apt) moveToFile(ctx context.Context, w want, path string) (move, error) {

@@ -34,13 +34,16 @@ type gem struct {
 
 func openGem(_ context.Context, r request) (gem, error) {
 	g := gem{request: r, program: r.Props.Get("gem_binary").Str()}
-	if r.Props.Get("clear_sources").Bool() || !r.Props.Get("include_default_source").Bool() {
+	// Otherwise anyone could publish a newer gem of the same name in the usual repository.
+	exclusive := len(r.urls) > 0
+	if include := r.Props.Get("include_default_source"); !include.IsNull() {
+		exclusive = !include.Bool()
+	}
+	if exclusive || r.Props.Get("clear_sources").Bool() {
 		g.sources = []string{"--clear-sources"}
 	}
-	for _, source := range r.Props.Get("source").Strings() {
-		if !strings.HasPrefix(source, "/") {
-			g.sources = append(g.sources, "--source="+source)
-		}
+	for _, url := range r.urls {
+		g.sources = append(g.sources, "--source="+url)
 	}
 	return g, r.need(g.program, "ruby")
 }
@@ -139,12 +142,12 @@ func compareGems(a, b string) int {
 	return compareSegments(mark(a), mark(b))
 }
 
-func (g gem) install(moves []move) error {
+func (g gem) install(_ context.Context, moves []move) error {
 	g.propose(moves, []string{g.program, "install", "--no-document"}, g.sources, g.options)
 	return nil
 }
 
-func (g gem) remove(entries []entry) error {
+func (g gem) remove(_ context.Context, entries []entry) error {
 	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.arch == "default" })
 	if len(entries) > 0 {
 		g.propose(removals(entries, func(e entry) string { return e.name + ":" + e.version }),

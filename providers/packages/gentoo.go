@@ -79,12 +79,21 @@ func gentooInstall(ctx context.Context, t *providers.Turn) error {
 			moves = append(moves, m)
 		}
 	}
-	if len(moves) > 0 {
-		if err := r.need("emerge", "sys-apps/portage"); err != nil {
-			return err
-		}
-		t.Propose(describe("emerge", moves, host.Run{Command: r.command(emerge(r, mergeFlags(t), moves))}))
+	reflagged := t.Proposed()
+	marks, err := r.marks(ctx, portage{r}, portage{r}.installed)
+	for _, mark := range marks {
+		t.Propose(mark)
 	}
+	if err != nil || len(moves) == 0 {
+		return err
+	}
+	if err := r.need("emerge", "sys-apps/portage"); err != nil {
+		return err
+	}
+	if !reflagged {
+		return portage{r}.merge(ctx, moves, false)
+	}
+	t.Next(func(ctx context.Context, _ *providers.Turn) error { return portage{r}.merge(ctx, moves, true) })
 	return nil
 }
 

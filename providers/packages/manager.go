@@ -23,8 +23,8 @@ type manager interface {
 	// newer returns the move that upgrades have, or the zero move if it is the newest.
 	newer(ctx context.Context, w want, have []entry) (move, error)
 	// install and remove propose the commands.
-	install(moves []move) error
-	remove(entries []entry) error
+	install(ctx context.Context, moves []move) error
+	remove(ctx context.Context, entries []entry) error
 }
 
 // An entry is one installed or offered version of a package.
@@ -89,6 +89,9 @@ func (d driver[M]) actions() map[string]providers.Action {
 }
 
 func decideInstall(ctx context.Context, m manager, r request) error {
+	if err := markInstalled(ctx, m, r); err != nil {
+		return err
+	}
 	var moves []move
 	for _, w := range r.wants {
 		have, err := m.installed(ctx, w.name)
@@ -115,7 +118,7 @@ func decideInstall(ctx context.Context, m manager, r request) error {
 	if len(moves) == 0 {
 		return nil
 	}
-	return m.install(moves)
+	return m.install(ctx, moves)
 }
 
 func decideRemove(ctx context.Context, m manager, r request) error {
@@ -134,7 +137,7 @@ func decideRemove(ctx context.Context, m manager, r request) error {
 	if len(going) == 0 {
 		return nil
 	}
-	return m.remove(going)
+	return m.remove(ctx, going)
 }
 
 // removals returns the moves that take entries away, each told to the manager by arg.

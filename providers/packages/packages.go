@@ -20,8 +20,8 @@ import (
 func Providers() []*providers.Provider {
 	apt := aptProvider()
 	all := []*providers.Provider{
-		apt, dpkgProvider(apt), aptUpdateProvider(), aptKeyringProvider(), dnfProvider(), rpmProvider(), zypperProvider(),
-		pacmanProvider(), apkProvider(), gentooProvider(), sunProvider(), gemProvider(), pipProvider(),
+		apt, dpkgProvider(apt), aptUpdateProvider(), aptKeyringProvider(), aptSourceProvider(),
+		dnfProvider(), rpmProvider(), zypperProvider(), pacmanProvider(), apkProvider(), gentooProvider(), sunProvider(), gemProvider(), pipProvider(),
 	}
 	for _, p := range all {
 		if slices.Contains([]string{"apt", "dnf", "zypper", "pacman", "apk"}, p.Name) {
@@ -52,6 +52,7 @@ type request struct {
 	options []string
 	files   []string // the package files that it names
 	source  string   // the first of them
+	urls    []string // the repositories that it names instead
 
 	env []string // variables of the provider's own, which the resource's can override
 	dir string
@@ -65,8 +66,10 @@ func newRequest(t *providers.Turn, checkName func(string) error) (request, error
 	for _, source := range t.Props.Get("source").Strings() {
 		if isPath(source) {
 			r.files = append(r.files, source)
-		} else if t.Type != "gem_package" { // whose other sources are URLs
+		} else if !strings.Contains(source, "://") || t.Type != "gem_package" && t.Type != "pip_package" {
 			return r, fmt.Errorf("cannot install from %q: source must be an absolute path", source)
+		} else {
+			r.urls = append(r.urls, source)
 		}
 	}
 	namesFiles := len(r.files) == 0 && (t.Type == "dpkg_package" || t.Type == "rpm_package")

@@ -59,19 +59,26 @@ func (p pacman) query(args ...string) []string {
 	return slices.Concat([]string{"pacman", "--noconfirm", "--color=never"}, keepOptions(p.options, "--config=", "--dbpath=", "--root="), args)
 }
 
-func (p pacman) installed(ctx context.Context, name string) ([]entry, error) {
+// records returns what is installed.
+func (p pacman) records(ctx context.Context) ([]pacmanRecord, error) {
 	argv := p.query("--query", "--info")
-	in, err := providers.Cached(p.Turn, strings.Join(argv, " "), func() (inventory, error) {
-		in := newInventory()
+	return providers.Cached(p.Turn, strings.Join(argv, " "), func() ([]pacmanRecord, error) {
 		out, err := p.ask(ctx, argv)
 		if err != nil || out.Stdout == "" && !strings.Contains(out.Stderr, "error:") { // it fails when nothing is installed
-			return in, err
+			return nil, err
 		}
-		for block := range strings.SplitSeq(strings.TrimSpace(out.Stdout), "\n\n") {
-			value := func(label string) string { return strings.TrimSpace(strings.TrimPrefix(field(block, label), ":")) }
-			in.add(entry{name: value("Name"), version: value("Version")}, strings.Fields(value("Provides"))...)
+		return parsePacmanRecords(out.Stdout), out.Err()
+	})
+}
+
+func (p pacman) installed(ctx context.Context, name string) ([]entry, error) {
+	in, err := providers.Cached(p.Turn, strings.Join(p.query("inventory"), " "), func() (inventory, error) {
+		in := newInventory()
+		records, err := p.records(ctx)
+		for _, r := range records {
+			in.add(r.entry, r.provides...)
 		}
-		return in, out.Err()
+		return in, err
 	})
 	return in.find(name), err
 }
@@ -95,7 +102,7 @@ func comparePacmanVersions(a, b string) int {
 
 func parsePacmanList(text string) (entries []entry) {
 	for line := range strings.Lines(text) {
-		if words := strings.Fields(line); len(words) == 2 {
+		if words := strings.Fields(line); len(words) == 2 && strings.Contains(words[1], "-") { // not "loading packages..."
 			entries = append(entries, entry{name: words[0], version: words[1]})
 		}
 	}
@@ -168,20 +175,31 @@ func (p pacman) newer(ctx context.Context, w want, have []entry) (move, error) {
 	return move{}, err
 }
 
-func (p pacman) install(moves []move) error {
+func (p pacman) install(ctx context.Context, moves []move) error {
 	verb := "--sync"
 	if p.source != "" {
 		verb = "--upgrade"
 	}
-	p.propose(moves, []string{"pacman", verb, "--noconfirm", "--noprogressbar"}, p.options)
-	return nil
+	tx, err := p.solveInstall(ctx, verb, moves)
+	if err != nil {
+		return err
+	}
+	argv := []string{"pacman", verb, "--noconfirm", "--noprogressbar"}
+	if len(tx.removals) > 0 {
+		argv = append(argv, "--ask=4") // yes to removing what conflicts
+	}
+	return p.proposeApproved(ctx, moves, host.Run{Command: p.command(argv, p.options, arguments(moves))}, tx, p.installed)
 }
 
-func (p pacman) remove(entries []entry) error {
-	argv := []string{"pacman", "--remove", "--noconfirm", "--noprogressbar"}
+func (p pacman) remove(ctx context.Context, entries []entry) error {
+	moves := removals(entries, byName)
+	tx, flags, err := p.solveRemove(ctx, moves)
+	if err != nil {
+		return err
+	}
+	argv := append([]string{"pacman", "--remove", "--noconfirm", "--noprogressbar"}, flags...)
 	if p.Action == "purge" {
 		argv = append(argv, "--nosave")
 	}
-	p.propose(removals(entries, byName), argv, p.options)
-	return nil
+	return p.proposeApproved(ctx, moves, host.Run{Command: p.command(argv, p.options, arguments(moves))}, tx, p.installed)
 }

@@ -43,16 +43,20 @@ type pip struct {
 	python string // the one whose packages they are
 	// creation makes the virtual environment, if that is not there yet.
 	creation []string
+	// indexes are the variables that say where packages come from. They may hold credentials.
+	indexes []string
 }
 
 func openPip(ctx context.Context, r request) (pip, error) {
 	// The folder matters, since "python -m" would import from it.
 	r.dir, r.env = "/", []string{"PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_NO_INPUT=1"}
+	var indexes []string
+	r.options, indexes = takeIndexes(r.options, r.urls)
 	base, folder := r.Props.Get("python").Str(), r.Props.Get("virtualenv").Str()
 	if folder == "" {
-		return pip{request: r, python: base}, r.need(base, "python3")
+		return pip{request: r, python: base, indexes: indexes}, r.need(base, "python3")
 	}
-	p := pip{request: r, python: folder + "/bin/python"}
+	p := pip{request: r, python: folder + "/bin/python", indexes: indexes}
 	// pip comes last, so an environment that was left half made is made again.
 	for _, program := range []string{p.python, folder + "/bin/pip"} {
 		if exists, err := r.Host.Exists(program); err != nil {
@@ -69,6 +73,44 @@ func openPip(ctx context.Context, r request) (pip, error) {
 		return p, &host.MissingError{Need: "Python module", Name: "ensurepip", Hint: "install the package python3-venv in an earlier step"}
 	}
 	return p, providers.Brings(err, "python3-venv")
+}
+
+// takeIndexes turns the resource's indexes, from its source or among its options, into
+// variables, since anyone can list a process's arguments. It returns the other options too.
+func takeIndexes(options, sources []string) (rest, env []string) {
+	index := strings.Join(sources, "")
+	var extras []string
+	for i := 0; i < len(options); i++ {
+		flag, url, joined := strings.Cut(options[i], "=")
+		if flag != "-i" && flag != "--index-url" && flag != "--extra-index-url" || !joined && i+1 == len(options) {
+			rest = append(rest, options[i])
+			continue
+		}
+		if !joined {
+			i++
+			url = options[i]
+		}
+		if flag == "--extra-index-url" {
+			extras = append(extras, url)
+		} else {
+			index = url
+		}
+	}
+	switch {
+	case index != "" && extras == nil:
+		// pip would also use the machine's extra indexes, and take the newest package of that name
+		// from any. It ignores an empty variable, so the index stands in for them.
+		return rest, []string{"PIP_INDEX_URL=" + index, "PIP_EXTRA_INDEX_URL=" + index}
+	case index != "":
+		return rest, []string{"PIP_INDEX_URL=" + index, "PIP_EXTRA_INDEX_URL=" + strings.Join(extras, " ")}
+	}
+	return options, nil // extras alone add to the machine's, which a variable would replace
+}
+
+// online returns p with its indexes, for a command that asks them.
+func (p pip) online() pip {
+	p.env = slices.Concat(p.env, p.indexes)
+	return p
 }
 
 // list returns what pip list prints. With --outdated, the versions are the newest on offer.
@@ -151,7 +193,7 @@ func (p pip) newer(ctx context.Context, w want, have []entry) (move, error) {
 		return m, nil
 	}
 	kept := keepOptions(p.options, "--index-url=", "-i=", "--extra-index-url=", "--find-links=", "-f=", "--no-index", "--pre", "--trusted-host=", "--proxy=", "--cert=", "--client-cert=")
-	outdated, err := p.list(ctx, append([]string{"--outdated"}, kept...)...)
+	outdated, err := p.online().list(ctx, append([]string{"--outdated"}, kept...)...)
 	if found := outdated.find(have[0].name); len(found) > 0 {
 		// Naming the version turns a conflict into an error, not a change on every run.
 		return p.choose(ctx, want{w.name, found[0].version}, have)
@@ -159,15 +201,15 @@ func (p pip) newer(ctx context.Context, w want, have []entry) (move, error) {
 	return move{}, err
 }
 
-func (p pip) install(moves []move) error {
+func (p pip) install(_ context.Context, moves []move) error {
 	if p.creation != nil {
 		p.Propose(providers.Change{Summary: "create the virtual environment " + p.Props.Get("virtualenv").Str(), Op: host.Run{Command: p.command(p.creation)}})
 	}
-	p.propose(moves, []string{p.python, "-m", "pip", "install", "--progress-bar=off"}, p.options)
+	p.online().propose(moves, []string{p.python, "-m", "pip", "install", "--progress-bar=off"}, p.options)
 	return nil
 }
 
-func (p pip) remove(entries []entry) error {
+func (p pip) remove(_ context.Context, entries []entry) error {
 	p.propose(removals(entries, byName), []string{p.python, "-m", "pip", "uninstall", "--yes"}, keepOptions(p.options, "--break-system-packages"))
 	return nil
 }

@@ -224,12 +224,30 @@ func (p rpm) newer(ctx context.Context, w want, have []entry) (move, error) {
 	return p.fromFile(ctx, p, w, have, true)
 }
 
-func (p rpm) install(moves []move) error {
-	p.propose(moves, []string{"rpm", "--upgrade", "--oldpackage"}, p.options)
-	return nil
+// install allows for the installed packages that the file obsoletes, which rpm erases.
+func (p rpm) install(ctx context.Context, moves []move) error {
+	text, err := p.askOfSource(ctx, "rpm", "--query", "--nosignature", "--nomanifest", "--obsoletes", "--package", p.source)
+	if err != nil {
+		return err
+	}
+	var tx transaction
+	for line := range strings.Lines(text) {
+		obsolete := parseRelation(line)
+		have, err := p.installed(ctx, obsolete.name)
+		if err != nil {
+			return err
+		}
+		for _, e := range have {
+			if !e.virtual && obsolete.admits(e.version, compareRPMVersions) {
+				tx.removals = append(tx.removals, e)
+			}
+		}
+	}
+	run := host.Run{Command: p.command([]string{"rpm", "--upgrade", "--oldpackage"}, p.options, arguments(moves))}
+	return p.proposeApproved(ctx, moves, run, tx, p.installed)
 }
 
-func (p rpm) remove(entries []entry) error {
+func (p rpm) remove(_ context.Context, entries []entry) error {
 	p.propose(removals(entries, fullRPMName), []string{"rpm", "--erase"}, p.options)
 	return nil
 }

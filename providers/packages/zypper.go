@@ -8,12 +8,12 @@ import (
 
 	"simmer/internal/value"
 	"simmer/providers"
-	"simmer/providers/host"
 	"simmer/resources"
 )
 
-// zypper's statuses that only inform.
+// Some of zypper's statuses. Those from 100 only inform.
 const (
+	zypperNotRoot     = 5
 	zypperReboot      = 102
 	zypperRestart     = 103
 	zypperNotFound    = 104
@@ -114,20 +114,28 @@ func (z zypper) newer(ctx context.Context, w want, have []entry) (move, error) {
 	return fromUpdates(w, have, updates, zypperSpec), err
 }
 
-func (z zypper) change(moves []move, args ...string) error {
-	z.Propose(describe(z.Action, moves, host.Run{
-		Command: z.command(z.program, args, z.options, arguments(moves)),
-		Returns: []int{0, zypperReboot, zypperRestart, zypperSkippedRepo},
-	}))
-	return nil
+func (z zypper) install(ctx context.Context, moves []move) error {
+	args := []string{"install", "--auto-agree-with-licenses", "--oldpackage"}
+	tx, flags, err := solveEvicting("--force-resolution", func(flags []string) (transaction, error) {
+		return z.solve(ctx, slices.Concat(args, flags), moves)
+	})
+	if err != nil {
+		return err
+	}
+	return z.transact(ctx, slices.Concat(args, flags), moves, tx)
 }
 
-func (z zypper) install(moves []move) error {
-	return z.change(moves, "install", "--auto-agree-with-licenses", "--oldpackage")
-}
-
-func (z zypper) remove(entries []entry) error {
-	return z.change(removals(entries, func(e entry) string { return e.name + "." + e.arch + "=" + e.version }), "remove")
+func (z zypper) remove(ctx context.Context, entries []entry) error {
+	moves := removals(entries, func(e entry) string { return e.name + "." + e.arch + "=" + e.version })
+	args := []string{"remove"}
+	if !z.hasOption("--clean-deps", "-u") {
+		args = append(args, "--no-clean-deps") // whatever zypp.conf says
+	}
+	tx, err := z.solve(ctx, args, moves)
+	if err != nil {
+		return err
+	}
+	return z.transact(ctx, args, moves, tx)
 }
 
 func (z zypper) lock(ctx context.Context, _ request) error {

@@ -26,6 +26,35 @@ def joined(texts):
         whole += " " + text if i else text
     return whole
 
+def secrets_in(values):
+    """Returns the passwords and tokens in URLs, or None. A deferred URL counts whole."""
+    found = []
+    for value in values:
+        for url in listed(value):
+            if type(url) in ("int", "float", "bool", "NoneType", "list", "dict"):
+                continue
+            if type(url) != "string":
+                found.append(url)
+                continue
+            login = re.search(r"\A[A-Za-z0-9+]*[:;]?/+([^/]*:\S*?|[^/]{6,})@[^/@]*(?:/|\Z)", url)
+            if login and not url.startswith("file:"):
+                password = login.group(1).partition(":")[2]
+                found += [login.group(1)] + ([password] if len(password) >= 6 else [])
+            query = re.search(r"(?i)[?&]([^=&]*(?:auth|token|key|secret|pass|sig|credential)[^=&]*=.+)", url)
+            if query:
+                found.append(query.group(1))
+    return found or None
+
+def credentials(urls):
+    """Returns the prop that keeps the secret parts of urls(r), a list, out of all output."""
+    return prop(
+        "list",
+        of = "string",
+        default = lambda r: secrets_in(urls(r)),
+        sensitive = True,
+        doc = "The passwords and tokens in its URLs, which simmer keeps out of all output. Leave it unset.",
+    )
+
 def refused(remedy):
     """Returns the prop for a property that Chef has and simmer leaves out."""
     return prop("any", check = lambda _: "it is not supported. " + remedy, doc = "Not supported. " + remedy)

@@ -1,4 +1,4 @@
-load("//_repository.star", "file_name", "joined", "listed", "words")
+load("//_repository.star", "credentials", "file_name", "joined", "listed", "words")
 load("//_text.star", "MANAGED")
 
 def uri(value):
@@ -25,7 +25,7 @@ resource_type(
           "A `.list` file of the same name, as Chef writes, is removed, since apt refuses two entries that disagree.",
     props = {
         "repo_name": prop("string", from_name = True, check = file_name, doc = "Names the source's file and its keyring."),
-        "uri": prop("string", required = ["add"], check = uri, doc = "The repository's URL, or `ppa:OWNER/NAME`. A PPA needs its fingerprint in `key` too."),
+        "uri": prop("string", required = ["add"], check = uri, doc = "The repository's URL, or `ppa:OWNER/NAME`. A PPA needs its fingerprint in `key` too. A user and password go into `/etc/apt/auth.conf.d/simmer-NAME.conf`, which only root can read."),
         "distribution": prop("string|bool", check = words, doc = "The suite; if unset, the node's own code name. For a flat repository, give its folder with a final `/`, or `False` for the top."),
         "components": prop("list", of = "string", default = [], check = words, doc = "The components; if there are none, `main`. A flat repository takes none."),
         "arch": prop("string|bool", check = words, doc = "The architectures to fetch, parted by commas."),
@@ -38,6 +38,7 @@ resource_type(
         "signed_by": prop("path|bool", default = True, doc = "The path of a keyring that is on the machine already, in place of `key`."),
         "cache_rebuild": prop("bool", default = True, doc = "Fetches apt's lists after a change, and on later runs until that succeeds."),
         "options": prop("string|list", of = "string", default = [], check = options, doc = "More settings as a one-line source spells them, such as `check-valid-until=no`."),
+        "credentials": credentials(lambda r: [r.uri]),
     },
     actions = {"add": "Writes the source and its keyring.", "remove": "Removes both."},
     removes = ["remove"],
@@ -51,6 +52,9 @@ resource_type(
 
 def sources_file(r, extension):
     return "/etc/apt/sources.list.d/" + r.repo_name + extension
+
+def auth_file(r):
+    return "/etc/apt/auth.conf.d/simmer-" + r.repo_name + ".conf"
 
 def keyring_file(r):
     return "/etc/apt/keyrings/" + r.repo_name + ".gpg"
@@ -128,15 +132,20 @@ def add(ctx, r):
             content += name + ": " + value + "\n"
 
     file(sources_file(r, ".list"), action = "delete")
-    file(sources_file(r, ".sources"), content = content, mode = "0644")
+    if r.credentials:
+        apt_source(sources_file(r, ".sources"), content = content, auth_file = auth_file(r))
+    else:
+        file(sources_file(r, ".sources"), content = content, mode = "0644")
+        file(auth_file(r), action = "delete")
     if r.cache_rebuild:
         # Never for their age: only when the sources or keys are newer than the lists.
         apt_update("for " + r.repo_name, frequency = "100000h")
 
 def remove(ctx, r):
     apt_keyring(keyring_file(r), action = "delete")
+    file(auth_file(r), action = "delete")
     gone = [file(sources_file(r, extension), action = "delete") for extension in (".list", ".sources")]
     if r.cache_rebuild:
         apt_update("for " + r.repo_name, action = "nothing", subscribes = [("update", part, "immediately") for part in gone])
 
-provider("apt_repository", provides = "apt_repository", doc = "Is made of `file`, `apt_keyring` and `apt_update`, and of `remote_file` for keys that are fetched.", expand = {"add": add, "remove": remove})
+provider("apt_repository", provides = "apt_repository", doc = "Is made of `file`, `apt_keyring` and `apt_update`, of `remote_file` for keys that are fetched, and of `apt_source` for a URL with credentials.", expand = {"add": add, "remove": remove})

@@ -1,4 +1,4 @@
-load("//_repository.star", "file_name", "joined", "listed", "refused", "words")
+load("//_repository.star", "credentials", "file_name", "joined", "listed", "refused", "words")
 load("//_text.star", "MANAGED", "one_line")
 
 def text(doc, **more):
@@ -56,7 +56,8 @@ resource_type(
     } | SETTINGS | {
         "options": prop("dict", default = {}, check = options, doc = "More settings, by dnf's names for them."),
         "reposdir": prop("path", default = "/etc/yum.repos.d", doc = "The folder of the file."),
-        "mode": prop("mode", default = "0644", doc = "The file's permissions. Make them `0600` if it holds a password."),
+        "mode": prop("mode", doc = "The file's permissions. If unset, `0600` where it holds a password or a token, and otherwise `0644`."),
+        "credentials": credentials(lambda r: [r.baseurl, r.mirrorlist, r.metalink, r.gpgkey, r.proxy] + r.options.values()),
         "make_cache": prop("bool", default = True, doc = "Fetches the repository's lists after a change, if it is enabled."),
         "clean_metadata": prop("bool", default = True, doc = "Has that fetch replace lists that have not expired."),
         "source": refused("To write the file from a template, use template(...)."),
@@ -92,16 +93,44 @@ def makecache(ctx, r, **common):
     command = ["dnf", "--quiet", "--assumeyes"] + only + (["--refresh"] if r.clean_metadata else []) + ["makecache"]
     execute("fetch the lists of " + r.repositoryid, command = command, **common)
 
+def decoded(text):
+    """Undoes the percent-encoding of ASCII."""
+    pieces = re.split(r"%([2-7][0-9A-Fa-f])", text)
+    return "".join([chr(int(piece, 16)) if i % 2 else piece for i, piece in enumerate(pieces)])
+
+def login_apart(settings):
+    """Returns the settings that take the user and password out of baseurl, since dnf logs its URLs for all to read.
+
+    dnf sends a repository's username to each of its servers, so there are none unless it has only one.
+    """
+    urls = listed(settings["baseurl"]) + listed(settings["gpgkey"])
+    others = [settings[name] for name in ("username", "password", "mirrorlist", "metalink")]
+    if not listed(settings["baseurl"]) or [url for url in urls if type(url) != "string"] or [other for other in others if type(other) != "NoneType"]:
+        return {}
+    found = re.search(r"\A(\w+://)([^/:@]+):([^/]+)@([^/@]+)(/|\Z)", urls[0])
+    if not found:
+        return {}
+    scheme, user, password, server, _ = found.groups()
+    bare = {}
+    for name in ("baseurl", "gpgkey"):
+        bare[name] = [url.replace(scheme + user + ":" + password + "@", scheme, 1) for url in listed(settings[name])] or None
+    elsewhere = [url for url in bare["baseurl"] + (bare["gpgkey"] or []) if not (url + "/").startswith((scheme + server + "/", "file:"))]
+    if elsewhere or re.search(r"%[^2-7]|%20|%7[Ff]", user + password):
+        return {}
+    return bare | {"username": decoded(user), "password": decoded(password)}
+
 def create(ctx, r):
     if not (listed(r.baseurl) or listed(r.mirrorlist) or listed(r.metalink)):
         fail("A repository needs baseurl, mirrorlist or metalink.")
     settings = {RENAMED.get(name, name): getattr(r, name) for name in SETTINGS}
     settings.update(r.options)
+    settings.update(login_apart(settings))
     content = MANAGED + "[" + r.repositoryid + "]\n"
     for name, value in settings.items():
         if type(value) != "NoneType":
             content += name + "=" + spelled(value) + "\n"
-    written = file(repo_file(r), content = content, mode = r.mode)
+    secret = r.credentials or [name for name in ("password", "proxy_password") if type(settings[name]) != "NoneType"]
+    written = file(repo_file(r), content = content, mode = r.mode or ("0600" if secret else "0644"))
     if r.make_cache and r.enabled:
         makecache(ctx, r, action = "nothing", subscribes = [("run", written, "immediately")])
 

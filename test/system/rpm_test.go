@@ -57,7 +57,7 @@ mkdir -p /etc/yum.repos.d /etc/dnf/vars; echo 1 >/etc/dnf/vars/releasever
 `
 
 func dnfScratch() []string {
-	return []string{"/var/cache/dnf", "/var/lib/dnf", "/var/log", "/tmp", "/run"}
+	return []string{"/var/cache/dnf", "/var/lib/dnf", "/var/log", "/tmp", "/run", "/srv/rpms/noarch"} // it notes checksums on the last
 }
 
 func TestDnf(t *testing.T) {
