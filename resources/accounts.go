@@ -149,8 +149,8 @@ func accountFiles() []claim.Claim {
 func managesUser(r Declared) []claim.Claim {
 	account := r.claim(claim.Owns, claim.User, "username", "uid", "gid", "comment", "home", "shell", "password")
 	claims := []claim.Claim{account, r.claim(claim.Expects, claim.Folder, "home")}
-	if r.flag("manage_home") { // the one that it has now, which may be moved or deleted
-		claims = append(claims, claim.Claim{Thing: claim.Folder, Name: ".", Home: account.Name, Role: claim.Uses})
+	if r.flag("manage_home") { // the one that it has now, which may be filled, moved or deleted
+		claims = append(claims, claim.Claim{Thing: claim.Folder, Name: ".", Home: account.Name, Role: claim.Uses, Recursive: true})
 		claims = append(claims, using(claim.File, "/var/mail/"+account.Name, "/var/spool/mail/"+account.Name)...)
 	}
 	return append(claims, accountFiles()...)

@@ -197,7 +197,7 @@ func managesHostsEntry(r Declared) []claim.Claim {
 func managesLocale(r Declared) []claim.Claim {
 	part := "locale " + r.Name
 	claims := []claim.Claim{systemEntry("/etc/default/locale", part, "lang"), systemEntry("/etc/locale.conf", part, "lang")}
-	return append(claims, using(claim.File, "/etc/locale.gen")...)
+	return slices.Concat(claims, using(claim.File, "/etc/locale.gen"), using(claim.Tree, "/usr/lib/locale"))
 }
 
 func managesAlternative(r Declared) []claim.Claim {
