@@ -2,6 +2,7 @@ package resources
 
 import (
 	"path"
+	"strconv"
 	"strings"
 
 	"simmer/internal/value"
@@ -33,6 +34,13 @@ func backupProp(name string) Prop {
 		},
 		Doc: "How many earlier versions of a file to keep for `simmer undo` and `simmer restore`, beside the original. `False` keeps no copy at all.",
 	}
+}
+
+func folderBackupProp() Prop {
+	p := backupProp("files_backup")
+	p.Default, p.DefaultDoc = value.Value{}, strconv.Itoa(defaultBackups)
+	p.Doc = "With `delete`, how many earlier versions of each file to keep. `False` keeps no copy, for a folder that is too large to back up."
+	return p
 }
 
 func cookbookProp() Prop {
@@ -171,6 +179,7 @@ func directoryType() *Type {
 		Props: placeProps().With(
 			Prop{Name: "recursive", Kind: Bool, Default: value.Bool(false), Doc: "Makes missing parents. With `delete`, backs up and removes all that the folder holds."},
 			Prop{Name: "purge", Kind: Bool, Default: value.Bool(false), Doc: "Backs up and removes each entry of the folder that no resource of the plan manages or edits. It does not look inside a folder that it spares."},
+			folderBackupProp(),
 			globProp("match", "With `purge`, removes only entries whose names fit one of these patterns, such as `\"*.conf\"`."),
 			globProp("keep", "With `purge`, spares entries whose names fit one of these patterns."),
 		),

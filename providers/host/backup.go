@@ -131,12 +131,15 @@ func (a *act) examine(p place, backup bool) (old Old, done func(), err error) {
 	if p.info.Kind == Symlink {
 		old.Target, err = p.dir.readlink(p.name)
 	}
-	if p.info.Kind != Regular && p.info.Kind != Folder {
+	if p.info.Kind == Symlink || !p.info.Exists() {
 		return old, done, err
 	}
-	f, info, err := p.dir.openKind(p.name, unix.O_RDONLY, p.info.Kind)
-	if errors.Is(err, unix.EACCES) && (!backup || p.info.Kind == Folder) && unix.Geteuid() != 0 {
-		return old, done, nil
+	var f *File
+	var info Info
+	if backup && p.info.Kind == Regular {
+		f, info, err = p.dir.openKind(p.name, unix.O_RDONLY, Regular)
+	} else {
+		f, info, err = p.openForMeta(p.info.Kind)
 	}
 	if err != nil {
 		return old, done, err

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -84,12 +83,8 @@ func (f *File) list(name string) ([]string, error) {
 	return r.Names, err
 }
 
-// xattrs returns the extended attributes, or none for a handle that cannot be read.
 func (f *File) xattrs() ([]Xattr, error) {
 	r, err := f.call(Call{Verb: CallGetXattrs})
-	if errors.Is(err, unix.EBADF) {
-		return nil, nil
-	}
 	return r.Xattrs, err
 }
 

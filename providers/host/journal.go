@@ -2,9 +2,10 @@ package host
 
 import (
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // A Journal is told what an Op is about to do, and stops it by failing.
@@ -56,7 +57,9 @@ type Fingerprint struct {
 	Mode uint32 `json:"mode,omitempty"`
 	UID  uint32 `json:"uid,omitempty"`
 	GID  uint32 `json:"gid,omitempty"`
-	ACL  string `json:"acl,omitempty"` // a hash of the ACLs, if there are any
+	// Xattrs is a hash of the ACLs and users' attributes, if there are any. Labels are
+	// left out, since the system sets them as it sees fit.
+	Xattrs string `json:"xattrs,omitempty"`
 	// Touched is the modification time, if setting that was the change.
 	Touched time.Time `json:"touched,omitzero"`
 	// Partial marks a change of several calls, of whose outcome only Kind is known.
@@ -66,17 +69,15 @@ type Fingerprint struct {
 // NewFingerprint returns the Fingerprint of something, without its Hash.
 func NewFingerprint(info Info, xattrs []Xattr) Fingerprint {
 	f := Fingerprint{Kind: info.Kind, Mode: info.Mode, UID: info.UID, GID: info.GID}
-	var access, inherited []byte
+	var lines []string
 	for _, x := range xattrs {
-		switch x.Name {
-		case aclName:
-			access = x.Value
-		case defaultACLName:
-			inherited = x.Value
+		if x.Name == aclName || x.Name == defaultACLName || strings.HasPrefix(x.Name, userPrefix) {
+			lines = append(lines, fmt.Sprintf("%q=%x", x.Name, x.Value))
 		}
 	}
-	if access != nil || inherited != nil {
-		f.ACL = textHash(string(access) + "/" + string(inherited))
+	if lines != nil {
+		slices.Sort(lines)
+		f.Xattrs = textHash(strings.Join(lines, "\n"))
 	}
 	return f
 }
@@ -84,13 +85,10 @@ func NewFingerprint(info Info, xattrs []Xattr) Fingerprint {
 // Fingerprint describes path itself, without a Hash.
 func (v *View) Fingerprint(path string) (Fingerprint, Info, error) {
 	info, err := v.Stat(path)
-	if err != nil || info.Kind != Regular && info.Kind != Folder || v.pending[path] != nil {
+	if err != nil || !info.Exists() || info.Kind == Symlink || v.pending[path] != nil {
 		return NewFingerprint(info, nil), info, err
 	}
-	f, err := v.top.open(path, unix.O_RDONLY, 0)
-	if errors.Is(err, unix.EACCES) {
-		return NewFingerprint(info, nil), info, nil
-	}
+	f, _, err := place{dir: v.top, name: path}.openForMeta(info.Kind)
 	if err != nil {
 		return Fingerprint{}, info, cannot("inspect", path, err)
 	}

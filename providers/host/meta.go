@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -14,6 +15,7 @@ import (
 const (
 	aclName        = "system.posix_acl_access"
 	defaultACLName = "system.posix_acl_default"
+	userPrefix     = "user."
 )
 
 // over returns m with what it leaves alone taken from old. As with chown, an
@@ -93,10 +95,12 @@ func copyXattrs(f *File, xattrs []Xattr, mode uint32) error {
 			}
 		}
 	}
-	// An ACL that came from the folder goes, if there was none before.
-	if hasXattr(born.Xattrs, defaultACLName) && !hasXattr(xattrs, defaultACLName) {
-		if err := f.do(Call{Verb: CallSetXattr, Other: defaultACLName}); err != nil {
-			return cannot("remove", "its default ACL", err)
+	// What came from the folder, or has been added, goes if it was not there before.
+	for _, x := range born.Xattrs {
+		if (x.Name == defaultACLName || strings.HasPrefix(x.Name, userPrefix)) && !hasXattr(xattrs, x.Name) {
+			if err := f.do(Call{Verb: CallSetXattr, Other: x.Name}); err != nil {
+				return cannot("remove its attribute", x.Name, err)
+			}
 		}
 	}
 	if acl != nil || hasXattr(born.Xattrs, aclName) {
@@ -228,10 +232,9 @@ func (a *act) applyMeta(f *File, have Info, op SetMeta) error {
 	if err := a.adjust(f, have, op.Meta); err != nil {
 		return err
 	}
-	if op.Xattrs != nil && (have.Kind == Regular || have.Kind == Folder) {
+	if op.Xattrs != nil && have.Kind != Symlink {
 		a.Changed = true
-		err := copyXattrs(f, op.Xattrs, *op.Meta.over(have).Mode)
-		if err != nil && !errors.Is(err, unix.EBADF) { // its owner cannot read it
+		if err := copyXattrs(f, op.Xattrs, *op.Meta.over(have).Mode); err != nil {
 			return err
 		}
 	}

@@ -28,7 +28,7 @@ type Content struct {
 	Size   int64                         // of Stream
 	Hash   string                        // "sha256:..." of Stream, if known
 	Secret bool                          // neither it nor what it replaces may be shown
-	Holes  []Extent                      // stretches of zeros, in order, that a new file leaves unallocated
+	Holes  []Extent                      // stretches of zeros, in order, that the file leaves unallocated
 }
 
 // Len returns the number of bytes.
@@ -116,7 +116,7 @@ type SetMeta struct {
 	Meta    Meta
 	Touch   bool      // set its times to now
 	ModTime time.Time // unless zero, set its times to this
-	Xattrs  []Xattr   // if not nil, these are set, and ACLs that are not among them go
+	Xattrs  []Xattr   // if not nil, in place of its ACLs and users' attributes
 }
 
 // Run runs a command that changes the machine.

@@ -95,7 +95,7 @@ func (m *Machine) pretendWrite(ctx context.Context, p place, op Write) error {
 	if p.info.Kind == Regular && op.Atomicity == InPlace {
 		info = p.info.with(op.Meta)
 	}
-	info.Size = op.Content.Len()
+	info.Size, info.ModTime = op.Content.Len(), op.ModTime
 	m.pending[p.path] = &entry{info: info, content: &op.Content}
 	return err
 }

@@ -73,7 +73,7 @@ func (s *Spool) sweep(w spooled) {
 func (s *Spool) Commit(alongside func() error) error {
 	waiting := s.waiting
 	if len(waiting) == 0 {
-		return nil
+		return alongside()
 	}
 	s.waiting = nil
 	files := make([]*File, len(waiting))

@@ -13,6 +13,9 @@ import (
 // openPlace opens anything, a link too, with no need of the right to read it.
 const openPlace = unix.O_PATH
 
+// procPath names what a handle from openPlace is of, for the calls that refuse the handle.
+func procPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
+
 func chown(fd int, name string, uid, gid int) error {
 	return unix.Fchownat(fd, name, uid, gid, unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH)
 }
@@ -23,7 +26,7 @@ func chmod(fd int, name string, mode uint32) error {
 	}
 	err := unix.Fchmod(fd, mode)
 	if errors.Is(err, unix.EBADF) { // fchmod refuses a handle from openPlace
-		return unix.Chmod("/proc/self/fd/"+strconv.Itoa(fd), mode)
+		return unix.Chmod(procPath(fd), mode)
 	}
 	return err
 }
@@ -48,18 +51,25 @@ func touch(fd int, name string, at time.Time) error {
 }
 
 func getXattrs(fd int) ([]Xattr, error) {
-	size, err := unix.Flistxattr(fd, nil)
-	if err == nil && size == 0 || errors.Is(err, unix.ENOTSUP) {
+	list := func(buf []byte) (int, error) { return unix.Flistxattr(fd, buf) }
+	get := func(name string, buf []byte) (int, error) { return unix.Fgetxattr(fd, name, buf) }
+	size, err := list(nil)
+	if errors.Is(err, unix.EBADF) {
+		list = func(buf []byte) (int, error) { return unix.Listxattr(procPath(fd), buf) }
+		get = func(name string, buf []byte) (int, error) { return unix.Getxattr(procPath(fd), name, buf) }
+		size, err = list(nil)
+	}
+	if err == nil && size == 0 || errors.Is(err, unix.ENOTSUP) || errors.Is(err, unix.ENOENT) { // the last, with no /proc
 		return nil, nil
 	}
 	buf := make([]byte, 64<<10) // the kernel's limit for the list and for a value
-	if size, err = unix.Flistxattr(fd, buf); err != nil {
+	if size, err = list(buf); err != nil {
 		return nil, err
 	}
 	var attrs []Xattr
 	for name := range strings.FieldsFuncSeq(string(buf[:size]), func(r rune) bool { return r == 0 }) {
-		n, err := unix.Fgetxattr(fd, name, buf)
-		if errors.Is(err, unix.ENODATA) {
+		n, err := get(name, buf)
+		if errors.Is(err, unix.ENODATA) || errors.Is(err, unix.EACCES) { // the last, of a file that its owner cannot read
 			continue
 		}
 		if err != nil {
@@ -72,9 +82,17 @@ func getXattrs(fd int) ([]Xattr, error) {
 
 func setXattr(fd int, name string, data []byte) error {
 	if data == nil {
-		return unix.Fremovexattr(fd, name)
+		err := unix.Fremovexattr(fd, name)
+		if errors.Is(err, unix.EBADF) {
+			return unix.Removexattr(procPath(fd), name)
+		}
+		return err
 	}
-	return unix.Fsetxattr(fd, name, data, 0)
+	err := unix.Fsetxattr(fd, name, data, 0)
+	if errors.Is(err, unix.EBADF) {
+		return unix.Setxattr(procPath(fd), name, data, 0)
+	}
+	return err
 }
 
 func mknod(fd int, name string, mode uint32, device int64) error {

@@ -255,16 +255,22 @@ func (a *act) overwrite(ctx context.Context, p place, op Write) (err error) {
 			return err
 		}
 	}
-	op.Content.Holes = nil // the old bytes must go there too
 	hash, size, err := a.pour(ctx, f, op.Content, info.Size, -1)
 	if err != nil {
 		return errors.Join(err, f.do(Call{Verb: CallTruncate, Offset: info.Size}))
 	}
 	a.Changed = true
-	if _, _, err := a.pour(context.WithoutCancel(ctx), f, op.Content, 0, info.Size); err != nil {
+	upTo, sparse := info.Size, len(op.Content.Holes) > 0
+	if sparse { // the old bytes must not stay where holes belong
+		upTo = -1
+		if err := f.do(Call{Verb: CallTruncate}); err != nil {
+			return err
+		}
+	}
+	if _, _, err := a.pour(context.WithoutCancel(ctx), f, op.Content, 0, upTo); err != nil {
 		return err
 	}
-	if size < info.Size {
+	if size < info.Size || sparse {
 		if err := f.do(Call{Verb: CallTruncate, Offset: size}); err != nil {
 			return err
 		}

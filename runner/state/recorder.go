@@ -20,6 +20,7 @@ type recorder struct {
 	caused bool // the journal has the current cause
 
 	takesBack bool
+	unflushed bool // the journal has a record that must be durable before its change
 	paths     map[string]*recordedPath
 	created   map[string]Creation // as before the run; read for the first backup
 	spool     *host.Spool
@@ -128,6 +129,9 @@ func (d *Dir) Changing(old host.Old, versions int, next host.Fingerprint) error 
 		}
 	}
 	r.paths[old.Path] = &now
+	// A creation does not wait for the disk: if a power cut loses its record, an undo only
+	// leaves one file too many. But an undo must know the folders that it has half made.
+	r.unflushed = r.unflushed || old.Info.Exists() && versions > 0 || r.takesBack && next.Partial
 	err := r.add(runRecord{
 		Path: Name(old.Path), Was: now.was, Next: &next, Version: now.backup.Version,
 		MetaOnly: old.MetaOnly, NoBackup: versions == 0,
@@ -245,12 +249,13 @@ func surplus(added backupFile, others []backupFile, versions int) []backupFile {
 // Flush implements host.Journal.
 func (d *Dir) Flush() error {
 	r := &d.recorder
-	if r.spool == nil {
+	if !r.unflushed {
 		return nil
 	}
 	if err := r.spool.Commit(r.sync); err != nil {
 		return fmt.Errorf("cannot back it up: %w", err)
 	}
+	r.unflushed = false
 	return nil
 }
 

@@ -75,6 +75,9 @@ type PathChange struct {
 	MetaOnly bool      // the run left its content alone
 	InPlace  bool      // the run wrote into the file, and never put another in its place
 	NoBackup bool      // some resource asked that its content never be copied
+	// Altered says that the run changed the very file that was there, and so what its other
+	// hard links show. Overwritten says that this took in the content.
+	Altered, Overwritten bool
 	// States holds each state that the run gave the path, or was about to when it was killed.
 	States []host.Fingerprint
 	Causes []*Cause
@@ -186,6 +189,8 @@ func sumUp(records []runRecord) *PathChange {
 		c.Version = max(c.Version, r.Version)
 		c.MetaOnly = c.MetaOnly && r.MetaOnly
 		c.InPlace = c.InPlace && (r.InPlace || r.MetaOnly)
+		c.Altered = c.Altered || c.InPlace
+		c.Overwritten = c.Overwritten || c.InPlace && r.InPlace
 		c.NoBackup = c.NoBackup || r.NoBackup
 		if !slices.Contains(c.Causes, r.Cause) {
 			c.Causes = append(c.Causes, r.Cause)

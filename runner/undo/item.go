@@ -48,12 +48,13 @@ const changedSince = "it has been changed since"
 // A presence is what stands at an item's path now.
 type presence struct {
 	host.Fingerprint
+	path string
 	info host.Info
 }
 
 func look(view *host.View, path string) (presence, error) {
 	fingerprint, info, err := view.Fingerprint(path)
-	return presence{Fingerprint: fingerprint, info: info}, err
+	return presence{Fingerprint: fingerprint, path: path, info: info}, err
 }
 
 // putBack proposes what makes a path as it was, or notes why it is left alone.
@@ -126,6 +127,9 @@ func (t *task) needed(view *host.View, it *item, have presence) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	// The undo itself may have changed the file, through another name.
+	altered, known := t.altered[have.info.Ino]
+	ours = ours || known && altered.path != it.path && altered.info.SameFile(have.info)
 	same, err := t.asBefore(view, it, have)
 	switch {
 	case err != nil:
@@ -147,7 +151,7 @@ func (it *item) asLeft(view *host.View, have presence) (ours bool, err error) {
 		if left.Partial || left.Kind == host.Absent {
 			return true, nil
 		}
-		if left.Mode != have.Mode || left.UID != have.UID || left.GID != have.GID || left.ACL != have.ACL {
+		if left.Mode != have.Mode || left.UID != have.UID || left.GID != have.GID || left.Xattrs != have.Xattrs {
 			continue
 		}
 		if left.Hash != "" && have.Hash == "" {
@@ -199,7 +203,7 @@ func (t *task) sameContent(view *host.View, it *item, path string, have presence
 func (it *item) sameMeta(have presence) bool {
 	want := it.meta()
 	return (want.UID == nil || *want.UID == have.UID) && (want.GID == nil || *want.GID == have.GID) &&
-		(want.Mode == nil || *want.Mode == have.Mode) && host.NewFingerprint(host.Info{}, it.backup.Xattrs).ACL == have.ACL
+		(want.Mode == nil || *want.Mode == have.Mode) && host.NewFingerprint(host.Info{}, it.backup.Xattrs).Xattrs == have.Xattrs
 }
 
 // timeMoved reports whether the run is why the path's time is not the backup's.
@@ -277,7 +281,7 @@ func (t *task) proposeBackup(turn *providers.Turn, it *item, have presence) (err
 	default:
 		change.Op = host.Batch{Root: it.path, Ops: []host.Op{
 			host.Mknod{Path: it.path, Kind: b.Kind, Node: b.Node, Meta: it.meta()},
-			host.SetMeta{Path: it.path, Kind: b.Kind, ModTime: b.ModTime},
+			host.SetMeta{Path: it.path, Kind: b.Kind, ModTime: b.ModTime, Xattrs: it.xattrs()},
 		}}
 	}
 	turn.Propose(change)
@@ -293,7 +297,8 @@ func (t *task) fileOp(view *host.View, it *item, have presence) (host.Op, error)
 	// No recipe vouches for these lines, and the secrets among them may be ones that no mask knows.
 	write.Content.Secret = t.dir.HeldSecret(it.path) || b.Mode&othersRead == 0 ||
 		have.Kind == host.Regular && have.Mode&othersRead == 0
-	if it.change.InPlace && have.Kind == host.Regular && have.info.Ino == b.Ino {
+	if it.change.InPlace && have.Kind == host.Regular && (!it.forced || have.info.Ino == b.Ino) {
+		t.noteAltered(have)
 		write.Atomicity = host.InPlace
 		return write, nil
 	}
@@ -316,6 +321,7 @@ func (t *task) proposeMeta(turn *providers.Turn, it *item, have presence) error 
 	if it.timeMoved(have) && (!it.forced || it.started) {
 		op.ModTime = it.backup.ModTime
 	}
+	t.noteAltered(have)
 	from, to := it.describeMeta(have)
 	turn.Propose(providers.Change{Summary: "put back the metadata of " + it.path, From: from, To: to, Op: op})
 	return nil

@@ -24,6 +24,8 @@ type task struct {
 	items    []*item    // in the order in which the run changed them
 	byPath   map[string]*item
 	commands []state.Command
+	inodes   map[string]map[uint64][]string // by folder; see untouchedNames
+	altered  map[uint64]presence            // by inode; see noteAltered
 
 	steps  []*plan.Step
 	turns  []providers.Action // of each step
@@ -31,7 +33,10 @@ type task struct {
 }
 
 func newTask(dir *state.Dir, run *state.Run) *task {
-	return &task{dir: dir, run: run, byPath: map[string]*item{}}
+	return &task{
+		dir: dir, run: run,
+		byPath: map[string]*item{}, inodes: map[string]map[uint64][]string{}, altered: map[uint64]presence{},
+	}
 }
 
 func (t *task) add(it *item) {
@@ -46,10 +51,12 @@ func takeBack(ctx context.Context, o converge.Options, action string, prepare fu
 		return nil, err
 	}
 	t, err := prepare(dir)
+	if err == nil {
+		err = t.joinHardLinks()
+	}
 	if err != nil {
 		return nil, errors.Join(err, dir.Close())
 	}
-	t.joinHardLinks()
 	p := t.plan(action)
 	registered := o.Providers
 	o.Providers = func(ctx context.Context, p *plan.Plan) (*providers.Registry, error) {
@@ -156,7 +163,8 @@ func withoutUndone(all []plan.Notification, undone map[state.Action]bool) []plan
 }
 
 // ordered returns the items in the run's order, which is that of their notifications. But
-// a folder comes back before what it holds, and one that must go is emptied first.
+// a folder comes back before what it holds, one that must go is emptied first, and a file
+// comes back before the hard links to it.
 func (t *task) ordered() (ordered []*item) {
 	children := map[string][]*item{}
 	for _, it := range t.items {
@@ -173,6 +181,11 @@ func (t *task) ordered() (ordered []*item) {
 		folder, _ := host.Split(it.path)
 		if parent := t.byPath[folder]; parent != nil && parent.was == host.Folder {
 			place(parent)
+		}
+		for _, alias := range it.aliases {
+			if alias.keptInode() && !it.keptInode() {
+				place(alias)
+			}
 		}
 		if it.was != host.Folder {
 			for _, child := range children[it.path] {

@@ -116,47 +116,68 @@ func (d *disk) survive(found tree, name string, ino uint64, random *rand.Rand) {
 	}
 }
 
-// TestPowerCut stops a run at each system call, and then drops writes that were not synced.
+// cutPower stops run at a system call, and then drops writes that were not synced.
+func (s *scene) cutPower(t *testing.T, round, moment int, run func(host.System)) {
+	machine := s.base + "/machine"
+	d := &disk{t: t, handles: map[uint64]int{}, durable: map[uint64]inode{}}
+	top := d.hold(machine, 0)
+	d.syncTree(top)
+	var count counter
+	run(host.SystemFunc(func(c host.Call) (host.Reply, error) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if count.next() >= moment {
+			return fail(c, unix.EIO)
+		}
+		reply, err := unsynced(c)
+		var synced uint64
+		switch c.Verb {
+		case host.CallSync:
+			synced = d.hold(fmt.Sprintf("/proc/self/fd/%d", c.At), 0)
+		case host.CallSpawn: // the service has loaded its configuration for good
+			synced = d.hold(c.Process.Argv[2], 0)
+		default:
+			return reply, err
+		}
+		d.durable[synced] = d.now(synced)
+		return reply, err
+	}))
+
+	left := tree{}
+	d.survive(left, ".", top, rand.New(rand.NewPCG(uint64(round), uint64(moment))))
+	for _, fd := range d.handles {
+		must(t, unix.Close(fd))
+	}
+	delete(left, ".")
+	left.build(t, machine)
+}
+
+// TestPowerCut cuts the power at each system call of a run.
 func TestPowerCut(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)
 	s.compile(t, deployment)
-	calls, machine := s.calls(t), s.base+"/machine"
+	calls := s.calls(t)
 	for round := range size(1, 5) {
 		for _, moment := range moments(calls+1, size(80, calls+1), 5) {
 			s.reset(t, before)
-			d := &disk{t: t, handles: map[uint64]int{}, durable: map[uint64]inode{}}
-			top := d.hold(machine, 0)
-			d.syncTree(top)
-			var count counter
-			_, _ = s.converge(host.SystemFunc(func(c host.Call) (host.Reply, error) {
-				d.mu.Lock()
-				defer d.mu.Unlock()
-				if count.next() >= moment {
-					return fail(c, unix.EIO)
-				}
-				reply, err := unsynced(c)
-				var synced uint64
-				switch c.Verb {
-				case host.CallSync:
-					synced = d.hold(fmt.Sprintf("/proc/self/fd/%d", c.At), 0)
-				case host.CallSpawn: // the service has loaded its configuration for good
-					synced = d.hold(c.Process.Argv[2], 0)
-				default:
-					return reply, err
-				}
-				d.durable[synced] = d.now(synced)
-				return reply, err
-			}), converge.Options{})
-
-			left := tree{}
-			d.survive(left, ".", top, rand.New(rand.NewPCG(uint64(round), uint64(moment))))
-			for _, fd := range d.handles {
-				must(t, unix.Close(fd))
-			}
-			delete(left, ".")
-			left.build(t, machine)
+			s.cutPower(t, round, moment, func(sys host.System) { _, _ = s.converge(sys, converge.Options{}) })
 			s.recovers(t, fmt.Sprintf("a power cut at call %d of round %d", moment, round))
+		}
+	}
+}
+
+// TestPowerCutInAnUndo cuts the power at each system call of an undo.
+func TestPowerCutInAnUndo(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+	s.compile(t, deployment)
+	calls := s.undoCalls(t)
+	for round := range size(1, 2) {
+		for _, moment := range moments(calls+1, size(30, calls+1), 6) {
+			s.deploy(t)
+			s.cutPower(t, round, moment, func(sys host.System) { _, _ = s.undo(sys, 1) })
+			s.undoRecovers(t, fmt.Sprintf("a power cut at call %d of round %d", moment, round))
 		}
 	}
 }
