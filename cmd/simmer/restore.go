@@ -24,7 +24,7 @@ func (a *app) restoreCommand() *cobra.Command {
 		GroupID: groupRun,
 		Short:   "Put back a file that simmer replaced or deleted",
 		Long: "Puts back the newest backup of a file, link or folder, with its owner, mode, ACLs and time, " +
-			"and sends the notifications of the resources that changed it. " +
+			"and sends the notifications of the resources that manage it. " +
 			"A folder comes back with all that the same run deleted or purged from it. " +
 			"What is there now is backed up first, so a second restore of a file undoes the first.\n\n" +
 			"It pauses nothing: the next converge changes the path again, unless its cookbook has been mended.",

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -290,4 +291,18 @@ func (v *View) buffer() []byte {
 		v.buf = make([]byte, chunkSize)
 	}
 	return v.buf
+}
+
+// Names returns the paths that path may stand for: first without links in its folders,
+// then as it is written, and last past a link at its end.
+func (v *View) Names(path string) []string {
+	names := []string{path}
+	folder, name := Split(path)
+	if real, _, err := v.Follow(folder); err == nil && name != "" {
+		names = []string{Join(real, name), path}
+	}
+	if behind, _, err := v.Follow(path); err == nil && behind != names[0] {
+		names = append(names, behind)
+	}
+	return slices.Compact(names)
 }

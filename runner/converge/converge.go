@@ -194,6 +194,9 @@ func (r *run) loadRecords() (err error) {
 	if err := r.markSecretFiles(); err != nil {
 		return err
 	}
+	if err := r.oweRestored(); err != nil {
+		return err
+	}
 	r.origins, err = openOrigins(r.state, r.plan, r.Provenance)
 	return err
 }

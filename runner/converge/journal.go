@@ -22,11 +22,11 @@ type TakeBack struct {
 
 // journalHeader returns what a later undo needs to know of the run.
 func (r *run) journalHeader() state.RunHeader {
-	header := state.RunHeader{Node: r.plan.Node, Plan: notifiable(r.plan)}
 	if r.TakeBack != nil {
-		header.TakesBack, header.Undoes = true, r.TakeBack.Run
+		return state.RunHeader{Node: r.plan.Node, Plan: notifiable(r.plan), TakesBack: true, Undoes: r.TakeBack.Run}
 	}
-	return header
+	whole := r.plan.Whole()
+	return state.RunHeader{Node: whole.Node, Plan: notifiable(whole), Managers: r.managers(whole.Steps, nil)}
 }
 
 // endJournal completes the run's journal. What is left over does no harm, so a

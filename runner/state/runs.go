@@ -23,7 +23,24 @@ type RunHeader struct {
 	TakesBack bool `json:"takes_back,omitempty"`
 	Undoes    int  `json:"undoes,omitempty"`
 	// Plan holds the steps that notifications can reach, and what it takes to run them.
-	Plan *plan.Plan `json:"plan,omitempty"`
+	Plan     *plan.Plan `json:"plan,omitempty"`
+	Managers []Manager  `json:"managers,omitempty"`
+}
+
+// A Manager is a resource that manages a path, and notifies others when it changes that.
+type Manager struct {
+	Path  Name   `json:"path"`
+	Below bool   `json:"below,omitempty"` // it manages what the folder holds, too
+	Cause *Cause `json:"cause"`
+}
+
+// Covers returns a function that reports whether m manages a path. It follows
+// the links in m's own, as they are now.
+func (m Manager) Covers(view *host.View) func(path string) bool {
+	names := view.Names(string(m.Path))
+	return func(path string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return path == name || m.Below && host.Within(path, name) })
+	}
 }
 
 // A Cause is the resource that made a change.

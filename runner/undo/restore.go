@@ -2,13 +2,13 @@ package undo
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
+	"log/slog"
 	"slices"
 	"strings"
 
 	"simmer/internal/diag"
+	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/runner/converge"
 	"simmer/runner/state"
@@ -26,7 +26,7 @@ func Restore(ctx context.Context, path string, version int, o converge.Options) 
 // selects that one of the path itself. A link at the end of the path is not followed.
 func Backups(dir *state.Dir, path string, version int) ([]state.Backup, error) {
 	all, err := dir.Backups("/")
-	real := names(dir.Machine.View, path)[0]
+	real := dir.Machine.Names(path)[0]
 	return slices.DeleteFunc(all, func(b state.Backup) bool {
 		of := string(b.Path)
 		if version != 0 {
@@ -36,22 +36,8 @@ func Backups(dir *state.Dir, path string, version int) ([]state.Backup, error) {
 	}), err
 }
 
-// names returns the paths that backups of path may be under: without links in its
-// folders, as it is written, and past a link at its end.
-func names(view *host.View, path string) []string {
-	known := []string{path}
-	folder, name := host.Split(path)
-	if real, _, err := view.Follow(folder); err == nil && name != "" {
-		known = []string{host.Join(real, name), path}
-	}
-	if behind, _, err := view.Follow(path); err == nil {
-		known = append(known, behind)
-	}
-	return slices.Compact(known)
-}
-
 func planRestore(dir *state.Dir, path string, version int) (*task, error) {
-	for _, name := range names(dir.Machine.View, path) {
+	for _, name := range dir.Machine.Names(path) {
 		wanted, err := selectBackups(dir, name, version)
 		if err != nil {
 			return nil, fmt.Errorf("cannot restore %s: %w", path, err)
@@ -60,7 +46,7 @@ func planRestore(dir *state.Dir, path string, version int) (*task, error) {
 			return restoring(dir, wanted)
 		}
 	}
-	real := names(dir.Machine.View, path)[0]
+	real := dir.Machine.Names(path)[0]
 	creator, err := lastRun(dir, func(run *state.Run) bool { return changeOf(run, real) != nil })
 	switch {
 	case err != nil:
@@ -165,7 +151,7 @@ func ownBackup(dir *state.Dir, path string, version int) (b state.Backup, found 
 
 // restoring returns the task that puts backups in place.
 func restoring(dir *state.Dir, wanted []state.Backup) (*task, error) {
-	run, err := notifyingRun(dir, wanted[0])
+	run, err := notifyingRun(dir, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -203,21 +189,56 @@ func restoring(dir *state.Dir, wanted []state.Backup) (*task, error) {
 		}
 		add(b)
 	}
+	for _, m := range run.Managers {
+		covers := m.Covers(dir.Machine.View)
+		for _, it := range t.items {
+			if covers(it.path) {
+				it.change.Causes = append(slices.Clip(it.change.Causes), m.Cause)
+			}
+		}
+	}
 	return t, nil
 }
 
-// notifyingRun returns the run that says whom to notify of a restore: the last that
-// changed the path, since an older one may name a service that has gone. It is empty
-// if no journal of one is kept.
-func notifyingRun(dir *state.Dir, b state.Backup) (*state.Run, error) {
-	id := b.Run
-	newest, found, err := ownBackup(dir, string(b.Path), 0)
-	if err == nil && found && b.Kind != host.Folder { // a damaged newer version need not stop an older one
-		id = newest.Run
+// notifyingRun returns the run that says whom to notify of a restore: the last converge that
+// changed or managed one of the paths. It is empty if no journal of one is kept.
+func notifyingRun(dir *state.Dir, wanted []state.Backup) (*state.Run, error) {
+	paths := map[string]bool{}
+	for _, b := range wanted {
+		paths[string(b.Path)] = true
 	}
-	run, err := dir.Run(id)
-	if errors.Is(err, fs.ErrNotExist) {
-		return &state.Run{}, nil
+	changes := func(change *state.PathChange) bool { return paths[change.Path] }
+	covered := map[state.Manager]bool{} // most runs have the same ones
+	manages := func(m state.Manager) bool {
+		m.Cause = nil
+		if _, known := covered[m]; !known {
+			covers := m.Covers(dir.Machine.View)
+			covered[m] = slices.ContainsFunc(wanted, func(b state.Backup) bool { return covers(string(b.Path)) })
+		}
+		return covered[m]
+	}
+	run, err := lastRun(dir, func(run *state.Run) bool {
+		return !run.TakesBack && (slices.ContainsFunc(run.Paths, changes) || slices.ContainsFunc(run.Managers, manages))
+	})
+	if run == nil {
+		run = &state.Run{}
 	}
 	return run, err
+}
+
+// deferNotifications leaves a restore's notifications to the next converge, if no journal names them.
+func (t *task) deferNotifications(turn *providers.Turn) error {
+	if t.run.ID != 0 || t.deferred || !turn.Proposed() {
+		return nil
+	}
+	var paths []state.Name
+	for _, it := range t.items {
+		paths = append(paths, state.Name(it.path))
+	}
+	if err := t.dir.NoteRestored(paths); err != nil {
+		return err
+	}
+	t.deferred = true
+	turn.Log(slog.LevelWarn, "no run that managed this path is on record, so its notifications wait for the next converge")
+	return nil
 }

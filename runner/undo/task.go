@@ -27,9 +27,10 @@ type task struct {
 	inodes   map[string]map[uint64][]string // by folder; see untouchedNames
 	altered  map[uint64]presence            // by inode; see noteAltered
 
-	steps  []*plan.Step
-	turns  []providers.Action // of each step
-	result Result
+	steps    []*plan.Step
+	turns    []providers.Action // of each step
+	deferred bool               // see deferNotifications
+	result   Result
 }
 
 func newTask(dir *state.Dir, run *state.Run) *task {
@@ -89,7 +90,10 @@ func open(ctx context.Context, o converge.Options) (*state.Dir, error) {
 }
 
 func (t *task) take(ctx context.Context, turn *providers.Turn) error {
-	return t.turns[turn.Props.Get("turn").Int()](ctx, turn)
+	if err := t.turns[turn.Props.Get("turn").Int()](ctx, turn); err != nil {
+		return err
+	}
+	return t.deferNotifications(turn)
 }
 
 // plan returns a step for each item, then one for each folder's metadata, and then
