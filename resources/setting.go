@@ -112,9 +112,25 @@ func validateFlatSetting(d *Draft, format string) {
 	}
 }
 
+// settingPart names a setting's key so that spellings which its program takes alike are equal.
+func settingPart(r Declared) string {
+	part := r.part("section", "key")
+	switch settingFormat(r.Props) {
+	case "sshd", "postgresql":
+		return strings.TrimSpace(r.part("section") + " " + strings.ToLower(r.part("key")))
+	case "mysql":
+		return strings.ReplaceAll(part, "_", "-")
+	case "php":
+		if !strings.Contains(r.part("section"), "=") { // any but PATH= and HOST= is only a heading
+			return r.part("key")
+		}
+	}
+	return part
+}
+
 // A setting that adds one item to a list manages that item, and not the whole key.
 func managesSetting(r Declared) []claim.Claim {
-	part := "key " + r.part("section", "key")
+	part := "key " + settingPart(r)
 	given := r.Props.Get("value")
 	isOne := !given.IsNull() && given.Kind() != value.ListKind
 	switch key := strings.ToLower(r.Props.Get("key").Str()); {

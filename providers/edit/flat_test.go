@@ -170,6 +170,7 @@ func TestMySQL(t *testing.T) {
 		{"[mysqld]\nbinlog_do_db=a\nbinlog_do_db=b\n", `"key": "binlog-do-db", "value": "b"`, "!line 3"},
 		{"[mysqld]\nbind-address=::\n" + include, `"key": "bind-address", "value": "::"`, "[mysqld]\n" + include + "bind-address=::\n"},
 		{"[mysqld]\n[client]\n" + include, `"key": "bind-address", "value": "::"`, "[mysqld]\n[client]\n" + include + "\n[mysqld]\nbind-address = ::\n"},
+		{"[mysqld]\na_b\nskip_a_b\n", `"value": true`, `!line 3: "skip_a_b" overrides`},
 		{"[ mysqld ]\n", `"format": "mysql"`, "!line 1"},
 	})
 }
@@ -218,6 +219,10 @@ func TestINIOfAKnownProgram(t *testing.T) {
 		{"[ req ]\nK = 1\n", `"format": null, "path": "/req.cnf", "section": "req"`, "[ req ]\nK = 2\n"},
 		{"", `"format": null, "path": "/php.ini", "value": "\"a;b\""`, "K = \"a;b\"\n"},
 		{"", `"format": null, "path": "/php.ini", "value": "${HOME}/x"`, "K = ${HOME}/x\n"},
+		{"", `"format": null, "path": "/php.ini", "value": "none"`, "K = none\n"},
+		{"", `"path": "/my.cnf", "section": "s", "value": "a\\sb"`, "[s]\nK = a\\sb\n"},
+		{"", `"path": "/my.cnf", "section": "s", "value": "a #b"`, "[s]\nK = \"a #b\"\n"},
+		{"", `"format": null, "path": "/my.cnf", "section": "s", "value": "a\\sb"`, "[s]\nK = \"a\\\\sb\"\n"},
 		{"", `"format": "php", "value": "\"${a}\""`, "K = \"\\\"\\${a}\\\"\"\n"},
 	})
 }

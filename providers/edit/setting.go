@@ -57,8 +57,10 @@ func flatSetting(r request, format string, likeINI bool) flat.Setting {
 		s.Quoting = flat.Literal
 	case quote.Kind() == value.BoolKind:
 		s.Quoting = flat.Raw
-	case likeINI:
+	case format == "ini":
 		s.Quoting = flat.KeepWritten
+	case likeINI:
+		s.Quoting = flat.KeepQuoted
 	}
 	return s
 }

@@ -47,7 +47,7 @@ type dialect struct {
 
 	// quote returns what to write so that the program reads text.
 	quote func(key, text string) string
-	// written narrows which values KeepWritten takes to be in the file's syntax already.
+	// written narrows which values KeepQuoted and KeepWritten take to be in the file's syntax already.
 	written func(text string) bool
 	yes, no string // True and False; an empty yes is a key with no value
 	// anyBool says that the program takes 1, yes, true and on alike, and so their opposites.

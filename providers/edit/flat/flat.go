@@ -23,7 +23,9 @@ const (
 	Usual Quoting = iota
 	// Literal quotes that too.
 	Literal
-	// KeepWritten is Usual, but for a value that is in the file's syntax already.
+	// KeepQuoted is Usual, but for a value that is plainly in the file's syntax, as one in quotes is.
+	KeepQuoted
+	// KeepWritten is Usual, but for any value that the program can read as it is.
 	KeepWritten
 	// Raw writes the value as it is.
 	Raw
@@ -57,7 +59,7 @@ func (s Setting) dialect() (*dialect, error) {
 	case "php":
 		return php(s.Quoting == Literal), nil
 	case "mysql":
-		return mysql(), nil
+		return mysql(s.Quoting == KeepWritten), nil
 	case "postgresql":
 		return postgresql(), nil
 	case "properties":

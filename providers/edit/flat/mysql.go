@@ -10,7 +10,8 @@ const mysqlLists = "binlog-do-db binlog-ignore-db ignore-database ignore-db-dir 
 	"ignore-table-data init-command-add performance-schema-instrument plugin-load-add replicate-do-db replicate-do-table " +
 	"replicate-ignore-db replicate-ignore-table replicate-rewrite-db replicate-wild-do-table replicate-wild-ignore-table"
 
-func mysql() *dialect {
+// mysql with escaped takes the backslashes of a bare value for escapes.
+func mysql(escaped bool) *dialect {
 	return &dialect{
 		program:   "MySQL",
 		separator: " = ",
@@ -27,9 +28,10 @@ func mysql() *dialect {
 		header:       bracketed,
 		needsSection: true,
 		quote:        quoteMySQL,
-		written:      inQuotes,
+		written:      func(text string) bool { return escaped || inQuotes(text) },
 		no:           "OFF",
 		anyBool:      true,
+		adjust:       checkNegations,
 		includes:     mysqlIncludes,
 		readOrder:    func(path string, _ *document) []string { return []string{mainFile(path, "my.cnf")} },
 	}
@@ -38,6 +40,26 @@ func mysql() *dialect {
 // mysqlOption takes "_" for "-", and drops the prefix that only makes an unknown option harmless.
 func mysqlOption(name string) string {
 	return strings.TrimPrefix(strings.ReplaceAll(name, "_", "-"), "loose-")
+}
+
+// checkNegations refuses an option that a later line turns on or off under another
+// name, as skip-ssl does for ssl. A new line goes last, and so wins.
+func checkNegations(e *editor, found []entry) ([]entry, error) {
+	if len(found) == 0 || !e.setting.Present {
+		return found, nil
+	}
+	subject := func(key string) string {
+		if prefix, rest, cut := strings.Cut(key, "-"); cut && among(prefix, "skip disable enable") {
+			return rest
+		}
+		return key
+	}
+	for _, other := range e.doc.entries {
+		if other.section == e.section && other.from > found[len(found)-1].from && subject(other.key) == subject(e.key) {
+			return nil, fmt.Errorf("line %d: %q overrides %q; delete it first", other.from+1, other.name, e.setting.Key)
+		}
+	}
+	return found, nil
 }
 
 func quoteMySQL(_, text string) string {

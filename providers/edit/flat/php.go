@@ -31,14 +31,12 @@ func php(literal bool) *dialect {
 			if isPHPText(text) || !literal && (isPHPExpression(text) || among(strings.ToLower(text), switches)) {
 				return text
 			}
-			if strings.Contains(text, `\`) && !strings.Contains(text, "'") {
+			if strings.ContainsAny(text, "\\\n") && !strings.Contains(text, "'") {
 				return "'" + text + "'"
 			}
 			return doubleQuoted(text, `"\$`)
 		},
-		written: func(text string) bool {
-			return inQuotes(text) || strings.Contains(text, "${") && only(text, phpPlain+"${}")
-		},
+		written:   isPHPSyntax,
 		yes:       "On",
 		no:        "Off",
 		anyBool:   true,
@@ -76,6 +74,13 @@ func isPHPExpression(text string) bool {
 	operands := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(phpOperators+blanks, r) })
 	isOther := func(word string) bool { return !isPHPConstant(word) && !only(word, digits) }
 	return slices.ContainsFunc(operands, isPHPConstant) && !slices.ContainsFunc(operands, isOther)
+}
+
+// isPHPSyntax reports whether text is likelier meant for PHP to work out than as it stands.
+func isPHPSyntax(text string) bool {
+	hasVariable := strings.Contains(text, "${") && only(text, phpPlain+"${}")
+	isArithmetic := strings.Contains(text, " ") && only(text, digits+phpOperators+" ")
+	return inQuotes(text) || hasVariable || isArithmetic || among(text, "none null NULL")
 }
 
 func parsePHP(lines []string) (*document, error) {

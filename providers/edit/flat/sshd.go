@@ -37,9 +37,12 @@ func sshd() *dialect {
 			}
 			return text
 		},
-		written: inQuotes,
-		yes:     "yes",
-		no:      "no",
+		written: func(text string) bool {
+			words, _ := splitWords(text)
+			return len(words) == 1
+		},
+		yes: "yes",
+		no:  "no",
 		words: func(key, raw string) []string {
 			if !among(key, sshdWordLists) {
 				return nil

@@ -65,7 +65,8 @@ func quoteUnit(key, text string, literal bool) string {
 	}
 	words, closed := splitWords(text)
 	several := closed && !slices.ContainsFunc(words, func(word string) bool { return !isAssignment(strings.TrimLeft(word, `"'`)) })
-	if several && !literal && !strings.Contains(text, "\n") && !endsEscaped(text) || !strings.ContainsAny(text, blanks+"\n\"'\\") {
+	isWritten := several && !literal && !strings.Contains(text, "\n") && !endsEscaped(text)
+	if isWritten || !strings.ContainsAny(text, blanks+"\n\"'\\") {
 		return text
 	}
 	return strings.ReplaceAll(doubleQuoted(text, `"\`), "\n", `\n`)

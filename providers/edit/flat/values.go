@@ -40,7 +40,8 @@ func (e *editor) encode(v value.Value) (entry, error) {
 		return e.encodeBool(v.Bool()), nil
 	}
 	want, ok := e.probe(text)
-	kept := e.setting.Quoting == KeepWritten && ok && (d.written == nil || d.written(text))
+	mayKeep := e.setting.Quoting == KeepQuoted || e.setting.Quoting == KeepWritten
+	kept := mayKeep && ok && (d.written == nil || d.written(text))
 	if d.quote != nil && e.setting.Quoting != Raw && !kept {
 		raw := d.quote(e.key, text)
 		want, ok = e.probe(raw)
