@@ -25,7 +25,8 @@ func SettingFormat(file string) string {
 	case ".yml":
 		return "yaml"
 	case ".ini":
-		if name == "php.ini" || strings.HasPrefix(name, "php-") || name == ".user.ini" || in("/etc/php", "/php/conf.d/", "/php.d/") {
+		isPHPName := name == "php.ini" || name == ".user.ini" || strings.HasPrefix(name, "php-")
+		if isPHPName || in("/etc/php", "/php/conf.d/", "/php.d/") {
 			return "php"
 		}
 		return "ini"
@@ -53,7 +54,8 @@ func SettingFormat(file string) string {
 
 func isUnitName(name string) bool {
 	endings := []string{
-		".automount", ".link", ".mount", ".netdev", ".network", ".path", ".service", ".slice", ".socket", ".swap", ".target", ".timer",
+		".automount", ".link", ".mount", ".netdev", ".network", ".path",
+		".service", ".slice", ".socket", ".swap", ".target", ".timer",
 	}
 	return slices.Contains(endings, path.Ext(name))
 }

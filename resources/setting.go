@@ -46,7 +46,10 @@ func settingProps() Schema {
 			Name: "section", Kind: String, Check: checkSection,
 			Doc: "The section, or for sshd the criteria of a `Match` block. If unset, the key is outside all sections.",
 		},
-		{Name: "append", Kind: Bool, Doc: "Says that the key is a list. `value` is added to it, or taken from it, and its other items stay."},
+		{
+			Name: "append", Kind: Bool,
+			Doc: "Says that the key is a list. `value` is added to it, or taken from it, and its other items stay.",
+		},
 		{
 			Name: "quote", Kind: Bool,
 			Doc: "If unset, `value` gets the quotes that the format needs. `False` writes it as it is. " +
@@ -54,7 +57,8 @@ func settingProps() Schema {
 		},
 		{
 			Name: "separator", Kind: String, Check: checkOneEditLine,
-			Doc: "What stands between a new key and its value, such as `\"=\"`, `\": \"` or `\" \"`. If unset, what the file's other keys have.",
+			Doc: "What stands between a new key and its value, such as `\"=\"`, `\": \"` or `\" \"`. " +
+				"If unset, what the file's other keys have.",
 		},
 	}
 }
@@ -101,7 +105,8 @@ func validateFlatSetting(d *Draft, format string) {
 	}
 	isNested := func(v value.Value) bool { return v.Kind() == value.ListKind || v.Kind() == value.MapKind || v.IsNull() }
 	if slices.ContainsFunc(d.Props.Get("value").Items(), isNested) {
-		d.Fail("value", "Give a string, number or bool, or a list of those.", `"value" of %s does not fit the format %s.`, d.Label, format)
+		d.Fail("value", "Give a string, number or bool, or a list of those.",
+			`"value" of %s does not fit the format %s.`, d.Label, format)
 	}
 	switch _, hasSection := d.Props.Lookup("section"); {
 	case !hasSection && (format == "mysql" || format == "systemd"):

@@ -76,7 +76,8 @@ func (e fstabEntry) or(other fstabEntry) fstabEntry {
 }
 
 func (e fstabEntry) hasOption(names ...string) bool {
-	return slices.ContainsFunc(strings.Split(e[colOptions], ","), func(option string) bool { return slices.Contains(names, option) })
+	options := strings.Split(e[colOptions], ",")
+	return slices.ContainsFunc(options, func(option string) bool { return slices.Contains(names, option) })
 }
 
 // implied is what the last columns mean when a line leaves them out.

@@ -158,7 +158,8 @@ func withoutOwnNames(lines []string, fqdn string, names ...string) (kept []strin
 		return first
 	}
 	isOwn := func(name string) bool {
-		return short(name) != "localhost" && slices.ContainsFunc(names, func(own string) bool { return short(own) == short(name) })
+		isSame := func(own string) bool { return short(own) == short(name) }
+		return short(name) != "localhost" && slices.ContainsFunc(names, isSame)
 	}
 	for _, line := range lines {
 		if have := parseHostsLine(line); have.address != selfAddress || have.find(fqdn) == 0 {

@@ -53,9 +53,8 @@ type dialect struct {
 	// anyBool says that the program takes 1, yes, true and on alike, and so their opposites.
 	anyBool bool
 
-	// words splits a value into items, for a key that can list several on a line.
-	// It returns nil for other keys.
-	words func(key, raw string) []string
+	// wordLists names the keys that can list several items on a line.
+	wordLists string
 	// adjust applies the format's special cases. It gets the entries of the key, and
 	// returns those that the setting is about.
 	adjust func(e *editor, found []entry) ([]entry, error)

@@ -89,7 +89,8 @@ func (s Setting) Edit(text string) (string, error) {
 			return edited, nil
 		}
 	}
-	return "", fmt.Errorf("line %d: %q cannot be changed here without changing what else the file says; mend that line, or use a template",
+	return "", fmt.Errorf("line %d: %q cannot be changed here without changing what else the file says; "+
+		"mend that line, or use a template",
 		firstDifference(text, edited), s.Key)
 }
 

@@ -75,7 +75,7 @@ func readINIEntry(lines []string, i int, marks string) (entry, error) {
 		case continuedByBackslash(above, next, e, marks):
 		case indented && strings.ContainsAny(next, marks):
 			if e.raw == "" || e.to > e.from+1 {
-				e.problem = fmt.Sprintf("line %d may be a key, or a part of this value; use block or a template for this file", e.to+1)
+				e.problem = fmt.Sprintf("line %d may be a key, or a part of this value; use block or a template", e.to+1)
 			}
 			return e, nil
 		case !indented:
@@ -138,7 +138,8 @@ func checkINI(e *editor, found []entry) ([]entry, error) {
 			return nil, fmt.Errorf("line %d: it has the key as %q, in section %q; spell them the same way",
 				other.from+1, other.key, other.section)
 		case starts && (rest[0] == ':' || rest[0] == '=' || other.isFlag() && page.Indent(rest) != ""):
-			return nil, fmt.Errorf(`line %d: the key is followed by %q; set "separator" to what the file uses`, other.from+1, rest[:1])
+			return nil, fmt.Errorf(`line %d: the key is followed by %q; set "separator" to what the file uses`,
+				other.from+1, rest[:1])
 		}
 	}
 	return nil, nil

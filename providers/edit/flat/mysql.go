@@ -86,11 +86,13 @@ func parseMySQL(lines []string) (*document, error) {
 				return nil, fmt.Errorf(`line %d: the section's name has no "]"`, i+1)
 			}
 			if strings.TrimLeft(name, blanks) != name {
-				return nil, fmt.Errorf(`line %d: MySQL ignores a section with a blank after "["; remove it, or %w`, i+1, ErrOtherFormat)
+				return nil, fmt.Errorf(`line %d: MySQL ignores a section with a blank after "["; remove it, or %w`,
+					i+1, ErrOtherFormat)
 			}
 			doc.open(strings.ToLower(strings.TrimRight(name, blanks)), i)
 		case doc.last == "":
-			return nil, fmt.Errorf("line %d: MySQL takes no option before the first section; move it, or %w", i+1, ErrOtherFormat)
+			return nil, fmt.Errorf("line %d: MySQL takes no option before the first section; move it, or %w",
+				i+1, ErrOtherFormat)
 		default:
 			doc.add(readMySQLEntry(lines[i], i))
 		}

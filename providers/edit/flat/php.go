@@ -171,7 +171,8 @@ func placePHP(e *editor, found []entry) ([]entry, error) {
 		end = len(e.page.Lines)
 	}
 	isHeading := func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, blanks), "[") }
-	at := slices.IndexFunc(e.page.Lines[:end], func(line string) bool { return strings.EqualFold(strings.TrimSpace(line), e.newHeader) })
+	isNamed := func(line string) bool { return strings.EqualFold(strings.TrimSpace(line), e.newHeader) }
+	at := slices.IndexFunc(e.page.Lines[:end], isNamed)
 	if at < 0 {
 		delete(e.doc.ends, "")
 		e.newSectionAt = end

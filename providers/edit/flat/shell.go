@@ -56,8 +56,10 @@ func parseShell(lines []string) (*document, error) {
 		return nil, fmt.Errorf("line %d: it is not valid shell; mend it, or %w", max(1, fault.Pos.Line()), ErrOtherFormat)
 	}
 	for _, statement := range file.Stmts {
-		if call, ok := statement.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 1 && strings.HasPrefix(call.Args[1].Lit(), "=") {
-			return nil, fmt.Errorf(`line %d: the shell allows no blank before "="; remove it, or %w`, call.Pos().Line(), ErrOtherFormat)
+		call, isCall := statement.Cmd.(*syntax.CallExpr)
+		if isCall && len(call.Args) > 1 && strings.HasPrefix(call.Args[1].Lit(), "=") {
+			return nil, fmt.Errorf(`line %d: the shell allows no blank before "="; remove it, or %w`,
+				call.Pos().Line(), ErrOtherFormat)
 		}
 		s.readStatement(statement)
 	}

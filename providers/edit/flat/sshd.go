@@ -41,15 +41,9 @@ func sshd() *dialect {
 			words, _ := splitWords(text)
 			return len(words) == 1
 		},
-		yes: "yes",
-		no:  "no",
-		words: func(key, raw string) []string {
-			if !among(key, sshdWordLists) {
-				return nil
-			}
-			words, _ := splitWords(raw)
-			return words
-		},
+		yes:       "yes",
+		no:        "no",
+		wordLists: sshdWordLists,
 		adjust:    pickSubsystem,
 		includes:  sshdIncludes,
 		readOrder: func(path string, _ *document) []string { return []string{mainFile(path, "sshd_config")} },

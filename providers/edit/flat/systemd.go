@@ -34,15 +34,9 @@ func systemd(literal bool) *dialect {
 		yes:          "yes",
 		no:           "no",
 		anyBool:      true,
-		words: func(key, raw string) []string {
-			if !among(key, systemdWordLists) {
-				return nil
-			}
-			words, _ := splitWords(raw)
-			return words
-		},
-		adjust:    followResets,
-		readOrder: unitReadOrder,
+		wordLists:    systemdWordLists,
+		adjust:       followResets,
+		readOrder:    unitReadOrder,
 	}
 }
 
@@ -64,7 +58,8 @@ func quoteUnit(key, text string, literal bool) string {
 		return text
 	}
 	words, closed := splitWords(text)
-	several := closed && !slices.ContainsFunc(words, func(word string) bool { return !isAssignment(strings.TrimLeft(word, `"'`)) })
+	isOther := func(word string) bool { return !isAssignment(strings.TrimLeft(word, `"'`)) }
+	several := closed && !slices.ContainsFunc(words, isOther)
 	isWritten := several && !literal && !strings.Contains(text, "\n") && !endsEscaped(text)
 	if isWritten || !strings.ContainsAny(text, blanks+"\n\"'\\") {
 		return text

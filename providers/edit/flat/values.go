@@ -89,10 +89,11 @@ func (e *editor) holds(have, want entry) bool {
 
 // items returns the items that an entry lists on its line, or nil if it is one item.
 func (e *editor) items(of entry) []string {
-	if e.dialect.words == nil {
+	if !among(e.key, e.dialect.wordLists) {
 		return nil
 	}
-	return e.dialect.words(e.key, of.raw)
+	words, _ := splitWords(of.raw)
+	return words
 }
 
 // sameItem compares two words of a list, whether or not they are in quotes.

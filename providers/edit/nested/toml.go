@@ -22,7 +22,8 @@ func readTOML(text string) (value.Value, error) {
 		if fault, ok := errors.AsType[*toml.DecodeError](err); ok { // its text may quote the file
 			line, _ = fault.Position()
 		}
-		return value.Value{}, fmt.Errorf("line %d: invalid TOML. Check the quotes and brackets, and that no key or table is repeated", line)
+		return value.Value{}, fmt.Errorf("line %d: invalid TOML. "+
+			"Check the quotes and brackets, and that no key or table is repeated", line)
 	}
 	return fromTOML(document), nil
 }
