@@ -17,7 +17,7 @@ func managerTypes(pkg *Type) []*Type {
 		tiedPackageType(pkg, "apk_package", "apk", "apk", `apk_package("nginx")`),
 		tiedPackageType(pkg, "portage_package", "gentoo", "Portage", `portage_package("net-misc/ntp", extra = {"gentoo": {"use": ["ssl"]}})`),
 		tiedPackageType(pkg, "solaris_package", "sun", "pkgadd", `solaris_package("CSWntp", source = "/var/tmp/ntp.pkg")`),
-		gemPackageType(pkg), pipPackageType(pkg), aptUpdateType(), aptKeyringType(), aptSourceType(),
+		gemPackageType(pkg), pipPackageType(pkg), aptUpdateType(), aptKeyringType(), aptSourceType(), yumSourceType(),
 	}
 }
 

@@ -105,6 +105,9 @@ func (s *Source) cookbooks(ctx context.Context, dir string, n needs) (map[string
 				return nil, err
 			}
 		}
+		if err := checkCookbook(c, folders[c.Name]); err != nil {
+			return nil, err
+		}
 	}
 	return folders, nil
 }

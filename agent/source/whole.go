@@ -50,6 +50,11 @@ func (s *Source) checkStored(r *record) error {
 	case s.address.kind != gitKind:
 		return checkArchived(root, r.Dir)
 	}
+	return checkExported(root)
+}
+
+// checkExported refuses the files of a commit if they lack a submodule or LFS content.
+func checkExported(root string) error {
 	// git has no empty folders, so any here stands for a submodule.
 	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() || name == "." {
@@ -64,4 +69,22 @@ func (s *Source) checkStored(r *record) error {
 		return err
 	}
 	return tree.Tree{FS: os.DirFS(root)}.CheckWhole()
+}
+
+// checkCookbook refuses a stored cookbook that is not whole. A mark beside it spares later runs the check.
+func checkCookbook(c Locked, folder string) error {
+	if touch(folder + wholeSuffix) {
+		return nil
+	}
+	var err error
+	if c.Commit != "" {
+		err = checkExported(folder)
+	} else {
+		err = checkArchived(folder, ".")
+	}
+	if err != nil {
+		return fmt.Errorf(`cannot use cookbook %s as %s pins it: %w; run "simmer lock --update %[1]s"`, c.Name, LockFile, err)
+	}
+	_ = os.WriteFile(folder+wholeSuffix, nil, 0o600) // without it, the check is made again
+	return nil
 }

@@ -185,3 +185,12 @@ func TestStoredRevisionThatIsNotWholeIsNotUsed(t *testing.T) {
 	_, err = os.Stat(rev.Dir + "/pages/index")
 	b.must(err)
 }
+
+func TestStoredCookbookThatIsNotWholeIsRefused(t *testing.T) {
+	b := newBench(t)
+	b.must(os.MkdirAll(b.dir+"/stored/files/pages", 0o755))
+	locked := Locked{Name: "site", Commit: strings.Repeat("a", 40)}
+	b.fails(checkCookbook(locked, b.dir+"/stored"), nil, `"files/pages" is an empty folder; run "simmer lock --update site"`)
+	b.write("stored/files/pages/index", "")
+	b.must(checkCookbook(locked, b.dir+"/stored"))
+}

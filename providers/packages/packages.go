@@ -21,7 +21,8 @@ func Providers() []*providers.Provider {
 	apt := aptProvider()
 	all := []*providers.Provider{
 		apt, dpkgProvider(apt), aptUpdateProvider(), aptKeyringProvider(), aptSourceProvider(),
-		dnfProvider(), rpmProvider(), zypperProvider(), pacmanProvider(), apkProvider(), gentooProvider(), sunProvider(), gemProvider(), pipProvider(),
+		dnfProvider(), yumSourceProvider(), rpmProvider(), zypperProvider(), pacmanProvider(),
+		apkProvider(), gentooProvider(), sunProvider(), gemProvider(), pipProvider(),
 	}
 	for _, p := range all {
 		if slices.Contains([]string{"apt", "dnf", "zypper", "pacman", "apk"}, p.Name) {

@@ -91,3 +91,16 @@ func TestSplitsAptURIs(t *testing.T) {
 		}
 	}
 }
+
+func TestYumLoginGoesToItsOwnServerAlone(t *testing.T) {
+	const start = "[a]\nbaseurl=https://ann:a%2Fb@example.com/$basearch\n"
+	want := "[a]\nbaseurl=https://example.com/$basearch\ngpgkey=file:///key https://example.com/key\nusername=ann\npassword=a/b\n"
+	if got := yumLoginApart(start + "gpgkey=file:///key https://example.com/key"); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	for _, more := range []string{"gpgkey=https://example.org/key\n", "metalink=https://example.com/m\n", "[b]\n", "username=bob\n"} {
+		if got := yumLoginApart(start + more); got != start+more {
+			t.Errorf("with %q it gives %q", more, got)
+		}
+	}
+}

@@ -93,44 +93,18 @@ def makecache(ctx, r, **common):
     command = ["dnf", "--quiet", "--assumeyes"] + only + (["--refresh"] if r.clean_metadata else []) + ["makecache"]
     execute("fetch the lists of " + r.repositoryid, command = command, **common)
 
-def decoded(text):
-    """Undoes the percent-encoding of ASCII."""
-    pieces = re.split(r"%([2-7][0-9A-Fa-f])", text)
-    return "".join([chr(int(piece, 16)) if i % 2 else piece for i, piece in enumerate(pieces)])
-
-def login_apart(settings):
-    """Returns the settings that take the user and password out of baseurl, since dnf logs its URLs for all to read.
-
-    dnf sends a repository's username to each of its servers, so there are none unless it has only one.
-    """
-    urls = listed(settings["baseurl"]) + listed(settings["gpgkey"])
-    others = [settings[name] for name in ("username", "password", "mirrorlist", "metalink")]
-    if not listed(settings["baseurl"]) or [url for url in urls if type(url) != "string"] or [other for other in others if type(other) != "NoneType"]:
-        return {}
-    found = re.search(r"\A(\w+://)([^/:@]+):([^/]+)@([^/@]+)(/|\Z)", urls[0])
-    if not found:
-        return {}
-    scheme, user, password, server, _ = found.groups()
-    bare = {}
-    for name in ("baseurl", "gpgkey"):
-        bare[name] = [url.replace(scheme + user + ":" + password + "@", scheme, 1) for url in listed(settings[name])] or None
-    elsewhere = [url for url in bare["baseurl"] + (bare["gpgkey"] or []) if not (url + "/").startswith((scheme + server + "/", "file:"))]
-    if elsewhere or re.search(r"%[^2-7]|%20|%7[Ff]", user + password):
-        return {}
-    return bare | {"username": decoded(user), "password": decoded(password)}
-
 def create(ctx, r):
     if not (listed(r.baseurl) or listed(r.mirrorlist) or listed(r.metalink)):
         fail("A repository needs baseurl, mirrorlist or metalink.")
     settings = {RENAMED.get(name, name): getattr(r, name) for name in SETTINGS}
     settings.update(r.options)
-    settings.update(login_apart(settings))
     content = MANAGED + "[" + r.repositoryid + "]\n"
     for name, value in settings.items():
         if type(value) != "NoneType":
             content += name + "=" + spelled(value) + "\n"
     secret = r.credentials or [name for name in ("password", "proxy_password") if type(settings[name]) != "NoneType"]
-    written = file(repo_file(r), content = content, mode = r.mode or ("0600" if secret else "0644"))
+    write = yum_source if r.credentials else file
+    written = write(repo_file(r), content = content, mode = r.mode or ("0600" if secret else "0644"))
     if r.make_cache and r.enabled:
         makecache(ctx, r, action = "nothing", subscribes = [("run", written, "immediately")])
 
@@ -140,6 +114,6 @@ def delete(ctx, r):
 provider(
     "yum_repository",
     provides = "yum_repository",
-    doc = "Is made of one `file`, and an `execute` of `dnf makecache`.",
+    doc = "Is made of one `file`, or a `yum_source` for a URL with credentials, and an `execute` of `dnf makecache`.",
     expand = {"create": create, "add": create, "delete": delete, "remove": delete, "makecache": makecache},
 )

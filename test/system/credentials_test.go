@@ -60,6 +60,8 @@ func TestYumRepositoryKeepsItsPassword(t *testing.T) {
 	m := withDnf(t)
 	m.sh(rpmRepository + dnfSetup + "touch /srv/start")
 	m.keepsSecret(`yum_repository("shop", baseurl = "` + privateURL + `/rpms", gpgcheck = False)`)
+	m.sh("printf plum%%2F77 >/srv/password; rm /etc/yum.repos.d/shop.repo")
+	m.keepsSecret(`yum_repository("shop", baseurl = "http://ann:" + deferred(["cat", "/srv/password"]) + "@127.0.0.1:8700/rpms", gpgcheck = False)`)
 	m.keepsSecret(`yum_repository("shop", baseurl = "http://127.0.0.1:8700/rpms", username = "ann", password = "plum/77", gpgcheck = False)`)
 }
 
