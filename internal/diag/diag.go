@@ -178,7 +178,7 @@ func (l List) Quote(source func(file string) string) {
 // HideCredentials masks the passwords and tokens of the URLs that the diagnostics quote.
 func (l List) HideCredentials() {
 	for _, d := range l {
-		for _, text := range []*string{&d.Summary, &d.Detail, &d.Hint, &d.Excerpt} {
+		for _, text := range []*string{&d.Pos.File, &d.Summary, &d.Detail, &d.Hint, &d.Excerpt} {
 			*text = urlsecret.Hide(*text, "(sensitive)")
 		}
 	}

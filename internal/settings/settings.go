@@ -169,7 +169,7 @@ func (file File) setting(flags *pflag.FlagSet, key string, v value.Value) error 
 	case Has(f, Path):
 		paths := v.Strings()
 		for i, path := range paths {
-			if !filepath.IsAbs(path) && path != "" && !strings.Contains(path, ":") { // a URL is no path
+			if !filepath.IsAbs(path) && path != "" && !meantAsURL(f, folder, path) {
 				paths[i] = filepath.Join(folder, path)
 			}
 		}
@@ -178,6 +178,16 @@ func (file File) setting(flags *pflag.FlagSet, key string, v value.Value) error 
 		text = value.ShellQuote(folder) + "/" + text
 	}
 	return set(f, text, v.Origin)
+}
+
+// meantAsURL also knows a repo's URL that has lost its colon, whose token an error would
+// quote once it was a path.
+func meantAsURL(f *pflag.Flag, folder, text string) bool {
+	if f.Name == "repo" && strings.ContainsAny(text, "@?") {
+		_, err := os.Stat(filepath.Join(folder, text))
+		return err != nil
+	}
+	return strings.Contains(text, ":")
 }
 
 func takesList(f *pflag.Flag) bool {

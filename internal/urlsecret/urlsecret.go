@@ -27,7 +27,13 @@ func Find(address string) (secrets []string) {
 	}
 	scheme, rest := cutScheme(address)
 	if scheme == "" && strings.HasPrefix(rest, "/") {
-		return nil // a path
+		// It is a path, unless a URL was taken for a relative one.
+		if at := strings.Index(rest, "/http"); at >= 0 {
+			if inner, _ := cutScheme(rest[at+1:]); inner != "" {
+				return Find(rest[at+1:])
+			}
+		}
+		return nil
 	}
 	login := loginOf(rest)
 	_, password, hasPassword := strings.Cut(login, ":")

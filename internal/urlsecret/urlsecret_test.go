@@ -8,7 +8,7 @@ import (
 func TestHideLeavesNoCredential(t *testing.T) {
 	starts := []string{
 		"https://", "HTTPS://", "https:/", "https//", "https;//", "https:", "https:///", `https:\\`, "htps:/", "//", "",
-		"ssh:/", "git+https:/", "https://https://", "--index-url=https://", `uri = "http://`,
+		"ssh:/", "/srv/https:/", "git+https:/", "https://https://", "--index-url=https://", `uri = "http://`,
 	}
 	for _, start := range starts {
 		for _, login := range []string{"ann:plum77", "ann:pl/plum77", "ann:12/plum77", "ann:#plum77", "ann@example.com:plum77", "ann:a@plum77"} {

@@ -14,12 +14,6 @@ import (
 	"simmer/providers/host"
 )
 
-// systemFolders belong to the machine, whichever account has one as its home.
-const systemFolders = `/ /bin /boot /dev /etc /home /lib /lib32 /lib64 /media /mnt /opt /proc /root /run /sbin /srv /sys /tmp
-	/usr /usr/bin /usr/games /usr/include /usr/lib /usr/lib64 /usr/libexec /usr/local /usr/local/bin /usr/local/etc
-	/usr/local/lib /usr/local/sbin /usr/local/share /usr/sbin /usr/share /usr/src
-	/var /var/backups /var/cache /var/empty /var/lib /var/local /var/log /var/mail /var/opt /var/spool /var/spool/mail /var/tmp`
-
 // A home is the folder that an account's line in /etc/passwd names.
 type home struct {
 	path   string // with the links among its parents followed
@@ -39,13 +33,17 @@ func inspectHome(t *providers.Turn, account []string) (home, error) {
 	if err != nil || !info.Exists() {
 		return home{path: given}, err
 	}
+	system, err := t.Host.IsSystemFolder(path)
+	if err != nil {
+		return home{}, err
+	}
 	h := home{path: path, exists: true}
 	switch {
 	case itself.Kind != host.Folder:
 		h.path, h.foreign = given, fmt.Sprintf("it is a %s", itself.Kind)
 	case strconv.FormatUint(uint64(info.UID), 10) != account[colID]:
 		h.foreign = "it belongs to " + t.Host.UserName(info.UID)
-	case slices.Contains(strings.Fields(systemFolders), path):
+	case system:
 		h.foreign = "it is a system folder"
 	default:
 		if err = h.findMounts(t); err == nil {

@@ -65,12 +65,13 @@ func newRequest(t *providers.Turn, checkName func(string) error) (request, error
 	r := request{Turn: t}
 	isPath := func(s string) bool { return strings.HasPrefix(s, "/") }
 	for _, source := range t.Props.Get("source").Strings() {
-		if isPath(source) {
+		switch {
+		case isPath(source):
 			r.files = append(r.files, source)
-		} else if !strings.Contains(source, "://") || t.Type != "gem_package" && t.Type != "pip_package" {
-			return r, fmt.Errorf("cannot install from %q: source must be an absolute path", source)
-		} else {
+		case strings.Contains(source, "://") && (t.Type == "gem_package" || t.Type == "pip_package"):
 			r.urls = append(r.urls, source)
+		default:
+			return r, fmt.Errorf("cannot install from %q: source must be an absolute path", source)
 		}
 	}
 	namesFiles := len(r.files) == 0 && (t.Type == "dpkg_package" || t.Type == "rpm_package")

@@ -91,7 +91,7 @@ func (r request) checkRemovals(ctx context.Context, going []entry, installing bo
 		have, _ := find(ctx, name) // a name that means nothing to this manager protects nothing
 		stays := slices.ContainsFunc(have, func(e entry) bool { return !coveredBy(going, e) })
 		// What is being installed may be the next provider of a virtual package.
-		if len(have) > 0 && !stays && !(have[0].virtual && installing) {
+		if len(have) > 0 && !stays && (!have[0].virtual || !installing) {
 			wanted = append(wanted, have...)
 		}
 	}
