@@ -40,6 +40,8 @@ var samples = map[string]string{
 	"openssl_ec_private_key":   `"@/a.key"`,
 	"openssl_x509_certificate": `"@/a.crt", common_name = "a.test", key_type = "ec"`,
 	"ssh_known_hosts_entry":    `"a.test", file_location = "@/a", key = "` + key + `"`,
+	"apt_source":               `"@/a.sources", content = "URIs: https://a:b@a.test/\n", auth_file = "@/auth/a.conf"`,
+	"yum_source":               `"@/a.repo", content = "[a]\nbaseurl=https://a:b@a.test/\n"`,
 	"hosts_entry":              `"a.test", path = "@/a", ip_address = "192.0.2.1"`,
 }
 
