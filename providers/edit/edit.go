@@ -82,12 +82,23 @@ func (e editor) take(ctx context.Context, t *providers.Turn) error {
 
 func (e editor) apply(r request, old string) (string, error) {
 	text := strings.TrimPrefix(old, "\uFEFF")
-	switch {
-	case strings.Contains(text, "\x00"):
-		return "", errors.New("it is binary, or in UTF-16; save it as UTF-8")
-	case strings.Contains(text, "\r") && !strings.Contains(text, "\n"):
-		return "", errors.New("its lines end in a bare CR; save it with LF or CRLF")
+	if err := checkText(text); err != nil {
+		return "", err
 	}
 	edited, err := e(r, text)
-	return old[:len(old)-len(text)] + edited, err
+	if err != nil {
+		return "", err
+	}
+	// The next run must be able to read what this one writes.
+	return old[:len(old)-len(text)] + edited, checkText(edited)
+}
+
+func checkText(text string) error {
+	switch {
+	case strings.Contains(text, "\x00"):
+		return errors.New("it is binary, or in UTF-16; save it as UTF-8")
+	case strings.Contains(text, "\r") && !strings.Contains(text, "\n"):
+		return errors.New("its lines end in a bare CR; save it with LF or CRLF")
+	}
+	return nil
 }
