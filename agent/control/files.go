@@ -132,9 +132,9 @@ func (f Files) Status() (Status, error) {
 		s.Pin = *pin
 	}
 	s.Paused = f.Paused()
-	records, _, _ := history.Store{StateDir: string(f)}.Find(history.Query{Limit: 1}) // the status stands without them
+	records, _, _ := history.Store{StateDir: string(f)}.Find(history.Query{Limit: 1, OnlyPlans: true}) // the status stands without them
 	for _, r := range records {
-		if r.Cause == "drift" || r.TakesBack() || r.DryRun() || s.LastRun != nil && !r.Began.After(s.LastRun.Began) {
+		if r.Cause == "drift" || r.DryRun() || s.LastRun != nil && !r.Began.After(s.LastRun.Began) {
 			continue
 		}
 		s.LastRun, s.Node, s.Revision, s.Stale, s.StaleSince, s.SourceDown = r.Brief(), r.Node, r.Revision, r.Stale, time.Time{}, false

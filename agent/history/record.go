@@ -58,9 +58,6 @@ func eventful(steps []*converge.Step) []*converge.Step {
 	return kept
 }
 
-// TakesBack reports whether the run was an undo or a restore, and so tells nothing of the node's plan.
-func (r *Record) TakesBack() bool { return r.Cause == "undo" || r.Cause == "restore" }
-
 // OK reports whether the run began, and ended with no failure that counts.
 func (r *Record) OK() bool { return r.Status == "ok" }
 

@@ -192,6 +192,8 @@ type Query struct {
 	ID    int
 	Path  string // absolute: only the changes at or under it
 	Limit int
+	// OnlyPlans leaves out undos and restores, which tell nothing of how the node's plan is doing.
+	OnlyPlans bool
 }
 
 // Find returns the records that q selects, newest first, and tells of those that are damaged.
@@ -207,6 +209,9 @@ func (s Store) Find(q Query) (found []*Record, damage []string, err error) {
 	for r, err := range s.read(entries) {
 		if err != nil {
 			damage = append(damage, err.Error())
+			continue
+		}
+		if q.OnlyPlans && (r.Cause == "undo" || r.Cause == "restore") {
 			continue
 		}
 		if q.Path != "" {

@@ -28,6 +28,7 @@ type Machine struct {
 
 	stateDir, cacheDir string            // see Protect
 	system             map[fileID]string // the system folders, once a Remove needs them
+	backedUp           []string          // the trees that Backups have found room for
 }
 
 // NewMachine returns a Machine that changes sys. Its temporary names derive from

@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -97,6 +98,35 @@ func TestDeleteChecksFirst(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), want) || unlinks > 0 {
 				t.Errorf("got %v after %d unlinks, want %q", err, unlinks, want)
 			}
+		}
+	}
+}
+
+// roomForOne is a Journal with room for one tree.
+type roomForOne struct {
+	host.NoJournal
+	taken *bool
+}
+
+func (j roomForOne) Room(int64, int) error {
+	if *j.taken {
+		return unix.ENOSPC
+	}
+	*j.taken = true
+	return nil
+}
+
+func TestWhatIsBackedUpNeedsNoMoreRoom(t *testing.T) {
+	sys, _ := fakeRoot(t, new(int))
+	for _, m := range machines(sys) {
+		journal := roomForOne{taken: new(bool)}
+		for _, op := range []host.Op{host.Backup{Path: "/opt/app"}, host.Remove{Path: "/opt/app/sub", Recursive: true, Backups: 1}} {
+			_, err := m.Apply(t.Context(), op, journal, nil)
+			must(t, err)
+		}
+		_, err := m.Apply(t.Context(), host.Remove{Path: "/data/other", Recursive: true, Backups: 1}, journal, nil)
+		if !errors.Is(err, unix.ENOSPC) {
+			t.Errorf("another tree: got %v, want no room", err)
 		}
 	}
 }

@@ -60,10 +60,17 @@ func (a *act) survey(ctx context.Context, p place, why purpose) error {
 		}
 		return checkEntry(entry, why, entry.real == p.real)
 	})
-	if err != nil || !why.backup {
+	copied := slices.ContainsFunc(a.backedUp, func(tree string) bool { return Within(p.real, tree) })
+	if err != nil || !why.backup || copied { // a run keeps one copy of a path
 		return err
 	}
-	return a.journal.Room(bytes, paths)
+	if err := a.journal.Room(bytes, paths); err != nil {
+		return err
+	}
+	if !why.remove {
+		a.backedUp = append(a.backedUp, p.real)
+	}
+	return nil
 }
 
 func checkEntry(p place, why purpose, top bool) error {

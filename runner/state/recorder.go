@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 
+	"golang.org/x/sys/unix"
+
 	"simmer/providers/host"
 )
 
@@ -109,7 +111,14 @@ func (d *Dir) RanCommand(summary string) error {
 // Changing implements host.Journal. Whatever a run does to a path, it keeps one
 // copy: the path as it was before the run's first change.
 func (d *Dir) Changing(old host.Old, versions int, next host.Fingerprint) error {
-	r := &d.recorder
+	err := d.recorder.changing(old, versions, next)
+	if versions == 0 && next.Kind == host.Absent && errors.Is(err, unix.ENOSPC) {
+		return nil // a full disk must not stop the delete that would free it
+	}
+	return err
+}
+
+func (r *recorder) changing(old host.Old, versions int, next host.Fingerprint) error {
 	if err := r.begin(); err != nil {
 		return fmt.Errorf("cannot start the run's journal: %w", err)
 	}
@@ -266,6 +275,9 @@ func (d *Dir) Changed(path string, now host.Fingerprint) error {
 
 // NotChanged implements host.Journal.
 func (d *Dir) NotChanged(path string) error {
+	if d.recorder.paths[path] == nil { // the disk had no room for its record
+		return nil
+	}
 	// The backup goes first, since it may be what has filled the disk.
 	return errors.Join(d.recorder.withdraw(path), d.recorder.add(runRecord{Path: Name(path), Withdrawn: true}))
 }

@@ -120,7 +120,7 @@ func (t *task) plan(action string) *plan.Plan {
 	if p.Node = t.run.Node; p.Node == "" {
 		p.Node = facts.Hostname()
 	}
-	steps := append(t.steps, p.Steps...)
+	steps := slices.Concat(t.steps, p.Steps)
 	p.Steps = nil // as a part of nothing, the plan says nothing of what the node manages
 	return p.Part(steps)
 }

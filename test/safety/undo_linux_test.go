@@ -97,13 +97,13 @@ func xattrsOf(path string) (all string) {
 	return all
 }
 
-func (want survey) mustEqual(t tester, got survey, when string) {
+func (s survey) mustEqual(t tester, got survey, when string) {
 	t.Helper()
-	all := maps.Clone(want.entries)
+	all := maps.Clone(s.entries)
 	maps.Copy(all, got.entries)
 	for _, path := range slices.Sorted(maps.Keys(all)) {
-		if got.entries[path] != want.entries[path] {
-			t.Fatalf("%s, %s is\n%+v, want\n%+v", when, path, got.entries[path], want.entries[path])
+		if got.entries[path] != s.entries[path] {
+			t.Fatalf("%s, %s is\n%+v, want\n%+v", when, path, got.entries[path], s.entries[path])
 		}
 	}
 }
