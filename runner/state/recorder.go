@@ -59,14 +59,12 @@ func (r *recorder) begin() error {
 	if r.id != 0 {
 		return nil
 	}
-	last := 0
-	for _, folder := range []string{"runs", "history"} {
-		numbers, err := d.numbered(folder)
-		if err != nil {
-			return err
-		}
-		last = slices.Max(append(numbers, last))
+	journals, err := d.RunIDs()
+	if err != nil {
+		return err
 	}
+	records, _ := d.numbered("history") // a run goes on without its history
+	last := slices.Max(slices.Concat(journals, records, []int{0}))
 	var header RunHeader
 	if r.header != nil {
 		header = r.header()

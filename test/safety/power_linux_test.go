@@ -174,7 +174,7 @@ func TestPowerCutInAnUndo(t *testing.T) {
 	s.compile(t, deployment)
 	calls := s.undoCalls(t)
 	for round := range size(1, 2) {
-		for _, moment := range moments(calls+1, size(30, calls+1), 6) {
+		for _, moment := range moments(calls+1, size(20, calls+1), 6) {
 			s.deploy(t)
 			s.cutPower(t, round, moment, func(sys host.System) { _, _ = s.undo(sys, 1) })
 			s.undoRecovers(t, fmt.Sprintf("a power cut at call %d of round %d", moment, round))

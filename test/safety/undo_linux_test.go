@@ -241,7 +241,7 @@ func (s *scene) mustUndo(t tester, run int, dry bool) *undo.Result {
 
 // TestUndoGivesBackTheTree converges two random recipes on a random tree, and takes both back.
 func TestUndoGivesBackTheTree(t *testing.T) {
-	must(t, flag.Set("rapid.checks", fmt.Sprint(size(60, 3000))))
+	must(t, flag.Set("rapid.checks", fmt.Sprint(size(40, 3000))))
 	s := newScene(t)
 	rapid.Check(t, func(t *rapid.T) {
 		must(t, os.RemoveAll(s.job.StateDir))

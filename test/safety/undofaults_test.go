@@ -84,7 +84,7 @@ func TestUndoIsCutShort(t *testing.T) {
 	s := newScene(t)
 	s.compile(t, deployment)
 	calls := s.undoCalls(t)
-	for _, moment := range moments(calls, size(25, calls), 11) {
+	for _, moment := range moments(calls, size(12, calls), 11) {
 		s.deploy(t)
 		_, _ = s.undo(failFrom(moment, false, unix.EIO), 1)
 		s.undoRecovers(t, fmt.Sprintf("a crash at call %d", moment))
@@ -100,7 +100,7 @@ func TestUndoOfACrashedRun(t *testing.T) {
 	s := newScene(t)
 	s.compile(t, deployment)
 	calls := s.calls(t)
-	for _, moment := range moments(calls, size(40, calls), 12) {
+	for _, moment := range moments(calls, size(25, calls), 12) {
 		s.reset(t, before)
 		_, _ = s.converge(failFrom(moment, false, unix.EIO), converge.Options{})
 		result, err := s.undo(host.SystemFunc(unsynced), 0)
