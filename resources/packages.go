@@ -12,10 +12,6 @@ import (
 	"simmer/resources/claim"
 )
 
-// PackagesAbsent is set among the properties of a package resource that only removes. It lets
-// the resources that see this one as a peer take those packages along.
-const PackagesAbsent = "absent"
-
 func packageType() *Type {
 	return &Type{
 		Name: "package",
@@ -53,9 +49,6 @@ func packageType() *Type {
 		Timeout: time.Hour,
 		Validate: func(d *Draft) {
 			validateCredentials(packageURLs()...)(d)
-			if !slices.ContainsFunc(d.Actions, func(action string) bool { return action != "remove" && action != "purge" }) {
-				d.Props.Set(PackagesAbsent, value.Bool(true))
-			}
 			names, versions := d.Props.Get("package_name").Items(), d.Props.Get("version").Items()
 			if len(versions) > 0 && len(versions) != len(names) {
 				d.Fail("version", "Give one version for each package, with None for any.",

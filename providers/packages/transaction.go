@@ -10,7 +10,6 @@ import (
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
-	"simmer/resources"
 	"simmer/resources/claim"
 )
 
@@ -113,7 +112,7 @@ func (r request) checkRemovals(ctx context.Context, going []entry, installing bo
 // plannedRemovals returns the installed packages that the plan removes by name.
 func (r request) plannedRemovals(ctx context.Context, find finder) (planned []entry) {
 	for _, peer := range r.Peers() {
-		if !peer.Props.Get(resources.PackagesAbsent).Bool() {
+		if !peer.Removed {
 			continue
 		}
 		versions := peer.Props.Get("version").Strings()

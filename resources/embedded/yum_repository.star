@@ -56,7 +56,7 @@ resource_type(
     } | SETTINGS | {
         "options": prop("dict", default = {}, check = options, doc = "More settings, by dnf's names for them."),
         "reposdir": prop("path", default = "/etc/yum.repos.d", doc = "The folder of the file."),
-        "mode": prop("mode", doc = "The file's permissions. If unset, `0600` where it holds a password or a token, and otherwise `0644`."),
+        "mode": prop("mode", doc = "The file's permissions. If unset, `0600` where it holds a password or a token, and otherwise left alone."),
         "credentials": credentials(lambda r: [r.baseurl, r.mirrorlist, r.metalink, r.gpgkey, r.proxy] + r.options.values()),
         "make_cache": prop("bool", default = True, doc = "Fetches the repository's lists after a change, if it is enabled."),
         "clean_metadata": prop("bool", default = True, doc = "Has that fetch replace lists that have not expired."),
@@ -104,7 +104,7 @@ def create(ctx, r):
             content += name + "=" + spelled(value) + "\n"
     secret = r.credentials or [name for name in ("password", "proxy_password") if type(settings[name]) != "NoneType"]
     write = yum_source if r.credentials else file
-    written = write(repo_file(r), content = content, mode = r.mode or ("0600" if secret else "0644"))
+    written = write(repo_file(r), content = content, mode = r.mode or ("0600" if secret else None))
     if r.make_cache and r.enabled:
         makecache(ctx, r, action = "nothing", subscribes = [("run", written, "immediately")])
 

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"simmer/providers"
 	"simmer/providers/host"
+	"simmer/resources/claim"
 	"simmer/runner/plan"
 )
 
@@ -232,10 +234,25 @@ func (t *turn) Log(level slog.Level, message string) {
 
 // Peers implements providers.Run.
 func (t *turn) Peers() (peers []providers.Resource) {
-	for s := range t.plan.All() {
-		if s.Provider == t.of.Provider && !s.Props.HasDeferred() {
-			peers = append(peers, providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: s.Props.Map(), Source: s.Source})
+	var gather func(steps []*plan.Step, certain bool)
+	gather = func(steps []*plan.Step, certain bool) {
+		for _, s := range steps {
+			certain := certain && unguarded(s)
+			if s.Provider == t.of.Provider && !s.Props.HasDeferred() {
+				removed := certain && slices.ContainsFunc(subjects(s), func(c claim.Claim) bool { return c.Absent })
+				peers = append(peers, providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: s.Props.Map(), Source: s.Source, Removed: removed})
+			}
+			for _, action := range s.PartActions() {
+				gather(s.Parts[action], certain && slices.Contains(s.Actions, action))
+			}
 		}
 	}
+	gather(t.plan.Steps, true)
 	return peers
+}
+
+// unguarded reports whether all of a step's guards were known, while compiling, to let it act.
+func unguarded(s *plan.Step) bool {
+	asked := func(g plan.Guard) bool { return g.Fixed == nil }
+	return !neverActs(s) && !slices.ContainsFunc(s.OnlyIf, asked) && !slices.ContainsFunc(s.NotIf, asked)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"simmer/providers"
 	"simmer/runner/plan"
 )
 
@@ -37,7 +38,7 @@ func (t *turn) together(ctx context.Context) (bool, error) {
 		if err != nil {
 			break
 		}
-		if len(proposals) > 0 {
+		if counts(proposals) || slices.ContainsFunc(proposals, asksAgain) {
 			all.Props, pending = props.Value(), append(pending, s)
 		}
 	}
@@ -79,3 +80,5 @@ func (t *turn) creditCarried() {
 	t.record.Changes = append(t.record.Changes, change)
 	t.markChanged()
 }
+
+func asksAgain(p providers.Proposal) bool { return p.Round != nil }

@@ -42,6 +42,7 @@ func (m machine) guardsRemovals(s solver) {
 	m.sh(s.reset)
 	refuses(`package("lib", action = "remove")`, `would remove shop too`, `allow_removal = ["shop"]`)
 	refuses(`package("shop", action = "nothing")`+"\n"+`package("lib", action = "remove")`, `would remove shop too`)
+	refuses(`package("lib", action = "remove")`+"\n"+`package("shop", action = "remove", only_if = "false")`, `would remove shop too`)
 	refuses(`package("rival", allow_removal = "other")`, `would remove shop too`)
 	refuses(`package("shop", action = "remove", options = "`+s.cleaning+`")`, "would remove core, lib too")
 	refuses(`package("lib", action = "remove", allow_removal = True)`+"\n"+`package("shop")`, "shop, which the plan wants installed")
