@@ -74,7 +74,7 @@ func (r *recorder) begin() error {
 	if err != nil {
 		return err
 	}
-	if err := d.makeFolder(d.file("runs"), new(uint32(privateDir))); err != nil {
+	if err := r.prepareFolder(); err != nil {
 		return err
 	}
 	r.name = runName(last + 1)
@@ -84,6 +84,27 @@ func (r *recorder) begin() error {
 	r.id, r.takesBack, r.paths = last+1, header.TakesBack, map[string]*recordedPath{}
 	r.spool = d.Machine.Spool(d)
 	return nil
+}
+
+// prepareFolder makes the folder of journals ready, without what a killed run left half written.
+func (r *recorder) prepareFolder() error {
+	d, folder := r.dir, RunsDir(r.dir.path)
+	if err := d.makeFolder(folder, new(uint32(privateDir))); err != nil {
+		return err
+	}
+	names, err := d.Machine.List(folder)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := d.Machine.Sweep(host.Join(folder, name)); err != nil {
+			return err
+		}
+	}
+	if d.ends.file != nil {
+		return nil
+	}
+	return d.ends.open()
 }
 
 func (r *recorder) add(record runRecord) error {
