@@ -77,7 +77,8 @@ func lineType() *Type {
 			}
 		},
 		Manages: managesLine,
-		Example: `line("no root login", path = "/etc/ssh/sshd_config", line = "PermitRootLogin no", match = "^#?PermitRootLogin ", verify = "sshd -t -f %{path}")`,
+		Example: `line("no root login", path = "/etc/ssh/sshd_config", line = "PermitRootLogin no", match = "^#?PermitRootLogin ",
+     before = "^Match ", or_end = True, verify = "sshd -t -f %{path}")`,
 	}
 }
 

@@ -15,7 +15,7 @@ func settingType() *Type {
 			"The rest of the file stays byte for byte, comments too.",
 		Actions: []Action{
 			{"create", "Sets the key, adding the section or parents that it needs."},
-			{"delete", "Removes the key, or with `append` only `value`."},
+			{"delete", "Removes the key. With `value`, takes only that from a list, and removes any other key only if it has that value."},
 		},
 		Removes:  []string{"delete"},
 		Props:    editProps(settingProps()...),
@@ -117,6 +117,13 @@ func validateFlatSetting(d *Draft, format string) {
 	}
 }
 
+// IsFPMSetting reports whether a setting in PHP's syntax is PHP-FPM's, whose sections are pools and not just headings.
+func IsFPMSetting(path, key string) bool {
+	stem, _, _ := strings.Cut(strings.ReplaceAll(key, "[", "."), ".")
+	stems := strings.Fields("env group listen php_admin_flag php_admin_value php_flag php_value pm user")
+	return strings.HasSuffix(path, ".conf") || slices.Contains(stems, stem)
+}
+
 // settingPart names a setting's key so that spellings which its program takes alike are equal.
 func settingPart(r Declared) string {
 	part := r.part("section", "key")
@@ -126,23 +133,29 @@ func settingPart(r Declared) string {
 	case "mysql":
 		return strings.ReplaceAll(part, "_", "-")
 	case "php":
-		if !strings.Contains(r.part("section"), "=") { // any but PATH= and HOST= is only a heading
+		isFPM := IsFPMSetting(r.Props.Get("path").Str(), r.Props.Get("key").Str())
+		if !isFPM && !strings.Contains(r.part("section"), "=") { // any but PATH= and HOST= is only a heading
 			return r.part("key")
 		}
 	}
 	return part
 }
 
-// A setting that adds one item to a list manages that item, and not the whole key.
+// A setting that adds or deletes one item of a list manages that item, and not the whole key.
 func managesSetting(r Declared) []claim.Claim {
 	part := "key " + settingPart(r)
 	given := r.Props.Get("value")
 	isOne := !given.IsNull() && given.Kind() != value.ListKind
+	deletesValue := !given.IsNull() && slices.Contains(r.Actions, "delete")
 	switch key := strings.ToLower(r.Props.Get("key").Str()); {
 	case isOne && key == "subsystem":
 		name, _, _ := strings.Cut(strings.Join(strings.Fields(r.part("value")), " "), " ")
 		return []claim.Claim{r.editing("path", part+" "+name, "value")}
-	case isOne && (key == "extension" || key == "zend_extension"), r.Props.Get("append").Bool():
+	case isOne && key == "environment" && settingFormat(r.Props) == "systemd" &&
+		(!deletesValue || !strings.Contains(r.part("value"), "=")):
+		name, _, _ := strings.Cut(strings.TrimLeft(r.part("value"), `"'`), "=")
+		return []claim.Claim{r.editing("path", part+" "+name, "value")}
+	case deletesValue, isOne && (key == "extension" || key == "zend_extension"), r.Props.Get("append").Bool():
 		return []claim.Claim{r.editing("path", part+" item "+r.part("value"))}
 	}
 	return []claim.Claim{r.editing("path", part, "value")}

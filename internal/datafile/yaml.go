@@ -46,7 +46,7 @@ func YAMLKeepingModes(file string, data []byte) (value.Value, error) {
 
 // YAMLKeepingTags is YAML for a file that another program reads, and that may have
 // that program's own tags. A scalar with such a tag is opaque; a list or map is read
-// as if it had none.
+// as if it had none. Keys stay as they are written, so "on" is not "true".
 func YAMLKeepingTags(file string, data []byte) (value.Value, error) {
 	return yamlReader{file: file, tags: true}.read(data)
 }
@@ -191,6 +191,9 @@ func (r *yamlReader) mapping(n *yaml.Node, depth int) (value.Value, error) {
 		}
 		if name, ok := strings.CutPrefix(key.Str(), ":"); ok && r.symbols && name != "" && pair[0].Style == 0 {
 			key = value.String(name)
+		}
+		if r.tags && pair[0].Kind == yaml.ScalarNode {
+			key = value.String(pair[0].Value).At(key.Origin)
 		}
 		e, err := entry(key, v)
 		if err != nil {

@@ -22,6 +22,7 @@ type request struct {
 	props   *value.Map
 	present bool   // false to take the part out
 	path    string // the file itself, where the declared path is a link
+	dropBOM *bool  // nil unless the file has a byte order mark; an editor sets it to remove that
 
 	disk    flat.Disk
 	manages func(path string) bool
@@ -85,12 +86,18 @@ func (e editor) apply(r request, old string) (string, error) {
 	if err := checkText(text); err != nil {
 		return "", err
 	}
+	if text != old {
+		r.dropBOM = new(false)
+	}
 	edited, err := e(r, text)
 	if err != nil {
 		return "", err
 	}
+	if r.dropBOM != nil && !*r.dropBOM {
+		edited = "\uFEFF" + edited
+	}
 	// The next run must be able to read what this one writes.
-	return old[:len(old)-len(text)] + edited, checkText(edited)
+	return edited, checkText(edited)
 }
 
 func checkText(text string) error {

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -64,6 +65,10 @@ func otherFiles() disk {
 	return d
 }
 
+func dropsBOM(props string) bool {
+	return regexp.MustCompile(`sshd_config|/new|/etc/default|\.sh|postgresql|\.properties`).MatchString(props)
+}
+
 // check tries each example as it is, and as other editors would have saved it.
 func check(t *testing.T, e editor, defaults string, examples []example) {
 	for _, x := range examples {
@@ -82,7 +87,11 @@ func check(t *testing.T, e editor, defaults string, examples []example) {
 		}
 		for _, form := range forms {
 			for _, text := range []string{x.text, x.want} {
-				if got, err := x.run(t, e, defaults, form(text)); err != nil || got != form(x.want) {
+				got, err := x.run(t, e, defaults, form(text))
+				if form("") == "\uFEFF" && got == x.want && dropsBOM(defaults+x.props) {
+					continue // TestByteOrderMarkHidesNoKey says when
+				}
+				if err != nil || got != form(x.want) {
 					t.Errorf("%q with %s\ngave %q, %v\nwant %q", form(text), x.props, got, err, form(x.want))
 				}
 			}

@@ -52,10 +52,31 @@ func editLine(r request, text string) (string, error) {
 	case occurrence == "last":
 		p.Lines[found[len(found)-1]] = want.Str()
 	default:
+		if r.props.Get("after").IsNull() && r.props.Get("before").IsNull() {
+			found, err = inOneSection(p.Lines, found, isHeader)
+		}
 		p.Lines[found[0]] = want.Str()
 		p.Remove(found[1:])
 	}
 	return p.String(), err
+}
+
+// inOneSection narrows the matches of a line without anchors. If the first is above all
+// sections, those inside one are exceptions to it, and stay. Otherwise it is not known
+// which section is meant, if several have a match that is no comment.
+func inOneSection(lines []string, found []int, isHeader test) ([]int, error) {
+	section := sectionAround(lines, found[0], isHeader)
+	inside, _ := slices.BinarySearch(found, section.to)
+	if section.from == 0 {
+		return found[:inside], nil
+	}
+	for _, i := range found[inside:] {
+		if strings.IndexAny(strings.TrimLeft(lines[i], page.Blanks), "#;") != 0 {
+			return found, fmt.Errorf(`line %d: "match" finds it, and line %d in another section; `+
+				`set "after" to the header of the section that is meant`, i+1, found[0]+1)
+		}
+	}
+	return found, nil
 }
 
 // addLine adds a line at its place, unless one that it should replace stands on the

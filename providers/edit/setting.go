@@ -14,6 +14,14 @@ import (
 )
 
 func editSetting(r request, text string) (string, error) {
+	edited, err := spliceSetting(r, text)
+	if err != nil {
+		return "", err
+	}
+	return edited, checkBlocks(text, edited)
+}
+
+func spliceSetting(r request, text string) (string, error) {
 	declared, byPath := r.props.Get("format").Str(), resources.SettingFormat(r.props.Get("path").Str())
 	format := declared
 	if declared == "" {
@@ -32,6 +40,9 @@ func editSetting(r request, text string) (string, error) {
 	if declared == "ini" {
 		s.Format = dialectOfINI(byPath, s.Separator, text)
 	}
+	if s.Format == "php" && resources.IsFPMSetting(r.props.Get("path").Str(), s.Key) {
+		s.Format = "php-fpm"
+	}
 	edited, err := s.Edit(text)
 	if likeINI && errors.Is(err, flat.ErrOtherFormat) {
 		s.Format = "ini"
@@ -40,7 +51,45 @@ func editSetting(r request, text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	// These programs take a byte order mark for a part of the first key.
+	if r.dropBOM != nil && slices.Contains([]string{"postgresql", "properties", "shell", "sshd"}, s.Format) {
+		*r.dropBOM = s.IsOnFirstLine(edited)
+	}
+	if err := checkDropIn(r, s, edited); err != nil {
+		return "", err
+	}
 	return edited, checkOverrides(r, s, edited)
+}
+
+// checkDropIn refuses to set a key in a drop-in that its program never reads.
+func checkDropIn(r request, s flat.Setting, text string) error {
+	if !s.Present {
+		return nil
+	}
+	declared := r.props.Get("path").Str()
+	folder, ending := path.Base(path.Dir(declared)), path.Ext(declared)
+	needed := ending
+	switch {
+	case s.Format == "systemd" && strings.HasSuffix(folder, ".d") && strings.Count(folder, ".") > 1:
+		needed = ".conf"
+	case s.Format == "php" && folder == "conf.d":
+		needed = ".ini"
+	case s.Format == "mysql" && strings.HasSuffix(folder, "conf.d") && strings.Contains(declared, "/mysql/"):
+		needed = ".cnf"
+	}
+	if ending != needed {
+		return fmt.Errorf("only the files that end in %s are read from %s; rename it", needed, folder)
+	}
+	main, unread := s.NotIncludedBy(text)
+	switch {
+	case !unread:
+	case ending == ".conf" && r.manages(main): // a later resource may add the Include
+		r.warn(fmt.Sprintf("%s has no effect until %s includes it.", r.path, main))
+	default:
+		return fmt.Errorf("sshd never reads it, since no Include in %s matches it; "+
+			"give it a name that one matches, such as NAME.conf, or add the Include", main)
+	}
+	return nil
 }
 
 func flatSetting(r request, format string, likeINI bool) flat.Setting {
@@ -84,6 +133,9 @@ func checkOverrides(r request, s flat.Setting, text string) error {
 	place, overridden := s.OverriddenAt(text)
 	switch {
 	case !overridden:
+	case s.Format == "sshd" && place.Path == r.path:
+		return fmt.Errorf("line %d: sshd takes %q from this earlier Match block, which holds for the same connections; "+
+			"change it there, or put the narrower block above it", place.Line, s.Key)
 	case s.Format == "sshd" && !r.manages(place.Path):
 		return fmt.Errorf("sshd takes %q from %s, which it reads first; set or delete it there, "+
 			"or use a file whose name sorts earlier", s.Key, place)

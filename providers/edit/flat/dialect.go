@@ -53,6 +53,15 @@ type dialect struct {
 	// anyBool says that the program takes 1, yes, true and on alike, and so their opposites.
 	anyBool bool
 
+	// same reports whether two values of a key that differ as text still mean the same.
+	same func(key, have, want string) bool
+	// covers reports whether an entry of another section holds wherever section does.
+	covers func(other entry, section string) bool
+	// variables is the key whose items are assignments, each a key of its own.
+	variables string
+	// negated names the keys that only "skip-" turns off, since any value turns them on.
+	negated string
+
 	// wordLists names the keys that can list several items on a line.
 	wordLists string
 	// adjust applies the format's special cases. It gets the entries of the key, and
@@ -79,6 +88,8 @@ type entry struct {
 	problem string // why it cannot be changed, and the remedy
 	shared  bool   // its lines hold other statements too
 	strong  bool   // it wins over entries that are not, wherever it stands
+	negated bool   // it is the key with "skip-" before it
+	oldName bool   // it has a former name of the key
 	// note is the end of an INI line that may be a comment. A rewrite moves it to a line of
 	// its own, where it is a comment to every reader, unless both values are delimited.
 	note      string

@@ -58,8 +58,10 @@ func (s Setting) dialect() (*dialect, error) {
 		return shell(), nil
 	case "php":
 		return php(s.Quoting == Literal), nil
+	case "php-fpm":
+		return phpFPM(s.Quoting == Literal), nil
 	case "mysql":
-		return mysql(s.Quoting == KeepWritten), nil
+		return mysql(s), nil
 	case "postgresql":
 		return postgresql(), nil
 	case "properties":
@@ -129,8 +131,8 @@ func (s Setting) newEditor(text string) (*editor, error) {
 	if d.key != nil {
 		e.key = d.key(s.Key)
 	}
-	if s.Section != nil {
-		e.section = strings.TrimSpace(*s.Section)
+	if e.section, err = e.sectionName(); err != nil {
+		return nil, err
 	}
 	switch {
 	case e.section == "" && d.needsSection && e.doc.last == "":
@@ -151,12 +153,34 @@ func (s Setting) newEditor(text string) (*editor, error) {
 	}
 	for _, item := range s.Value.Items() {
 		want, err := e.encode(item)
-		if err != nil && (s.Present || s.Append) {
+		if err != nil {
 			return nil, err
 		}
 		e.wanted = append(e.wanted, want)
 	}
 	return e, nil
+}
+
+// sectionName returns the section that the setting means, which it may give with its brackets.
+func (e *editor) sectionName() (string, error) {
+	if e.setting.Section == nil && e.setting.Format == "php-fpm" {
+		return onlyPool(e.doc)
+	}
+	if e.setting.Section == nil {
+		return "", nil
+	}
+	name := strings.TrimSpace(*e.setting.Section)
+	_, isDouble := e.doc.ends[name] // the file has [[name]]
+	if !isDouble && strings.HasPrefix(name, "[") && strings.HasSuffix(name, "]") {
+		return strings.TrimSpace(name[1 : len(name)-1]), nil
+	}
+	return name, nil
+}
+
+// IsOnFirstLine reports whether the key is the first thing in text.
+func (s Setting) IsOnFirstLine(text string) bool {
+	e, err := s.newEditor(text)
+	return err == nil && slices.ContainsFunc(e.ours(e.doc.entries), func(own entry) bool { return own.from == 0 })
 }
 
 func (e *editor) isOurs(other entry) bool { return other.key == e.key && other.section == e.section }
@@ -182,13 +206,19 @@ func (e *editor) ours(entries []entry) (found []entry) {
 
 func (e *editor) apply() (err error) {
 	found := e.ours(e.doc.entries)
+	rule := e.dialect.repeats(e.key)
+	single := rule == firstWins || rule == lastWins
+	if !e.setting.Present && !e.setting.Append && !e.setting.Value.IsNull() {
+		if err := e.checkWholeValue(found); err != nil {
+			return err
+		}
+		e.setting.Append = !single // only that value goes
+	}
 	if e.dialect.adjust != nil {
 		if found, err = e.dialect.adjust(e, found); err != nil {
 			return err
 		}
 	}
-	rule := e.dialect.repeats(e.key)
-	single := rule == firstWins || rule == lastWins
 	if single && (e.setting.Append || e.setting.Present && len(e.wanted) > 1) {
 		return fmt.Errorf("%s reads only one line of %q; give its whole value as one string, without append",
 			e.dialect.program, e.setting.Key)
@@ -204,7 +234,10 @@ func (e *editor) apply() (err error) {
 			return fmt.Errorf("line %d: %s", other.from+1, other.problem)
 		}
 	}
+	hasVariables := among(e.key, e.dialect.variables)
 	switch {
+	case hasVariables && (e.setting.Append || e.setting.Present && !e.whole && !isReset(e.wanted[0])):
+		return e.editVariables(found)
 	case e.setting.Append && e.setting.Present:
 		e.addItems(found)
 		return nil
@@ -212,7 +245,7 @@ func (e *editor) apply() (err error) {
 		e.takeItems(found)
 		return nil
 	case !e.setting.Present:
-		return e.delete(found, single)
+		return e.delete(found, rule)
 	case !e.whole && len(found) > 1:
 		return e.repeated(found)
 	}
@@ -234,13 +267,31 @@ func (e *editor) repeated(found []entry) error {
 	return fmt.Errorf("line %d: %q is repeated, after line %d; %s", found[1].from+1, e.setting.Key, found[0].from+1, remedy)
 }
 
-func (e *editor) delete(found []entry, single bool) error {
-	unnamed := func(other entry) bool { return !e.holds(other, e.wanted[0]) }
-	if !single && !e.whole && len(found) > 1 && len(e.wanted) == 1 && slices.ContainsFunc(found, unnamed) {
-		return fmt.Errorf(`line %d: %q is repeated, after line %d; set append = True to take out only the value, `+
-			`or remove "value" to delete them all`, found[1].from+1, e.setting.Key, found[0].from+1)
+// delete removes the key, unless the setting names a value and the key has another.
+func (e *editor) delete(found []entry, rule repetition) error {
+	isHeld := func(want entry) bool { return e.holds(winner(found, rule), want) }
+	if len(found) == 0 || !e.setting.Value.IsNull() && !slices.ContainsFunc(e.wanted, isHeld) {
+		return nil
 	}
 	return e.remove(found)
+}
+
+// checkWholeValue refuses to delete a value that is one of several on a line whose syntax
+// is not known. To do nothing would report it gone.
+func (e *editor) checkWholeValue(found []entry) error {
+	if among(e.key, e.dialect.wordLists) || e.key == "subsystem" {
+		return nil
+	}
+	for _, have := range found {
+		parts := strings.FieldsFunc(have.raw, func(r rune) bool { return strings.ContainsRune(blanks+`,"'`, r) })
+		for _, want := range e.wanted {
+			if len(parts) > 1 && slices.Contains(parts, want.raw) {
+				return fmt.Errorf(`line %d: "value" is only a part of what %q has; set the key to what should stay, `+
+					`or remove "value" to delete it`, have.from+1, e.setting.Key)
+			}
+		}
+	}
+	return nil
 }
 
 // set gives the lines in found the wanted values, in order.

@@ -48,9 +48,10 @@ func beside(file, pattern string) string {
 
 // A reader follows includes, and collects the entries of the editor's key.
 type reader struct {
-	editor *editor
-	seen   map[string]bool // each file is read once, which ends any circle
-	found  []entry
+	editor   *editor
+	seen     map[string]bool // each file is read once, which ends any circle
+	found    []entry
+	patterns []string // all that it has looked for
 }
 
 func (e *editor) newReader() *reader { return &reader{editor: e, seen: map[string]bool{}} }
@@ -85,6 +86,7 @@ func (r *reader) glob(pattern string) []string {
 
 // readAll reads the files that fit patterns. Their keys outside any section belong to section.
 func (r *reader) readAll(patterns []string, section string) error {
+	r.patterns = append(r.patterns, patterns...)
 	for _, pattern := range patterns {
 		for _, file := range r.glob(pattern) {
 			if err := r.read(file, section); err != nil {
@@ -114,6 +116,9 @@ func (r *reader) read(file, section string) error {
 		}
 		if r.editor.isOurs(e) {
 			r.found = append(r.found, e)
+		} else if r.editor.isCoveredBy(e) {
+			e.strong = false // among Match blocks the first wins
+			r.found = append(r.found, e)
 		}
 		if includes := r.editor.dialect.includes; includes != nil {
 			if err := r.readAll(includes(e, file), e.section); err != nil {
@@ -122,6 +127,11 @@ func (r *reader) read(file, section string) error {
 		}
 	}
 	return nil
+}
+
+// isCoveredBy reports whether an entry of another section sets the key wherever the setting does.
+func (e *editor) isCoveredBy(other entry) bool {
+	return other.key == e.key && e.dialect.covers != nil && e.dialect.covers(other, e.section)
 }
 
 func (r *reader) parse(file string) (*document, error) {
@@ -136,13 +146,14 @@ func (r *reader) parse(file string) (*document, error) {
 	return e.dialect.parse(page.New(strings.TrimPrefix(string(data), "\uFEFF")).Lines)
 }
 
-// rival returns the entry that counts, if it is another file's and has another value.
+// rival returns the entry that counts, if it is another file's or section's and has another value.
 func (r *reader) rival(rule repetition) (entry, bool) {
 	if len(r.found) == 0 {
 		return entry{}, false
 	}
 	e, counts := r.editor, winner(r.found, rule)
-	return counts, counts.file != e.setting.Path && !e.holds(counts, e.wanted[0])
+	isOwn := counts.file == e.setting.Path && counts.section == e.section
+	return counts, !isOwn && !e.holds(counts, e.wanted[0])
 }
 
 // includedRival parses the page afresh, and returns the entry of an included file that wins over the key's own.
@@ -180,7 +191,7 @@ func (e *editor) outrankIncludes(rule repetition) error {
 		e.page.Insert(e.doc.entries[i].from, lines...)
 	}
 	rival, found, err := e.includedRival(rule)
-	if found {
+	if found && rival.file != e.setting.Path { // OverriddenAt finds one in this file
 		return fmt.Errorf("%s takes %q from %s, wherever this file sets it; set or delete it there",
 			e.dialect.program, e.setting.Key, Place{rival.file, rival.from + 1})
 	}
@@ -214,6 +225,31 @@ func (s Setting) OverriddenAt(text string) (Place, bool) {
 	}
 	rival, found := r.rival(d.repeats(e.key))
 	return Place{rival.file, rival.from + 1}, found
+}
+
+// NotIncludedBy returns the path of sshd_config, if the setting is in one of its drop-ins
+// and no Include leads there. What cannot be read gives no answer.
+func (s Setting) NotIncludedBy(text string) (string, bool) {
+	folder := path.Dir(s.Path)
+	if s.Format != "sshd" || path.Base(folder) != "sshd_config.d" {
+		return "", false
+	}
+	e, err := s.newEditor(text)
+	if err != nil {
+		return "", false
+	}
+	main, r := strings.TrimSuffix(folder, ".d"), e.newReader()
+	if _, err := s.Disk.ReadFile(main); err != nil {
+		return "", false
+	}
+	if err := r.read(main, ""); err != nil || r.seen[s.Path] {
+		return "", false
+	}
+	// The folder may be reached through a link, or lie in another root.
+	return main, !slices.ContainsFunc(r.patterns, func(pattern string) bool {
+		fits, _ := path.Match(path.Base(pattern), path.Base(s.Path))
+		return fits && path.Base(path.Dir(pattern)) == "sshd_config.d"
+	})
 }
 
 // mainFile returns the file called name in the folder above, if file lies in a

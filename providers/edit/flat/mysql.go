@@ -3,6 +3,8 @@ package flat
 import (
 	"fmt"
 	"strings"
+
+	"simmer/internal/value"
 )
 
 // mysqlLists are the options of MySQL and MariaDB that take a line for each item.
@@ -10,12 +12,26 @@ const mysqlLists = "binlog-do-db binlog-ignore-db ignore-database ignore-db-dir 
 	"ignore-table-data init-command-add performance-schema-instrument plugin-load-add replicate-do-db replicate-do-table " +
 	"replicate-ignore-db replicate-ignore-table replicate-rewrite-db replicate-wild-do-table replicate-wild-ignore-table"
 
-// mysql with escaped takes the backslashes of a bare value for escapes.
-func mysql(escaped bool) *dialect {
+const (
+	// Any value turns these on, and names their file. Only "skip-" turns them off.
+	mysqlLogs = "log-bin log-error"
+	// These take a path, and have no way to say off.
+	mysqlPaths = "general-log-file init-file log-bin-index pid-file relay-log secure-file-priv slow-query-log-file"
+)
+
+func mysql(s Setting) *dialect {
+	escaped := s.Quoting == KeepWritten // the backslashes of a bare value are escapes
 	return &dialect{
 		program:   "MySQL",
 		separator: " = ",
-		parse:     parseMySQL,
+		parse: func(lines []string) (*document, error) {
+			doc, err := parseMySQL(lines)
+			if err == nil && s.Present {
+				adoptOtherNames(doc, mysqlOption(s.Key))
+			}
+			return doc, err
+		},
+		negated: mysqlLogs,
 		repeats: func(key string) repetition {
 			// MariaDB's replication filters may start with a connection's name and a dot.
 			if among(key[strings.LastIndexByte(key, '.')+1:], mysqlLists) {
@@ -42,9 +58,29 @@ func mysqlOption(name string) string {
 	return strings.TrimPrefix(strings.ReplaceAll(name, "_", "-"), "loose-")
 }
 
+// adoptOtherNames counts the entries that set key under another name as its own.
+func adoptOtherNames(doc *document, key string) {
+	former := map[string]string{
+		"join-buffer-size": "join-buffer", "key-buffer-size": "key-buffer", "read-buffer-size": "read-buffer",
+		"sort-buffer-size": "sort-buffer", "thread-cache-size": "thread-cache", "table-open-cache": "table-cache",
+		"myisam-recover-options": "myisam-recover",
+	}[key]
+	for i := range doc.entries {
+		e := &doc.entries[i]
+		e.oldName = former != "" && e.key == former
+		e.negated = among(key, mysqlLogs) && (e.key == "skip-"+key || e.key == "disable-"+key)
+		if e.oldName || e.negated {
+			e.key = key
+		}
+	}
+}
+
 // checkNegations refuses an option that a later line turns on or off under another
 // name, as skip-ssl does for ssl. A new line goes last, and so wins.
 func checkNegations(e *editor, found []entry) ([]entry, error) {
+	if e.setting.Present && among(e.key, mysqlPaths) && e.setting.Value.Equal(value.Bool(false)) {
+		return nil, fmt.Errorf(`MySQL would take False for a path named OFF; give %q a path, or delete it`, e.setting.Key)
+	}
 	if len(found) == 0 || !e.setting.Present {
 		return found, nil
 	}

@@ -1,6 +1,7 @@
 package flat
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -18,7 +19,8 @@ func php(literal bool) *dialect {
 	return &dialect{
 		program:   "PHP",
 		separator: " = ",
-		parse:     parsePHP,
+		parse:     func(lines []string) (*document, error) { return parsePHP(lines, phpScope) },
+		same:      sameExtension,
 		repeats: func(key string) repetition {
 			if isExtension(key) || strings.HasSuffix(key, "[]") {
 				return accumulates
@@ -43,6 +45,31 @@ func php(literal bool) *dialect {
 		adjust:    placePHP,
 		readOrder: phpReadOrder,
 	}
+}
+
+// phpFPM is PHP's syntax with real sections: one for each pool, and [global].
+func phpFPM(literal bool) *dialect {
+	d := php(literal)
+	d.program, d.adjust, d.readOrder = "PHP-FPM", nil, nil
+	d.section = func(name string) string { return strings.ToLower(strings.Trim(name, blanks)) }
+	d.parse = func(lines []string) (*document, error) { return parsePHP(lines, d.section) }
+	return d
+}
+
+// onlyPool returns the section that a setting without one means.
+func onlyPool(doc *document) (string, error) {
+	if len(doc.ends) > 2 { // the top of the file, and one section
+		return "", errors.New(`it has several sections; set "section" to the pool's name, or to "global"`)
+	}
+	return doc.last, nil
+}
+
+// sameExtension knows that PHP adds ".so" to a name. A name alone stands for that extension in any folder.
+func sameExtension(key, have, want string) bool {
+	if !strings.Contains(want, "/") {
+		have = path.Base(have)
+	}
+	return isExtension(key) && strings.TrimSuffix(have, ".so") == strings.TrimSuffix(want, ".so")
 }
 
 func isExtension(key string) bool { return key == "extension" || key == "zend_extension" }
@@ -83,7 +110,7 @@ func isPHPSyntax(text string) bool {
 	return inQuotes(text) || hasVariable || isArithmetic || among(text, "none null NULL")
 }
 
-func parsePHP(lines []string) (*document, error) {
+func parsePHP(lines []string, scopeOf func(section string) string) (*document, error) {
 	doc := newDocument()
 	for i := 0; i < len(lines); i++ {
 		line := strings.TrimLeft(lines[i], blanks)
@@ -95,7 +122,7 @@ func parsePHP(lines []string) (*document, error) {
 				return nil, fmt.Errorf(`line %d: the section's name has no "]"`, i+1)
 			}
 			// A heading does not end a [PATH=...] or [HOST=...] section.
-			if scope := phpScope(name); scope != "" {
+			if scope := scopeOf(name); scope != "" {
 				doc.open(scope, i)
 			} else {
 				doc.ends[doc.last] = i + 1

@@ -1,8 +1,12 @@
 package flat
 
 import (
+	"net/netip"
+	"path"
 	"slices"
 	"strings"
+
+	"simmer/internal/value"
 )
 
 // Keywords of sshd_config(5), by how their arguments are read. Any other takes
@@ -44,6 +48,7 @@ func sshd() *dialect {
 		yes:       "yes",
 		no:        "no",
 		wordLists: sshdWordLists,
+		covers:    matchCovers,
 		adjust:    pickSubsystem,
 		includes:  sshdIncludes,
 		readOrder: func(path string, _ *document) []string { return []string{mainFile(path, "sshd_config")} },
@@ -90,6 +95,56 @@ func sshdCriteria(section string) string {
 		return ""
 	}
 	return strings.Join(words, " ")
+}
+
+// matchCovers reports whether the Match block of an entry holds for every connection that
+// criteria do. A block that holds for only some of them is an exception, and meant to win.
+func matchCovers(other entry, criteria string) bool {
+	theirs, ours := strings.Fields(other.section), strings.Fields(criteria)
+	if len(ours) == 0 || len(theirs)%2 != 0 || len(ours)%2 != 0 {
+		return false
+	}
+	for their := range slices.Chunk(theirs, 2) {
+		covered := false
+		for our := range slices.Chunk(ours, 2) {
+			covered = covered || our[0] == their[0] && listCovers(their[1], our[1])
+		}
+		if !covered {
+			return false
+		}
+	}
+	return len(theirs) > 0 || other.strong
+}
+
+// listCovers reports whether a list of patterns, which commas part and "!" negates, takes each of names.
+func listCovers(patterns, names string) bool {
+	for name := range strings.SplitSeq(names, ",") {
+		taken := strings.HasPrefix(name, "!") // it only narrows the others
+		for pattern := range strings.SplitSeq(patterns, ",") {
+			pattern, negated := strings.CutPrefix(pattern, "!")
+			fits := patternCovers(pattern, name)
+			if negated && (fits || patternCovers(name, pattern)) {
+				return patterns == names
+			}
+			taken = taken || fits
+		}
+		if !taken {
+			return false
+		}
+	}
+	return true
+}
+
+func patternCovers(pattern, name string) bool {
+	if network, err := netip.ParsePrefix(pattern); err == nil {
+		if inner, err := netip.ParsePrefix(name); err == nil {
+			return inner.Bits() >= network.Bits() && network.Contains(inner.Addr())
+		}
+		address, err := netip.ParseAddr(name)
+		return err == nil && network.Contains(address)
+	}
+	fits, _ := path.Match(pattern, name)
+	return fits || pattern == "*"
 }
 
 // sshdArgument takes the quotes and escapes off one word.
@@ -166,6 +221,9 @@ func pickSubsystem(e *editor, found []entry) ([]entry, error) {
 		return found, nil
 	}
 	e.setting.Append = false
+	if !e.setting.Present && firstWord(e.wanted[0].raw) == e.wanted[0].raw {
+		e.setting.Value = value.Value{} // the name alone deletes it, whatever its command
+	}
 	return slices.DeleteFunc(found, func(other entry) bool { return firstWord(other.raw) != firstWord(e.wanted[0].raw) }), nil
 }
 

@@ -16,7 +16,7 @@ const (
 		"RequiredBy Requires RequiresMountsFor Requisite RestartForceExitStatus RestartPreventExitStatus " +
 		"RuntimeDirectory Sockets StateDirectory SuccessExitStatus SupplementaryGroups UnsetEnvironment Upholds WantedBy Wants"
 	systemdLists = systemdWordLists + " Address AmbientCapabilities CapabilityBoundingSet DeviceAllow EnvironmentFile " +
-		"LoadCredential OnCalendar RestrictAddressFamilies SetCredential SystemCallFilter"
+		"LoadCredential RestrictAddressFamilies SetCredential SystemCallFilter " + systemdTimers + " " + systemdPaths
 )
 
 // systemd takes a value in its own syntax, with quotes and specifiers such as %i,
@@ -35,6 +35,7 @@ func systemd(literal bool) *dialect {
 		no:           "no",
 		anyBool:      true,
 		wordLists:    systemdWordLists,
+		variables:    "Environment",
 		adjust:       followResets,
 		readOrder:    unitReadOrder,
 	}
@@ -49,7 +50,7 @@ func unitRepeats(key string) repetition {
 }
 
 func quoteUnit(key, text string, literal bool) string {
-	if literal {
+	if literal || key == "Environment" && isPercentEncoded(text) {
 		// A "%" at the end, as in CPUQuota=50%, is no specifier.
 		body := strings.TrimSuffix(text, "%")
 		text = strings.ReplaceAll(body, "%", "%%") + text[len(body):]
@@ -57,14 +58,7 @@ func quoteUnit(key, text string, literal bool) string {
 	if key != "Environment" || !isAssignment(text) {
 		return text
 	}
-	words, closed := splitWords(text)
-	isOther := func(word string) bool { return !isAssignment(strings.TrimLeft(word, `"'`)) }
-	several := closed && !slices.ContainsFunc(words, isOther)
-	isWritten := several && !literal && !strings.Contains(text, "\n") && !endsEscaped(text)
-	if isWritten || !strings.ContainsAny(text, blanks+"\n\"'\\") {
-		return text
-	}
-	return strings.ReplaceAll(doubleQuoted(text, `"\`), "\n", `\n`)
+	return quoteAssignment(text, literal)
 }
 
 func isAssignment(word string) bool {
@@ -112,30 +106,6 @@ func readUnitEntry(lines []string, i int) entry {
 	return e
 }
 
-// followResets leaves out the lines that an empty assignment has cleared, and that
-// assignment itself, unless the setting has one of its own.
-func followResets(e *editor, found []entry) ([]entry, error) {
-	isReset := func(other entry) bool { return other.raw == "" }
-	if len(found) == 0 {
-		resetExecStart(e)
-		return nil, checkUnitSpelling(e)
-	}
-	if !e.setting.Append && (!e.setting.Present || slices.ContainsFunc(e.wanted, isReset)) {
-		e.whole = e.whole || slices.ContainsFunc(found, isReset)
-		return found, nil
-	}
-	if unitRepeats(e.key) != accumulates && len(found) == 1 {
-		return found, nil
-	}
-	for i, other := range slices.Backward(found) {
-		if isReset(other) {
-			e.doc.ends[e.section] = other.to // new lines must follow the reset
-			return found[i+1:], nil
-		}
-	}
-	return found, nil
-}
-
 // checkUnitSpelling refuses a key or section that the file has in another case, which systemd would ignore.
 func checkUnitSpelling(e *editor) error {
 	for _, other := range e.doc.entries {
@@ -146,15 +116,6 @@ func checkUnitSpelling(e *editor) error {
 		}
 	}
 	return nil
-}
-
-// resetExecStart puts an empty assignment before a drop-in's new ExecStart, which would
-// otherwise add to that of the unit. A service may have only one.
-func resetExecStart(e *editor) {
-	replaces := e.setting.Present && !e.setting.Append && !e.whole && e.setting.Quoting != KeepWritten
-	if replaces && e.key == "ExecStart" && e.wanted[0].raw != "" && strings.HasSuffix(path.Dir(e.setting.Path), ".d") {
-		e.wanted = slices.Insert(e.wanted, 0, entry{separator: "="})
-	}
 }
 
 func unitReadOrder(file string, _ *document) []string {

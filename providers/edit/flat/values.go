@@ -36,6 +36,9 @@ func (e *editor) name() string {
 // encode returns an entry that gives the key v.
 func (e *editor) encode(v value.Value) (entry, error) {
 	d, text := e.dialect, v.String()
+	if among(e.key, d.negated) && among(strings.ToLower(text), "0 no false off") {
+		return entry{negated: true}, nil
+	}
 	if v.Kind() == value.BoolKind {
 		return e.encodeBool(v.Bool()), nil
 	}
@@ -74,6 +77,16 @@ func (e entry) isFlag() bool { return e.separator == "" }
 
 // holds reports whether the program reads have as it would read want.
 func (e *editor) holds(have, want entry) bool {
+	switch {
+	case have.oldName:
+		return false
+	case have.negated || want.negated:
+		return have.negated == want.negated
+	case among(e.key, e.dialect.negated) && want.isFlag():
+		return true // with any value it is on
+	case e.dialect.same != nil && have.literal && want.literal && e.dialect.same(e.key, have.value, want.value):
+		return true
+	}
 	if e.dialect.anyBool && e.setting.Value.Kind() == value.BoolKind {
 		word := strings.ToLower(cmp.Or(have.value, have.raw))
 		if e.setting.Value.Bool() {
@@ -143,7 +156,12 @@ func (e *editor) takeItems(found []entry) {
 		case named || len(words) > 0 && len(left) == 0:
 			e.page.Replace(have.from, have.to)
 		case len(left) < len(words):
-			e.rewrite(have, entry{separator: have.separator, raw: strings.Join(left, " ")})
+			for i, word := range words {
+				if !slices.Contains(left, word) {
+					words[i] = ""
+				}
+			}
+			e.replaceWords(have, words)
 		}
 	}
 }

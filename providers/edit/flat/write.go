@@ -38,6 +38,8 @@ func (e *editor) lines(wanted []entry) (lines []string) {
 	for _, want := range wanted {
 		line := model.lead + e.name()
 		switch {
+		case want.negated:
+			line = model.lead + "skip-" + e.key
 		case want.isFlag():
 		case want.raw == "":
 			line += strings.TrimRight(model.separator, blanks)
@@ -58,9 +60,9 @@ func (e *editor) insert(found, wanted []entry) {
 	end, known := e.doc.ends[e.section]
 	switch {
 	case len(found) > 0:
-		e.page.Insert(found[len(found)-1].to, lines...)
+		e.page.Insert(e.pastBlock(found[len(found)-1].to), lines...)
 	case known:
-		e.page.Insert(end, lines...)
+		e.page.Insert(e.pastBlock(end), lines...)
 	case e.newHeader == "":
 		e.page.Insert(len(e.page.Lines), lines...)
 	default:
@@ -68,8 +70,68 @@ func (e *editor) insert(found, wanted []entry) {
 	}
 }
 
+// pastBlock returns the index after the end marker of a block, if only comments lie
+// between at and that marker, and otherwise at.
+func (e *editor) pastBlock(at int) int {
+	for i, line := range e.page.Lines[at:] {
+		if page.IsMarker(line, "END") {
+			return at + i + 1
+		}
+		if !skipped(line, "#;") || page.IsMarker(line, "BEGIN") {
+			break
+		}
+	}
+	return at
+}
+
+// replaceWords gives each word of an entry the text at its index in words, where "" takes
+// it out. The entry keeps its layout, unless a word spans its lines or is all of its last.
+func (e *editor) replaceWords(have entry, words []string) {
+	old, _ := splitWords(have.raw)
+	left := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "" })
+	if slices.Equal(old, words) {
+		return
+	}
+	if len(left) == 0 {
+		e.page.Replace(have.from, have.to)
+		return
+	}
+	var lines []string
+	next := 0
+	for i, rest := range e.page.Lines[have.from:have.to] {
+		line := ""
+		if i == 0 {
+			line = have.lead + have.name + have.separator
+			rest = rest[len(line):]
+		}
+		isComment := i > 0 && skipped(rest, "#;")
+		for !isComment && next < len(old) && strings.HasPrefix(strings.TrimLeft(rest, blanks), old[next]) {
+			gap := page.Indent(rest)
+			rest = rest[len(gap)+len(old[next]):]
+			switch {
+			case words[next] != "":
+				line += gap + words[next]
+			case strings.Trim(line, blanks) == "" || line == have.lead+have.name+have.separator:
+				rest = gap + strings.TrimLeft(rest, blanks)
+			}
+			next++
+		}
+		lines = append(lines, line+rest)
+	}
+	if next < len(old) || strings.Trim(lines[len(lines)-1], blanks) == "" {
+		e.rewrite(have, entry{separator: have.separator, raw: strings.Join(left, " ")})
+		return
+	}
+	copy(e.page.Lines[have.from:], lines)
+}
+
 // rewrite gives have the value of want, and keeps the rest of its line.
 func (e *editor) rewrite(have, want entry) {
+	if want.negated {
+		have.name = "skip-" + e.key
+	} else if have.negated || have.oldName {
+		have.name = e.name()
+	}
 	separator, tail := have.separator, have.tail
 	switch {
 	case want.isFlag():

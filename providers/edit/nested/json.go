@@ -145,6 +145,9 @@ func (s change) spliceJSON(text string) (string, error) {
 		}
 		at = members[i].valueAt
 	}
+	if s.items != nil {
+		return s.items.spliceBrackets(text, at, jsonToken, func(v value.Value) string { return flow(v, jsonScalar) })
+	}
 	indent, _ := t.indent(at)
 	return text[:at] + style.write(s.value, indent) + text[t.end(at):], nil
 }

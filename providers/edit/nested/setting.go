@@ -7,7 +7,6 @@ package nested
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"simmer/internal/diag"
@@ -31,6 +30,7 @@ type change struct {
 	path    []string
 	value   value.Value
 	present bool
+	items   *itemChange // set if value is the key's list with items added or taken out
 }
 
 var errUnsafe = errors.New("the key cannot be changed alone: it is shared through an anchor, " +
@@ -69,7 +69,7 @@ func (s Setting) Edit(text string) (string, error) {
 	if have.IsNull() {
 		have = new(value.Map).Value()
 	}
-	c, err := s.resolve(have)
+	c, err := s.resolve(text, have)
 	if err != nil {
 		return "", err
 	}
@@ -110,34 +110,35 @@ func withoutEmpty(v value.Value, path []string) value.Value {
 }
 
 // resolve returns what s asks of the document.
-func (s Setting) resolve(document value.Value) (c change, err error) {
+func (s Setting) resolve(text string, document value.Value) (c change, err error) {
 	c = change{path: s.Key.Strings(), value: s.Value, present: s.Present}
 	if s.Key.Kind() != value.ListKind {
 		if c.path, err = findPath(document, strings.Split(s.Key.Str(), ".")); err != nil {
 			return c, err
 		}
 	}
-	if !s.Append {
+	if !s.Append && (s.Present || s.Value.IsNull()) {
 		return c, nil
 	}
 	old, _ := document.Dig(c.path...)
+	unchanged := change{value: document}
 	switch {
 	case old.IsNull() && !s.Present:
-		c.value, c.path = document, nil // nothing to take from
-		return c, nil
-	case !old.IsNull() && old.Kind() != value.ListKind:
+		return unchanged, nil
+	case old.IsNull() || old.Kind() == value.ListKind:
+		return s.changeItems(c, text, old)
+	case s.Append:
 		return c, atLine(old, errors.New("the key holds no list to append to or take from; set the whole of it"))
-	}
-	items := slices.Clone(old.List())
-	for _, item := range s.Value.Items() {
-		if !s.Present {
-			items = slices.DeleteFunc(items, item.Equal)
-		} else if !slices.ContainsFunc(items, item.Equal) {
-			items = append(items, item)
+	case old.Equal(s.Value):
+		return c, nil
+	case s.Format == "yaml":
+		if _, node := findYAML(text, c.path); spells(node, s.Value) {
+			return c, nil
 		}
+	case old.String() == s.Value.String():
+		return c, atLine(old, errOtherType)
 	}
-	c.value, c.present = value.List(items...), true
-	return c, nil
+	return unchanged, nil
 }
 
 // applied returns v, which stands at the first depth keys of the path, as it should be.

@@ -153,6 +153,12 @@ func (s change) spliceTOML(text string) (string, error) {
 	}
 	items := scanTOML(text)
 	i := slices.IndexFunc(items, func(item tomlItem) bool { return !item.isHeader() && slices.Equal(item.path, s.path) })
+	if s.items != nil && i < 0 {
+		return s.spliceTables(text, items)
+	}
+	if s.items != nil {
+		return s.items.spliceBrackets(text, items[i].valueAt, tomlToken, tomlValue)
+	}
 	if i >= 0 && s.present {
 		return text[:items[i].valueAt] + tomlValue(s.value) + text[items[i].end:], nil
 	}
@@ -166,6 +172,44 @@ func (s change) spliceTOML(text string) (string, error) {
 		return text, nil
 	}
 	return s.addTOML(text, scanTOML(text)), nil
+}
+
+// spliceTables changes a list that has a [[header]] for each item.
+func (s change) spliceTables(text string, items []tomlItem) (string, error) {
+	var gone []tomlItem
+	index, end := -1, 0
+	for _, item := range items {
+		if !startsWith(item.path, s.path) || item.inline {
+			continue
+		}
+		if item.isHeader() && len(item.path) == len(s.path) {
+			index++
+		}
+		if slices.Contains(s.items.gone, index) {
+			gone = append(gone, item)
+		}
+		end = item.end
+	}
+	var lines []string
+	for _, table := range s.items.added {
+		if table.Kind() != value.MapKind {
+			return "", fmt.Errorf(`line %d: the list holds tables; give a dict as "value"`, lineOf(text, end)+1)
+		}
+		lines = append(lines, "", "[["+tomlKey(s.path)+"]]")
+		for key, v := range table.Map().All() {
+			lines = append(lines, tomlKey([]string{key})+" = "+tomlValue(v))
+		}
+	}
+	p := page.New(text)
+	p.Insert(lineOf(text, end)+1, lines...)
+	text = p.String()
+	for _, item := range slices.Backward(gone) {
+		text = item.removeFrom(text)
+	}
+	if len(s.items.gone) == s.items.count {
+		return s.addTOML(text, scanTOML(text)), nil
+	}
+	return text, nil
 }
 
 // removeFrom takes the item out of text, with its line or with one comma.

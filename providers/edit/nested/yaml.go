@@ -111,7 +111,7 @@ func (s change) spliceYAML(text string) (string, error) {
 			found = e.key.Value == key
 		}
 		switch {
-		case e.key.Line > e.next, !found && !s.present:
+		case e.key.Line > e.next, !found && !s.present, !found && s.items != nil:
 			return "", errUnsafe
 		case !found:
 			p.Replace(e.end(p), e.end(p), yamlLines(s.nested(depth).Map(), e.indent(), step)...)
@@ -123,6 +123,9 @@ func (s change) spliceYAML(text string) (string, error) {
 			}
 			return p.String(), nil
 		}
+	}
+	if s.items != nil {
+		return s.items.spliceYAML(p, e)
 	}
 	return e.set(p, s.value, step), nil
 }

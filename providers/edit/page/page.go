@@ -104,3 +104,9 @@ func (p *Page) Find(is func(string) bool) (indexes []int) {
 
 // Indent returns the blanks that line starts with.
 func Indent(line string) string { return line[:len(line)-len(strings.TrimLeft(line, Blanks))] }
+
+// IsMarker reports whether a line is a block's marker. The word is "BEGIN" or "END".
+func IsMarker(line, word string) bool {
+	words := strings.Fields(line)
+	return len(words) > 3 && words[1] == word && words[2] == "simmer:"
+}
