@@ -169,7 +169,10 @@ func TestSettingAsSystemdReadsIt(t *testing.T) {
 	m.edits("/lib/systemd/system/ssh.service", calls...)
 	m.prints(dump+`s/^Environment: //p'`, strings.Join(want, "\n"))
 
-	m.fails(`setting("a", path = "/lib/systemd/system/ssh.service", section = "Service", key = "Environment", value = "A=1")`, "is repeated")
+	want[0], want[1] = `K0={"a":1}`, `K1=\d a%20b`
+	const variable = `section = "Service", key = "Environment", value = %q`
+	m.edits("/lib/systemd/system/ssh.service", fmt.Sprintf(variable, want[0]), fmt.Sprintf(variable, want[1]))
+	m.prints(dump+`s/^Environment: //p'`, strings.Join(want, "\n"))
 }
 
 func TestSettingAsTheShellReadsIt(t *testing.T) {
