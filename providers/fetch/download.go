@@ -25,6 +25,9 @@ import (
 // silenceLimit is how long a server may send nothing before the next mirror is tried.
 const silenceLimit = time.Minute
 
+// othersRead is the permission bit that lets any user read a file.
+const othersRead = 0o004
+
 // A download is one turn of a remote_file.
 type download struct {
 	*providers.Turn
@@ -167,6 +170,7 @@ func (d download) fromFile(path string) (*host.Content, error) {
 	if err != nil {
 		return nil, err
 	}
+	content.Secret = info.Mode&othersRead == 0
 	return d.accept(content)
 }
 
