@@ -72,7 +72,7 @@ func gitType() *Type {
 			{Name: "enable_submodules", Kind: Bool, Default: value.Bool(false), Doc: "Keeps submodules at their recorded commits too."},
 			{
 				Name: "local_changes", Kind: String, Default: value.String("stash"), OneOf: choices("stash", "keep"),
-				Doc: "What `sync` does with edits to tracked files: move them to `git stash`, or keep them and fail if they are in the way. Untracked files always stay.",
+				Doc: "What `sync` does with edits to tracked files: move them to `git stash`, or keep them and fail if they are in the way. Untracked files always stay, and one that is in the way fails the resource.",
 			},
 			account("user", "The user to run git as, who then owns the files."),
 			account("group", "The group to run git as."),

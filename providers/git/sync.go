@@ -45,11 +45,20 @@ func sync(ctx context.Context, t *providers.Turn) error {
 	if head != want.commit {
 		c.fetch(want)
 	}
+	submodulesDue, err := c.submodulesDue(ctx, head != want.commit || remotesChanged)
+	if err != nil {
+		return err
+	}
+	if submodulesDue && head != "" { // before the checkout, which may take a submodule's folder away
+		if err := c.saveSubmoduleCommits(ctx); err != nil {
+			return err
+		}
+	}
 	if err := c.alignFiles(ctx, head, want.commit); err != nil {
 		return err
 	}
-	if err := c.alignSubmodules(ctx, head, head != want.commit || remotesChanged); err != nil {
-		return err
+	if submodulesDue {
+		c.updateSubmodules()
 	}
 	if dotGit := host.Join(c.path, ".git"); t.Action == "export" {
 		remove := host.Remove{Path: dotGit, Recursive: true}
@@ -173,6 +182,9 @@ func (c *checkout) alignFiles(ctx context.Context, head, commit string) error {
 			return err
 		}
 		if edits != "" {
+			if _, err := c.query(ctx, c.guard("check_stash")); err != nil {
+				return err
+			}
 			first, _, more := strings.Cut(edits[min(3, len(edits)):], "\n")
 			if more {
 				first += fmt.Sprintf(" and %d more", strings.Count(edits, "\n"))
@@ -186,6 +198,10 @@ func (c *checkout) alignFiles(ctx context.Context, head, commit string) error {
 	}
 	if err := c.saveLocalCommits(ctx, head, branch, commit); err != nil {
 		return err
+	}
+	if c.cloned {
+		check := host.Run{Command: c.guard("check_checkout", commit), Quiet: true}
+		c.Propose(providers.Change{Summary: "check that no local file is in the way", Op: check, Incidental: true})
 	}
 	change := providers.Change{Summary: "check out " + c.Props.Get("revision").Str(), From: head[:min(len(head), 12)], To: commit[:12]}
 	place := []string{"--detach"}
@@ -202,22 +218,25 @@ func (c *checkout) alignFiles(ctx context.Context, head, commit string) error {
 	return nil
 }
 
-func (c *checkout) alignSubmodules(ctx context.Context, head string, moved bool) error {
+// submodulesDue reports whether the submodules need an update.
+func (c *checkout) submodulesDue(ctx context.Context, moved bool) (bool, error) {
 	if !c.Props.Get("enable_submodules").Bool() {
-		return nil
+		return false, nil
 	}
-	if !moved {
-		status, err := c.ask(ctx, "submodule", "status", "--recursive")
-		if err != nil || !strings.Contains("\n"+status, "\n-") && !strings.Contains("\n"+status, "\n+") {
-			return err
-		}
+	if moved {
+		return true, nil
 	}
-	if head != "" {
-		if err := c.saveSubmoduleCommits(ctx); err != nil {
-			return err
-		}
+	status, err := c.ask(ctx, "submodule", "status", "--recursive")
+	return strings.Contains("\n"+status, "\n-") || strings.Contains("\n"+status, "\n+"), err
+}
+
+func (c *checkout) updateSubmodules() {
+	c.propose(providers.Change{Summary: "take the submodules' URLs from .gitmodules", Incidental: true},
+		"submodule", "--quiet", "sync", "--recursive")
+	if c.cloned {
+		move := host.Run{Command: c.loggedIn(c.guard("move_submodules")), Quiet: true}
+		c.Propose(providers.Change{Summary: "move the submodules that are checked out", Op: move})
 	}
-	c.propose(providers.Change{Summary: "take the submodules' URLs from .gitmodules", Incidental: true}, "submodule", "--quiet", "sync", "--recursive")
-	c.proposeLoggedIn(providers.Change{Summary: "update the submodules"}, "submodule", "--quiet", "update", "--init", "--recursive", "--checkout")
-	return nil
+	c.proposeLoggedIn(providers.Change{Summary: "update the submodules"},
+		"submodule", "--quiet", "update", "--init", "--recursive", "--checkout")
 }
