@@ -80,8 +80,8 @@ func userType() *Type {
 		Props: Schema{
 			{Name: "username", Kind: String, FromName: true, Check: checkAccountNames, Doc: "The login name."},
 			idProp("uid", "The user id."),
-			{Name: "gid", Kind: String | Int, Check: checkNamesOrIDs, Doc: "The primary group, by name or id. If unset, a new account gets the group of its own name, where there is one."},
-			{Name: "groups", Kind: List, Of: String | Int, Coerce: fromCommas, Check: checkNamesOrIDs, Doc: "More groups to be a member of."},
+			{Name: "gid", Kind: String | Int, Names: claim.Group, Check: checkNamesOrIDs, Doc: "The primary group, by name or id. If unset, a new account gets the group of its own name, where there is one."},
+			{Name: "groups", Names: claim.Group, Kind: List, Of: String | Int, Coerce: fromCommas, Check: checkNamesOrIDs, Doc: "More groups to be a member of."},
 			{Name: "append", Kind: Bool, Default: value.Bool(true), Doc: "`False` makes `groups` the whole list, and takes the user out of all others."},
 			{Name: "comment", Kind: String, Check: checkPasswdField, Doc: "The full name, or what the account is for."},
 			{Name: "home", Kind: Path, Check: checkPasswdField, Doc: "The home folder."},

@@ -2,6 +2,7 @@ package resources
 
 import (
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 // Common returns the properties that every resource takes.
@@ -51,9 +52,16 @@ func Positive(v value.Value) error {
 	return nil
 }
 
-// account is a property that names a user or group.
-func account(name, doc string) Prop {
-	return Prop{Name: name, Kind: String | Int, Check: checkAccount, Public: true, Doc: doc}
+// userProp is a property that names a user.
+func userProp(name, doc string) Prop {
+	return Prop{Name: name, Kind: String | Int, Check: checkAccount, Public: true, Names: claim.User, Doc: doc}
+}
+
+// groupProp is a property that names a group.
+func groupProp(name, doc string) Prop {
+	p := userProp(name, doc)
+	p.Names = claim.Group
+	return p
 }
 
 func checkAccount(v value.Value) error {

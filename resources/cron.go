@@ -96,7 +96,7 @@ func cronProps(own ...Prop) Schema {
 				return checkCronText(v)
 			},
 		},
-		{Name: "user", Kind: String, Default: value.String("root"), Check: checkAccountNames, Public: true, Doc: "Who runs it."},
+		{Name: "user", Kind: String, Default: value.String("root"), Check: checkAccountNames, Public: true, Names: claim.User, Doc: "Who runs it."},
 		cronField("minute", 0, 59, ""), cronField("hour", 0, 23, ""), cronField("day", 1, 31, ""),
 		cronField("month", 1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"),
 		cronField("weekday", 0, 7, "sun mon tue wed thu fri sat"),

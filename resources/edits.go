@@ -108,7 +108,10 @@ func blockType() *Type {
 }
 
 func managesLine(r Declared) []claim.Claim {
-	return []claim.Claim{r.editing("path", "line "+r.part("line", "match", "after", "before"))}
+	if r.has("match") { // it is the same line, whatever takes its place
+		return []claim.Claim{r.editing("path", "match "+r.part("match", "after", "before"), "line")}
+	}
+	return []claim.Claim{r.editing("path", "line "+r.part("line", "after", "before"))}
 }
 
 func managesBlock(r Declared) []claim.Claim {

@@ -14,8 +14,8 @@ const defaultBackups = 5
 func placeProps() Schema {
 	return Schema{
 		{Name: "path", Kind: Path, FromName: true, Doc: "Where it is."},
-		account("owner", "The owning user, by name or id. Names are looked up at the resource's turn."),
-		account("group", "The owning group, by name or id."),
+		userProp("owner", "The owning user, by name or id. Names are looked up at the resource's turn."),
+		groupProp("group", "The owning group, by name or id."),
 		{Name: "mode", Kind: Mode, Doc: "The permissions, as quoted octal digits such as `\"0644\"`. If unset, a new file that holds a secret gets `0600`."},
 	}
 }
@@ -214,8 +214,8 @@ func remoteDirectoryType() *Type {
 			Prop{Name: "purge", Kind: Bool, Default: value.Bool(false), Doc: "Backs up and removes whatever is in the folder that neither `source` nor another resource of the plan manages."},
 			globProp("match", "With `purge`, removes only entries whose names, or paths within the folder, fit one of these patterns."),
 			globProp("keep", "With `purge`, spares entries whose names, or paths within the folder, fit one of these patterns."),
-			account("files_owner", "The user who owns each copied file."),
-			account("files_group", "The group that owns each copied file."),
+			userProp("files_owner", "The user who owns each copied file."),
+			groupProp("files_group", "The group that owns each copied file."),
 			Prop{Name: "files_mode", Kind: Mode, Doc: "The permissions of each copied file. If unset, one that is there keeps its own, and a new one gets `0644`, or `0755` if it is executable in the cookbook."},
 			backupProp("files_backup"),
 		),
@@ -239,8 +239,8 @@ func linkType() *Type {
 			{Name: "target_file", Kind: Path, FromName: true, Doc: "Where the link is."},
 			{Name: "to", Kind: String, RequiredFor: []string{"create"}, Check: notEmpty, Doc: "What it points to. A relative path starts from the link's folder."},
 			{Name: "link_type", Kind: String, Default: value.String("symbolic"), OneOf: choices("symbolic", "hard"), Doc: "The kind of link."},
-			account("owner", "The user who owns a symbolic link itself."),
-			account("group", "The group that owns a symbolic link itself."),
+			userProp("owner", "The user who owns a symbolic link itself."),
+			groupProp("group", "The group that owns a symbolic link itself."),
 		},
 		Refused: []Refusal{{"mode", "A link has no permissions of its own. Set the mode on what it points to."}},
 		Validate: func(d *Draft) {

@@ -138,7 +138,7 @@ func pipPackageType(like *Type) *Type {
 		Prop{Name: "source", Kind: String, Check: checkSources, Doc: "The path of a wheel on the machine, or the URL of the only index to use."},
 		Prop{Name: "virtualenv", Kind: Path, Doc: "The virtual environment to work in. It is made if it is needed."},
 		Prop{Name: "python", Kind: String, Default: value.String("python3"), Check: notEmpty, Doc: "The Python whose packages they are, or that makes the virtual environment."},
-		account("user", "The user to run pip as."), account("group", "The group to run pip as."))
+		userProp("user", "The user to run pip as."), groupProp("group", "The group to run pip as."))
 	t.Doc = "Manages Python's packages with pip, in a virtual environment or outside one. The name may be a list."
 	t.Manages = managesPythonPackages
 	t.Example = `pip_package("gunicorn", version = "22.0.0", virtualenv = "/srv/app/venv", user = "app")`

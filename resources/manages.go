@@ -25,6 +25,12 @@ func (t *Type) Claims(r Declared) []claim.Claim {
 		for i := range claims {
 			claims[i].Absent = claims[i].Role != claim.Uses
 		}
+		return claims
+	}
+	for i := range t.Props {
+		if p := &t.Props[i]; p.Names != "" && r.has(p.Name) {
+			claims = append(claims, Declared{Props: r.Props}.each(claim.Uses, p.Names, p.Name, "")...)
+		}
 	}
 	return claims
 }

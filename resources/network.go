@@ -146,7 +146,7 @@ func waitForType() *Type {
 			statusProp(),
 			{Name: "path", Kind: Path, Doc: "A path that must exist."},
 			{Name: "command", Kind: String | List, Of: String, Check: notEmpty, Doc: "A command that must exit with 0: a string for `/bin/sh`, or a list of arguments. It runs in dry runs too, so it must only read."},
-			account("user", "The user to run `command` as."),
+			userProp("user", "The user to run `command` as."),
 			{Name: "interval", Kind: Duration, Default: value.Float(0.5), Check: Positive, Doc: "How long to pause between looks."},
 		}.With(httpProps("url")...),
 		Validate: func(d *Draft) {

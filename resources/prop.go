@@ -11,6 +11,7 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/internal/value"
+	"simmer/resources/claim"
 )
 
 // A Prop is the one schema for properties, recipe parameters, definitions and
@@ -35,8 +36,10 @@ type Prop struct {
 	Sensitive bool
 	// Public says that the value tells only where a resource acts, or for whom. See Shown.
 	Public bool
-	Doc    string
-	Pos    diag.Pos // where a cookbook declared it
+	// Names is the sort of account that the value names, if it names any. Its resource uses those.
+	Names claim.Thing
+	Doc   string
+	Pos   diag.Pos // where a cookbook declared it
 }
 
 // Shown reports whether p's value may be shown even if its resource is sensitive.

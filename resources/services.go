@@ -36,7 +36,7 @@ func serviceType() *Type {
 			serviceCommand("restart", "restarts it"),
 			serviceCommand("reload", "reloads it"),
 			serviceCommand("status", "exits 0 if it runs"),
-			account("user", "For systemd: the user whose own systemd runs the service."),
+			userProp("user", "For systemd: the user whose own systemd runs the service."),
 			{Name: "run_levels", Kind: List, Of: String | Int, Check: checkRunLevels, Doc: "For OpenRC and SysV: the run levels in which `enable` has it start, and no others. If unset, any level will do, and a service in none gets `default`, or on SysV those that its script names."},
 		},
 		Refused: []Refusal{

@@ -20,8 +20,8 @@ func archiveFileType() *Type {
 		Props: Schema{
 			{Name: "path", Kind: Path, FromName: true, Doc: "The archive. Its format is told from its content."},
 			{Name: "destination", Kind: Path, Required: true, Doc: "The folder to unpack into. It is made if need be, with its parents."},
-			account("owner", "The user who owns what is unpacked. The owners in the archive are never used."),
-			account("group", "The group that owns what is unpacked."),
+			userProp("owner", "The user who owns what is unpacked. The owners in the archive are never used."),
+			groupProp("group", "The group that owns what is unpacked."),
 			{Name: "mode", Kind: Mode, Default: value.String("0755"), Doc: "The permissions of `destination`, if it has to be made."},
 			{
 				Name: "overwrite", Kind: Bool | String, Default: value.Bool(false), OneOf: []value.Value{value.Bool(true), value.Bool(false), value.String("auto")},
@@ -74,8 +74,8 @@ func gitType() *Type {
 				Name: "local_changes", Kind: String, Default: value.String("stash"), OneOf: choices("stash", "keep"),
 				Doc: "What `sync` does with edits to tracked files: move them to `git stash`, or keep them and fail if they are in the way. Untracked files always stay, and one that is in the way fails the resource.",
 			},
-			account("user", "The user to run git as, who then owns the files."),
-			account("group", "The group to run git as."),
+			userProp("user", "The user to run git as, who then owns the files."),
+			groupProp("group", "The group to run git as."),
 			environmentProp("Variables to add to git's environment."),
 			{Name: "ssh_wrapper", Kind: Path, Doc: "A program for git to use in place of `ssh`."},
 			credentialsProp("repository", "additional_remotes"),

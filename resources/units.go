@@ -41,7 +41,7 @@ func systemdUnitType() *Type {
 			{Name: "content", Kind: String | Dict, RequiredFor: []string{"create"}, Check: checkUnitContent, Doc: "The file's text, or a dict of sections, each a dict of settings. A list repeats its key, a bool is `yes` or `no`, and `None` leaves a key out. Values are written as they are, so `%` starts a specifier."},
 			{Name: "drop_in", Kind: String, Check: CheckFileName, Doc: "The name of a drop-in. With it, `create` and `delete` manage `UNIT.d/NAME.conf` and leave the unit's own file alone."},
 			{Name: "mode", Kind: Mode, Doc: "The file's permissions. If unset, a new file gets `0644`, or `0600` if it holds a secret."},
-			account("user", "The user whose own systemd runs the unit. Its file goes in `/etc/systemd/user`."),
+			userProp("user", "The user whose own systemd runs the unit. Its file goes in `/etc/systemd/user`."),
 			{Name: "triggers_reload", Kind: Bool, Default: value.Bool(true), Doc: "Has systemd reread its units as soon as the file changes. Otherwise that waits until a unit is started, restarted or reloaded."},
 			{Name: "verify", Kind: Bool, Default: value.Bool(true), Doc: "Has `systemd-analyze verify` accept a new file before it lands, so the programs and units that it names must be there first. Drop-ins are not checked."},
 		},

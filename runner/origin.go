@@ -15,11 +15,14 @@ type Origin struct {
 	Repo string
 	// OwnRepo says that the repo is the one that the machine is set up to follow.
 	OwnRepo bool
-	// OneOff says that RunList or NodeFile was given for this run, and is no setting of the machine.
-	OneOff bool
+	// OneOff says which of the job's choices were given for this run, and are no settings of the machine.
+	OneOff OneOff
 	// TakeOver says that no other plan is used here any more.
 	TakeOver bool
 }
+
+// OneOff has a field for each choice of a Job that can take the place of the node's own.
+type OneOff struct{ RunList, NodeFile, Environment bool }
 
 // provenance returns where p, which the job is to converge, comes from.
 func (j *Job) provenance(p *plan.Plan) converge.Provenance {
@@ -27,7 +30,7 @@ func (j *Job) provenance(p *plan.Plan) converge.Provenance {
 	switch {
 	case j.Repo == "":
 		from.Repo, from.OwnRepo, from.Variant = "", false, p.Whole().Variant
-	case j.Origin.OneOff:
+	case j.Origin.OneOff != OneOff{}:
 		from.Variant, from.OwnPlan = j.variant(), j.ownPlan
 	}
 	if from.TakeOver {
@@ -38,12 +41,15 @@ func (j *Job) provenance(p *plan.Plan) converge.Provenance {
 
 func (j *Job) variant() string {
 	var flags []string
-	if j.RunList != nil {
+	if j.Origin.OneOff.RunList && j.RunList != nil {
 		flags = append(flags, "--run-list "+*j.RunList)
 	}
-	if j.NodeFile != "" {
+	if j.Origin.OneOff.NodeFile {
 		file, _ := filepath.Abs(j.NodeFile) // it has been read, so there is a working folder
 		flags = append(flags, "-j "+file)
+	}
+	if j.Origin.OneOff.Environment {
+		flags = append(flags, "--environment "+j.Environment)
 	}
 	return strings.Join(flags, " ")
 }
@@ -52,7 +58,16 @@ func (j *Job) variant() string {
 // The state directory still knows what the last one that did compile manages.
 func (j *Job) ownPlan(ctx context.Context) *plan.Plan {
 	own := *j
-	own.RunList, own.NodeFile, own.Print = nil, "", nil
+	own.Print = nil
+	if j.Origin.OneOff.RunList {
+		own.RunList = nil
+	}
+	if j.Origin.OneOff.NodeFile {
+		own.NodeFile = ""
+	}
+	if j.Origin.OneOff.Environment {
+		own.Environment = ""
+	}
 	compiled, err := own.Compile(ctx)
 	if err != nil {
 		return nil

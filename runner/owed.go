@@ -24,9 +24,9 @@ func Owed(ctx context.Context, stateDir string) ([]state.Debt, error) {
 	return owed, dir.Close()
 }
 
-// shown hides the password in a target such as execute[curl URL].
+// shown returns a debt for people: without its origin, or the password in a target such as execute[curl URL].
 func shown(debt state.Debt) state.Debt {
-	debt.Target = plan.Masker{}.Hide(debt.Target)
+	debt.Target, debt.Origin = plan.Masker{}.Hide(debt.Target), ""
 	return debt
 }
 

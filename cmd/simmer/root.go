@@ -134,7 +134,9 @@ func (a *app) configure(cmd *cobra.Command) (err error) {
 	if err := settings.FromEnvironment(flags, a.withheld.getenv); err != nil {
 		return err
 	}
-	a.job.Origin.OneOff = cmd.Name() != "agent" && (flags.Changed("run-list") || flags.Changed("json-attributes"))
+	if cmd.Name() != "agent" {
+		a.job.Origin.OneOff = runner.OneOff{RunList: flags.Changed("run-list"), NodeFile: flags.Changed("json-attributes"), Environment: flags.Changed("environment")}
+	}
 	repoGiven := flags.Changed("repo") || flags.Changed("config")
 	if err := (settings.File{Path: a.config, Required: flags.Changed("config"), Known: a.everyFlag}).Apply(flags); err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"simmer/internal/diag"
 	"simmer/internal/eval"
 	"simmer/internal/jinja"
+	"simmer/internal/urlsecret"
 	"simmer/internal/value"
 	"simmer/resources"
 	"simmer/runner/cookbook"
@@ -259,14 +260,27 @@ func (c *compiler) specificFolders() []string {
 	return folders
 }
 
+// A prefix keeps as much of what is written to it as a configuration file could be.
+type prefix struct{ strings.Builder }
+
+func (p *prefix) Write(data []byte) (int, error) {
+	const most = 1 << 20
+	_, err := p.Builder.Write(data[:min(len(data), most-p.Len())])
+	return len(data), err
+}
+
 func (c *compiler) blob(file string) (v value.Value, err error) {
 	v, ok := c.sources.blobs[file]
 	if !ok {
 		defer c.machine.Unmetered()() // hashing a large file is no runaway
-		if v, err = c.plan.Contents.Add(repo.Opener(c.repo.FS, file)); err == nil {
+		start := &prefix{}
+		if v, err = c.plan.Contents.Add(repo.Opener(c.repo.FS, file), start); err == nil {
 			c.sources.blobs[file] = v
 		}
 		hash, _ := v.Blob()
+		if text := start.String(); !strings.Contains(text, "\x00") && urlsecret.HoldsPassword(text) {
+			c.plan.SecretBlobs = append(c.plan.SecretBlobs, hash)
+		}
 		c.repo.NoteStreamed(file, hash)
 	}
 	return v, err

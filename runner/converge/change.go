@@ -87,7 +87,7 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 	}
 	if !proposed.Incidental {
 		t.noteAbsence(ctx)
-		if err := t.openDebts(); err != nil {
+		if err := t.openDebts(ctx); err != nil {
 			return err
 		}
 	}

@@ -143,7 +143,7 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 
 	if !r.dry {
 		for _, debt := range r.state.Owed() {
-			debt.Target = r.masks.Hide(debt.Target)
+			debt.Target, debt.Origin = r.masks.Hide(debt.Target), ""
 			r.result.Owed = append(r.result.Owed, debt)
 		}
 	}
@@ -197,6 +197,7 @@ func (r *run) loadRecords() (err error) {
 	if err := r.oweRestored(); err != nil {
 		return err
 	}
+	r.Provenance.transient = r.TakeBack != nil
 	r.origins, err = openOrigins(r.state, r.plan, r.Provenance)
 	return err
 }

@@ -15,14 +15,42 @@ import (
 func (r *run) inherit(ctx context.Context) {
 	for _, owed := range r.state.Owed() {
 		switch {
+		case r.meansAnother(ctx, owed):
+			r.keepOwed(owed, "it is kept for a run that can")
 		case r.canTake(r.step(owed.Target), owed.Action):
-			r.enqueueOwed(owed)
+			r.adoptOwed(owed)
 		case !r.targetHasGone(ctx, owed):
 			r.keepOwed(owed, "it is kept for a run that can")
 		case !r.replaceOwed(owed):
 			r.keepOwed(owed, `do it by hand if it is needed, and then run "simmer dismiss"`)
 		}
 	}
+}
+
+// meansAnother reports whether a notification was raised in another plan, where its target
+// is not the same as the step of that name here.
+func (r *run) meansAnother(ctx context.Context, owed state.Debt) bool {
+	s := r.step(owed.Target)
+	if s == nil || owed.Origin == "" || owed.Origin == r.origins.id {
+		return false
+	}
+	return slices.ContainsFunc(r.origins.otherPlans(ctx), func(p *otherPlan) bool {
+		return p.id == owed.Origin && p.hasStep(s.Key) && p.steps[s.Key] != s.Digest()
+	})
+}
+
+// adoptOwed queues a notification as this plan's own, so that it is one with any that the run raises.
+func (r *run) adoptOwed(owed state.Debt) {
+	own := owed
+	own.Origin = r.origins.id
+	if own != owed {
+		var records []state.Debt
+		for _, cause := range r.state.Causes(owed) {
+			records = append(records, state.Debt{Target: own.Target, Action: own.Action, Cause: cause, Origin: own.Origin})
+		}
+		r.fail(r.state.Replace(owed, records, nil))
+	}
+	r.enqueueOwed(own)
 }
 
 func (r *run) enqueueOwed(owed state.Debt) {
@@ -48,7 +76,7 @@ func (r *run) canTake(s *plan.Step, action string) bool {
 
 // targetHasGone reports whether no plan of this machine has the target any more.
 func (r *run) targetHasGone(ctx context.Context, owed state.Debt) bool {
-	if r.origins.whole != r.plan || r.plan.LeftOut != nil || r.origins.empty() {
+	if r.origins.whole != r.plan || r.plan.LeftOut != nil || r.origins.id == "" {
 		return false
 	}
 	return !slices.ContainsFunc(r.origins.otherPlans(ctx), func(p *otherPlan) bool { return p.hasStep(owed.Target) })
@@ -87,7 +115,7 @@ func (r *run) notificationsOf(id string) (owed []state.Debt) {
 		}
 		for _, n := range s.Notifies {
 			if n.Timing != plan.Before && n.Action != resources.Nothing && r.canTake(r.step(n.Target), n.Action) {
-				owed = append(owed, state.Debt{Target: n.Target, Action: n.Action, Cause: id})
+				owed = append(owed, state.Debt{Target: n.Target, Action: n.Action, Cause: id, Origin: r.origins.id})
 			}
 		}
 	}

@@ -57,7 +57,7 @@ func (r *run) holdsSecret(s *plan.Step, content host.Content) bool {
 	if s.Hides != nil || len(r.secrets) > 0 && usesSecret(s) {
 		masks = r.masks
 	}
-	return content.Secret || s.Private || masks.Finds(content.Text)
+	return content.Secret || s.Private || slices.Contains(r.plan.SecretBlobs, content.Hash) || masks.Finds(content.Text)
 }
 
 // protect returns a change that makes a new file with privateMode in place of the usual

@@ -3,6 +3,7 @@ package converge
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"simmer/resources"
 	"simmer/runner/plan"
@@ -25,16 +26,16 @@ type debt struct {
 
 // A queue holds the run's notifications.
 type queue struct {
-	debts   map[[2]string]*debt
+	debts   map[state.Debt]*debt
 	delayed []*debt
 	clock   int
 }
 
 func (q *queue) debt(d state.Debt) *debt {
-	key := [2]string{d.Target, d.Action}
+	key := d.Key()
 	if q.debts[key] == nil {
 		if q.debts == nil {
-			q.debts = map[[2]string]*debt{}
+			q.debts = map[state.Debt]*debt{}
 		}
 		q.debts[key] = &debt{Debt: d}
 	}
@@ -110,16 +111,33 @@ func (t *turn) notifications(timing plan.Timing, use func(plan.Notification) boo
 }
 
 func (t *turn) debtOf(n plan.Notification) state.Debt {
-	return state.Debt{Target: n.Target, Action: n.Action, Cause: t.record.Resource}
+	return state.Debt{Target: n.Target, Action: n.Action, Cause: t.record.Resource, Origin: t.origins.id}
 }
 
 // owes returns what a change by the turn leaves owed. An action does not owe itself,
 // or a resource that notifies itself would run again in every later run.
-func (t *turn) owes() (owed []state.Debt) {
+func (t *turn) owes(ctx context.Context) (owed []state.Debt) {
 	for _, n := range t.of.Notifies {
 		itself := t.answers != nil && n.Target == t.of.Key && n.Action == t.record.Action
 		if n.Timing != plan.Before && n.Action != resources.Nothing && !itself {
 			owed = append(owed, t.debtOf(n))
+		}
+	}
+	return append(owed, t.owesOwnPlan(ctx)...)
+}
+
+// owesOwnPlan returns the notifications that the step has in the node's own plan and lacks in
+// this variant of it, as when a recipe that is left out subscribes to the step.
+func (t *turn) owesOwnPlan(ctx context.Context) (owed []state.Debt) {
+	if t.Provenance.OwnPlan == nil || t.dry {
+		return nil
+	}
+	for _, other := range t.origins.otherPlans(ctx) {
+		for _, n := range other.notifies[t.of.Key] {
+			sent := slices.ContainsFunc(t.of.Notifies, func(own plan.Notification) bool { return own.Target == n.Target && own.Action == n.Action })
+			if !sent && n.Timing != plan.Before && n.Action != resources.Nothing {
+				owed = append(owed, state.Debt{Target: n.Target, Action: n.Action, Cause: t.record.Resource, Origin: other.id})
+			}
 		}
 	}
 	return owed
@@ -127,17 +145,17 @@ func (t *turn) owes() (owed []state.Debt) {
 
 // openDebts puts on disk all that the coming change will owe, for the resources
 // that the turn is a part of too.
-func (t *turn) openDebts() error {
+func (t *turn) openDebts(ctx context.Context) error {
 	var owed []state.Debt
 	for u := t; u != nil && !u.owing; u = u.whole {
-		owed = append(owed, u.owes()...)
+		owed = append(owed, u.owes(ctx)...)
 	}
 	if err := t.state.Owe(owed...); err != nil {
 		return fmt.Errorf("cannot record its notifications, so nothing was changed: %w", err)
 	}
 	for u := t; u != nil && !u.owing; u = u.whole {
 		u.owing = true
-		for _, owed := range u.owes() {
+		for _, owed := range u.owes(ctx) {
 			d := t.queue.debt(owed)
 			d.open++
 			u.raised = append(u.raised, d)

@@ -24,6 +24,8 @@ type Provenance struct {
 	// OwnPlan, which may be nil, returns the plan that the node would have had without
 	// the Variant, or nil if it has none.
 	OwnPlan func(context.Context) *plan.Plan
+
+	transient bool // the plan takes another back, and says nothing of what the node has
 }
 
 // origins keeps the state directory's record of what each plan manages.
@@ -32,23 +34,13 @@ type origins struct {
 	whole   *plan.Plan // the run's, with the steps that a selection leaves out
 	ownPlan func(context.Context) *plan.Plan
 
+	id        string // of its origin, or empty for a plan that is not recorded
 	own       state.ManagedHeader
 	unsaved   bool
 	succeeded []state.ManagedHeader // of the plans whose place this one takes
 	headers   []state.ManagedHeader // of the others
 
 	others []*otherPlan // nil until read
-}
-
-// An otherPlan is one that may still run on this machine.
-type otherPlan struct {
-	name   string // in words
-	usual  bool   // it is the node's own, and the run is a variant of it
-	damage error  // if set, nothing else is known of it
-	claims []claim.Claim
-	things map[claim.ID]bool // with hashed parts
-	steps  map[string]bool
-	told   bool // the run has said that it spares something of this plan
 }
 
 // openOrigins sorts the earlier plans into those that p succeeds and those that may still run.
@@ -61,19 +53,20 @@ func openOrigins(dir *state.Dir, p *plan.Plan, from Provenance) (*origins, error
 	for _, book := range p.Cookbooks {
 		o.own.Cookbooks = append(o.own.Cookbooks, book.Name)
 	}
+	o.id = o.own.Origin.ID()
 	headers, err := dir.ManagedHeaders()
 	if err != nil {
 		return nil, err
 	}
-	if o.empty() {
-		o.headers = headers
+	if o.empty() || from.transient {
+		o.id, o.headers = "", headers
 		return o, nil
 	}
 
 	o.unsaved = true
 	for _, h := range headers {
 		switch {
-		case h.File == dir.ManagedFile(o.own.Origin):
+		case h.ID == o.id:
 			o.unsaved = h.Damage != nil || h.Plan != o.own.Plan
 		case from.TakeOver || o.succeeds(h, from):
 			o.succeeded = append(o.succeeded, h)
@@ -116,7 +109,7 @@ func (o *origins) succeeds(h state.ManagedHeader, from Provenance) bool {
 
 // save writes the run's record, if it has changed, and forgets the plans that it succeeds.
 func (o *origins) save() error {
-	if !o.unsaved || o.empty() {
+	if !o.unsaved || o.id == "" {
 		return nil
 	}
 	if len(o.own.Touched) > 0 {
@@ -138,7 +131,7 @@ func (o *origins) save() error {
 }
 
 func managedBy(p *plan.Plan) (m state.Managed) {
-	seen, steps := map[state.Claim]bool{}, map[string]bool{}
+	seen, wanted := map[state.Claim]bool{}, map[string]bool{}
 	for s := range p.All() {
 		for _, c := range s.Claims() {
 			if stored := state.Stored(c); !seen[stored] {
@@ -147,13 +140,18 @@ func managedBy(p *plan.Plan) (m state.Managed) {
 			}
 		}
 		if s.Owner != "" {
-			steps[s.Key] = true
+			wanted[s.Key] = true
 		}
 		for _, n := range s.Notifies {
-			steps[n.Target] = true
+			wanted[n.Target] = true
 		}
 	}
-	m.Steps = slices.Sorted(maps.Keys(steps))
+	m.Steps = make(map[string]string, len(wanted))
+	for s := range p.All() {
+		if wanted[s.Key] {
+			m.Steps[s.Key] = s.Digest()
+		}
+	}
 	return m
 }
 
@@ -186,12 +184,17 @@ func (o *origins) otherPlans(ctx context.Context) []*otherPlan {
 	usual := state.Origin{Repo: o.own.Origin.Repo, Node: o.own.Origin.Node}
 	if o.ownPlan != nil {
 		if p := o.ownPlan(ctx); p != nil {
-			o.others = append(o.others, newOtherPlan("the node's own plan", true, managedBy(p)))
+			own := newOtherPlan(usual.ID(), "the node's own plan", true, managedBy(p))
+			own.notifies = map[string][]plan.Notification{}
+			for s := range p.All() {
+				own.notifies[s.Key] = s.Notifies
+			}
+			o.others = append(o.others, own)
 		}
 	}
 	for _, h := range o.headers {
 		managed, err := o.dir.Managed(h)
-		other := newOtherPlan(h.Origin.String(), h.Origin == usual, managed)
+		other := newOtherPlan(h.ID, h.Origin.String(), h.Origin == usual, managed)
 		other.damage = err
 		for _, paths := range h.Touched {
 			other.claims = append(other.claims, pathClaims(paths)...)
@@ -199,40 +202,4 @@ func (o *origins) otherPlans(ctx context.Context) []*otherPlan {
 		o.others = append(o.others, other)
 	}
 	return o.others
-}
-
-func newOtherPlan(name string, usual bool, m state.Managed) *otherPlan {
-	other := &otherPlan{name: name, usual: usual, things: map[claim.ID]bool{}, steps: map[string]bool{}}
-	for _, stored := range m.Claims {
-		c := stored.Claim()
-		other.claims = append(other.claims, c)
-		other.things[c.ID()] = other.things[c.ID()] || c.Role != claim.Uses && !c.Absent
-	}
-	for _, key := range m.Steps {
-		other.steps[key] = true
-	}
-	return other
-}
-
-// hasStep reports whether the plan may own or notify the step with a key.
-func (p *otherPlan) hasStep(key string) bool { return p.damage != nil || p.steps[key] }
-
-// manages reports whether the plan has s, or another step about the same thing.
-func (p *otherPlan) manages(s *plan.Step) bool {
-	return p.hasStep(s.Key) || slices.ContainsFunc(subjects(s), func(c claim.Claim) bool {
-		return p.things[state.Stored(c).Claim().ID()]
-	})
-}
-
-// spare tells, once for each plan, that something is left alone for that plan's sake.
-func (r *run) spare(what string, other *otherPlan) {
-	if other.told || other.usual && other.damage == nil {
-		return
-	}
-	other.told = true
-	why := other.name + " manages it"
-	if other.damage != nil {
-		why = "it is not known what another plan manages: " + other.damage.Error()
-	}
-	r.warn(what + " is left alone, since " + why + "; if that plan is no longer used, converge once with --take-over")
 }

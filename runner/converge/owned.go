@@ -85,11 +85,13 @@ func (t *turn) recordPart() {
 	}
 	o := &t.owned
 	part := o.byKey[t.of.Key]
+	if part != nil && !sameSubjects(part.Step, t.of) {
+		o.supersede(part)
+		part = nil
+	}
 	if part == nil {
 		part = &state.Part{}
 		o.byKey[t.of.Key], o.Parts = part, append(o.Parts, part)
-	} else if !sameSubjects(part.Step, t.of) {
-		part.Made = false // the same name stands for something else now
 	}
 	part.Step, part.Made = forRemoval(t.of, t.of.Removal), part.Made || t.wasAbsent && t.record.changed
 	// Its wholes will have left the plan with it, and their throttles must still hold.
@@ -97,6 +99,15 @@ func (t *turn) recordPart() {
 		part.Step.Throttles = append(slices.Clip(part.Step.Throttles), plan.Inside{Throttle: name})
 	}
 	part.Plan = t.currentPlan()
+}
+
+// supersede makes an orphan of a part whose step now stands for something else, such as another path.
+func (o *ownership) supersede(part *state.Part) {
+	earlier := *part.Step
+	for n := 1; o.byKey[earlier.Key] != nil; n++ {
+		earlier.Key = fmt.Sprintf("%s (earlier %d)", part.Step.Key, n)
+	}
+	part.Step, part.Superseded, o.byKey[earlier.Key] = &earlier, true, part
 }
 
 // forRemoval returns a copy of s that holds no more than pruning needs. Nothing that
@@ -162,28 +173,46 @@ func (r *run) saveOwned() error {
 func subjects(s *plan.Step) (subjects []claim.Claim) {
 	claims := s.Claims()
 	for _, c := range claims {
-		if c.Thing == claims[0].Thing && c.From == claims[0].From {
+		if c.Role != claim.Uses && c.Thing == claims[0].Thing && c.From == claims[0].From {
 			subjects = append(subjects, c)
 		}
 	}
 	return subjects
 }
 
-// sameSubjects leaves parts out of the comparison: a line that is reworded is still simmer's.
 func sameSubjects(a, b *plan.Step) bool {
-	return slices.EqualFunc(subjects(a), subjects(b), func(x, y claim.Claim) bool { return x.Name == y.Name && x.Home == y.Home })
+	return slices.EqualFunc(subjects(a), subjects(b), func(x, y claim.Claim) bool { return x.ID() == y.ID() })
 }
 
-// managedSubjects returns the ids of the plan's steps, and all that they claim for themselves.
-func (r *run) managedSubjects() (ids map[string]bool, things map[claim.ID]bool) {
-	ids, things = map[string]bool{}, map[claim.ID]bool{}
-	for s := range r.plan.All() {
-		ids[s.ID] = true
+// planSubjects is what a plan has, for telling an orphan from a part that has only been renamed.
+type planSubjects struct {
+	ids     map[string]bool
+	managed map[claim.ID]bool
+	used    map[claim.ID]bool
+}
+
+func subjectsOf(p *plan.Plan) planSubjects {
+	all := planSubjects{ids: map[string]bool{}, managed: map[claim.ID]bool{}, used: map[claim.ID]bool{}}
+	for s := range p.All() {
+		all.ids[s.ID] = true
 		for _, c := range s.Claims() {
-			if c.Known() && (c.Role != claim.Uses || !c.Thing.HasPath()) {
-				things[c.ID()] = true
+			switch {
+			case !c.Known():
+			case c.Role != claim.Uses:
+				all.managed[c.ID()] = true
+			case !c.Thing.HasPath(): // a path is judged when it is about to be removed
+				all.used[c.ID()] = true
 			}
 		}
 	}
-	return ids, things
+	return all
+}
+
+func (p planSubjects) manages(part *state.Part) bool {
+	return !part.Superseded && p.ids[part.Step.ID] ||
+		slices.ContainsFunc(subjects(part.Step), func(c claim.Claim) bool { return p.managed[c.ID()] })
+}
+
+func (p planSubjects) uses(part *state.Part) bool {
+	return slices.ContainsFunc(subjects(part.Step), func(c claim.Claim) bool { return p.used[c.ID()] })
 }

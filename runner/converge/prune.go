@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"simmer/providers/host"
-	"simmer/resources/claim"
 	"simmer/runner/plan"
 	"simmer/runner/state"
 )
@@ -42,11 +41,11 @@ func (r *run) judgeOrphans(ctx context.Context) {
 	if len(missing) == 0 {
 		return
 	}
-	ids, things := r.managedSubjects()
+	present := subjectsOf(r.plan)
 	for _, part := range slices.Backward(missing) {
 		s := part.Step
-		renamed := ids[s.ID] || slices.ContainsFunc(subjects(s), func(c claim.Claim) bool { return things[c.ID()] })
-		if r.stopping(ctx) || r.result.Waiting != nil || r.belongsElsewhere(ctx, s) {
+		renamed := present.manages(part)
+		if r.stopping(ctx) || r.result.Waiting != nil || !renamed && present.uses(part) || r.belongsElsewhere(ctx, s) {
 			continue
 		}
 		if renamed || r.judge(ctx, part) {

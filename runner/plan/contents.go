@@ -17,15 +17,15 @@ type Opener func() (io.ReadCloser, error)
 // Contents finds blobs by their "sha256:..." hash.
 type Contents map[string]Opener
 
-// Add reads a blob once to hash it, and returns the value that names it.
-func (c Contents) Add(open Opener) (value.Value, error) {
+// Add reads a blob once to hash it, and returns the value that names it. Any copies get its bytes too.
+func (c Contents) Add(open Opener, copies ...io.Writer) (value.Value, error) {
 	r, err := open()
 	if err != nil {
 		return value.Value{}, err
 	}
 	defer func() { _ = r.Close() }()
 	h := sha256.New()
-	size, err := io.Copy(h, r)
+	size, err := io.Copy(io.MultiWriter(append(copies, h)...), r)
 	if err != nil {
 		return value.Value{}, err
 	}

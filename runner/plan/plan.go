@@ -50,6 +50,8 @@ type Plan struct {
 	// Masks are the values of sensitive properties and parameters. Nothing that
 	// simmer prints may hold one.
 	Masks []value.Value `json:"masks,omitempty"`
+	// SecretBlobs holds the hashes of the contents that have a URL with a password.
+	SecretBlobs []string `json:"secret_blobs,omitempty"`
 	// Contents opens each blob that the steps name.
 	Contents Contents `json:"-"`
 

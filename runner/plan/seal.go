@@ -2,6 +2,7 @@ package plan
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"hash"
 	"maps"
 	"slices"
@@ -28,6 +29,15 @@ func (p *Plan) digest() string {
 	}
 	d.fleet(p)
 	return hashName(d.h)
+}
+
+// Digest returns a short hash of what a step would do if it were notified.
+func (s *Step) Digest() string {
+	bare := *s
+	bare.Actions, bare.Notifies, bare.Owner, bare.Recipe = nil, nil, "", ""
+	d := digester{h: sha256.New()}
+	d.steps([]*Step{&bare})
+	return hex.EncodeToString(d.h.Sum(nil)[:8])
 }
 
 type digester struct {

@@ -20,6 +20,11 @@ type Origin struct {
 	Variant string `json:"variant,omitempty"`
 }
 
+// ID is a short name for o.
+func (o Origin) ID() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(o.Repo+"\x00"+o.Node+"\x00"+o.Variant)))
+}
+
 func (o Origin) String() string {
 	text := fmt.Sprintf("the plan of node %s from %s", o.Node, o.Repo)
 	if o.Repo == "" {
@@ -40,16 +45,16 @@ type ManagedHeader struct {
 	// those that the plan alone tells.
 	Touched map[string][]Name `json:"touched,omitempty"`
 
-	// File is the record's name. Damage is why it cannot be read, if it cannot.
-	File   string `json:"-"`
+	// ID is that of Origin, even if the record is damaged. Damage is why it cannot be read, if it cannot.
+	ID     string `json:"-"`
 	Damage error  `json:"-"`
 }
 
 // Managed is what the last plan of one origin manages.
 type Managed struct {
 	Claims []Claim `json:"claims"`
-	// Steps holds the keys of its steps that are owned or notified.
-	Steps []string `json:"steps,omitempty"`
+	// Steps holds, by key, a hash of each step that is owned or notified.
+	Steps map[string]string `json:"steps,omitempty"`
 }
 
 // A Claim is what is stored of a claim.Claim.
@@ -77,11 +82,6 @@ func (c Claim) Claim() claim.Claim {
 	return claim.Claim{Thing: c.Thing, Name: string(c.Name), Part: c.Part, Role: c.Role, Home: c.Home, Absent: c.Absent, Follows: c.Follows}
 }
 
-// ManagedFile returns the name of an origin's record.
-func (d *Dir) ManagedFile(o Origin) string {
-	return d.file(fmt.Sprintf("managed/%.8x", sha256.Sum256([]byte(o.Repo+"\x00"+o.Node+"\x00"+o.Variant))))
-}
-
 // ManagedHeaders returns the header of each origin's record.
 func (d *Dir) ManagedHeaders() ([]ManagedHeader, error) {
 	names, err := d.names(d.file("managed"))
@@ -93,8 +93,8 @@ func (d *Dir) ManagedHeaders() ([]ManagedHeader, error) {
 		if name[0] == '.' { // one that is being written
 			continue
 		}
-		h := ManagedHeader{File: d.file("managed/" + name)}
-		h.Damage = d.readLines(h.File, &h)
+		h := ManagedHeader{ID: name}
+		h.Damage = d.readLines(d.file("managed/"+h.ID), &h)
 		headers = append(headers, h)
 	}
 	return headers, nil
@@ -103,7 +103,7 @@ func (d *Dir) ManagedHeaders() ([]ManagedHeader, error) {
 // Managed reads the rest of the record that h heads.
 func (d *Dir) Managed(h ManagedHeader) (Managed, error) {
 	var m Managed
-	err := d.readLines(h.File, &h, &m)
+	err := d.readLines(d.file("managed/"+h.ID), &h, &m)
 	return m, err
 }
 
@@ -142,7 +142,7 @@ func (d *Dir) SaveManaged(h ManagedHeader, m Managed) error {
 	if err := d.makeFolder(d.file("managed"), new(uint32(privateDir))); err != nil {
 		return err
 	}
-	return d.write(d.ManagedFile(h.Origin), host.Content{Text: string(lines)})
+	return d.write(d.file("managed/"+h.Origin.ID()), host.Content{Text: string(lines)})
 }
 
 // ForgetManaged removes the record that h heads.
@@ -150,5 +150,5 @@ func (d *Dir) ForgetManaged(h ManagedHeader) error {
 	if d.dry {
 		return nil
 	}
-	return d.apply(host.Remove{Path: h.File})
+	return d.apply(host.Remove{Path: d.file("managed/" + h.ID)})
 }

@@ -10,9 +10,17 @@ type Debt struct {
 	Target string `json:"target"` // a step's key
 	Action string `json:"action"`
 	Cause  string `json:"cause,omitempty"` // the resource that first raised it
+	// Origin is the ID of the Origin whose plan the target is in. If it is empty, any plan may act on it.
+	Origin string `json:"origin,omitempty"`
 }
 
-func (d Debt) key() [2]string { return [2]string{d.Target, d.Action} }
+// Key is equal for two records of one debt.
+func (d Debt) Key() Debt { return d.causedBy("") }
+
+func (d Debt) causedBy(cause string) Debt {
+	d.Cause = cause
+	return d
+}
 
 // An owedRecord is one line of the log. A debt has one for each of its causes.
 type owedRecord struct {
@@ -27,12 +35,12 @@ type owedEntry struct {
 
 type owedLog struct {
 	log
-	entries []*owedEntry             // in the order raised, cleared ones too
-	current map[[2]string]*owedEntry // those that are still owed
+	entries []*owedEntry        // in the order raised, cleared ones too
+	current map[Debt]*owedEntry // those that are still owed
 }
 
 func (o *owedLog) load() error {
-	o.current = map[[2]string]*owedEntry{}
+	o.current = map[Debt]*owedEntry{}
 	records, damaged, err := readLog[owedRecord](&o.log)
 	if err != nil {
 		return err
@@ -47,22 +55,22 @@ func (o *owedLog) load() error {
 }
 
 func (o *owedLog) note(r owedRecord) {
-	entry := o.current[r.key()]
+	entry := o.current[r.Key()]
 	switch {
 	case r.Cleared:
-		delete(o.current, r.key())
+		delete(o.current, r.Key())
 	case entry != nil:
 		entry.causes[r.Cause] = true
 	default:
 		entry = &owedEntry{first: r.Debt, causes: map[string]bool{r.Cause: true}}
-		o.current[r.key()], o.entries = entry, append(o.entries, entry)
+		o.current[r.Key()], o.entries = entry, append(o.entries, entry)
 	}
 }
 
 func (o *owedLog) outstanding() []Debt {
 	var debts []Debt
 	for _, entry := range o.entries {
-		if o.current[entry.first.key()] == entry {
+		if o.current[entry.first.Key()] == entry {
 			debts = append(debts, entry.first)
 		}
 	}
@@ -71,7 +79,7 @@ func (o *owedLog) outstanding() []Debt {
 
 // causes returns the resources that have raised a debt, the first one first.
 func (o *owedLog) causes(d Debt) []string {
-	entry := o.current[d.key()]
+	entry := o.current[d.Key()]
 	if entry == nil {
 		return nil
 	}
@@ -84,7 +92,7 @@ func (o *owedLog) records() []Debt {
 	var records []Debt
 	for _, d := range o.outstanding() {
 		for _, cause := range o.causes(d) {
-			records = append(records, Debt{Target: d.Target, Action: d.Action, Cause: cause})
+			records = append(records, d.causedBy(cause))
 		}
 	}
 	return records
@@ -109,7 +117,7 @@ func (d *Dir) Owe(debts ...Debt) error {
 	var unrecorded []Debt
 	fresh := false
 	for _, debt := range debts {
-		entry := d.owed.current[debt.key()]
+		entry := d.owed.current[debt.Key()]
 		if entry == nil || !entry.causes[debt.Cause] {
 			unrecorded = append(unrecorded, debt)
 		}
@@ -136,7 +144,7 @@ func (d *Dir) Owe(debts ...Debt) error {
 func (d *Dir) Replace(debt Debt, others []Debt, kept []string) error {
 	d.owed.note(owedRecord{Debt: debt, Cleared: true})
 	for _, cause := range kept {
-		d.owed.note(owedRecord{Debt: Debt{Target: debt.Target, Action: debt.Action, Cause: cause}})
+		d.owed.note(owedRecord{Debt: debt.causedBy(cause)})
 	}
 	for _, other := range others {
 		d.owed.note(owedRecord{Debt: other})
@@ -147,13 +155,13 @@ func (d *Dir) Replace(debt Debt, others []Debt, kept []string) error {
 // Clear forgets a notification, once every change so far is durable. The record
 // itself is not synced: if a power cut loses it, the action only runs again.
 func (d *Dir) Clear(debt Debt) error {
-	if d.owed.current[debt.key()] == nil {
+	if d.owed.current[debt.Key()] == nil {
 		return nil
 	}
 	if err := d.Machine.Sync(); err != nil {
 		return err
 	}
-	record := owedRecord{Debt: Debt{Target: debt.Target, Action: debt.Action}, Cleared: true}
+	record := owedRecord{Debt: debt.Key(), Cleared: true}
 	d.owed.note(record)
 	return appendLog(&d.owed.log, record)
 }

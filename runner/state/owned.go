@@ -28,6 +28,8 @@ type Part struct {
 	// Made says that the step found nothing to remove before it first changed. It is
 	// the evidence for what is not a file, of which there is a record by path.
 	Made bool `json:"made,omitempty"`
+	// Superseded says that the plan's step of this id has come to stand for something else.
+	Superseded bool `json:"superseded,omitempty"`
 }
 
 // Owned reads the record of owned parts. If it is damaged, no part is known, which
