@@ -39,7 +39,7 @@ func backupProp(name string) Prop {
 func folderBackupProp() Prop {
 	p := backupProp("files_backup")
 	p.Default, p.DefaultDoc = value.Value{}, strconv.Itoa(defaultBackups)
-	p.Doc = "With `delete`, how many earlier versions of each file to keep. `False` keeps no copy, for a folder that is too large to back up."
+	p.Doc = "How many earlier versions to keep of each file that is deleted or purged. `False` keeps no copy, for a folder that is too large to back up."
 	return p
 }
 

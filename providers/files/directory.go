@@ -94,10 +94,7 @@ func deleteDirectory(_ context.Context, t *providers.Turn) error {
 	if written := t.Props.Get("path").Str(); t.Props.Get("recursive").Bool() && resources.EndsInEmptyName(written) {
 		return fmt.Errorf(`cannot delete all of %s: its path %q may have lost its last name; check what is joined to it, or leave out the "/" at its end`, path, written)
 	}
-	remove := host.Remove{Path: path, Recursive: t.Props.Get("recursive").Bool(), Backups: host.DefaultBackups}
-	if backups := t.Props.Get("files_backup"); !backups.IsNull() {
-		remove.Backups = int(backups.Int())
-	}
+	remove := host.Remove{Path: path, Recursive: t.Props.Get("recursive").Bool(), Backups: folderBackups(t)}
 	names, err := t.Host.List(path)
 	if err != nil {
 		return err
@@ -111,6 +108,13 @@ func deleteDirectory(_ context.Context, t *providers.Turn) error {
 	}
 	t.Propose(providers.Change{Summary: summary, Op: remove})
 	return nil
+}
+
+func folderBackups(t *providers.Turn) int {
+	if backups := t.Props.Get("files_backup"); !backups.IsNull() {
+		return int(backups.Int())
+	}
+	return host.DefaultBackups
 }
 
 func remover(kind host.Kind) string {

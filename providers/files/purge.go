@@ -2,7 +2,7 @@ package files
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"path"
 	"slices"
 
@@ -14,12 +14,8 @@ import (
 
 // purge proposes to remove the entries of a folder that the plan does not manage.
 func purge(ctx context.Context, t *providers.Turn, folder string) error {
-	found, _, err := t.Host.Follow(folder)
-	if err != nil {
+	if err := checkPurge(t, folder); err != nil {
 		return err
-	}
-	if found == "/" {
-		return errors.New("cannot purge " + folder + ": it is the root folder")
 	}
 	names, err := t.Host.List(folder)
 	if err != nil {
@@ -29,10 +25,26 @@ func purge(ctx context.Context, t *providers.Turn, folder string) error {
 	for _, name := range names {
 		full := host.Join(folder, name)
 		if (match.IsNull() || Matches(match, name)) && !Matches(t.Props.Get("keep"), name) && !spared(ctx, t, full) {
-			t.Propose(providers.Change{Summary: "purge " + full, Op: host.Remove{Path: full, Recursive: true, Backups: host.DefaultBackups}})
+			t.Propose(providers.Change{Summary: "purge " + full, Op: host.Remove{Path: full, Recursive: true, Backups: folderBackups(t)}})
 		}
 	}
 	return nil
+}
+
+// checkPurge refuses to empty a folder that the system keeps its own files in.
+func checkPurge(t *providers.Turn, folder string) error {
+	found, _, err := t.Host.Follow(folder)
+	if err != nil {
+		return err
+	}
+	if found == "/" {
+		return fmt.Errorf("cannot purge %s: it is the root folder", folder)
+	}
+	system, err := t.Host.IsSystemFolder(found)
+	if err == nil && system && t.Props.Get("match").IsNull() {
+		return fmt.Errorf("cannot purge %s: it is a system folder; check its path, or name what may go with match", folder)
+	}
+	return err
 }
 
 // spared reports whether a purge must leave path: a plan manages it, or it is a package's on its way in.

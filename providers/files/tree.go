@@ -58,6 +58,9 @@ func createTree(ctx context.Context, t *providers.Turn) error {
 		}
 	}
 	if tr.purge && existed {
+		if err := checkPurge(t, root); err != nil {
+			return err
+		}
 		return tr.purgeFolder(ctx, ".")
 	}
 	return nil

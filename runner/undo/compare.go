@@ -58,11 +58,23 @@ func (it *item) asLeft(view *host.View, have presence) (ours bool, err error) {
 			}
 		}
 		// Without a hash the run had not written the content, which is then safe only from a chmod.
-		if left.Hash == have.Hash || left.Hash == "" && it.change.MetaOnly {
+		if left.Hash == "" && it.change.MetaOnly {
+			return !it.wouldExpose(have), nil
+		}
+		if left.Hash == have.Hash {
 			return true, nil
 		}
 	}
 	return false, nil
+}
+
+// wouldExpose reports whether a file has been written since the run set its owner or mode,
+// and the earlier ones would let more people read what it holds now.
+func (it *item) wouldExpose(have presence) bool {
+	const groupAndOthersRead = 0o044
+	b := it.backup
+	written := have.Kind == host.Regular && !have.info.ModTime.Equal(b.ModTime) && !it.timeMoved(have)
+	return written && (b.Mode&^have.Mode&groupAndOthersRead != 0 || b.UID != have.UID || b.GID != have.GID)
 }
 
 func hash(view *host.View, path string, info host.Info) (string, error) {
