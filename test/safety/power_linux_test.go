@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -25,12 +26,14 @@ type disk struct {
 	mu      sync.Mutex
 	handles map[uint64]int // by inode; they keep its number from being used again
 	durable map[uint64]inode
+	times   map[string]time.Time // of the files that survive, by name
 }
 
 type inode struct {
 	kind  fs.FileMode
 	perm  fs.FileMode
-	data  string // of a file or link
+	data  string    // of a file or link
+	time  time.Time // of a file
 	names map[string]uint64
 }
 
@@ -70,7 +73,7 @@ func (d *disk) now(ino uint64) inode {
 	default:
 		data, err := os.ReadFile(path)
 		must(d.t, err)
-		n.data = string(data)
+		n.data, n.time = string(data), time.Unix(stat.Mtim.Unix())
 	}
 	return n
 }
@@ -113,13 +116,14 @@ func (d *disk) survive(found tree, name string, ino uint64, random *rand.Rand) {
 			left.data = then.data + added[:random.IntN(len(added)+1)]
 		}
 		found[name] = fmt.Sprintf("f %o %s", left.perm, left.data)
+		d.times[name] = left.time
 	}
 }
 
 // cutPower stops run at a system call, and then drops writes that were not synced.
 func (s *scene) cutPower(t *testing.T, round, moment int, run func(host.System)) {
 	machine := s.base + "/machine"
-	d := &disk{t: t, handles: map[uint64]int{}, durable: map[uint64]inode{}}
+	d := &disk{t: t, handles: map[uint64]int{}, durable: map[uint64]inode{}, times: map[string]time.Time{}}
 	top := d.hold(machine, 0)
 	d.syncTree(top)
 	var count counter
@@ -150,6 +154,9 @@ func (s *scene) cutPower(t *testing.T, round, moment int, run func(host.System))
 	}
 	delete(left, ".")
 	left.build(t, machine)
+	for name, written := range d.times {
+		must(t, os.Chtimes(machine+"/"+name, written, written))
+	}
 }
 
 // TestPowerCut cuts the power at each system call of a run.
