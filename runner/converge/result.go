@@ -115,7 +115,7 @@ type Step struct {
 	Output  string  `json:"output,omitempty"` // the last of what a failed command printed
 	Ignored bool    `json:"ignored,omitempty"`
 	Tries   int     `json:"tries,omitempty"`   // if more than one
-	Seconds float64 `json:"seconds,omitempty"` // if a millisecond or more
+	Seconds float64 `json:"seconds,omitempty"` // if it changed something, or took a millisecond
 	Parts   []*Step `json:"parts,omitempty"`
 
 	// Parent is the expanded resource that it is a part of, or nil.

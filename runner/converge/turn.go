@@ -61,8 +61,8 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 		err = t.tryAll(ctx)
 		t.recordCommands()
 		r.state.SetCause(outer)
-		if took := time.Since(t.began); took >= time.Millisecond {
-			t.record.Seconds = took.Round(time.Millisecond).Seconds()
+		if took := time.Since(t.began); took >= time.Millisecond || t.record.changed {
+			t.record.Seconds = max(took.Round(time.Millisecond), time.Millisecond).Seconds()
 		}
 	}
 	t.conclude(ctx, err)
