@@ -73,7 +73,8 @@ func (a *Agent) update(change func(*control.Status)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	before := a.status
-	if change(&a.status); a.status.State != before.State {
+	change(&a.status)
+	if a.status.State != before.State {
 		a.status.Since = time.Now()
 	}
 	if !reflect.DeepEqual(before, a.status) {

@@ -82,7 +82,8 @@ func (Address) Type() string { return "address" }
 
 // Set implements pflag.Value.
 func (a *Address) Set(text string) error {
-	if *a = ""; text == "" {
+	*a = ""
+	if text == "" {
 		return nil
 	}
 	if !strings.Contains(text, ":") {

@@ -96,7 +96,8 @@ func post(ctx context.Context, c *Config, body []byte) error {
 	} else if err != nil {
 		return err
 	}
-	if _ = response.Body.Close(); response.StatusCode/100 != 2 {
+	_ = response.Body.Close()
+	if response.StatusCode/100 != 2 {
 		return errors.New("it answered " + response.Status)
 	}
 	return nil

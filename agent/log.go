@@ -100,7 +100,8 @@ func logEvent(log *slog.Logger, e converge.Event, dry bool) {
 			level = slog.LevelWarn
 		}
 		logError(about(), level, "cannot "+e.Step.Action, e.Step.Error, "source", e.Step.Source)
-		if lines := strings.Split(strings.TrimRight(e.Step.Output, "\n"), "\n"); e.Step.Output != "" {
+		lines := strings.Split(strings.TrimRight(e.Step.Output, "\n"), "\n")
+		if e.Step.Output != "" {
 			logLines(log, level, "| "+strings.Join(lines[max(0, len(lines)-20):], "\n| "))
 		}
 	}

@@ -40,7 +40,8 @@ type loop struct {
 func (l *loop) run() error {
 	defer l.dropWork()
 	defer l.leaveFleet()
-	if l.adopt(); l.conf.RunAtStart {
+	l.adopt()
+	if l.conf.RunAtStart {
 		l.owed = "start"
 	}
 	timer := time.NewTimer(longestSleep)
@@ -86,7 +87,8 @@ func (l *loop) adopt() {
 		l.timetable.Plan(time.Now(), s.Failures)
 	}
 	if old == nil || old.Drift != c.Drift || old.WatchLimit != c.WatchLimit || old.Source != c.Source {
-		if l.dropWork(); c.Drift != Off {
+		l.dropWork()
+		if c.Drift != Off {
 			l.tracker = drift.New(c.Log, c.WatchLimit)
 		}
 		if old != nil && c.Drift != Off && c.RunAtStart { // only a run can say what to watch
@@ -103,7 +105,8 @@ func (l *loop) adopt() {
 }
 
 func (l *loop) joinFleet() {
-	if l.leaveFleet(); l.conf.Fleet != nil {
+	l.leaveFleet()
+	if l.conf.Fleet != nil {
 		l.fleet = member.Start(l.conf.Fleet, l.Agent)
 	}
 }
@@ -157,7 +160,8 @@ func (l *loop) attend(now time.Time) (wake time.Time) {
 	case why == "" && l.missed:
 		cause = "resume"
 	}
-	switch l.owed = ""; {
+	l.owed = ""
+	switch {
 	case cause != "" && paused:
 		l.conf.Log.Info("skipping a run, since "+why, "cause", cause)
 		l.missed = true
@@ -190,7 +194,8 @@ func (l *loop) attend(now time.Time) (wake time.Time) {
 // describe brings the status up to date with what only the loop knows.
 func (l *loop) describe() {
 	l.update(func(s *control.Status) {
-		if s.NextRun, _ = l.timetable.Due(time.Now()); l.tracker != nil {
+		s.NextRun, _ = l.timetable.Due(time.Now())
+		if l.tracker != nil {
 			l.tracker.Describe(s)
 		} else {
 			s.Watched, s.Drifted, s.WatchErr = 0, nil, ""

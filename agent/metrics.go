@@ -25,9 +25,11 @@ type totals struct {
 func (a *Agent) count(r *history.Record) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	switch t := &a.totals; {
+	t := &a.totals
+	switch {
 	case r.Cause == "drift":
-		if t.drifts++; r.OK() && !r.DryRun() {
+		t.drifts++
+		if r.OK() && !r.DryRun() {
 			t.repairs++
 		}
 	case r.OK():
@@ -54,7 +56,8 @@ type exposition struct {
 
 func (x *exposition) family(name, help string) *exposition {
 	kind := "gauge"
-	if x.name = "simmer_" + name; strings.HasSuffix(name, "_total") {
+	x.name = "simmer_" + name
+	if strings.HasSuffix(name, "_total") {
 		kind = "counter"
 	}
 	fmt.Fprintf(x, "# HELP %s %s\n# TYPE %s %s\n", x.name, help, x.name, kind)

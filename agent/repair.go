@@ -78,7 +78,8 @@ func (l *loop) checkDrift() {
 		l.tracker.Repaired(drifted, result)
 	}
 	record.Finish(result, err)
-	if l.keep(record); l.fleet != nil {
+	l.keep(record)
+	if l.fleet != nil {
 		l.fleet.Repaired(record)
 	}
 	// No drift is left to bring the node back to a failed restart, or to the slot that it keeps.

@@ -182,7 +182,8 @@ func TestAFightBacksOff(t *testing.T) {
 	r.await("the report", func() bool { d := r.now().Drifted; return len(d) == 1 && !d[0].HeldUntil.IsZero() })
 	until := r.now().Drifted[0].HeldUntil
 	r.barrier()
-	if got, metrics := r.read("a"), r.metrics(); time.Now().Before(until) {
+	got, metrics := r.read("a"), r.metrics()
+	if time.Now().Before(until) {
 		r.expect("the file", got, "theirs")
 		r.expect("the metrics", strings.Contains(metrics, "\nsimmer_fought_resources 1\n"), true)
 	}

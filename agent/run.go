@@ -56,7 +56,8 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 		if briefing != nil {
 			work.Warnings = append(work.Warnings, briefing.Warnings()...)
 		}
-		if result, err = l.carryOut(work, r, frozen, move); work != l.work {
+		result, err = l.carryOut(work, r, frozen, move)
+		if work != l.work {
 			defer work.Close()
 		}
 	}
@@ -72,7 +73,8 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 	// The fleet starts a run when a throttle has room, so a wait needs no retry.
 	excused := record.OnlyWaits() || move.Withdrawn() || l.soft.Err() != nil && (result == nil || result.Failed == 0)
 	l.update(func(s *control.Status) {
-		if s.LastRun, s.Node = record.Brief(), record.Node; record.OK() {
+		s.LastRun, s.Node = record.Brief(), record.Node
+		if record.OK() {
 			s.Failures, s.LastSuccess = 0, time.Now()
 		} else if !excused {
 			s.Failures++
@@ -85,7 +87,8 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 		}
 		l.timetable.Plan(time.Now(), s.Failures)
 	})
-	if l.retrying = false; move.Withdrawn() { // drift is to be measured against the revision that stays
+	l.retrying = false
+	if move.Withdrawn() { // drift is to be measured against the revision that stays
 		l.owed = "rollout"
 	}
 	l.describe()
@@ -124,7 +127,8 @@ func (l *loop) carryOut(work *Work, r *request, frozen bool, move *member.Move) 
 		if follow {
 			l.tracker.Observe(e, dry)
 		}
-		if logEvent(l.conf.Log, e, dry); r.events != nil {
+		logEvent(l.conf.Log, e, dry)
+		if r.events != nil {
 			r.events(e)
 		}
 	}
@@ -156,7 +160,8 @@ func (l *loop) carryOut(work *Work, r *request, frozen bool, move *member.Move) 
 
 func (l *loop) execute(work *Work, p *plan.Plan, o converge.Options) (*converge.Result, error) {
 	o.Stop = l.soft.Done()
-	if work.Job.Slots = nil; l.fleet != nil {
+	work.Job.Slots = nil
+	if l.fleet != nil {
 		work.Job.Slots = l.fleet
 	}
 	return work.Job.Converge(l.self.context(l.hard), p, o)

@@ -87,7 +87,8 @@ func (me *self) replaced(ctx context.Context, log *slog.Logger) bool {
 	// A recipe that installs the same bytes in every run must not restart the agent for ever.
 	if other, err := os.Open(me.path); err == nil {
 		same := bytes.Equal(digest(other), digest(me.binary))
-		if _ = other.Close(); same {
+		_ = other.Close()
+		if same {
 			return false
 		}
 	}

@@ -180,7 +180,8 @@ func BenchmarkFlatness(b *testing.B) {
 	r.conf.Log = slog.New(slog.DiscardHandler)
 	client, runs := r.serve(), 0
 	run := func() {
-		if runs++; runs%50 == 0 {
+		runs++
+		if runs%50 == 0 {
 			r.recipe(fmt.Sprintf(recipe, runs))
 		}
 		record, err := client.Trigger(b.Context(), control.Request{}, func(converge.Event) {})

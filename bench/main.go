@@ -153,7 +153,8 @@ func (b bench) compare(s scenario) (map[string]sample, error) {
 		for _, tool := range tools {
 			if round == 0 || s.first {
 				c, err := b.prepare(s, tool)
-				if contenders[tool] = c; err != nil {
+				contenders[tool] = c
+				if err != nil {
 					return nil, err
 				}
 				_ = exec.Command("sync").Run() // so that a tool which syncs pays only for its own writes
@@ -229,7 +230,8 @@ func (w workload) verify() (string, error) {
 		if err == nil && it.kind == "link" {
 			text, err = os.Readlink(it.name)
 		} else if err == nil {
-			if mode = fmt.Sprintf("%04o", info.Mode().Perm()); it.kind != "directory" {
+			mode = fmt.Sprintf("%04o", info.Mode().Perm())
+			if it.kind != "directory" {
 				data, err = os.ReadFile(it.name)
 				text = string(data)
 			}

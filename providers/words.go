@@ -23,7 +23,8 @@ func Words(v value.Value) ([]string, error) {
 		case quote != 0 && c == quote:
 			quote = 0
 		case c == '\\' && quote != '\'':
-			if i++; i == len(text) {
+			i++
+			if i == len(text) {
 				return nil, errors.New("it ends in a backslash")
 			}
 			if text[i] == '\n' {

@@ -39,7 +39,8 @@ func plainFingerprints(v value.Value) (value.Value, error) {
 	v, _ = blankForNone(v)
 	items := make([]value.Value, len(v.Items()))
 	for i, item := range v.Items() {
-		if items[i] = item; item.Kind() == value.StringKind {
+		items[i] = item
+		if item.Kind() == value.StringKind {
 			items[i] = value.String(strings.TrimPrefix(strings.ToUpper(strings.ReplaceAll(item.Str(), " ", "")), "0X"))
 		}
 	}

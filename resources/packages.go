@@ -90,7 +90,8 @@ func blankForNone(v value.Value) (value.Value, error) {
 	}
 	items := make([]value.Value, len(v.List()))
 	for i, item := range v.List() {
-		if items[i] = item; item.IsNull() {
+		items[i] = item
+		if item.IsNull() {
 			items[i] = value.String("")
 		}
 	}

@@ -138,7 +138,8 @@ func (f Files) Status() (Status, error) {
 			continue
 		}
 		s.LastRun, s.Node, s.Revision, s.Stale, s.StaleSince, s.SourceDown = r.Brief(), r.Node, r.Revision, r.Stale, time.Time{}, false
-		if s.Failures++; r.OK() {
+		s.Failures++
+		if r.OK() {
 			s.LastSuccess, s.Failures = r.Began, 0
 		}
 	}

@@ -74,7 +74,8 @@ func (o *outbox) put(m message, last bool) {
 	if o.done || full && o.dropped {
 		return
 	}
-	if o.dropped = full; full {
+	o.dropped = full
+	if full {
 		m = message{Event: "logged", Level: slog.LevelWarn, Text: `some of the run is not shown, since it was read too slowly; see "simmer history"`}
 	}
 	line, _ := json.Marshal(m) // it holds nothing that cannot be encoded
@@ -112,13 +113,15 @@ func follow(stream *json.Decoder, events func(converge.Event)) (*history.Record,
 		}
 		e, name := converge.Event{Kind: converge.Kind(kind), Change: m.Change, Text: m.Text, Level: m.Level, Done: m.Done, Total: m.Total}, ""
 		for _, step := range m.Steps {
-			if name += step.Key + "\x00" + step.Action + "\x00"; open[name] == nil {
+			name += step.Key + "\x00" + step.Action + "\x00"
+			if open[name] == nil {
 				open[name] = new(converge.Step)
 			}
 			step.Parent, e.Step = e.Step, open[name]
 			*e.Step = step
 		}
-		if events(e); e.Kind == converge.Finished {
+		events(e)
+		if e.Kind == converge.Finished {
 			delete(open, name)
 		}
 	}

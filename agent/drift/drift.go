@@ -74,7 +74,8 @@ func (k *Tracker) Follow(p *plan.Plan) {
 		k.byKey[t.key] = t
 	}
 	for key, c := range k.cases {
-		if c.open = false; k.byKey[key] == nil {
+		c.open = false
+		if k.byKey[key] == nil {
 			delete(k.cases, key)
 		} else if !c.HeldUntil.IsZero() { // the run is its repair, and a next edit is held at once
 			c.HeldUntil, c.last = time.Time{}, time.Now()
@@ -236,11 +237,13 @@ func (k *Tracker) Judge(suspects *Check, dry *converge.Result, now time.Time) (d
 			c.Since = now
 		}
 		repeated := c.open && s.Error != "" && s.Error == c.Error
-		if c.Resource, c.Error, c.open = s.Resource, s.Error, true; repeated {
+		c.Resource, c.Error, c.open = s.Resource, s.Error, true
+		if repeated {
 			c.HeldUntil = time.Time{}
 			continue
 		}
-		if news = true; k.strike(c, now) {
+		news = true
+		if k.strike(c, now) {
 			k.waiting[t] = true
 		} else if s.Status == converge.Changed {
 			repairable = append(repairable, t)
@@ -259,7 +262,8 @@ func (k *Tracker) strike(c *affair, now time.Time) (held bool) {
 	if now.Sub(c.last) >= calm {
 		c.strikes = 0
 	}
-	if c.strikes, c.last = c.strikes+1, now; c.strikes <= fightAfter {
+	c.strikes, c.last = c.strikes+1, now
+	if c.strikes <= fightAfter {
 		return false
 	}
 	hold := schedule.Backoff{First: firstHold, Most: longestHold}.After(c.strikes - fightAfter)
@@ -291,7 +295,8 @@ func (k *Tracker) Describe(s *control.Status) {
 			s.Drifted = append(s.Drifted, c.Drift)
 		}
 	}
-	if s.Drifted = slices.Clip(s.Drifted); k.blind != nil {
+	s.Drifted = slices.Clip(s.Drifted)
+	if k.blind != nil {
 		s.WatchErr = k.blind.Error()
 	}
 }

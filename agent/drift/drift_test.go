@@ -84,7 +84,8 @@ func TestHoldsGrowWhileAFightLastsAndEndWithIt(t *testing.T) {
 		waits = append(waits, edit())
 	}
 	now = now.Add(calm)
-	if waits = append(waits, edit()); !slices.Equal(waits, []time.Duration{0, 0, 0, 0, 0, 10, 20, 40, 80, 160, 320, 640, 1280, 1800, 1800, 0}) {
+	waits = append(waits, edit())
+	if !slices.Equal(waits, []time.Duration{0, 0, 0, 0, 0, 10, 20, 40, 80, 160, 320, 640, 1280, 1800, 1800, 0}) {
 		t.Errorf("waited %d seconds", waits)
 	}
 }

@@ -109,7 +109,8 @@ func (e *eyes) aim(targets []*target) (err error) {
 		if known {
 			return r
 		}
-		if r.real = folder; folder != "/" {
+		r.real = folder
+		if folder != "/" {
 			if r = find(filepath.Dir(folder)); r.real != "" {
 				entry := filepath.Join(r.real, filepath.Base(folder))
 				r = route{steps: append(r.steps[:len(r.steps):len(r.steps)], entry)}
@@ -125,7 +126,8 @@ func (e *eyes) aim(targets []*target) (err error) {
 				}
 			}
 		}
-		if routes[folder] = r; r.real != "" {
+		routes[folder] = r
+		if r.real != "" {
 			wanted[r.real] = true
 			err = cmp.Or(err, e.folders.Watch(r.real))
 		}

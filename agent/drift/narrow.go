@@ -30,7 +30,8 @@ func narrow(p *plan.Plan, chosen map[*plan.Step]bool) *plan.Plan {
 			for _, action := range s.Actions {
 				if some, found := cut(s.Parts[action]); found {
 					// A notification must find all of an action's parts.
-					if actions = append(actions, action); !notified[plan.Notification{Target: s.Key, Action: action}] {
+					actions = append(actions, action)
+					if !notified[plan.Notification{Target: s.Key, Action: action}] {
 						parts[action] = some
 					}
 				}

@@ -53,7 +53,8 @@ func (c Course) Judge(nodes []Standing, now time.Time) (next Progress, news bool
 		default:
 			reason = fmt.Sprintf("it got no further in %v: %s", Seconds(c.Timeout), cmp.Or(reason, n.Report.Phase, "it has not begun"))
 		}
-		if next.Failed++; len(next.Failures) < mostFailures {
+		next.Failed++
+		if len(next.Failures) < mostFailures {
 			next.Failures = append(next.Failures, Failure{n.Node, Clip(reason)})
 		}
 	}

@@ -27,7 +27,8 @@ func (f *Fleet) Copy(ctx context.Context, families ...Family) (Copy, int64, erro
 	listing.Wait()
 	c := Copy{}
 	for i, family := range families {
-		if c[family] = lists[i]; failures[i] != nil {
+		c[family] = lists[i]
+		if failures[i] != nil {
 			return nil, 0, failures[i]
 		}
 	}

@@ -37,7 +37,8 @@ type Record struct {
 // Finish completes r with what a converge returned.
 func (r *Record) Finish(result *converge.Result, err error) {
 	r.Format, r.Status, r.Seconds = Format, "failed", time.Since(r.Began).Seconds()
-	if r.Began = r.Began.UTC(); err != nil {
+	r.Began = r.Began.UTC()
+	if err != nil {
 		r.Error = err.Error()
 		return
 	}

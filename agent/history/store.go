@@ -76,7 +76,8 @@ func (s Store) add(r *Record) error {
 		return err
 	}
 	name, room := strconv.Itoa(r.ID)+suffix, map[bool]int{false: s.Keep, true: keepQuiet}
-	if room[r.Quiet()]--; r.Quiet() {
+	room[r.Quiet()]--
+	if r.Quiet() {
 		name = strconv.Itoa(r.ID) + quietSuffix
 	}
 	if err := atomicfile.WriteText(filepath.Join(s.folder(), name), 0o600, string(data)+"\n"); err != nil {
@@ -88,7 +89,8 @@ func (s Store) add(r *Record) error {
 		if info, err := e.file.Info(); err == nil {
 			size += info.Size()
 		}
-		if room[quiet]--; room[quiet] < 0 || size > mostBytes {
+		room[quiet]--
+		if room[quiet] < 0 || size > mostBytes {
 			leftovers = append(leftovers, e.file.Name())
 		}
 	}
@@ -218,7 +220,8 @@ func (s Store) Find(q Query) (found []*Record, damage []string, err error) {
 			r = r.About(q.Path)
 		}
 		if r != nil {
-			if found = append(found, r); len(found) == q.Limit {
+			found = append(found, r)
+			if len(found) == q.Limit {
 				break
 			}
 		}

@@ -45,7 +45,8 @@ func (f Freeze) Until(now time.Time) (end time.Time) {
 func (f *Freeze) Set(text string) error {
 	pending := ""
 	for piece := range strings.SplitSeq(text, ",") {
-		if pending += piece; !strings.Contains(pending, " for ") && !strings.Contains(pending, " to ") {
+		pending += piece
+		if !strings.Contains(pending, " for ") && !strings.Contains(pending, " to ") {
 			pending += ","
 			continue
 		}

@@ -52,7 +52,8 @@ func Parse(text string) (Schedule, error) {
 		return s, fmt.Errorf("is no cron expression: %w", err)
 	}
 	s.cron = parsed.(*cron.SpecSchedule)
-	if s.cron.Location = time.UTC; s.steady() {
+	s.cron.Location = time.UTC
+	if s.steady() {
 		s.cron.Location = s.zone
 	}
 	if s.Next(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {

@@ -56,7 +56,8 @@ func (t *Timetable) Plan(now time.Time, failures int) {
 	if failures > 0 {
 		now = now.Add(t.Backoff.After(failures))
 	}
-	if t.due = now; !t.retry {
+	t.due = now
+	if !t.retry {
 		t.due = t.after(now)
 	}
 }

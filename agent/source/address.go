@@ -80,7 +80,8 @@ func parseAddress(text string) (a address, err error) {
 		return a, err
 	}
 	text, fragment, _ := strings.Cut(text, "#")
-	if a.kind, a.place = gitKind, text; !scpLike(text) {
+	a.kind, a.place = gitKind, text
+	if !scpLike(text) {
 		err = a.parseURL(text)
 	}
 	if err == nil && strings.HasPrefix(a.place, "-") {
@@ -143,7 +144,8 @@ func (a *address) parseOptions(fragment string) error {
 		case err != nil:
 			return errURL
 		case key == "ref" && a.kind == gitKind:
-			if a.ref = text; !validRef(text) {
+			a.ref = text
+			if !validRef(text) {
 				return fmt.Errorf("%q is not the name of a branch, tag or commit", text)
 			}
 		case key == "dir" && a.kind != releaseKind:

@@ -40,7 +40,8 @@ func (s *Source) unpacked(ctx context.Context, last *download) (*download, error
 	var have validators
 	want := s.address.sum
 	if last != nil && (want == "" || want == last.Hash) && touch(s.path("revisions", shortHash(last.Hash))) {
-		if have = last.validators; want != "" {
+		have = last.validators
+		if want != "" {
 			return last, nil
 		}
 	}

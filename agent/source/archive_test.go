@@ -81,7 +81,8 @@ func (b *bench) site(name string, body []byte) *site {
 			w.Header().Set("Content-Length", fmt.Sprint(len(body)))
 			_, _ = w.Write(body[:len(body)/2])
 		default:
-			if w.Header().Set("ETag", etag); r.Header.Get("If-None-Match") != etag {
+			w.Header().Set("ETag", etag)
+			if r.Header.Get("If-None-Match") != etag {
 				s.downloads.Add(1)
 			}
 			http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(body))
@@ -97,7 +98,8 @@ func TestArchiveIsFetchedOnlyWhenItChanges(t *testing.T) {
 	s := b.site("repo.tar.gz", gzipOf(tarOf("one", member{tar.TypeSymlink, "repo-1.0/also", "nodes"})))
 	b.spec.Repo = s.url
 	b.fresh("one")
-	if b.fresh("one"); s.downloads.Load() != 1 {
+	b.fresh("one")
+	if s.downloads.Load() != 1 {
 		t.Fatalf("it was downloaded %d times", s.downloads.Load())
 	}
 	second := zipOf("cookbooks/app/recipes/default.star", `log("two")`)
@@ -194,7 +196,8 @@ func TestInputsKeepALastGoodCopy(t *testing.T) {
 	if in := p.Compiled.Plan.Inputs; len(in) != 1 || in[0].Hash != fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(`{"name":"one"}`))) {
 		t.Fatalf("the plan records %v", in)
 	}
-	if b.fresh("one"); s.downloads.Load() != 1 {
+	b.fresh("one")
+	if s.downloads.Load() != 1 {
 		t.Fatalf("it was downloaded %d times", s.downloads.Load())
 	}
 	s.body.Store(new([]byte(`{"name": "two"}`)))
@@ -210,7 +213,8 @@ func TestInputsKeepALastGoodCopy(t *testing.T) {
 
 	b.must(os.RemoveAll(b.spec.StateDir))
 	_, err := b.load(Use{})
-	if b.fails(err, nil, "simmer.yaml:2"); strings.Contains(err.Error(), "hunter2") {
+	b.fails(err, nil, "simmer.yaml:2")
+	if strings.Contains(err.Error(), "hunter2") {
 		t.Fatal(err)
 	}
 }

@@ -80,7 +80,8 @@ func (s *Source) cookbooks(ctx context.Context, dir string, n needs) (map[string
 	var faults diag.List
 	given := map[string]address{} // with credentials
 	for _, w := range n.cookbooks {
-		if given[w.name] = w.address; !w.metBy(lock.find(w.name)) {
+		given[w.name] = w.address
+		if !w.metBy(lock.find(w.name)) {
 			faults.Add(diag.New(w.pos, "cookbook is not locked", "%s does not pin %s as this line asks.", LockFile, w.name).
 				WithHint(`Run "simmer lock", and commit the result.`))
 		}

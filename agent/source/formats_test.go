@@ -68,7 +68,8 @@ func TestAPlainFolderWritesNothing(t *testing.T) {
 	b := newBench(t)
 	b.spec.Repo = b.dir + "/repo"
 	b.policy("repo", `"one"`)
-	if b.fresh("one"); exists(b.spec.StateDir) {
+	b.fresh("one")
+	if exists(b.spec.StateDir) {
 		t.Fatal("the state directory was made")
 	}
 }

@@ -32,7 +32,8 @@ func parseObject(text string) object {
 			o.signature += rest
 			continue
 		}
-		if o.message += line; o.header[key] == "" {
+		o.message += line
+		if o.header[key] == "" {
 			o.header[key] = strings.TrimSuffix(rest, "\n")
 		}
 	}

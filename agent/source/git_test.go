@@ -89,7 +89,8 @@ func TestOldRevisionsArePrunedUnlessInUse(t *testing.T) {
 	var held *Revision
 	for i := range 8 {
 		b.policy("repo", fmt.Sprint("broken", i))
-		if b.gives(Use{Persist: true}, "good"); i == 0 {
+		b.gives(Use{Persist: true}, "good")
+		if i == 0 {
 			var err error
 			held, err = b.source().Fetch(t.Context(), "")
 			b.must(err)

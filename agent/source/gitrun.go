@@ -127,7 +127,8 @@ func (s *Source) pull(ctx context.Context, ref, into string) error {
 	if err == nil {
 		return nil
 	}
-	if s.sweepGit(); errors.Is(err, tooLarge) {
+	s.sweepGit()
+	if errors.Is(err, tooLarge) {
 		return err
 	}
 	return down(err)

@@ -31,14 +31,16 @@ func newBench(t *testing.T) *bench {
 }
 
 func (b *bench) must(err error) {
-	if b.Helper(); err != nil {
+	b.Helper()
+	if err != nil {
 		b.Fatal(err)
 	}
 }
 
 // fails checks an error's words, and its kind unless that is nil.
 func (b *bench) fails(err, kind error, words string) {
-	if b.Helper(); err == nil || kind != nil && !errors.Is(err, kind) || !strings.Contains(err.Error(), words) {
+	b.Helper()
+	if err == nil || kind != nil && !errors.Is(err, kind) || !strings.Contains(err.Error(), words) {
 		b.Fatalf("got the error %v, want %q of the kind %v", err, words, kind)
 	}
 }
@@ -55,7 +57,8 @@ func (b *bench) policy(dir, expression string) {
 }
 
 func (b *bench) run(env []string, argv ...string) string {
-	if b.Helper(); !installed(argv[0]) {
+	b.Helper()
+	if !installed(argv[0]) {
 		b.Skip(argv[0] + " is not installed")
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)

@@ -83,7 +83,8 @@ func open(ctx context.Context, a address, have validators) (body io.ReadCloser, 
 		return nil, now, errURL
 	}
 	req.URL.RawQuery = a.query
-	if password, _ := a.user.Password(); a.user != nil {
+	password, _ := a.user.Password()
+	if a.user != nil {
 		req.SetBasicAuth(a.user.Username(), password)
 	}
 	req.Header.Set("User-Agent", "simmer")
@@ -96,7 +97,8 @@ func open(ctx context.Context, a address, have validators) (body io.ReadCloser, 
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, DisableCompression: true}
 	resp, err := (&http.Client{Transport: transport, CheckRedirect: redirect}).Do(req)
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		if err = wrapped.Err; ctx.Err() != nil { // the wrapper quotes the URL
+		err = wrapped.Err
+		if ctx.Err() != nil { // the wrapper quotes the URL
 			err = context.Cause(ctx)
 		}
 	}
@@ -106,7 +108,8 @@ func open(ctx context.Context, a address, have validators) (body io.ReadCloser, 
 	if resp.StatusCode == http.StatusOK {
 		return resp.Body, validatorsOf(resp.Header), nil
 	}
-	if _ = resp.Body.Close(); resp.StatusCode == http.StatusNotModified && have != (validators{}) {
+	_ = resp.Body.Close()
+	if resp.StatusCode == http.StatusNotModified && have != (validators{}) {
 		return nil, have, errUnchanged
 	}
 	return nil, now, statusError(resp.StatusCode)

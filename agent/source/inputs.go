@@ -49,7 +49,8 @@ func (s *Source) fetchInputs(ctx context.Context, inputs []input, old bool) (*va
 	values := value.NewMap(len(inputs))
 	var faults diag.List
 	for i, in := range inputs {
-		if values.Set(in.name, in.value); errs[i] != nil {
+		values.Set(in.name, in.value)
+		if errs[i] != nil {
 			faults.Add(diag.New(in.pos, "cannot fetch input", "Input %s, from %s: %v.", in.name, in.address.place, errs[i]).
 				WithHint("There is no earlier copy to use. Mend its URL, or its server."))
 		}
@@ -66,7 +67,8 @@ func (s *Source) fetchInput(ctx context.Context, in *input, old bool) (err error
 		kept = inputCopy{} // a fresh one replaces it
 	}
 	file := "input(" + in.name + ")"
-	if err = errors.New("the new one may be what breaks the compile"); !old {
+	err = errors.New("the new one may be what breaks the compile")
+	if !old {
 		var body bytes.Buffer
 		in.copy = inputCopy{Format: format, Source: in.address.place}
 		if in.copy.validators, err = get(ctx, in.address, kept.validators, value.MaxFileSize, &body); err == nil {

@@ -49,7 +49,8 @@ type Policy struct {
 
 // Close lets go of the policy's files.
 func (p *Policy) Close() {
-	if p.Revision.Close(); p.planFile != nil {
+	p.Revision.Close()
+	if p.planFile != nil {
 		_ = p.planFile.Close()
 	}
 }
@@ -134,7 +135,8 @@ func (s *Source) ready(ctx context.Context, rev *Revision, u Use, oldInputs bool
 	if p.Job, err = u.Job(rev.Dir); err != nil {
 		return nil, err
 	}
-	if p.Job.Repo, p.Job.Peers = rev.Dir, u.Peers; rev.Plan != "" {
+	p.Job.Repo, p.Job.Peers = rev.Dir, u.Peers
+	if rev.Plan != "" {
 		p.Compiled = &compile.Result{}
 		if p.Compiled.Plan, p.planFile, err = runner.OpenPlan(rev.Plan); err != nil {
 			return nil, err

@@ -109,7 +109,8 @@ func (r *resolver) solve(ctx context.Context, pending []cookbook.Dependency) (bo
 		if err != nil {
 			return false, err
 		}
-		if seen = append(seen, p.Version); !allows(constraints, p.book.Version) {
+		seen = append(seen, p.Version)
+		if !allows(constraints, p.book.Version) {
 			continue
 		}
 		r.chosen[need.Name] = p
@@ -237,7 +238,8 @@ func (s *Source) versions(ctx context.Context, name string) ([]Locked, error) {
 }
 
 func (r *resolver) fetch(ctx context.Context, w wanted, c Locked) (*pick, error) {
-	if r.tries++; r.tries > maxTries {
+	r.tries++
+	if r.tries > maxTries {
 		return nil, errors.Join(fmt.Errorf("cannot meet the version constraints in %d tries; narrow some", maxTries), r.conflict)
 	}
 	if p := r.fetched[c]; p != nil {
@@ -266,7 +268,8 @@ func (l *Lock) Without(names ...string) (*Lock, error) {
 	var have []string
 	rest := &Lock{Format: format}
 	for _, c := range l.Cookbooks {
-		if have = append(have, c.Name); !slices.Contains(names, c.Name) {
+		have = append(have, c.Name)
+		if !slices.Contains(names, c.Name) {
 			rest.Cookbooks = append(rest.Cookbooks, c)
 		}
 	}

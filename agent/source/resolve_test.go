@@ -35,7 +35,8 @@ func (b *bench) lock(update ...string) (string, error) {
 func (b *bench) locks(want string, update ...string) {
 	b.Helper()
 	got, err := b.lock(update...)
-	if b.must(err); got != want {
+	b.must(err)
+	if got != want {
 		b.Fatalf("the lock has %q, want %q", got, want)
 	}
 	b.fresh(want)

@@ -250,7 +250,8 @@ func (s *Source) revision(r *record, signers *signing.Signers) (rev *Revision, e
 			return nil, err
 		}
 	}
-	if at := s.path("revisions", r.Name); r.Plan {
+	at := s.path("revisions", r.Name)
+	if r.Plan {
 		rev.Plan = at
 	} else {
 		rev.Dir = filepath.Join(at, r.Dir)

@@ -31,7 +31,8 @@ func compare(old, now *plan.Plan) (changes []change) {
 			continue
 		}
 		delete(places, s.Key)
-		if order = append(order, i); digest(old.Steps[i]) != digest(s) {
+		order = append(order, i)
+		if digest(old.Steps[i]) != digest(s) {
 			add('~', s.ID+": "+strings.Join(differences(old.Steps[i], s), ", "))
 		}
 	}

@@ -201,7 +201,8 @@ func TestAgentUpgradesItselfAndTellsSystemd(t *testing.T) {
 	go func() {
 		for heard, buf := "", make([]byte, 4096); ; {
 			size, _, err := systemd.ReadFrom(buf)
-			if heard += string(buf[:size]) + "\n"; err != nil {
+			heard += string(buf[:size]) + "\n"
+			if err != nil {
 				return
 			}
 			_ = os.WriteFile(short+"/new", []byte(heard), 0o600) // the test fails for want of it

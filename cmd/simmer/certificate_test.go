@@ -25,7 +25,8 @@ func (k kitchen) keyPair() tls.Certificate {
 func (k kitchen) reissue(left time.Duration, issuer string) {
 	pair := k.keyPair()
 	leaf, parent := *pair.Leaf, *pair.Leaf
-	if leaf.NotAfter = time.Now().Add(left); issuer != "" {
+	leaf.NotAfter = time.Now().Add(left)
+	if issuer != "" {
 		parent.RawSubject, parent.Subject.CommonName = nil, issuer
 	}
 	der, err := x509.CreateCertificate(rand.Reader, &leaf, &parent, leaf.PublicKey, pair.PrivateKey)

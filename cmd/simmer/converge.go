@@ -52,7 +52,8 @@ func (a *app) convergeCommand() *cobra.Command {
 			}
 			defer policy.Close()
 			r.Whole = !a.errand && len(a.only)+len(a.skip) == 0
-			if r.record.Revision = policy.Revision.ID; policy.Stale != nil {
+			r.record.Revision = policy.Revision.ID
+			if policy.Stale != nil {
 				r.record.Stale = policy.Stale.Error()
 			}
 			return a.carryOut(soft, hard, policy.Compiled, r, policy.Keep)

@@ -67,7 +67,8 @@ func (a *app) diff(cmd *cobra.Command, sides []string, all bool) (*plandiff.Repo
 				return nil, err
 			}
 			defer func() { _ = file.Close() }()
-			if plans[i] = p; node == "" {
+			plans[i] = p
+			if node == "" {
 				node = p.Node
 			}
 			continue

@@ -163,7 +163,8 @@ func (a *app) catalog(ctx context.Context, o docOptions, given compile.Facts) (*
 	if err != nil {
 		return nil, err
 	}
-	if in.Print = nil; given != nil {
+	in.Print = nil
+	if given != nil {
 		in.Facts = given
 	}
 	return compile.Describe(ctx, in)

@@ -27,7 +27,8 @@ func (a *app) explainCommand() *cobra.Command {
 				return err
 			}
 			var answers []*explain.Answer
-			if e := explain.New(compiled, in.Repo); len(args) == 1 {
+			e := explain.New(compiled, in.Repo)
+			if len(args) == 1 {
 				answers, err = e.Thing(args[0])
 			} else {
 				answers, err = e.Order(args[0], args[1])

@@ -180,7 +180,8 @@ func (r *fleetRig) selects(flags string, want ...string) {
 func (r *fleetRig) eventually(what string, holds func() bool) {
 	r.Helper()
 	for limit, rest := time.Now().Add(90*time.Second), 10*time.Millisecond; !holds(); rest = min(2*rest, 400*time.Millisecond) {
-		if time.Sleep(rest); time.Now().After(limit) {
+		time.Sleep(rest)
+		if time.Now().After(limit) {
 			_, stdout, stderr := execute(r, r.dir, r.env, "simmer", "fleet", "status")
 			r.Fatalf("it never came about that %s; the fleet:\n%s%s", what, stdout, stderr)
 		}

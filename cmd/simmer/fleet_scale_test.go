@@ -97,10 +97,12 @@ func TestFleetThrottleHoldsThroughKills(t *testing.T) {
 			if aimed && len(down) > 0 {
 				victim = down[pick%len(down)]
 			}
-			if killed++; slices.Contains(down, victim) {
+			killed++
+			if slices.Contains(down, victim) {
 				killedInside++
 			}
-			if r.kill(victim); blow == leaderAt {
+			r.kill(victim)
+			if blow == leaderAt {
 				leader, leaders = r.etcd.Leader(), leaders+1
 				r.etcd.Kill(leader)
 			}

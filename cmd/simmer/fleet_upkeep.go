@@ -89,7 +89,8 @@ func (a *app) fleetForgetCommand() *cobra.Command {
 		nodes, err := operate.Forget(ctx, f, s, revoke)
 		var names []string
 		for _, n := range nodes {
-			if names = append(names, n.Name); len(n.Holding) > 0 {
+			names = append(names, n.Name)
+			if len(n.Holding) > 0 {
 				a.console.Log.Warn(terminal.Safe("freed the slot of " + n.Name + " in " + strings.Join(n.Holding, ", ")))
 			}
 		}

@@ -29,7 +29,8 @@ func (a *app) fmtCommand() *cobra.Command {
 			changes, err := format.Find(paths...)
 			files := []string{}
 			for _, c := range changes {
-				if files = append(files, c.File); !check {
+				files = append(files, c.File)
+				if !check {
 					err = errors.Join(err, c.Save())
 				}
 				if !a.display.JSON {

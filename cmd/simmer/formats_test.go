@@ -123,7 +123,8 @@ func TestEtcdFormat1(t *testing.T) {
 		found := false
 		for line := range strings.Lines(string(dump)) {
 			if key, record, _ := strings.Cut(strings.TrimSpace(line), "\t"); strings.HasPrefix(key, f.Key(family)) {
-				if found = true; rewrite([]byte(record)) != record {
+				found = true
+				if rewrite([]byte(record)) != record {
 					t.Errorf("%s was %s, and reads as %s", key, record, rewrite([]byte(record)))
 				}
 			}

@@ -59,7 +59,8 @@ func (a *app) brief(ctx context.Context, src *source.Source) (source.Use, error)
 	}
 	a.fleet.briefing = a.fleet.node.Brief(ctx, pin, revision)
 	use := a.fleet.briefing.Use
-	if a.job.Peers = use.Peers; src == nil {
+	a.job.Peers = use.Peers
+	if src == nil {
 		use.Pin = ""
 	}
 	return use, nil
@@ -106,7 +107,8 @@ func (a *app) tellFleet(ctx context.Context, r runFlags, p *plan.Plan, result *c
 	record.Began = cmp.Or(record.Began, a.began)
 	record.Finish(result, nil)
 	status, _ := a.client().Status(ctx) // the run is worth telling without it
-	if status.Revision = record.Revision; a.fleet.move.Pending() {
+	status.Revision = record.Revision
+	if a.fleet.move.Pending() {
 		status.Revision = status.Pin
 	}
 	a.fleet.node.Publish(ctx, a.fleet.briefing, member.Outcome{Record: &record, Job: &a.job, Plan: p, Whole: r.Whole}, status)

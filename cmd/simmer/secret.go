@@ -116,7 +116,8 @@ func (a *app) editSecret(_ *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	if file, _ := secrets.File(name); changed {
+	file, _ := secrets.File(name)
+	if changed {
 		return a.wrote(file)
 	}
 	return a.wrote()

@@ -71,10 +71,12 @@ func (a *app) settingsOf(cmd *cobra.Command, dir string) (err error) {
 	if a.from.undo != nil {
 		a.from.undo()
 	}
-	if a.from.undo = nil; dir != "" {
+	a.from.undo = nil
+	if dir != "" {
 		a.from.undo, err = settings.File{Path: filepath.Join(dir, "simmer.yaml"), InRepo: true, Known: a.everyFlag}.Try(cmd.Flags())
 	}
-	if a.job.RunList = nil; cmd.Flags().Changed("run-list") {
+	a.job.RunList = nil
+	if cmd.Flags().Changed("run-list") {
 		a.job.RunList = new(a.runList)
 	}
 	return err
@@ -113,7 +115,8 @@ func (a *app) loadPolicy(ctx context.Context, cmd *cobra.Command, spec source.Sp
 	if a.display != display {
 		a.openConsole()
 	}
-	if a.warnOfFleet(); err != nil {
+	a.warnOfFleet()
+	if err != nil {
 		return nil, err
 	}
 	if moving {
@@ -127,7 +130,8 @@ func (a *app) loadPolicy(ctx context.Context, cmd *cobra.Command, spec source.Sp
 // applyRelease converges from a published plan, named by its release or by the file beside that.
 func (a *app) applyRelease(soft, hard context.Context, cmd *cobra.Command, name string, r *runFlags) error {
 	spec := a.sourceSpec()
-	if spec.Repo = name; source.Plain(name) {
+	spec.Repo = name
+	if source.Plain(name) {
 		spec.Repo = strings.TrimSuffix(name, ".plan") + source.ReleaseSuffix
 		if _, err := os.Stat(spec.Repo); err != nil {
 			return fmt.Errorf(`refusing %s: it is not signed, since %s is not beside it; write both with "simmer publish --plans"`, name, spec.Repo)

@@ -28,7 +28,8 @@ func (a *app) triggerCommand() *cobra.Command {
 				view.End(nil, 0)
 				return err
 			}
-			if view.End(record.Result, took(record)); a.display.JSON {
+			view.End(record.Result, took(record))
+			if a.display.JSON {
 				err = a.console.Document(record)
 			}
 			switch {

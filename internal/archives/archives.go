@@ -90,7 +90,8 @@ func (m *meter) Read(p []byte) (int, error) {
 		return 0, context.Cause(m.ctx)
 	}
 	n, err := m.r.Read(p)
-	if m.n += int64(n); m.name != "" && err != nil && !errors.Is(err, io.EOF) {
+	m.n += int64(n)
+	if m.name != "" && err != nil && !errors.Is(err, io.EOF) {
 		err = fmt.Errorf("entry %q: %w", m.name, err)
 	}
 	return n, err

@@ -27,7 +27,8 @@ func Ruby(file string, data []byte) ([]Call, error) {
 	p := rubyParser{file: file, text: text, line: 1}
 	var calls []Call
 	for p.startLine(); p.err == nil; {
-		if p.skipLines(); p.accept(";") {
+		p.skipLines()
+		if p.accept(";") {
 			continue
 		}
 		if p.at >= len(p.text) {
@@ -160,7 +161,8 @@ func (p *rubyParser) accept(token string) bool {
 }
 
 func (p *rubyParser) expect(token string) {
-	if p.skipLines(); !p.accept(token) {
+	p.skipLines()
+	if !p.accept(token) {
 		p.unexpected("'" + token + "'")
 	}
 }
@@ -226,7 +228,8 @@ func (p *rubyParser) startLine() {
 	for opens("=begin") {
 		start := p.at
 		for !opens("=end") {
-			if p.at = p.lineEnd(p.at); p.rest() == "" {
+			p.at = p.lineEnd(p.at)
+			if p.rest() == "" {
 				p.invalid(start, "Add =end at the start of a line.", "The =begin comment is not closed.")
 				return
 			}
@@ -277,7 +280,8 @@ func (p *rubyParser) arguments(end string) []value.Value {
 	var pairs *value.Map
 	var pairsAt diag.Pos
 	for p.err == nil {
-		if p.skipLines(); end != "" && p.accept(end) {
+		p.skipLines()
+		if end != "" && p.accept(end) {
 			break
 		}
 		v, isKey := p.keyOrValue()
@@ -298,11 +302,13 @@ func (p *rubyParser) arguments(end string) []value.Value {
 		default:
 			args = append(args, v)
 		}
-		if p.skipSpace(); p.accept(",") {
+		p.skipSpace()
+		if p.accept(",") {
 			continue
 		}
 		if end != "" {
-			if p.skipLines(); !p.accept(end) {
+			p.skipLines()
+			if !p.accept(end) {
 				p.unexpected("',' or '" + end + "'")
 			}
 		}

@@ -78,7 +78,8 @@ func (p *rubyParser) operand() value.Value {
 		}
 		return v
 	case p.accept("("):
-		if p.skipLines(); p.accept(")") {
+		p.skipLines()
+		if p.accept(")") {
 			return value.Value{}
 		}
 		v := p.expression(0)

@@ -33,7 +33,8 @@ func (p *rubyParser) adjacent(first string) value.Value {
 }
 
 func (p *rubyParser) symbol() value.Value {
-	if p.at++; p.peek(0) == '"' || p.peek(0) == '\'' {
+	p.at++
+	if p.peek(0) == '"' || p.peek(0) == '\'' {
 		return value.String(p.quoted())
 	}
 	word := p.word()
@@ -47,7 +48,8 @@ func (p *rubyParser) symbol() value.Value {
 // percent reads %w[], %q() and their kin.
 func (p *rubyParser) percent() value.Value {
 	start, letter := p.at, byte('Q')
-	if p.at++; isWordByte(p.peek(0)) {
+	p.at++
+	if isWordByte(p.peek(0)) {
 		letter = p.peek(0)
 		p.at++
 	}
@@ -85,7 +87,8 @@ func (p *rubyParser) delimited(q quoting) []value.Value {
 			if !q.words || len(text) > 0 && p.spend(1, 0) {
 				parts = append(parts, value.String(string(text)).At(p.pos()))
 			}
-			if text = text[:0]; p.err == nil {
+			text = text[:0]
+			if p.err == nil {
 				p.at++
 			}
 			if ends {
@@ -144,7 +147,8 @@ func (p *rubyParser) special(text []byte) []byte {
 		}
 	case c == 'c' || c == 'C' && p.accept("-"):
 		if c = p.peek(0); c >= ' ' && c < utf8.RuneSelf && c != '\\' {
-			if p.at++; c == '?' {
+			p.at++
+			if c == '?' {
 				return append(text, 0x7f)
 			}
 			return append(text, c&0x1f)
@@ -217,7 +221,8 @@ func (p *rubyParser) heredoc() string {
 				p.bodyTo = p.lineEnd(at)
 				return p.heredocBody(starts, at, squiggly, escapes)
 			}
-			if starts = append(starts, at); len(starts) > value.MaxItems {
+			starts = append(starts, at)
+			if len(starts) > value.MaxItems {
 				p.fail(value.TooMany(p.pos()))
 				return ""
 			}

@@ -19,7 +19,8 @@ const excerptWidth = 160
 //	  hostname[web-1] has no property "prety". Did you mean "pretty"?
 func (d *Diagnostic) Render(colour bool) string {
 	paint := func(code, text string) string {
-		if text = printable(text); !colour {
+		text = printable(text)
+		if !colour {
 			return text
 		}
 		return "\x1b[" + code + "m" + text + "\x1b[0m"

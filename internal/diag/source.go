@@ -44,7 +44,8 @@ func Offset(file, text string, offset int) Pos {
 // Line returns line n of text without its ending, or "" if there is none.
 func Line(text string, n int) string {
 	for line := range strings.Lines(text) {
-		if n--; n == 0 {
+		n--
+		if n == 0 {
 			return strings.TrimRight(line, "\r\n")
 		}
 	}

@@ -111,7 +111,8 @@ func (c *converter) convert(v starlark.Value, depth int) (out value.Value, err e
 }
 
 func (c *converter) item(depth int) error {
-	if c.items++; c.items > value.MaxItems {
+	c.items++
+	if c.items > value.MaxItems {
 		return value.TooMany(c.origin)
 	}
 	if depth > value.MaxDepth {

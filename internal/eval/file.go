@@ -40,7 +40,8 @@ func Parse(name, text string) (*File, error) {
 		return nil, explainSyntax(err, text)
 	}
 	var r rewriter
-	if r.stmts(tree.Stmts); r.fault != nil {
+	r.stmts(tree.Stmts)
+	if r.fault != nil {
 		return nil, r.fault
 	}
 	f := &File{Name: name}

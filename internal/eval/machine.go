@@ -85,7 +85,8 @@ func tooManySteps() *diag.Diagnostic {
 // Charge counts work done outside Starlark's interpreter, and fails once the
 // Machine has met a limit or been interrupted.
 func (m *Machine) Charge(steps int) error {
-	if m.Thread.Steps += uint64(steps); m.Thread.Steps >= MaxSteps {
+	m.Thread.Steps += uint64(steps)
+	if m.Thread.Steps >= MaxSteps {
 		m.stop(tooManySteps())
 	}
 	if d := m.stopped.Load(); d != nil {

@@ -95,7 +95,8 @@ func TestManualCoversEveryUniversalAndMethod(t *testing.T) {
 		got = append(got, e.Name)
 	}
 	slices.Sort(want)
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		t.Errorf("the manual has\n%v\nand Starlark has\n%v", got, want)
 	}
 }

@@ -93,7 +93,8 @@ func (r *rewriter) exprs(places ...*syntax.Expr) {
 }
 
 func (r *rewriter) expr(expr syntax.Expr) syntax.Expr {
-	if r.depth++; r.depth > maxNesting && r.fault == nil {
+	r.depth++
+	if r.depth > maxNesting && r.fault == nil {
 		r.fault = diag.New(position(near(expr)), "limit exceeded", "The expression is more than %d terms deep.", maxNesting).
 			WithHint("Use a list and a loop.")
 	}

@@ -102,7 +102,8 @@ func (r *renderer) element(v, key val) val {
 		}
 	case starlark.Mapping:
 		found, ok, err := v.Get(r.keyIn(v, key))
-		if check(err); ok {
+		check(err)
+		if ok {
 			return found
 		}
 	case starlark.Indexable:

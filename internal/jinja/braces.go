@@ -44,7 +44,8 @@ func closingBrace(field string) int {
 		case '{':
 			open++
 		case '}':
-			if open--; open == 0 {
+			open--
+			if open == 0 {
 				return i
 			}
 		}
@@ -75,7 +76,8 @@ func (b *braces) replacement(field string) string {
 func (b *braces) argument(field string) (v val) {
 	parts := strings.Split(strings.NewReplacer("[", ".", "]", "").Replace(field), ".")
 	index, err := strconv.Atoi(parts[0])
-	if b.manual = b.manual || err == nil; parts[0] == "" {
+	b.manual = b.manual || err == nil
+	if parts[0] == "" {
 		index, err = b.next, nil
 		b.next++
 	}
@@ -131,7 +133,8 @@ func parseLayout(spec string, forText bool) (l layout, ok bool) {
 	}
 	l.alternate = c.take("#") != 0
 	if l.fill == "" && c.take("0") != 0 {
-		if l.fill = "0"; l.align == 0 && !forText {
+		l.fill = "0"
+		if l.align == 0 && !forText {
 			l.align = '='
 		}
 	} else if l.fill == "" {

@@ -190,7 +190,8 @@ func Functions() []manual.Entry { return library().functions.entries("") }
 func (t table) entries(prefix string) []manual.Entry {
 	var entries []manual.Entry
 	for _, name := range t.names() {
-		if b := t[name]; isWord(rune(name[0])) { // a test such as "==" can be named only in select
+		b := t[name]
+		if isWord(rune(name[0])) { // a test such as "==" can be named only in select
 			entries = append(entries, manual.Entry{Name: name, Usage: prefix + b.signature(), Doc: b.doc, Example: b.example, In: exampleFile})
 		}
 	}

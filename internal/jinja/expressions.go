@@ -147,7 +147,8 @@ func (e *compareExpr) eval(r *renderer, s *scope) val {
 	x := r.eval(e.first, s)
 	for _, l := range e.links {
 		y := r.eval(l.right, s)
-		if r.at = l.at; !r.compare(l.op, x, y) {
+		r.at = l.at
+		if !r.compare(l.op, x, y) {
 			return starlark.False
 		}
 		x = y
@@ -299,7 +300,8 @@ type application struct {
 
 func (a *application) filter(r *renderer, s *scope, subject val) val {
 	args, kwargs := a.args.eval(r, s)
-	if r.at = a.at; a.builtin != nil {
+	r.at = a.at
+	if a.builtin != nil {
 		return a.builtin.call(r, subject, args, kwargs)
 	}
 	return r.filter(a.name, subject, args, kwargs)
@@ -341,7 +343,8 @@ type testExpr struct {
 func (e *testExpr) eval(r *renderer, s *scope) val {
 	subject := r.eval(e.subject, s)
 	args, kwargs := e.args.eval(r, s)
-	if r.at = e.at; e.builtin == nil {
+	r.at = e.at
+	if e.builtin == nil {
 		panic(unknownTest(e.name))
 	}
 	return e.builtin.call(r, subject, args, kwargs)

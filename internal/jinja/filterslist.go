@@ -342,7 +342,8 @@ func (c *call) partCount() int {
 // filled copies items, and adds the argument fill_with up to the given length.
 func (c *call) filled(items []val, length int) val {
 	items = slices.Clone(items)
-	if c.charge(turnSteps); c.given(1) && len(items) < length {
+	c.charge(turnSteps)
+	if c.given(1) && len(items) < length {
 		listFits(float64(length))
 		c.charge(length)
 		items = append(items, slices.Repeat(c.args[1:2], length-len(items))...)

@@ -70,7 +70,8 @@ func (l layout) pad(prefix, body string, usual byte) string {
 // firstRunes returns the first n characters of s, or all if n is negative.
 func firstRunes(s string, n int) string {
 	for i := range s {
-		if n--; n == -1 {
+		n--
+		if n == -1 {
 			return s[:i]
 		}
 	}
@@ -148,7 +149,8 @@ func (l layout) floatDigits(f float64) string {
 // number groups the whole digits, which zeros that fill the width are part of.
 func (l layout) number(prefix, whole, rest string, every int) string {
 	if l.grouping != "" && whole != "" {
-		if room := l.width - len(prefix) - len(rest); l.fill == "0" && l.align == '=' {
+		room := l.width - len(prefix) - len(rest)
+		if l.fill == "0" && l.align == '=' {
 			whole = repeat("0", room-(room-1)/(every+1)-len(whole)) + whole
 		}
 		var b strings.Builder
@@ -189,7 +191,8 @@ func (r *renderer) percent(format string, values val) val {
 	var o output
 	for {
 		before, after, found := strings.Cut(format, "%")
-		if o.write(before); !found {
+		o.write(before)
+		if !found {
 			break
 		}
 		c := cursor(after)

@@ -25,7 +25,8 @@ type jsonWriter struct {
 
 func (w *jsonWriter) document(v val) val {
 	if w.colon == "" {
-		if w.comma, w.colon = ",", ": "; w.indent == starlark.None {
+		w.comma, w.colon = ",", ": "
+		if w.indent == starlark.None {
 			w.comma = ", "
 		}
 	}

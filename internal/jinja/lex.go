@@ -97,7 +97,8 @@ func (l *lexer) scan() token {
 func nextTag(s string) int {
 	for at := 0; ; at++ {
 		n := strings.IndexByte(s[at:], '{')
-		if at += n; n < 0 || at+1 == len(s) {
+		at += n
+		if n < 0 || at+1 == len(s) {
 			return len(s)
 		}
 		if c := s[at+1]; c == '{' || c == '%' || c == '#' {
@@ -175,7 +176,8 @@ func (l *lexer) scanRaw() token {
 		}
 		l.at += n
 		end := l.at
-		if l.skipOpener(); l.skipWord("endraw") && l.skipCloser("%}") {
+		l.skipOpener()
+		if l.skipWord("endraw") && l.skipCloser("%}") {
 			return token{kind: tokenText, offset: start, text: trimBefore(l.t.text[start:end], l.t.text[end:])}
 		}
 	}
@@ -318,7 +320,8 @@ func (l *lexer) appendEscape(text []byte) []byte {
 	if err != nil || !utf8.ValidRune(rune(code)) {
 		panic(l.syntaxError(l.at-1, `The escape \%c is incomplete or not supported.`, rest[0]).WithHint("For a backslash, write two."))
 	}
-	if l.at += len(digits); base == 16 {
+	l.at += len(digits)
+	if base == 16 {
 		l.at++
 	}
 	return utf8.AppendRune(text, rune(code))

@@ -24,7 +24,8 @@ func (l *loop) has(index int) bool {
 		item, s := l.source.Index(l.tested), l.outer.child()
 		l.tested++
 		l.r.charge(turnSteps)
-		if l.tag.target.assign(l.r, s, item); truth(l.r.eval(l.tag.test, s)) {
+		l.tag.target.assign(l.r, s, item)
+		if truth(l.r.eval(l.tag.test, s)) {
 			l.passed = append(l.passed, item)
 		}
 	}

@@ -47,7 +47,8 @@ func (m *macroTag) bind(r *renderer, outer *scope, args starlark.Tuple, kwargs [
 	s.variables = make([]variable, len(m.params))
 	given := min(len(args), len(m.params))
 	for i, param := range m.params {
-		if s.variables[i].name = param.name; i < given {
+		s.variables[i].name = param.name
+		if i < given {
 			s.variables[i].value = args[i]
 		}
 	}

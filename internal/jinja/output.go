@@ -19,7 +19,8 @@ type output struct {
 }
 
 func (o *output) grow(n int) {
-	if o.size += n; o.size > value.MaxText {
+	o.size += n
+	if o.size > value.MaxText {
 		textFits(float64(o.size))
 	}
 }

@@ -91,7 +91,8 @@ func (p *parser) end() {
 }
 
 func (p *parser) descend() {
-	if p.nesting++; p.nesting > maxNesting {
+	p.nesting++
+	if p.nesting > maxNesting {
 		d := eval.Limit("Move the inner parts into variables or macros.", "The template is nested more than %d deep.", maxNesting)
 		d.Pos = p.here().pos()
 		panic(d)
@@ -163,7 +164,8 @@ func (p *parser) scopedBody(opener token, inLoop bool, ends ...string) ([]statem
 // separated calls item for each entry of a list with commas, and passes closer.
 func (p *parser) separated(closer string, item func()) {
 	for !p.accept(closer) {
-		if item(); !p.accept(",") && !p.is(closer) {
+		item()
+		if !p.accept(",") && !p.is(closer) {
 			panic(p.unexpected(fmt.Sprintf(`"," or %q`, closer)))
 		}
 	}

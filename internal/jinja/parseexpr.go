@@ -25,7 +25,8 @@ func (p *parser) expression() expr {
 	for p.is("if") {
 		c := &conditionalExpr{at: p.here(), then: e}
 		p.next()
-		if c.test = p.or(); p.accept("else") {
+		c.test = p.or()
+		if p.accept("else") {
 			c.otherwise = p.expression()
 		}
 		e = c
@@ -139,7 +140,8 @@ func (p *parser) dottedName() string {
 
 func (p *parser) filter() *application {
 	f := &application{at: p.here(), name: p.dottedName()}
-	if f.builtin = library().filters[f.name]; p.is("(") {
+	f.builtin = library().filters[f.name]
+	if p.is("(") {
 		f.args = p.arguments()
 	}
 	return f
@@ -271,7 +273,8 @@ func (p *parser) literal() expr {
 func (p *parser) arguments() (a arguments) {
 	p.expect("(")
 	p.separated(")", func() {
-		switch at := p.tok.offset; {
+		at := p.tok.offset
+		switch {
 		case a.mapping != nil:
 			panic(p.syntaxError(at, `Nothing can follow the "**" argument.`).WithHint("Put that one last."))
 		case p.accept("**"):

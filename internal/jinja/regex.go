@@ -144,7 +144,8 @@ func expand(o *output, replacement string, re *regexp.Regexp, s string, match []
 		}
 		o.write(replacement[:i])
 		group, rest := groupReference(re, replacement[i:])
-		if replacement = rest; group >= 0 {
+		replacement = rest
+		if group >= 0 {
 			o.write(groupText(s, match, group))
 			continue
 		}
@@ -164,7 +165,8 @@ func regexSearch(c *call) val {
 	options := map[string]bool{}
 	for _, pair := range c.named {
 		name := c.text(pair[0])
-		if options[name] = truth(pair[1]); name != "ignorecase" && name != "multiline" {
+		options[name] = truth(pair[1])
+		if name != "ignorecase" && name != "multiline" {
 			panic(misnamed("regex_search", []binding{{name: "ignorecase"}, {name: "multiline"}}, name))
 		}
 	}
@@ -182,7 +184,8 @@ func regexSearch(c *call) val {
 		if group < 0 || rest != "" {
 			panic(badCall("%s does not name a group.", brief(c.text(arg))).WithHint(`Write '\\1' or '\\g<name>'.`))
 		}
-		if groups[i] = starlark.None; match[2*group] >= 0 {
+		groups[i] = starlark.None
+		if match[2*group] >= 0 {
 			groups[i] = starlark.String(groupText(s, match, group))
 		}
 	}

@@ -45,7 +45,8 @@ func (r *renderer) charge(steps int) { check(r.m.Charge(steps)) }
 
 // descend must be paired with r.depth--.
 func (r *renderer) descend() {
-	if r.depth++; r.depth > maxDepth {
+	r.depth++
+	if r.depth > maxDepth {
 		panic(eval.Limit("Look for a macro, include or value that holds itself.", "The template's work is nested more than %d deep.", maxDepth))
 	}
 	r.charge(1)

@@ -63,7 +63,8 @@ type branch struct {
 func (t *ifTag) exec(r *renderer, s *scope) flow {
 	for i := range t.branches {
 		b := &t.branches[i]
-		if r.at = b.at; b.test == nil || truth(r.eval(b.test, s)) {
+		r.at = b.at
+		if b.test == nil || truth(r.eval(b.test, s)) {
 			return r.exec(b.body, s)
 		}
 	}
@@ -180,7 +181,8 @@ func (t *forTag) run(r *renderer, s *scope, items val, depth int) flow {
 		inner.variables = append(inner.variables[:0], variable{"loop", l})
 		t.target.assign(r, inner, l.item(l.index))
 		f := r.exec(t.body, inner)
-		if finishedTurn = finishedTurn || f == flowOn; f == flowBreak {
+		finishedTurn = finishedTurn || f == flowOn
+		if f == flowBreak {
 			break
 		}
 	}

@@ -327,7 +327,8 @@ func expandTabs(c *call) val {
 		if i := strings.LastIndexAny(part, "\r\n"); i >= 0 {
 			part, column = part[i+1:], 0
 		}
-		if column += utf8.RuneCountInString(part); tabbed && size > 0 {
+		column += utf8.RuneCountInString(part)
+		if tabbed && size > 0 {
 			o.write(repeat(" ", size-column%size))
 			column = 0
 		}

@@ -90,7 +90,8 @@ func (p *parser) forTag(word token) statement {
 	s := &forTag{target: p.target()}
 	p.expect("in")
 	s.at = p.here()
-	if s.items = p.tuple(p.or); p.accept("if") {
+	s.items = p.tuple(p.or)
+	if p.accept("if") {
 		s.test = p.expression()
 	}
 	s.recursive = p.accept("recursive")
@@ -214,7 +215,8 @@ func (p *parser) fromTag(token) statement {
 		if strings.HasPrefix(m.name, "_") {
 			panic(p.syntaxError(m.at.offset, "%q is private to its template.", m.name).WithHint("Rename it without the underscore."))
 		}
-		if m.alias = m.name; p.accept("as") {
+		m.alias = m.name
+		if p.accept("as") {
 			m.alias = p.variable()
 		}
 		s.members = append(s.members, m)

@@ -243,7 +243,8 @@ func hosts(c *call, text string) (starlark.Value, error) {
 		all = append(all, a.String())
 	}
 	if bits > 1 {
-		if all = all[1:]; p.Addr().Is4() {
+		all = all[1:]
+		if p.Addr().Is4() {
 			all = all[:len(all)-1]
 		}
 	}

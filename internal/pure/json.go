@@ -96,7 +96,8 @@ func (e *encoder) json(v value.Value, depth int) {
 		entries := e.entries(v)
 		e.jsonItems("{", "}", len(entries), depth, func(i int) {
 			e.json(value.String(entries[i].Key), depth+1)
-			if e.write(":"); e.indent >= 0 {
+			e.write(":")
+			if e.indent >= 0 {
 				e.write(" ")
 			}
 			e.json(entries[i].Value, depth+1)

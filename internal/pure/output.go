@@ -26,7 +26,8 @@ func (o *output) fail(err error) {
 
 func (o *output) write(text string) {
 	o.size += len(text)
-	if o.fail(eval.TextFits(float64(o.size))); o.err == nil {
+	o.fail(eval.TextFits(float64(o.size)))
+	if o.err == nil {
 		o.run.WriteString(text)
 	}
 }
@@ -49,7 +50,8 @@ func (o *output) newline(indent int) {
 }
 
 func (o *output) result(c *call) (starlark.Value, error) {
-	if o.fail(c.charge(o.size)); o.err != nil {
+	o.fail(c.charge(o.size))
+	if o.err != nil {
 		return nil, o.err
 	}
 	return eval.FromValue(value.Text(append(o.pieces, value.Piece{Literal: o.run.String()})...)), nil

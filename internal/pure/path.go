@@ -62,7 +62,8 @@ func joinPath(c *call) (starlark.Value, error) {
 	var joined []byte
 	for _, part := range parts {
 		if len(joined) > 0 && part != "" {
-			if part = strings.TrimLeft(part, "/"); joined[len(joined)-1] != '/' {
+			part = strings.TrimLeft(part, "/")
+			if joined[len(joined)-1] != '/' {
 				joined = append(joined, '/')
 			}
 		}

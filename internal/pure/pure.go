@@ -77,7 +77,8 @@ func Manual() []manual.Entry {
 func allMembers() []member {
 	var all []member
 	for _, m := range library() {
-		if all = append(all, m); m.members != nil {
+		all = append(all, m)
+		if m.members != nil {
 			all = append(all, m.members()...)
 		}
 	}

@@ -254,7 +254,8 @@ func replacer(c *call, re *regexp.Regexp, replacement starlark.Value, out *outpu
 		parts, err := parseReplacement(c, re, string(replacement))
 		return func(m *match) {
 			for _, part := range parts {
-				if out.write(part.text); part.group >= 0 {
+				out.write(part.text)
+				if part.group >= 0 {
 					out.write(string(m.group(part.group, starlark.String("")).(starlark.String)))
 				}
 			}
@@ -267,7 +268,8 @@ func replacer(c *call, re *regexp.Regexp, replacement starlark.Value, out *outpu
 				result, err = c.known(result)
 			}
 			text, ok := result.(starlark.String)
-			if out.fail(err); err == nil && !ok {
+			out.fail(err)
+			if err == nil && !ok {
 				out.fail(c.invalid("Convert it with str(...).", "the function returned %s, want a string", result.Type()))
 			}
 			out.write(string(text))

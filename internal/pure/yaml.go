@@ -76,10 +76,12 @@ func (e *encoder) yamlEntry(entry value.Entry, column int) {
 	if entry.Key == "<<" {
 		e.write("!!str ") // Psych takes it for a merge even in quotes
 	}
-	if e.yamlScalar(entry.KeyValue()); explicit {
+	e.yamlScalar(entry.KeyValue())
+	if explicit {
 		e.newline(column)
 	}
-	if e.write(":"); len(entry.Value.List())+entry.Value.Map().Len() > 0 {
+	e.write(":")
+	if len(entry.Value.List())+entry.Value.Map().Len() > 0 {
 		e.newline(column + e.indent)
 	} else {
 		e.write(" ")
@@ -100,7 +102,8 @@ func (e *encoder) yamlScalar(v value.Value) {
 
 func (e *encoder) yamlBlock(text string, column int) {
 	text, endsLine := strings.CutSuffix(text, "\n")
-	if e.write("|"); !endsLine {
+	e.write("|")
+	if !endsLine {
 		e.write("-")
 	}
 	for line := range strings.SplitSeq(text, "\n") {

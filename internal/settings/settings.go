@@ -72,7 +72,8 @@ func FromEnvironment(flags *pflag.FlagSet, getenv func(string) string) error {
 
 func set(f *pflag.Flag, text string, pos diag.Pos) error {
 	err := f.Value.Set(text)
-	if f.Changed = true; err == nil {
+	f.Changed = true
+	if err == nil {
 		return nil
 	}
 	hints := map[string]string{"bool": "Write true or false.", "duration": `Write a time such as "90s" or "5m".`, "int": "Write a whole number."}

@@ -35,12 +35,14 @@ func FuzzUnpack(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var v, again Value
 		first := Unpacker{Rest: string(data)}
-		if first.Value(&v); first.Err != nil {
+		first.Value(&v)
+		if first.Err != nil {
 			return
 		}
 		packed := v.AppendPacked(nil)
 		second := Unpacker{Rest: string(packed)}
-		if second.Value(&again); second.Err != nil || !bytes.Equal(again.AppendPacked(nil), packed) {
+		second.Value(&again)
+		if second.Err != nil || !bytes.Equal(again.AppendPacked(nil), packed) {
 			t.Fatalf("%q does not come back: %v", data, second.Err)
 		}
 	})

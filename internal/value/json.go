@@ -47,7 +47,8 @@ type jsonParser struct {
 
 func (p *jsonParser) document() (Value, error) {
 	v, err := p.value(0)
-	if p.skip(); err == nil && p.at < len(p.text) {
+	p.skip()
+	if err == nil && p.at < len(p.text) {
 		return Value{}, p.unexpected("the end of the file")
 	}
 	return v, err
@@ -96,7 +97,8 @@ func (p *jsonParser) skip() byte {
 func (p *jsonParser) value(depth int) (v Value, err error) {
 	c := p.skip()
 	origin := diag.At(p.file, p.line, 0)
-	if p.items++; p.items > p.maxItems {
+	p.items++
+	if p.items > p.maxItems {
 		return v, TooMany(origin)
 	}
 	if depth > p.maxDepth {
@@ -161,7 +163,8 @@ func (p *jsonParser) member(m *Map, depth int) error {
 	if err != nil {
 		return err
 	}
-	if p.skip(); !p.word(":") {
+	p.skip()
+	if !p.word(":") {
 		return p.unexpected("':'")
 	}
 	v, err := p.value(depth + 1)
@@ -199,7 +202,8 @@ func hasLoneSurrogate(text string) bool {
 	for i := 0; i < len(text); i++ {
 		unit := uint64(0)
 		if text[i] == '\\' {
-			if i++; text[i] == 'u' {
+			i++
+			if text[i] == 'u' {
 				unit, _ = strconv.ParseUint(text[i+1:i+5], 16, 16)
 				i += 4
 			}

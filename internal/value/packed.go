@@ -63,7 +63,8 @@ func (u *Unpacker) byte() (c byte) {
 func (u *Unpacker) Uint() (n uint64) {
 	for shift := 0; shift < 64; shift += 7 {
 		c := u.byte()
-		if n |= uint64(c&0x7f) << shift; c < 0x80 {
+		n |= uint64(c&0x7f) << shift
+		if c < 0x80 {
 			break
 		}
 	}
@@ -116,7 +117,8 @@ func (u *Unpacker) Value(v *Value) {
 		for i := range m.entries {
 			e := &m.entries[i]
 			e.Key, e.KeyKind = u.Text(), Kind(u.byte())
-			if u.Value(&e.Value); m.index != nil {
+			u.Value(&e.Value)
+			if m.index != nil {
 				m.index[e.Key] = i
 			}
 		}

@@ -71,7 +71,8 @@ func TestMapKeepsOrderAtAnySize(t *testing.T) {
 		for step, n := range rapid.SliceOfN(rapid.IntRange(-20, 60), 60, 200).Draw(t, "steps") {
 			key := strconv.Itoa(max(n, -n))
 			before, size := m, m.Len()
-			if m = m.Clone(); n < 0 {
+			m = m.Clone()
+			if n < 0 {
 				m.Delete(key)
 				delete(model, key)
 				order = slices.DeleteFunc(order, func(k string) bool { return k == key })

@@ -59,7 +59,8 @@ func record(t *providers.Turn, path string, columns int, name string) ([]string,
 	text, err := etc.Read(t, path)
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; strings.HasPrefix(line, name+":") {
+		number++
+		if strings.HasPrefix(line, name+":") {
 			fields := strings.Split(strings.TrimRight(line, "\r\n"), ":")
 			if len(fields) < columns {
 				return nil, fmt.Errorf("cannot read %s: line %d has too few fields; pwck and grpck mend that", path, number)

@@ -25,7 +25,8 @@ func authorize(ctx context.Context, t *providers.Turn) error {
 		err = &host.MissingError{Need: host.NeedUser, Name: fmt.Sprint(u.UID)}
 	}
 	if !present && errors.As(err, new(*host.MissingError)) {
-		if err = nil; path == "" {
+		err = nil
+		if path == "" {
 			return nil
 		}
 	}

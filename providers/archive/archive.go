@@ -82,7 +82,8 @@ func (a *archive) list(ctx context.Context) ([]spot, error) {
 			return nil, err
 		}
 		// JSON cannot keep names that are not UTF-8.
-		if known.Hash = hash; !slices.ContainsFunc(known.Entries, func(e entry) bool { return !utf8.ValidString(e.Name + " " + e.Target) }) {
+		known.Hash = hash
+		if !slices.ContainsFunc(known.Entries, func(e entry) bool { return !utf8.ValidString(e.Name + " " + e.Target) }) {
 			note, _ := json.Marshal(known)
 			a.Scratch.Remember(key, note)
 		}
@@ -138,11 +139,13 @@ func (a *archive) locate(entries []entry) ([]spot, error) {
 				return nil, err
 			}
 		}
-		if link := s.path; e.Kind == host.Folder && s.have.Kind == host.Symlink {
+		link := s.path
+		if e.Kind == host.Folder && s.have.Kind == host.Symlink {
 			if s.path, s.have, err = a.Host.FollowSafely(link); err != nil {
 				return nil, err
 			}
-			if s.linked = true; s.have.Kind != host.Folder || !host.Within(s.path, a.root) {
+			s.linked = true
+			if s.have.Kind != host.Folder || !host.Within(s.path, a.root) {
 				return nil, a.fail(fmt.Errorf("its entry %q would land outside the destination's folders, through the link %s", e.Name, link))
 			}
 		}

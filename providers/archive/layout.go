@@ -76,7 +76,8 @@ func (l *layout) place(e entry) (err error) {
 		if !ok || l.entries[i].Kind != host.Regular {
 			return fmt.Errorf("is a hard link to %q, which is outside the files that are unpacked", e.Target)
 		}
-		if e.Target = target; l.entries[i].Hard {
+		e.Target = target
+		if l.entries[i].Hard {
 			e.Target = l.entries[i].Target
 		}
 		if e.Target == e.Name { // tar was given the file twice
@@ -92,7 +93,8 @@ func (l *layout) place(e entry) (err error) {
 	}
 	// The owner can always read and enter, so that the next run can compare; and only
 	// the owner can write.
-	if e.Mode = e.Mode&0o755 | 0o400; e.Kind == host.Folder {
+	e.Mode = e.Mode&0o755 | 0o400
+	if e.Kind == host.Folder {
 		e.Mode |= 0o700
 	}
 	i, again := l.index[e.Name]

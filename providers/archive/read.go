@@ -48,7 +48,8 @@ func (r *reader) Write(p []byte) (int, error) {
 	if r.ctx.Err() != nil { // the holes of a sparse file come without any read
 		return 0, context.Cause(r.ctx)
 	}
-	if r.size += int64(len(p)); r.size > maxBytes {
+	r.size += int64(len(p))
+	if r.size > maxBytes {
 		return 0, fmt.Errorf("it holds more than %d GiB", maxBytes>>30)
 	}
 	return r.bodies.Write(p)

@@ -58,7 +58,8 @@ func splice(lines []string, props *value.Map, present bool) (table, was, is []st
 	at := -1
 	for i := 0; i < len(lines); i++ {
 		var length int
-		switch rest := lines[i+1:]; strings.TrimSpace(lines[i]) {
+		rest := lines[i+1:]
+		switch strings.TrimSpace(lines[i]) {
 		case begin:
 			length = slices.IndexFunc(rest, func(line string) bool {
 				return strings.TrimSpace(line) == end || strings.HasPrefix(line, "# BEGIN simmer: ")
@@ -80,7 +81,8 @@ func splice(lines []string, props *value.Map, present bool) (table, was, is []st
 			table = append(table, lines[i])
 			continue
 		}
-		if i += length; at < 0 {
+		i += length
+		if at < 0 {
 			at = len(table)
 		}
 	}
@@ -103,7 +105,8 @@ func entry(props *value.Map, above []string) ([]string, error) {
 	for _, v := range variables(props) {
 		old, cronReads := standard[v.name]
 		if !cronReads {
-			if exports += "export " + v.name + "=" + value.ShellQuote(v.value) + "; "; v.name == "HOME" {
+			exports += "export " + v.name + "=" + value.ShellQuote(v.value) + "; "
+			if v.name == "HOME" {
 				exports += "cd || exit; "
 			}
 			continue

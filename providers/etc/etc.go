@@ -130,7 +130,8 @@ func Rewrite(text string, edit func([]string) []string) string {
 	for _, line := range edit(lines) {
 		b.WriteString(line)
 		if endings := crlf[line]; len(endings) > 0 {
-			if crlf[line] = endings[1:]; endings[0] {
+			crlf[line] = endings[1:]
+			if endings[0] {
 				b.WriteByte('\r')
 			}
 		}

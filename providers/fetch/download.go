@@ -70,7 +70,8 @@ func (d download) fromMirrors(ctx context.Context) (*host.Content, error) {
 			}
 			return content, nil
 		}
-		if failures = append(failures, fmt.Errorf("cannot download %s: %w", shown(address), err)); ctx.Err() != nil {
+		failures = append(failures, fmt.Errorf("cannot download %s: %w", shown(address), err))
+		if ctx.Err() != nil {
 			break
 		}
 	}

@@ -80,7 +80,8 @@ func drift(view *host.View, have host.Info, want host.Meta) (from, to string) {
 		if to != "" {
 			label = ", " + label
 		}
-		if to += label + show(*want); exists {
+		to += label + show(*want)
+		if exists {
 			from += label + show(have)
 		}
 	}

@@ -68,7 +68,8 @@ func deleteLink(_ context.Context, t *providers.Turn) error {
 	}
 	ours := have.Kind == host.Symlink
 	if isHard(t) {
-		if ours = have.Kind == host.Regular && have.Links > 1; !t.Props.Get("to").IsNull() {
+		ours = have.Kind == host.Regular && have.Links > 1
+		if !t.Props.Get("to").IsNull() {
 			_, source, err := hardSource(t, path)
 			if err != nil {
 				return err

@@ -86,7 +86,8 @@ func (tr *tree) folder(name string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if tr.folders[name] = have.Kind == host.Folder; have.Kind == host.Folder {
+	tr.folders[name] = have.Kind == host.Folder
+	if have.Kind == host.Folder {
 		if tr.overwrite {
 			alignMeta(tr.Turn, full, have, tr.folderMeta)
 		}

@@ -60,7 +60,8 @@ func sync(ctx context.Context, t *providers.Turn) error {
 	if submodulesDue {
 		c.updateSubmodules()
 	}
-	if dotGit := host.Join(c.path, ".git"); t.Action == "export" {
+	dotGit := host.Join(c.path, ".git")
+	if t.Action == "export" {
 		remove := host.Remove{Path: dotGit, Recursive: true}
 		if c.cloned { // it may hold branches that are nowhere else
 			remove.Backups = host.DefaultBackups

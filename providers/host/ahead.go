@@ -40,7 +40,8 @@ func CanStage(op Write) bool {
 // so that applying each Write only has to rename one. Call Unstage before
 // anything else. Stage stops quietly at a failure, which that Write will meet again.
 func (m *Machine) Stage(ctx context.Context, writes []Write, j Journal) {
-	if m.Unstage(); m.dry {
+	m.Unstage()
+	if m.dry {
 		return
 	}
 	m.staged = map[string]stagedWrite{}

@@ -27,7 +27,8 @@ func (m *Machine) applyAll(ctx context.Context, batch Batch, j Journal) (all Out
 			return all, context.Cause(ctx)
 		}
 		one, err := m.Apply(ctx, op, j, nil)
-		if all.Changed = all.Changed || one.Changed; err != nil {
+		all.Changed = all.Changed || one.Changed
+		if err != nil {
 			return all, err
 		}
 	}

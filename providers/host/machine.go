@@ -179,7 +179,8 @@ func descend(folder, name string) string {
 }
 
 func openThroughLink(parent *File, at, name string, owner uint32, links *int) (*File, string, error) {
-	if *links++; *links > maxLinks {
+	*links++
+	if *links > maxLinks {
 		return nil, "", unix.ELOOP
 	}
 	target, err := parent.readlink(name)
@@ -226,7 +227,8 @@ func (a *act) changed(p place) error {
 	if err != nil {
 		return err
 	}
-	if a.unsynced[id] = dir; len(a.unsynced) >= maxUnsynced {
+	a.unsynced[id] = dir
+	if len(a.unsynced) >= maxUnsynced {
 		return a.Sync()
 	}
 	return nil

@@ -68,7 +68,8 @@ func (m *Machine) born(p place, kind Kind, mode uint32, want Meta) (Info, error)
 	}
 	m.inodes++
 	if p.dirInfo.Mode&unix.S_ISGID != 0 {
-		if info.GID = p.dirInfo.GID; kind == Folder {
+		info.GID = p.dirInfo.GID
+		if kind == Folder {
 			info.Mode |= unix.S_ISGID
 		}
 	}

@@ -35,7 +35,8 @@ func (a *act) command(ctx context.Context, op Run, output func(Stream, []byte)) 
 	}
 	var last tail
 	p.Output = func(stream Stream, data []byte) {
-		if last.add(data); output != nil && !op.Quiet {
+		last.add(data)
+		if output != nil && !op.Quiet {
 			output(stream, data)
 		}
 	}

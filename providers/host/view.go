@@ -75,7 +75,8 @@ func (v *View) FollowSafely(path string) (string, Info, error) {
 	}
 	v.reads.saw(found, info)
 	holder := info
-	if folder, _ := Split(found); !info.Exists() {
+	folder, _ := Split(found)
+	if !info.Exists() {
 		if holder, err = v.Stat(folder); err != nil {
 			return found, info, err
 		}
@@ -120,7 +121,8 @@ func (v *View) walk(path string, followLast bool, following func(Info)) (string,
 		case err != nil:
 			return next, info, err
 		case info.Kind == Symlink && (followLast || !last):
-			if links++; links > maxLinks {
+			links++
+			if links > maxLinks {
 				return next, Info{}, unix.ELOOP
 			}
 			following(info)
@@ -128,7 +130,8 @@ func (v *View) walk(path string, followLast bool, following func(Info)) (string,
 			if err != nil {
 				return next, Info{}, err
 			}
-			if rest = target + "/" + rest; strings.HasPrefix(target, "/") {
+			rest = target + "/" + rest
+			if strings.HasPrefix(target, "/") {
 				at = "/"
 			}
 		case last:

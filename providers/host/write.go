@@ -241,7 +241,8 @@ func (a *act) overwrite(ctx context.Context, p place, op Write) (err error) {
 		return err
 	}
 	defer func() {
-		if closeErr := f.Close(); err == nil {
+		closeErr := f.Close()
+		if err == nil {
 			err = closeErr
 		}
 	}()

@@ -44,7 +44,8 @@ func (sysv) links(s service) (starting string, linked bool, err error) {
 		if at := slices.IndexFunc(names, func(link string) bool {
 			return len(link) > 3 && link[3:] == s.name && (link[0] == 'S' || link[0] == 'K')
 		}); at >= 0 {
-			if linked = true; names[at][0] == 'S' {
+			linked = true
+			if names[at][0] == 'S' {
 				starting += string(level)
 			}
 		}

@@ -24,7 +24,8 @@ func alpine(t *testing.T, have map[string]string) *standin.Machine {
 	save()
 	m.Install(func(p *host.Process) (string, int) {
 		name, version, pinned := strings.Cut(p.Argv[len(p.Argv)-1], "=")
-		switch out := "Installed:  Available:\n"; {
+		out := "Installed:  Available:\n"
+		switch {
 		case p.Argv[1] == "version":
 			for name, version := range have {
 				if version != "2-r0" {

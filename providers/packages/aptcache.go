@@ -79,7 +79,8 @@ func parsePolicy(text string) []offer {
 		if len(offers) == 0 || len(words) < 2 {
 			continue
 		}
-		switch o := &offers[len(offers)-1]; {
+		o := &offers[len(offers)-1]
+		switch {
 		case words[0] == "Candidate:" && words[1] != "(none)":
 			o.candidate = words[1]
 		case len(line) > 5 && line[5] != ' ' && (line[:5] == "     " || line[:5] == " *** "): // a version's sources are indented further

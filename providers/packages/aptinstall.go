@@ -67,7 +67,8 @@ func (a *apt) fromLists(ctx context.Context, open []want) ([]move, error) {
 			moves = append(moves, more...)
 			continue
 		}
-		if w.name = o.name; a.settled(w) {
+		w.name = o.name
+		if a.settled(w) {
 			continue
 		}
 		have := a.db.find(w.name)

@@ -45,7 +45,8 @@ func (a *apt) sparingFlags(ctx context.Context) ([]string, error) {
 	}
 	automatic, err := a.automaticPackages()
 	for _, declared := range a.Declared(ctx, claim.Package) {
-		if name, _, _ := strings.Cut(declared, ":"); automatic[a.db.canonical(declared)] {
+		name, _, _ := strings.Cut(declared, ":")
+		if automatic[a.db.canonical(declared)] {
 			flags = append(flags, "-o", "APT::NeverAutoRemove::=^"+regexp.QuoteMeta(name)+"$")
 		}
 	}

@@ -142,7 +142,8 @@ func (db *database) parse(path string, file io.Reader) error {
 			return fmt.Errorf("cannot read %s: line %d is damaged; dpkg keeps an older copy in %s-old", path, number, dpkgStatus)
 		}
 	}
-	if db.add(r); lines.Err() != nil {
+	db.add(r)
+	if lines.Err() != nil {
 		return fmt.Errorf("cannot read %s: %w", path, lines.Err())
 	}
 	return nil

@@ -16,7 +16,8 @@ func joinInstalls(action string, first, second *value.Map) *value.Map {
 			if slices.ContainsFunc(names, name.Equal) {
 				return nil
 			}
-			if names, versions = append(names, name), append(versions, value.String("")); !props.Get("version").IsNull() {
+			names, versions = append(names, name), append(versions, value.String(""))
+			if !props.Get("version").IsNull() {
 				versions[len(versions)-1] = props.Get("version").Items()[i]
 			}
 		}

@@ -25,7 +25,8 @@ var (
 // readPublicKeys returns OpenPGP public keys in binary form, whichever form data
 // has, and the fingerprint of each primary key.
 func readPublicKeys(data []byte) (packets []byte, fingerprints []string, err error) {
-	if packets = data; len(data) == 0 || data[0]&0x80 == 0 || strings.HasPrefix(string(data), "\ufeff") {
+	packets = data
+	if len(data) == 0 || data[0]&0x80 == 0 || strings.HasPrefix(string(data), "\ufeff") {
 		if packets, err = dearmor(string(data)); err != nil {
 			return nil, nil, err
 		}
@@ -75,7 +76,8 @@ func nextPacket(data []byte) (tag byte, body, rest []byte, err error) {
 	var header [6]byte
 	copy(header[:], data)
 	var start, size uint64
-	switch tag = header[0] & 0x3f; {
+	tag = header[0] & 0x3f
+	switch {
 	case header[0]&0x80 == 0:
 		return 0, nil, nil, errKeyCutOff
 	case header[0]&0x40 == 0:

@@ -84,7 +84,8 @@ func (z zypper) choose(ctx context.Context, w want, have []entry) (move, error) 
 	search := []string{"search", "--match-exact", "--case-sensitive", "--details", "--type", "package"}
 	all := slices.Clone(search)
 	for _, each := range z.wants {
-		if all = append(all, each.name); strings.Contains(each.name, ".") { // what follows may be an architecture
+		all = append(all, each.name)
+		if strings.Contains(each.name, ".") { // what follows may be an architecture
 			all = append(all, each.name[:strings.LastIndexByte(each.name, '.')])
 		}
 	}

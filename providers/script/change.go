@@ -146,7 +146,8 @@ func (l *library) align(ctx context.Context, t *providers.Turn, op operation, gi
 		if err != nil {
 			return err
 		}
-		if action = "delete"; have.Kind != host.Folder {
+		action = "delete"
+		if have.Kind != host.Folder {
 			typ = resources.File()
 		}
 	}
@@ -155,14 +156,16 @@ func (l *library) align(ctx context.Context, t *providers.Turn, op operation, gi
 		Label: "ctx.change", Noun: "argument", Name: path, Actions: []string{action}, Props: given,
 		Report: func(_ string, fault *diag.Diagnostic) { faults.Add(fault) },
 	}
-	if d.Complete(typ.Props); len(faults) > 0 {
+	d.Complete(typ.Props)
+	if len(faults) > 0 {
 		return faults[0]
 	}
 	inner := providers.Turn{Resource: providers.Resource{ID: t.ID, Type: typ.Name, Name: path, Props: d.Props}, Run: t.Run, Action: action, Host: t.Host}
 	proposals, err := inner.Inspect(ctx, l.registry.Find(typ.Name))
 	for i, p := range proposals {
 		if i == len(proposals)-1 { // those before it make its parents
-			if p.Change.Summary = change.Summary; change.From != "" || change.To != "" {
+			p.Change.Summary = change.Summary
+			if change.From != "" || change.To != "" {
 				p.Change.From, p.Change.To = change.From, change.To
 			}
 		}

@@ -148,7 +148,8 @@ func options(callee string, schema resources.Schema, kwargs []starlark.Tuple) (*
 		}
 		given.Set(string(pair[0].(starlark.String)), v)
 	}
-	if d.SetAll(schema, given); len(faults) > 0 {
+	d.SetAll(schema, given)
+	if len(faults) > 0 {
 		return nil, faults[0]
 	}
 	return d.Props, nil
@@ -156,7 +157,8 @@ func options(callee string, schema resources.Schema, kwargs []starlark.Tuple) (*
 
 func commandOf(line value.Value, given *value.Map) host.Command {
 	c := command.Setting(given)
-	if c.Argv, c.Stdin = line.Strings(), given.Get("input").Str(); line.Kind() == value.StringKind {
+	c.Argv, c.Stdin = line.Strings(), given.Get("input").Str()
+	if line.Kind() == value.StringKind {
 		c.Argv = host.Shell(line.Str())
 	}
 	return c

@@ -56,7 +56,8 @@ func chooseAlternative(ctx context.Context, t *providers.Turn) error {
 	g := parseLinkGroup(name, out.Stdout)
 	priority, offered := g.priorities[path]
 	link := cmp.Or(t.Props.Get("link").Str(), g.link, "/usr/bin/"+name)
-	switch want := t.Props.Get("priority").String(); {
+	want := t.Props.Get("priority").String()
+	switch {
 	case t.Action == "install":
 		if priority == want && link == cmp.Or(g.link, link) {
 			return nil

@@ -39,7 +39,8 @@ func setLocale(ctx context.Context, t *providers.Turn) error {
 		for name, locale := range settings.All() {
 			want := ""
 			if !locale.IsNull() {
-				if want = name + "=" + locale.Str(); slices.Contains(lines, name+`="`+locale.Str()+`"`) {
+				want = name + "=" + locale.Str()
+				if slices.Contains(lines, name+`="`+locale.Str()+`"`) {
 					want = name + `="` + locale.Str() + `"`
 				}
 			}

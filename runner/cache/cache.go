@@ -93,7 +93,8 @@ func Save(path string, in compile.Input, r *compile.Result) error {
 		p.count(int(read.Kind))
 	}
 	p.text(string(text))
-	if p.steps(r.Plan.Steps); p.err != nil {
+	p.steps(r.Plan.Steps)
+	if p.err != nil {
 		return p.err
 	}
 	binary.LittleEndian.PutUint32(p.b, crc32.ChecksumIEEE(p.b[crc32.Size:]))
@@ -105,7 +106,8 @@ func Save(path string, in compile.Input, r *compile.Result) error {
 	if _, err = f.Write(p.b); err != nil {
 		_ = f.Truncate(0) // give the room back
 	}
-	if closeErr := f.Close(); err == nil {
+	closeErr := f.Close()
+	if err == nil {
 		err = closeErr
 	}
 	return err
@@ -138,7 +140,8 @@ func Load(path string, in compile.Input) *compile.Result {
 		return nil
 	}
 	h.Plan.Steps, h.Plan.Contents = u.steps(), plan.Contents{}
-	if checking.Wait(); !unchanged || u.Err != nil {
+	checking.Wait()
+	if !unchanged || u.Err != nil {
 		return nil
 	}
 	for _, read := range reads {

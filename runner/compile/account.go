@@ -228,7 +228,8 @@ func (r *resource) account(providers []ProviderAccount) *ResourceAccount {
 		a.HoistedAt = r.hoistedBy.pos
 	}
 	if o := r.whole; o != nil {
-		if a.Whole, a.OwnedAt = o.label, o.pos; o.owner != nil {
+		a.Whole, a.OwnedAt = o.label, o.pos
+		if o.owner != nil {
 			a.Whole = o.owner.Key
 		}
 	}

@@ -92,7 +92,8 @@ func (c *compiler) agree(r *recipe, prop *resources.Prop, offers []Offer) {
 	v, before := offers[i].Value, c.mistakes
 	d := c.draft("recipe "+r.name, "parameter", r.params.pos, nil)
 	c.accept(d, prop, v)
-	if c.complete(d, resources.Schema{*prop}); c.mistakes > before || d.Props.Get(prop.Name).Equal(b.Value) {
+	c.complete(d, resources.Schema{*prop})
+	if c.mistakes > before || d.Props.Get(prop.Name).Equal(b.Value) {
 		return
 	}
 	fault := diag.New(v.Origin, "parameter comes too late", "Recipe %s has run with %s = %s, so it cannot have %s.", r.name, prop.Name, b.Value.Brief(), v.Brief()).
@@ -131,7 +132,8 @@ func (c *compiler) offers(r *recipe, name string) (offers []Offer) {
 	for layer := Explicit; layer <= Default; layer++ {
 		for _, member := range chain {
 			o := Offer{Layer: layer, Recipe: member.name}
-			switch prop := member.params.own.Find(name); layer {
+			prop := member.params.own.Find(name)
+			switch layer {
 			case Explicit:
 				o.Value = c.given(member.name).explicit.Get(name)
 			case FromENC:
@@ -208,7 +210,8 @@ func (c *compiler) missingParameter(r *recipe, b *Binding, prop *resources.Prop)
 			d.Detail += fmt.Sprintf("\n  Hiera's %s: there is no hiera.yaml", o.Answer.Key)
 		case o.Layer == FromHiera:
 			for _, file := range o.Answer.Searched {
-				if d.Detail += fmt.Sprintf("\n  Hiera's %s in %s", o.Answer.Key, file.File); !file.Exists {
+				d.Detail += fmt.Sprintf("\n  Hiera's %s in %s", o.Answer.Key, file.File)
+				if !file.Exists {
 					d.Detail += ", which is absent"
 				}
 			}

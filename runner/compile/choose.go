@@ -46,7 +46,8 @@ func (c *compiler) choose(d *resources.Draft, t *resources.Type, name value.Valu
 		}
 		fault.WithNote(p.Pos, "%s: %s", p.Name, why)
 	}
-	if slices.Reverse(fault.Notes); len(fault.Notes) == 0 {
+	slices.Reverse(fault.Notes)
+	if len(fault.Notes) == 0 {
 		fault.Hint = fmt.Sprintf("Declare one with provider(..., provides = %q).", t.Name)
 	}
 	c.reportAt(d.Pos, "", unlessEcho(c.loadingCutShort, fault.WithHint("Name one with provider = ..., or check the node's facts.")))

@@ -54,7 +54,8 @@ func (c *compiler) identify() bool {
 
 	site, err := c.repo.First(siteFile, "")
 	failed := err != nil
-	if c.report(err); site != "" {
+	c.report(err)
+	if site != "" {
 		_, failed = c.exec(siteFile)
 	}
 	c.plan.Constants, c.hiera = c.site.constants.Value(), nil
@@ -73,7 +74,8 @@ func (c *compiler) readENC() *node.Classification {
 		return &node.Classification{}
 	}
 	enc, faults := node.ReadENC(c.in.ENC.Output)
-	if c.faults.Add(faults); faults.HasErrors() {
+	c.faults.Add(faults)
+	if faults.HasErrors() {
 		faults[0].Detail += Said(c.in.ENC.Stderr)
 		return nil
 	}
@@ -116,7 +118,8 @@ func (c *compiler) classify(runList func() []node.Item) bool {
 func (c *compiler) runList() []node.Item {
 	if c.in.RunList != nil {
 		items, err := node.ParseRunList(*c.in.RunList)
-		if c.report(err); err == nil && len(items) == 0 {
+		c.report(err)
+		if err == nil && len(items) == 0 {
 			c.report(diag.New(diag.Pos{}, "empty run list", "--run-list names nothing to run.").WithHint("Leave it out to run the node's own.").AsWarning())
 		}
 		return items

@@ -88,7 +88,8 @@ func (c *compiler) contribute(args starlark.Tuple, kwargs []starlark.Tuple) (sta
 		err = diag.New(item.pos, "contribution comes too late", "The list %q has been handed to a resource already.", name).
 			WithHint("Contribute from a recipe, or from a resource that is not itself given collected(...).").WithNote(p.readAt, "this one got it")
 	}
-	if c.reportAt(item.pos, "", err); err == nil {
+	c.reportAt(item.pos, "", err)
+	if err == nil {
 		p.items = append(p.items, item)
 	}
 	return starlark.None, nil
@@ -108,7 +109,8 @@ func (c *compiler) gather(name string, pos diag.Pos) value.Value {
 	for _, item := range live {
 		switch first, taken := byKey[item.key]; {
 		case !taken:
-			if values = append(values, item.value); item.keyed {
+			values = append(values, item.value)
+			if item.keyed {
 				byKey[item.key] = item
 			}
 		case !first.value.Equal(item.value):

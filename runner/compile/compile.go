@@ -220,7 +220,8 @@ func newCompiler(in Input) *compiler {
 	c.machine.Thread.Load = c.load
 	c.machine.Thread.Print = func(_ *starlark.Thread, text string) {
 		printed := Printed{c.machine.Caller(), c.masks.current().Hide(text)}
-		if c.printed = append(c.printed, printed); in.Print != nil {
+		c.printed = append(c.printed, printed)
+		if in.Print != nil {
 			in.Print(printed.Pos, printed.Text)
 		}
 	}

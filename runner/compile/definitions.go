@@ -68,7 +68,8 @@ func (c *compiler) callDefinition(def *definition, name value.Value, given *valu
 			c.set(d, p, v)
 		}
 	}
-	if c.complete(d, def.props); !ok || c.mistakes > before {
+	c.complete(d, def.props)
+	if !ok || c.mistakes > before {
 		c.recipesCutShort = true
 		return eval.Broken, nil
 	}

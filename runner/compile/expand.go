@@ -48,7 +48,8 @@ func (c *compiler) expand(r *resource, action string) {
 	if r.parts == nil {
 		r.parts = map[string]*scope{}
 	}
-	if r.parts[action] = (&scope{owner: r, action: action, prefix: r.Key + "/" + action + "/"}); inherited {
+	r.parts[action] = (&scope{owner: r, action: action, prefix: r.Key + "/" + action + "/"})
+	if inherited {
 		r.Super = append(r.Super, action)
 	}
 	outer := c.frame

@@ -77,7 +77,8 @@ func (c *compiler) settleExports() {
 		case !taken:
 			all.Set(e.key, e.value)
 			sites[e.key] = e.site
-			if size += len(text) + len(","); size > maxExports {
+			size += len(text) + len(",")
+			if size > maxExports {
 				c.inScope(e.scope, func() {
 					c.reportAt(e.pos, "", eval.Limit("Export where the data can be fetched, not the data.", "With %q, the node's exports are more than %d KiB of JSON.", e.key, maxExports>>10))
 				})

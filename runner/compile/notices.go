@@ -48,7 +48,8 @@ func (c *compiler) notify(args starlark.Tuple, kwargs []starlark.Tuple) (starlar
 	if err == nil {
 		n.timing, err = parseTiming(timing)
 	}
-	if c.reportAt(n.pos, "timing", err); err == nil {
+	c.reportAt(n.pos, "timing", err)
+	if err == nil {
 		n.from, n.to = c.argument(n.pos, "source", from), c.argument(n.pos, "target", to)
 		n.throttles = c.throttleNames(c.argument(n.pos, "throttle", throttle), n.pos)
 		c.notices = append(c.notices, n)
@@ -95,7 +96,8 @@ func (c *compiler) addNotices(r *resource, d *resources.Draft, key string, given
 		if len(fields) == 3 {
 			n.timing, err = parseTiming(fields[2].String())
 		}
-		if c.reportAt(n.pos, key, err); err == nil {
+		c.reportAt(n.pos, key, err)
+		if err == nil {
 			c.notices = append(c.notices, n)
 		}
 	}

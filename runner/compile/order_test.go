@@ -185,7 +185,8 @@ func TestENCParametersMoveNothing(t *testing.T) {
 	for given := range 1 << len(classes) {
 		enc := "classes:\n"
 		for i, class := range classes {
-			if enc += "  " + class + ":\n"; given&(1<<i) != 0 {
+			enc += "  " + class + ":\n"
+			if given&(1<<i) != 0 {
 				enc += "    x: 1\n"
 			}
 		}

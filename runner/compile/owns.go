@@ -42,7 +42,8 @@ func (c *compiler) owns(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.
 	if err == nil && refs[0].Kind() == value.ListKind {
 		err = invalidCall("Call it once for each.", "owns takes one whole, not a list.")
 	}
-	if c.reportAt(at.pos, "", err); err == nil {
+	c.reportAt(at.pos, "", err)
+	if err == nil {
 		c.ownerships = append(c.ownerships, ownership{refs: refs, site: at})
 	}
 	return starlark.None, nil
@@ -102,7 +103,8 @@ func (c *compiler) adopt(o *ownership) (whole group, parts []*resource) {
 		case part == o.owner:
 			c.reportAt(o.pos, "", diag.New(o.pos, "circular order", "%s -> %[1]s.", part.ID).WithHint("A resource cannot own itself."))
 		case earlier == nil:
-			if part.whole, parts = o, append(parts, part); o.owner != nil {
+			part.whole, parts = o, append(parts, part)
+			if o.owner != nil {
 				o.owner.owned = append(o.owner.owned, part)
 			}
 		case earlier.owner != o.owner || earlier.label != o.label:

@@ -58,7 +58,8 @@ func (c *compiler) params(args starlark.Tuple, kwargs []starlark.Tuple) (starlar
 		return nil, invalidCall(`Add inherits = "RECIPE".`, "bind fixes the parameters of a parent, and there is none.")
 	}
 	p := &parameters{pos: pos, own: c.schema(pos, "props", props), fixes: &value.Map{}, values: &value.Map{}, bindings: map[string]*Binding{}}
-	if r.params, p.schema = p, p.own; bind != nil {
+	r.params, p.schema = p, p.own
+	if bind != nil {
 		p.fixes = c.argument(pos, "bind", bind).Map()
 	}
 	if inherits != "" && !c.inherit(r, inherits) {
@@ -70,7 +71,8 @@ func (c *compiler) params(args starlark.Tuple, kwargs []starlark.Tuple) (starlar
 		return nil, eval.ErrReported // the rest of the recipe tells nothing more
 	}
 	c.bindAll(r)
-	if p.done = true; c.mistakes > before {
+	p.done = true
+	if c.mistakes > before {
 		c.recipesCutShort = true
 		return eval.Broken, nil
 	}
@@ -92,7 +94,8 @@ func (c *compiler) inherit(r *recipe, name string) bool {
 	c.supply(it.String(), p.fixes)
 	p.inherits = true
 	p.parent = c.include(book, it, r)
-	if p.inherits = false; p.parent == nil || p.parent.failed {
+	p.inherits = false
+	if p.parent == nil || p.parent.failed {
 		return false
 	}
 	above := p.parent.params
@@ -117,7 +120,8 @@ func (p *parameters) fixed(name string) bool {
 func unboundParent(r, parent *recipe) error {
 	var circle []diag.Note
 	for heir := r; heir != nil && heir.params != nil; heir = heir.heir {
-		if circle = slices.Insert(circle, 0, diag.Note{Pos: heir.params.pos, Text: heir.name}); heir == parent {
+		circle = slices.Insert(circle, 0, diag.Note{Pos: heir.params.pos, Text: heir.name})
+		if heir == parent {
 			return inheritanceCycle(circle)
 		}
 	}
@@ -153,7 +157,8 @@ func (c *compiler) bindAll(r *recipe) {
 	for _, prop := range p.schema {
 		b := p.bindings[prop.Name]
 		b.Value, b.Sensitive = d.Props.Get(prop.Name), b.Sensitive || prop.Sensitive
-		if p.values.Set(prop.Name, b.Value); !slices.Contains(p.readable, prop.Name) {
+		p.values.Set(prop.Name, b.Value)
+		if !slices.Contains(p.readable, prop.Name) {
 			p.readable = append(p.readable, prop.Name)
 		}
 	}

@@ -53,7 +53,8 @@ func (c *compiler) prop(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.
 	}
 	before := c.mistakes
 	p.Kind, err = resources.ParseKind(kind)
-	if c.reportAt(p.Pos, "type", err); of != "" && err == nil {
+	c.reportAt(p.Pos, "type", err)
+	if of != "" && err == nil {
 		if p.Of, err = resources.ParseKind(of); err == nil && p.Kind&(resources.List|resources.Dict|resources.Any) == 0 {
 			err = invalidCall(`Make the type "list" or "dict".`, "A %s has no elements for \"of\" to describe.", kind)
 		}
@@ -99,7 +100,8 @@ func (c *compiler) words(pos diag.Pos, argument string, given starlark.Value) []
 	if err == nil && slices.ContainsFunc(v.Items(), func(item value.Value) bool { return item.Str() == "" }) {
 		err = invalidCall(`Write them like ["a", "b"].`, "%s must be a list of names, not %s.", argument, v.Brief())
 	}
-	if c.reportAt(pos, argument, err); err != nil {
+	c.reportAt(pos, argument, err)
+	if err != nil {
 		return nil
 	}
 	return v.Strings()
@@ -122,7 +124,8 @@ func (c *compiler) setDefault(p *resources.Prop, preset starlark.Value) error {
 		return nil
 	}
 	v, err := eval.ToValue(preset, p.Pos)
-	if c.conceal(p, v); err == nil {
+	c.conceal(p, v)
+	if err == nil {
 		p.Default, err = p.Accept(v)
 	}
 	if m, ok := errors.AsType[*resources.Mismatch](err); ok {
@@ -239,7 +242,8 @@ func (c *compiler) complete(d *resources.Draft, schema resources.Schema) (hides 
 		if (p.Kind|p.Of)&resources.Template != 0 {
 			d.Props.Set(p.Name, c.bindTemplates(v, d.Pos))
 		}
-		if c.conceal(p, v); p.Sensitive {
+		c.conceal(p, v)
+		if p.Sensitive {
 			hides = append(hides, p.Name)
 		}
 	}
@@ -260,7 +264,8 @@ func (c *compiler) bindTemplates(v value.Value, pos diag.Pos) value.Value {
 		}
 		own, _ := cookbook.Split(at.File)
 		book, rel, err := c.splitSource(name, own, templatesDir, at)
-		if c.reportAt(pos, "", err); err != nil {
+		c.reportAt(pos, "", err)
+		if err != nil {
 			return value.Value{}, nil
 		}
 		name = book.Name + "//" + templatesDir + "/" + rel

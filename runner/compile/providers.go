@@ -100,7 +100,8 @@ func (c *compiler) setWhen(p *providers.Provider, when starlark.Value) error {
 	case nil:
 	case starlark.Bool:
 		p.WhenDoc = "its when is True"
-		if p.When = func(providers.Facts) (bool, error) { return bool(when), nil }; !when {
+		p.When = func(providers.Facts) (bool, error) { return bool(when), nil }
+		if !when {
 			p.WhenDoc += ", and it is False"
 		}
 	case starlark.Callable:
@@ -152,7 +153,8 @@ func (c *compiler) functions(p *declaredProvider, argument string, given *starla
 		case p.expand[action] != nil:
 			err = invalidCall("Keep one.", "Provider %s has action %s in both expand and actions.", p.name, key)
 		}
-		if c.reportAt(p.provider.Pos, argument, err); err != nil {
+		c.reportAt(p.provider.Pos, argument, err)
+		if err != nil {
 			c.loadingCutShort = true
 			continue
 		}
@@ -221,7 +223,8 @@ func (c *compiler) linkParent(declared *declaredProvider, heirs []*declaredProvi
 		err = unlessEcho(c.loadingCutShort, diag.New(p.Pos, "unknown provider", "%s extends %q, and there is no such provider.", p.Name, declared.extends).
 			WithHint(diag.Suggest(declared.extends, names)).WithHint("If another cookbook declares it, add that cookbook to depends."))
 	}
-	if c.reportAt(p.Pos, "extends", err); err != nil {
+	c.reportAt(p.Pos, "extends", err)
+	if err != nil {
 		c.loadingCutShort = true
 		return
 	}

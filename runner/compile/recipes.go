@@ -62,7 +62,8 @@ func (c *compiler) includeRecipe(args starlark.Tuple, kwargs []starlark.Tuple) (
 	if err := eval.Unpack("include_recipe", args, nil, "name", &name); err != nil {
 		return nil, err
 	}
-	if pos := c.machine.Caller(); !c.describing {
+	pos := c.machine.Caller()
+	if !c.describing {
 		c.includeByName(name, c.keywords(pos, kwargs), pos)
 	}
 	return starlark.None, nil
@@ -81,7 +82,8 @@ func (c *compiler) findRecipe(name string, pos diag.Pos) (book *cookbook.Cookboo
 	if err == nil {
 		book, err = c.use(it.Cookbook, pos)
 	}
-	if c.reportAt(pos, "", err); err != nil {
+	c.reportAt(pos, "", err)
+	if err != nil {
 		c.recipesCutShort = true
 	}
 	return book, it, err == nil

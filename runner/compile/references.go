@@ -161,7 +161,8 @@ func (c *compiler) unknownTarget(id string, pos diag.Pos) error {
 	}
 	ids := make([]string, len(c.resources))
 	for i, r := range c.resources {
-		if ids[i] = r.ID; named(r.Name) {
+		ids[i] = r.ID
+		if named(r.Name) {
 			d.Hint = fmt.Sprintf("Did you mean %q?", r.ID)
 		}
 	}

@@ -55,7 +55,8 @@ func (c *compiler) references(callee string, args starlark.Tuple, kwargs []starl
 
 func (c *compiler) before(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	refs, at, err := c.references("before", args, kwargs)
-	if c.reportAt(at.pos, "", err); err == nil {
+	c.reportAt(at.pos, "", err)
+	if err == nil {
 		c.orderings = append(c.orderings, ordering{refs, at})
 	}
 	return starlark.None, nil

@@ -91,7 +91,8 @@ func (c *compiler) reportAt(pos diag.Pos, argument string, err error) {
 	}
 	for _, d := range diag.From(err) {
 		if d.Pos == pos || d.Pos.File == "" {
-			if d.Pos = pos; c.machine.Caller() == pos {
+			d.Pos = pos
+			if c.machine.Caller() == pos {
 				eval.Trace(d, c.machine.Thread.CallStack())
 			}
 			if path.Ext(pos.File) == ".star" {

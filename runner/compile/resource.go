@@ -87,7 +87,8 @@ func (r *resource) Attr(name string) (starlark.Value, error) {
 // newKey returns a key for the next resource with this id, which has its scope's
 // prefix: the id, and a count if it is not the first.
 func (c *compiler) newKey(id string) string {
-	if c.keys[id]++; c.keys[id] > 1 {
+	c.keys[id]++
+	if c.keys[id] > 1 {
 		return fmt.Sprintf("%s#%d", id, c.keys[id])
 	}
 	return id

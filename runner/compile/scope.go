@@ -25,10 +25,12 @@ type scope struct {
 }
 
 func (s *scope) add(r *resource) {
-	if r.index = len(s.resources); s.owner == nil {
+	r.index = len(s.resources)
+	if s.owner == nil {
 		r.recipe.own.members = append(r.recipe.own.members, r)
 	}
-	if s.resources = append(s.resources, r); s.last != nil {
+	s.resources = append(s.resources, r)
+	if s.last != nil {
 		s.last[r.ID] = r
 	}
 }

@@ -107,7 +107,8 @@ func (k constants) SetField(name string, given starlark.Value) error {
 		err = diag.New(pos, "constant is already set", "const.%s is set once, and it is %s.", name, earlier.Brief()).
 			WithHint("Choose its value with if and else.").WithNote(earlier.Origin, "it was set here")
 	}
-	if c.report(err); err == nil {
+	c.report(err)
+	if err == nil {
 		c.site.constants.Set(name, v.At(pos))
 	}
 	return nil
@@ -221,7 +222,8 @@ func (c *compiler) run(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.V
 		if err == nil && len(kwargs) > 0 && (len(list) > 1 || it.Role != "") {
 			err = invalidCall("Give that recipe a run(...) of its own.", "Parameters are for one recipe, not for %s.", strings.Join(list, " and "))
 		}
-		if c.reportAt(pos, "", err); err == nil {
+		c.reportAt(pos, "", err)
+		if err == nil {
 			c.site.runs = append(c.site.runs, it)
 			c.supply(it.String(), c.keywords(pos, kwargs))
 		}

@@ -188,7 +188,8 @@ func (e notFound) Unwrap() []error { return []error{e.Diagnostic, fs.ErrNotExist
 func (c *compiler) splitSource(name, bookName, folder string, pos diag.Pos) (*cookbook.Cookbook, string, error) {
 	rel := name
 	if other, rest, ok := strings.Cut(name, "//"+folder+"/"); ok {
-		if rel = rest; other != "" {
+		rel = rest
+		if other != "" {
 			bookName = other
 		}
 	}

@@ -175,7 +175,8 @@ func isEmbedded(pos diag.Pos) bool { return strings.HasPrefix(pos.File, embedded
 // findType returns the named type or nil, first loading it if it is built in as Starlark.
 func (c *compiler) findType(name string) *resources.Type {
 	if c.books != nil && c.types[name] == nil && c.definitions[name] == nil && isEmbeddedType(name) {
-		if c.module(embeddedDir+name+".star", diag.Pos{}); c.linked {
+		c.module(embeddedDir+name+".star", diag.Pos{})
+		if c.linked {
 			c.link()
 		}
 	}

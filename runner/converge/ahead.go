@@ -99,7 +99,8 @@ func (t *turn) settledAhead(ctx context.Context) bool {
 	a.streak++
 	if a.at >= a.from+len(a.settled) || t.began.Sub(a.read) > staleAfter {
 		// In a run that keeps changing things, most of what is read ahead would be wasted.
-		if a.settled = nil; a.streak < leastBatch/4 && len(t.history) > 0 {
+		a.settled = nil
+		if a.streak < leastBatch/4 && len(t.history) > 0 {
 			return false
 		}
 		t.readAhead(ctx, min(max(leastBatch, 8*a.streak), mostBatch))

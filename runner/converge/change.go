@@ -162,7 +162,8 @@ func (t *turn) describe(proposed providers.Change) Change {
 	case host.Remove:
 		c.Op = "remove"
 	case host.Link:
-		if c.Op = "link"; c.From != "" && t.heldSecret(op.Path) {
+		c.Op = "link"
+		if c.From != "" && t.heldSecret(op.Path) {
 			c.From = plan.Hidden
 		}
 	case host.SetMeta:
@@ -174,7 +175,8 @@ func (t *turn) describe(proposed providers.Change) Change {
 	case host.Contact:
 		c.Op = "contact"
 	case host.Run:
-		if c.Op = "run"; t.sensitive {
+		c.Op = "run"
+		if t.sensitive {
 			c.Summary, c.From, c.To = strings.ReplaceAll(c.Summary, op.String(), plan.Hidden), "", ""
 		}
 	}
@@ -197,7 +199,8 @@ func (t *turn) describe(proposed providers.Change) Change {
 func (t *turn) explain(err error) (text, output string) {
 	text = err.Error()
 	if command, ok := errors.AsType[*host.CommandError](err); ok {
-		if output = command.Output; t.sensitive {
+		output = command.Output
+		if t.sensitive {
 			text = strings.Replace(text, command.Error(), "the command "+command.Ending(), 1)
 		}
 	}
@@ -225,7 +228,8 @@ func (t *turn) Log(level slog.Level, message string) {
 	if t.silent {
 		return
 	}
-	if message = t.masks.Hide(message); t.sensitive {
+	message = t.masks.Hide(message)
+	if t.sensitive {
 		message = plan.Hidden
 	}
 	t.record.Messages = append(t.record.Messages, message)

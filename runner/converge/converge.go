@@ -151,7 +151,8 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	r.fail(r.state.Close())
 	r.startReboot(ctx)
 	r.result.Seconds = time.Since(began).Seconds()
-	if r.result.Status = "failed"; r.result.OK() {
+	r.result.Status = "failed"
+	if r.result.OK() {
 		r.result.Status = "ok"
 	}
 	return r.result, nil
@@ -288,7 +289,8 @@ func (r *run) declared(ctx context.Context, steps []*plan.Step, whole *turn) boo
 			continue
 		}
 		t := r.newTurn(steps[0], action, whole)
-		if t.following = steps[1:]; r.stopping(ctx) || !r.take(ctx, t) {
+		t.following = steps[1:]
+		if r.stopping(ctx) || !r.take(ctx, t) {
 			return false
 		}
 	}

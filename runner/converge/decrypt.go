@@ -28,7 +28,8 @@ func (r *run) decrypt(ctx context.Context, secrets []plan.Secret) error {
 			return fmt.Errorf("cannot open secret %s: there are no keys", s.Name)
 		}
 		text, err := r.Secrets.Open(ctx, s)
-		if errs = append(errs, err); err == nil {
+		errs = append(errs, err)
+		if err == nil {
 			r.secrets[s.Name] = text
 			r.hide(value.String(text))
 		}

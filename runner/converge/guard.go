@@ -84,7 +84,8 @@ func (t *turn) check(ctx context.Context, g plan.Guard) (holds bool, text string
 	if err != nil {
 		return false, "", err
 	}
-	if setting.Argv = host.Shell(line.Str()); !t.sensitive {
+	setting.Argv = host.Shell(line.Str())
+	if !t.sensitive {
 		text = "`" + line.Str() + "` "
 	}
 	ctx, cancel := t.bounded(ctx)

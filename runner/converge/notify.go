@@ -168,7 +168,8 @@ func (t *turn) openDebts(ctx context.Context) error {
 // failed, and otherwise withdraws them.
 func (t *turn) closeDebts() {
 	for _, d := range t.raised {
-		if d.open--; t.record.changed {
+		d.open--
+		if t.record.changed {
 			t.queue.fallDue(d)
 		}
 		t.release(d)

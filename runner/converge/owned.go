@@ -57,7 +57,8 @@ func (r *run) foresee(ctx context.Context, s *plan.Step, actions []string) (chan
 		}
 		for _, part := range parts {
 			more, told, partErr := r.foresee(ctx, part, part.Actions)
-			if changes, judged = append(changes, more...), judged || told; err == nil {
+			changes, judged = append(changes, more...), judged || told
+			if err == nil {
 				err = partErr
 			}
 		}
@@ -151,7 +152,8 @@ func (r *run) currentPlan() string {
 		kept.Constants, kept.Tags, kept.Facts = p.Constants, p.Tags, p.Facts
 	}
 	data, _ := json.Marshal(kept) // SaveOwned reports what cannot be encoded
-	if o.current = fmt.Sprintf("%.8x", sha256.Sum256(data)); o.Plans == nil {
+	o.current = fmt.Sprintf("%.8x", sha256.Sum256(data))
+	if o.Plans == nil {
 		o.Plans = map[string]*plan.Plan{}
 	}
 	o.Plans[o.current] = kept

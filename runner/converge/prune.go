@@ -97,7 +97,8 @@ func (r *run) judge(ctx context.Context, part *state.Part) (forget bool) {
 	switch {
 	case objection != nil:
 		orphan.Reason, _ = r.newTurn(s, "", nil).explain(objection)
-		if text += ", and is left alone: " + orphan.Reason; r.Prune {
+		text += ", and is left alone: " + orphan.Reason
+		if r.Prune {
 			// What was never simmer's will not become so, and need not be mentioned again.
 			orphan.Status, forget = "kept", errors.Is(objection, errNotCreated)
 		}
@@ -109,15 +110,18 @@ func (r *run) judge(ctx context.Context, part *state.Part) (forget bool) {
 			removal := *s
 			removal.Owner, removal.IgnoreFailure = "", false
 			t := r.newTurn(&removal, action, nil)
-			if t.record.Pruned = true; !r.take(ctx, t) {
-				if orphan.Status, forget = "failed", false; t.record.Waits != "" {
+			t.record.Pruned = true
+			if !r.take(ctx, t) {
+				orphan.Status, forget = "failed", false
+				if t.record.Waits != "" {
 					orphan.Status, orphan.Reason = "kept", t.record.Reason
 				}
 				break
 			}
 		}
 	}
-	if r.result.Orphans = append(r.result.Orphans, orphan); text != "" {
+	r.result.Orphans = append(r.result.Orphans, orphan)
+	if text != "" {
 		r.emit(Event{Kind: Logged, Level: slog.LevelWarn, Text: text})
 	}
 	return forget

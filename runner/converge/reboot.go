@@ -104,7 +104,8 @@ func (r *run) startReboot(ctx context.Context) {
 	if minutes > 0 {
 		text = fmt.Sprintf("reboot in %d min: ", minutes)
 	}
-	if r.result.Reboot = request.Reason; r.dry {
+	r.result.Reboot = request.Reason
+	if r.dry {
 		r.emit(Event{Kind: Logged, Level: slog.LevelInfo, Text: "would " + text + request.Reason})
 		return
 	}

@@ -41,7 +41,8 @@ func (t *turn) noteOutcome() {
 		p.outcomes = map[deed]outcome{}
 	}
 	through := !record.HeldUp && record.Waits == "" && (record.Status != Failed || record.Ignored)
-	if p.outcomes[d] = (outcome{through, t.throttling.entries, t.outerThrottles()}); record.NotifiedBy != "" || record.Pruned {
+	p.outcomes[d] = (outcome{through, t.throttling.entries, t.outerThrottles()})
+	if record.NotifiedBy != "" || record.Pruned {
 		p.extra = append(p.extra, d)
 	}
 }
@@ -63,7 +64,8 @@ func (r *run) unfinished() map[string]string {
 	var blame func(d deed, outer []string, entries int, how string, owed bool)
 	blame = func(d deed, outer []string, entries int, how string, owed bool) {
 		if o, taken := p.outcomes[d]; taken && !owed {
-			if entries = o.entries; o.through {
+			entries = o.entries
+			if o.through {
 				return
 			}
 		}
@@ -108,7 +110,8 @@ func (r *run) inheritSlots(ctx context.Context) {
 	}
 	r.throttling.looked = true
 	names, err := r.state.Slots()
-	if r.throttling.noted = names; err != nil {
+	r.throttling.noted = names
+	if err != nil {
 		r.warn(err.Error())
 	}
 	shown := false
@@ -173,7 +176,8 @@ func (r *run) leave(ctx context.Context) {
 			r.keep(name, "the plan no longer has it, and only a whole run that succeeds frees it")
 		}
 	}
-	if slices.Sort(r.result.Holding); r.Slots != nil {
+	slices.Sort(r.result.Holding)
+	if r.Slots != nil {
 		r.fail(r.noteSlots(r.result.Holding))
 	}
 }

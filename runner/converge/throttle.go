@@ -175,7 +175,8 @@ func (t *turn) acquire(ctx context.Context, name string) error {
 		s.refusal, t.result.Waiting = refused{wait}, append(t.result.Waiting, wait)
 		return s.refusal
 	}
-	if s.held, s.acquired = true, true; waited {
+	s.held, s.acquired = true, true
+	if waited {
 		t.say(fmt.Sprintf("%s has a slot in throttle %q", t.record.Resource, name))
 	}
 	return nil
@@ -183,7 +184,8 @@ func (t *turn) acquire(ctx context.Context, name string) error {
 
 // wait concludes a turn that has been refused. A whole keeps what its earlier parts changed.
 func (t *turn) wait(ctx context.Context, e refused) {
-	if t.record.Status, t.record.Reason, t.record.Waits = Skipped, e.Error(), e.Throttle; t.record.changed {
+	t.record.Status, t.record.Reason, t.record.Waits = Skipped, e.Error(), e.Throttle
+	if t.record.changed {
 		t.record.Status = Changed
 	}
 	if !t.stopping(ctx) && !t.throttling.draining && t.result.Error == "" {

@@ -81,7 +81,8 @@ func TestOneRunWithThrottles(t *testing.T) {
 				r.wantText(r.said, "waits up to 0s for a slot")
 			}
 			if c.options.State.DryRun {
-				if r.wantText(r.said, `execute[a] would need a slot in throttle "db"`); r.asked > 0 {
+				r.wantText(r.said, `execute[a] would need a slot in throttle "db"`)
+				if r.asked > 0 {
 					t.Error("a dry run asked the fleet")
 				}
 			}
@@ -152,7 +153,8 @@ func TestInheritedSlot(t *testing.T) {
 	}
 	r.write("conf", "drifted")
 	asked := r.asked
-	if r.carryOut(part, plainly, "a +db", "ok holds:db"); r.asked != asked {
+	r.carryOut(part, plainly, "a +db", "ok holds:db")
+	if r.asked != asked {
 		t.Error("a partial run called Held")
 	}
 
@@ -173,7 +175,8 @@ func TestSlotThatAnOperatorFreedIsForgotten(t *testing.T) {
 	r.run(plainly, "+db a", "failed holds:db")
 	r.recipe(db + `idle("a", throttle = db)`)
 	clear(r.held)
-	if r.run(plainly, "", "ok"); r.exists("state/slots") {
+	r.run(plainly, "", "ok")
+	if r.exists("state/slots") {
 		t.Error("the state directory still lists it")
 	}
 }
@@ -250,11 +253,13 @@ func TestPruningNeedsTheSlotOfAThrottleThatHasGone(t *testing.T) {
 	r.recipe("")
 	r.full["db"] = true
 	prune := converge.Options{Prune: true}
-	if r.wantText(r.run(prune, "?db", "stopped waits:db").Orphans, "kept"); !r.exists("part") {
+	r.wantText(r.run(prune, "?db", "stopped waits:db").Orphans, "kept")
+	if !r.exists("part") {
 		t.Fatal("the orphan was removed without a slot")
 	}
 	r.full["db"] = false
-	if r.run(prune, "+db -db", "ok"); r.exists("part") {
+	r.run(prune, "+db -db", "ok")
+	if r.exists("part") {
 		t.Error("the orphan is still there")
 	}
 }
@@ -281,14 +286,16 @@ throttle("db", step("a"), until = exists("$DIR/up"))`)
 	}
 	r.write("h.fails", "")
 	text := fmt.Sprint(converge.Probe(t.Context(), checks))
-	if r.wantText(text, `health check "h"`, "printed: (sensitive)"); strings.Contains(text, "hunter22") || r.exists("state") {
+	r.wantText(text, `health check "h"`, "printed: (sensitive)")
+	if strings.Contains(text, "hunter22") || r.exists("state") {
 		t.Errorf("it showed a secret, or opened the state directory: %s", text)
 	}
 	r.recipe(`file("$DIR/key", content = "hunter22", sensitive = True)
 health_check("h", "cat $DIR/key; false")`)
 	r.write("key", "hunter22")
 	text = fmt.Sprint(converge.Probe(t.Context(), r.compile().Checks()))
-	if r.wantText(text, "exited with status 1"); strings.Contains(text, "hunter22") {
+	r.wantText(text, "exited with status 1")
+	if strings.Contains(text, "hunter22") {
 		t.Errorf("it showed what it could not have recognised: %s", text)
 	}
 	r.recipe(`throttle("db", step("a"))`)

@@ -50,7 +50,8 @@ func (r *run) newTurn(s *plan.Step, action string, whole *turn) *turn {
 // take runs a turn and then its notifications, and reports whether the order that
 // it is in may go on.
 func (r *run) take(ctx context.Context, t *turn) bool {
-	if t.began, t.linedUp = time.Now(), t.arrive(); !t.linedUp && (t.of.Parts == nil || t.of.Super != nil || len(t.of.OnlyIf)+len(t.of.NotIf) > 0) {
+	t.began, t.linedUp = time.Now(), t.arrive()
+	if !t.linedUp && (t.of.Parts == nil || t.of.Super != nil || len(t.of.OnlyIf)+len(t.of.NotIf) > 0) {
 		r.machine.Unstage()
 	}
 	r.emit(Event{Kind: Started, Step: t.record})
@@ -73,7 +74,8 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	}
 	r.finish(t)
 
-	switch r.throttling.refusal = nil; {
+	r.throttling.refusal = nil
+	switch {
 	case t.record.Waits != "":
 		r.throttling.refusal = err
 	case t.record.Status == Failed:

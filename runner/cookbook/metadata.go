@@ -134,7 +134,8 @@ func (c *Cookbook) addDependency(name string, constraints value.Value) error {
 	var faults diag.List
 	for _, text := range constraints.Strings() {
 		constraint, err := ParseConstraint(text, d.Pos)
-		if faults.Add(err); err == nil {
+		faults.Add(err)
+		if err == nil {
 			d.Constraints = append(d.Constraints, constraint)
 		}
 	}

@@ -16,7 +16,8 @@ func (m *machine) processors() value.Value {
 	sockets, cores := map[string]bool{}, map[[2]string]bool{}
 	for line := range strings.Lines(m.read("proc/cpuinfo")) {
 		name, text, _ := strings.Cut(line, ":")
-		switch text = strings.TrimSpace(text); strings.TrimSpace(name) {
+		text = strings.TrimSpace(text)
+		switch strings.TrimSpace(name) {
 		case "processor", "cpu number":
 			count++
 			topology := "sys/devices/system/cpu/cpu" + text + "/topology/"

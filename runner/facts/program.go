@@ -30,7 +30,8 @@ type tail struct {
 }
 
 func (t *tail) Write(p []byte) (int, error) {
-	if t.data = append(t.data, p...); len(t.data) > t.size {
+	t.data = append(t.data, p...)
+	if len(t.data) > t.size {
 		t.data = t.data[len(t.data)-t.size:]
 		if t.overflow != nil {
 			t.overflow()

@@ -19,7 +19,8 @@ func glob(r *repo.Repo, pattern string, at diag.Pos) ([]string, error) {
 		next := pending[0]
 		pending = pending[1:]
 		if choices := expandBraces(next); choices != nil {
-			if count += len(choices); count > most {
+			count += len(choices)
+			if count > most {
 				return nil, diag.New(at, "limit exceeded", "The braces in the glob give more than %d choices.", most).WithHint("Use * instead.")
 			}
 			pending = append(choices, pending...)
@@ -42,7 +43,8 @@ func expandBraces(pattern string) []string {
 		case c == '\\':
 			i++
 		case c == '{':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				open, start = i, i+1
 			}
 		case c == '}' && depth > 1:

@@ -128,7 +128,8 @@ func (s *search) enter(name string, from diag.Pos) error {
 	}
 	d := diag.New(from, "interpolation loop", "").WithHint("Write one of them out. A key cannot use a part of itself, either.")
 	for i, st := range s.trail[first:] {
-		if d.Detail += st.name + " -> "; i > 0 {
+		d.Detail += st.name + " -> "
+		if i > 0 {
 			d = d.WithNote(st.from, "%s is used here", st.name)
 		}
 	}
@@ -161,7 +162,8 @@ func (s *search) lookup(key string, merge *Merge, from diag.Pos) (*Answer, error
 	if err != nil {
 		return nil, err
 	}
-	if a.Merge, a.Sensitive = own.merge, own.sensitive; merge != nil {
+	a.Merge, a.Sensitive = own.merge, own.sensitive
+	if merge != nil {
 		a.Merge = *merge
 	}
 	if err := s.find(a, parts, owner, false); err != nil || a.Found {

@@ -76,7 +76,8 @@ func (e *Classification) readClasses(classes value.Value) (faults diag.List) {
 		if err == nil && !parameters.Equal(value.String("")) { // some classifiers print '' for none
 			err = repo.Want(parameters, "The parameters of class "+name, value.MapKind)
 		}
-		if faults.Add(err); err == nil {
+		faults.Add(err)
+		if err == nil {
 			e.Classes = append(e.Classes, Class{it, parameters.Map()})
 		}
 	}

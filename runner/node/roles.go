@@ -75,7 +75,8 @@ func ReadEnvironment(r *repo.Repo, name value.Value, required bool) (*Environmen
 	faults.Add(repo.Want(m.Get("cookbook_versions"), "cookbook_versions", value.MapKind))
 	for book, text := range m.Get("cookbook_versions").Map().All() {
 		constraint, err := cookbook.ParseConstraint(text.String(), text.Origin)
-		if faults.Add(err); err == nil {
+		faults.Add(err)
+		if err == nil {
 			env.Constraints = append(env.Constraints, cookbook.Dependency{Name: book, Constraints: []cookbook.Constraint{constraint}})
 		}
 	}

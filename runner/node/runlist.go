@@ -39,7 +39,8 @@ func ParseItem(text string, pos diag.Pos) (Item, error) {
 	}
 	switch kind {
 	case "role":
-		if it.Role = name; cookbook.ValidName(name) {
+		it.Role = name
+		if cookbook.ValidName(name) {
 			return it, nil
 		}
 	case "recipe":
@@ -77,7 +78,8 @@ func parseItems(list value.Value, what string) ([]Item, error) {
 		if entry.Kind() != value.StringKind {
 			err = diag.New(entry.Origin, "invalid run list entry", "%s is not a string.", entry.Brief()).WithHint("Put the name in quotes.")
 		}
-		if faults.Add(err); err == nil {
+		faults.Add(err)
+		if err == nil {
 			items = append(items, it)
 		}
 	}
@@ -101,13 +103,15 @@ func Expand(r *repo.Repo, items []Item, environment string) (*Expansion, diag.Li
 	var expand func(items []Item, via *Item)
 	expand = func(items []Item, via *Item) {
 		for _, it := range items {
-			if it.Via = via; it.Version != "" {
+			it.Via = via
+			if it.Version != "" {
 				x.Pins = append(x.Pins, it)
 			}
 			if seen[it.String()] {
 				continue
 			}
-			if seen[it.String()] = true; it.Role == "" {
+			seen[it.String()] = true
+			if it.Role == "" {
 				x.Recipes = append(x.Recipes, it)
 				continue
 			}
@@ -129,7 +133,8 @@ func (x *Expansion) Cookbooks() (needs []cookbook.Dependency, faults diag.List) 
 	}
 	for _, it := range x.Pins {
 		pin, err := cookbook.ParseConstraint("= "+it.Version, it.Pos)
-		if faults.Add(err); err == nil {
+		faults.Add(err)
+		if err == nil {
 			needs = append(needs, cookbook.Dependency{Name: it.Cookbook, Pos: it.Pos, Constraints: []cookbook.Constraint{pin}})
 		}
 	}

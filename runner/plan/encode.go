@@ -63,7 +63,8 @@ func decode(r io.ReaderAt, size int64) (*Plan, error) {
 		return nil, errors.New("it is cut off")
 	}
 	var format int
-	if _, _ = fmt.Sscanf(string(line[:min(len(line), 32)]), opening+"%d", &format); format > Format {
+	_, _ = fmt.Sscanf(string(line[:min(len(line), 32)]), opening+"%d", &format)
+	if format > Format {
 		return nil, fmt.Errorf("it has format %d, and this simmer reads up to %d; upgrade simmer", format, Format)
 	}
 	h := sha256.New()

@@ -124,7 +124,8 @@ func (p *Plan) Coordination() (entries []Entry) {
 	for _, t := range p.Throttles {
 		m := add("throttle", t.Name, t.Source)
 		m.Set("max", value.Int(int64(t.Max)))
-		if m.Set("wait", duration(t.Wait)); len(t.Until) > 0 {
+		m.Set("wait", duration(t.Wait))
+		if len(t.Until) > 0 {
 			m.Set("until", Written(t.Until))
 		}
 		m.Set("timeout", duration(t.Timeout))

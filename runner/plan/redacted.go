@@ -109,7 +109,8 @@ func (m Masker) guards(guards []Guard, sensitive bool) []Guard {
 	guards = slices.Clone(guards)
 	for i := range guards {
 		g := &guards[i]
-		if g.Command, g.Exists = m.HideIn(g.Command), m.HideIn(g.Exists); sensitive {
+		g.Command, g.Exists = m.HideIn(g.Command), m.HideIn(g.Exists)
+		if sensitive {
 			g.Command = blank(g.Command)
 		}
 	}

@@ -91,8 +91,10 @@ func (p *Plan) checkLabels(wanted []string) error {
 func (p *Plan) prerequisites(kept, dropped map[string]bool) (leftOut []string) {
 	told := map[string]bool{}
 	tell := func(key, format string, args ...any) {
-		if what := key; dropped[key] && !told[key] {
-			if told[key] = true; kept[key] {
+		what := key
+		if dropped[key] && !told[key] {
+			told[key] = true
+			if kept[key] {
 				what = "part of " + key
 			}
 			leftOut = append(leftOut, what+" is left out, and "+fmt.Sprintf(format, args...))

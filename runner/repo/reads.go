@@ -71,7 +71,8 @@ func sumName(sum [sha256.Size]byte) string { return "sha256:" + hex.EncodeToStri
 func listingSum(entries []Entry) string {
 	var b []byte
 	for _, e := range entries {
-		if b = append(b, e.Name...); e.IsDir {
+		b = append(b, e.Name...)
+		if e.IsDir {
 			b = append(b, '/')
 		}
 		b = append(b, 0)

@@ -176,7 +176,8 @@ func (r *Repo) Walk(dir string) ([]Entry, error) {
 		entries, err := r.Entries(at)
 		for i := 0; i < len(entries) && err == nil; i++ {
 			e := Entry{Name: path.Join(rel, entries[i].Name), IsDir: entries[i].IsDir}
-			if all = append(all, e); e.IsDir {
+			all = append(all, e)
+			if e.IsDir {
 				err = walk(e.Name, depth+1)
 			}
 		}

@@ -81,7 +81,8 @@ func (d *Dir) Created() (map[string]Creation, error) {
 	records, _, err := readLog[Creation](&d.created.log)
 	made := make(map[string]Creation, len(records))
 	for _, r := range records {
-		if _, known := made[string(r.Path)]; r.Kind == host.Absent {
+		_, known := made[string(r.Path)]
+		if r.Kind == host.Absent {
 			delete(made, string(r.Path))
 		} else if known || !r.Replaced {
 			r.Replaced = false

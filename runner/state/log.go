@@ -98,7 +98,8 @@ func (l *log) open() error {
 	if l.file, err = l.dir.Machine.OpenFile(path, unix.O_RDWR, private); err != nil {
 		return err
 	}
-	if l.size, l.torn = info.Size, false; l.size > 0 {
+	l.size, l.torn = info.Size, false
+	if l.size > 0 {
 		last := make([]byte, 1)
 		l.file.MoveTo(l.size - 1)
 		_, err = l.file.Read(last)

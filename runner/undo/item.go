@@ -158,7 +158,8 @@ func (t *task) proposeBackup(turn *providers.Turn, it *item, have presence) (err
 		change.Summary = "put back folder " + it.path
 		change.Op = host.Mkdir{Path: it.path, Meta: host.Meta{Mode: new(uint32(0o700))}}
 	case host.Symlink:
-		if change.To = "to " + string(b.Target); t.dir.HeldSecret(it.path) {
+		change.To = "to " + string(b.Target)
+		if t.dir.HeldSecret(it.path) {
 			change.To = plan.Hidden
 		}
 		change.Op = host.Link{Path: it.path, Target: string(b.Target), Meta: it.meta(), ModTime: b.ModTime, Backups: it.backups()}

@@ -55,7 +55,8 @@ func Start(tb testing.TB, options Options) *Cluster {
 	}
 	c := &Cluster{tb: tb, options: options, program: program}
 	c.must(err)
-	if c.dir = tb.TempDir(); !options.Disk {
+	c.dir = tb.TempDir()
+	if !options.Disk {
 		if dir, err := os.MkdirTemp("/dev/shm", "etcdtest"); err == nil {
 			c.dir = dir
 			tb.Cleanup(func() { _ = os.RemoveAll(dir) })

@@ -143,7 +143,8 @@ func (c *Cluster) boot() {
 // stop ends every member, and shows the end of its log if the test failed.
 func (c *Cluster) stop() {
 	for i, m := range c.members {
-		if c.Kill(i); c.tb.Failed() {
+		c.Kill(i)
+		if c.tb.Failed() {
 			log, _ := os.ReadFile(c.path(m.name + ".log"))
 			lines := strings.SplitAfter(string(log), "\n")
 			c.tb.Logf("the log of etcd %s ends:\n%s", m.name, strings.Join(lines[max(len(lines)-15, 0):], ""))

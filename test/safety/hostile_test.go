@@ -133,7 +133,8 @@ func TestLargeFile(t *testing.T) {
 		must(t, err)
 		info, err := f.Stat()
 		must(t, err)
-		if must(t, f.Close()); string(start) != wantStart || info.Size() != length {
+		must(t, f.Close())
+		if string(start) != wantStart || info.Size() != length {
 			t.Fatalf("the file starts with %q and has %d bytes", start, info.Size())
 		}
 	}

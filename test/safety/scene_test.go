@@ -92,7 +92,8 @@ func scan(t tester, root string) tree {
 			return err
 		}
 		var text []byte
-		switch name := path[len(root)+1:]; {
+		name := path[len(root)+1:]
+		switch {
 		case e.IsDir():
 			found[name] = fmt.Sprintf("d %o", info.Mode().Perm())
 		case e.Type() == fs.ModeSymlink:

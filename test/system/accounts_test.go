@@ -53,7 +53,8 @@ func TestPasswordStaysOutOfArgumentsAndOutput(t *testing.T) {
 	m.recipe(`user("ann", password = "$6$hush$hush")`)
 	for _, flag := range []string{"--dry-run", "--verbose"} {
 		r := m.converge("PATH=/spies:$PATH", flag)
-		if m.changed(r, "create user[ann]"); strings.Contains(r.whole.String(), "hush") {
+		m.changed(r, "create user[ann]")
+		if strings.Contains(r.whole.String(), "hush") {
 			t.Errorf("the output has the hash\n%v", r.whole)
 		}
 	}

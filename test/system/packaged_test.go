@@ -25,7 +25,8 @@ func TestPackagedAgent(t *testing.T) {
 		return func() {
 			m := machine{t, testhost.NewGuest(t)}
 			for _, stage := range all {
-				if stage(m); t.Failed() {
+				stage(m)
+				if t.Failed() {
 					t.FailNow()
 				}
 			}
@@ -164,7 +165,8 @@ func purgeLeavesFiles(m machine) {
 	pid, before := m.sh(agentPID), m.sh(backups)
 	m.sh(`dpkg --purge simmer; test ! -e "/proc/$1"; test ! -e /usr/bin/simmer; test ! -e /etc/simmer/config.yaml`, pid)
 	m.prints("cat /srv/motd; find /etc/systemd -name 'simmer*'; systemctl list-units --state=active --no-legend 'simmer*'", "five")
-	if m.prints(backups, before); before == "" {
+	m.prints(backups, before)
+	if before == "" {
 		m.Error("there are no backups")
 	}
 }

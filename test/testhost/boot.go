@@ -92,7 +92,8 @@ func (r *Root) start(script string) (wait func() Result) {
 	qemu := r.qemu(ctx, accel, "root=/dev/vda rw quiet systemd.wants=testhost.service systemd.mask=serial-getty@ttyS0.service",
 		"-initrd", r.bootFile("initrd.img-*"), "-drive", "file=disk.img,format=raw,if=virtio,cache=unsafe",
 		"-serial", "file:console", "-serial", "file:stdout", "-serial", "file:stderr", "-serial", "file:status")
-	if qemu.Dir = dir; r.reboots {
+	qemu.Dir = dir
+	if r.reboots {
 		qemu.Args = append(qemu.Args, "-action", "reboot=reset")
 	}
 	var said strings.Builder

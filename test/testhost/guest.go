@@ -52,7 +52,8 @@ func runInGuest(t *testing.T, test func(), packages []string, prepare func(*Root
 	wait := r.start(guestBinary + " -test.v -test.run " + value.ShellQuote(pattern))
 	started()
 	result := wait()
-	if t.Log(result); result.Status != 0 || !strings.Contains(result.Stdout, "--- PASS: "+t.Name()) {
+	t.Log(result)
+	if result.Status != 0 || !strings.Contains(result.Stdout, "--- PASS: "+t.Name()) {
 		t.Fail()
 	}
 }
@@ -85,7 +86,8 @@ func (g Guest) Run(script string, args ...string) Result {
 	cmd := exec.CommandContext(g.t.Context(), "sh", append([]string{"-ec", script, "sh"}, args...)...)
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		g.t.Fatal(err)
 	}
 	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}

@@ -22,7 +22,8 @@ func AcrossReboot(t *testing.T, prepare func(*Root), before, reboot, after func(
 			after()
 			return
 		}
-		if before(); t.Failed() {
+		before()
+		if t.Failed() {
 			return
 		}
 		// The end of the test's unit would otherwise power the machine off.

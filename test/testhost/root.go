@@ -38,7 +38,8 @@ func NewRoot(t testing.TB, packages ...string) *Root {
 	t.Helper()
 	need(t, "unshare", "chroot", "ip")
 	r := &Root{t: t, dir: t.TempDir(), base: base(t)}
-	if r.lower = r.base; len(packages) > 0 {
+	r.lower = r.base
+	if len(packages) > 0 {
 		r.lower = layer(t, r.base, packages) + ":" + r.base
 	}
 	for _, name := range []string{"upper", "work", "merged"} {

@@ -144,7 +144,8 @@ func (c *checker) compile(ctx context.Context, job *runner.Job, node string) {
 	in, err := Input(ctx, job)
 	faults := diag.From(err)
 	var result *compile.Result
-	if in.Explain, in.Parsed = true, &c.parsed; err == nil {
+	in.Explain, in.Parsed = true, &c.parsed
+	if err == nil {
 		faults, result = lint(ctx, in)
 	}
 	faults = slices.DeleteFunc(faults, func(d *diag.Diagnostic) bool {
@@ -191,7 +192,8 @@ func (c *checker) text(file string) string {
 
 func (c *checker) sorted() (findings []*Finding) {
 	for _, f := range c.found {
-		if slices.Sort(f.Nodes); !c.silenced(f) {
+		slices.Sort(f.Nodes)
+		if !c.silenced(f) {
 			findings = append(findings, f)
 		}
 	}

@@ -44,7 +44,8 @@ func Files(ctx context.Context, in compile.Input, files []string) (faults diag.L
 		found, _ := lint(ctx, in)
 		faults.Add(slices.DeleteFunc(found, needsCompany))
 	}
-	if in.Providers = builtin.Providers(); loadAll {
+	in.Providers = builtin.Providers()
+	if loadAll {
 		_, err := compile.Describe(ctx, in)
 		faults.Add(err)
 	}

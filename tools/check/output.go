@@ -19,7 +19,8 @@ func (r *Report) Text(w io.Writer, colors terminal.Palette) {
 		fmt.Fprint(w, f.Render(bool(colors)))
 		var about []string
 		if n := len(f.Nodes); n > 0 && n < r.Nodes {
-			if about = []string{"on " + strings.Join(f.Nodes[:min(n, named)], ", ")}; n > named {
+			about = []string{"on " + strings.Join(f.Nodes[:min(n, named)], ", ")}
+			if n > named {
 				about[0] += fmt.Sprintf(" and %d more", n-named)
 			}
 		}

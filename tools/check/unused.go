@@ -84,7 +84,8 @@ func (c *checker) offered(catalog *compile.Catalog) map[string][]string {
 	}
 	for _, p := range catalog.Providers {
 		foreign := slices.ContainsFunc(p.Provides, func(typ string) bool { return !slices.Contains(names[compile.Own(p.Pos)], typ) })
-		if offer(p.Pos, p.Name); p.When != nil || p.Parent == nil && foreign {
+		offer(p.Pos, p.Name)
+		if p.When != nil || p.Parent == nil && foreign {
 			offer(p.Pos, "")
 		}
 	}

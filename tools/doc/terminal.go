@@ -216,7 +216,8 @@ func (p *printer) split(text line) []word {
 				all = append(all, word{})
 			}
 			last := &all[len(all)-1]
-			if last.width += utf8.RuneCountInString(piece); s.code {
+			last.width += utf8.RuneCountInString(piece)
+			if s.code {
 				piece = p.Colors.Paint(terminal.Cyan, piece)
 			}
 			last.painted += piece

@@ -143,7 +143,8 @@ func (st Style) section(w io.Writer, s section) {
 	}
 	var sources, texts int
 	for _, l := range lines {
-		if sources = max(sources, utf8.RuneCountInString(l.Source)); l.valued {
+		sources = max(sources, utf8.RuneCountInString(l.Source))
+		if l.valued {
 			texts = max(texts, utf8.RuneCountInString(l.Text))
 		}
 	}

@@ -32,7 +32,8 @@ func parsePath(text string) (path []string) {
 				ends = "]"
 			}
 			end := strings.IndexAny(rest+"]", ends)
-			if key, rest = rest[:end], rest[end:]; key == "" {
+			key, rest = rest[:end], rest[end:]
+			if key == "" {
 				return nil
 			}
 		}
@@ -111,7 +112,8 @@ func (e *Explainer) attribute(path []string) *Answer {
 	if a.Candidates = e.writes(path, v); !set && !slices.ContainsFunc(a.Candidates, func(l Line) bool { return l.valued }) {
 		return nil
 	}
-	if e.settle(a, "Attribute", v, false); !set {
+	e.settle(a, "Attribute", v, false)
+	if !set {
 		a.Summary = "Attribute " + a.Name + " is not set: a dict that held it is replaced"
 	}
 	return a
@@ -173,7 +175,8 @@ func (e *Explainer) writes(path []string, merged value.Value) (lines []Line) {
 			}
 		}
 		if open && later == nil && e.account.Attributes.Shows(w.Level, path) {
-			if l.Used = won < 0 || v.Kind() == value.ListKind && group(w.Level) == group(won); won < 0 {
+			l.Used = won < 0 || v.Kind() == value.ListKind && group(w.Level) == group(won)
+			if won < 0 {
 				won = w.Level
 			}
 			open = l.Used && v.Kind() == value.ListKind

@@ -63,7 +63,8 @@ func (e *Explainer) loadOrder(a, b string) *Answer {
 	first, then := e.account.Cookbooks[e.loadPlace(a)], e.account.Cookbooks[e.loadPlace(b)]
 	before := e.loadPlace(a) < e.loadPlace(b)
 	answer := &Answer{Kind: kindOrder, Name: fmt.Sprintf("cookbook[%s] cookbook[%s]", a, b), Before: &before}
-	if answer.Summary = fmt.Sprintf("Cookbook %s loads before %s", a, b); !before {
+	answer.Summary = fmt.Sprintf("Cookbook %s loads before %s", a, b)
+	if !before {
 		first, then = then, first
 		answer.Summary = fmt.Sprintf("Cookbook %s does not load before %s, but after it", a, b)
 	}

@@ -160,12 +160,14 @@ func (e *Explainer) unknown(question, kind string) error {
 
 	d := diag.New(diag.Pos{}, "nothing to explain", "Nothing on node %s is named %q.", e.plan.Node, e.masker.Hide(question))
 	hint := diag.Suggest(question, names)
-	if _, rest, _ := strings.Cut(question, "["); hint == "" && kind == "" { // the right name with the wrong type
+	_, rest, _ := strings.Cut(question, "[")
+	if hint == "" && kind == "" { // the right name with the wrong type
 		if same := e.named(strings.TrimSuffix(rest, "]")); len(same) > 0 {
 			hint = "Did you mean " + same[0].Step.ID + "?"
 		}
 	}
-	if slices.Sort(names); hint == "" && kind != "" {
+	slices.Sort(names)
+	if hint == "" && kind != "" {
 		hint = diag.Choices(question, slices.Compact(names))
 	}
 	if hint == "" && strings.Contains(question, "::") {

@@ -151,7 +151,8 @@ func (e *Explainer) compare(a, b party) *Answer {
 	}
 	because, lines := e.reason(last, then.members[0])
 	answer.Why, *answer.Before = lines, first.String() == a.String()
-	if answer.Summary = fmt.Sprintf("%s comes before %s, %s", a, b, because); !*answer.Before {
+	answer.Summary = fmt.Sprintf("%s comes before %s, %s", a, b, because)
+	if !*answer.Before {
 		answer.Summary = fmt.Sprintf("%s does not come before %s, but after it, %s", a, b, because)
 	}
 	return answer

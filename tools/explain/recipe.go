@@ -95,7 +95,8 @@ func (e *Explainer) findRecipe(name string) []*Answer {
 	}
 	for _, i := range r.Includes {
 		l := inclusion(r, i.Recipe, i.Pos)
-		if l.Text = strings.TrimPrefix(l.Text, r.Name+" "); e.recipes[i.Recipe].Within != r.Name {
+		l.Text = strings.TrimPrefix(l.Text, r.Name+" ")
+		if e.recipes[i.Recipe].Within != r.Name {
 			l.Text += ", which had begun by then"
 		}
 		a.Relations = append(a.Relations, l)

@@ -35,7 +35,8 @@ func (r *resource) String() string {
 func (e *Explainer) index(steps, shown []*plan.Step, outer *resource) {
 	for i, s := range steps {
 		r := &resource{ResourceAccount: e.account.Resources[s.Key], shown: shown[i], outer: outer, at: i, siblings: steps, rank: len(e.resources)}
-		if e.resources, e.byKey[s.Key] = append(e.resources, r), r; outer == nil {
+		e.resources, e.byKey[s.Key] = append(e.resources, r), r
+		if outer == nil {
 			e.own[s.Recipe] = append(e.own[s.Recipe], r)
 		}
 		for _, action := range s.PartActions() {
@@ -115,7 +116,8 @@ func (e *Explainer) position(r *resource) []Line {
 				ahead++
 			}
 		}
-		if lines = append(lines, note("where it was written")); ahead > 0 {
+		lines = append(lines, note("where it was written"))
+		if ahead > 0 {
 			lines[0].Text += ", behind " + terminal.Count(ahead, "hoisted resource")
 		}
 	}

@@ -17,7 +17,8 @@ import (
 // settle gives a its value. Where the winner is sensitive so are the losers, which
 // no Masker knows: one may well be another node's password.
 func (e *Explainer) settle(a *Answer, noun string, v value.Value, sensitive bool) {
-	if a.Summary, a.Value = noun+" "+a.Name+" is", v; v.IsNull() {
+	a.Summary, a.Value = noun+" "+a.Name+" is", v
+	if v.IsNull() {
 		a.Summary += " None"
 	}
 	if !sensitive && redactValue(e.masker, v).Equal(v.Plain()) {
@@ -98,7 +99,8 @@ func searched(answer *hiera.Answer, won bool) (lines []Line) {
 	for _, c := range answer.Searched {
 		text := fmt.Sprintf("Hiera's %s, level %s", answer.Key, c.Level)
 		l := line(diag.Pos{File: c.File}, "%s: no such key", text)
-		switch l.minor = true; {
+		l.minor = true
+		switch {
 		case c.Found:
 			l = line(c.Value.Origin, "%s", text).with(c.Value)
 			if l.Used = won && c.Used; l.Used && answer.Merge.Strategy != hiera.First {
@@ -139,7 +141,8 @@ func (e *Explainer) findTag(name string) []*Answer {
 		} else if t.ImpliedBy == "" {
 			l.Text = "site.star sets the tag " + t.Name
 		}
-		if why, next = slices.Insert(why, 0, l), t.ImpliedBy; next == "" {
+		why, next = slices.Insert(why, 0, l), t.ImpliedBy
+		if next == "" {
 			return []*Answer{{Kind: kindTag, Name: name, Summary: fmt.Sprintf("Node %s has the tag %s", e.plan.Node, name), Why: why}}
 		}
 	}
@@ -165,7 +168,8 @@ func (e *Explainer) findList(name string) []*Answer {
 		}
 		a.Values = append(a.Values, l.with(c.Value))
 	}
-	if a.Summary = fmt.Sprintf("List %s has %s", name, terminal.Count(items, "item")); list.CollectedAt.File == "" {
+	a.Summary = fmt.Sprintf("List %s has %s", name, terminal.Count(items, "item"))
+	if list.CollectedAt.File == "" {
 		a.Summary += ", and nothing collects it"
 	} else {
 		a.Relations = []Line{line(list.CollectedAt, "first collects it")}

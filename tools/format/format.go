@@ -72,7 +72,8 @@ func Find(paths ...string) (changes []Change, err error) {
 			if c.Before, err = os.ReadFile(path); err == nil {
 				c.After, err = Source(path, c.Before)
 			}
-			if faults.Add(err); err == nil && !bytes.Equal(c.Before, c.After) {
+			faults.Add(err)
+			if err == nil && !bytes.Equal(c.Before, c.After) {
 				changes = append(changes, c)
 			}
 			return nil

@@ -109,7 +109,8 @@ func (b *builder) cookbooks() {
 func (b *builder) recipes() {
 	first, count := map[string]int{}, map[string]int{}
 	for i, s := range b.plan.Steps {
-		if count[s.Recipe]++; count[s.Recipe] == 1 {
+		count[s.Recipe]++
+		if count[s.Recipe] == 1 {
 			first[s.Recipe] = i + 1
 		}
 	}

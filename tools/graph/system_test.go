@@ -103,7 +103,8 @@ func browse(t *testing.T, page []byte) func(script string) string {
 				ID     int
 				Result result
 			}
-			if must(t, json.Unmarshal(data[:len(data)-1], &reply)); reply.ID == id {
+			must(t, json.Unmarshal(data[:len(data)-1], &reply))
+			if reply.ID == id {
 				return reply.Result
 			}
 		}

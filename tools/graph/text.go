@@ -21,7 +21,8 @@ func name(node int) string { return "n" + strconv.Itoa(node) }
 func (g *Graph) arrows() (arrows []arrow, junctions []string) {
 	ordered := map[[2]string]bool{}
 	add := func(a arrow) {
-		if arrows = append(arrows, a); a.kind != "notify" {
+		arrows = append(arrows, a)
+		if a.kind != "notify" {
 			ordered[[2]string{a.from, a.to}] = true
 		}
 	}

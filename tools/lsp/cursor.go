@@ -89,7 +89,8 @@ func (c *cursor) scan() {
 		i = max(strings.LastIndex(text[:c.offset], "{{"), strings.LastIndex(text[:c.offset], "{%"), 0)
 	}
 	for ; i < c.offset && !c.quoted; i++ {
-		switch top := &stack[len(stack)-1]; text[i] {
+		top := &stack[len(stack)-1]
+		switch text[i] {
 		case '#':
 			line, _, _ := strings.Cut(text[i:], "\n")
 			i += len(line)

@@ -51,7 +51,8 @@ func newEditor(t *testing.T) *editor {
 	e := &editor{T: t, writer: writer{out: toServer}, replies: bufio.NewReader(fromServer), root: root}
 	t.Cleanup(func() {
 		go func() { _, _ = io.Copy(io.Discard, e.replies) }()
-		if e.send(object{"method": "exit"}); <-done != nil {
+		e.send(object{"method": "exit"})
+		if <-done != nil {
 			t.Error("the server ended with an error")
 		}
 	})

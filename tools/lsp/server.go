@@ -108,7 +108,8 @@ func (s *server) handle(ctx context.Context, m message) {
 // edit notes a document's text, or with nil that it is closed.
 func (s *server) edit(path string, text *string) {
 	s.mu.Lock()
-	if delete(s.documents, path); text != nil && path != "" {
+	delete(s.documents, path)
+	if text != nil && path != "" {
 		s.documents[path] = *text
 	}
 	s.mu.Unlock()

@@ -95,7 +95,8 @@ func (c *comparer) lists(before, after []*plan.Step) (acts bool) {
 	for _, s := range after {
 		old, r := &plan.Step{}, Resource{Change: "added"}
 		if i, kept := was[s.Key]; kept {
-			if old, r.Change = before[i], "changed"; !stays[i] {
+			old, r.Change = before[i], "changed"
+			if !stays[i] {
 				r.After = previous
 			}
 		}
@@ -153,7 +154,8 @@ func longestRise(numbers []int) map[int]bool {
 	before := make(map[int]int, len(numbers))
 	for _, n := range numbers {
 		length := sort.SearchInts(ends, n)
-		if before[n] = -1; length > 0 {
+		before[n] = -1
+		if length > 0 {
 			before[n] = ends[length-1]
 		}
 		if length == len(ends) {
@@ -316,14 +318,16 @@ func (c *comparer) shown(v value.Value) string {
 func text(p *plan.Plan, v value.Value) (text string, ok bool) {
 	const longest = 1 << 20
 	text = v.Placeholders().Str()
-	if hash, size := v.Blob(); v.Kind() == value.BlobKind {
+	hash, size := v.Blob()
+	if v.Kind() == value.BlobKind {
 		r, err := p.Contents.Open(hash)
 		if err != nil {
 			return "", false
 		}
 		defer func() { _ = r.Close() }()
 		data, err := io.ReadAll(io.LimitReader(r, longest))
-		if text = string(data); err != nil || size > longest {
+		text = string(data)
+		if err != nil || size > longest {
 			return "", false
 		}
 	} else if !v.IsText() {

@@ -93,7 +93,8 @@ func AllNodes(ctx context.Context, a, b runner.Job) (*Report, error) {
 			}
 		})
 	}
-	if workers.Wait(); ctx.Err() != nil {
+	workers.Wait()
+	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	return gather(each), nil
@@ -172,7 +173,8 @@ func withoutWord(text, word string) string {
 		if !found {
 			break
 		}
-		if b.WriteString(before); before != "" && inWord(before[len(before)-1]) || after != "" && inWord(after[0]) {
+		b.WriteString(before)
+		if before != "" && inWord(before[len(before)-1]) || after != "" && inWord(after[0]) {
 			b.WriteString(word)
 		} else {
 			b.WriteByte(0)

@@ -44,7 +44,8 @@ func (g *Group) lines() (lines []string) {
 	}
 	marks := map[string]string{"added": "+", "removed": "-", "changed": "~", "moved": ">"}
 	for _, r := range g.Resources {
-		if lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s %s  %s", marks[r.Change], r.Resource, r.Source), "  ")); r.After != "" {
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s %s  %s", marks[r.Change], r.Resource, r.Source), "  "))
+		if r.After != "" {
 			lines = append(lines, "    now runs after "+r.After)
 		}
 		for _, f := range r.Fields {

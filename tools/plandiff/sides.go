@@ -38,7 +38,8 @@ func Checkout(ctx context.Context, dir, revision string) (out string, err error)
 	if err == nil {
 		top, err = git("rev-parse", "--show-toplevel")
 	}
-	if dir = top; err == nil {
+	dir = top
+	if err == nil {
 		_, err = git("read-tree", tree)
 	}
 	if err == nil {

@@ -73,7 +73,8 @@ func firstFailure(nodes []string, errs []error) error {
 		if err == nil {
 			continue
 		}
-		if failed = append(failed, nodes[i]); len(failed) == 1 {
+		failed = append(failed, nodes[i])
+		if len(failed) == 1 {
 			faults.Add(err)
 		}
 	}

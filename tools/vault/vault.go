@@ -143,7 +143,8 @@ func (v Vault) Rekey() (files []string, err error) {
 	texts := map[string]string{}
 	for _, name := range names {
 		s, _, err := secrets.Read(r, name)
-		if file, _ := secrets.File(name); err == nil {
+		file, _ := secrets.File(name)
+		if err == nil {
 			texts[file], err = v.again(r, file, s)
 			files = append(files, file)
 		}
@@ -153,7 +154,8 @@ func (v Vault) Rekey() (files []string, err error) {
 		entries, err := r.Entries("data_bags/" + bag)
 		faults.Add(err)
 		for _, e := range entries {
-			if file := "data_bags/" + bag + "/" + e.Name; !e.IsDir && !repo.Hidden(e.Name) && path.Ext(e.Name) != "" {
+			file := "data_bags/" + bag + "/" + e.Name
+			if !e.IsDir && !repo.Hidden(e.Name) && path.Ext(e.Name) != "" {
 				texts[file], err = v.rekeyItem(r, file)
 				files = append(files, file)
 				faults.Add(err)

@@ -25,7 +25,8 @@ func named(name string) message { return message{}.text(1, name) }
 func (c *Client) SetRole(ctx context.Context, role string, permissions ...Permission) error {
 	want := map[Span]int64{}
 	for _, p := range permissions {
-		if _, listed := want[p.Span]; p.Write {
+		_, listed := want[p.Span]
+		if p.Write {
 			want[p.Span] = mayReadWrite
 		} else if !listed {
 			want[p.Span] = mayRead

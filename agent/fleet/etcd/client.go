@@ -81,7 +81,8 @@ func (c *Client) call(ctx context.Context, r request) error {
 		if final := verdict(err); final != nil {
 			return final
 		}
-		if faults[l.index] = diagnose(err); !stale(err) {
+		faults[l.index] = diagnose(err)
+		if !stale(err) {
 			c.abandon(l, err)
 		}
 		if !slices.ContainsFunc(faults, func(f fault) bool { return !f.lasting }) {
@@ -109,7 +110,8 @@ func (c *Client) attempt(ctx context.Context, l *link, r request) error {
 		if !stale(err) && !enabledSince {
 			return err
 		}
-		if c.token.CompareAndSwap(token, nil); !again {
+		c.token.CompareAndSwap(token, nil)
+		if !again {
 			return err
 		}
 	}

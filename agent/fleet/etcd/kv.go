@@ -54,7 +54,8 @@ func (s Span) message() message { return s.at(message{}, 1, 2) }
 
 // at adds s to m, in two fields. An empty end is left out: to some releases it means no end at all.
 func (s Span) at(m message, key, end int) message {
-	if m = m.text(key, s.Key); s.End != "" {
+	m = m.text(key, s.Key)
+	if s.End != "" {
 		m = m.text(end, s.End)
 	}
 	return m

@@ -147,7 +147,8 @@ func (l *link) exchange(ctx context.Context, token string, r request) (err error
 			return status(response, replied)
 		}
 		if err == nil && r.read != nil {
-			if err = r.read(reply); *reply.broken {
+			err = r.read(reply)
+			if *reply.broken {
 				err = errNotEtcd
 			}
 		}

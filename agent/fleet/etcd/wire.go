@@ -80,7 +80,8 @@ func first(data []byte) (number uint64, value field, size int) {
 		if width <= 0 {
 			return 0, field{}, 0
 		}
-		if size += width; kind == wireVarint {
+		size += width
+		if kind == wireVarint {
 			return tag >> 3, field{n: int64(n)}, size
 		}
 		length = n

@@ -17,7 +17,8 @@ func TestMalformedProtobufIsNoticed(t *testing.T) {
 		"\x0a\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01": true,
 	} {
 		f := parse([]byte(data))
-		if f.get(7); *f.broken != broken {
+		f.get(7)
+		if *f.broken != broken {
 			t.Errorf("%q: broken is %v", data, *f.broken)
 		}
 	}

@@ -48,7 +48,8 @@ func (m *Member) noteEcho(cardChanged bool) {
 	if !cardChanged {
 		return
 	}
-	if s.echo, s.echoed = min(max(2*s.echo, searchDelay), mostEcho), time.Now(); s.echo > time.Second {
+	s.echo, s.echoed = min(max(2*s.echo, searchDelay), mostEcho), time.Now()
+	if s.echo > time.Second {
 		m.log.Warn("each run for a changed search changes this node's exports, so the next must wait; export only what holds still", "wait", s.echo)
 	}
 }
@@ -81,7 +82,8 @@ func (m *Member) watchCards(ctx context.Context) error {
 			now := queries()
 			return len(now) > 0 && !slices.ContainsFunc(now, func(q peers.Query) bool { return !slices.Contains(watched, q) })
 		}, func(ctx context.Context) error { return m.followCards(ctx, watched) })
-		if m.update(func() { m.searches.latest = nil }); err != nil {
+		m.update(func() { m.searches.latest = nil })
+		if err != nil {
 			return err
 		}
 	}

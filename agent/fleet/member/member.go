@@ -144,7 +144,8 @@ func (m *Member) while(ctx context.Context, holds func() bool, work func(context
 		m.await(ctx, func() bool { return !holds() })
 		cancel()
 	}()
-	if err := work(ctx); ctx.Err() == nil {
+	err := work(ctx)
+	if ctx.Err() == nil {
 		return err
 	}
 	return nil
@@ -159,7 +160,8 @@ func (m *Member) agentStatus() control.Status {
 func (m *Member) Brief(ctx context.Context) *Briefing {
 	s := m.agentStatus()
 	b := m.Node.Brief(ctx, s.Pin, s.Revision)
-	if b.snapshot.latest = m.latestRoll; b.view != nil {
+	b.snapshot.latest = m.latestRoll
+	if b.view != nil {
 		m.takeUp(b.view)
 	}
 	return b
@@ -187,7 +189,8 @@ func (m *Member) Ran(ctx context.Context, b *Briefing, o Outcome) {
 		if o.Record.Cause == searchCause {
 			m.noteEcho(string(fleet.Encode(now.Card)) != string(fleet.Encode(was.Card)))
 		}
-		if m.searches.used, m.searches.unanswered = used, b.snapshot.unanswered; o.Held {
+		m.searches.used, m.searches.unanswered = used, b.snapshot.unanswered
+		if o.Held {
 			return
 		}
 		if o.Plan != nil && !o.Record.DryRun() {
@@ -220,7 +223,8 @@ func (m *Member) Repaired(r *history.Record) {
 }
 
 func (m *Member) noteSlots(result *converge.Result) {
-	if m.vacancy, m.mended = false, false; result != nil {
+	m.vacancy, m.mended = false, false
+	if result != nil {
 		m.waits, m.holding = append(m.waits, result.Waiting...), m.holding || len(result.Holding) > 0
 	}
 }
@@ -291,7 +295,8 @@ func (m *Member) prompt(ctx context.Context) {
 		again, _ := m.due()
 		moved := !maps.EqualFunc(used, m.searches.used, maps.Equal)
 		m.mu.Unlock()
-		if rest = min(max(2*rest, time.Second), 30*time.Second); again != cause || moved {
+		rest = min(max(2*rest, time.Second), 30*time.Second)
+		if again != cause || moved {
 			rest = 0
 		}
 		last, cause = cause, ""

@@ -39,7 +39,8 @@ func (b *Briefing) Begin(ctx context.Context, policy *source.Policy, pin func(re
 
 // store pins first, since with signers a node cannot return from its last good revision.
 func (m *Move) store(revision string) {
-	if m.pending = false; revision != "" {
+	m.pending = false
+	if revision != "" {
 		m.unstored(m.pin(revision))
 	}
 	if m.policy != nil {

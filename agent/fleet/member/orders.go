@@ -56,7 +56,8 @@ func (m *Member) obey(kind string, order *fleet.Order) {
 	if err != nil {
 		answer.Error = fleet.Clip(err.Error())
 	}
-	if m.update(func() { m.answers[kind] = answer }); !answer.Done {
+	m.update(func() { m.answers[kind] = answer })
+	if !answer.Done {
 		m.tasks.Go(func() { m.runFor(kind, order) })
 	}
 }
@@ -125,7 +126,8 @@ func changesOf(r *history.Record) (changes []fleet.Change, omitted int) {
 		}
 		for _, c := range found {
 			change := fleet.Change{Resource: fleet.Clip(s.Resource), Summary: fleet.Clip(c.Summary)}
-			if size += len(change.Resource) + len(change.Summary); size > mostChanges {
+			size += len(change.Resource) + len(change.Summary)
+			if size > mostChanges {
 				omitted++
 				continue
 			}

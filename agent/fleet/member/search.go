@@ -115,7 +115,8 @@ func (s *snapshot) answer(q peers.Query) (*answer, error) {
 	}
 	if s.err == nil {
 		fresh, err := s.ask(q, last)
-		if s.err = err; err == nil {
+		s.err = err
+		if err == nil {
 			return fresh, nil
 		}
 	}
@@ -181,7 +182,8 @@ func (s *snapshot) carryOver(last *answer, now time.Time) map[string]found {
 		case now.Sub(f.Missing) > missingFor:
 			continue
 		}
-		if known[f.Peer.Name] = f; c.Card == nil {
+		known[f.Peer.Name] = f
+		if c.Card == nil {
 			doubtful = append(doubtful, f.Peer.Name)
 		}
 	}

@@ -54,7 +54,8 @@ func (n *Node) learn(ctx context.Context, s self, o Outcome) self {
 		return s
 	}
 	if whole := p != nil && (o.Whole || !p.Partial); whole || p != nil && s.Facts == nil {
-		if s.Labels = (fleet.Labels{Environment: p.Environment, Tags: p.Tags, Roles: p.Roles}); whole && o.settled() {
+		s.Labels = (fleet.Labels{Environment: p.Environment, Tags: p.Tags, Roles: p.Roles})
+		if whole && o.settled() {
 			s.Card = new(p.Card())
 		}
 	}
@@ -69,9 +70,11 @@ func (n *Node) learn(ctx context.Context, s self, o Outcome) self {
 	if ctx.Err() != nil {
 		return s
 	}
-	if s.FactsErr = ""; err != nil {
+	s.FactsErr = ""
+	if err != nil {
 		n.log.Warn("cannot gather facts for the fleet", "error", err)
-		if s.FactsErr = fleet.Clip(err.Error()); s.Facts != nil {
+		s.FactsErr = fleet.Clip(err.Error())
+		if s.Facts != nil {
 			return s
 		}
 		// With no facts at all, no search would find the node.

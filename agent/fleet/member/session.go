@@ -52,13 +52,15 @@ func (m *Member) attend(ctx context.Context) {
 		if ctx.Err() != nil {
 			break
 		}
-		if m.log.Debug("joining the fleet again", "because", err); errors.Is(err, etcd.ErrDenied) {
+		m.log.Debug("joining the fleet again", "because", err)
+		if errors.Is(err, etcd.ErrDenied) {
 			_ = m.note(ctx, fmt.Errorf(`%w, as "simmer fleet enroll %s" gives them`, err, m.conf.Node))
 		} else if !errors.Is(err, errFenced) && !errors.Is(err, etcd.ErrGap) && !errors.Is(err, etcd.ErrNoLease) {
 			_ = m.note(ctx, err)
 		}
 		// A whole fleet may be doing this at once.
-		if rest = min(max(2*rest, 200*time.Millisecond), m.conf.Lease/3); time.Since(began) > m.conf.Lease {
+		rest = min(max(2*rest, 200*time.Millisecond), m.conf.Lease/3)
+		if time.Since(began) > m.conf.Lease {
 			rest = m.conf.Lease / 20
 		}
 	}
@@ -76,14 +78,16 @@ func (s *session) join(ctx context.Context) error {
 	s.fence = 0
 	var clash error
 	for _, kv := range got[0] {
-		if s.fence = kv.Modified; string(kv.Value) != string(fleet.Encode(s.presence)) {
+		s.fence = kv.Modified
+		if string(kv.Value) != string(fleet.Encode(s.presence)) {
 			clash = fmt.Errorf("another agent is in the fleet as %s; give each machine its own name with --node", s.conf.Node)
 		}
 	}
 	s.Node.mu.Lock()
 	s.clash = clash
 	s.Node.mu.Unlock()
-	if fleet.Ring(s.touched); clash != nil {
+	fleet.Ring(s.touched)
+	if clash != nil {
 		return clash
 	}
 	if s.lease != 0 {

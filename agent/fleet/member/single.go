@@ -35,7 +35,8 @@ func (n *Node) Heed(ctx context.Context, files control.Files) error {
 		return err
 	}
 	s, err := files.Status()
-	if s.Revision = cmp.Or(s.Pin, s.Revision); err == nil { // its last run may have been of one that it did not take
+	s.Revision = cmp.Or(s.Pin, s.Revision)
+	if err == nil { // its last run may have been of one that it did not take
 		answer := etcd.Put(n.Key(fleet.Answers, n.conf.Node, fleet.PauseOrder), fleet.Encode(fleet.Answer{ID: order.ID, Done: true}), 0)
 		n.untold(n.standIn(ctx, n.status(s, load[self](n, "self")), answer))
 	}
@@ -62,7 +63,8 @@ func (n *Node) Publish(ctx context.Context, b *Briefing, o Outcome, s control.St
 			_, err = n.Txn(ctx, nil, ops...)
 		}
 	}
-	if s.LastRun = o.Record.Brief(); err == nil {
+	s.LastRun = o.Record.Brief()
+	if err == nil {
 		err = n.standIn(ctx, n.status(s, me))
 	}
 	n.untold(err)

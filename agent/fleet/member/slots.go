@@ -183,7 +183,8 @@ func (n *Node) Release(ctx context.Context, throttle string) error {
 	err = n.note(ctx, err)
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.inDoubt = n.inDoubt || !result.OK; err == nil {
+	n.inDoubt = n.inDoubt || !result.OK
+	if err == nil {
 		delete(n.claims, throttle)
 	}
 	return err

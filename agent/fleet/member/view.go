@@ -65,7 +65,8 @@ func (s *session) listen(ctx context.Context) error {
 	clear(s.obeyed) // etcd's revisions may have gone back
 	s.obeying.Unlock()
 	s.update(func() {
-		if s.behind = 0; s.view != nil && s.view.revision > v.revision {
+		s.behind = 0
+		if s.view != nil && s.view.revision > v.revision {
 			s.view = v
 		}
 	})
@@ -75,7 +76,8 @@ func (s *session) listen(ctx context.Context) error {
 		return s.Watch(ctx, s.Under(fleet.Orders, s.conf.Node), v.revision, func(events []etcd.Event) {
 			latest := map[string]etcd.KV{}
 			for _, e := range events {
-				if latest[e.Key] = e.KV; e.Deleted {
+				latest[e.Key] = e.KV
+				if e.Deleted {
 					delete(latest, e.Key)
 				}
 			}
@@ -99,7 +101,8 @@ func (s *session) advance(events []etcd.Event) {
 			if e.Key == s.Key(fleet.Current) {
 				s.behind = e.Modified
 			}
-			if v.rollouts = slices.DeleteFunc(v.rollouts, func(kv etcd.KV) bool { return kv.Key == e.Key }); !e.Deleted {
+			v.rollouts = slices.DeleteFunc(v.rollouts, func(kv etcd.KV) bool { return kv.Key == e.Key })
+			if !e.Deleted {
 				v.rollouts = append(v.rollouts, e.KV)
 			}
 			v.revision = e.Modified

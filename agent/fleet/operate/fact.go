@@ -48,7 +48,8 @@ func members(object []byte) iter.Seq2[string, []byte] {
 					}
 				}
 			case '{', '[':
-				if depth++; depth == 1 {
+				depth++
+				if depth == 1 {
 					start = i + 1
 				}
 			case '}', ']':

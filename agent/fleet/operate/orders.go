@@ -122,7 +122,8 @@ func Send(ctx context.Context, f *fleet.Fleet, s Selection, d Dispatch) (Replies
 	order, replies := fleet.Encode(d.Order), make(Replies, len(v.Nodes))
 	var puts []etcd.Op
 	for i, n := range v.Nodes {
-		if replies[i] = (Reply{Node: n.Name, Status: Unanswered}); n.Is(Silent) {
+		replies[i] = (Reply{Node: n.Name, Status: Unanswered})
+		if n.Is(Silent) {
 			replies[i].Status = Absent
 		}
 		if !n.Is(Silent) || d.Kind == fleet.PauseOrder {
@@ -161,7 +162,8 @@ func (rs Replies) collect(ctx context.Context, f *fleet.Fleet, d Dispatch, since
 				if !d.ToTheEnd && a.Outcome != "" { // a quick node must read like the others
 					a = &fleet.Answer{}
 				}
-				if *awaited[node] = replyOf(node, a); a.Done || !d.ToTheEnd {
+				*awaited[node] = replyOf(node, a)
+				if a.Done || !d.ToTheEnd {
 					delete(awaited, node)
 				}
 			}

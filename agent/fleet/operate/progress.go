@@ -70,9 +70,12 @@ func (v *Survey) describeRollout(reports map[string]*fleet.Report) {
 		if !c.Includes(t) {
 			continue
 		}
-		if n.Part = (&Part{Revision: t.To}); t.Stage < 0 || t.Stage >= len(r.Stages) {
-			if r.Later++; n.Revision != t.To {
-				if r.Behind++; n.held() {
+		n.Part = (&Part{Revision: t.To})
+		if t.Stage < 0 || t.Stage >= len(r.Stages) {
+			r.Later++
+			if n.Revision != t.To {
+				r.Behind++
+				if n.held() {
 					r.Held++
 				}
 			}
@@ -81,7 +84,8 @@ func (v *Survey) describeRollout(reports map[string]*fleet.Report) {
 		part, stage := n.Part, &r.Stages[t.Stage]
 		// One that has begun to change things goes on after the rollout has ended.
 		begun := c.Reached(t) && n.Pin == t.To
-		if part.Stage = t.Stage + 1; c.Active() && c.Invites(t) || begun && n.Revision != t.To {
+		part.Stage = t.Stage + 1
+		if c.Active() && c.Invites(t) || begun && n.Revision != t.To {
 			part.Phase = fleet.Converging
 		}
 		if report := reports[n.Name]; report != nil && report.Rollout == c.ID && (c.Active() || begun || report.Phase != fleet.Converging) {
@@ -91,7 +95,8 @@ func (v *Survey) describeRollout(reports map[string]*fleet.Report) {
 		if i := slices.IndexFunc(p.Failures, func(f fleet.Failure) bool { return f.Node == n.Name }); i >= 0 {
 			part.Phase, part.Detail = fleet.Failed, oneLine(p.Failures[i].Reason)
 		}
-		switch stage.Nodes++; part.Phase {
+		stage.Nodes++
+		switch part.Phase {
 		case fleet.Converging:
 			stage.Converging++
 		case fleet.Soaking:

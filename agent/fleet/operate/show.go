@@ -45,7 +45,8 @@ func (p Printer) table(rows [][]string, style func(row int) terminal.Style) {
 		line, used := "", 0
 		for i, cell := range row[:len(row)-1] {
 			pad := strings.Repeat(" ", widths[i]+2-utf8.RuneCountInString(cell))
-			if used += widths[i] + 2; i == 1 && r > 0 && style != nil {
+			used += widths[i] + 2
+			if i == 1 && r > 0 && style != nil {
 				cell = p.Colors.Paint(style(r-1), cell)
 			}
 			line += cell + pad

@@ -253,7 +253,8 @@ func Follow(ctx context.Context, f *fleet.Fleet, s Selection, tell func(*Survey)
 			return err
 		}
 		if outdated := *last; !errors.Is(err, errGap) && outdated.Error != err.Error() {
-			if outdated.Error, last = err.Error(), &outdated; !tell(last) {
+			outdated.Error, last = err.Error(), &outdated
+			if !tell(last) {
 				return nil
 			}
 		}

@@ -20,7 +20,8 @@ func (p Printer) Watch(ctx context.Context, f *fleet.Fleet, s Selection, asJSON 
 	return cmp.Or(Follow(ctx, f, s, func(v *Survey) bool {
 		var text strings.Builder
 		screen := p
-		switch screen.Out = &text; {
+		screen.Out = &text
+		switch {
 		case asJSON:
 			timeless := *v
 			timeless.Taken = time.Time{}

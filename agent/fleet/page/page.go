@@ -78,7 +78,8 @@ func Serve(ctx context.Context, address string, follow Follower, log *slog.Logge
 		return true
 	})
 	_ = server.Close() // an event stream never ends, so there is nothing to wait for
-	if serving.Wait(); served != nil && !errors.Is(served, http.ErrServerClosed) {
+	serving.Wait()
+	if served != nil && !errors.Is(served, http.ErrServerClosed) {
 		return fmt.Errorf("cannot serve the page: %w", served)
 	}
 	return err

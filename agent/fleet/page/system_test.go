@@ -79,7 +79,8 @@ func (b *browser) call(method string, params object) result {
 			ID     int
 			Result result
 		}
-		if must(b, json.Unmarshal(data[:len(data)-1], &reply)); reply.ID == b.id {
+		must(b, json.Unmarshal(data[:len(data)-1], &reply))
+		if reply.ID == b.id {
 			return reply.Result
 		}
 	}

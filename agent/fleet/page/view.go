@@ -134,7 +134,8 @@ func (v *view) since(sent *view) event {
 		return e
 	}
 	var had map[string]row
-	if e.Summary = &v.summary; sent != nil {
+	e.Summary = &v.summary
+	if sent != nil {
 		had = sent.rows
 	}
 	for _, n := range v.Nodes {

@@ -47,7 +47,8 @@ func (t Tree) walk(visit visitor) error {
 			if path.Base(name) == ".git" || name[0] == '.' || name == Seal || name == Seal+".sig" {
 				continue
 			}
-			if entries++; entries > maxEntries || strings.Count(name, "/") > maxDepth {
+			entries++
+			if entries > maxEntries || strings.Count(name, "/") > maxDepth {
 				return fmt.Errorf("it has more than %d files, or folders %d deep; look for a link to a folder above it", maxEntries, maxDepth)
 			}
 			var info fs.FileInfo
@@ -60,7 +61,8 @@ func (t Tree) walk(visit visitor) error {
 					err = descend(name)
 				}
 			default:
-				if size += info.Size(); t.Limit > 0 && size > t.Limit {
+				size += info.Size()
+				if t.Limit > 0 && size > t.Limit {
 					return TooLarge(t.Limit)
 				}
 				err = t.file(name, info, visit)

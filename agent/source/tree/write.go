@@ -68,7 +68,8 @@ func TooLarge(limit int64) error {
 // add is an Add.
 func (w *writer) add(given string, mode fs.FileMode, body io.Reader) error {
 	name := path.Clean(given)
-	switch w.entries++; {
+	w.entries++
+	switch {
 	case !filepath.IsLocal(name):
 		return fmt.Errorf("its entry %q leads outside it", given)
 	case w.entries > maxEntries || strings.Count(name, "/") > maxDepth:
@@ -98,7 +99,8 @@ func (w *writer) file(name string, mode fs.FileMode, body io.Reader) error {
 		return err
 	}
 	n, err := io.Copy(f, io.LimitReader(body, w.limit-w.size+1))
-	if w.size += n; w.size > w.limit {
+	w.size += n
+	if w.size > w.limit {
 		err = TooLarge(w.limit)
 	}
 	if err == nil {

@@ -128,7 +128,8 @@ func (s change) spliceJSON(text string) (string, error) {
 		if len(members) > 0 {
 			outer, _ := t.indent(at)
 			inner, alone := t.indent(members[0].start)
-			if style.step = ""; alone {
+			style.step = ""
+			if alone {
 				style.step = cmp.Or(strings.TrimPrefix(inner, outer), "  ")
 			}
 		}

@@ -105,7 +105,8 @@ func (s change) spliceYAML(text string) (string, error) {
 		}
 		found := false
 		for i := 0; i < len(mapping.Content) && !found; i += 2 {
-			if e = (yamlEntry{mapping.Content[i], mapping.Content[i+1], parent.next}); i+2 < len(mapping.Content) {
+			e = (yamlEntry{mapping.Content[i], mapping.Content[i+1], parent.next})
+			if i+2 < len(mapping.Content) {
 				e.next = mapping.Content[i+2].Line - 1
 			}
 			found = e.key.Value == key
@@ -117,7 +118,8 @@ func (s change) spliceYAML(text string) (string, error) {
 			p.Replace(e.end(p), e.end(p), yamlLines(s.nested(depth).Map(), e.indent(), step)...)
 			return p.String(), nil
 		case !s.present && depth == len(s.path)-1:
-			if p.Replace(e.key.Line-1, e.end(p)); len(mapping.Content) == 2 && parent.key != nil {
+			p.Replace(e.key.Line-1, e.end(p))
+			if len(mapping.Content) == 2 && parent.key != nil {
 				head, _, comment := parent.split(p)
 				p.Lines[parent.key.Line-1] = head + " {}" + comment // or it would read as null
 			}
