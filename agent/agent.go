@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"simmer/agent/control"
-	"simmer/agent/history"
 	"simmer/internal/terminal"
 	"simmer/runner/converge"
+	"simmer/runner/history"
 )
 
 // An Agent is one node's. It implements control.Agent.

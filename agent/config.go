@@ -13,11 +13,11 @@ import (
 
 	"simmer/agent/fleet/member"
 	"simmer/agent/schedule"
-	"simmer/agent/source"
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/runner"
 	"simmer/runner/converge"
+	"simmer/runner/fetch"
 	"simmer/runner/plan"
 )
 
@@ -36,7 +36,7 @@ type Config struct {
 	Version  string
 	Log      *slog.Logger
 	// Load gives a Use its Job, and readies that revision. It is called for one run at a time.
-	Load func(ctx context.Context, u source.Use) (*Work, error)
+	Load func(ctx context.Context, u fetch.Use) (*Work, error)
 	// Job stands in for a revision's when none can be loaded.
 	Job   runner.Job
 	Fleet *member.Node // nil without one
@@ -60,12 +60,12 @@ type Config struct {
 
 // Work is a policy, with how its settings would have it carried out.
 type Work struct {
-	*source.Policy
+	*fetch.Policy
 	Plan    *plan.Plan // the part of the policy's that is selected
 	Options converge.Options
 }
 
-func (w *Work) policy() *source.Policy {
+func (w *Work) policy() *fetch.Policy {
 	if w == nil {
 		return nil
 	}

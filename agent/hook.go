@@ -10,8 +10,8 @@ import (
 	"net/url"
 	"time"
 
-	"simmer/agent/history"
 	"simmer/providers/host"
+	"simmer/runner/history"
 )
 
 // mostReports is how many may wait for a slow hook.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"simmer/agent/control"
-	"simmer/agent/history"
+	"simmer/runner/history"
 )
 
 // totals are counts since the agent started.

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"simmer/agent/control"
-	"simmer/agent/history"
 	"simmer/runner/converge"
+	"simmer/runner/history"
 )
 
 // An edit is several events, and what it leaves in between is not worth a repair.

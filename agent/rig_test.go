@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"simmer/agent/control"
-	"simmer/agent/history"
 	"simmer/agent/schedule"
-	"simmer/agent/source"
 	"simmer/runner"
+	"simmer/runner/fetch"
+	"simmer/runner/history"
 )
 
 // A rig is an agent with a repo of one recipe, in which @ stands for the folder out.
@@ -38,12 +38,12 @@ func newRig(t testing.TB, recipe string) *rig {
 	r.write("../repo/cookbooks/app/metadata.yaml", "name: app\nversion: 1.0.0\n")
 	r.recipe(recipe)
 	state := r.dir + "/state"
-	src, err := source.Open(source.Spec{Repo: r.dir + "/repo", StateDir: state, Snapshot: true})
+	src, err := fetch.Open(fetch.Spec{Repo: r.dir + "/repo", StateDir: state, Snapshot: true})
 	r.must(err)
 	r.conf = Config{
 		StateDir: state, Node: "web1", Log: slog.New(slog.NewTextHandler(r, nil)), Schedule: schedule.Every(100_000 * time.Hour), RunAtStart: true,
 		Backoff: schedule.Backoff{First: time.Hour, Most: time.Hour}, Drift: Repair, HistoryKeep: 100, ReportTimeout: time.Minute,
-		Load: func(ctx context.Context, u source.Use) (*Work, error) {
+		Load: func(ctx context.Context, u fetch.Use) (*Work, error) {
 			r.mu.Lock()
 			r.loads = append(r.loads, time.Now())
 			r.mu.Unlock()

@@ -8,9 +8,9 @@ import (
 
 	"simmer/agent/control"
 	"simmer/agent/fleet/member"
-	"simmer/agent/history"
-	"simmer/agent/source"
 	"simmer/runner/converge"
+	"simmer/runner/fetch"
+	"simmer/runner/history"
 	"simmer/runner/plan"
 )
 
@@ -23,7 +23,7 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 	record := &history.Record{Cause: cause, Reason: r.Reason, Node: l.conf.Node, Began: time.Now()}
 	l.conf.Log.Debug("a run begins", "cause", cause)
 
-	use := source.Use{Pin: before.Pin}
+	use := fetch.Use{Pin: before.Pin}
 	var briefing *member.Briefing
 	if l.fleet != nil {
 		briefing = l.fleet.Brief(l.soft)
@@ -108,7 +108,7 @@ func noteStale(s *control.Status, why error) {
 	if s.StaleSince.IsZero() {
 		s.StaleSince = time.Now()
 	}
-	s.Stale, s.SourceDown = why.Error(), errors.Is(why, source.ErrDown)
+	s.Stale, s.SourceDown = why.Error(), errors.Is(why, fetch.ErrDown)
 }
 
 // carryOut runs work, and may keep it for the tracker. move may be nil.

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"simmer/agent/history"
 	"simmer/providers/host"
 	"simmer/providers/systemd"
+	"simmer/runner/history"
 )
 
 // ErrReplaced is Run's answer when a working binary has taken the place of the one that

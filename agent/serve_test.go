@@ -19,8 +19,8 @@ import (
 	"github.com/lmittmann/tint"
 
 	"simmer/agent/control"
-	"simmer/agent/history"
 	"simmer/runner/converge"
+	"simmer/runner/history"
 )
 
 // serve runs an agent with its sockets.

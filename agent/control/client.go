@@ -11,8 +11,8 @@ import (
 	"net/http"
 	"time"
 
-	"simmer/agent/history"
 	"simmer/runner/converge"
+	"simmer/runner/history"
 )
 
 const patience = 10 * time.Second

@@ -7,8 +7,8 @@ import (
 	"errors"
 	"time"
 
-	"simmer/agent/history"
 	"simmer/runner/converge"
+	"simmer/runner/history"
 	"simmer/runner/state"
 )
 

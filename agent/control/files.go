@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"simmer/agent/history"
 	"simmer/internal/atomicfile"
+	"simmer/runner/history"
 )
 
 // Files is a state directory, for what an agent keeps there across restarts.

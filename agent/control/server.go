@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"strconv"
 
-	"simmer/agent/history"
+	"simmer/runner/history"
 )
 
 const mostRequest = 64 << 10

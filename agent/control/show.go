@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"simmer/agent/history"
 	"simmer/internal/terminal"
+	"simmer/runner/history"
 	"simmer/runner/report"
 )
 

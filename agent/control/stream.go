@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"simmer/agent/history"
 	"simmer/runner/converge"
+	"simmer/runner/history"
 )
 
 // mostBacklog is how far a client may fall behind a run before it misses events.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"simmer/agent/fleet/etcd"
-	"simmer/agent/source"
+	"simmer/runner/fetch"
 )
 
 // A Rollout moves nodes to a revision, stage by stage. The operator writes it and a Target
@@ -27,7 +27,7 @@ type Rollout struct {
 	// Base is the revision for nodes that have no Target, as it was before this rollout.
 	Base string `json:"base,omitempty"`
 	// Permit is a rollback's own, or else that of an earlier one, for the nodes that have missed it.
-	Permit *source.Permit `json:"permit,omitempty"`
+	Permit *fetch.Permit `json:"permit,omitempty"`
 
 	Started Act  `json:"started"`
 	Aborted *Act `json:"aborted,omitempty"`

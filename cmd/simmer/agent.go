@@ -16,13 +16,13 @@ import (
 
 	"simmer/agent"
 	"simmer/agent/schedule"
-	"simmer/agent/source"
 	"simmer/internal/diag"
 	"simmer/internal/settings"
 	"simmer/internal/terminal"
 	"simmer/runner"
 	"simmer/runner/cookbook"
 	"simmer/runner/facts"
+	"simmer/runner/fetch"
 )
 
 func (a *app) agentCommand() *cobra.Command {
@@ -88,7 +88,7 @@ func (a *app) agentConfig(cmd *cobra.Command) (agent.Config, error) {
 		return c, fmt.Errorf("the agent has no repo; set repo in %s, or name one with --repo", a.config)
 	}
 	spec.Snapshot = true
-	src, err := source.Open(spec)
+	src, err := fetch.Open(spec)
 	if err != nil {
 		return c, err
 	}
@@ -101,7 +101,7 @@ func (a *app) agentConfig(cmd *cobra.Command) (agent.Config, error) {
 		return c, err
 	}
 	c.Fleet, c.Job = a.fleet.node, runner.Job{FactsFile: a.job.FactsFile}
-	c.Load = func(ctx context.Context, u source.Use) (*agent.Work, error) {
+	c.Load = func(ctx context.Context, u fetch.Use) (*agent.Work, error) {
 		u.Job, u.Pin = a.revisionJob(cmd), cmp.Or(a.from.pin, u.Pin)
 		policy, err := src.Load(ctx, u)
 		if err != nil {

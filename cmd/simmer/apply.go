@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"simmer/agent/history"
-	"simmer/agent/source"
 	"simmer/runner"
 	"simmer/runner/compile"
+	"simmer/runner/fetch"
+	"simmer/runner/history"
 )
 
 func (a *app) applyCommand() *cobra.Command {
@@ -31,7 +31,7 @@ func (a *app) applyCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			soft, hard, release := a.interrupts()
 			defer release()
-			if a.from.spec.Signers != "" || !source.Plain(args[0]) {
+			if a.from.spec.Signers != "" || !fetch.Plain(args[0]) {
 				return a.applyRelease(soft, hard, cmd, args[0], &r)
 			}
 			p, file, err := runner.OpenPlan(args[0])

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"simmer/agent/history"
 	"simmer/internal/settings"
 	"simmer/runner/compile"
 	"simmer/runner/converge"
+	"simmer/runner/history"
 	"simmer/runner/state"
 )
 

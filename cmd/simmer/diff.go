@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"simmer/agent/source"
 	"simmer/internal/settings"
 	"simmer/runner"
+	"simmer/runner/fetch"
 	"simmer/runner/plan"
 	"simmer/tools/plandiff"
 )
@@ -73,7 +73,7 @@ func (a *app) diff(cmd *cobra.Command, sides []string, all bool) (*plandiff.Repo
 			}
 			continue
 		}
-		if err != nil && !source.Plain(repo) {
+		if err != nil && !fetch.Plain(repo) {
 			return nil, fmt.Errorf("cannot find %s: it is no file or folder, and revisions are read from a clone; name one with --repo", side)
 		}
 		if err != nil {
@@ -112,11 +112,11 @@ func (a *app) jobIn(cmd *cobra.Command, dir string) (runner.Job, error) {
 	}
 	job, spec := a.job, a.sourceSpec()
 	job.Repo, spec.Repo, job.Print = dir, dir, nil
-	src, err := source.Open(spec)
+	src, err := fetch.Open(spec)
 	if err != nil {
 		return job, err
 	}
 	warnings, err := src.Equip(cmd.Context(), &job)
-	a.announce(src, &source.Revision{}, nil, warnings)
+	a.announce(src, &fetch.Revision{}, nil, warnings)
 	return job, err
 }

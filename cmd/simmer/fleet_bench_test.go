@@ -16,9 +16,9 @@ import (
 	"simmer/agent/control"
 	"simmer/agent/fleet"
 	"simmer/agent/fleet/member"
-	"simmer/agent/history"
 	"simmer/runner"
 	"simmer/runner/converge"
+	"simmer/runner/history"
 	"simmer/runner/plan"
 	"simmer/test/etcdtest"
 )

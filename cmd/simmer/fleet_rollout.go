@@ -9,11 +9,11 @@ import (
 
 	"simmer/agent/fleet"
 	"simmer/agent/fleet/operate"
-	"simmer/agent/history"
-	"simmer/agent/source"
-	"simmer/agent/source/signing"
 	"simmer/internal/settings"
 	"simmer/internal/terminal"
+	"simmer/runner/fetch"
+	"simmer/runner/fetch/signing"
+	"simmer/runner/history"
 )
 
 // pacing holds the flags that a rollout and a rollback share.
@@ -69,7 +69,7 @@ func (a *app) fleetRolloutCommand() *cobra.Command {
 
 func (a *app) resolveRevision(ctx context.Context, f *fleet.Fleet, name string) (string, error) {
 	clone := "."
-	if source.Plain(a.job.Repo) {
+	if fetch.Plain(a.job.Repo) {
 		clone = a.job.Repo
 	}
 	return operate.Resolve(ctx, f, clone, name)

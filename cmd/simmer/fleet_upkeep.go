@@ -10,9 +10,9 @@ import (
 
 	"simmer/agent/fleet"
 	"simmer/agent/fleet/operate"
-	"simmer/agent/source"
 	"simmer/internal/settings"
 	"simmer/internal/terminal"
+	"simmer/runner/fetch"
 )
 
 // confirm says what a command has done, and to whom.
@@ -57,7 +57,7 @@ func (a *app) fleetFactsCommand() *cobra.Command {
 			"\"simmer diff --all-nodes\" and \"simmer publish --plans\" compile each node from them, and search answers from them where there is no fleet.",
 		Example: "simmer fleet facts && simmer diff origin/main . --all-nodes",
 	}, 0, func(ctx context.Context, f *fleet.Fleet, s operate.Selection, _ []string) error {
-		if !source.Plain(a.job.Repo) {
+		if !fetch.Plain(a.job.Repo) {
 			return errors.New("fleet facts writes into a folder; clone the repo, and name that with --repo")
 		}
 		if _, err := a.job.Files(); err != nil {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"simmer/agent/source"
 	"simmer/internal/atomicfile"
 	"simmer/internal/settings"
+	"simmer/runner/fetch"
 )
 
 func (a *app) lockCommand() *cobra.Command {
@@ -27,8 +27,8 @@ func (a *app) lockCommand() *cobra.Command {
 			if _, err := os.Stat(filepath.Join(a.job.Repo, "simmer.yaml")); err != nil {
 				return fmt.Errorf("there is nothing to lock: %w", err)
 			}
-			old, err := source.ReadLock(a.job.Repo)
-			keep := &source.Lock{}
+			old, err := fetch.ReadLock(a.job.Repo)
+			keep := &fetch.Lock{}
 			if update && len(names) == 0 {
 				if err != nil {
 					old, err = keep, nil
@@ -39,7 +39,7 @@ func (a *app) lockCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			src, err := source.Open(a.sourceSpec())
+			src, err := fetch.Open(a.sourceSpec())
 			if err != nil {
 				return err
 			}
@@ -58,15 +58,15 @@ func (a *app) lockCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) saveLock(lock, old *source.Lock, check bool) error {
+func (a *app) saveLock(lock, old *fetch.Lock, check bool) error {
 	changes := lock.Changes(old)
 	switch {
 	case len(changes) == 0:
-		changes = []string{source.LockFile + " is up to date."}
+		changes = []string{fetch.LockFile + " is up to date."}
 	case check:
-		return errors.New(source.LockFile + ` is out of date; "simmer lock" would change:` + "\n" + strings.Join(changes, "\n"))
+		return errors.New(fetch.LockFile + ` is out of date; "simmer lock" would change:` + "\n" + strings.Join(changes, "\n"))
 	default:
-		if err := atomicfile.WriteText(filepath.Join(a.job.Repo, source.LockFile), 0o644, lock.Encode()); err != nil {
+		if err := atomicfile.WriteText(filepath.Join(a.job.Repo, fetch.LockFile), 0o644, lock.Encode()); err != nil {
 			return err
 		}
 	}

@@ -9,10 +9,10 @@ import (
 
 	"simmer/agent/control"
 	"simmer/agent/fleet/member"
-	"simmer/agent/source"
 	"simmer/internal/terminal"
 	"simmer/runner/converge"
 	"simmer/runner/facts"
+	"simmer/runner/fetch"
 	"simmer/runner/plan"
 )
 
@@ -41,15 +41,15 @@ func (a *app) openFleet(log *slog.Logger) (err error) {
 
 // brief asks the fleet, if there is one, how a single run is to go, and has the job search
 // it. src, which may be nil, is the source that the fleet chooses a revision of.
-func (a *app) brief(ctx context.Context, src *source.Source) (source.Use, error) {
+func (a *app) brief(ctx context.Context, src *fetch.Source) (fetch.Use, error) {
 	if err := a.openFleet(a.console.Log); err != nil || a.fleet.node == nil {
-		return source.Use{}, err
+		return fetch.Use{}, err
 	}
 	var pin, revision string
 	if src != nil {
 		status, err := a.client().Files.Status()
 		if err != nil {
-			return source.Use{}, err
+			return fetch.Use{}, err
 		}
 		if good, _ := src.LastGood(); good != nil { // the fetch says what is wrong with it
 			revision = good.ID
@@ -67,7 +67,7 @@ func (a *app) brief(ctx context.Context, src *source.Source) (source.Use, error)
 }
 
 // beginMove readies a real run of a policy that was loaded as for a dry one.
-func (a *app) beginMove(ctx context.Context, policy *source.Policy) {
+func (a *app) beginMove(ctx context.Context, policy *fetch.Policy) {
 	ctx = context.WithoutCancel(ctx) // a run that has been told to stop may still be making its first change
 	a.fleet.move = a.fleet.briefing.Begin(ctx, policy, func(revision string) error {
 		if s, err := a.client().Files.Status(); err == nil && s.Pin == revision {

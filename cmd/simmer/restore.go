@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"simmer/agent/history"
 	"simmer/internal/settings"
 	"simmer/internal/terminal"
 	"simmer/runner/converge"
+	"simmer/runner/history"
 	"simmer/runner/state"
 	"simmer/runner/undo"
 )

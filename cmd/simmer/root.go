@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"simmer/agent"
-	"simmer/agent/source"
 	"simmer/internal/diag"
 	"simmer/internal/settings"
 	"simmer/runner"
+	"simmer/runner/fetch"
 	"simmer/runner/report"
 )
 
@@ -141,7 +141,7 @@ func (a *app) configure(cmd *cobra.Command) (err error) {
 	if err := (settings.File{Path: a.config, Required: flags.Changed("config"), Known: a.everyFlag}).Apply(flags); err != nil {
 		return err
 	}
-	a.job.Origin.Repo = source.Identity(a.job.Repo)
+	a.job.Origin.Repo = fetch.Identity(a.job.Repo)
 	a.job.Origin.OwnRepo = cmd.Name() == "agent" || flags.Changed("repo") && !repoGiven
 	if err := a.repoSettings(cmd); err != nil {
 		return err

@@ -14,31 +14,31 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"simmer/agent/source"
 	"simmer/internal/settings"
 	"simmer/runner"
+	"simmer/runner/fetch"
 )
 
 // sourcing is what the commands know of where their repo comes from.
 type sourcing struct {
-	spec     source.Spec // without Repo, StateDir and Node, which are the job's
+	spec     fetch.Spec // without Repo, StateDir and Node, which are the job's
 	limitMiB uint32
 	pin      string
-	undo     func()           // takes back the settings of the last simmer.yaml
-	revision *source.Revision // keeps what a command reads from being pruned
+	undo     func()          // takes back the settings of the last simmer.yaml
+	revision *fetch.Revision // keeps what a command reads from being pruned
 }
 
 func (a *app) sourceFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&a.from.spec.Signers, "signers", "", "refuse a policy that no key in this allowed_signers `FILE` has signed")
 	flags.StringVar(&a.from.pin, "revision", "", "use the commit or serial `ID` of a fetched repo, in place of its newest")
-	flags.DurationVar(&a.from.spec.Timeout, "fetch-timeout", source.DefaultTimeout, "how long one fetch may take")
-	flags.Uint32Var(&a.from.limitMiB, "fetch-limit", source.DefaultLimit>>20, "the most that one fetch may download or unpack, in `MIB`")
+	flags.DurationVar(&a.from.spec.Timeout, "fetch-timeout", fetch.DefaultTimeout, "how long one fetch may take")
+	flags.Uint32Var(&a.from.limitMiB, "fetch-limit", fetch.DefaultLimit>>20, "the most that one fetch may download or unpack, in `MIB`")
 	settings.Mark(flags, settings.Path, "signers")
 	settings.Mark(flags, settings.Machine, "signers", "revision", "fetch-timeout", "fetch-limit")
 }
 
 // sourceSpec returns the source that the machine's settings name.
-func (a *app) sourceSpec() source.Spec {
+func (a *app) sourceSpec() fetch.Spec {
 	spec := a.from.spec
 	spec.StateDir, spec.Limit = a.job.StateDir, int64(a.from.limitMiB)<<20
 	return spec
@@ -51,7 +51,7 @@ func (a *app) repoSettings(cmd *cobra.Command) error {
 	if operates(cmd) { // they must work while the repo is broken
 		return nil
 	}
-	if !source.Plain(a.job.Repo) || a.from.spec.Signers != "" && changesMachine(cmd) {
+	if !fetch.Plain(a.job.Repo) || a.from.spec.Signers != "" && changesMachine(cmd) {
 		return nil
 	}
 	return a.settingsOf(cmd, a.job.Repo)
@@ -82,7 +82,7 @@ func (a *app) settingsOf(cmd *cobra.Command, dir string) (err error) {
 	return err
 }
 
-// revisionJob returns the Job of a source.Use. Each call of it sets cmd's flags anew.
+// revisionJob returns the Job of a fetch.Use. Each call of it sets cmd's flags anew.
 func (a *app) revisionJob(cmd *cobra.Command) func(dir string) (runner.Job, error) {
 	return func(dir string) (runner.Job, error) {
 		err := a.settingsOf(cmd, dir)
@@ -91,15 +91,15 @@ func (a *app) revisionJob(cmd *cobra.Command) func(dir string) (runner.Job, erro
 }
 
 // loadPolicy readies the plan of a single run.
-func (a *app) loadPolicy(ctx context.Context, cmd *cobra.Command, spec source.Spec, dryRun bool) (*source.Policy, error) {
-	src, err := source.Open(spec)
+func (a *app) loadPolicy(ctx context.Context, cmd *cobra.Command, spec fetch.Spec, dryRun bool) (*fetch.Policy, error) {
+	src, err := fetch.Open(spec)
 	if err != nil {
 		return nil, err
 	}
 	display := a.display
 	// A folder has no revisions for a fleet to choose from, and apply names its own.
 	governed := src
-	if source.Plain(spec.Repo) || cmd.Name() == "apply" {
+	if fetch.Plain(spec.Repo) || cmd.Name() == "apply" {
 		governed = nil
 	}
 	use, err := a.brief(ctx, governed)
@@ -108,7 +108,7 @@ func (a *app) loadPolicy(ctx context.Context, cmd *cobra.Command, spec source.Sp
 	}
 	moving := governed != nil && a.fleet.briefing != nil && !dryRun
 	use.Job, use.Pin, use.DryRun = a.revisionJob(cmd), cmp.Or(a.from.pin, use.Pin), dryRun || moving
-	if source.Plain(spec.Repo) && spec.Signers == "" { // its settings have been read
+	if fetch.Plain(spec.Repo) && spec.Signers == "" { // its settings have been read
 		use.Job = func(string) (runner.Job, error) { return a.job, nil }
 	}
 	policy, err := src.Load(ctx, use)
@@ -131,8 +131,8 @@ func (a *app) loadPolicy(ctx context.Context, cmd *cobra.Command, spec source.Sp
 func (a *app) applyRelease(soft, hard context.Context, cmd *cobra.Command, name string, r *runFlags) error {
 	spec := a.sourceSpec()
 	spec.Repo = name
-	if source.Plain(name) {
-		spec.Repo = strings.TrimSuffix(name, ".plan") + source.ReleaseSuffix
+	if fetch.Plain(name) {
+		spec.Repo = strings.TrimSuffix(name, ".plan") + fetch.ReleaseSuffix
 		if _, err := os.Stat(spec.Repo); err != nil {
 			return fmt.Errorf(`refusing %s: it is not signed, since %s is not beside it; write both with "simmer publish --plans"`, name, spec.Repo)
 		}
@@ -142,13 +142,13 @@ func (a *app) applyRelease(soft, hard context.Context, cmd *cobra.Command, name 
 		return err
 	}
 	defer policy.Close()
-	if source.Plain(name) && !policy.Revision.SameAs(name) {
+	if fetch.Plain(name) && !policy.Revision.SameAs(name) {
 		return fmt.Errorf("refusing %s: it is not the plan that %s signs", name, spec.Repo)
 	}
 	return a.carryOut(soft, hard, policy.Compiled, *r, nil)
 }
 
-func (a *app) announce(src *source.Source, rev *source.Revision, stale error, warnings []error) {
+func (a *app) announce(src *fetch.Source, rev *fetch.Revision, stale error, warnings []error) {
 	if stale != nil {
 		a.console.Log.Warn(fmt.Sprintf("%v; using the last good revision, %s of %s", stale, rev.ID, rev.Time.Format("2006-01-02 15:04 MST")))
 	} else if rev.ID != "" {
@@ -162,7 +162,7 @@ func (a *app) announce(src *source.Source, rev *source.Revision, stale error, wa
 // readyRepo points the job at a folder, for the commands that work on a repo and leave
 // the fetching to this.
 func (a *app) readyRepo(cmd *cobra.Command) error {
-	plain := source.Plain(a.job.Repo)
+	plain := fetch.Plain(a.job.Repo)
 	switch name := strings.TrimPrefix(cmd.CommandPath(), "simmer "); name {
 	case "compile", "explain", "graph", "lookup", "check", "test", "publish":
 		return a.fetchRepo(cmd, true)
@@ -196,16 +196,16 @@ var errPlansOnly = errors.New(`--repo names a compiled plan, and this needs a re
 // fetchRepo leaves the last good revision as it is. A plain folder is read unchecked,
 // since nothing here changes the machine.
 func (a *app) fetchRepo(cmd *cobra.Command, equip bool) error {
-	src, err := source.Open(a.sourceSpec())
+	src, err := fetch.Open(a.sourceSpec())
 	if err != nil {
 		return err
 	}
-	rev := &source.Revision{Dir: a.job.Repo}
+	rev := &fetch.Revision{Dir: a.job.Repo}
 	var stale error
-	if !source.Plain(a.job.Repo) {
+	if !fetch.Plain(a.job.Repo) {
 		ctx, stop := untilInterrupted(cmd)
 		defer stop()
-		if rev, err = src.Fetch(ctx, a.from.pin); errors.Is(err, source.ErrDown) && ctx.Err() == nil && a.from.pin == "" && cmd.Name() != "publish" {
+		if rev, err = src.Fetch(ctx, a.from.pin); errors.Is(err, fetch.ErrDown) && ctx.Err() == nil && a.from.pin == "" && cmd.Name() != "publish" {
 			if good, _ := src.LastGood(); good != nil {
 				rev, stale, err = good, err, nil
 			}

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"simmer/agent/control"
-	"simmer/agent/history"
 	"simmer/runner/converge"
+	"simmer/runner/history"
 	"simmer/runner/undo"
 )
 

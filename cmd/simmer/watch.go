@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"simmer/agent/history"
-	"simmer/agent/source"
 	"simmer/agent/watch"
 	"simmer/runner/compile"
+	"simmer/runner/fetch"
+	"simmer/runner/history"
 )
 
 func (a *app) watchCommand() *cobra.Command {
@@ -31,7 +31,7 @@ func (a *app) watchCommand() *cobra.Command {
 			defer release()
 			spec := a.sourceSpec()
 			spec.Signers = "" // with signers, only a dry run gets this far
-			src, err := source.Open(spec)
+			src, err := fetch.Open(spec)
 			if err != nil {
 				return err
 			}
@@ -45,7 +45,7 @@ func (a *app) watchCommand() *cobra.Command {
 				if err != nil {
 					return nil, err
 				}
-				a.announce(src, &source.Revision{}, nil, warnings)
+				a.announce(src, &fetch.Revision{}, nil, warnings)
 				return a.compile(soft)
 			}
 			o.Converge = func(compiled *compile.Result, saved time.Time) bool {

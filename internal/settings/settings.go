@@ -106,7 +106,7 @@ func (file File) Apply(flags *pflag.FlagSet) error {
 	}
 	faults := diag.From(err)
 	for key, v := range doc.Map().All() {
-		if !file.InRepo || key != "cookbooks" && key != "inputs" { // those are agent/source's to read
+		if !file.InRepo || key != "cookbooks" && key != "inputs" { // those are runner/fetch's to read
 			faults.Add(file.setting(flags, key, v))
 		}
 	}

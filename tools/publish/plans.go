@@ -9,8 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"simmer/agent/source"
 	"simmer/internal/diag"
+	"simmer/runner/fetch"
 	"simmer/runner/repo"
 )
 
@@ -62,7 +62,7 @@ func (p *publisher) plan(ctx context.Context, dir, node string) (searched bool, 
 	if err != nil {
 		return false, err
 	}
-	return len(compiled.Plan.Searches) > 0, p.add(dir, source.PlanRelease, node, ".plan", compiled.Plan.Encode)
+	return len(compiled.Plan.Searches) > 0, p.add(dir, fetch.PlanRelease, node, ".plan", compiled.Plan.Encode)
 }
 
 // firstFailure shows one node's mistakes, since the others' are most often the same.

@@ -17,12 +17,12 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"simmer/agent/source"
-	"simmer/agent/source/signing"
-	"simmer/agent/source/tree"
 	"simmer/internal/atomicfile"
 	"simmer/runner"
 	"simmer/runner/cookbook"
+	"simmer/runner/fetch"
+	"simmer/runner/fetch/signing"
+	"simmer/runner/fetch/tree"
 	"simmer/runner/repo"
 )
 
@@ -69,12 +69,12 @@ func begin(ctx context.Context, o Options, dir string) (p *publisher, err error)
 		p.result.Signer = ssh.FingerprintSHA256(p.key.PublicKey())
 	}
 	var last int64
-	names, _ := fs.Glob(os.DirFS(dir), "*"+source.ReleaseSuffix)
+	names, _ := fs.Glob(os.DirFS(dir), "*"+fetch.ReleaseSuffix)
 	for _, name := range names {
 		data, err := os.ReadFile(filepath.Join(dir, name))
-		var r *source.Release
+		var r *fetch.Release
 		if err == nil {
-			r, err = source.ParseRelease(data)
+			r, err = fetch.ParseRelease(data)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w", filepath.Join(dir, name), err)
@@ -89,11 +89,11 @@ func begin(ctx context.Context, o Options, dir string) (p *publisher, err error)
 }
 
 // release writes the release of some content to file, after its signature.
-func (p *publisher) release(file string, r source.Release) error {
+func (p *publisher) release(file string, r fetch.Release) error {
 	r.Serial, r.Time = p.Serial, p.Time.UTC().Truncate(time.Second)
 	text := r.Encode()
 	if p.key != nil {
-		signature, err := signing.Sign(p.key, source.Namespace, text)
+		signature, err := signing.Sign(p.key, fetch.Namespace, text)
 		if err == nil {
 			err = atomicfile.WriteText(file+".sig", 0o644, string(signature))
 		}
@@ -111,7 +111,7 @@ func (p *publisher) add(dir, kind, name, suffix string, fill func(io.Writer) err
 	if err != nil {
 		return err
 	}
-	return p.release(filepath.Join(dir, name+source.ReleaseSuffix), source.Release{Kind: kind, File: name + suffix, Hash: fmt.Sprintf("sha256:%x", h.Sum(nil))})
+	return p.release(filepath.Join(dir, name+fetch.ReleaseSuffix), fetch.Release{Kind: kind, File: name + suffix, Hash: fmt.Sprintf("sha256:%x", h.Sum(nil))})
 }
 
 // commit has fill write the serial's folder, and only then points the named releases at it.
@@ -133,7 +133,7 @@ func (p *publisher) commit(names []string, fill func(dir string) error) (*Result
 		return nil, fmt.Errorf("cannot publish as serial %d: %w", p.Serial, err)
 	}
 	for _, name := range names {
-		name += source.ReleaseSuffix
+		name += fetch.ReleaseSuffix
 		for _, file := range []string{name + ".sig", name} {
 			if err := mirror(filepath.Join(dir, file), filepath.Join(p.Out, file)); err != nil {
 				return nil, err
@@ -188,7 +188,7 @@ func Bundle(ctx context.Context, o Options) (*Result, error) {
 		if err != nil {
 			return err
 		}
-		return p.add(dir, source.BundleRelease, "bundle", ".tar.gz", files.Pack)
+		return p.add(dir, fetch.BundleRelease, "bundle", ".tar.gz", files.Pack)
 	})
 }
 
@@ -208,5 +208,5 @@ func InPlace(ctx context.Context, o Options) (*Result, error) {
 	}
 	seal := filepath.Join(o.Job.Repo, tree.Seal)
 	p.result.Releases = []string{seal}
-	return &p.result, p.release(seal, source.Release{Kind: source.FolderRelease, Hash: hash})
+	return &p.result, p.release(seal, fetch.Release{Kind: fetch.FolderRelease, Hash: hash})
 }

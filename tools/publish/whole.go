@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"simmer/agent/source/tree"
+	"simmer/runner/fetch/tree"
 )
 
 // checkWhole refuses a repo that lacks a submodule or LFS content. It passes over the

@@ -10,8 +10,8 @@ import (
 
 	"simmer/agent/control"
 	"simmer/agent/fleet"
-	"simmer/agent/history"
 	"simmer/runner/converge"
+	"simmer/runner/history"
 	"simmer/runner/peers"
 	"simmer/runner/plan"
 )

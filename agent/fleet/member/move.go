@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"simmer/agent/source"
+	"simmer/runner/fetch"
 )
 
 // A Move is one real run's way to the revision that the fleet names. The node stores nothing
@@ -15,7 +15,7 @@ type Move struct {
 	node     *Node
 	ctx      context.Context
 	briefing *Briefing
-	policy   *source.Policy
+	policy   *fetch.Policy
 	pin      func(revision string) error
 
 	pending, withdrawn bool
@@ -23,7 +23,7 @@ type Move struct {
 
 // Begin starts a real run of a policy that was loaded as for a dry one, and is nil if that
 // failed. pin stores the node's revision.
-func (b *Briefing) Begin(ctx context.Context, policy *source.Policy, pin func(revision string) error) *Move {
+func (b *Briefing) Begin(ctx context.Context, policy *fetch.Policy, pin func(revision string) error) *Move {
 	m := &Move{node: b.snapshot.Node, ctx: ctx, briefing: b, policy: policy, pin: pin}
 	switch to := b.Use.FleetPin; {
 	case to == "" || b.here == "" || to == b.here:

@@ -19,8 +19,8 @@ import (
 	"time"
 
 	"simmer/agent/fleet"
-	"simmer/agent/source"
 	"simmer/internal/atomicfile"
+	"simmer/runner/fetch"
 )
 
 // A Config is a node's settings for its fleet.
@@ -103,7 +103,7 @@ func (n *Node) briefly(ctx context.Context) (context.Context, context.CancelFunc
 // A Briefing is what the fleet has to say before a run.
 type Briefing struct {
 	// Use has the run's Pin, FleetPin, Permit and Peers.
-	Use source.Use
+	Use fetch.Use
 
 	here     string // the revision that the node has
 	view     *view  // nil if etcd did not answer
@@ -118,7 +118,7 @@ func (n *Node) Brief(ctx context.Context, pin, revision string) *Briefing {
 	v, err := n.look(asking)
 	here := cmp.Or(pin, revision)
 	b := &Briefing{here: here, view: v, snapshot: &snapshot{Node: n, ctx: ctx, err: err}}
-	b.Use = source.Use{Pin: pin, Peers: b.snapshot}
+	b.Use = fetch.Use{Pin: pin, Peers: b.snapshot}
 	if err != nil {
 		// A rollout may have begun, so the newest revision is not safe to take.
 		b.Use.Pin = here

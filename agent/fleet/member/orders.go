@@ -10,8 +10,8 @@ import (
 	"simmer/agent/control"
 	"simmer/agent/fleet"
 	"simmer/agent/fleet/etcd"
-	"simmer/agent/history"
 	"simmer/runner/converge"
+	"simmer/runner/history"
 )
 
 // mostChanges bounds the bytes of an Answer's changes.

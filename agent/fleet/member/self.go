@@ -10,10 +10,10 @@ import (
 	"simmer/agent/control"
 	"simmer/agent/fleet"
 	"simmer/agent/fleet/etcd"
-	"simmer/agent/history"
 	"simmer/internal/value"
 	"simmer/runner"
 	"simmer/runner/facts"
+	"simmer/runner/history"
 	"simmer/runner/peers"
 	"simmer/runner/plan"
 )

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"simmer/agent/fleet"
-	"simmer/agent/source"
+	"simmer/runner/fetch"
 )
 
 // A Retreat says who goes back in a rollback, and where to.
@@ -75,7 +75,7 @@ func draftRollback(ctx context.Context, f *fleet.Fleet, r Retreat, pace Pace) (*
 		return nil, fmt.Errorf("its nodes had that same revision before rollout %d; name an earlier one with --to", c.ID)
 	case r.Key != nil:
 		d.addLatecomers(from, to)
-		if d.rollout.Permit, err = source.SignPermit(r.Key, set(from), set(to), time.Now()); err != nil {
+		if d.rollout.Permit, err = fetch.SignPermit(r.Key, set(from), set(to), time.Now()); err != nil {
 			return nil, err
 		}
 	case signed:

@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 
 	"simmer/agent/fleet"
-	"simmer/agent/history"
 	"simmer/internal/terminal"
+	"simmer/runner/history"
 	"simmer/tools/plandiff"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"simmer/agent/fleet"
 	"simmer/agent/fleet/operate"
-	"simmer/agent/history"
+	"simmer/runner/history"
 )
 
 // few bounds each list of a summary, which goes out with every change. The table can find the rest.

@@ -1,4 +1,4 @@
-package source
+package fetch
 
 import (
 	"bytes"
@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"time"
 
-	"simmer/agent/source/tree"
+	"simmer/runner/fetch/tree"
 )
 
 const (

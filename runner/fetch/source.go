@@ -1,7 +1,7 @@
-// Package source brings a node its policy: a folder, a git repository, an archive or a
+// Package fetch brings a node its policy: a folder, a git repository, an archive or a
 // published release, with the cookbooks and inputs that it names. It keeps each revision
 // under the state directory, remembers the last good one, and checks signatures.
-package source
+package fetch
 
 import (
 	"cmp"
@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"simmer/agent/source/signing"
 	"simmer/runner/facts"
+	"simmer/runner/fetch/signing"
 )
 
 // The defaults of a Spec.

@@ -1,9 +1,9 @@
-package source
+package fetch
 
 import (
 	"time"
 
-	"simmer/agent/source/signing"
+	"simmer/runner/fetch/signing"
 )
 
 // A proof is a signed message that covers a revision: a release, a commit or a tag. It is

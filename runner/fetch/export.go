@@ -1,4 +1,4 @@
-package source
+package fetch
 
 import (
 	"archive/tar"
@@ -14,7 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"simmer/agent/source/tree"
+	"simmer/runner/fetch/tree"
 )
 
 // maxNesting bounds how deep submodules may have submodules. It is listed in docs/sources.md.

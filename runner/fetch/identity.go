@@ -1,4 +1,4 @@
-package source
+package fetch
 
 // Identity returns what tells one repo from another, whatever revision of it is asked for.
 // It holds no credentials, and is empty for an address that cannot be read.

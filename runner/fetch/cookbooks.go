@@ -1,4 +1,4 @@
-package source
+package fetch
 
 import (
 	"bytes"
@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"simmer/agent/source/tree"
 	"simmer/internal/diag"
 	"simmer/runner/cookbook"
+	"simmer/runner/fetch/tree"
 )
 
 // LockFile is the file of a repo that pins its cookbooks from elsewhere.

@@ -1,4 +1,4 @@
-package source
+package fetch
 
 import (
 	"bytes"
@@ -16,9 +16,9 @@ import (
 	"syscall"
 	"time"
 
-	"simmer/agent/source/tree"
 	"simmer/internal/terminal"
 	"simmer/internal/urlsecret"
+	"simmer/runner/fetch/tree"
 )
 
 // git runs the git program in the source's bare repository, and returns what it prints.

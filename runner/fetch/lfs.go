@@ -1,4 +1,4 @@
-package source
+package fetch
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 	"path"
 	"strings"
 
-	"simmer/agent/source/tree"
+	"simmer/runner/fetch/tree"
 )
 
 // An lfsCache gives the LFS content of one commit. It is git-lfs's own store in the source's

@@ -1,4 +1,4 @@
-package source
+package fetch
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"os"
 	"time"
 
-	"simmer/agent/source/tree"
+	"simmer/runner/fetch/tree"
 )
 
 const maxRedirects = 10

@@ -1,4 +1,4 @@
-package source
+package fetch
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"simmer/agent/source/tree"
+	"simmer/runner/fetch/tree"
 )
 
 // wholeSuffix ends the name of a git revision that has its submodules and LFS content.

@@ -1,4 +1,4 @@
-package source
+package fetch
 
 import (
 	"cmp"
@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"simmer/agent/source/tree"
 	"simmer/internal/atomicfile"
+	"simmer/runner/fetch/tree"
 )
 
 // format is the version of the store's layout and records, of simmer.lock and of releases.

@@ -1,4 +1,4 @@
-package source
+package fetch
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"simmer/agent/source/tree"
+	"simmer/runner/fetch/tree"
 )
 
 // A download is an archive that has been unpacked.

@@ -1,10 +1,10 @@
-package source
+package fetch
 
 import (
 	"testing"
 	"time"
 
-	"simmer/agent/source/signing"
+	"simmer/runner/fetch/signing"
 )
 
 func (b *bench) permit(from, to string, signed time.Time) *Permit {

@@ -1,4 +1,4 @@
-package source
+package fetch
 
 import (
 	"errors"
@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"simmer/agent/source/signing"
+	"simmer/runner/fetch/signing"
 )
 
 // permitLasts bounds how long a Permit that somebody has copied is of any use.
