@@ -120,7 +120,7 @@ func identify(version string) (release, error) {
 // compile returns the path of a static binary. Go leaves one that is up to date alone.
 func (r release) compile(goos, arch string) (string, error) {
 	binary := filepath.Join(r.stage, goos+"-"+arch, "simmer")
-	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -X main.stampedVersion="+r.version, "-o", binary, "./cmd/simmer")
+	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -X simmer/cmd/simmer/cli.stampedVersion="+r.version, "-o", binary, "./cmd/simmer")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+arch, "GOAMD64=v1", "GOARM64=v8.0", "GOFLAGS=-mod=readonly", "GOWORK=off")
 	_, err := output(cmd)
 	return binary, err

@@ -11,7 +11,7 @@ import (
 // FuzzDecode gives each mutated first line its right hash, so that it reaches the decoder.
 // What is accepted must encode to something that is accepted again, with the same id.
 func FuzzDecode(f *testing.F) {
-	sample, err := os.ReadFile("../../cmd/simmer/testdata/format1/plan")
+	sample, err := os.ReadFile("../../test/e2e/testdata/format1/plan")
 	if err != nil {
 		f.Fatal(err)
 	}
