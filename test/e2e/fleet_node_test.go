@@ -64,8 +64,8 @@ health_check("app", "test ! -e %s.unwell" % OUT, timeout = "100ms")`)
 	// A restart that has left the plan is kept, as under any run list, but keeps no slot.
 	r.commit(strings.Replace(restarted("two"), `"cp"`, `"false"`, 1))
 	r.says(1, "keeping the slot", r.as("cron", "converge")...)
-	r.commit(strings.Replace(restarted("three"), `"restart"`, `"reload"`, 1))
-	r.says(0, "it is kept", r.as("cron", "converge")...)
+	r.commit(`file(OUT, content = "three")`)
+	r.says(0, "an earlier run owes run of .*simmer dismiss", r.as("cron", "converge")...)
 	r.fleet(0, "No node is inside", "throttle")
 }
 

@@ -39,6 +39,7 @@ func newFleetRig(t *testing.T, o etcdtest.Options) *fleetRig {
 	r.write("repo/nodes/default.json", `{"run_list": ["app"], "tags": ["web"]}`)
 	r.write("repo/cookbooks/app/metadata.yaml", "name: app\nversion: 1.0.0\n")
 	r.write("out/.keep", "")
+	must(t, os.Chmod(filepath.Dir(r.dir), 0o755)) // a diff leaves out the lines of a file that others cannot read
 	r.git("init", "--quiet", "--initial-branch=main")
 	t.Cleanup(func() {
 		for name := range r.agents {
