@@ -9,23 +9,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"simmer/internal/value"
+	"simmer/internal/web"
 	"simmer/providers"
 	"simmer/providers/files"
 	"simmer/providers/host"
-)
-
-// These limits are listed in docs/content.md.
-const (
-	connectLimit = 30 * time.Second
-	maxRedirects = 10
 )
 
 // Providers returns fresh values of this package's providers.
@@ -52,28 +45,27 @@ func Providers() []*providers.Provider {
 
 // A client makes one resource's requests.
 type client struct {
-	http    http.Client
+	web     web.Client
 	headers *value.Map
 }
 
 func newClient(t *providers.Turn) (*client, error) {
-	transport := &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: connectLimit}).DialContext,
-		TLSHandshakeTimeout: connectLimit,
-		TLSClientConfig:     &tls.Config{InsecureSkipVerify: t.Props.Get("ssl_verify_mode").Str() == "verify_none"},
-		DisableKeepAlives:   true,
-		DisableCompression:  true, // or a .gz that is served as an encoding would arrive unpacked
+	c := &client{headers: t.Props.Get("headers").Map()}
+	c.web.TLS = &tls.Config{InsecureSkipVerify: t.Props.Get("ssl_verify_mode").Str() == "verify_none"}
+	for name := range c.headers.All() {
+		c.web.Private = append(c.web.Private, name)
 	}
-	if proxy := t.Props.Get("proxy"); !proxy.IsNull() {
-		transport.Proxy = nil
-		if proxy.Str() != "" {
-			address, err := parse(proxy.Str())
-			if err != nil {
-				return nil, err
-			}
-			transport.Proxy = http.ProxyURL(address)
+	proxy := t.Props.Get("proxy")
+	switch {
+	case proxy.IsNull():
+	case proxy.Str() == "":
+		c.web.Proxy = http.ProxyURL(nil)
+	default:
+		address, err := parse(proxy.Str())
+		if err != nil {
+			return nil, err
 		}
+		c.web.Proxy = http.ProxyURL(address)
 	}
 	if path := t.Props.Get("ca_file").Str(); path != "" {
 		pem, err := t.Host.ReadFile(path)
@@ -83,32 +75,12 @@ func newClient(t *providers.Turn) (*client, error) {
 		if err != nil {
 			return nil, err
 		}
-		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
+		c.web.TLS.RootCAs = x509.NewCertPool()
+		if !c.web.TLS.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("cannot use ca_file %s: it holds no PEM certificate", path)
 		}
 	}
-	c := &client{headers: t.Props.Get("headers").Map()}
-	c.http = http.Client{Transport: transport, CheckRedirect: c.redirect}
 	return c, nil
-}
-
-func (c *client) redirect(next *http.Request, via []*http.Request) error {
-	switch last := via[len(via)-1]; {
-	case next.Method != last.Method:
-		return http.ErrUseLastResponse // a POST that became a GET would seem to succeed
-	case len(via) > maxRedirects:
-		return fmt.Errorf("it redirects more than %d times", maxRedirects)
-	case last.URL.Scheme == "https" && next.URL.Scheme != "https":
-		return fmt.Errorf("it redirects from HTTPS to %s; name that URL itself if you trust it", shown(next.URL))
-	}
-	next.Header.Del("Referer") // it would carry the query
-	if next.URL.Host != via[0].URL.Host {
-		for name := range c.headers.All() {
-			next.Header.Del(name)
-		}
-	}
-	return nil
 }
 
 // send makes a request. The resource's own headers win over those in header.
@@ -120,7 +92,6 @@ func (c *client) send(ctx context.Context, method string, address *url.URL, head
 	if header != nil {
 		req.Header = header
 	}
-	req.Header.Set("User-Agent", "simmer")
 	for name, text := range c.headers.All() {
 		if strings.EqualFold(name, "Host") {
 			req.Host = providers.Text(text)
@@ -128,14 +99,7 @@ func (c *client) send(ctx context.Context, method string, address *url.URL, head
 			req.Header.Set(name, text.String())
 		}
 	}
-	resp, err := c.http.Do(req)
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err // the wrapper quotes the URL
-	}
-	if err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	return resp, err
+	return c.web.Do(req)
 }
 
 var errNoURL = errors.New("cannot read the URL: write special characters in the form %2F")
@@ -146,11 +110,6 @@ func parse(text string) (*url.URL, error) {
 		return nil, errNoURL // the parser's error quotes it
 	}
 	return address, nil
-}
-
-// shown returns a URL without the parts that may hold credentials.
-func shown(address *url.URL) string {
-	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
 }
 
 // checkStatus accepts the wanted statuses, or if none is given those of success.

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"simmer/internal/value"
+	"simmer/internal/web"
 	"simmer/providers"
 	"simmer/providers/files"
 	"simmer/providers/host"
@@ -70,7 +71,7 @@ func (d download) fromMirrors(ctx context.Context) (*host.Content, error) {
 			}
 			return content, nil
 		}
-		failures = append(failures, fmt.Errorf("cannot download %s: %w", shown(address), err))
+		failures = append(failures, fmt.Errorf("cannot download %s: %w", web.Shown(address), err))
 		if ctx.Err() != nil {
 			break
 		}

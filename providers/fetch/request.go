@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"simmer/internal/value"
+	"simmer/internal/web"
 	"simmer/providers"
 	"simmer/providers/host"
 )
@@ -24,7 +25,7 @@ func request(_ context.Context, t *providers.Turn) error {
 	if message.Kind() == value.MapKind || message.Kind() == value.ListKind {
 		header.Set("Content-Type", "application/json")
 	}
-	what := method + " " + shown(address)
+	what := method + " " + web.Shown(address)
 	t.Propose(providers.Change{Summary: "send " + what, Op: host.Contact{Do: func(ctx context.Context) error {
 		resp, err := c.send(ctx, method, address, header, providers.Text(message))
 		if err == nil {

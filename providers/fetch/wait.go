@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"simmer/internal/value"
+	"simmer/internal/web"
 	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/resources"
@@ -109,7 +110,7 @@ func urlProbe(t *providers.Turn) (string, probe, error) {
 		return "", nil, err
 	}
 	c, err := newClient(t)
-	return shown(address), func(ctx context.Context) (unready, err error) {
+	return web.Shown(address), func(ctx context.Context) (unready, err error) {
 		resp, unready := c.send(ctx, http.MethodGet, address, nil, "")
 		if unready != nil {
 			return unready, nil

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"strings"
 
+	"simmer/internal/git"
 	"simmer/internal/urlsecret"
 	"simmer/providers"
 	"simmer/providers/files"
@@ -57,11 +58,8 @@ func inspect(t *providers.Turn) (*checkout, error) {
 // command returns git with args, in the checkout.
 func (c *checkout) command(args ...string) host.Command {
 	parent, _ := host.Split(c.path)
-	// Neither a git hook that runs simmer nor a broken .git may lead git to another repository.
-	env := []string{
-		"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR",
-		"GIT_CEILING_DIRECTORIES=" + parent, "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C",
-	}
+	// The ceiling keeps a broken .git from leading git to a repository further up.
+	env := append(git.Environment(), "GIT_CEILING_DIRECTORIES="+parent, "GIT_OPTIONAL_LOCKS=0")
 	if wrapper := c.Props.Get("ssh_wrapper").Str(); wrapper != "" {
 		env = append(env, "GIT_SSH_COMMAND", "GIT_SSH="+wrapper)
 	}

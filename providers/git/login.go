@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 
+	"simmer/internal/git"
 	"simmer/internal/urlsecret"
 	"simmer/providers"
 	"simmer/providers/host"
@@ -27,7 +28,7 @@ func (c *checkout) checkURLs() error {
 
 // loggedIn adds the repository's credentials to a command that talks to the remote.
 func (c *checkout) loggedIn(command host.Command) host.Command {
-	env, config := urlsecret.GitLogin(urlsecret.Split(c.Props.Get("repository").Str()))
+	env, config := git.Login(urlsecret.Split(c.Props.Get("repository").Str()))
 	if env == nil {
 		return command
 	}
@@ -35,7 +36,7 @@ func (c *checkout) loggedIn(command host.Command) host.Command {
 	if given, ok := c.Props.Get("environment").Map().Lookup("GIT_CONFIG_COUNT"); ok {
 		count = providers.Text(given)
 	}
-	command.Env = append(append(command.Env, env...), urlsecret.GitConfig(count, config)...)
+	command.Env = append(append(command.Env, env...), git.Config(count, config)...)
 	return command
 }
 

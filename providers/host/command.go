@@ -10,17 +10,32 @@ import (
 	"strings"
 	"syscall"
 
+	"simmer/internal/process"
 	"simmer/internal/value"
 )
 
-const (
-	standardPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-	tailSize     = 32 << 10
+const standardPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+type (
+	// A Process is a Command with everything looked up, as the seam receives it.
+	Process = process.Process
+	// Stream says which of a command's outputs some bytes came from.
+	Stream = process.Stream
 )
 
-// A Command is a program to run. It gets a session and process group of its
-// own, so the terminal's Ctrl-C does not reach it and it cannot prompt there.
-// When its context ends, the whole group is killed.
+// The streams.
+const (
+	Stdout = process.Stdout
+	Stderr = process.Stderr
+)
+
+// A prepared is a Command that is ready to start.
+type prepared struct {
+	*Process
+	program string // Path, unless a shell stands in between
+}
+
+// A Command is a program to run, in the way that package process describes.
 type Command struct {
 	Argv []string // the program is looked up in the command's own PATH
 	Dir  string
@@ -72,11 +87,11 @@ func (v *View) Query(ctx context.Context, c Command) (Output, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var stdout strings.Builder
-	var stderr tail
+	var stderr process.Tail
 	exit, err := v.run(ctx, c, &stderr, func(stream Stream, p []byte) {
 		switch {
 		case stream == Stderr:
-			stderr.add(p)
+			stderr.Add(p)
 		case stdout.Len()+len(p) > value.MaxText:
 			cancel(fmt.Errorf("it printed more than %d MiB", value.MaxText>>20))
 		default:
@@ -92,23 +107,23 @@ func (v *View) Query(ctx context.Context, c Command) (Output, error) {
 // Test is Query for a command whose output does not matter. It reports whether
 // the command exited with status 0.
 func (v *View) Test(ctx context.Context, c Command) (bool, error) {
-	var last tail
-	exit, err := v.run(ctx, c, &last, func(_ Stream, p []byte) { last.add(p) })
+	var last process.Tail
+	exit, err := v.run(ctx, c, &last, func(_ Stream, p []byte) { last.Add(p) })
 	return err == nil && exit == 0, err
 }
 
 // Check is Test for a command whose failure must be explained: that is a *CommandError
 // with the last of all that it printed.
 func (v *View) Check(ctx context.Context, c Command) error {
-	var last tail
-	exit, err := v.run(ctx, c, &last, func(_ Stream, p []byte) { last.add(p) })
+	var last process.Tail
+	exit, err := v.run(ctx, c, &last, func(_ Stream, p []byte) { last.Add(p) })
 	if err == nil && exit != 0 {
 		err = &CommandError{Command: c.String(), Exit: exit, Output: last.String()}
 	}
 	return err
 }
 
-func (v *View) run(ctx context.Context, c Command, last *tail, output func(Stream, []byte)) (int, error) {
+func (v *View) run(ctx context.Context, c Command, last *process.Tail, output func(Stream, []byte)) (int, error) {
 	p, err := v.prepare(ctx, c)
 	if err != nil {
 		return 0, err
@@ -123,8 +138,8 @@ func (v *View) run(ctx context.Context, c Command, last *tail, output func(Strea
 	return v.spawn(ctx, c, p, last)
 }
 
-func (v *View) spawn(ctx context.Context, c Command, p *Process, last *tail) (int, error) {
-	r, err := v.top.call(Call{Verb: CallSpawn, Context: ctx, Process: p})
+func (v *View) spawn(ctx context.Context, c Command, p *prepared, last *process.Tail) (int, error) {
+	r, err := v.top.call(Call{Verb: CallSpawn, Context: ctx, Process: p.Process})
 	if err != nil && ctx.Err() != nil {
 		return r.N, &CommandError{Command: c.String(), Exit: r.N, Cause: context.Cause(ctx), Output: last.String()}
 	}
@@ -135,15 +150,15 @@ func (v *View) spawn(ctx context.Context, c Command, p *Process, last *tail) (in
 }
 
 // prepare settles who runs c, where, and with what environment and program.
-func (v *View) prepare(ctx context.Context, c Command) (*Process, error) {
+func (v *View) prepare(ctx context.Context, c Command) (*prepared, error) {
 	if len(c.Argv) == 0 {
 		return nil, errors.New("cannot run an empty command")
 	}
-	p := &Process{Argv: c.Argv, Dir: c.Dir, Env: os.Environ(), Stdin: c.Stdin}
+	p := &prepared{Process: &Process{Argv: c.Argv, Dir: c.Dir, Env: os.Environ(), Stdin: c.Stdin}}
 	if c.Login {
 		p.Env = []string{"PATH=" + standardPath}
 	}
-	if err := v.identify(ctx, c, p); err != nil {
+	if err := v.identify(ctx, c, p.Process); err != nil {
 		return nil, err
 	}
 	if c.Dir != "" {
@@ -152,15 +167,15 @@ func (v *View) prepare(ctx context.Context, c Command) (*Process, error) {
 		} else if info.Kind != Folder {
 			return nil, &MissingError{Need: NeedFolder, Name: c.Dir}
 		}
-		p.setenv("PWD=" + c.Dir)
+		p.Setenv("PWD=" + c.Dir)
 	}
 	for _, setting := range c.Env {
-		p.setenv(setting)
+		p.Setenv(setting)
 	}
-	search := p.getenv("PATH")
+	search := p.Getenv("PATH")
 	if c.StandardPath {
 		search = withStandardPath(search)
-		p.setenv("PATH=" + search)
+		p.Setenv("PATH=" + search)
 	}
 	var err error
 	if p.program, err = v.lookPath(c.Argv[0], search, c.Dir); err != nil {
@@ -191,11 +206,11 @@ func (v *View) identify(ctx context.Context, c Command, p *Process) error {
 		if u.Name != "" {
 			name = u.Name
 		}
-		p.setenv("HOME=" + Join("/", u.Home))
-		p.setenv("USER=" + name)
-		p.setenv("LOGNAME=" + name)
+		p.Setenv("HOME=" + Join("/", u.Home))
+		p.Setenv("USER=" + name)
+		p.Setenv("LOGNAME=" + name)
 		if c.Login {
-			p.setenv("SHELL=" + u.Shell)
+			p.Setenv("SHELL=" + u.Shell)
 		}
 	}
 	if c.User != "" && (self.Uid == 0 || u.UID != self.Uid) {
@@ -259,23 +274,4 @@ func withStandardPath(search string) string {
 		}
 	}
 	return strings.Join(folders, ":")
-}
-
-// A tail keeps the last tailSize bytes of what it is given.
-type tail struct{ data []byte }
-
-func (t *tail) add(p []byte) {
-	t.data = append(t.data, p...)
-	if len(t.data) > 2*tailSize {
-		t.data = t.data[:copy(t.data, t.data[len(t.data)-tailSize:])]
-	}
-}
-
-// String starts at a whole line, since the end of a secret would not be recognised as one.
-func (t *tail) String() string {
-	if len(t.data) < tailSize {
-		return string(t.data)
-	}
-	_, lines, _ := strings.Cut(string(t.data[len(t.data)-tailSize:]), "\n")
-	return lines
 }

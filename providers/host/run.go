@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/sys/unix"
 
+	"simmer/internal/process"
 	"simmer/internal/value"
 )
 
@@ -33,9 +34,9 @@ func (a *act) command(ctx context.Context, op Run, output func(Stream, []byte)) 
 		}
 		p.Argv = append(slices.Clip(p.Argv), path)
 	}
-	var last tail
+	var last process.Tail
 	p.Output = func(stream Stream, data []byte) {
-		last.add(data)
+		last.Add(data)
 		if output != nil && !op.Quiet {
 			output(stream, data)
 		}
@@ -44,13 +45,14 @@ func (a *act) command(ctx context.Context, op Run, output func(Stream, []byte)) 
 	if err != nil {
 		return err
 	}
-	if a.Changed = slices.Contains(op.Returns, exit) || len(op.Returns) == 0 && exit == 0; !a.Changed {
+	a.Changed = slices.Contains(op.Returns, exit) || len(op.Returns) == 0 && exit == 0
+	if !a.Changed {
 		return &CommandError{Command: op.String(), Exit: exit, Output: last.String()}
 	}
 	return nil
 }
 
-func scriptPath(p *Process) string {
+func scriptPath(p *prepared) string {
 	folder := os.TempDir()
 	if p.Credential != nil || !strings.HasPrefix(folder, "/") { // simmer's own may be closed to others
 		folder = "/tmp"
@@ -58,7 +60,7 @@ func scriptPath(p *Process) string {
 	return Join(folder, tempPrefix+rand.Text())
 }
 
-func (a *act) writeScript(path, code string, p *Process) error {
+func (a *act) writeScript(path, code string, p *prepared) error {
 	if err := a.journal.Staging(path); err != nil {
 		return err
 	}
@@ -97,8 +99,8 @@ func (m *Machine) check(ctx context.Context, check, staged string) error {
 	}
 	quoted := value.ShellQuote(staged)
 	text := strings.NewReplacer(`'%{path}'`, quoted, `"%{path}"`, quoted, "%{path}", quoted).Replace(check)
-	var last tail
-	exit, err := m.run(ctx, Command{Argv: Shell(text)}, &last, func(_ Stream, p []byte) { last.add(p) })
+	var last process.Tail
+	exit, err := m.run(ctx, Command{Argv: Shell(text)}, &last, func(_ Stream, p []byte) { last.Add(p) })
 	if err == nil && exit != 0 {
 		err = &CommandError{Command: check, Exit: exit, Output: last.String()}
 	}

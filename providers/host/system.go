@@ -252,7 +252,7 @@ func perform(c *Call) (r Reply, err error) {
 	case CallSpace:
 		r.Space, err = space(fd)
 	case CallSpawn:
-		r.N, err = spawn(c.Context, c.Process)
+		r.N, err = c.Process.Run(c.Context)
 	default:
 		err = fmt.Errorf("cannot make unknown call %q", c.Verb)
 	}

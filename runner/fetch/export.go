@@ -3,6 +3,7 @@ package fetch
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,9 +100,10 @@ func (e exporter) files(ctx context.Context) error {
 	}
 	defer func() { _ = f.Close() }()
 	out := &capped{w: f, limit: s.spec.Limit}
-	if err := s.gitTo(ctx, out, s.path("git"), "archive", "--format=tar", root); out.err != nil {
-		return out.err
-	} else if err != nil {
+	command := inBare(s.path("git"))
+	command.Stdout = out
+	err = s.runGit(ctx, command, "archive", "--format=tar", root)
+	if err = cmp.Or(out.err, err); err != nil {
 		return err
 	}
 	lfs := &lfsCache{source: s, commit: e.commit, used: map[string]bool{}}

@@ -8,14 +8,12 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"os"
 	"time"
 
+	"simmer/internal/web"
 	"simmer/runner/fetch/tree"
 )
-
-const maxRedirects = 10
 
 var errUnchanged = errors.New("it has not changed")
 
@@ -87,21 +85,12 @@ func open(ctx context.Context, a address, have validators) (body io.ReadCloser, 
 	if a.user != nil {
 		req.SetBasicAuth(a.user.Username(), password)
 	}
-	req.Header.Set("User-Agent", "simmer")
 	if have.ETag != "" {
 		req.Header.Set("If-None-Match", have.ETag)
 	} else if have.Modified != "" {
 		req.Header.Set("If-Modified-Since", have.Modified)
 	}
-	// Without DisableCompression, a .gz that is served as an encoding would arrive unpacked.
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, DisableCompression: true}
-	resp, err := (&http.Client{Transport: transport, CheckRedirect: redirect}).Do(req)
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-		if ctx.Err() != nil { // the wrapper quotes the URL
-			err = context.Cause(ctx)
-		}
-	}
+	resp, err := new(web.Client).Do(req)
 	if err != nil {
 		return nil, now, down(errors.New(a.scrub(err.Error())))
 	}
@@ -123,19 +112,6 @@ func validatorsOf(h http.Header) validators {
 		v.Modified = h.Get("Last-Modified")
 	}
 	return v
-}
-
-func redirect(next *http.Request, via []*http.Request) error {
-	switch {
-	case len(via) > maxRedirects:
-		return fmt.Errorf("it redirects more than %d times", maxRedirects)
-	case via[len(via)-1].URL.Scheme == "https" && next.URL.Scheme != "https":
-		return errors.New("it redirects from HTTPS to HTTP")
-	case next.URL.Host != via[0].URL.Host:
-		next.Header.Del("Authorization")
-	}
-	next.Header.Del("Referer") // it would carry the query
-	return nil
 }
 
 // download is get into a file. It returns the file's hash.

@@ -13,6 +13,7 @@ import (
 	"path"
 	"strings"
 
+	"simmer/internal/git"
 	"simmer/runner/fetch/tree"
 )
 
@@ -65,22 +66,23 @@ func (c *lfsCache) download(ctx context.Context, p tree.Pointer) error {
 		return errors.New("the git-lfs program is not installed; install it, or publish a bundle from a whole checkout")
 	}
 	s := c.source
-	call := gitCall{
-		dir: s.path("git"), out: io.Discard, login: true,
-		input: fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", p.OID, p.Size),
-		config: [][2]string{
-			{"remote.origin.url", s.address.place}, {"lfs.storage", "lfs"}, {"lfs.fetchinclude", ""}, {"lfs.fetchexclude", ""},
-			{"lfs.transfer.maxretries", "2"},
-		},
-	}
+	command := s.loggedIn()
+	command.Stdin = fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", p.OID, p.Size)
+	command.Config = append(command.Config, []git.Setting{
+		{Key: "remote.origin.url", Value: s.address.place},
+		{Key: "lfs.storage", Value: "lfs"},
+		{Key: "lfs.fetchinclude"},
+		{Key: "lfs.fetchexclude"},
+		{Key: "lfs.transfer.maxretries", Value: "2"},
+	}...)
 	// git-lfs would look for this file at HEAD, which the bare repository lacks.
 	if text, _ := s.git(ctx, "config", "--blob", c.commit+":.lfsconfig", "lfs.url"); text != "" {
 		if _, err := s.address.related(strings.TrimSpace(text)); err != nil {
 			return fmt.Errorf("lfs.url in .lfsconfig: %w", err)
 		}
-		call.config = append(call.config, [2]string{"lfs.url", strings.TrimSpace(text)})
+		command.Config = append(command.Config, git.Setting{Key: "lfs.url", Value: strings.TrimSpace(text)})
 	}
-	if err := s.runGit(ctx, call, "lfs", "smudge"); err != nil {
+	if err := s.runGit(ctx, command, "lfs", "smudge"); err != nil {
 		return down(err)
 	}
 	return nil

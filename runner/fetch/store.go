@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -37,7 +36,13 @@ func (s store) path(names ...string) string {
 // create gives the state directory, if it is new, the mode that runner/state would.
 func (s store) create() error {
 	stateDir := filepath.Dir(string(s))
-	return cmp.Or(os.MkdirAll(filepath.Dir(stateDir), 0o755), os.MkdirAll(stateDir, 0o711), os.MkdirAll(string(s), 0o700))
+	if err := os.MkdirAll(filepath.Dir(stateDir), 0o755); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(stateDir, 0o711); err != nil {
+		return err
+	}
+	return os.MkdirAll(string(s), 0o700)
 }
 
 // locked runs work while no other simmer changes the store. The folder "tmp" is work's own.

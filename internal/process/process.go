@@ -1,8 +1,12 @@
-package host
+// Package process runs a program to its end. The program gets a session and a process
+// group of its own, so the terminal's Ctrl-C does not reach it and it cannot prompt there.
+// When its context ends, the whole group is killed.
+package process
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -27,7 +31,7 @@ const (
 	Stderr
 )
 
-// A Process is a Command with everything looked up, as the seam receives it.
+// A Process is a program to run, with everything looked up.
 type Process struct {
 	Path       string
 	Argv       []string
@@ -36,13 +40,12 @@ type Process struct {
 	Credential *syscall.Credential // nil to stay the same user
 	Stdin      string
 	// Output takes each piece of output. Calls never overlap, and none comes
-	// after the Call returns.
+	// after Run returns.
 	Output func(Stream, []byte)
-
-	program string // Path, unless a shell stands in between
 }
 
-func (p *Process) setenv(setting string) {
+// Setenv sets a variable if given "NAME=value", and unsets it if given a bare "NAME".
+func (p *Process) Setenv(setting string) {
 	name, _, set := strings.Cut(setting, "=")
 	prefix := name + "="
 	p.Env = slices.DeleteFunc(p.Env, func(s string) bool { return strings.HasPrefix(s, prefix) })
@@ -51,7 +54,8 @@ func (p *Process) setenv(setting string) {
 	}
 }
 
-func (p *Process) getenv(name string) string {
+// Getenv returns a variable of the process, or "".
+func (p *Process) Getenv(name string) string {
 	for _, s := range p.Env {
 		if text, ok := strings.CutPrefix(s, name+"="); ok {
 			return text
@@ -60,8 +64,9 @@ func (p *Process) getenv(name string) string {
 	return ""
 }
 
-// spawn runs p to its end. It fails only if p cannot start or ctx ends first.
-func spawn(ctx context.Context, p *Process) (int, error) {
+// Run returns the exit status, or minus the number of the signal that ended the process.
+// It fails only if the process cannot start or ctx ends first.
+func (p *Process) Run(ctx context.Context) (int, error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}
@@ -94,6 +99,14 @@ func spawn(ctx context.Context, p *Process) (int, error) {
 	return exit, err
 }
 
+// Status puts what Run returns into words.
+func Status(exit int) string {
+	if exit < 0 {
+		return "signal: " + syscall.Signal(-exit).String()
+	}
+	return fmt.Sprint("exit status ", exit)
+}
+
 // start returns the process and our ends of its three standard pipes.
 func start(p *Process) (proc *os.Process, ours []*os.File, err error) {
 	var theirs []*os.File
@@ -113,7 +126,8 @@ func start(p *Process) (proc *os.Process, ours []*os.File, err error) {
 		if i == 0 {
 			r, w = w, r
 		}
-		ours, theirs = append(ours, r), append(theirs, w)
+		ours = append(ours, r)
+		theirs = append(theirs, w)
 	}
 	proc, err = os.StartProcess(p.Path, p.Argv, &os.ProcAttr{
 		Dir: p.Dir, Env: append([]string{}, p.Env...), Files: theirs,
