@@ -13,28 +13,14 @@ const (
 	alphanumeric = digits + "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 )
 
-// machineTypes returns the types that manage accounts and system settings.
-func machineTypes() []*Type {
-	return []*Type{
-		userType(), groupType(), authorizedKeyType(), knownHostType(), cronType(), cronDType(),
-		mountType(), swapFileType(), sysctlType(), kernelModuleType(),
-		hostnameType(), hostsEntryType(), localeType(), alternativesType(), prerequisiteType(), rebootType(),
-	}
-}
-
 // Recheck runs the checks of a type for accounts or system settings on a resource's
 // properties. The compiler cannot check deferred text, and these types write theirs
 // into files where a stray line break would make another record.
 func Recheck(typ string, props *value.Map) error {
-	for _, t := range machineTypes() {
-		if t.Name != typ {
-			continue
-		}
-		for _, p := range t.Props {
-			if v := props.Get(p.Name); !v.IsNull() {
-				if _, err := p.Accept(v); err != nil {
-					return fmt.Errorf("cannot use %q: it %w", p.Name, err)
-				}
+	for _, p := range Find(typ).Props {
+		if v := props.Get(p.Name); !v.IsNull() {
+			if _, err := p.Accept(v); err != nil {
+				return fmt.Errorf("cannot use %q: it %w", p.Name, err)
 			}
 		}
 	}

@@ -9,18 +9,6 @@ import (
 	"simmer/resources/claim"
 )
 
-// managerTypes returns the types that belong to one package manager, but for apt_package.
-func managerTypes(pkg *Type) []*Type {
-	return []*Type{
-		dpkgPackageType(pkg), dnfPackageType(pkg), rpmPackageType(pkg), zypperPackageType(pkg),
-		tiedPackageType(pkg, "pacman_package", "pacman", "pacman", `pacman_package("nginx")`),
-		tiedPackageType(pkg, "apk_package", "apk", "apk", `apk_package("nginx")`),
-		tiedPackageType(pkg, "portage_package", "gentoo", "Portage", `portage_package("net-misc/ntp", extra = {"gentoo": {"use": ["ssl"]}})`),
-		tiedPackageType(pkg, "solaris_package", "sun", "pkgadd", `solaris_package("CSWntp", source = "/var/tmp/ntp.pkg")`),
-		gemPackageType(pkg), pipPackageType(pkg), aptUpdateType(), aptKeyringType(), aptSourceType(), yumSourceType(),
-	}
-}
-
 // tiedPackageType returns a child of package that always uses one provider. It has
 // all its parent's properties, since defaults for package reach it too.
 func tiedPackageType(parent *Type, name, provider, tool, example string, more ...Prop) *Type {

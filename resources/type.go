@@ -114,14 +114,24 @@ func (t *Type) Is(name string) bool {
 	return t != nil && (t.Name == name || t.Parent.Is(name))
 }
 
-// Builtin returns a fresh copy of each built-in type.
+// Builtin returns a fresh copy of each built-in type. It is the one list of them: the
+// compiler, the reference and the tests of the provider contract all start from it.
 func Builtin() []*Type {
 	pkg := packageType()
-	return slices.Concat([]*Type{
+	return []*Type{
 		fileType(), templateType(), cookbookFileType(), directoryType(), remoteDirectoryType(), linkType(),
 		executeType(), scriptType(), bashType(), logType(), notifyGroupType(),
 		remoteFileType(), archiveFileType(), gitType(), httpRequestType(), waitForType(),
 		lineType(), blockType(), settingType(), rsaKeyType(), ecKeyType(), certificateType(),
 		pkg, aptPackageType(pkg), serviceType(), systemdUnitType(),
-	}, managerTypes(pkg), machineTypes())
+		dpkgPackageType(pkg), dnfPackageType(pkg), rpmPackageType(pkg), zypperPackageType(pkg),
+		tiedPackageType(pkg, "pacman_package", "pacman", "pacman", `pacman_package("nginx")`),
+		tiedPackageType(pkg, "apk_package", "apk", "apk", `apk_package("nginx")`),
+		tiedPackageType(pkg, "portage_package", "gentoo", "Portage", `portage_package("net-misc/ntp", extra = {"gentoo": {"use": ["ssl"]}})`),
+		tiedPackageType(pkg, "solaris_package", "sun", "pkgadd", `solaris_package("CSWntp", source = "/var/tmp/ntp.pkg")`),
+		gemPackageType(pkg), pipPackageType(pkg), aptUpdateType(), aptKeyringType(), aptSourceType(), yumSourceType(),
+		userType(), groupType(), authorizedKeyType(), knownHostType(), cronType(), cronDType(),
+		mountType(), swapFileType(), sysctlType(), kernelModuleType(),
+		hostnameType(), hostsEntryType(), localeType(), alternativesType(), prerequisiteType(), rebootType(),
+	}
 }

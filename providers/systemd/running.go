@@ -68,10 +68,14 @@ func (s service) reload(ctx context.Context) error {
 	if s.lacks("reload") && s.custom("reload") == "" {
 		return fmt.Errorf("cannot reload %s: supports says that it cannot; restart it, or set reload_command", s.name)
 	}
-	return s.ifRunning(ctx)
+	return s.ifRunning(ctx, s.custom("reload"))
 }
 
-func (s service) reloadOrRestart(ctx context.Context) error { return s.propose(ctx, s.verb(), "", "") }
+func (s service) tryAction(ctx context.Context) error { return s.ifRunning(ctx, "") }
+
+func (s service) reloadOrRestart(ctx context.Context) error {
+	return s.proposeWith(ctx, "", s.verb(), "", "")
+}
 
 // verb returns the action as systemctl spells it.
 func (s service) verb() string {
@@ -82,13 +86,13 @@ func (s service) verb() string {
 }
 
 // ifRunning takes the action only on a unit that runs.
-func (s service) ifRunning(ctx context.Context) error {
+func (s service) ifRunning(ctx context.Context, custom string) error {
 	state, err := s.state(ctx, s.unit)
 	switch {
 	case err != nil:
 		return err
 	case state.running():
-		return s.propose(ctx, s.verb(), "", "")
+		return s.proposeWith(ctx, custom, s.verb(), "", "")
 	case state.missing(): // a misspelt name must not pass for a stopped service
 		_, err = s.usableUnit(ctx)
 	}
@@ -122,8 +126,13 @@ func (s service) state(ctx context.Context, ask func(context.Context) (unit, err
 
 // propose asks for verb, by the resource's own command or else by systemctl.
 func (s service) propose(ctx context.Context, verb, from, to string) error {
-	command := host.Command{Argv: host.Shell(s.custom(verb)), StandardPath: true}
-	if s.custom(verb) == "" {
+	return s.proposeWith(ctx, s.custom(verb), verb, from, to)
+}
+
+// proposeWith is given that command, since only some verbs have a property for one.
+func (s service) proposeWith(ctx context.Context, custom, verb, from, to string) error {
+	command := host.Command{Argv: host.Shell(custom), StandardPath: true}
+	if custom == "" {
 		ask := s.usableUnit
 		if verb == "stop" || verb == "reload" {
 			ask = s.unit

@@ -36,7 +36,7 @@ func Providers() []*providers.Provider {
 
 			"create": action(service.create), "delete": action(service.delete), "revert": action(service.revert),
 			"preset": action(service.preset), "reenable": action(service.reenable),
-			"try_restart": action(service.ifRunning), "reload_or_try_restart": action(service.ifRunning),
+			"try_restart": action(service.tryAction), "reload_or_try_restart": action(service.tryAction),
 			"reload_or_restart": action(service.reloadOrRestart),
 		},
 	}}

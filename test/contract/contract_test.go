@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"simmer/providers"
+	"simmer/providers/builtin"
 	"simmer/resources"
 	"simmer/runner"
 	"simmer/runner/converge"
@@ -18,7 +20,7 @@ import (
 
 const key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f"
 
-// samples gives the arguments of one resource of each type that needs no root. @ stands for
+// samples gives the arguments of one resource of each type. @ stands for
 // the folder that it may change, and @/.. for one with its inputs.
 var samples = map[string]string{
 	"file":                     `"@/a", content = "x"`,
@@ -43,29 +45,60 @@ var samples = map[string]string{
 	"apt_source":               `"@/a.sources", content = "URIs: https://a:b@a.test/\n", auth_file = "@/auth/a.conf"`,
 	"yum_source":               `"@/a.repo", content = "[a]\nbaseurl=https://a:b@a.test/\n"`,
 	"hosts_entry":              `"a.test", path = "@/a", ip_address = "192.0.2.1"`,
+
+	"package": needsRoot, "apt_package": needsRoot, "dpkg_package": needsRoot, "dnf_package": needsRoot,
+	"rpm_package": needsRoot, "zypper_package": needsRoot, "pacman_package": needsRoot, "apk_package": needsRoot,
+	"portage_package": needsRoot, "solaris_package": needsRoot, "gem_package": needsRoot, "pip_package": needsRoot,
+	"apt_update": needsRoot, "apt_keyring": needsRoot, "service": needsRoot, "systemd_unit": needsRoot,
+	"user": needsRoot, "group": needsRoot, "ssh_authorized_key": needsRoot, "cron": needsRoot, "cron_d": needsRoot,
+	"mount": needsRoot, "swap_file": needsRoot, "sysctl": needsRoot, "kernel_module": needsRoot,
+	"hostname": needsRoot, "locale": needsRoot, "alternatives": needsRoot,
+
+	"log": noPaths, "notify_group": noPaths, "http_request": noPaths, "wait_for": noPaths, "prerequisite": noPaths,
+	"reboot": noPaths,
 }
 
-// Package system holds these to the contract, since they need root or a tool of the system's.
-var elsewhere = strings.Fields(`package apt_package dpkg_package dnf_package rpm_package zypper_package pacman_package
-	apk_package portage_package solaris_package gem_package pip_package apt_update apt_keyring service systemd_unit user group
-	ssh_authorized_key cron cron_d mount swap_file sysctl kernel_module hostname locale alternatives`)
-
-// These propose no change to any path.
-var pathless = strings.Fields("log notify_group http_request wait_for prerequisite reboot")
+// These stand in for a sample.
+const (
+	needsRoot = "root" // or a tool of the system's, so package system holds the type to the contract
+	noPaths   = "none" // it proposes no change to any path
+)
 
 func TestEveryTypeIsHeldToTheContract(t *testing.T) {
 	for _, typ := range resources.Builtin() {
 		if typ.Manages == nil {
 			t.Errorf("%s does not declare what it manages", typ.Name)
 		}
-		if samples[typ.Name] == "" && !slices.Contains(elsewhere, typ.Name) && !slices.Contains(pathless, typ.Name) {
-			t.Errorf("%s has no sample", typ.Name)
+		if samples[typ.Name] == "" {
+			t.Errorf("%s has no test: give it a row in samples", typ.Name)
+		}
+	}
+}
+
+func TestTypesAndProvidersMatch(t *testing.T) {
+	all := builtin.Providers()
+	for _, typ := range resources.Builtin() {
+		for _, action := range typ.Actions {
+			takes := func(p *providers.Provider) bool { return p.Serves(typ) && p.Owner(action.Name) != nil }
+			if action.Name != resources.Nothing && !slices.ContainsFunc(all, takes) {
+				t.Errorf("no provider can %s a %s", action.Name, typ.Name)
+			}
+		}
+	}
+	for _, p := range all {
+		for _, name := range p.Provides {
+			if resources.Find(name) == nil {
+				t.Errorf("provider %s provides %s, which resources.Builtin lacks", p.Name, name)
+			}
 		}
 	}
 }
 
 func TestProvidersTouchOnlyWhatTheirTypesDeclare(t *testing.T) {
 	for name, arguments := range samples {
+		if arguments == needsRoot || arguments == noPaths {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
