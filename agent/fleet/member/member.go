@@ -1,10 +1,7 @@
 package member
 
 import (
-	"cmp"
 	"context"
-	"maps"
-	"reflect"
 	"sync"
 	"time"
 
@@ -35,24 +32,24 @@ type Member struct {
 	obeying sync.Mutex
 	obeyed  map[string]int64 // etcd's revision of the last order of each kind
 
-	mu       sync.Mutex
-	changed  chan struct{} // closed when any of the following does
-	view     *view         // nil until etcd has answered
-	behind   int64         // a revision that the view has yet to reach
-	self     self
-	records  records // of self
-	reaudit  bool    // another simmer on this machine may have written them
-	answers  map[string]fleet.Answer
-	part     part
-	tried    string          // the revision that the last run was to take, if any
-	mishap   *history.Record // a repair since then that has failed, or waits
-	checks   *plan.Checks    // nil if the plan has none
-	sickness string          // the check that last failed
-	mended   bool            // the checks have begun to pass since a run that kept a slot
-	holding  bool
-	waits    []converge.Wait
-	vacancy  bool // one of waits has had room
-	searches searches
+	mu           sync.Mutex
+	changed      chan struct{} // closed when any of the following does
+	view         *view         // nil until etcd has answered
+	behind       int64         // a revision that the view has yet to reach
+	self         self
+	records      records // of self
+	reaudit      bool    // another simmer on this machine may have written them
+	answers      map[string]fleet.Answer
+	part         participation
+	tried        string          // the revision that the last run was to take, if any
+	lastRepair   *history.Record // a repair since then that has failed, or waits
+	checks       *plan.Checks    // nil if the plan has none
+	failingCheck string          // the check that last failed
+	recovered    bool            // the checks have begun to pass since a run that kept a slot
+	holding      bool
+	waits        []converge.Wait
+	vacancy      bool // one of waits has had room
+	searches     searches
 }
 
 // Start has an agent join the node's fleet, and keeps trying for as long as etcd does not
@@ -62,7 +59,7 @@ func Start(n *Node, agent Agent) *Member {
 	m.records = n.selfRecords(m.self)
 	m.life, m.end = context.WithCancel(context.Background())
 	agent.ShowFleet(&control.Fleet{Name: n.Name})
-	for _, task := range []func(context.Context){m.attend, m.relay, m.prompt, m.anchor, m.probe, m.queue} {
+	for _, task := range []func(context.Context){m.stayJoined, m.watchStatus, m.triggerRuns, m.pinInPlace, m.probe, m.watchThrottles} {
 		m.tasks.Go(func() { task(m.life) })
 	}
 	return m
@@ -84,9 +81,9 @@ func (m *Member) update(change func()) {
 	m.changed = make(chan struct{})
 }
 
-// relay wakes the other tasks when the agent's status changes, and tells the agent when
+// watchStatus wakes the other tasks when the agent's status changes, and tells the agent when
 // etcd comes and goes.
-func (m *Member) relay(ctx context.Context) {
+func (m *Member) watchStatus(ctx context.Context) {
 	for {
 		s, changed := m.agent.Status()
 		m.update(func() {})
@@ -162,7 +159,7 @@ func (m *Member) Brief(ctx context.Context) *Briefing {
 	b := m.Node.Brief(ctx, s.Pin, s.Revision)
 	b.snapshot.latest = m.latestRoll
 	if b.view != nil {
-		m.takeUp(b.view)
+		m.applyView(b.view)
 	}
 	return b
 }
@@ -197,11 +194,11 @@ func (m *Member) Ran(ctx context.Context, b *Briefing, o Outcome) {
 			m.checks = o.Plan.Checks()
 		}
 		if o.settled() {
-			m.sickness = ""
+			m.failingCheck = ""
 		}
-		m.tried, m.mishap, m.waits, m.holding = b.Use.Pin, nil, nil, false
+		m.tried, m.lastRepair, m.waits, m.holding = b.Use.Pin, nil, nil, false
 		m.noteSlots(o.Record.Result)
-		m.judgeRun(b, o)
+		m.part.ran(b.view, m.view, b.Use.Pin, o, time.Now())
 	})
 }
 
@@ -212,93 +209,17 @@ func (m *Member) Repaired(r *history.Record) {
 		switch {
 		case interrupted(r):
 		case !r.OK() || len(r.Result.Waiting) > 0:
-			m.mishap = r.Brief()
-			if fault := faultOf(r, ""); fault != "" && m.part.converged() {
-				m.failPart(fault)
-			}
+			m.lastRepair = r.Brief()
+			m.part.repaired(m.view, r)
 		case len(r.Result.Owed)+len(r.Result.Holding) == 0:
-			m.mishap = nil
+			m.lastRepair = nil
 		}
 	})
 }
 
 func (m *Member) noteSlots(result *converge.Result) {
-	m.vacancy, m.mended = false, false
+	m.vacancy, m.recovered = false, false
 	if result != nil {
 		m.waits, m.holding = append(m.waits, result.Waiting...), m.holding || len(result.Holding) > 0
-	}
-}
-
-// queue watches for room in the throttles that the last run could not enter.
-func (m *Member) queue(ctx context.Context) {
-	var waits []converge.Wait
-	for m.await(ctx, func() bool { waits = m.waits; return len(waits) > 0 && !m.vacancy && m.idle() }) {
-		_ = m.while(ctx, func() bool { return reflect.DeepEqual(waits, m.waits) && m.idle() }, func(ctx context.Context) error {
-			if m.awaitVacancy(ctx, waits) {
-				m.update(func() { m.vacancy = true })
-			}
-			return nil
-		})
-	}
-}
-
-// idle reports whether the agent would start a real run now, if it were asked.
-func (m *Member) idle() bool {
-	s := m.agentStatus()
-	return s.State == control.Idle && s.Paused == nil && s.FrozenUntil.IsZero()
-}
-
-// due returns the cause of a run that the fleet calls for, and how long to put it off.
-func (m *Member) due() (cause string, delay time.Duration) {
-	if m.view == nil || !m.idle() || m.trouble() != nil {
-		return "", 0
-	}
-	s, c := m.agentStatus(), m.view.course
-	here := cmp.Or(s.Pin, s.Revision)
-	to := c.Destination(m.view.target, here)
-	m.Node.mu.Lock()
-	unsettled := m.inDoubt && m.view.slots+len(m.claims) > 0
-	m.Node.mu.Unlock()
-	switch {
-	case c.Active() && c.Invites(m.view.target) && !m.part.in(c), to != "" && to != cmp.Or(m.tried, here):
-		return "rollout", m.stagger(c.Size())
-	case m.vacancy, m.mended, unsettled:
-		return "throttle", 0
-	case m.searches.outdated():
-		return searchCause, m.searches.delay()
-	}
-	return "", 0
-}
-
-// prompt starts the runs that the fleet calls for. One that leaves its own cause standing
-// is repeated ever more slowly.
-func (m *Member) prompt(ctx context.Context) {
-	var cause, last string
-	var since time.Time
-	var rest time.Duration
-	for m.awaitTime(ctx, func() (time.Time, bool) {
-		now, delay := m.due()
-		if now != cause {
-			cause, since = now, time.Now()
-		}
-		if cause == last {
-			delay = max(delay, rest)
-		}
-		return since.Add(delay), cause != ""
-	}) {
-		m.mu.Lock()
-		used := m.searches.used
-		m.mu.Unlock()
-		_, _ = m.agent.Trigger(ctx, control.Request{Cause: cause}, nil) // the status tells how it went
-		m.await(ctx, func() bool { return m.agentStatus().State != control.Running })
-		m.mu.Lock()
-		again, _ := m.due()
-		moved := !maps.EqualFunc(used, m.searches.used, maps.Equal)
-		m.mu.Unlock()
-		rest = min(max(2*rest, time.Second), 30*time.Second)
-		if again != cause || moved {
-			rest = 0
-		}
-		last, cause = cause, ""
 	}
 }

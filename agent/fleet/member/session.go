@@ -19,8 +19,8 @@ import (
 const (
 	// longRun is when a run starts to show in the status. A shorter one costs a single write.
 	longRun = 2 * time.Second
-	// farewell is all the time that a stopping agent gives etcd.
-	farewell = 2 * time.Second
+	// leaveTimeout is all the time that a stopping agent gives etcd.
+	leaveTimeout = 2 * time.Second
 )
 
 // A session is a stretch of time in which a Member knows what etcd holds of it. Whatever
@@ -36,8 +36,8 @@ type session struct {
 	joined bool
 }
 
-// attend keeps the node in the fleet until ctx ends.
-func (m *Member) attend(ctx context.Context) {
+// stayJoined keeps the node in the fleet until ctx ends.
+func (m *Member) stayJoined(ctx context.Context) {
 	s := &session{Member: m, presence: load[fleet.Presence](m.Node, "instance")}
 	if s.presence.Instance == "" {
 		s.presence.Instance = rand.Text()
@@ -47,7 +47,7 @@ func (m *Member) attend(ctx context.Context) {
 		began := time.Now()
 		err := s.join(ctx)
 		if err == nil {
-			err = together(ctx, s.beat, s.listen, s.publish, s.watchCards, s.stand)
+			err = together(ctx, s.keepAlive, s.listen, s.publish, s.watchCards, s.campaign)
 		}
 		if ctx.Err() != nil {
 			break
@@ -129,15 +129,15 @@ func (s *session) write(ctx context.Context, ops []etcd.Op) error {
 			s.fence = result.Revision
 			return s.note(ctx, nil)
 		}
-		if !s.ridesOut(ctx, err) {
+		if !s.shouldRetry(ctx, err) {
 			return err
 		}
 	}
 }
 
-// ridesOut reports whether err is worth another try, after a rest. An etcd that is slow
+// shouldRetry reports whether err is worth another try, after a rest. An etcd that is slow
 // or down does not end a session: if a whole fleet joined again, it would be slower still.
-func (s *session) ridesOut(ctx context.Context, err error) bool {
+func (s *session) shouldRetry(ctx context.Context, err error) bool {
 	return errors.Is(s.note(ctx, err), etcd.ErrDown) && sleep(ctx, s.conf.Lease/6+mathrand.N(s.conf.Lease/6))
 }
 
@@ -153,7 +153,7 @@ func together(ctx context.Context, tasks ...func(context.Context) error) error {
 	return context.Cause(ctx)
 }
 
-func (s *session) beat(ctx context.Context) error {
+func (s *session) keepAlive(ctx context.Context) error {
 	for sleep(ctx, s.conf.Lease/3) {
 		err := s.KeepAlive(ctx, s.lease)
 		if errors.Is(err, etcd.ErrNoLease) || s.note(ctx, err) != nil && !errors.Is(err, etcd.ErrDown) {
@@ -168,15 +168,15 @@ func (m *Member) wanted() records {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	s, me := m.agentStatus(), m.conf.Node
-	s.LastRun = cmp.Or(m.mishap, s.LastRun)
+	s.LastRun = cmp.Or(m.lastRepair, s.LastRun)
 	status := m.status(s, m.self)
-	status.Unhealthy, status.Running = fleet.Clip(m.sickness), s.State == control.Running && time.Since(s.Since) >= longRun
+	status.Unhealthy, status.Running = fleet.Clip(m.failingCheck), s.State == control.Running && time.Since(s.Since) >= longRun
 	want := maps.Clone(m.records)
 	want[m.Key(fleet.Statuses, me)] = fleet.Encode(status)
 	for kind, answer := range m.answers {
 		want[m.Key(fleet.Answers, me, kind)] = fleet.Encode(answer)
 	}
-	if report := m.report(s); report != nil {
+	if report := m.part.published(m.view, holdOf(s)); report != nil {
 		want[m.Key(fleet.Reports, me)] = fleet.Encode(*report)
 	}
 	return want
@@ -219,7 +219,7 @@ func (s *session) leave() {
 	if !s.joined || s.trouble() != nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
 	defer cancel()
 	if ops := s.ledger.puts(s.wanted()); len(ops) == 0 || s.write(ctx, ops) == nil {
 		_ = s.Revoke(ctx, s.lease) // it lapses by itself

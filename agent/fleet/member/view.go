@@ -21,6 +21,9 @@ type view struct {
 	slots    int
 }
 
+// invited reports whether a running rollout asks the node to move now. v may be nil.
+func (v *view) invited() bool { return v != nil && v.course.Active() && v.course.Invites(v.target) }
+
 func (n *Node) look(ctx context.Context) (*view, error) {
 	me := n.conf.Node
 	got, revision, err := n.Read(ctx, n.All(fleet.Rollouts), n.One(fleet.Targets, me), n.One(fleet.Reports, me),
@@ -43,13 +46,13 @@ func (n *Node) look(ctx context.Context) (*view, error) {
 	return v, nil
 }
 
-// takeUp acts on a view, and returns once any pause in it is in force.
-func (m *Member) takeUp(v *view) {
+// applyView acts on a view, and returns once any pause in it is in force.
+func (m *Member) applyView(v *view) {
 	m.takeOrders(v.orders, v.answers)
 	m.update(func() {
 		if m.view == nil || v.revision >= m.view.revision {
 			m.view = v
-			m.resumePart()
+			m.part.resume(v)
 		}
 	})
 }
@@ -70,7 +73,7 @@ func (s *session) listen(ctx context.Context) error {
 			s.view = v
 		}
 	})
-	s.takeUp(v)
+	s.applyView(v)
 
 	return together(ctx, func(ctx context.Context) error {
 		return s.Watch(ctx, s.Under(fleet.Orders, s.conf.Node), v.revision, func(events []etcd.Event) {
@@ -121,8 +124,8 @@ func (s *session) renew(ctx context.Context) error {
 	for s.await(ctx, func() bool { return s.behind > s.view.revision }) {
 		v, err := s.look(ctx)
 		if err == nil {
-			s.takeUp(v)
-		} else if !s.ridesOut(ctx, err) {
+			s.applyView(v)
+		} else if !s.shouldRetry(ctx, err) {
 			return err
 		}
 	}
