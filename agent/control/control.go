@@ -114,7 +114,7 @@ type Status struct {
 	WatchErr  string  `json:"watch_error,omitempty"` // why some paths are polled
 
 	// Owed is read from the state directory by whoever shows it, since any run may change it.
-	Owed []state.Debt `json:"owed,omitempty"`
+	Owed []state.Notification `json:"owed,omitempty"`
 
 	ConfigErr string `json:"config_error,omitempty"` // why the last reload was refused
 

@@ -24,8 +24,14 @@ const (
 	staleAfter = 100 * time.Millisecond
 )
 
-// ahead is the run's view of the steps to come.
-type ahead struct {
+// A lookahead inspects the steps to come, and stages their new files.
+type lookahead struct {
+	providers   *providers.Registry
+	machine     *host.Machine
+	journal     host.Journal
+	effects     *effects
+	secretFiles *secretFiles
+
 	// steps is the main order with parts in place of their wholes. A nil stands for
 	// anything that could see or do more than files, which staging does not pass.
 	steps []*plan.Step
@@ -39,21 +45,20 @@ type ahead struct {
 }
 
 // foreseeable reports whether s takes one action, by reading files alone.
-func (r *run) foreseeable(s *plan.Step) bool {
+func (a *lookahead) foreseeable(s *plan.Step) bool {
 	if len(s.Actions) != 1 || s.Parts != nil || len(s.OnlyIf)+len(s.NotIf) > 0 {
 		return false
 	}
-	p := r.providers.Find(s.Provider)
+	p := a.providers.Find(s.Provider)
 	return p != nil && p.ReadsOnlyFiles != nil && p.ReadsOnlyFiles(s.Actions[0], s.Props.Map()) && !s.Props.HasDeferred()
 }
 
-func (r *run) lineUp(steps []*plan.Step) {
-	a := &r.ahead
+func (a *lookahead) lineUp(steps []*plan.Step) {
 	for _, s := range steps {
-		prompts := slices.ContainsFunc(s.Notifies, func(n plan.Notification) bool { return n.Timing != plan.Delayed })
-		foreseeable := r.foreseeable(s)
+		notifiesAtOnce := slices.ContainsFunc(s.Notifies, func(n plan.Notification) bool { return n.Timing != plan.Delayed })
+		foreseeable := a.foreseeable(s)
 		// Nothing is staged for a step before it has its slot.
-		if prompts || s.Throttles != nil || !foreseeable && (s.Parts == nil || s.Super != nil || len(s.OnlyIf)+len(s.NotIf) > 0) {
+		if notifiesAtOnce || s.Throttles != nil || !foreseeable && (s.Parts == nil || s.Super != nil || len(s.OnlyIf)+len(s.NotIf) > 0) {
 			a.steps = append(a.steps, nil)
 		}
 		if foreseeable {
@@ -61,65 +66,62 @@ func (r *run) lineUp(steps []*plan.Step) {
 		}
 		for i := 0; i < len(s.Actions) && s.Parts != nil; i++ {
 			if parts, expanded := s.Parts[s.Actions[i]]; expanded && !slices.Contains(s.Super, s.Actions[i]) {
-				r.lineUp(parts)
+				a.lineUp(parts)
 			} else {
 				a.steps = append(a.steps, nil)
 			}
 		}
-		if prompts {
+		if notifiesAtOnce {
 			a.steps = append(a.steps, nil)
 		}
 	}
 }
 
-// arrive finds the turn among the steps to come, and reports whether it is there.
-func (t *turn) arrive() bool {
-	a := &t.ahead
-	if t.answers != nil || t.record.NotifiedBy != "" || t.of.Parts != nil {
+// arrive finds s among the steps to come, and reports whether it is there.
+func (a *lookahead) arrive(s *plan.Step) bool {
+	if s.Parts != nil {
 		return false
 	}
 	for i := a.at; i < len(a.steps); i++ {
-		if a.steps[i] == t.of {
+		if a.steps[i] == s {
 			a.at = i
 			return true
 		}
-		if i == a.at+1 && !t.foreseeable(t.of) { // most turns are found at once, and need no such check
+		if i == a.at+1 && !a.foreseeable(s) { // most turns are found at once, and need no such check
 			break
 		}
 	}
 	return false
 }
 
-// settledAhead reports whether the turn is known to have nothing to do.
-func (t *turn) settledAhead(ctx context.Context) bool {
-	a := &t.ahead
-	if a.asOf != len(t.history) {
-		a.settled, a.asOf, a.streak = nil, len(t.history), 0
+// isSettled reports whether the step that has arrived is known to have nothing to do.
+func (a *lookahead) isSettled(ctx context.Context, run providers.Run, now time.Time) bool {
+	if a.asOf != len(a.effects.history) {
+		a.settled, a.asOf, a.streak = nil, len(a.effects.history), 0
 	}
 	a.streak++
-	if a.at >= a.from+len(a.settled) || t.began.Sub(a.read) > staleAfter {
+	if a.at >= a.from+len(a.settled) || now.Sub(a.read) > staleAfter {
 		// In a run that keeps changing things, most of what is read ahead would be wasted.
 		a.settled = nil
-		if a.streak < leastBatch/4 && len(t.history) > 0 {
+		if a.streak < leastBatch/4 && len(a.effects.history) > 0 {
 			return false
 		}
-		t.readAhead(ctx, min(max(leastBatch, 8*a.streak), mostBatch))
+		a.readAhead(ctx, run, min(max(leastBatch, 8*a.streak), mostBatch))
 	}
 	return a.settled[a.at-a.from]
 }
 
-func (r *run) readAhead(ctx context.Context, count int) {
+func (a *lookahead) readAhead(ctx context.Context, run providers.Run, count int) {
 	const chunk = 8
-	a := &r.ahead
 	batch := a.steps[a.at:min(a.at+count, len(a.steps))]
 	a.from, a.settled = a.at, make([]bool, len(batch))
 	var next atomic.Int64
 	work := func() {
-		view, t := r.machine.Ahead(), &turn{run: r}
+		view := a.machine.Ahead()
 		for first := int(next.Add(chunk)) - chunk; first < len(batch); first = int(next.Add(chunk)) - chunk {
 			for i := first; i < min(first+chunk, len(batch)); i++ {
 				if batch[i] != nil {
-					proposals, err := t.peek(ctx, view, batch[i])
+					proposals, err := a.peek(ctx, run, view, batch[i])
 					a.settled[i] = err == nil && len(proposals) == 0
 				}
 			}
@@ -135,20 +137,20 @@ func (r *run) readAhead(ctx context.Context, count int) {
 }
 
 // peek returns what a foreseeable step would propose now.
-func (t *turn) peek(ctx context.Context, view *host.View, s *plan.Step) ([]providers.Proposal, error) {
+func (a *lookahead) peek(ctx context.Context, run providers.Run, view *host.View, s *plan.Step) ([]providers.Proposal, error) {
 	return (&providers.Turn{
 		Resource: providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: s.Props.Map()},
-		Run:      t, Action: s.Actions[0], Host: view,
-	}).Inspect(ctx, t.providers.Find(s.Provider))
+		Run:      run, Action: s.Actions[0], Host: view,
+	}).Inspect(ctx, a.providers.Find(s.Provider))
 }
 
-// stageAhead has the new file that the turn is about to write share its sync with
+// stage has the new file that the current step is about to write share its sync with
 // those that directly follow.
-func (t *turn) stageAhead(ctx context.Context, first host.Write) {
-	if !t.linedUp || t.dry || t.machine.Staged(first.Path) || !host.CanStage(first) {
+func (a *lookahead) stage(ctx context.Context, run providers.Run, first host.Write) {
+	if a.machine.Staged(first.Path) || !host.CanStage(first) {
 		return
 	}
-	view := t.machine.Ahead()
+	view := a.machine.Ahead()
 	isNew := func(path string) bool {
 		have, err := view.Stat(path)
 		return err == nil && !have.Exists()
@@ -156,19 +158,19 @@ func (t *turn) stageAhead(ctx context.Context, first host.Write) {
 	if !isNew(first.Path) {
 		return
 	}
-	writes, rest := []host.Write{first}, t.ahead.steps[t.ahead.at+1:]
+	writes, rest := []host.Write{first}, a.steps[a.at+1:]
 	for _, s := range rest[:min(len(rest), mostStaged-1)] {
 		if s == nil {
 			break
 		}
-		proposals, err := t.peek(ctx, view, s)
+		proposals, err := a.peek(ctx, run, view, s)
 		if err == nil && len(proposals) == 0 {
 			continue
 		}
 		if err != nil || len(proposals) > 1 {
 			break
 		}
-		change, _ := t.protect(s, proposals[0].Change)
+		change, _ := a.secretFiles.protect(s, proposals[0].Change)
 		write, ok := change.Op.(host.Write)
 		if !ok || !host.CanStage(write) || !isNew(write.Path) {
 			break
@@ -176,6 +178,6 @@ func (t *turn) stageAhead(ctx context.Context, first host.Write) {
 		writes = append(writes, write)
 	}
 	if len(writes) > 1 {
-		t.machine.Stage(ctx, writes, t.state)
+		a.machine.Stage(ctx, writes, a.journal)
 	}
 }

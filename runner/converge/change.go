@@ -4,14 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log/slog"
-	"slices"
 	"strings"
 
 	"simmer/providers"
 	"simmer/providers/host"
-	"simmer/resources/claim"
 	"simmer/runner/plan"
 )
 
@@ -24,15 +20,15 @@ func (t *turn) carryOut(ctx context.Context, proposals []providers.Proposal) err
 		var err error
 		switch {
 		case p.Doubt != "":
-			if t.unknown {
-				err = t.assume(ctx, t.masks.Hide(p.Doubt))
+			if t.run.effects.unknown {
+				err = t.assume(ctx, t.run.masks.Hide(p.Doubt))
 			}
 		case p.Parts:
 			err = t.runParts(ctx, t.of.Parts[t.record.Action])
-		case t.needless(p.Change.Op):
+		case t.run.reboot.needless(p.Change.Op):
 		case p.Round == nil:
 			err = t.apply(ctx, p.Change)
-		case t.dry && !p.Foreseen && (t.record.changed || len(t.record.Changes) > 0):
+		case t.run.dry && !p.Foreseen && (t.record.changed || len(t.record.Changes) > 0):
 			return t.assume(ctx, "it may change more once this is done")
 		default:
 			err = t.takeRound(ctx, p)
@@ -74,29 +70,31 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if err := t.checkPruning(ctx, proposed.Op); err != nil {
-		return err
+	if t.prunes() {
+		if err := t.run.pruner.allow(ctx, proposed.Op); err != nil {
+			return err
+		}
 	}
-	if err := t.markSecretWrite(proposed.Op); err != nil {
+	if err := t.run.secretFiles.markWrite(proposed.Op, t.sensitive); err != nil {
 		return err
 	}
 	if !proposed.Incidental && proposed.Op != nil {
-		if err := t.consent(); err != nil {
+		if err := t.run.control.consent(); err != nil {
 			return err
 		}
 	}
 	if !proposed.Incidental {
 		t.noteAbsence(ctx)
-		if err := t.openDebts(ctx); err != nil {
+		if err := t.raiseNotifications(ctx); err != nil {
 			return err
 		}
 	}
-	proposed, protected := t.protect(t.of, proposed)
+	proposed, protected := t.run.secretFiles.protect(t.of, proposed)
 	change := t.describe(proposed)
 	if protected {
 		change.Note = strings.TrimSuffix("it holds a secret and has no mode, so only its owner can read it; "+change.Note, "; ")
 	}
-	t.emit(Event{Kind: Changing, Step: t.record, Change: &change})
+	t.run.report.emit(Event{Kind: Changing, Step: t.record, Change: &change})
 	outcome, err := t.perform(ctx, proposed.Op)
 	if outcome.Changed && !proposed.Incidental {
 		t.markChanged()
@@ -104,12 +102,12 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 	if err != nil {
 		return err
 	}
-	t.rememberTouched(proposed.Op)
+	t.run.claims.noteTouched(t.of, proposed.Op)
 	if outcome.Note != "" {
 		change.Note = strings.TrimPrefix(change.Note+"; "+outcome.Note, "; ")
 	}
 	t.record.Changes = append(t.record.Changes, change)
-	t.emit(Event{Kind: Applied, Step: t.record, Change: &change, Text: outcome.Note})
+	t.run.report.emit(Event{Kind: Applied, Step: t.record, Change: &change, Text: outcome.Note})
 	return nil
 }
 
@@ -118,33 +116,33 @@ func (t *turn) perform(ctx context.Context, op host.Op) (host.Outcome, error) {
 		return host.Outcome{Changed: true}, nil
 	}
 	if reboot, ok := op.(host.Reboot); ok {
-		err := t.noteReboot(ctx, reboot)
+		err := t.run.reboot.note(ctx, reboot)
 		return host.Outcome{Changed: err == nil}, err
 	}
-	if write, ok := op.(host.Write); ok {
-		t.stageAhead(ctx, write)
-	} else {
-		t.machine.Unstage()
+	if write, ok := op.(host.Write); !ok {
+		t.run.machine.Unstage()
+	} else if t.linedUp && !t.run.dry {
+		t.run.ahead.stage(ctx, t, write)
 	}
 	var output func(host.Stream, []byte)
 	_, everything := op.Touches()
 	if everything && !t.sensitive {
-		lines := &liner{masks: t.masks, emit: func(line string) { t.emit(Event{Kind: Printed, Step: t.record, Text: line}) }}
+		lines := &liner{masks: t.run.masks.current, emit: func(line string) { t.run.report.emit(Event{Kind: Printed, Step: t.record, Text: line}) }}
 		defer lines.flush()
 		output = lines.add
 	}
-	outcome, err := t.machine.Apply(ctx, op, t.state, output)
-	if err == nil || outcome.Changed || everything && !t.dry {
-		t.history = append(t.history, op)
+	outcome, err := t.run.machine.Apply(ctx, op, t.run.state, output)
+	if err == nil || outcome.Changed || everything && !t.run.dry {
+		t.run.effects.history = append(t.run.effects.history, op)
 	}
 	switch {
-	case everything && t.dry:
-		t.unknown = t.unknown || err == nil
+	case everything && t.run.dry:
+		t.run.effects.unknown = t.run.effects.unknown || err == nil
 	case everything:
-		clear(t.cache)
+		clear(t.run.effects.cache)
 	}
 	// A command that was killed may have done any part of its work.
-	if cut, ok := errors.AsType[*host.CommandError](err); ok && everything && cut.Cause != nil && t.stopping(ctx) {
+	if cut, ok := errors.AsType[*host.CommandError](err); ok && everything && cut.Cause != nil && t.run.control.stopping(ctx) {
 		outcome.Changed = true
 	}
 	return outcome, err
@@ -163,7 +161,7 @@ func (t *turn) describe(proposed providers.Change) Change {
 		c.Op = "remove"
 	case host.Link:
 		c.Op = "link"
-		if c.From != "" && t.heldSecret(op.Path) {
+		if c.From != "" && t.run.secretFiles.heldSecret(op.Path) {
 			c.From = plan.Hidden
 		}
 	case host.SetMeta:
@@ -183,7 +181,7 @@ func (t *turn) describe(proposed providers.Change) Change {
 	if proposed.Op != nil {
 		paths, _ := proposed.Op.Touches()
 		for _, path := range paths {
-			c.Paths = append(c.Paths, t.masks.Hide(path))
+			c.Paths = append(c.Paths, t.run.masks.Hide(path))
 		}
 	}
 	masks := t.ownMasks()
@@ -212,51 +210,4 @@ func (t *turn) explain(err error) (text, output string) {
 	}
 	masks := t.ownMasks()
 	return masks.Hide(strings.TrimRight(text, "\n")), masks.Hide(output)
-}
-
-// OpenBlob implements providers.Run.
-func (t *turn) OpenBlob(hash string) (io.ReadCloser, error) { return t.plan.Contents.Open(hash) }
-
-// History implements providers.Run.
-func (t *turn) History() []host.Op { return t.history }
-
-// Cache implements providers.Run.
-func (t *turn) Cache() map[string]any { return t.cache }
-
-// Log implements providers.Run.
-func (t *turn) Log(level slog.Level, message string) {
-	if t.silent {
-		return
-	}
-	message = t.masks.Hide(message)
-	if t.sensitive {
-		message = plan.Hidden
-	}
-	t.record.Messages = append(t.record.Messages, message)
-	t.emit(Event{Kind: Logged, Step: t.record, Level: level, Text: message})
-}
-
-// Peers implements providers.Run.
-func (t *turn) Peers() (peers []providers.Resource) {
-	var gather func(steps []*plan.Step, certain bool)
-	gather = func(steps []*plan.Step, certain bool) {
-		for _, s := range steps {
-			certain := certain && unguarded(s)
-			if s.Provider == t.of.Provider && !s.Props.HasDeferred() {
-				removed := certain && slices.ContainsFunc(subjects(s), func(c claim.Claim) bool { return c.Absent })
-				peers = append(peers, providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: s.Props.Map(), Source: s.Source, Removed: removed})
-			}
-			for _, action := range s.PartActions() {
-				gather(s.Parts[action], certain && slices.Contains(s.Actions, action))
-			}
-		}
-	}
-	gather(t.plan.Steps, true)
-	return peers
-}
-
-// unguarded reports whether all of a step's guards were known, while compiling, to let it act.
-func unguarded(s *plan.Step) bool {
-	asked := func(g plan.Guard) bool { return g.Fixed == nil }
-	return !neverActs(s) && !slices.ContainsFunc(s.OnlyIf, asked) && !slices.ContainsFunc(s.NotIf, asked)
 }

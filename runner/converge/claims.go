@@ -7,11 +7,32 @@ import (
 	"strings"
 
 	"simmer/internal/value"
+	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/resources/claim"
 	"simmer/runner/plan"
 	"simmer/runner/state"
 )
+
+// A claimIndex knows what the plans of this machine manage, which purging and pruning spare.
+type claimIndex struct {
+	plan     *plan.Plan
+	origins  *origins
+	view     *host.View
+	stateDir string
+	effects  *effects
+	report   *reporter
+	steps    inspector
+
+	paths          *claimedPaths // nil until something is to be removed
+	askedProviders bool
+}
+
+// An inspector looks at a step ahead of its turn, and says nothing of it.
+type inspector interface {
+	inspectEarly(ctx context.Context, s *plan.Step, action string) ([]providers.Proposal, error)
+	resolveEarly(ctx context.Context, s *plan.Step, deferred value.Value) (value.Value, error)
+}
 
 // claimedPaths is what no purge or prune may take, as the machine stood at one point of the run.
 type claimedPaths struct {
@@ -21,68 +42,68 @@ type claimedPaths struct {
 	state  string // the state directory, of which only cache/ is the cookbooks'
 }
 
-// Manages implements providers.Run.
-func (r *run) Manages(ctx context.Context, path string) bool {
-	if r.planManages(ctx, path) {
+// manages reports whether path, or something below it, is managed by any plan.
+func (c *claimIndex) manages(ctx context.Context, path string) bool {
+	if c.planManages(ctx, path) {
 		return true
 	}
-	if !r.askedProviders {
-		r.askProviders(ctx)
-		return r.Manages(ctx, path)
+	if !c.askedProviders {
+		c.askProviders(ctx)
+		return c.manages(ctx, path)
 	}
-	for _, other := range r.origins.otherPlans(ctx) {
-		sets := r.claimed.others
+	for _, other := range c.origins.otherPlans(ctx) {
+		sets := c.paths.others
 		if sets[other] == nil {
-			sets[other] = newPathSet(ctx, r.machine.View, other.claims)
+			sets[other] = newPathSet(ctx, c.view, other.claims)
 		}
 		if other.damage != nil || sets[other].covers(path) {
-			r.spare(path, other)
+			c.spare(path, other)
 			return true
 		}
 	}
 	return false
 }
 
-// planManages is Manages for the run's own plan alone, with the steps that it leaves out.
-func (r *run) planManages(ctx context.Context, path string) bool {
-	if r.claimed == nil || r.claimed.asOf != len(r.history) { // a change may have moved a link
-		r.claimed = r.gatherClaims(ctx)
+// planManages is manages for the run's own plan alone, with the steps that it leaves out.
+func (c *claimIndex) planManages(ctx context.Context, path string) bool {
+	if c.paths == nil || c.paths.asOf != len(c.effects.history) { // a change may have moved a link
+		c.paths = c.gather(ctx)
 	}
-	c := r.claimed
-	found := c.own.resolve(path)
-	inState := c.state != "" && host.Within(found, c.state) && !strings.HasPrefix(found, state.CacheDir(c.state)+"/")
-	return inState || c.own.covers(path)
+	p := c.paths
+	found := p.own.resolve(path)
+	inState := p.state != "" && host.Within(found, p.state) && !strings.HasPrefix(found, state.CacheDir(p.state)+"/")
+	return inState || p.own.covers(path)
 }
 
-func (r *run) gatherClaims(ctx context.Context) *claimedPaths {
-	claims := slices.Clone(r.origins.whole.LeftOut)
-	for s := range r.origins.whole.All() {
-		claims = append(claims, r.claimsOf(ctx, s)...)
-		if r.plan.Scripted(s) {
-			claims = append(claims, pathClaims(r.origins.own.Touched[s.Key])...)
+func (c *claimIndex) gather(ctx context.Context) *claimedPaths {
+	claims := slices.Clone(c.origins.whole.LeftOut)
+	for s := range c.origins.whole.All() {
+		claims = append(claims, c.claimsOf(ctx, s)...)
+		if c.plan.Scripted(s) {
+			claims = append(claims, pathClaims(c.origins.own.Touched[s.Key])...)
 		}
 	}
-	c := &claimedPaths{asOf: len(r.history), own: newPathSet(ctx, r.machine.View, claims), others: map[*otherPlan]*pathSet{}}
-	if dir, err := filepath.Abs(r.StateDir); err == nil { // a purge must not take the backups that it makes
-		c.state = c.own.follow(dir)
-		c.own.add(dir)
-		c.own.add(c.state)
+	p := &claimedPaths{asOf: len(c.effects.history), own: newPathSet(ctx, c.view, claims), others: map[*otherPlan]*pathSet{}}
+	if dir, err := filepath.Abs(c.stateDir); err == nil { // a purge must not take the backups that it makes
+		p.state = p.own.follow(dir)
+		p.own.add(dir)
+		p.own.add(p.state)
 	}
-	return c
+	return p
 }
 
 // claimsOf returns a step's claims with their deferred text as it is now. Text that cannot
 // be had yet stays claim.Any, so that all that it might stand for is spared.
-func (r *run) claimsOf(ctx context.Context, s *plan.Step) []claim.Claim {
+func (c *claimIndex) claimsOf(ctx context.Context, s *plan.Step) []claim.Claim {
 	return s.ResolvedClaims(func(deferred value.Value) (string, bool) {
 		key := "deferred " + string(deferred.AppendExact(nil))
-		plain, known := r.cache[key].(value.Value)
+		plain, known := c.effects.cache[key].(value.Value)
 		if !known {
 			var err error
-			if plain, err = r.newTurn(s, "", nil).resolve(ctx, deferred); err != nil {
+			if plain, err = c.steps.resolveEarly(ctx, s, deferred); err != nil {
 				plain = value.Value{}
 			}
-			r.cache[key] = plain
+			c.effects.cache[key] = plain
 		}
 		return plain.Str(), !plain.IsNull()
 	})
@@ -90,8 +111,8 @@ func (r *run) claimsOf(ctx context.Context, s *plan.Step) []claim.Claim {
 
 // askProviders has the cookbooks' providers inspect the machine ahead of their turns, to
 // learn the paths of those that have not run here yet. One with a guard may not be fit to.
-func (r *run) askProviders(ctx context.Context) {
-	r.askedProviders = true
+func (c *claimIndex) askProviders(ctx context.Context) {
+	c.askedProviders = true
 	var ask func(steps []*plan.Step)
 	ask = func(steps []*plan.Step) {
 		for _, s := range steps {
@@ -101,31 +122,29 @@ func (r *run) askProviders(ctx context.Context) {
 			for _, action := range s.Actions {
 				parts, expanded := s.Parts[action]
 				ask(parts)
-				if r.plan.Scripted(s) && !idle(s) && (!expanded || slices.Contains(s.Super, action)) {
-					t := r.newTurn(s, action, nil)
-					t.silent = true
-					_, _ = t.inspect(ctx) // a failure is for its own turn to report
+				if c.plan.Scripted(s) && !idle(s) && (!expanded || slices.Contains(s.Super, action)) {
+					_, _ = c.steps.inspectEarly(ctx, s, action) // a failure is for its own turn to report
 				}
 			}
 		}
 	}
-	ask(r.origins.whole.Steps)
+	ask(c.origins.whole.Steps)
 }
 
-// Claim implements providers.Run.
-func (t *turn) Claim(path string) {
-	t.origins.remember(t.of.Key, path, true)
-	if t.claimed != nil {
-		t.claimed.own.add(path)
+// add says that s manages a path that its type has not declared.
+func (c *claimIndex) add(s *plan.Step, path string) {
+	c.origins.remember(s.Key, path, true)
+	if c.paths != nil {
+		c.paths.own.add(path)
 	}
 }
 
-// rememberTouched notes the paths of a change, for a step whose claims the plan alone does not tell.
-func (t *turn) rememberTouched(op host.Op) {
-	if op == nil || !t.plan.Scripted(t.of) && !t.of.Props.HasDeferred() {
+// noteTouched notes the paths of a change, for a step whose claims the plan alone does not tell.
+func (c *claimIndex) noteTouched(s *plan.Step, op host.Op) {
+	if op == nil || !c.plan.Scripted(s) && !s.Props.HasDeferred() {
 		return
 	}
-	claims := t.of.Claims()
+	claims := s.Claims()
 	_, removed := op.(host.Remove)
 	paths, _ := op.Touches()
 	for _, path := range paths {
@@ -133,14 +152,14 @@ func (t *turn) rememberTouched(op host.Op) {
 			return c.Fixed() && (host.Within(c.Name, path) || c.Thing == claim.Tree && host.Within(path, c.Name))
 		})
 		if !declared {
-			t.origins.remember(t.of.Key, path, !removed)
+			c.origins.remember(s.Key, path, !removed)
 		}
 	}
 }
 
-// Declared implements providers.Run.
-func (r *run) Declared(ctx context.Context, thing claim.Thing) []string {
-	claims := slices.Clone(r.origins.whole.LeftOut)
+// declared returns the names of the things of a sort that any plan wants to be there.
+func (c *claimIndex) declared(ctx context.Context, thing claim.Thing) []string {
+	claims := slices.Clone(c.origins.whole.LeftOut)
 	var gather func(steps []*plan.Step)
 	gather = func(steps []*plan.Step) {
 		for _, s := range steps {
@@ -148,15 +167,15 @@ func (r *run) Declared(ctx context.Context, thing claim.Thing) []string {
 				continue
 			}
 			if slices.ContainsFunc(s.Claims(), func(c claim.Claim) bool { return c.Thing == thing }) {
-				claims = append(claims, r.claimsOf(ctx, s)...)
+				claims = append(claims, c.claimsOf(ctx, s)...)
 			}
 			for _, action := range s.Actions {
 				gather(s.Parts[action])
 			}
 		}
 	}
-	gather(r.origins.whole.Steps)
-	for _, other := range r.origins.otherPlans(ctx) {
+	gather(c.origins.whole.Steps)
+	for _, other := range c.origins.otherPlans(ctx) {
 		claims = append(claims, other.claims...)
 	}
 	var names []string

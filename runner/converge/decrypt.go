@@ -9,6 +9,7 @@ import (
 
 	"simmer/internal/value"
 	"simmer/runner/plan"
+	"simmer/runner/state"
 )
 
 // Secrets opens the secrets that a plan names, but for the generated ones.
@@ -18,35 +19,35 @@ type Secrets interface {
 
 // decrypt opens the plan's secrets, so that a missing key stops the run before it
 // has changed anything. It reports all that cannot be opened.
-func (r *run) decrypt(ctx context.Context, secrets []plan.Secret) error {
+func (m *masking) decrypt(ctx context.Context, secrets []plan.Secret) error {
 	var errs []error
 	for _, s := range secrets {
-		if _, opened := r.secrets[s.Name]; opened || s.Length > 0 {
+		if _, opened := m.secrets[s.Name]; opened || s.Length > 0 {
 			continue
 		}
-		if r.Secrets == nil {
+		if m.source == nil {
 			return fmt.Errorf("cannot open secret %s: there are no keys", s.Name)
 		}
-		text, err := r.Secrets.Open(ctx, s)
+		text, err := m.source.Open(ctx, s)
 		errs = append(errs, err)
 		if err == nil {
-			r.secrets[s.Name] = text
-			r.hide(value.String(text))
+			m.secrets[s.Name] = text
+			m.add(value.String(text))
 		}
 	}
 	return errors.Join(errs...)
 }
 
 // generate makes or recalls the generated secrets.
-func (r *run) generate(secrets []plan.Secret) error {
+func (m *masking) generate(store *state.Generated, secrets []plan.Secret) error {
 	for _, s := range secrets {
 		if name, ok := strings.CutPrefix(s.Name, plan.GeneratedPrefix); ok && s.Length > 0 {
-			text, err := r.state.Generated(name, s.Length)
+			text, err := store.Secret(name, s.Length)
 			if err != nil {
 				return err
 			}
-			r.secrets[s.Name] = text
-			r.hide(value.String(text))
+			m.secrets[s.Name] = text
+			m.add(value.String(text))
 		}
 	}
 	return nil
@@ -61,8 +62,8 @@ func needed(secrets []plan.Secret, s *plan.Step) []plan.Secret {
 	return slices.DeleteFunc(slices.Clone(secrets), func(s plan.Secret) bool { return !used[s.Name] })
 }
 
-func (r *run) secret(name string) (string, error) {
-	text, opened := r.secrets[name]
+func (m *masking) secret(name string) (string, error) {
+	text, opened := m.secrets[name]
 	if !opened {
 		return "", fmt.Errorf("cannot find secret %s in the plan", name)
 	}

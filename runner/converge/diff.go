@@ -15,8 +15,8 @@ const maxDiffed = 1 << 20
 
 // diff returns what a write will change, or else why that is not shown.
 func (t *turn) diff(op host.Write) (diff, note string) {
-	have, err := t.machine.Stat(op.Path)
-	if err != nil || have.Kind != host.Regular && !t.dry && !t.AllDiffs {
+	have, err := t.run.machine.Stat(op.Path)
+	if err != nil || have.Kind != host.Regular && !t.run.dry && !t.run.opts.AllDiffs {
 		return "", ""
 	}
 	if t.sensitive || op.Content.Secret {
@@ -25,7 +25,7 @@ func (t *turn) diff(op host.Write) (diff, note string) {
 	from, before := "/dev/null", ""
 	if have.Kind == host.Regular {
 		from = op.Path
-		if before, note = text(t.machine.Content(op.Path, have.Size)); note != "" {
+		if before, note = text(t.run.machine.Content(op.Path, have.Size)); note != "" {
 			return "", note
 		}
 	}
@@ -36,12 +36,12 @@ func (t *turn) diff(op host.Write) (diff, note string) {
 	// Line by line, so that the marks of the diff stay even inside a value of many lines.
 	var b strings.Builder
 	for line := range strings.Lines(udiff.Unified(from, op.Path, before, after)) {
-		b.WriteString(line[:1] + t.masks.Hide(strings.TrimSuffix(line[1:], "\n")) + "\n")
+		b.WriteString(line[:1] + t.run.masks.Hide(strings.TrimSuffix(line[1:], "\n")) + "\n")
 	}
 	// Masking the new value is not enough, since the one that it replaces is in the diff too.
-	secret := t.masks.Hide(before) != before || t.masks.Hide(after) != after || t.heldSecret(op.Path)
+	secret := t.run.masks.Hide(before) != before || t.run.masks.Hide(after) != after || t.run.secretFiles.heldSecret(op.Path)
 	closed := op.Meta.Mode != nil && *op.Meta.Mode&0o004 == 0
-	if !secret && !closed && !t.machine.Private(op.Path) {
+	if !secret && !closed && !t.run.machine.Private(op.Path) {
 		return b.String(), ""
 	}
 	diff = keepWritten(b.String(), before, t.recipeText(op.Content, after))

@@ -35,18 +35,51 @@ const (
 	Finished             // Step is complete
 )
 
-func (r *run) emit(e Event) {
-	if r.Events != nil {
-		e.Done, e.Total = r.done, len(r.plan.Steps)
-		if e.Kind == Finished {
-			e.Touched = r.origins.own.Touched[e.Step.Key]
-		}
-		r.Events(e)
+// A reporter is how every part of a run speaks: it sends the events, and keeps the
+// warnings and the error in the Result.
+type reporter struct {
+	result      *Result
+	masks       *masking
+	events      func(Event) // may be nil
+	done, total int
+}
+
+func (r *reporter) emit(e Event) {
+	if r.events != nil {
+		e.Done, e.Total = r.done, r.total
+		r.events(e)
 	}
 }
 
-func (r *run) warn(text string) {
+// info tells of the whole run.
+func (r *reporter) info(text string) {
+	r.emit(Event{Kind: Logged, Level: slog.LevelInfo, Text: r.masks.Hide(text)})
+}
+
+// say adds a message to a step's record.
+func (r *reporter) say(record *Step, text string) {
+	text = r.masks.Hide(text)
+	record.Messages = append(record.Messages, text)
+	r.emit(Event{Kind: Logged, Step: record, Level: slog.LevelInfo, Text: text})
+}
+
+func (r *reporter) warn(text string) {
 	text = r.masks.Hide(text)
 	r.result.Warnings = append(r.result.Warnings, text)
 	r.emit(Event{Kind: Logged, Level: slog.LevelWarn, Text: text})
+}
+
+// fail records the first error that is no step's. It outranks a wait for a slot.
+func (r *reporter) fail(err error) {
+	if err != nil && !r.result.hasError() {
+		r.result.Error = r.masks.Hide(err.Error())
+	}
+}
+
+// failToo is fail for an error that no earlier one explains.
+func (r *reporter) failToo(err error) {
+	if r.result.hasError() {
+		r.result.Error += "\n" + r.masks.Hide(err.Error())
+	}
+	r.fail(err)
 }

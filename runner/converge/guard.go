@@ -31,8 +31,8 @@ func (t *turn) guarded(ctx context.Context) (reason string, err error) {
 			if holds != kind.skips {
 				continue
 			}
-			reason = fmt.Sprintf("%s %sis %t", kind.name, t.masks.Hide(text), holds)
-			if t.dry && g.Fixed == nil && (t.unknown || len(t.history) > 0 && g.Exists.IsNull()) {
+			reason = fmt.Sprintf("%s %sis %t", kind.name, t.run.masks.Hide(text), holds)
+			if t.run.dry && g.Fixed == nil && (t.run.effects.unknown || len(t.run.effects.history) > 0 && g.Exists.IsNull()) {
 				reason += ", before the pending changes"
 			}
 			return reason, nil
@@ -51,10 +51,10 @@ func (t *turn) checkOnce(ctx context.Context, g plan.Guard) (holds bool, text st
 	if g.Once == 0 || t.record.NotifiedBy != "" {
 		return t.check(ctx, g)
 	}
-	v, known := t.verdicts[g.Once]
+	v, known := t.run.verdicts[g.Once]
 	if !known {
 		if v.holds, v.text, err = t.check(ctx, g); err == nil {
-			t.verdicts[g.Once] = v
+			t.run.verdicts[g.Once] = v
 		}
 	}
 	return v.holds, v.text, err
@@ -77,7 +77,7 @@ func (t *turn) check(ctx context.Context, g plan.Guard) (holds bool, text string
 		if setting.Dir == "" {
 			setting.Dir, _ = os.Getwd() // without one, relative names start from the root
 		}
-		holds, err = t.machine.Exists(host.Join(setting.Dir, path.Str()))
+		holds, err = t.run.machine.Exists(host.Join(setting.Dir, path.Str()))
 		return holds, fmt.Sprintf("exists(%q) ", path.Str()), err
 	}
 	line, err := t.resolve(ctx, g.Command)
@@ -90,14 +90,14 @@ func (t *turn) check(ctx context.Context, g plan.Guard) (holds bool, text string
 	}
 	ctx, cancel := t.bounded(ctx)
 	defer cancel()
-	holds, err = t.machine.Test(ctx, setting)
+	holds, err = t.run.machine.Test(ctx, setting)
 	return holds, text, err
 }
 
 // guardSetting gives the guards of a command its folder, environment and user.
 // Other resources have a "user" or "group" that means something else.
 func (t *turn) guardSetting(ctx context.Context) (host.Command, error) {
-	if !command.Runs(t.providers.Find(t.of.Provider)) {
+	if !command.Runs(t.run.providers.Find(t.of.Provider)) {
 		return host.Command{}, nil
 	}
 	props := &value.Map{}
@@ -135,7 +135,7 @@ func (t *turn) resolve(ctx context.Context, v value.Value) (value.Value, error) 
 		if text, ok := known[key]; ok {
 			return text, nil
 		}
-		out, err := t.machine.Query(ctx, host.Command{Argv: argv})
+		out, err := t.run.machine.Query(ctx, host.Command{Argv: argv})
 		if err == nil {
 			err = out.Err()
 		}
@@ -144,5 +144,5 @@ func (t *turn) resolve(ctx context.Context, v value.Value) (value.Value, error) 
 		}
 		known[key] = strings.TrimRight(out.Stdout, "\r\n")
 		return known[key], nil
-	}, t.secret, func(derived string) { t.hide(value.String(derived)) })
+	}, t.run.masks.secret, func(derived string) { t.run.masks.add(value.String(derived)) })
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"strings"
 	"time"
@@ -53,34 +52,47 @@ func Probe(ctx context.Context, p *plan.Checks) (throttle string, err error) {
 	return "", nil
 }
 
-// health waits for the plan's health checks, once in a run, and returns their failures.
-func (r *run) health(ctx context.Context) error {
-	for i := 0; i < len(r.plan.HealthChecks) && !r.throttling.checked; i++ {
-		r.throttling.sickness = errors.Join(r.throttling.sickness, r.await(ctx, healthCheck(r.plan.HealthChecks[i])))
+// A healthChecker waits for checks to pass, at the end of a run.
+type healthChecker struct {
+	checks  []plan.HealthCheck
+	view    *host.View
+	report  *reporter
+	control *control
+
+	checked bool
+	failure error
+}
+
+// checkAll waits for the plan's health checks, once in a run, and returns their failures.
+func (h *healthChecker) checkAll(ctx context.Context) error {
+	if !h.checked {
+		h.checked = true
+		for _, c := range h.checks {
+			h.failure = errors.Join(h.failure, h.await(ctx, healthCheck(c)))
+		}
 	}
-	r.throttling.checked = true
-	return r.throttling.sickness
+	return h.failure
 }
 
 // await tries c until it passes, its time is up or the run is asked to stop.
-func (r *run) await(ctx context.Context, c check) error {
+func (h *healthChecker) await(ctx context.Context, c check) error {
 	const firstPause, longestPause = 50 * time.Millisecond, 2 * time.Second
 	tries, cancel := context.WithCancel(ctx)
 	defer cancel()
-	go r.cancelOnStop(tries, cancel)
+	go h.control.cancelOnStop(tries, cancel)
 	end, told := time.Now().Add(c.timeout), false
-	for pause := firstPause; !r.stopping(ctx); pause = min(2*pause, longestPause) {
-		err := c.try(tries, r.machine.View)
+	for pause := firstPause; !h.control.stopping(ctx); pause = min(2*pause, longestPause) {
+		err := c.try(tries, h.view)
 		switch left := time.Until(end); {
 		case err == nil:
 			return nil
-		case r.stopping(ctx):
+		case h.control.stopping(ctx):
 			return errInterrupted
 		case left <= 0:
-			return fmt.Errorf("%s did not pass within %v: %s", c.what, c.timeout, withOutput(err, r.masks))
+			return fmt.Errorf("%s did not pass within %v: %s", c.what, c.timeout, withOutput(err, h.report.masks.current))
 		case !told:
 			told = true
-			r.emit(Event{Kind: Logged, Level: slog.LevelInfo, Text: r.masks.Hide(fmt.Sprintf("waiting up to %v for %s", c.timeout, c.what))})
+			h.report.info(fmt.Sprintf("waiting up to %v for %s", c.timeout, c.what))
 		}
 		select {
 		case <-time.After(min(pause, time.Until(end))):

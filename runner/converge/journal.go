@@ -22,8 +22,8 @@ type TakeBack struct {
 
 // journalHeader returns what a later undo needs to know of the run.
 func (r *run) journalHeader() state.RunHeader {
-	if r.TakeBack != nil {
-		return state.RunHeader{Node: r.plan.Node, Plan: notifiable(r.plan), TakesBack: true, Undoes: r.TakeBack.Run}
+	if r.opts.TakeBack != nil {
+		return state.RunHeader{Node: r.plan.Node, Plan: notifiable(r.plan), TakesBack: true, Undoes: r.opts.TakeBack.Run}
 	}
 	whole := r.plan.Whole()
 	return state.RunHeader{Node: whole.Node, Plan: notifiable(whole), Managers: r.managers(whole.Steps, nil)}
@@ -34,7 +34,7 @@ func (r *run) journalHeader() state.RunHeader {
 func (r *run) endJournal() {
 	r.result.Run = r.state.RunID()
 	if err := r.state.EndRun(r.result.OK(), !anyChange(r.result.Steps)); err != nil {
-		r.warn(err.Error())
+		r.report.warn(err.Error())
 	}
 }
 
@@ -57,8 +57,8 @@ func (t *turn) recordCommands() {
 		if c.Op != "run" && c.Op != "contact" && c.Op != "reboot" {
 			continue
 		}
-		if err := t.state.RanCommand(c.Summary); err != nil {
-			t.warn("cannot record " + t.record.Resource + " for simmer undo: " + err.Error())
+		if err := t.run.state.RanCommand(c.Summary); err != nil {
+			t.run.report.warn("cannot record " + t.record.Resource + " for simmer undo: " + err.Error())
 			return
 		}
 	}

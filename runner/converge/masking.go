@@ -8,21 +8,39 @@ import (
 	"simmer/providers/host"
 	"simmer/resources/claim"
 	"simmer/runner/plan"
+	"simmer/runner/state"
 )
 
 // privateMode is that of a new file which holds a secret.
 const privateMode = 0o600
 
-// hide adds to what is masked from here on.
-func (r *run) hide(values ...value.Value) {
-	before := len(r.hidden)
+// masking holds a run's secrets, and all else that its output must not show.
+type masking struct {
+	source   Secrets           // may be nil
+	secrets  map[string]string // those that are open, by name
+	hidden   []value.Value
+	current  plan.Masker // of hidden
+	compiled plan.Masker // of the values that were known while compiling
+}
+
+func newMasking(known []value.Value, source Secrets) *masking {
+	masker := plan.NewMasker(known)
+	return &masking{source: source, secrets: map[string]string{}, hidden: slices.Clip(known), current: masker, compiled: masker}
+}
+
+// Hide returns text as people may see it.
+func (m *masking) Hide(text string) string { return m.current.Hide(text) }
+
+// add adds to what is masked from here on.
+func (m *masking) add(values ...value.Value) {
+	before := len(m.hidden)
 	for _, v := range values {
-		if !v.IsNull() && !slices.ContainsFunc(r.hidden, v.Equal) {
-			r.hidden = append(r.hidden, v)
+		if !v.IsNull() && !slices.ContainsFunc(m.hidden, v.Equal) {
+			m.hidden = append(m.hidden, v)
 		}
 	}
-	if len(r.hidden) > before {
-		r.masks = plan.NewMasker(r.hidden)
+	if len(m.hidden) > before {
+		m.current = plan.NewMasker(m.hidden)
 	}
 }
 
@@ -33,10 +51,10 @@ func (t *turn) ownMasks() plan.Masker {
 	for !whole.of.Sensitive && whole.whole != nil {
 		whole = whole.whole
 	}
-	if !whole.of.Sensitive || !t.plan.Scripted(t.of) {
-		return t.masks
+	if !whole.of.Sensitive || !t.run.plan.Scripted(t.of) {
+		return t.run.masks.current
 	}
-	hidden := append(slices.Clip(t.hidden), t.of.Received)
+	hidden := append(slices.Clip(t.run.masks.hidden), t.of.Received)
 	for name, v := range t.of.Props.Map().All() {
 		if !t.of.Shows(name) && v.Str() != t.of.Name {
 			hidden = append(hidden, v)
@@ -50,24 +68,32 @@ func usesSecret(s *plan.Step) (uses bool) {
 	return uses
 }
 
+// secretFiles keeps the files that hold a secret private, and out of later diffs.
+type secretFiles struct {
+	plan   *plan.Plan
+	masks  *masking
+	view   *host.View
+	marked *state.SecretPaths
+}
+
 // holdsSecret reports whether what a step writes is for its owner alone.
-func (r *run) holdsSecret(s *plan.Step, content host.Content) bool {
+func (f *secretFiles) holdsSecret(s *plan.Step, content host.Content) bool {
 	// A step that names no secret has the text of one only by chance.
-	masks := r.planMasks
-	if s.Hides != nil || len(r.secrets) > 0 && usesSecret(s) {
-		masks = r.masks
+	masks := f.masks.compiled
+	if s.Hides != nil || len(f.masks.secrets) > 0 && usesSecret(s) {
+		masks = f.masks.current
 	}
-	return content.Secret || s.Private || slices.Contains(r.plan.SecretBlobs, content.Hash) || masks.Finds(content.Text)
+	return content.Secret || s.Private || slices.Contains(f.plan.SecretBlobs, content.Hash) || masks.Finds(content.Text)
 }
 
 // protect returns a change that makes a new file with privateMode in place of the usual
 // mode, if the file holds a secret and the recipe gave none. It reports whether it did that.
-func (r *run) protect(s *plan.Step, c providers.Change) (providers.Change, bool) {
+func (f *secretFiles) protect(s *plan.Step, c providers.Change) (providers.Change, bool) {
 	write, writes := c.Op.(host.Write)
-	if !writes || write.Meta.Mode != nil && !c.UsualMode || !r.holdsSecret(s, write.Content) {
+	if !writes || write.Meta.Mode != nil && !c.UsualMode || !f.holdsSecret(s, write.Content) {
 		return c, false
 	}
-	if have, err := r.machine.Stat(write.Path); err == nil && have.Kind == host.Regular {
+	if have, err := f.view.Stat(write.Path); err == nil && have.Kind == host.Regular {
 		return c, false
 	}
 	mode := uint32(privateMode)
@@ -79,45 +105,45 @@ func (r *run) protect(s *plan.Step, c providers.Change) (providers.Change, bool)
 	return c, true
 }
 
-// markSecretFiles remembers which files are meant to hold something sensitive, even
+// markPlanned remembers which files are meant to hold something sensitive, even
 // if they already do, so that no later diff shows what is removed from them.
-func (r *run) markSecretFiles() error {
+func (f *secretFiles) markPlanned() error {
 	var paths []string
-	for s := range r.plan.All() {
-		holds := s.Sensitive || s.Hides != nil || s.Private || len(r.plan.Secrets) > 0 && usesSecret(s)
-		if !holds && (len(r.plan.Masks) == 0 || !r.planMasks.FindsIn(s.Props)) {
+	for s := range f.plan.All() {
+		holds := s.Sensitive || s.Hides != nil || s.Private || len(f.plan.Secrets) > 0 && usesSecret(s)
+		if !holds && (len(f.plan.Masks) == 0 || !f.masks.compiled.FindsIn(s.Props)) {
 			continue
 		}
 		for _, c := range s.Claims() {
 			if c.Fixed() && c.Decides() && (c.Thing == claim.File || c.Thing == claim.Link) {
-				paths = append(paths, r.names(c.Name)...)
+				paths = append(paths, f.names(c.Name)...)
 			}
 		}
 	}
 	if len(paths) == 0 {
 		return nil
 	}
-	return r.state.MarkSecret(paths...)
+	return f.marked.Mark(paths...)
 }
 
-// markSecretWrite does so for a file that only its provider knew of.
-func (t *turn) markSecretWrite(op host.Op) error {
+// markWrite does so for a file that only its provider knew of.
+func (f *secretFiles) markWrite(op host.Op, sensitive bool) error {
 	write, writes := op.(host.Write)
-	if writes && (t.sensitive || write.Content.Secret || t.masks.Hide(write.Content.Text) != write.Content.Text) {
-		return t.state.MarkSecret(t.names(write.Path)...)
+	if writes && (sensitive || write.Content.Secret || f.masks.Hide(write.Content.Text) != write.Content.Text) {
+		return f.marked.Mark(f.names(write.Path)...)
 	}
 	return nil
 }
 
 // names returns path as it is written, and with the links among its folders followed.
-func (r *run) names(path string) []string {
+func (f *secretFiles) names(path string) []string {
 	folder, name := host.Split(path)
-	if found, _, err := r.machine.Follow(folder); err == nil {
+	if found, _, err := f.view.Follow(folder); err == nil {
 		return []string{path, host.Join(found, name)}
 	}
 	return []string{path}
 }
 
-func (r *run) heldSecret(path string) bool {
-	return slices.ContainsFunc(r.names(path), r.state.HeldSecret)
+func (f *secretFiles) heldSecret(path string) bool {
+	return slices.ContainsFunc(f.names(path), f.marked.Has)
 }

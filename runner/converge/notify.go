@@ -5,210 +5,228 @@ import (
 	"fmt"
 	"slices"
 
+	"simmer/providers"
 	"simmer/resources"
 	"simmer/runner/plan"
 	"simmer/runner/state"
 )
 
-// A debt is one action of one step that notifications ask for. It is on disk for
+// A pendingNotification is one action of one step that notifications ask for. It is on disk for
 // as long as it is due or has an open cause.
-type debt struct {
-	state.Debt
+type pendingNotification struct {
+	state.Notification
 	// open counts the causes that have begun to change and have not ended. An
 	// action that runs in the meantime does not answer what they do afterwards.
 	open int
 	// due is when a cause last ended with a change that no action has answered, by
-	// the queue's clock, or zero.
+	// the notifier's clock, or zero.
 	due     int
 	queued  bool // it has had its one place in this run's queue
 	waiting bool // and its turn there has not come yet
 }
 
-// A queue holds the run's notifications.
-type queue struct {
-	debts   map[state.Debt]*debt
-	delayed []*debt
-	clock   int
+// A notifier holds a run's notifications, and keeps the state directory's log of them.
+type notifier struct {
+	plan      *plan.Plan
+	index     *stepIndex
+	origins   *origins
+	providers *providers.Registry
+	log       *state.NotificationLog
+	report    *reporter
+	masks     *masking
+	dry       bool
+
+	pending  map[state.Notification]*pendingNotification // by Key
+	delayed  []*pendingNotification
+	clock    int
+	draining bool // the delayed queue is running, in which whatever waits for a slot stays owed
 }
 
-func (q *queue) debt(d state.Debt) *debt {
-	key := d.Key()
-	if q.debts[key] == nil {
-		if q.debts == nil {
-			q.debts = map[state.Debt]*debt{}
-		}
-		q.debts[key] = &debt{Debt: d}
+// track returns the run's one record of a notification.
+func (q *notifier) track(n state.Notification) *pendingNotification {
+	key := n.Key()
+	if q.pending[key] == nil {
+		q.pending[key] = &pendingNotification{Notification: n}
 	}
-	return q.debts[key]
+	return q.pending[key]
 }
 
-func (q *queue) fallDue(d *debt) {
+func (q *notifier) fallDue(p *pendingNotification) {
 	q.clock++
-	d.due = q.clock
+	p.due = q.clock
 }
 
-func (q *queue) add(d *debt, cause string) {
-	if !d.queued {
-		d.queued, d.waiting, d.Cause = true, true, cause
-		q.delayed = append(q.delayed, d)
+func (q *notifier) add(p *pendingNotification, cause string) {
+	if !p.queued {
+		p.queued, p.waiting, p.Cause = true, true, cause
+		q.delayed = append(q.delayed, p)
 	}
 }
 
 // drain runs the delayed queue, past its own failures.
 func (r *run) drain(ctx context.Context) {
-	r.throttling.draining = true
-	defer func() { r.throttling.draining = false }()
-	for i := 0; i < len(r.queue.delayed) && !r.stopping(ctx); i++ {
-		d := r.queue.delayed[i]
-		d.waiting = false
-		r.answer(ctx, nil, d.Target, d.Action, d.Cause, d)
+	r.notifier.draining = true
+	defer func() { r.notifier.draining = false }()
+	for i := 0; i < len(r.notifier.delayed) && !r.control.stopping(ctx); i++ {
+		p := r.notifier.delayed[i]
+		p.waiting = false
+		r.answer(ctx, nil, p.Target, p.Action, p.Cause, p)
 	}
 }
 
 // answer takes a notified action. If its target is a part of within, or of a turn that
 // within is a part of, it counts toward that turn.
-func (r *run) answer(ctx context.Context, within *turn, target, action, cause string, d *debt) bool {
-	s := r.step(target)
+func (r *run) answer(ctx context.Context, within *turn, target, action, cause string, p *pendingNotification) bool {
+	s := r.index.find(target)
 	if s == nil {
-		r.warn(fmt.Sprintf("%s cannot have %s %s, which this run leaves out", cause, target, action))
+		r.report.warn(fmt.Sprintf("%s cannot have %s %s, which this run leaves out", cause, target, action))
 		return true
 	}
-	for within != nil && within.of != r.wholes[s] {
+	for within != nil && within.of != r.index.wholeOf(s) {
 		within = within.whole
 	}
 	t := r.newTurn(s, action, within)
-	for whole := r.wholes[s]; whole != nil && within == nil; whole = r.wholes[whole] {
+	for whole := r.index.wholeOf(s); whole != nil && within == nil; whole = r.index.wholeOf(whole) {
 		t.sensitive = t.sensitive || whole.Sensitive || whole.Hides != nil
 		t.excused = t.excused || whole.IgnoreFailure
 	}
-	t.record.NotifiedBy, t.answers = cause, d
+	t.record.NotifiedBy, t.answers = cause, p
 	return r.take(ctx, t)
 }
 
-// repay clears a debt whose action, begun when the clock showed since, has succeeded.
-func (r *run) repay(d *debt, since int) {
-	if d.due <= since && !d.waiting {
-		d.due = 0
-		r.release(d)
+// answered clears a notification whose action, begun when the clock showed since, has succeeded.
+func (q *notifier) answered(p *pendingNotification, since int) {
+	if p.due <= since && !p.waiting {
+		p.due = 0
+		q.release(p)
 	}
 }
 
-func (r *run) release(d *debt) {
-	if d.due == 0 && d.open == 0 {
-		r.fail(r.state.Clear(d.Debt))
+func (q *notifier) release(p *pendingNotification) {
+	if p.due == 0 && p.open == 0 {
+		q.report.fail(q.log.Clear(p.Notification))
 	}
 }
 
-// notifications calls use for each of the step's that has a timing and an action,
-// in the order declared, until it returns false.
-func (t *turn) notifications(timing plan.Timing, use func(plan.Notification) bool) bool {
-	for _, n := range t.of.Notifies {
-		if n.Timing == timing && n.Action != resources.Nothing && !use(n) {
-			return false
+// timed returns the notifications of s that have a timing and an action, in the order declared.
+func timed(s *plan.Step, timing plan.Timing) (found []plan.Notification) {
+	for _, n := range s.Notifies {
+		if n.Timing == timing && n.Action != resources.Nothing {
+			found = append(found, n)
 		}
 	}
-	return true
+	return found
 }
 
-func (t *turn) debtOf(n plan.Notification) state.Debt {
-	return state.Debt{Target: n.Target, Action: n.Action, Cause: t.record.Resource, Origin: t.origins.id}
+// raisedBy returns the record of a notification that the resource with an id sends.
+func (q *notifier) raisedBy(id string, n plan.Notification) state.Notification {
+	return state.Notification{Target: n.Target, Action: n.Action, Cause: id, Origin: q.origins.id}
+}
+
+// outlasts reports whether a notification is owed once its cause has changed.
+func outlasts(n plan.Notification) bool {
+	return n.Timing != plan.Before && n.Action != resources.Nothing
 }
 
 // owes returns what a change by the turn leaves owed. An action does not owe itself,
 // or a resource that notifies itself would run again in every later run.
-func (t *turn) owes(ctx context.Context) (owed []state.Debt) {
+func (t *turn) owes(ctx context.Context) (owed []state.Notification) {
 	for _, n := range t.of.Notifies {
 		itself := t.answers != nil && n.Target == t.of.Key && n.Action == t.record.Action
-		if n.Timing != plan.Before && n.Action != resources.Nothing && !itself {
-			owed = append(owed, t.debtOf(n))
+		if outlasts(n) && !itself {
+			owed = append(owed, t.run.notifier.raisedBy(t.record.Resource, n))
 		}
 	}
-	return append(owed, t.owesOwnPlan(ctx)...)
+	return append(owed, t.run.notifier.owedInOwnPlan(ctx, t.of, t.record.Resource)...)
 }
 
-// owesOwnPlan returns the notifications that the step has in the node's own plan and lacks in
+// owedInOwnPlan returns the notifications that the step has in the node's own plan and lacks in
 // this variant of it, as when a recipe that is left out subscribes to the step.
-func (t *turn) owesOwnPlan(ctx context.Context) (owed []state.Debt) {
-	if t.Provenance.OwnPlan == nil || t.dry {
+func (q *notifier) owedInOwnPlan(ctx context.Context, s *plan.Step, id string) (owed []state.Notification) {
+	if q.origins.ownPlan == nil || q.dry {
 		return nil
 	}
-	for _, other := range t.origins.otherPlans(ctx) {
-		for _, n := range other.notifies[t.of.Key] {
-			sent := slices.ContainsFunc(t.of.Notifies, func(own plan.Notification) bool { return own.Target == n.Target && own.Action == n.Action })
-			if !sent && n.Timing != plan.Before && n.Action != resources.Nothing {
-				owed = append(owed, state.Debt{Target: n.Target, Action: n.Action, Cause: t.record.Resource, Origin: other.id})
+	for _, other := range q.origins.otherPlans(ctx) {
+		for _, n := range other.notifies[s.Key] {
+			sent := slices.ContainsFunc(s.Notifies, func(own plan.Notification) bool { return own.Target == n.Target && own.Action == n.Action })
+			if !sent && outlasts(n) {
+				owed = append(owed, state.Notification{Target: n.Target, Action: n.Action, Cause: id, Origin: other.id})
 			}
 		}
 	}
 	return owed
 }
 
-// openDebts puts on disk all that the coming change will owe, for the resources
+// raiseNotifications puts on disk all that the coming change will owe, for the resources
 // that the turn is a part of too.
-func (t *turn) openDebts(ctx context.Context) error {
-	var owed []state.Debt
+func (t *turn) raiseNotifications(ctx context.Context) error {
+	var owed []state.Notification
 	for u := t; u != nil && !u.owing; u = u.whole {
 		owed = append(owed, u.owes(ctx)...)
 	}
-	if err := t.state.Owe(owed...); err != nil {
+	if err := t.run.state.Notifications.Owe(owed...); err != nil {
 		return fmt.Errorf("cannot record its notifications, so nothing was changed: %w", err)
 	}
 	for u := t; u != nil && !u.owing; u = u.whole {
 		u.owing = true
 		for _, owed := range u.owes(ctx) {
-			d := t.queue.debt(owed)
-			d.open++
-			u.raised = append(u.raised, d)
+			p := t.run.notifier.track(owed)
+			p.open++
+			u.raised = append(u.raised, p)
 		}
 	}
 	return nil
 }
 
-// closeDebts makes the turn's debts due if it changed anything, even if it then
-// failed, and otherwise withdraws them.
-func (t *turn) closeDebts() {
-	for _, d := range t.raised {
-		d.open--
-		if t.record.changed {
-			t.queue.fallDue(d)
+// endChange makes the notifications that a turn raised due if it changed anything, even
+// if it then failed, and otherwise withdraws them.
+func (q *notifier) endChange(raised []*pendingNotification, changed bool) {
+	for _, p := range raised {
+		p.open--
+		if changed {
+			q.fallDue(p)
 		}
-		t.release(d)
+		q.release(p)
 	}
 }
 
-// notify sends the notifications of a turn that has changed.
+// notify sends the notifications of a turn that has changed, and reports whether its order may go on.
 func (t *turn) notify(ctx context.Context) bool {
-	return t.notifications(plan.Immediately, func(n plan.Notification) bool {
-		return !t.stopping(ctx) && t.answer(ctx, t.whole, n.Target, n.Action, t.record.Resource, t.queue.debt(t.debtOf(n)))
-	}) && t.notifications(plan.Delayed, func(n plan.Notification) bool {
-		t.queue.add(t.queue.debt(t.debtOf(n)), t.record.Resource)
-		return true
-	})
+	q, id := t.run.notifier, t.record.Resource
+	for _, n := range timed(t.of, plan.Immediately) {
+		if t.run.control.stopping(ctx) || !t.run.answer(ctx, t.whole, n.Target, n.Action, id, q.track(q.raisedBy(id, n))) {
+			return false
+		}
+	}
+	for _, n := range timed(t.of, plan.Delayed) {
+		q.add(q.track(q.raisedBy(id, n)), id)
+	}
+	return true
 }
 
-func (t *turn) mustWarn() bool {
+func (t *turn) mustNotifyBefore() bool {
 	for ; t != nil; t = t.whole {
-		if !t.warned && !t.notifications(plan.Before, func(plan.Notification) bool { return false }) {
+		if !t.sentBefore && len(timed(t.of, plan.Before)) > 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// sendWarnings runs the before notifications, the outermost resource's first.
-func (t *turn) sendWarnings(ctx context.Context) (err error) {
-	if t == nil || t.warned {
+// notifyBefore runs the before notifications, the outermost resource's first.
+func (t *turn) notifyBefore(ctx context.Context) error {
+	if t == nil || t.sentBefore {
 		return nil
 	}
-	if err := t.whole.sendWarnings(ctx); err != nil {
+	if err := t.whole.notifyBefore(ctx); err != nil {
 		return err
 	}
-	t.warned = true
-	t.notifications(plan.Before, func(n plan.Notification) bool {
-		if !t.answer(ctx, t.whole, n.Target, n.Action, t.record.Resource, nil) {
-			err = t.stoppedBy(fmt.Sprintf("%s of %s, which must come first, did not succeed", n.Action, t.masks.Hide(n.Target)))
+	t.sentBefore = true
+	for _, n := range timed(t.of, plan.Before) {
+		if !t.run.answer(ctx, t.whole, n.Target, n.Action, t.record.Resource, nil) {
+			target := t.run.masks.Hide(n.Target)
+			return t.run.throttles.stoppedBy(fmt.Sprintf("%s of %s, which must come first, did not succeed", n.Action, target))
 		}
-		return err == nil
-	})
-	return err
+	}
+	return nil
 }

@@ -42,7 +42,7 @@ func (p *otherPlan) manages(s *plan.Step) bool {
 }
 
 // spare tells, once for each plan, that something is left alone for that plan's sake.
-func (r *run) spare(what string, other *otherPlan) {
+func (c *claimIndex) spare(what string, other *otherPlan) {
 	if other.told || other.usual && other.damage == nil {
 		return
 	}
@@ -51,5 +51,5 @@ func (r *run) spare(what string, other *otherPlan) {
 	if other.damage != nil {
 		why = "it is not known what another plan manages: " + other.damage.Error()
 	}
-	r.warn(what + " is left alone, since " + why + "; if that plan is no longer used, converge once with --take-over")
+	c.report.warn(what + " is left alone, since " + why + "; if that plan is no longer used, converge once with --take-over")
 }

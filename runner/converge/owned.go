@@ -1,16 +1,12 @@
 package converge
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
-	"simmer/providers"
-	"simmer/providers/command"
-	"simmer/resources"
 	"simmer/resources/claim"
 	"simmer/runner/plan"
 	"simmer/runner/state"
@@ -18,88 +14,43 @@ import (
 
 // ownership keeps the state directory's record of owned parts up to date.
 type ownership struct {
-	*state.Owned
+	state   *state.Dir
+	plan    *plan.Plan
+	stored  *state.Owned
 	byKey   map[string]*state.Part
-	current string // the key in Plans of this run's plan, once a part needs it
+	current string // the key in stored.Plans of this run's plan, once a part needs it
 }
 
-func (r *run) loadOwned() (err error) {
-	if r.owned.Owned, err = r.state.Owned(); err != nil {
-		return err
+func loadOwnership(dir *state.Dir, p *plan.Plan) (*ownership, error) {
+	stored, err := dir.Owned()
+	if err != nil {
+		return nil, err
 	}
-	r.owned.byKey = make(map[string]*state.Part, len(r.owned.Parts))
-	for _, part := range r.owned.Parts {
-		r.owned.byKey[part.Step.Key] = part
+	o := &ownership{state: dir, plan: p, stored: stored, byKey: make(map[string]*state.Part, len(stored.Parts))}
+	for _, part := range stored.Parts {
+		o.byKey[part.Step.Key] = part
 	}
-	return nil
+	return o, nil
 }
 
-// noteAbsence finds out, before the turn's first change, whether the owned parts that
-// it is or is inside are there already. One is not if removing it would do nothing.
-func (t *turn) noteAbsence(ctx context.Context) {
-	for u := t; u != nil && !t.dry; u = u.whole {
-		if u.of.Owner != "" && !u.probed && !slices.Contains(u.of.Removal, u.record.Action) {
-			changes, judged, err := t.foresee(ctx, u.of, u.of.Removal)
-			u.probed, u.wasAbsent = true, judged && err == nil && len(changes) == 0
-		}
-	}
-}
-
-// foresee returns what a step's actions would propose now. It reports whether that
-// tells anything, which a command or a message that always runs does not.
-func (r *run) foresee(ctx context.Context, s *plan.Step, actions []string) (changes []providers.Change, judged bool, err error) {
-	for _, action := range actions {
-		t := r.newTurn(s, action, nil)
-		t.silent = true
-		parts, expanded := s.Parts[action]
-		if action == resources.Nothing || !expanded && (s.Provider == "log" || command.Runs(r.providers.Find(s.Provider))) {
-			continue
-		}
-		for _, part := range parts {
-			more, told, partErr := r.foresee(ctx, part, part.Actions)
-			changes, judged = append(changes, more...), judged || told
-			if err == nil {
-				err = partErr
-			}
-		}
-		if expanded && !slices.Contains(s.Super, action) {
-			continue
-		}
-		proposals, err := t.inspect(ctx)
-		if err != nil {
-			return changes, true, err
-		}
-		for _, p := range proposals {
-			if !p.Parts && p.Doubt == "" && !p.Change.Incidental {
-				changes = append(changes, p.Change)
-			}
-		}
-		judged = true
-	}
-	return changes, judged, err
-}
-
-// recordPart notes an owned step whose turn has come.
-func (t *turn) recordPart() {
-	if t.of.Owner == "" || t.dry {
-		return
-	}
-	o := &t.owned
-	part := o.byKey[t.of.Key]
-	if part != nil && !sameSubjects(part.Step, t.of) {
+// note records an owned step whose turn has come. made says that it has just made what it
+// stands for, and outerThrottles are those of its wholes.
+func (o *ownership) note(s *plan.Step, made bool, outerThrottles []string) {
+	part := o.byKey[s.Key]
+	if part != nil && !sameSubjects(part.Step, s) {
 		o.supersede(part)
 		part = nil
 	}
 	if part == nil {
 		part = &state.Part{}
-		o.byKey[t.of.Key], o.Parts = part, append(o.Parts, part)
+		o.byKey[s.Key], o.stored.Parts = part, append(o.stored.Parts, part)
 	}
-	part.Step, part.Made = forRemoval(t.of, t.of.Removal), part.Made || t.wasAbsent && t.record.changed
+	part.Step, part.Made = forRemoval(s, s.Removal), part.Made || made
 	// Its wholes will have left the plan with it, and their throttles must still hold.
-	for _, name := range t.outerThrottles() {
+	for _, name := range outerThrottles {
 		part.Step.Throttles = append(slices.Clip(part.Step.Throttles), plan.Inside{Throttle: name})
 	}
-	part.Plan = t.currentPlan()
+	part.Plan = o.currentPlan()
 }
 
 // supersede makes an orphan of a part whose step now stands for something else, such as another path.
@@ -142,8 +93,8 @@ func forRemoval(s *plan.Step, actions []string) *plan.Step {
 
 // currentPlan keeps what the cookbooks' providers, the masks and the throttles need of
 // this run's plan, and returns its key.
-func (r *run) currentPlan() string {
-	p, o := r.plan, &r.owned
+func (o *ownership) currentPlan() string {
+	p := o.plan
 	if o.current != "" || p.Scripts == nil && p.Masks == nil && p.Secrets == nil && p.Throttles == nil {
 		return o.current
 	}
@@ -153,22 +104,21 @@ func (r *run) currentPlan() string {
 	}
 	data, _ := json.Marshal(kept) // SaveOwned reports what cannot be encoded
 	o.current = fmt.Sprintf("%.8x", sha256.Sum256(data))
-	if o.Plans == nil {
-		o.Plans = map[string]*plan.Plan{}
+	if o.stored.Plans == nil {
+		o.stored.Plans = map[string]*plan.Plan{}
 	}
-	o.Plans[o.current] = kept
+	o.stored.Plans[o.current] = kept
 	return o.current
 }
 
-func (r *run) saveOwned() error {
-	o := &r.owned
-	o.Parts = slices.DeleteFunc(o.Parts, func(part *state.Part) bool { return o.byKey[part.Step.Key] != part })
+func (o *ownership) save() error {
+	o.stored.Parts = slices.DeleteFunc(o.stored.Parts, func(part *state.Part) bool { return o.byKey[part.Step.Key] != part })
 	used := map[string]bool{}
-	for _, part := range o.Parts {
+	for _, part := range o.stored.Parts {
 		used[part.Plan] = true
 	}
-	maps.DeleteFunc(o.Plans, func(key string, _ *plan.Plan) bool { return !used[key] })
-	return r.state.SaveOwned(o.Owned)
+	maps.DeleteFunc(o.stored.Plans, func(key string, _ *plan.Plan) bool { return !used[key] })
+	return o.state.SaveOwned(o.stored)
 }
 
 // subjects returns the things that a step is about, such as each package of its list.

@@ -51,13 +51,13 @@ func (t *turn) recipeText(content host.Content, after string) recipeText {
 	for _, v := range t.of.Props.Map().All() {
 		add(v)
 	}
-	if t.plan.Scripted(t.of) {
+	if t.run.plan.Scripted(t.of) {
 		add(value.List(t.of.Rendered, t.of.Received))
-		for _, file := range t.plan.Scripts.Files {
+		for _, file := range t.run.plan.Scripts.Files {
 			text.WriteString(file.Text)
 		}
 	}
-	complete := !foreign && !t.of.Props.HasDeferred() && !t.plan.Scripted(t.of)
+	complete := !foreign && !t.of.Props.HasDeferred() && !t.run.plan.Scripted(t.of)
 	return recipeText{text: text.String(), words: wordSet(text.String()), complete: complete}
 }
 

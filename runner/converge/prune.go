@@ -1,13 +1,13 @@
 package converge
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 
+	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/runner/plan"
 	"simmer/runner/state"
@@ -24,44 +24,71 @@ type Orphan struct {
 	Reason string `json:"reason,omitempty"` // why it is kept, or why pruning would keep it
 }
 
+// A pruner finds the orphans, and removes those that are still as simmer made them.
+type pruner struct {
+	plan    *plan.Plan
+	index   *stepIndex
+	origins *origins
+	owned   *ownership
+	claims  *claimIndex
+	state   *state.Dir
+	report  *reporter
+	control *control
+	steps   stepRunner
+	enabled bool // without it, orphans are only reported
+
+	created map[string]state.Creation // read for the first orphan
+}
+
+// A stepRunner takes the steps of orphans, which are in no order of the plan.
+type stepRunner interface {
+	// usePlan brings in the providers, secrets and throttles of the earlier plan that s is from.
+	usePlan(ctx context.Context, earlier *plan.Plan, s *plan.Step) (restore func(), err error)
+	foresee(ctx context.Context, s *plan.Step, actions []string) (changes []providers.Change, judged bool, err error)
+	// remove takes one of the removal actions of s, and reports whether it succeeded.
+	remove(ctx context.Context, s *plan.Step, action string) (record *Step, ok bool)
+	// explain returns an error about s as people may see it.
+	explain(s *plan.Step, err error) string
+}
+
 // judgeOrphans reports or prunes the parts that have left the plan, last first. Only
 // a successful run of the whole run list can tell that one has.
-func (r *run) judgeOrphans(ctx context.Context) {
-	if r.plan.Partial || r.origins.empty() || r.reboot.now || !r.result.OK() || r.result.Waiting != nil {
+func (p *pruner) judgeOrphans(ctx context.Context) {
+	if p.plan.Partial || p.origins.empty() || !p.report.result.OK() || p.report.result.Waiting != nil {
 		return
 	}
 	var missing []*state.Part
-	for _, part := range r.owned.Parts {
-		if s := r.step(part.Step.Key); s == nil {
+	for _, part := range p.owned.stored.Parts {
+		if s := p.index.find(part.Step.Key); s == nil {
 			missing = append(missing, part)
 		} else if s.Owner == "" {
-			delete(r.owned.byKey, s.Key)
+			delete(p.owned.byKey, s.Key)
 		}
 	}
 	if len(missing) == 0 {
 		return
 	}
-	present := subjectsOf(r.plan)
+	present := subjectsOf(p.plan)
 	for _, part := range slices.Backward(missing) {
 		s := part.Step
 		renamed := present.manages(part)
-		if r.stopping(ctx) || r.result.Waiting != nil || !renamed && present.uses(part) || r.belongsElsewhere(ctx, s) {
+		if p.control.stopping(ctx) || p.report.result.Waiting != nil || !renamed && present.uses(part) || p.belongsElsewhere(ctx, s) {
 			continue
 		}
-		if renamed || r.judge(ctx, part) {
-			delete(r.owned.byKey, s.Key)
+		if renamed || p.judge(ctx, part) {
+			delete(p.owned.byKey, s.Key)
 		}
 	}
 }
 
 // belongsElsewhere reports whether a part that this plan lacks is another plan's, and so no orphan.
-func (r *run) belongsElsewhere(ctx context.Context, s *plan.Step) bool {
-	for _, other := range r.origins.otherPlans(ctx) {
+func (p *pruner) belongsElsewhere(ctx context.Context, s *plan.Step) bool {
+	for _, other := range p.origins.otherPlans(ctx) {
 		if !other.manages(s) {
 			continue
 		}
-		if r.Prune {
-			r.spare(s.ID, other)
+		if p.enabled {
+			p.claims.spare(s.ID, other)
 		}
 		return true
 	}
@@ -69,60 +96,47 @@ func (r *run) belongsElsewhere(ctx context.Context, s *plan.Step) bool {
 }
 
 // judge deals with one orphan, and reports whether it can be forgotten.
-func (r *run) judge(ctx context.Context, part *state.Part) (forget bool) {
+func (p *pruner) judge(ctx context.Context, part *state.Part) (forget bool) {
 	s := part.Step
-	if earlier := r.owned.Plans[part.Plan]; earlier != nil {
-		registry, err := r.Providers(ctx, earlier)
-		if err == nil {
-			err = cmp.Or(r.decrypt(ctx, needed(earlier.Secrets, s)), r.generate(needed(earlier.Secrets, s)))
-		}
+	if earlier := p.owned.stored.Plans[part.Plan]; earlier != nil {
+		restore, err := p.steps.usePlan(ctx, earlier, s)
 		if err != nil {
-			r.warn(fmt.Sprintf("%s is an orphan, and cannot be judged: %v", s.ID, err))
+			p.report.warn(fmt.Sprintf("%s is an orphan, and cannot be judged: %v", s.ID, err))
 			return false
 		}
-		current := r.providers
-		defer func() { r.providers = current }()
-		r.providers = registry
-		r.hide(earlier.Masks...)
-		if earlier.Throttles != nil {
-			r.throttling.retired = earlier
-		}
+		defer restore()
 	}
-	gone, objection := r.examine(ctx, part)
+	gone, objection := p.examine(ctx, part)
 	if gone {
 		return true
 	}
-	orphan := Orphan{Resource: r.masks.Hide(s.ID), Owner: r.masks.Hide(s.Owner), Source: s.Source, Status: "found"}
+	orphan := Orphan{Resource: p.report.masks.Hide(s.ID), Owner: p.report.masks.Hide(s.Owner), Source: s.Source, Status: "found"}
 	text := fmt.Sprintf("%s, a part of %s, is an orphan", orphan.Resource, orphan.Owner)
 	switch {
 	case objection != nil:
-		orphan.Reason, _ = r.newTurn(s, "", nil).explain(objection)
+		orphan.Reason = p.steps.explain(s, objection)
 		text += ", and is left alone: " + orphan.Reason
-		if r.Prune {
+		if p.enabled {
 			// What was never simmer's will not become so, and need not be mentioned again.
 			orphan.Status, forget = "kept", errors.Is(objection, errNotCreated)
 		}
-	case !r.Prune:
+	case !p.enabled:
 		text += "; --prune removes it"
 	default:
 		orphan.Status, forget, text = "removed", true, ""
 		for _, action := range s.Removal {
-			removal := *s
-			removal.Owner, removal.IgnoreFailure = "", false
-			t := r.newTurn(&removal, action, nil)
-			t.record.Pruned = true
-			if !r.take(ctx, t) {
+			if record, ok := p.steps.remove(ctx, s, action); !ok {
 				orphan.Status, forget = "failed", false
-				if t.record.Waits != "" {
-					orphan.Status, orphan.Reason = "kept", t.record.Reason
+				if record.Waits != "" {
+					orphan.Status, orphan.Reason = "kept", record.Reason
 				}
 				break
 			}
 		}
 	}
-	r.result.Orphans = append(r.result.Orphans, orphan)
+	p.report.result.Orphans = append(p.report.result.Orphans, orphan)
 	if text != "" {
-		r.emit(Event{Kind: Logged, Level: slog.LevelWarn, Text: text})
+		p.report.emit(Event{Kind: Logged, Level: slog.LevelWarn, Text: text})
 	}
 	return forget
 }
@@ -135,9 +149,9 @@ var (
 
 // examine says whether an orphan is gone already, and otherwise what speaks against
 // removing it.
-func (r *run) examine(ctx context.Context, part *state.Part) (gone bool, objection error) {
+func (p *pruner) examine(ctx context.Context, part *state.Part) (gone bool, objection error) {
 	s := part.Step
-	changes, judged, err := r.foresee(ctx, s, s.Removal)
+	changes, judged, err := p.steps.foresee(ctx, s, s.Removal)
 	// An error of one part may only mean that an earlier one has not been removed yet.
 	if err != nil && len(changes) == 0 {
 		return false, err
@@ -147,7 +161,7 @@ func (r *run) examine(ctx context.Context, part *state.Part) (gone bool, objecti
 		removes, only := removals(change.Op)
 		commands = commands || !only
 		for _, remove := range removes {
-			if objection := r.mayRemove(ctx, remove.Path, remove.Recursive); objection != nil {
+			if objection := p.mayRemove(ctx, remove.Path, remove.Recursive); objection != nil {
 				return errors.Is(objection, errManaged) && len(s.Parts) == 0, objection
 			}
 		}
@@ -158,7 +172,7 @@ func (r *run) examine(ctx context.Context, part *state.Part) (gone bool, objecti
 	case !part.Made:
 		return false, errNotCreated
 	case len(s.Parts) == 0:
-		if drift, _, err := r.foresee(ctx, s, s.Actions); err == nil && len(drift) > 0 {
+		if drift, _, err := p.steps.foresee(ctx, s, s.Actions); err == nil && len(drift) > 0 {
 			return false, errChanged
 		}
 	}
@@ -167,20 +181,20 @@ func (r *run) examine(ctx context.Context, part *state.Part) (gone bool, objecti
 
 // mayRemove returns an error unless simmer created what is at path, and it is as
 // simmer left it.
-func (r *run) mayRemove(ctx context.Context, path string, recursive bool) (err error) {
-	if r.created == nil {
-		if r.created, err = r.state.Created(); err != nil {
+func (p *pruner) mayRemove(ctx context.Context, path string, recursive bool) (err error) {
+	if p.created == nil {
+		if p.created, err = p.state.Created(); err != nil {
 			return err
 		}
 	}
-	have, err := r.machine.Stat(path)
+	have, err := p.state.Machine.Stat(path)
 	if err != nil || !have.Exists() {
 		return err
 	}
-	made, ours := r.created[path]
-	hash, err := r.hash(path, have)
+	made, ours := p.created[path]
+	hash, err := p.hash(path, have)
 	switch {
-	case r.Manages(ctx, path):
+	case p.claims.manages(ctx, path):
 		err = errManaged
 	case !ours:
 		err = errNotCreated
@@ -193,42 +207,35 @@ func (r *run) mayRemove(ctx context.Context, path string, recursive bool) (err e
 	if have.Kind != host.Folder || !recursive {
 		return nil
 	}
-	names, err := r.machine.List(path)
+	names, err := p.state.Machine.List(path)
 	for i := 0; i < len(names) && err == nil; i++ {
 		// Something new inside is a change to the folder, and may go again.
-		if err = r.mayRemove(ctx, host.Join(path, names[i]), true); errors.Is(err, errNotCreated) {
+		if err = p.mayRemove(ctx, host.Join(path, names[i]), true); errors.Is(err, errNotCreated) {
 			err = errors.New(err.Error())
 		}
 	}
 	return err
 }
 
-func (r *run) hash(path string, have host.Info) (string, error) {
+func (p *pruner) hash(path string, have host.Info) (string, error) {
 	switch have.Kind {
 	case host.Regular:
-		return r.machine.Digest(r.machine.Content(path, have.Size))
+		return p.state.Machine.Digest(p.state.Machine.Content(path, have.Size))
 	case host.Symlink:
-		target, err := r.machine.Readlink(path)
+		target, err := p.state.Machine.Readlink(path)
 		if err != nil {
 			return "", err
 		}
-		return r.machine.Digest(host.Content{Text: target})
+		return p.state.Machine.Digest(host.Content{Text: target})
 	}
 	return "", nil
 }
 
-// checkPruning stops a removal that was not foreseen when its orphan was examined.
-func (t *turn) checkPruning(ctx context.Context, op host.Op) error {
-	top := t
-	for top.whole != nil {
-		top = top.whole
-	}
-	if !top.record.Pruned {
-		return nil
-	}
+// allow stops a removal that was not foreseen when its orphan was examined.
+func (p *pruner) allow(ctx context.Context, op host.Op) error {
 	removes, _ := removals(op)
 	for _, remove := range removes {
-		if err := t.mayRemove(ctx, remove.Path, remove.Recursive); err != nil {
+		if err := p.mayRemove(ctx, remove.Path, remove.Recursive); err != nil {
 			return fmt.Errorf("cannot prune %w", err)
 		}
 	}

@@ -3,7 +3,6 @@ package converge
 import (
 	"slices"
 
-	"simmer/resources"
 	"simmer/resources/claim"
 	"simmer/runner/plan"
 	"simmer/runner/state"
@@ -34,26 +33,26 @@ func (r *run) managers(steps []*plan.Step, around []plan.Notification) (found []
 
 // oweRestored owes the notifications that a restore could not send, because no journal named them.
 func (r *run) oweRestored() error {
-	if r.TakeBack != nil {
+	if r.opts.TakeBack != nil {
 		return nil
 	}
 	restored, err := r.state.Restored()
 	if err != nil || len(restored) == 0 {
 		return err
 	}
-	var owed []state.Debt
+	var owed []state.Notification
 	for _, m := range r.managers(r.plan.Whole().Steps, nil) {
 		covers := m.Covers(r.machine.View)
 		if !slices.ContainsFunc(restored, func(path state.Name) bool { return covers(string(path)) }) {
 			continue
 		}
 		for _, n := range m.Cause.Notifies {
-			if n.Timing != plan.Before && n.Action != resources.Nothing {
-				owed = append(owed, state.Debt{Target: n.Target, Action: n.Action, Cause: m.Cause.Resource})
+			if outlasts(n) {
+				owed = append(owed, state.Notification{Target: n.Target, Action: n.Action, Cause: m.Cause.Resource})
 			}
 		}
 	}
-	if err := r.state.Owe(owed...); err != nil {
+	if err := r.state.Notifications.Owe(owed...); err != nil {
 		return err
 	}
 	if !r.whole() && r.plan.Whole().Partial { // the node's own plan may manage them too

@@ -27,9 +27,9 @@ type Result struct {
 	Ignored   int `json:"ignored"` // failures under ignore_failure, which Failed leaves out
 	NotRun    int `json:"not_run"` // resources that the main order did not reach
 
-	Seconds float64      `json:"seconds"`
-	Steps   []*Step      `json:"steps"`          // as each finished, notified ones too
-	Owed    []state.Debt `json:"owed,omitempty"` // what the next run will start its queue with
+	Seconds float64              `json:"seconds"`
+	Steps   []*Step              `json:"steps"`          // as each finished, notified ones too
+	Owed    []state.Notification `json:"owed,omitempty"` // what the next run will start its queue with
 	// ChangedAgain holds the steps that changed or failed in the second run of VerifyIdempotent.
 	ChangedAgain []*Step  `json:"changed_again,omitempty"`
 	Reboot       string   `json:"reboot,omitempty"` // why the run ends in a reboot, if it does

@@ -18,9 +18,9 @@ func plain(s *plan.Step) bool {
 // follow it, in one transaction, if their provider can. It reports false if the turn is
 // still to be taken by itself, as it is after a failure, which then gets its own resource.
 func (t *turn) together(ctx context.Context) (bool, error) {
-	provider := t.providers.Find(t.of.Provider)
-	_, tried := t.carried[t.of]
-	if provider.Join == nil || t.dry || t.InTurn || t.fallout != nil || t.joined || tried || !plain(t.of) {
+	provider := t.run.providers.Find(t.of.Provider)
+	_, tried := t.run.carried[t.of]
+	if provider.Join == nil || t.run.dry || t.run.opts.InTurn || t.run.blocked != nil || t.joined || tried || !plain(t.of) {
 		return false, nil
 	}
 	all, pending := *t.of, []*plan.Step{}
@@ -32,7 +32,7 @@ func (t *turn) together(ctx context.Context) (bool, error) {
 		if props == nil {
 			break
 		}
-		neighbour := t.newTurn(s, s.Actions[0], t.whole)
+		neighbour := t.run.newTurn(s, s.Actions[0], t.whole)
 		neighbour.silent = true
 		proposals, err := neighbour.inspect(ctx)
 		if err != nil {
@@ -53,16 +53,16 @@ func (t *turn) together(ctx context.Context) (bool, error) {
 		t.joined = false
 		return true, err
 	}
-	if t.carried == nil {
-		t.carried = map[*plan.Step]string{}
+	if t.run.carried == nil {
+		t.run.carried = map[*plan.Step]string{}
 	}
 	for _, s := range pending {
-		t.carried[s] = t.record.Resource
+		t.run.carried[s] = t.record.Resource
 	}
 	if err != nil {
 		why, _ := t.explain(err)
-		t.emit(Event{Kind: Retrying, Step: t.record, Text: why + "; taking them one at a time"})
-		t.carried[own] = t.record.Resource
+		t.run.report.emit(Event{Kind: Retrying, Step: t.record, Text: why + "; taking them one at a time"})
+		t.run.carried[own] = t.record.Resource
 	}
 	return err == nil, nil
 }
@@ -70,13 +70,13 @@ func (t *turn) together(ctx context.Context) (bool, error) {
 // creditCarried counts a turn that has nothing left to do as changed, if that is because
 // an earlier step did it.
 func (t *turn) creditCarried() {
-	by, was := t.carried[t.of]
+	by, was := t.run.carried[t.of]
 	if !was {
 		return
 	}
-	delete(t.carried, t.of)
+	delete(t.run.carried, t.of)
 	change := Change{Summary: t.record.Action + " " + t.of.Name, Op: "run", Note: "in one transaction with " + by}
-	t.emit(Event{Kind: Changing, Step: t.record, Change: &change})
+	t.run.report.emit(Event{Kind: Changing, Step: t.record, Change: &change})
 	t.record.Changes = append(t.record.Changes, change)
 	t.markChanged()
 }

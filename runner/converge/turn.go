@@ -16,7 +16,7 @@ import (
 
 // A turn is one action of one step, while it runs.
 type turn struct {
-	*run
+	run       *run
 	of        *plan.Step
 	record    *Step
 	whole     *turn // the expanded resource that it is a part of
@@ -25,14 +25,14 @@ type turn struct {
 	rounds    int  // how many are open inside each other
 	conflicts int  // see tryUndisturbed
 	began     time.Time
-	linedUp   bool         // it is among the steps that the run works ahead on
-	following []*plan.Step // the steps after it in its order
-	joined    bool         // it has tried to do their work too
-	answers   *debt        // the notification that it acts on, if any
+	linedUp   bool                 // it is among the steps that the run works ahead on
+	following []*plan.Step         // the steps after it in its order
+	joined    bool                 // it has tried to do their work too
+	answers   *pendingNotification // the notification that it acts on, if any
 
-	warned bool    // its before notifications have been sent
-	raised []*debt // its other notifications, once they are on disk
-	owing  bool
+	sentBefore bool                   // its before notifications have been sent
+	raised     []*pendingNotification // its other notifications, once they are on disk
+	owing      bool
 
 	probed, wasAbsent bool // see noteAbsence
 	silent            bool // it only looks ahead, and says nothing
@@ -47,17 +47,25 @@ func (r *run) newTurn(s *plan.Step, action string, whole *turn) *turn {
 	return t
 }
 
+// silentTurn returns a turn that only looks, ahead of its time.
+func (r *run) silentTurn(s *plan.Step, action string) *turn {
+	t := r.newTurn(s, action, nil)
+	t.silent = true
+	return t
+}
+
 // take runs a turn and then its notifications, and reports whether the order that
 // it is in may go on.
 func (r *run) take(ctx context.Context, t *turn) bool {
-	t.began, t.linedUp = time.Now(), t.arrive()
+	t.began = time.Now()
+	t.linedUp = t.answers == nil && t.record.NotifiedBy == "" && r.ahead.arrive(t.of)
 	if !t.linedUp && (t.of.Parts == nil || t.of.Super != nil || len(t.of.OnlyIf)+len(t.of.NotIf) > 0) {
 		r.machine.Unstage()
 	}
-	r.emit(Event{Kind: Started, Step: t.record})
-	since := r.queue.clock
+	r.report.emit(Event{Kind: Started, Step: t.record})
+	since := r.notifier.clock
 	var err error
-	if !t.linedUp || !t.settledAhead(ctx) {
+	if !t.linedUp || !r.ahead.isSettled(ctx, t, t.began) {
 		outer := r.state.SetCause(t.cause)
 		err = t.tryAll(ctx)
 		t.recordCommands()
@@ -67,17 +75,19 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 		}
 	}
 	t.conclude(ctx, err)
-	t.closeDebts()
-	t.recordPart()
+	r.notifier.endChange(t.raised, t.record.changed)
+	if t.of.Owner != "" && !r.dry {
+		r.owned.note(t.of, t.wasAbsent && t.record.changed, t.outerThrottles())
+	}
 	if t.answers != nil && err == nil {
-		r.repay(t.answers, since)
+		r.notifier.answered(t.answers, since)
 	}
 	r.finish(t)
 
-	r.throttling.refusal = nil
+	r.throttles.refusal = nil
 	switch {
 	case t.record.Waits != "":
-		r.throttling.refusal = err
+		r.throttles.refusal = err
 	case t.record.Status == Failed:
 		return t.record.Ignored
 	case t.record.Status == Changed:
@@ -87,13 +97,13 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 }
 
 func (r *run) finish(t *turn) {
-	t.noteOutcome()
+	r.throttles.noteOutcome(t.of, t.record, t.outerThrottles())
 	if t.whole != nil {
 		t.whole.record.Parts = append(t.whole.record.Parts, t.record)
 	} else {
 		r.result.add(t.record)
 	}
-	r.emit(Event{Kind: Finished, Step: t.record})
+	r.report.emit(Event{Kind: Finished, Step: t.record, Touched: r.origins.own.Touched[t.record.Key]})
 }
 
 // heldUp is the error of a turn that could not begin, because of a failure that
@@ -113,7 +123,7 @@ func (t *turn) conclude(ctx context.Context, err error) {
 	case isHeld && !record.changed:
 		record.Status, record.Reason, record.HeldUp = Skipped, held.reason, true
 	case err != nil:
-		record.Status, record.Ignored = Failed, t.excused && !isHeld && !t.stopping(ctx)
+		record.Status, record.Ignored = Failed, t.excused && !isHeld && !t.run.control.stopping(ctx)
 		record.Error, record.Output = t.explain(err)
 	case record.changed:
 		record.Status = Changed
@@ -137,13 +147,15 @@ func seconds(s float64) time.Duration {
 // inspected again.
 var errPrepareFirst = errors.New("it has something to do first")
 
-func (t *turn) mustPrepare() bool { return t.mustWarn() || t.mustEnter() }
+func (t *turn) mustPrepare() bool {
+	return t.mustNotifyBefore() || t.run.throttles.mustEnter(t.throttles())
+}
 
 func (t *turn) prepare(ctx context.Context) error {
-	if err := t.enter(ctx); err != nil {
+	if err := t.run.throttles.enter(ctx, t.throttles(), t.record); err != nil {
 		return err
 	}
-	return t.sendWarnings(ctx)
+	return t.notifyBefore(ctx)
 }
 
 func (t *turn) tryAll(ctx context.Context) error {
@@ -153,15 +165,15 @@ func (t *turn) tryAll(ctx context.Context) error {
 			t.record.Tries = try
 		}
 		// A dry run changes nothing, so that waiting would bring the same failure.
-		if err == nil || try > t.of.Retries || t.dry || ctx.Err() != nil || errors.As(err, new(heldUp)) || errors.As(err, new(refused)) {
+		if err == nil || try > t.of.Retries || t.run.dry || ctx.Err() != nil || errors.As(err, new(heldUp)) || errors.As(err, new(refused)) {
 			return err
 		}
 		delay := seconds(t.of.RetryDelay)
 		why, _ := t.explain(err)
-		t.emit(Event{Kind: Retrying, Step: t.record, Text: fmt.Sprintf("%s; try %d of %d in %v", why, try+1, t.of.Retries+1, delay)})
+		t.run.report.emit(Event{Kind: Retrying, Step: t.record, Text: fmt.Sprintf("%s; try %d of %d in %v", why, try+1, t.of.Retries+1, delay)})
 		select {
 		case <-time.After(delay):
-		case <-t.Stop:
+		case <-t.run.control.stop:
 			return err
 		case <-ctx.Done():
 			return err
@@ -190,7 +202,7 @@ func (t *turn) tryUndisturbed(ctx context.Context) error {
 			return fmt.Errorf("%w, %d times in a row; stop that program, or manage the whole file", err, maxConflicts+1)
 		}
 		why, _ := t.explain(err)
-		t.emit(Event{Kind: Retrying, Step: t.record, Text: why + "; looking again"})
+		t.run.report.emit(Event{Kind: Retrying, Step: t.record, Text: why + "; looking again"})
 		select {
 		case <-time.After(time.Millisecond << t.conflicts):
 		case <-ctx.Done():
@@ -202,7 +214,7 @@ func (t *turn) tryUndisturbed(ctx context.Context) error {
 func (t *turn) try(ctx context.Context) error {
 	if t.of.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = t.limited(ctx)
+		ctx, cancel = t.run.throttles.limited(ctx, t.of)
 		defer cancel()
 	}
 	reason, err := t.guarded(ctx)
@@ -228,7 +240,7 @@ func (t *turn) runParts(ctx context.Context, parts []*plan.Step) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if t.declared(ctx, parts[i:], t) {
+		if t.run.declared(ctx, parts[i:], t) {
 			continue
 		}
 		for _, record := range t.record.Parts {
@@ -236,18 +248,18 @@ func (t *turn) runParts(ctx context.Context, parts []*plan.Step) error {
 				return fmt.Errorf("its part %s failed", record.Resource)
 			}
 		}
-		if t.stopping(ctx) {
+		if t.run.control.stopping(ctx) {
 			return heldUp{errInterrupted.Error()}
 		}
-		return t.stoppedBy("a resource that one of its parts notified has failed")
+		return t.run.throttles.stoppedBy("a resource that one of its parts notified has failed")
 	}
 	return nil
 }
 
 // provide has the provider inspect the machine, and carries out what it proposes.
 func (t *turn) provide(ctx context.Context) error {
-	defer t.state.ScratchScope()()
-	defer t.machine.Watch(t.conflicts == maxConflicts)()
+	defer t.run.state.Scratch.Scope()()
+	defer t.run.machine.Watch(t.conflicts == maxConflicts)()
 	proposals, err := t.inspect(ctx)
 	if err != nil {
 		return err
@@ -268,7 +280,7 @@ func (t *turn) provide(ctx context.Context) error {
 
 func (t *turn) inspect(ctx context.Context) ([]providers.Proposal, error) {
 	s := t.of
-	provider := t.providers.Find(s.Provider)
+	provider := t.run.providers.Find(s.Provider)
 	if provider == nil {
 		return nil, fmt.Errorf("cannot find provider %q; upgrade simmer, or compile the plan again", s.Provider)
 	}
@@ -284,24 +296,24 @@ func (t *turn) inspect(ctx context.Context) ([]providers.Proposal, error) {
 	}
 	for _, name := range s.Hides {
 		if s.Props.Map().Get(name).HasDeferred() || s.Received.Map().Get(name).HasDeferred() {
-			t.hide(props.Get(name), extra.Get(name))
+			t.run.masks.add(props.Get(name), extra.Get(name))
 		}
 	}
 	return (&providers.Turn{
 		Resource: providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: props, Extra: extra, Source: s.Source, Rendered: rendered},
-		Run:      t, Action: t.record.Action, Host: t.machine.View, Scratch: scratch{t},
+		Run:      t, Action: t.record.Action, Host: t.run.machine.View, Scratch: scratch{t},
 	}).Inspect(ctx, provider)
 }
 
 // onlyEarly reports whether err may come only of a dry run's holding changes back.
 func (t *turn) onlyEarly(err error) bool {
-	if !t.dry {
+	if !t.run.dry {
 		return false
 	}
-	if missing, ok := errors.AsType[*host.MissingError](err); ok && (missing.Pending || t.unknown) {
+	if missing, ok := errors.AsType[*host.MissingError](err); ok && (missing.Pending || t.run.effects.unknown) {
 		return true
 	}
-	return errors.As(err, new(deferredError)) && (t.unknown || len(t.history) > 0)
+	return errors.As(err, new(deferredError)) && (t.run.effects.unknown || len(t.run.effects.history) > 0)
 }
 
 // assume counts the turn as a change that a dry run cannot spell out.
@@ -309,7 +321,7 @@ func (t *turn) assume(ctx context.Context, reason string) error {
 	if err := t.prepare(ctx); err != nil {
 		return err
 	}
-	t.unknown = true
+	t.run.effects.unknown = true
 	t.record.Assumed, t.record.Reason = true, reason
 	t.markChanged()
 	return nil

@@ -80,22 +80,17 @@ func (f backupFile) original() bool {
 
 func (f backupFile) hasContent() bool { return f.kind != laterMeta && f.kind != originalMeta }
 
-func (d *Dir) backupFolder(of string) string {
+// Backups holds the earlier versions of paths, in a folder for each path.
+type Backups struct{ store *store }
+
+func (s *Backups) folder(of string) string {
 	sum := sha256.Sum256([]byte(path.Clean(of)))
-	return d.file("backups/" + hex.EncodeToString(sum[:16]))
+	return s.store.file("backups/" + hex.EncodeToString(sum[:16]))
 }
 
-// names is List for a folder that need not be there.
-func (d *Dir) names(folder string) ([]string, error) {
-	if there, err := d.Machine.Exists(folder); err != nil || !there {
-		return nil, err
-	}
-	return d.Machine.List(folder)
-}
-
-// backupFiles returns the backups in a folder, oldest first.
-func (d *Dir) backupFiles(folder string) ([]backupFile, error) {
-	names, err := d.names(folder)
+// files returns the backups in a folder, oldest first.
+func (s *Backups) files(folder string) ([]backupFile, error) {
+	names, err := s.store.names(folder)
 	var files []backupFile
 	for _, name := range names {
 		number, kind, _ := strings.Cut(name, ".")
@@ -122,8 +117,8 @@ func (d *Dir) backupFiles(folder string) ([]backupFile, error) {
 }
 
 // Versions returns the numbers of the backups of an absolute path, oldest first.
-func (d *Dir) Versions(of string) ([]int, error) {
-	files, err := d.backupFiles(d.backupFolder(of))
+func (s *Backups) Versions(of string) ([]int, error) {
+	files, err := s.files(s.folder(of))
 	versions := make([]int, len(files))
 	for i, f := range files {
 		versions[i] = f.version
@@ -134,9 +129,9 @@ func (d *Dir) Versions(of string) ([]int, error) {
 // ErrNoBackup says that a version is not kept.
 var ErrNoBackup = errors.New("its backup is no longer kept")
 
-// Backup returns one version of an absolute path.
-func (d *Dir) Backup(of string, version int) (Backup, error) {
-	files, err := d.backupFiles(d.backupFolder(of))
+// Get returns one version of an absolute path.
+func (s *Backups) Get(of string, version int) (Backup, error) {
+	files, err := s.files(s.folder(of))
 	if err != nil {
 		return Backup{}, err
 	}
@@ -144,26 +139,26 @@ func (d *Dir) Backup(of string, version int) (Backup, error) {
 	if i < 0 {
 		return Backup{}, ErrNoBackup
 	}
-	return d.readBackup(files[i])
+	return s.read(files[i])
 }
 
-// Backups returns those of a path and of all below it, by path and then oldest
-// first. It adds to Damage those that it cannot read.
-func (d *Dir) Backups(under string) ([]Backup, error) {
-	folders, err := d.names(d.file("backups"))
+// Under returns those of a path and of all below it, by path and then oldest
+// first. It adds to the Dir's Damage those that it cannot read.
+func (s *Backups) Under(under string) ([]Backup, error) {
+	folders, err := s.store.names(s.store.file("backups"))
 	if err != nil {
 		return nil, err
 	}
 	var found []Backup
 	for _, folder := range folders {
-		files, err := d.backupFiles(d.file("backups/" + folder))
+		files, err := s.files(s.store.file("backups/" + folder))
 		if err != nil {
 			return nil, err
 		}
 		for _, f := range files {
-			b, err := d.readBackup(f)
+			b, err := s.read(f)
 			if err != nil {
-				d.Damage = append(d.Damage, err.Error())
+				s.store.damaged(err.Error())
 				continue
 			}
 			if !host.Within(string(b.Path), under) {
@@ -177,21 +172,21 @@ func (d *Dir) Backups(under string) ([]Backup, error) {
 }
 
 // Forget deletes backups, originals too.
-func (d *Dir) Forget(backups []Backup) error {
+func (s *Backups) Forget(backups []Backup) error {
 	for _, b := range backups {
-		if err := d.dropBackup(b.file); err != nil {
+		if err := s.drop(b.file); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// dropBackup deletes a backup, and its folder if it was the last.
-func (d *Dir) dropBackup(f backupFile) error {
-	if err := d.apply(host.Remove{Path: f.path()}); err != nil {
+// drop deletes a backup, and its folder if it was the last.
+func (s *Backups) drop(f backupFile) error {
+	if err := s.store.apply(host.Remove{Path: f.path()}); err != nil {
 		return err
 	}
-	if err := d.apply(host.Remove{Path: f.folder}); !errors.Is(err, unix.ENOTEMPTY) {
+	if err := s.store.apply(host.Remove{Path: f.folder}); !errors.Is(err, unix.ENOTEMPTY) {
 		return err
 	}
 	return nil

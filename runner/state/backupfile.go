@@ -65,10 +65,10 @@ func damagedBackup(f backupFile) error {
 	return fmt.Errorf("the backup %s is cut off or altered", f.path())
 }
 
-// readBackup reads a backup's first line.
-func (d *Dir) readBackup(f backupFile) (Backup, error) {
+// read reads a backup's first line.
+func (s *Backups) read(f backupFile) (Backup, error) {
 	b := Backup{Version: f.version, Original: f.original(), file: f}
-	r, err := d.Machine.OpenFile(f.path(), unix.O_RDONLY, 0)
+	r, err := s.store.machine.OpenFile(f.path(), unix.O_RDONLY, 0)
 	if err != nil {
 		return b, err
 	}
@@ -90,8 +90,8 @@ func (d *Dir) readBackup(f backupFile) (Backup, error) {
 }
 
 // Verify reads all of a backup, and fails unless it is as it was written.
-func (d *Dir) Verify(b Backup) error {
-	r, err := d.openBackup(b)
+func (s *Backups) Verify(b Backup) error {
+	r, err := s.open(b)
 	if err != nil {
 		return err
 	}
@@ -100,9 +100,9 @@ func (d *Dir) Verify(b Backup) error {
 }
 
 // Content streams what a file held. The last read fails if the backup is damaged.
-func (d *Dir) Content(b Backup) host.Content {
+func (s *Backups) Content(b Backup) host.Content {
 	return host.Content{Size: b.Size, Holes: b.Holes, Stream: func() (io.ReadCloser, error) {
-		r, err := d.openBackup(b)
+		r, err := s.open(b)
 		if err != nil {
 			return nil, err
 		}
@@ -135,8 +135,8 @@ type backupReader struct {
 	end  error // once it is known
 }
 
-func (d *Dir) openBackup(b Backup) (*backupReader, error) {
-	f, err := d.Machine.OpenFile(b.file.path(), unix.O_RDONLY, 0)
+func (s *Backups) open(b Backup) (*backupReader, error) {
+	f, err := s.store.machine.OpenFile(b.file.path(), unix.O_RDONLY, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ func (d *Dir) EndRun(finished, groundwork bool) error {
 	}
 	for _, kept := range r.paths {
 		for _, f := range kept.surplus {
-			if err := d.dropBackup(f); err != nil {
+			if err := d.Backups.drop(f); err != nil {
 				return err
 			}
 		}
@@ -140,7 +140,7 @@ func (d *Dir) backupsOf(run *Run) (backups []Backup) {
 		if change.Version == 0 {
 			continue
 		}
-		if b, err := d.Backup(change.Path, change.Version); err == nil && b.Run == run.ID {
+		if b, err := d.Backups.Get(change.Path, change.Version); err == nil && b.Run == run.ID {
 			backups = append(backups, b)
 		}
 	}
@@ -166,15 +166,15 @@ func (d *Dir) dropRun(id int) error {
 		return err
 	}
 	later := slices.DeleteFunc(d.backupsOf(run), func(b Backup) bool { return b.Original })
-	if err := d.Forget(later); err != nil {
+	if err := d.Backups.Forget(later); err != nil {
 		return err
 	}
-	return d.apply(host.Remove{Path: d.file(runName(id))})
+	return d.store.apply(host.Remove{Path: d.store.file(runName(id))})
 }
 
 // Room implements host.Journal. Large backups must leave some room to others.
 func (d *Dir) Room(bytes int64, paths int) error {
-	folder := d.path
+	folder := d.store.path
 	space, err := d.Machine.Space(folder)
 	for errors.Is(err, fs.ErrNotExist) && folder != "/" { // in a dry run
 		folder, _ = host.Split(folder)
@@ -188,12 +188,12 @@ func (d *Dir) Room(bytes int64, paths int) error {
 	const remedy = "make room there, or do without a backup with backup = False, or files_backup = False for a folder"
 	if need+min(need, space.Total/20, 1<<30) > free {
 		return fmt.Errorf("its backup needs %s, and the disk of %s has %s left; %s",
-			terminal.Bytes(need), d.path, terminal.Bytes(free), remedy)
+			terminal.Bytes(need), d.store.path, terminal.Bytes(free), remedy)
 	}
 	if space.FreeInodes >= 0 && space.FreeInodes < 3*int64(paths) {
-		return fmt.Errorf("the disk of %s has too few inodes left to back up %s; %s", d.path, terminal.Count(paths, "path"), remedy)
+		return fmt.Errorf("the disk of %s has too few inodes left to back up %s; %s", d.store.path, terminal.Count(paths, "path"), remedy)
 	}
-	if d.dry {
+	if d.store.dry {
 		d.recorder.promised += need
 	}
 	return nil

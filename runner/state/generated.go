@@ -23,17 +23,23 @@ type generatedRecord struct {
 
 func sumOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
-// Generated returns the random secret with a name, which it makes durable on first
+// Generated holds the secrets that simmer has made for this machine.
+type Generated struct {
+	store   *store
+	records []generatedRecord // nil until read
+}
+
+// Secret returns the random secret with a name, which it makes durable on first
 // use. A dry run gets one that is not kept.
-func (d *Dir) Generated(name string, length int) (string, error) {
-	if d.generated == nil {
-		records, err := d.readGenerated()
+func (g *Generated) Secret(name string, length int) (string, error) {
+	if g.records == nil {
+		records, err := g.read()
 		if err != nil {
 			return "", fmt.Errorf("cannot read the generated secrets: %w", err)
 		}
-		d.generated = append([]generatedRecord{}, records...)
+		g.records = append([]generatedRecord{}, records...)
 	}
-	for _, record := range d.generated {
+	for _, record := range g.records {
 		if record.Name != name {
 			continue
 		}
@@ -47,8 +53,8 @@ func (d *Dir) Generated(name string, length int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	d.generated = append(d.generated, generatedRecord{Name: name, Value: made})
-	return made, d.saveGenerated()
+	g.records = append(g.records, generatedRecord{Name: name, Value: made})
+	return made, g.save()
 }
 
 func randomText(length int) (string, error) {
@@ -64,11 +70,11 @@ func randomText(length int) (string, error) {
 	return string(made), nil
 }
 
-// readGenerated refuses any damage. The file is only ever replaced whole, so no crash
+// read refuses any damage. The file is only ever replaced whole, so no crash
 // tears it, and a value that is made anew would lock out whatever has the old one.
-func (d *Dir) readGenerated() (records []generatedRecord, err error) {
-	path := d.file("generated")
-	data, err := d.Machine.ReadFile(path)
+func (g *Generated) read() (records []generatedRecord, err error) {
+	path := g.store.file("generated")
+	data, err := g.store.machine.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -101,11 +107,11 @@ func (d *Dir) readGenerated() (records []generatedRecord, err error) {
 	return records, nil
 }
 
-func (d *Dir) saveGenerated() error {
-	if d.dry {
+func (g *Generated) save() error {
+	if g.store.dry {
 		return nil
 	}
-	body, err := encodeLines(d.generated)
+	body, err := encodeLines(g.records)
 	if err != nil {
 		return err
 	}
@@ -113,5 +119,5 @@ func (d *Dir) saveGenerated() error {
 	if err != nil {
 		return err
 	}
-	return d.write(d.file("generated"), host.Content{Text: string(header) + string(body)})
+	return g.store.write(g.store.file("generated"), host.Content{Text: string(header) + string(body)})
 }

@@ -16,9 +16,9 @@ type stagingLog struct {
 
 func (s *stagingLog) recover() (err error) {
 	// A lost name costs only a stray file, which the next write of its target removes.
-	reported := len(s.dir.Damage)
-	s.paths, _, err = readLog[Name](&s.log)
-	s.dir.Damage = s.dir.Damage[:reported]
+	quiet := *s.store
+	quiet.damaged = func(string) {}
+	s.paths, _, err = readLog[Name](&log{store: &quiet, name: s.name})
 	if err != nil {
 		return err
 	}
@@ -28,7 +28,7 @@ func (s *stagingLog) recover() (err error) {
 // sweep removes the files, and keeps the names of any that it cannot.
 func (s *stagingLog) sweep() error {
 	named := len(s.paths)
-	s.paths = slices.DeleteFunc(s.paths, func(path Name) bool { return s.dir.Machine.Sweep(string(path)) == nil })
+	s.paths = slices.DeleteFunc(s.paths, func(path Name) bool { return s.store.machine.Sweep(string(path)) == nil })
 	if len(s.paths) == named {
 		return nil
 	}
@@ -65,7 +65,7 @@ func (c *createdLog) compact() error {
 	if !c.outdated || c.size < compactFrom {
 		return c.sync()
 	}
-	made, err := c.dir.Created()
+	made, err := c.read()
 	if err != nil {
 		return errors.Join(err, c.sync())
 	}
@@ -77,8 +77,10 @@ func (c *createdLog) compact() error {
 }
 
 // Created returns what simmer has created and not removed, by path.
-func (d *Dir) Created() (map[string]Creation, error) {
-	records, _, err := readLog[Creation](&d.created.log)
+func (d *Dir) Created() (map[string]Creation, error) { return d.created.read() }
+
+func (c *createdLog) read() (map[string]Creation, error) {
+	records, _, err := readLog[Creation](&c.log)
 	made := make(map[string]Creation, len(records))
 	for _, r := range records {
 		_, known := made[string(r.Path)]

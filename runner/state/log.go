@@ -18,17 +18,17 @@ import (
 // A log is a file of JSON records, one a line, that grows at its end. Adding to
 // it costs one write, however much it holds. A crash can tear only the last line.
 type log struct {
-	dir  *Dir
-	name string
-	file *host.File // open once something has been added
-	size int64
-	torn bool // the file may end in the middle of a line
+	store *store
+	name  string
+	file  *host.File // open once something has been added
+	size  int64
+	torn  bool // the file may end in the middle of a line
 }
 
 // readLog returns the records of l, oldest first. A torn last line was never
 // relied on, so it is dropped in silence. Other damage is reported.
 func readLog[R any](l *log) (records []R, damaged bool, err error) {
-	data, err := l.dir.Machine.ReadFile(l.dir.file(l.name))
+	data, err := l.store.machine.ReadFile(l.store.file(l.name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, false, nil
 	}
@@ -41,7 +41,7 @@ func readLog[R any](l *log) (records []R, damaged bool, err error) {
 		case json.Unmarshal(line, &record) == nil:
 			records = append(records, record)
 		case whole:
-			l.dir.Damage = append(l.dir.Damage, fmt.Sprintf("%s:%d is damaged, and what it recorded is lost", l.dir.file(l.name), number))
+			l.store.damaged(fmt.Sprintf("%s:%d is damaged, and what it recorded is lost", l.store.file(l.name), number))
 			fallthrough
 		default:
 			damaged = true
@@ -65,7 +65,7 @@ func encodeLines[R any](records []R) ([]byte, error) {
 // appendLog adds records to l. They survive the process at once, and a power cut
 // after l.sync.
 func appendLog[R any](l *log, records ...R) error {
-	if l.dir.dry {
+	if l.store.dry {
 		return nil
 	}
 	lines, err := encodeLines(records)
@@ -81,21 +81,21 @@ func appendLog[R any](l *log, records ...R) error {
 		l.size, l.torn = l.size+int64(n), err != nil
 	}
 	if err != nil {
-		return fmt.Errorf("cannot add to %s: %w", l.dir.file(l.name), err)
+		return fmt.Errorf("cannot add to %s: %w", l.store.file(l.name), err)
 	}
 	return nil
 }
 
 func (l *log) open() error {
-	path := l.dir.file(l.name)
-	info, err := l.dir.Machine.Stat(path)
+	path := l.store.file(l.name)
+	info, err := l.store.machine.Stat(path)
 	if err == nil && !info.Exists() {
-		err = l.dir.write(path, host.Content{}) // so that its name is durable
+		err = l.store.write(path, host.Content{}) // so that its name is durable
 	}
 	if err != nil {
 		return err
 	}
-	if l.file, err = l.dir.Machine.OpenFile(path, unix.O_RDWR, private); err != nil {
+	if l.file, err = l.store.machine.OpenFile(path, unix.O_RDWR, private); err != nil {
 		return err
 	}
 	l.size, l.torn = info.Size, false
@@ -114,25 +114,25 @@ func (l *log) sync() error {
 		return nil
 	}
 	if err := l.file.Sync(); err != nil {
-		return fmt.Errorf("cannot sync %s: %w", l.dir.file(l.name), err)
+		return fmt.Errorf("cannot sync %s: %w", l.store.file(l.name), err)
 	}
 	return nil
 }
 
 // rewriteLog replaces all of l, atomically. With no records, it removes the file.
 func rewriteLog[R any](l *log, records []R) error {
-	if l.dir.dry {
+	if l.store.dry {
 		return nil
 	}
 	l.close()
 	if len(records) == 0 {
-		return l.dir.apply(host.Remove{Path: l.dir.file(l.name)})
+		return l.store.apply(host.Remove{Path: l.store.file(l.name)})
 	}
 	lines, err := encodeLines(records)
 	if err != nil {
 		return err
 	}
-	return l.dir.write(l.dir.file(l.name), host.Content{Text: string(lines)})
+	return l.store.write(l.store.file(l.name), host.Content{Text: string(lines)})
 }
 
 func (l *log) close() {

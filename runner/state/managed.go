@@ -84,7 +84,7 @@ func (c Claim) Claim() claim.Claim {
 
 // ManagedHeaders returns the header of each origin's record.
 func (d *Dir) ManagedHeaders() ([]ManagedHeader, error) {
-	names, err := d.names(d.file("managed"))
+	names, err := d.store.names(d.store.file("managed"))
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func (d *Dir) ManagedHeaders() ([]ManagedHeader, error) {
 			continue
 		}
 		h := ManagedHeader{ID: name}
-		h.Damage = d.readLines(d.file("managed/"+h.ID), &h)
+		h.Damage = d.readLines(d.store.file("managed/"+h.ID), &h)
 		headers = append(headers, h)
 	}
 	return headers, nil
@@ -103,7 +103,7 @@ func (d *Dir) ManagedHeaders() ([]ManagedHeader, error) {
 // Managed reads the rest of the record that h heads.
 func (d *Dir) Managed(h ManagedHeader) (Managed, error) {
 	var m Managed
-	err := d.readLines(d.file("managed/"+h.ID), &h, &m)
+	err := d.readLines(d.store.file("managed/"+h.ID), &h, &m)
 	return m, err
 }
 
@@ -132,23 +132,23 @@ func (d *Dir) readLines(path string, records ...any) (err error) {
 
 // SaveManaged replaces an origin's record.
 func (d *Dir) SaveManaged(h ManagedHeader, m Managed) error {
-	if d.dry {
+	if d.store.dry {
 		return nil
 	}
 	lines, err := encodeLines([]any{h, m})
 	if err != nil {
 		return err
 	}
-	if err := d.makeFolder(d.file("managed"), new(uint32(privateDir))); err != nil {
+	if err := d.store.makeFolder(d.store.file("managed"), new(uint32(privateDir))); err != nil {
 		return err
 	}
-	return d.write(d.file("managed/"+h.Origin.ID()), host.Content{Text: string(lines)})
+	return d.store.write(d.store.file("managed/"+h.Origin.ID()), host.Content{Text: string(lines)})
 }
 
 // ForgetManaged removes the record that h heads.
 func (d *Dir) ForgetManaged(h ManagedHeader) error {
-	if d.dry {
+	if d.store.dry {
 		return nil
 	}
-	return d.apply(host.Remove{Path: d.file("managed/" + h.ID)})
+	return d.store.apply(host.Remove{Path: d.store.file("managed/" + h.ID)})
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// A Debt is a notification that has been raised and not yet acted on.
-type Debt struct {
+// A Notification is one that has been raised and not yet acted on.
+type Notification struct {
 	Target string `json:"target"` // a step's key
 	Action string `json:"action"`
 	Cause  string `json:"cause,omitempty"` // the resource that first raised it
@@ -14,33 +14,34 @@ type Debt struct {
 	Origin string `json:"origin,omitempty"`
 }
 
-// Key is equal for two records of one debt.
-func (d Debt) Key() Debt { return d.causedBy("") }
+// Key is equal for two records of one notification.
+func (n Notification) Key() Notification { return n.causedBy("") }
 
-func (d Debt) causedBy(cause string) Debt {
-	d.Cause = cause
-	return d
+func (n Notification) causedBy(cause string) Notification {
+	n.Cause = cause
+	return n
 }
 
-// An owedRecord is one line of the log. A debt has one for each of its causes.
+// An owedRecord is one line of the log. A notification has one for each of its causes.
 type owedRecord struct {
-	Debt
+	Notification
 	Cleared bool `json:"cleared,omitempty"`
 }
 
 type owedEntry struct {
-	first  Debt
+	first  Notification
 	causes map[string]bool
 }
 
-type owedLog struct {
-	log
-	entries []*owedEntry        // in the order raised, cleared ones too
-	current map[Debt]*owedEntry // those that are still owed
+// A NotificationLog is the durable record of the notifications that are owed.
+type NotificationLog struct {
+	log     log
+	entries []*owedEntry                // in the order raised, cleared ones too
+	current map[Notification]*owedEntry // those that are still owed
 }
 
-func (o *owedLog) load() error {
-	o.current = map[Debt]*owedEntry{}
+func (o *NotificationLog) load() error {
+	o.current = map[Notification]*owedEntry{}
 	records, damaged, err := readLog[owedRecord](&o.log)
 	if err != nil {
 		return err
@@ -54,7 +55,7 @@ func (o *owedLog) load() error {
 	return nil
 }
 
-func (o *owedLog) note(r owedRecord) {
+func (o *NotificationLog) note(r owedRecord) {
 	entry := o.current[r.Key()]
 	switch {
 	case r.Cleared:
@@ -62,24 +63,25 @@ func (o *owedLog) note(r owedRecord) {
 	case entry != nil:
 		entry.causes[r.Cause] = true
 	default:
-		entry = &owedEntry{first: r.Debt, causes: map[string]bool{r.Cause: true}}
+		entry = &owedEntry{first: r.Notification, causes: map[string]bool{r.Cause: true}}
 		o.current[r.Key()], o.entries = entry, append(o.entries, entry)
 	}
 }
 
-func (o *owedLog) outstanding() []Debt {
-	var debts []Debt
+// Owed returns the notifications that are owed, oldest first.
+func (o *NotificationLog) Owed() []Notification {
+	var owed []Notification
 	for _, entry := range o.entries {
 		if o.current[entry.first.Key()] == entry {
-			debts = append(debts, entry.first)
+			owed = append(owed, entry.first)
 		}
 	}
-	return debts
+	return owed
 }
 
-// causes returns the resources that have raised a debt, the first one first.
-func (o *owedLog) causes(d Debt) []string {
-	entry := o.current[d.Key()]
+// Causes returns the resources that have raised a notification, the first one first.
+func (o *NotificationLog) Causes(n Notification) []string {
+	entry := o.current[n.Key()]
 	if entry == nil {
 		return nil
 	}
@@ -88,80 +90,74 @@ func (o *owedLog) causes(d Debt) []string {
 }
 
 // records returns the shortest log that says what is owed.
-func (o *owedLog) records() []Debt {
-	var records []Debt
-	for _, d := range o.outstanding() {
-		for _, cause := range o.causes(d) {
-			records = append(records, d.causedBy(cause))
+func (o *NotificationLog) records() []Notification {
+	var records []Notification
+	for _, n := range o.Owed() {
+		for _, cause := range o.Causes(n) {
+			records = append(records, n.causedBy(cause))
 		}
 	}
 	return records
 }
 
-func (o *owedLog) compact() error {
-	if o.file == nil {
+func (o *NotificationLog) compact() error {
+	if o.log.file == nil {
 		return nil
 	}
 	return rewriteLog(&o.log, o.records())
 }
 
-// Owed returns the notifications that are owed, oldest first.
-func (d *Dir) Owed() []Debt { return d.owed.outstanding() }
-
-// Causes returns every resource that has raised a notification that is owed.
-func (d *Dir) Causes(debt Debt) []string { return d.owed.causes(debt) }
-
 // Owe records notifications, and returns once they would survive a power cut. A further
 // cause of one that is owed already is not worth a sync.
-func (d *Dir) Owe(debts ...Debt) error {
-	var unrecorded []Debt
+func (o *NotificationLog) Owe(owed ...Notification) error {
+	var unrecorded []Notification
 	fresh := false
-	for _, debt := range debts {
-		entry := d.owed.current[debt.Key()]
-		if entry == nil || !entry.causes[debt.Cause] {
-			unrecorded = append(unrecorded, debt)
+	for _, n := range owed {
+		entry := o.current[n.Key()]
+		if entry == nil || !entry.causes[n.Cause] {
+			unrecorded = append(unrecorded, n)
 		}
 		fresh = fresh || entry == nil
 	}
 	if len(unrecorded) == 0 {
 		return nil
 	}
-	if err := appendLog(&d.owed.log, unrecorded...); err != nil {
+	if err := appendLog(&o.log, unrecorded...); err != nil {
 		return err
 	}
 	if fresh {
-		if err := d.owed.sync(); err != nil {
+		if err := o.log.sync(); err != nil {
 			return err
 		}
 	}
-	for _, debt := range unrecorded {
-		d.owed.note(owedRecord{Debt: debt})
+	for _, n := range unrecorded {
+		o.note(owedRecord{Notification: n})
 	}
 	return nil
 }
 
-// Replace owes others in place of debt, which stays owed only for the causes in kept.
-func (d *Dir) Replace(debt Debt, others []Debt, kept []string) error {
-	d.owed.note(owedRecord{Debt: debt, Cleared: true})
+// Replace owes others in place of n, which stays owed only for the causes in kept.
+func (o *NotificationLog) Replace(n Notification, others []Notification, kept []string) error {
+	o.note(owedRecord{Notification: n, Cleared: true})
 	for _, cause := range kept {
-		d.owed.note(owedRecord{Debt: debt.causedBy(cause)})
+		o.note(owedRecord{Notification: n.causedBy(cause)})
 	}
 	for _, other := range others {
-		d.owed.note(owedRecord{Debt: other})
+		o.note(owedRecord{Notification: other})
 	}
-	return rewriteLog(&d.owed.log, d.owed.records())
+	return rewriteLog(&o.log, o.records())
 }
 
 // Clear forgets a notification, once every change so far is durable. The record
 // itself is not synced: if a power cut loses it, the action only runs again.
-func (d *Dir) Clear(debt Debt) error {
-	if d.owed.current[debt.Key()] == nil {
+func (o *NotificationLog) Clear(n Notification) error {
+	if o.current[n.Key()] == nil {
 		return nil
 	}
-	if err := d.Machine.Sync(); err != nil {
+	if err := o.log.store.machine.Sync(); err != nil {
 		return err
 	}
-	record := owedRecord{Debt: debt.Key(), Cleared: true}
-	d.owed.note(record)
-	return appendLog(&d.owed.log, record)
+	record := owedRecord{Notification: n.Key(), Cleared: true}
+	o.note(record)
+	return appendLog(&o.log, record)
 }

@@ -35,7 +35,7 @@ type Part struct {
 // Owned reads the record of owned parts. If it is damaged, no part is known, which
 // only means that none is pruned.
 func (d *Dir) Owned() (*Owned, error) {
-	data, err := d.Machine.ReadFile(d.file("owned"))
+	data, err := d.Machine.ReadFile(d.store.file("owned"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return &Owned{}, nil
 	}
@@ -50,7 +50,7 @@ func (d *Dir) Owned() (*Owned, error) {
 		}
 	}
 	if err != nil {
-		d.Damage = append(d.Damage, fmt.Sprintf("%s is damaged, so earlier orphans are forgotten: %v", d.file("owned"), err))
+		d.Damage = append(d.Damage, fmt.Sprintf("%s is damaged, so earlier orphans are forgotten: %v", d.store.file("owned"), err))
 		return &Owned{stored: data}, nil
 	}
 	return owned, nil
@@ -58,15 +58,15 @@ func (d *Dir) Owned() (*Owned, error) {
 
 // SaveOwned writes the record, if it has changed.
 func (d *Dir) SaveOwned(owned *Owned) error {
-	if d.dry || len(owned.Parts) == 0 && owned.stored == nil {
+	if d.store.dry || len(owned.Parts) == 0 && owned.stored == nil {
 		return nil
 	}
 	if len(owned.Parts) == 0 {
-		return d.apply(host.Remove{Path: d.file("owned")})
+		return d.store.apply(host.Remove{Path: d.store.file("owned")})
 	}
 	data, err := encodeLines([]*Owned{owned})
 	if err != nil || bytes.Equal(data, owned.stored) {
 		return err
 	}
-	return d.write(d.file("owned"), host.Content{Text: string(data)})
+	return d.store.write(d.store.file("owned"), host.Content{Text: string(data)})
 }

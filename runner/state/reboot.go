@@ -20,7 +20,7 @@ type Reboot struct {
 
 // Reboot returns the request that is on disk, or nil.
 func (d *Dir) Reboot() (*Reboot, error) {
-	data, err := d.Machine.ReadFile(d.file("reboot"))
+	data, err := d.Machine.ReadFile(d.store.file("reboot"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -28,7 +28,7 @@ func (d *Dir) Reboot() (*Reboot, error) {
 	}
 	var r Reboot
 	if err := json.Unmarshal(data, &r); err != nil || r.Boot == "" {
-		return nil, fmt.Errorf("cannot read the request in %s; remove it, and reboot by hand if one is needed", d.file("reboot"))
+		return nil, fmt.Errorf("cannot read the request in %s; remove it, and reboot by hand if one is needed", d.store.file("reboot"))
 	}
 	return &r, nil
 }
@@ -36,11 +36,11 @@ func (d *Dir) Reboot() (*Reboot, error) {
 // SetReboot replaces the request durably, or for nil removes it.
 func (d *Dir) SetReboot(r *Reboot) error {
 	if r == nil {
-		return errors.Join(d.apply(host.Remove{Path: d.file("reboot")}), d.Machine.Sync())
+		return errors.Join(d.store.apply(host.Remove{Path: d.store.file("reboot")}), d.Machine.Sync())
 	}
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	return d.write(d.file("reboot"), host.Content{Text: string(data) + "\n"})
+	return d.store.write(d.store.file("reboot"), host.Content{Text: string(data) + "\n"})
 }

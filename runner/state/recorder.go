@@ -16,6 +16,7 @@ import (
 // A run that changes nothing has neither.
 type recorder struct {
 	log
+	dir    *Dir
 	id     int // zero until the first change
 	header func() RunHeader
 	cause  func() *Cause
@@ -78,7 +79,7 @@ func (r *recorder) begin() error {
 		return err
 	}
 	r.name = runName(last + 1)
-	if err := d.write(d.file(r.name), host.Content{Text: string(line)}); err != nil {
+	if err := d.store.write(d.store.file(r.name), host.Content{Text: string(line)}); err != nil {
 		return err
 	}
 	r.id, r.takesBack, r.paths = last+1, header.TakesBack, map[string]*recordedPath{}
@@ -88,8 +89,8 @@ func (r *recorder) begin() error {
 
 // prepareFolder makes the folder of journals ready, without what a killed run left half written.
 func (r *recorder) prepareFolder() error {
-	d, folder := r.dir, RunsDir(r.dir.path)
-	if err := d.makeFolder(folder, new(uint32(privateDir))); err != nil {
+	d, folder := r.dir, RunsDir(r.store.path)
+	if err := d.store.makeFolder(folder, new(uint32(privateDir))); err != nil {
 		return err
 	}
 	names, err := d.Machine.List(folder)
@@ -118,7 +119,7 @@ func (r *recorder) add(record runRecord) error {
 
 // RanCommand records a change that cannot be taken back.
 func (d *Dir) RanCommand(summary string) error {
-	if d.dry {
+	if d.store.dry {
 		return nil
 	}
 	if err := d.recorder.begin(); err != nil {
@@ -184,13 +185,13 @@ func (r *recorder) copy(kept *recordedPath, old host.Old, versions int) error {
 	if err != nil {
 		return err
 	}
-	folder := d.backupFolder(old.Path)
-	for _, dir := range []string{d.file("backups"), folder} {
-		if err := d.makeFolder(dir, new(uint32(privateDir))); err != nil {
+	folder := d.Backups.folder(old.Path)
+	for _, dir := range []string{d.store.file("backups"), folder} {
+		if err := d.store.makeFolder(dir, new(uint32(privateDir))); err != nil {
 			return err
 		}
 	}
-	others, err := d.backupFiles(folder)
+	others, err := d.Backups.files(folder)
 	if err != nil {
 		return err
 	}
@@ -314,5 +315,5 @@ func (r *recorder) withdraw(path string) error {
 		return nil
 	}
 	r.spool.Drop(last.backup.file.path())
-	return r.dir.dropBackup(last.backup.file)
+	return r.dir.Backups.drop(last.backup.file)
 }

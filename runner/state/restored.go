@@ -12,11 +12,11 @@ func (d *Dir) NoteRestored(paths []Name) error {
 
 // Restored returns the paths that NoteRestored was given, and no converge has dealt with.
 func (d *Dir) Restored() ([]Name, error) {
-	paths, _, err := readLog[Name](&log{dir: d, name: "restored"})
+	paths, _, err := readLog[Name](&log{store: d.store, name: "restored"})
 	return paths, err
 }
 
 // SetRestored replaces those paths.
 func (d *Dir) SetRestored(paths []Name) error {
-	return rewriteLog(&log{dir: d, name: "restored"}, paths)
+	return rewriteLog(&log{store: d.store, name: "restored"}, paths)
 }

@@ -110,7 +110,7 @@ func runName(id int) string { return "runs/" + strconv.Itoa(id) }
 
 // numbered returns the numbers that the names in a folder start with, in order.
 func (d *Dir) numbered(folder string) ([]int, error) {
-	names, err := d.names(d.file(folder))
+	names, err := d.store.names(d.store.file(folder))
 	var numbers []int
 	for _, name := range names {
 		number, _, _ := strings.Cut(name, ".")
@@ -127,7 +127,7 @@ func (d *Dir) RunIDs() ([]int, error) { return d.numbered("runs") }
 
 // Run reads the journal of a run. If there is none, the error is fs.ErrNotExist.
 func (d *Dir) Run(id int) (*Run, error) {
-	path := d.file(runName(id))
+	path := d.store.file(runName(id))
 	f, err := d.Machine.Open(path)
 	if err != nil {
 		return nil, err

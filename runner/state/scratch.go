@@ -9,17 +9,23 @@ import (
 	"simmer/providers/host"
 )
 
-// ScratchFile returns an empty file that has no name, so that nobody else can open
+// Scratch holds the temporary files of providers.
+type Scratch struct {
+	store *store
+	files []*os.File
+}
+
+// NewFile returns an empty file that has no name, so that nobody else can open
 // it and no crash can leave it behind. It takes its room in the state directory,
 // or in a dry run in the system's temporary folder.
-func (d *Dir) ScratchFile() (*os.File, error) {
-	folder := d.path
-	if d.dry {
+func (s *Scratch) NewFile() (*os.File, error) {
+	folder := s.store.path
+	if s.store.dry {
 		folder = os.TempDir()
 	}
 	f, err := os.CreateTemp(folder, "scratch-")
 	if err == nil {
-		d.scratch = append(d.scratch, f)
+		s.files = append(s.files, f)
 		err = os.Remove(f.Name())
 	}
 	if err != nil {
@@ -28,27 +34,27 @@ func (d *Dir) ScratchFile() (*os.File, error) {
 	return f, nil
 }
 
-// ScratchScope returns a function that closes the scratch files made since this
+// Scope returns a function that closes the scratch files made since this
 // call. A dry run keeps them to its end, since its pending files are read from them.
-func (d *Dir) ScratchScope() (end func()) {
-	from := len(d.scratch)
+func (s *Scratch) Scope() (end func()) {
+	from := len(s.files)
 	return func() {
-		if !d.dry {
-			d.dropScratch(from)
+		if !s.store.dry {
+			s.drop(from)
 		}
 	}
 }
 
-func (d *Dir) dropScratch(from int) {
-	for _, f := range d.scratch[from:] {
+func (s *Scratch) drop(from int) {
+	for _, f := range s.files[from:] {
 		_ = f.Close() // its content is not wanted
 	}
-	d.scratch = d.scratch[:from]
+	s.files = s.files[:from]
 }
 
 func (d *Dir) notePath(key string) string {
 	sum := sha256.Sum256([]byte(key))
-	return d.file("notes/" + hex.EncodeToString(sum[:16]))
+	return d.store.file("notes/" + hex.EncodeToString(sum[:16]))
 }
 
 // Note returns what SetNote kept for key. A note only saves work, so one that
@@ -63,11 +69,11 @@ func (d *Dir) Note(key string) []byte {
 
 // SetNote keeps a note for later runs, unless this is a dry one.
 func (d *Dir) SetNote(key string, note []byte) error {
-	if d.dry || string(d.Note(key)) == string(note) {
+	if d.store.dry || string(d.Note(key)) == string(note) {
 		return nil
 	}
-	if err := d.makeFolder(d.file("notes"), new(uint32(privateDir))); err != nil {
+	if err := d.store.makeFolder(d.store.file("notes"), new(uint32(privateDir))); err != nil {
 		return err
 	}
-	return d.write(d.notePath(key), host.Content{Text: string(note)})
+	return d.store.write(d.notePath(key), host.Content{Text: string(note)})
 }

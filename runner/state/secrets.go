@@ -1,12 +1,12 @@
 package state
 
-// secretPaths are the files that hold, or once held, something sensitive.
-type secretPaths struct {
-	log
+// SecretPaths are the files that hold, or once held, something sensitive.
+type SecretPaths struct {
+	log   log
 	paths map[Name]bool // nil until read
 }
 
-func (s *secretPaths) load() error {
+func (s *SecretPaths) load() error {
 	if s.paths != nil {
 		return nil
 	}
@@ -20,15 +20,14 @@ func (s *secretPaths) load() error {
 	return err
 }
 
-// HeldSecret reports whether a file has ever been marked. If the record cannot be
+// Has reports whether a file has ever been marked. If the record cannot be
 // read, any file may have been.
-func (d *Dir) HeldSecret(path string) bool {
-	return d.secretPaths.load() != nil || d.secretPaths.paths[Name(path)]
+func (s *SecretPaths) Has(path string) bool {
+	return s.load() != nil || s.paths[Name(path)]
 }
 
-// MarkSecret records, durably, that files hold something sensitive.
-func (d *Dir) MarkSecret(paths ...string) error {
-	s := &d.secretPaths
+// Mark records, durably, that files hold something sensitive.
+func (s *SecretPaths) Mark(paths ...string) error {
 	if err := s.load(); err != nil {
 		return err
 	}
@@ -44,5 +43,5 @@ func (d *Dir) MarkSecret(paths ...string) error {
 	if err := appendLog(&s.log, fresh...); err != nil {
 		return err
 	}
-	return s.sync()
+	return s.log.sync()
 }

@@ -55,21 +55,20 @@ type Dir struct {
 	// Damage tells of records that could not be read, for the run to pass on.
 	Damage []string
 
-	path    string
-	dry     bool
-	opened  time.Time
-	lock    *host.File
-	owed    owedLog
-	staging stagingLog
-	created createdLog
+	Backups       *Backups
+	Notifications *NotificationLog
+	Generated     *Generated
+	SecretPaths   *SecretPaths
+	Scratch       *Scratch
 
+	store    *store
+	opened   time.Time
+	lock     *host.File
+	staging  stagingLog
+	created  createdLog
 	recorder recorder
 	ends     log // of RunEnd
 	budget   Budget
-
-	generated   []generatedRecord // nil until read
-	secretPaths secretPaths
-	scratch     []*os.File
 }
 
 // Open opens the directory at path, which must be absolute, and makes it if need
@@ -79,21 +78,24 @@ func Open(ctx context.Context, path string, o Options) (*Dir, error) {
 	if o.System == nil {
 		o.System = host.OS()
 	}
-	d := &Dir{path: path, dry: o.DryRun, opened: time.Now().UTC(), Machine: host.NewMachine(o.System, path)}
+	d := &Dir{opened: time.Now().UTC(), Machine: host.NewMachine(o.System, path)}
 	if o.DryRun {
 		d.Machine = host.NewDryMachine(o.System)
 	}
 	d.Machine.Protect(path, CacheDir(path))
+	d.store = &store{machine: d.Machine, path: path, dry: o.DryRun}
+	d.store.damaged = func(what string) { d.Damage = append(d.Damage, what) }
+	d.Backups, d.Generated, d.Scratch = &Backups{store: d.store}, &Generated{store: d.store}, &Scratch{store: d.store}
 	d.budget = Budget{MiB: DefaultBackupMiB, Days: DefaultBackupDays}
 	if o.Budget != nil {
 		d.budget = *o.Budget
 	}
-	d.recorder.log = log{dir: d}
-	d.ends = log{dir: d, name: "runs/ended"}
-	d.owed.log = log{dir: d, name: "owed"}
-	d.staging.log = log{dir: d, name: "staging"}
-	d.created.log = log{dir: d, name: "created"}
-	d.secretPaths.log = log{dir: d, name: "secret-paths"}
+	d.recorder = recorder{dir: d, log: log{store: d.store}}
+	d.ends = log{store: d.store, name: "runs/ended"}
+	d.Notifications = &NotificationLog{log: log{store: d.store, name: "owed"}}
+	d.staging.log = log{store: d.store, name: "staging"}
+	d.created.log = log{store: d.store, name: "created"}
+	d.SecretPaths = &SecretPaths{log: log{store: d.store, name: "secret-paths"}}
 	if err := d.open(ctx, o); err != nil {
 		d.release()
 		if errors.Is(err, fs.ErrPermission) {
@@ -106,10 +108,10 @@ func Open(ctx context.Context, path string, o Options) (*Dir, error) {
 
 func (d *Dir) open(ctx context.Context, o Options) error {
 	// Others may pass through, since a cookbook may serve files from cache_dir.
-	if err := d.makeFolder(d.path, new(uint32(0o711))); err != nil {
+	if err := d.store.makeFolder(d.store.path, new(uint32(0o711))); err != nil {
 		return err
 	}
-	if !d.dry {
+	if !d.store.dry {
 		if err := d.takeLock(ctx, o); err != nil {
 			return err
 		}
@@ -117,54 +119,19 @@ func (d *Dir) open(ctx context.Context, o Options) error {
 	if err := d.checkFormat(); err != nil {
 		return err
 	}
-	if err := d.makeFolder(CacheDir(d.path), new(uint32(0o755))); err != nil {
+	if err := d.store.makeFolder(CacheDir(d.store.path), new(uint32(0o755))); err != nil {
 		return err
 	}
-	if err := d.owed.load(); err != nil || d.dry {
+	if err := d.Notifications.load(); err != nil || d.store.dry {
 		return err
 	}
 	return d.staging.recover()
 }
 
-func (d *Dir) file(name string) string { return host.Join(d.path, name) }
-
-// makeFolder makes a folder and its parents, unless it is there.
-func (d *Dir) makeFolder(path string, mode *uint32) error {
-	_, info, err := d.Machine.Follow(path)
-	switch {
-	case err != nil || info.Kind == host.Folder:
-		return err
-	case info.Exists():
-		return fmt.Errorf("%s is a %s, not a folder", path, info.Kind)
-	}
-	parent, _ := host.Split(path)
-	if err := d.makeFolder(parent, nil); err != nil {
-		return err
-	}
-	if err := d.apply(host.Mkdir{Path: path, Meta: host.Meta{Mode: mode}}); !errors.Is(err, unix.EEXIST) {
-		return err
-	}
-	return nil // a run that started at the same time made it
-}
-
-// apply changes the directory itself. No interrupt may cut that short.
-func (d *Dir) apply(op host.Op) error {
-	_, err := d.Machine.Apply(context.Background(), op, host.NoJournal{}, nil)
-	return err
-}
-
-// write replaces one of the directory's files, durably.
-func (d *Dir) write(path string, content host.Content) error {
-	if err := d.apply(host.Write{Path: path, Content: content, Meta: host.Meta{Mode: new(uint32(private))}}); err != nil {
-		return err
-	}
-	return d.Machine.Sync()
-}
-
 func (d *Dir) checkFormat() error {
-	data, err := d.Machine.ReadFile(d.file("format"))
+	data, err := d.Machine.ReadFile(d.store.file("format"))
 	if errors.Is(err, fs.ErrNotExist) {
-		return d.write(d.file("format"), host.Content{Text: strconv.Itoa(Format) + "\n"})
+		return d.store.write(d.store.file("format"), host.Content{Text: strconv.Itoa(Format) + "\n"})
 	}
 	if err != nil {
 		return err
@@ -181,7 +148,7 @@ func (d *Dir) checkFormat() error {
 // takeLock uses a lock that the kernel drops with its holder. The process id in
 // the file is only for the message.
 func (d *Dir) takeLock(ctx context.Context, o Options) (err error) {
-	if d.lock, err = d.Machine.OpenFile(d.file("lock"), unix.O_RDWR|unix.O_CREAT, private); err != nil {
+	if d.lock, err = d.Machine.OpenFile(d.store.file("lock"), unix.O_RDWR|unix.O_CREAT, private); err != nil {
 		return err
 	}
 	deadline := time.Now().Add(o.Wait)
@@ -206,7 +173,7 @@ func (d *Dir) takeLock(ctx context.Context, o Options) (err error) {
 }
 
 func (d *Dir) holder() string {
-	data, _ := d.Machine.ReadFile(d.file("lock"))
+	data, _ := d.Machine.ReadFile(d.store.file("lock"))
 	if pid, err := strconv.Atoi(strings.TrimSpace(string(data))); err == nil {
 		return fmt.Sprintf("another run (process %d)", pid)
 	}
@@ -220,12 +187,12 @@ func (d *Dir) Close() error {
 	if d.lock == nil {
 		return nil
 	}
-	return errors.Join(d.Machine.Sync(), d.owed.compact(), d.created.compact(), d.staging.sweep(), d.Machine.Sync())
+	return errors.Join(d.Machine.Sync(), d.Notifications.compact(), d.created.compact(), d.staging.sweep(), d.Machine.Sync())
 }
 
 func (d *Dir) release() {
-	d.dropScratch(0)
-	for _, l := range []*log{&d.recorder.log, &d.ends, &d.owed.log, &d.staging.log, &d.created.log, &d.secretPaths.log} {
+	d.Scratch.drop(0)
+	for _, l := range []*log{&d.recorder.log, &d.ends, &d.Notifications.log, &d.staging.log, &d.created.log, &d.SecretPaths.log} {
 		l.close()
 	}
 	if d.lock != nil {

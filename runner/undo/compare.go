@@ -102,7 +102,7 @@ func (t *task) asBefore(view *host.View, it *item, have presence) (bool, error) 
 func (t *task) sameContent(view *host.View, it *item, path string, have presence) (bool, error) {
 	switch have.Kind {
 	case host.Regular:
-		return view.Holds(path, t.dir.Content(it.backup))
+		return view.Holds(path, t.dir.Backups.Content(it.backup))
 	case host.Symlink:
 		target, err := view.Readlink(path)
 		return target == string(it.backup.Target), err

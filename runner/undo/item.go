@@ -67,7 +67,7 @@ func (t *task) putBack(turn *providers.Turn, it *item) error {
 		return nil
 	}
 	if it.was != host.Absent {
-		if err := t.dir.Verify(it.backup); err != nil {
+		if err := t.dir.Backups.Verify(it.backup); err != nil {
 			return fmt.Errorf("cannot restore %s: %w", it.path, err)
 		}
 	}
@@ -159,7 +159,7 @@ func (t *task) proposeBackup(turn *providers.Turn, it *item, have presence) (err
 		change.Op = host.Mkdir{Path: it.path, Meta: host.Meta{Mode: new(uint32(0o700))}}
 	case host.Symlink:
 		change.To = "to " + string(b.Target)
-		if t.dir.HeldSecret(it.path) {
+		if t.dir.SecretPaths.Has(it.path) {
 			change.To = plan.Hidden
 		}
 		change.Op = host.Link{Path: it.path, Target: string(b.Target), Meta: it.meta(), ModTime: b.ModTime, Backups: it.backups()}
@@ -184,10 +184,10 @@ func (t *task) fileOp(view *host.View, it *item, have presence) (host.Op, error)
 	const othersRead = 0o004
 	b := it.backup
 	write := host.Write{
-		Path: it.path, Content: t.dir.Content(b), Meta: it.meta(), Xattrs: it.xattrs(), ModTime: b.ModTime, Backups: it.backups(),
+		Path: it.path, Content: t.dir.Backups.Content(b), Meta: it.meta(), Xattrs: it.xattrs(), ModTime: b.ModTime, Backups: it.backups(),
 	}
 	// No recipe vouches for these lines, and the secrets among them may be ones that no mask knows.
-	write.Content.Secret = t.dir.HeldSecret(it.path) || b.Mode&othersRead == 0 ||
+	write.Content.Secret = t.dir.SecretPaths.Has(it.path) || b.Mode&othersRead == 0 ||
 		have.Kind == host.Regular && have.Mode&othersRead == 0
 	if it.change.InPlace && have.Kind == host.Regular && (!it.forced || have.info.Ino == b.Ino) {
 		t.noteAltered(have)

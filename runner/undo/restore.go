@@ -25,7 +25,7 @@ func Restore(ctx context.Context, path string, version int, o converge.Options) 
 // Backups returns those of a path and of all below it. A version other than zero
 // selects that one of the path itself. A link at the end of the path is not followed.
 func Backups(dir *state.Dir, path string, version int) ([]state.Backup, error) {
-	all, err := dir.Backups("/")
+	all, err := dir.Backups.Under("/")
 	real := dir.Machine.Names(path)[0]
 	return slices.DeleteFunc(all, func(b state.Backup) bool {
 		of := string(b.Path)
@@ -72,7 +72,7 @@ func changeOf(run *state.Run, path string) *state.PathChange {
 }
 
 func noBackup(dir *state.Dir, path string) error {
-	all, _ := dir.Backups("/") // only for the suggestion
+	all, _ := dir.Backups.Under("/") // only for the suggestion
 	var paths []string
 	for _, b := range all {
 		paths = append(paths, string(b.Path))
@@ -93,7 +93,7 @@ func selectBackups(dir *state.Dir, path string, version int) ([]state.Backup, er
 	if found && own.Kind != host.Folder {
 		return []state.Backup{own}, nil
 	}
-	all, err := dir.Backups(path)
+	all, err := dir.Backups.Under(path)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func selectBackups(dir *state.Dir, path string, version int) ([]state.Backup, er
 }
 
 func ownBackup(dir *state.Dir, path string, version int) (b state.Backup, found bool, err error) {
-	versions, err := dir.Versions(path)
+	versions, err := dir.Backups.Versions(path)
 	if err != nil || len(versions) == 0 {
 		return b, false, err
 	}
@@ -145,7 +145,7 @@ func ownBackup(dir *state.Dir, path string, version int) (b state.Backup, found 
 		kept := strings.ReplaceAll(strings.Trim(fmt.Sprint(versions), "[]"), " ", ", ")
 		return b, false, fmt.Errorf("it has no version %d; the versions kept are %s", version, kept)
 	}
-	b, err = dir.Backup(path, version)
+	b, err = dir.Backups.Get(path, version)
 	return b, err == nil, err
 }
 

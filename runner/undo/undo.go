@@ -139,7 +139,7 @@ func (t *task) backupOf(run *state.Run, change *state.PathChange) (state.Backup,
 	if change.Version == 0 {
 		return state.Backup{}, errNotKept
 	}
-	b, err := t.dir.Backup(change.Path, change.Version)
+	b, err := t.dir.Backups.Get(change.Path, change.Version)
 	switch {
 	case err != nil:
 		return b, err

@@ -202,7 +202,7 @@ var (
 )
 
 // recovers checks what a deployment that was cut short has left, and that the next
-// run completes it. what names the mishap.
+// run completes it. what names the fault.
 func (s *scene) recovers(t tester, what string) {
 	t.Helper()
 	left := scan(t, s.root)

@@ -31,7 +31,7 @@ func (a *app) dismissCommand() *cobra.Command {
 				return err
 			}
 			if a.display.JSON {
-				return a.console.Document(map[string]any{"status": "ok", "dismissed": append([]state.Debt{}, dismissed...)})
+				return a.console.Document(map[string]any{"status": "ok", "dismissed": append([]state.Notification{}, dismissed...)})
 			}
 			for _, debt := range dismissed {
 				fmt.Fprintf(a.console.Out, "Dismissed %s of %s.\n", terminal.Safe(debt.Action), terminal.Safe(debt.Target))

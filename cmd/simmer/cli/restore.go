@@ -79,7 +79,7 @@ func (a *app) manageBackups(ctx context.Context, o state.Options, path string, v
 	if !forget {
 		return a.console.Backups(backups)
 	}
-	if err := dir.Forget(backups); err != nil {
+	if err := dir.Backups.Forget(backups); err != nil {
 		return err
 	}
 	return a.console.Forgotten(backups, o.DryRun)

@@ -1,0 +1,88 @@
+package converge
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"slices"
+
+	"simmer/providers"
+	"simmer/providers/host"
+	"simmer/resources/claim"
+	"simmer/runner/plan"
+)
+
+// Manages implements providers.Run.
+func (t *turn) Manages(ctx context.Context, path string) bool { return t.run.claims.manages(ctx, path) }
+
+// Declared implements providers.Run.
+func (t *turn) Declared(ctx context.Context, thing claim.Thing) []string {
+	return t.run.claims.declared(ctx, thing)
+}
+
+// Claim implements providers.Run.
+func (t *turn) Claim(path string) { t.run.claims.add(t.of, path) }
+
+// OpenBlob implements providers.Run.
+func (t *turn) OpenBlob(hash string) (io.ReadCloser, error) { return t.run.plan.Contents.Open(hash) }
+
+// History implements providers.Run.
+func (t *turn) History() []host.Op { return t.run.effects.history }
+
+// Cache implements providers.Run.
+func (t *turn) Cache() map[string]any { return t.run.effects.cache }
+
+// Log implements providers.Run.
+func (t *turn) Log(level slog.Level, message string) {
+	if t.silent {
+		return
+	}
+	message = t.run.masks.Hide(message)
+	if t.sensitive {
+		message = plan.Hidden
+	}
+	t.record.Messages = append(t.record.Messages, message)
+	t.run.report.emit(Event{Kind: Logged, Step: t.record, Level: level, Text: message})
+}
+
+// Peers implements providers.Run.
+func (t *turn) Peers() (peers []providers.Resource) {
+	var gather func(steps []*plan.Step, certain bool)
+	gather = func(steps []*plan.Step, certain bool) {
+		for _, s := range steps {
+			certain := certain && unguarded(s)
+			if s.Provider == t.of.Provider && !s.Props.HasDeferred() {
+				removed := certain && slices.ContainsFunc(subjects(s), func(c claim.Claim) bool { return c.Absent })
+				peers = append(peers, providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: s.Props.Map(), Source: s.Source, Removed: removed})
+			}
+			for _, action := range s.PartActions() {
+				gather(s.Parts[action], certain && slices.Contains(s.Actions, action))
+			}
+		}
+	}
+	gather(t.run.plan.Steps, true)
+	return peers
+}
+
+// unguarded reports whether all of a step's guards were known, while compiling, to let it act.
+func unguarded(s *plan.Step) bool {
+	asked := func(g plan.Guard) bool { return g.Fixed == nil }
+	return !neverActs(s) && !slices.ContainsFunc(s.OnlyIf, asked) && !slices.ContainsFunc(s.NotIf, asked)
+}
+
+// scratch is a turn as a providers.Scratch.
+type scratch struct{ t *turn }
+
+func (s scratch) NewFile() (providers.ScratchFile, error) { return s.t.run.state.Scratch.NewFile() }
+
+func (s scratch) Recall(key string) []byte { return s.t.run.state.Note(key) }
+
+func (s scratch) Remember(key string, note []byte) {
+	if err := s.t.run.state.SetNote(key, note); err != nil {
+		s.t.run.report.warn(err.Error())
+	}
+}
+
+func (s scratch) Progress(text string) {
+	s.t.run.report.emit(Event{Kind: Logged, Step: s.t.record, Level: slog.LevelInfo, Text: s.t.run.masks.Hide(text)})
+}
