@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"simmer/internal/value"
 )
 
@@ -13,46 +15,12 @@ func Words(v value.Value) ([]string, error) {
 	if v.Kind() != value.StringKind {
 		return v.Strings(), nil
 	}
-	var words []string
-	var word strings.Builder
-	var quote byte
-	begun := false
-	text := v.Str()
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case quote != 0 && c == quote:
-			quote = 0
-		case c == '\\' && quote != '\'':
-			i++
-			if i == len(text) {
-				return nil, errors.New("it ends in a backslash")
-			}
-			if text[i] == '\n' {
-				continue
-			}
-			if quote == '"' && !strings.ContainsRune("$`\"\\", rune(text[i])) {
-				word.WriteByte(c)
-			}
-			word.WriteByte(text[i])
-			begun = true
-		case quote == 0 && (c == '\'' || c == '"'):
-			quote, begun = c, true
-		case quote == 0 && strings.ContainsRune(" \t\r\n", rune(c)):
-			if begun {
-				words = append(words, word.String())
-			}
-			word.Reset()
-			begun = false
-		default:
-			word.WriteByte(c)
-			begun = true
-		}
-	}
-	if quote != 0 {
+	words, err := shellquote.Split(strings.ReplaceAll(v.Str(), "\r\n", "\n"))
+	switch {
+	case errors.Is(err, shellquote.UnterminatedEscapeError):
+		return nil, errors.New("it ends in a backslash")
+	case err != nil:
 		return nil, errors.New("a quote is not closed")
-	}
-	if begun {
-		words = append(words, word.String())
 	}
 	return words, nil
 }

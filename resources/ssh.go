@@ -2,10 +2,11 @@ package resources
 
 import (
 	"encoding/base64"
-	"encoding/binary"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/crypto/ssh"
 
 	"simmer/internal/value"
 	"simmer/resources/claim"
@@ -31,19 +32,17 @@ func ParsePublicKey(text string) (PublicKey, error) {
 	return PublicKey{}, &Mismatch{Problem: "is not one whole SSH public key", Hint: `Give the line of a ".pub" file, such as "ssh-ed25519 AAAA... ann@laptop".`}
 }
 
-// publicKeyType returns the first of the counted strings that a key consists of,
-// or "" if data is not a key or is cut short.
+// publicKeyType returns the type that a key's data names, or "" if it is not a whole key.
 func publicKeyType(data string) string {
-	rest, err := base64.StdEncoding.DecodeString(data)
-	var parts []string
-	for err == nil && len(rest) >= 4 && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-4) {
-		end := 4 + int(binary.BigEndian.Uint32(rest))
-		parts, rest = append(parts, string(rest[4:end])), rest[end:]
-	}
-	if len(rest) > 0 || len(parts) < 2 || !only(parts[0], alphanumeric+"-@.") {
+	blob, err := base64.StdEncoding.DecodeString(data)
+	if err != nil {
 		return ""
 	}
-	return parts[0]
+	key, err := ssh.ParsePublicKey(blob)
+	if err != nil {
+		return ""
+	}
+	return key.Type()
 }
 
 func checkPublicKey(v value.Value) error {

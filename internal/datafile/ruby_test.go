@@ -76,7 +76,7 @@ func TestRubyRefuses(t *testing.T) {
 		"a <<X\nopen":                        "not closed",
 		"=begin\n":                           "not closed",
 		`a "\u12"`:                           "escape",
-		"\xfe\xff\x00a":                      "UTF-16",
+		"\x00a":                              "UTF-16",
 	})
 }
 

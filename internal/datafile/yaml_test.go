@@ -112,7 +112,7 @@ func TestYAMLRefuses(t *testing.T) {
 		"a: !!binary '?'":               "does not fit",
 		"a: !!omap [1]":                 "does not fit",
 		"a: 1\nb: \xe9":                 "f:2:4: error: wrong text encoding",
-		"\xff\xfea\x00:\x00":            "UTF-16",
+		"a\x00:\x00":                    "UTF-16",
 	})
 }
 

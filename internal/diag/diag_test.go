@@ -143,12 +143,15 @@ func TestText(t *testing.T) {
 	if got, err := UTF8Text("f", []byte("\ufeffa\r\n\ufffd")); got != "a\r\n\ufffd" || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
+	for _, marked := range []string{"\xff\xfea\x00\xe9\x00", "\xfe\xff\x00a\x00\xe9"} {
+		if got, err := UTF8Text("f", []byte(marked)); got != "aé" || err != nil {
+			t.Errorf("UTF-16 gave %q, %v", got, err)
+		}
+	}
 	if got, err := Text("f", []byte("\xe9")); got != "\xe9" || err != nil {
 		t.Errorf("Latin-1 gave %q, %v", got, err)
 	}
 	for data, want := range map[string]string{
-		"\xff\xfea\x00":  "UTF-16",
-		"\xfe\xff\x00a":  "UTF-16",
 		"a\x00=\x00":     "UTF-16",
 		"\x00a\x00=":     "UTF-16",
 		"a\n\ufffdé\xe9": "f:2:3: error: wrong text encoding\n  Byte 0xe9",

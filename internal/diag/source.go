@@ -3,17 +3,26 @@ package diag
 import (
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// Text returns a source file's text without its byte order mark. It refuses
-// UTF-16, which would otherwise read as nonsense, and which without a mark shows
-// by a zero in its first character. Line endings are kept.
+// Decode returns the text of a file. A byte order mark names its encoding, and is
+// left out. Without one the bytes stay as they are. Line endings are kept.
+func Decode(data []byte) string {
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data)) // no decoder here fails
+	return text
+}
+
+// Text is Decode for a source file. It refuses a zero byte, which no text holds.
 func Text(file string, data []byte) (string, error) {
-	text := string(data)
-	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") || len(text) >= 2 && (text[0] == 0) != (text[1] == 0) {
-		return "", New(At(file, 1, 0), "wrong text encoding", "The file is UTF-16.").WithHint("Save it as UTF-8.")
+	text := Decode(data)
+	if offset := strings.IndexByte(text, 0); offset >= 0 {
+		return "", New(Offset(file, text, offset), "wrong text encoding", "The file holds a zero byte, as binary files and UTF-16 do.").
+			WithHint("Save it as UTF-8.")
 	}
-	return strings.TrimPrefix(text, "\ufeff"), nil
+	return text, nil
 }
 
 // UTF8Text is Text for files whose language is defined on Unicode: it also

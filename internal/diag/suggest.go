@@ -3,6 +3,8 @@ package diag
 import (
 	"fmt"
 	"strings"
+
+	"github.com/hbollon/go-edlib"
 )
 
 // Nearest returns the candidate that name is most likely a typo of, or "".
@@ -18,7 +20,7 @@ func Nearest(name string, candidates []string) string {
 		if c == name || len(c) > len(name)+least || len(name) > len(c)+least {
 			continue
 		}
-		d := distance(strings.ToLower(name), strings.ToLower(c))
+		d := edlib.OSADamerauLevenshteinDistance(strings.ToLower(name), strings.ToLower(c)) // a swap of neighbours counts once
 		if d < len(name) && (d < least || d == least && (best == "" || c < best)) {
 			best, least = c, d
 		}
@@ -44,28 +46,4 @@ func Choices(name string, candidates []string) string {
 		return fmt.Sprintf("Choose from: %s and %d more.", strings.Join(candidates[:most], ", "), len(candidates)-most)
 	}
 	return "Choose from: " + strings.Join(candidates, ", ") + "."
-}
-
-// distance counts the insertions, deletions, replacements and swaps of
-// neighbours that turn a into b.
-func distance(a, b string) int {
-	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := 1; i <= len(a); i++ {
-		older, old, row = old, row, older
-		row[0] = i
-		for j := 1; j <= len(b); j++ {
-			replace := old[j-1]
-			if a[i-1] != b[j-1] {
-				replace++
-			}
-			row[j] = min(old[j]+1, row[j-1]+1, replace)
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-				row[j] = min(row[j], older[j-2]+1)
-			}
-		}
-	}
-	return row[len(b)]
 }

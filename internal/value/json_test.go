@@ -41,7 +41,7 @@ func TestParseJSONRefuses(t *testing.T) {
 		`[1`:             "the file ends",
 		`{} {}`:          "the end of the file",
 		"1\x00":          "UTF-16",
-		"[1]\x00":        "the end of the file",
+		"[1]\x00":        "zero byte",
 		`[1] /* open`:    "the end of the file",
 		`nullx`:          "the end of the file",
 		`0644`:           "0644 is not a JSON number",
@@ -53,7 +53,7 @@ func TestParseJSONRefuses(t *testing.T) {
 		`"a\ud83d"`:      "half of a surrogate pair",
 		`"\ude00\ufffd"`: "half of a surrogate pair",
 		"\"\xe9\"":       "not UTF-8",
-		"\xff\xfe{\x00":  "UTF-16",
+		"\xff\xfe{\x00":  "the file ends",
 
 		strings.Repeat("9", 1<<20):                        "not a JSON number",
 		strings.Repeat("[", 1<<20):                        "nested more than 200 deep",

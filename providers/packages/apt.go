@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"simmer/internal/diag"
 	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/resources"
@@ -223,7 +224,7 @@ func (a *apt) answers() []providers.Change {
 		return nil
 	}
 	load := a.run([]string{"debconf-set-selections"})
-	load.Stdin = strings.ReplaceAll(strings.TrimPrefix(strings.Join(lines, "\n"), "\ufeff")+"\n", "\r\n", "\n")
+	load.Stdin = strings.ReplaceAll(diag.Decode([]byte(strings.Join(lines, "\n")))+"\n", "\r\n", "\n")
 	load.Quiet = true // its warnings quote the answers
 	return []providers.Change{{Summary: "load debconf answers", Op: load, Incidental: true}}
 }

@@ -8,9 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"simmer/internal/diag"
 )
 
-// The OpenPGP packets that matter here.
+// The OpenPGP packets that matter here. They are read here because ProtonMail/go-crypto
+// sets up its curves at start-up, which every run would pay for.
 const (
 	secretKeyPacket    = 5
 	publicKeyPacket    = 6
@@ -26,8 +29,8 @@ var (
 // has, and the fingerprint of each primary key.
 func readPublicKeys(data []byte) (packets []byte, fingerprints []string, err error) {
 	packets = data
-	if len(data) == 0 || data[0]&0x80 == 0 || strings.HasPrefix(string(data), "\ufeff") {
-		if packets, err = dearmor(string(data)); err != nil {
+	if text := diag.Decode(data); text == "" || text[0]&0x80 == 0 { // a packet starts with that bit set
+		if packets, err = dearmor(text); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -168,7 +168,7 @@ func parsePairs(file string, data []byte) (value.Value, error) {
 // parseOutput reads what a program printed, in the format that its first line has.
 func parseOutput(program string, output []byte) (value.Value, error) {
 	file := program + " (output)"
-	for line := range strings.Lines(strings.TrimPrefix(string(output), "\ufeff")) {
+	for line := range strings.Lines(diag.Decode(output)) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}

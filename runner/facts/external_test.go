@@ -73,7 +73,7 @@ func TestBadExternalFactsAreAllReported(t *testing.T) {
 		"a.txt":  {"a=1\nnonsense", "a.txt:2: error: invalid facts"},
 		"b.json": {"[1]", "not a list"},
 		"c.yaml": {"a: [", "c.yaml:1: error: invalid YAML"},
-		"d.txt":  {"a\x00=\x001\x00", "d.txt:1: error: wrong text encoding"},
+		"d.txt":  {"a\x00=\x001\x00", "d.txt:1:2: error: wrong text encoding"},
 		"e.sh":   {script + "echo a=1; echo no database >&2; exit 3", "exit status 3. It said:\n  no database"},
 		"f.sh":   {"#!/bin/sh\r\necho a=1\r\n", "end its lines with LF"},
 		"g.sh":   {script + "echo starting", "g.sh (output):1:"},

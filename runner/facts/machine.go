@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"simmer/internal/diag"
 	"simmer/internal/value"
 )
 
@@ -43,7 +44,7 @@ func readUname() uname {
 // read returns a file's trimmed text, or "" if it cannot be read.
 func (m *machine) read(path string) string {
 	data, _ := fs.ReadFile(m.root, path)
-	return strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
+	return strings.TrimSpace(diag.Decode(data))
 }
 
 func (m *machine) exists(path string) bool {

@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -53,7 +52,7 @@ func ReadLock(dir string) (*Lock, error) {
 		return l, nil
 	}
 	if err == nil {
-		err = decode(bytes.TrimPrefix(data, []byte("\ufeff")), l)
+		err = decode([]byte(diag.Decode(data)), l)
 	}
 	for _, c := range l.Cookbooks {
 		if a, bad := parseAddress(c.Source); bad != nil || a.kind != gitKind && a.kind != archiveKind ||

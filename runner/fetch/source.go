@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"simmer/runner/facts"
 	"simmer/runner/fetch/signing"
 )
@@ -119,7 +121,7 @@ type Revision struct {
 	Plan string // a plan's file
 
 	record record
-	held   *os.File
+	held   *flock.Flock
 	permit *Permit // what it was fetched with, if anything
 }
 

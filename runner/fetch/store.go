@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
 
 	"simmer/internal/atomicfile"
@@ -47,27 +49,25 @@ func (s store) create() error {
 
 // locked runs work while no other simmer changes the store. The folder "tmp" is work's own.
 func (s store) locked(ctx context.Context, work func() error) error {
+	lock := flock.New(s.path("lock"), flock.SetFlag(os.O_RDWR|os.O_CREATE|unix.O_NOFOLLOW))
 	err := s.create()
-	var lock *os.File
+	taken := false
 	if err == nil {
-		lock, err = os.OpenFile(s.path("lock"), os.O_RDWR|os.O_CREATE|unix.O_NOFOLLOW, 0o600)
+		taken, err = lock.TryLock() // even if ctx has ended, so that the last good revision can be used
 	}
 	if err != nil {
 		return fmt.Errorf("cannot use the state directory: %w; run as its owner, or name another with --state-dir", err)
 	}
-	defer func() { _ = lock.Close() }()
-	for {
-		if err = unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); !errors.Is(err, unix.EWOULDBLOCK) {
-			break
-		}
-		select {
-		case <-ctx.Done():
-			return down(fmt.Errorf("another simmer is fetching: %w", context.Cause(ctx)))
-		case <-time.After(lockPolling):
+	if !taken {
+		if _, err := lock.TryLockContext(ctx, lockPolling); err != nil {
+			return down(fmt.Errorf("another simmer is fetching: %w", cmp.Or(context.Cause(ctx), err)))
 		}
 	}
-	// A killed simmer may have left something there.
-	if err = errors.Join(err, os.RemoveAll(s.path("tmp")), os.Mkdir(s.path("tmp"), 0o700)); err != nil {
+	defer func() { _ = lock.Unlock() }()
+	if err := os.RemoveAll(s.path("tmp")); err != nil { // a killed simmer may have left it
+		return err
+	}
+	if err := os.Mkdir(s.path("tmp"), 0o700); err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(s.path("tmp")) }()
@@ -115,15 +115,9 @@ func touch(name string) bool {
 }
 
 // hold keeps a file or folder from being pruned until the result is closed.
-func hold(name string) (*os.File, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	if err := unix.Flock(int(f.Fd()), unix.LOCK_SH); err != nil {
-		return nil, errors.Join(err, f.Close())
-	}
-	return f, nil
+func hold(name string) (*flock.Flock, error) {
+	lock := flock.New(name, flock.SetFlag(os.O_RDONLY))
+	return lock, lock.RLock()
 }
 
 // prune removes the entries of dir that nobody holds and that drop chooses. Rank 0 is the
@@ -141,11 +135,10 @@ func (s store) prune(dir string, drop func(rank int, info fs.FileInfo) bool) {
 		if !drop(rank, info) {
 			continue
 		}
-		if f, err := os.Open(filepath.Join(dir, info.Name())); err == nil {
-			if unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
-				_ = os.Rename(f.Name(), s.scratch()) // half a folder must not keep its name
-			}
-			_ = f.Close()
+		lock := flock.New(filepath.Join(dir, info.Name()), flock.SetFlag(os.O_RDONLY))
+		if taken, _ := lock.TryLock(); taken {
+			_ = os.Rename(lock.Path(), s.scratch()) // half a folder must not keep its name
+			_ = lock.Unlock()
 		}
 	}
 }

@@ -253,7 +253,7 @@ func TestBadData(t *testing.T) {
 		"k:1":                                 "not a dict of keys",
 		"- k":                                 "not a dict of keys",
 		"k: [":                                "invalid YAML",
-		"\xff\xfek\x00":                       "UTF-16",
+		"k\x00":                               "UTF-16",
 		`k: "%{lokup('a')}"`:                  `Did you mean "lookup"?`,
 		`k: "%{trusted.certname.a}"`:          `asks for "a" in a value of type string`,
 		options("{k: deep}"):                  "not a dict",

@@ -18,6 +18,7 @@ import (
 	"filippo.io/age/armor"
 	"golang.org/x/crypto/ssh"
 
+	"simmer/internal/diag"
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
@@ -83,7 +84,7 @@ func (k *Keys) read(file string) ([]age.Identity, error) {
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data = []byte(diag.Decode(data))
 	if !bytes.Contains(data, []byte("PRIVATE KEY-----")) {
 		keys, err := age.ParseIdentities(bytes.NewReader(data))
 		if err != nil {

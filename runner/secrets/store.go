@@ -54,7 +54,7 @@ func Names(r *repo.Repo) (names []string, err error) {
 
 // Armored returns a file that age wrote in its armored form, whichever it had.
 func Armored(file string, data []byte) (string, error) {
-	text := strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n"))
+	text := strings.TrimSpace(strings.ReplaceAll(diag.Decode(data), "\r\n", "\n"))
 	if IsArmored(text) {
 		return text + "\n", nil
 	}

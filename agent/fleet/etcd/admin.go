@@ -18,7 +18,7 @@ type Permission struct {
 const mayRead, mayReadWrite int64 = 0, 2
 
 // named starts a request about a user or a role.
-func named(name string) message { return message{}.text(1, name) }
+func named(name string) message { return message{}.text(authName, name) }
 
 // SetRole creates a role if need be, and leaves it with exactly these permissions. It
 // writes only what differs, since each write makes etcd's signed tokens stale.
@@ -37,12 +37,13 @@ func (c *Client) SetRole(ctx context.Context, role string, permissions ...Permis
 		if wanted, ok := want[s]; ok && wanted == kind {
 			delete(want, s)
 		} else if err == nil {
-			err = unless("not granted", c.ask(ctx, "Auth/RoleRevokePermission", s.at(named(role), 2, 3), nil))
+			err = unless("not granted", c.ask(ctx, "Auth/RoleRevokePermission", s.at(named(role), revokeKey, revokeEnd), nil))
 		}
 	}
 	for s, kind := range want {
 		if err == nil {
-			err = c.ask(ctx, "Auth/RoleGrantPermission", named(role).bytes(2, s.at(message{}.int(1, kind), 2, 3)), nil)
+			permission := s.at(message{}.int(permissionType, kind), permissionKey, permissionEnd)
+			err = c.ask(ctx, "Auth/RoleGrantPermission", named(role).bytes(rolePermission, permission), nil)
 		}
 	}
 	return cannot("set the role", role, err)
@@ -52,8 +53,8 @@ func (c *Client) SetRole(ctx context.Context, role string, permissions ...Permis
 func (c *Client) role(ctx context.Context, role string) (have map[Span]int64, err error) {
 	err = c.ask(ctx, "Auth/RoleGet", named(role), func(reply field) {
 		have = map[Span]int64{}
-		for p := range reply.each(2) {
-			have[Span{string(p.get(2).data), string(p.get(3).data)}] = p.get(1).n
+		for p := range reply.each(roleReplyPermissions) {
+			have[Span{string(p.get(permissionKey).data), string(p.get(permissionEnd).data)}] = p.get(permissionType).n
 		}
 	})
 	if says(err, "role name not found") {
@@ -66,15 +67,15 @@ func (c *Client) role(ctx context.Context, role string) (have map[Span]int64, er
 // exactly these. With no password, a new user is known by certificate only, and an existing
 // one keeps its own.
 func (c *Client) SetUser(ctx context.Context, user, password, scope string, roles ...string) error {
-	add := named(user).text(2, password)
+	add := named(user).text(userPassword, password)
 	if password == "" {
-		add = add.bytes(3, message{}.int(1, 1))
+		add = add.bytes(userOptions, message{}.flag(optionsNoPassword))
 	}
 	have := map[string]bool{}
 	err := c.ask(ctx, "Auth/UserAdd", add, nil)
 	if says(err, "already exists") {
 		err = c.ask(ctx, "Auth/UserGet", named(user), func(reply field) {
-			for role := range reply.each(2) {
+			for role := range reply.each(userReplyRoles) {
 				have[string(role.data)] = true
 			}
 		})
@@ -84,12 +85,12 @@ func (c *Client) SetUser(ctx context.Context, user, password, scope string, role
 	}
 	for role := range have {
 		if err == nil && strings.HasPrefix(role, scope) && !slices.Contains(roles, role) {
-			err = unless("not granted", c.ask(ctx, "Auth/UserRevokeRole", named(user).text(2, role), nil))
+			err = unless("not granted", c.ask(ctx, "Auth/UserRevokeRole", named(user).text(userRole, role), nil))
 		}
 	}
 	for _, role := range roles {
 		if err == nil && !have[role] {
-			err = c.ask(ctx, "Auth/UserGrantRole", named(user).text(2, role), nil)
+			err = c.ask(ctx, "Auth/UserGrantRole", named(user).text(userRole, role), nil)
 		}
 	}
 	return cannot("set the user", user, err)
@@ -97,7 +98,7 @@ func (c *Client) SetUser(ctx context.Context, user, password, scope string, role
 
 // setPassword tries the password too, since etcd lets a certificate-only user be given one that never works.
 func (c *Client) setPassword(ctx context.Context, user, password string) error {
-	login := named(user).text(2, password)
+	login := named(user).text(userPassword, password)
 	err := c.ask(ctx, "Auth/UserChangePassword", login, nil)
 	if err == nil {
 		err = unless("authentication is not enabled", c.ask(ctx, "Auth/Authenticate", login, nil))

@@ -139,8 +139,8 @@ func (c *Client) login(ctx context.Context, l *link) (*string, error) {
 		return nil, fmt.Errorf("%w: %w", ErrDenied, err)
 	}
 	var token string
-	err = l.exchange(ctx, "", request{method: "Auth/Authenticate", body: named(c.config.User).text(2, password), read: func(reply field) error {
-		token = string(reply.get(2).data)
+	err = l.exchange(ctx, "", request{method: "Auth/Authenticate", body: named(c.config.User).text(userPassword, password), read: func(reply field) error {
+		token = string(reply.get(loginReplyToken).data)
 		return nil
 	}})
 	if err := unless("authentication is not enabled", err); err != nil {

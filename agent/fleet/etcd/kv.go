@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // A KV is a key, with its value, the revisions that created and last modified it, and its lease or 0.
@@ -17,19 +19,22 @@ type KV struct {
 
 // readKV copies the value, so that keeping one does not keep a whole reply in memory.
 func readKV(f field) KV {
-	return KV{string(f.get(1).data), bytes.Clone(f.get(5).data), f.get(2).n, f.get(3).n, f.get(6).n}
+	return KV{
+		Key: string(f.get(kvKey).data), Value: bytes.Clone(f.get(kvValue).data),
+		Created: f.get(kvCreated).n, Modified: f.get(kvModified).n, Lease: f.get(kvLease).n,
+	}
 }
 
 // readRange returns the keys in a RangeResponse.
 func readRange(f field) (kvs []KV) {
-	for kv := range f.each(2) {
+	for kv := range f.each(rangeReplyKVs) {
 		kvs = append(kvs, readKV(kv))
 	}
 	return kvs
 }
 
 // revisionOf returns the store's revision, from the header of any reply.
-func revisionOf(reply field) int64 { return reply.get(1).get(3).n }
+func revisionOf(reply field) int64 { return reply.get(replyHeader).get(headerRevision).n }
 
 // A Span is the keys from Key up to, but not including, End. With no End it is Key alone.
 type Span struct{ Key, End string }
@@ -50,10 +55,10 @@ func Prefix(prefix string) Span {
 }
 
 // message starts a request to read, delete or watch s.
-func (s Span) message() message { return s.at(message{}, 1, 2) }
+func (s Span) message() message { return s.at(message{}, spanKey, spanEnd) }
 
 // at adds s to m, in two fields. An empty end is left out: to some releases it means no end at all.
-func (s Span) at(m message, key, end int) message {
+func (s Span) at(m message, key, end protowire.Number) message {
 	m = m.text(key, s.Key)
 	if s.End != "" {
 		m = m.text(end, s.End)
@@ -68,15 +73,17 @@ type Op struct{ encoded message }
 func Get(s Span) Op { return GetAt(s, 0) }
 
 // GetAt reads a span as it was at a revision.
-func GetAt(s Span, revision int64) Op { return Op{message{}.bytes(1, s.message().int(4, revision))} }
+func GetAt(s Span, revision int64) Op {
+	return Op{message{}.bytes(opRange, s.message().int(rangeRevision, revision))}
+}
 
 // Put writes a key, which lasts as long as the lease, or for good if that is 0.
 func Put(key string, value []byte, lease int64) Op {
-	return Op{message{}.bytes(2, message{}.text(1, key).bytes(2, value).int(3, lease))}
+	return Op{message{}.bytes(opPut, message{}.text(putKey, key).bytes(putValue, value).int(putLease, lease))}
 }
 
 // Delete removes a span.
-func Delete(s Span) Op { return Op{message{}.bytes(3, s.message())} }
+func Delete(s Span) Op { return Op{message{}.bytes(opDelete, s.message())} }
 
 // A Cond is a condition of a transaction.
 type Cond struct{ encoded message }
@@ -87,9 +94,10 @@ const (
 	created, modified = 1, 2
 )
 
-func compare(s Span, target, relation int, revision int64) Cond {
-	// The operand's field is numbered after its target.
-	return Cond{s.at(message{}.int(1, int64(relation)).int(2, int64(target)).int(4+target, revision), 3, 64)}
+func compare(s Span, target, relation, revision int64) Cond {
+	m := message{}.int(compareRelation, relation).int(compareTarget, target)
+	m = m.int(compareOperand+protowire.Number(target), revision)
+	return Cond{s.at(m, compareKey, compareEnd)}
 }
 
 // ModifiedAt holds if key was last written at a revision, or is absent and that is 0.
@@ -119,25 +127,25 @@ type Result struct {
 func (c *Client) Txn(ctx context.Context, when []Cond, then ...Op) (Result, error) {
 	var body message
 	for _, cond := range when {
-		body = body.bytes(1, cond.encoded)
+		body = body.bytes(txnCompare, cond.encoded)
 	}
 	for _, op := range then {
-		body = body.bytes(2, op.encoded)
+		body = body.bytes(txnSuccess, op.encoded)
 	}
 	if len(then) == 0 {
 		// With no steps a member would answer alone, from what may be old data. An empty
 		// nested transaction sends it to the quorum, and needs no permission.
-		body = body.bytes(3, message{}.bytes(4, nil))
+		body = body.bytes(txnFailure, message{}.bytes(opTxn, nil))
 	}
 	var result Result
 	err := c.call(ctx, request{method: "KV/Txn", body: body, read: func(reply field) error {
-		result = Result{Revision: revisionOf(reply), OK: reply.get(2).n != 0}
+		result = Result{Revision: revisionOf(reply), OK: reply.get(txnReplySucceeded).n != 0}
 		if !result.OK || len(then) == 0 {
 			result.Got = make([][]KV, len(then))
 			return nil
 		}
-		for step := range reply.each(3) {
-			result.Got = append(result.Got, readRange(step.get(1)))
+		for step := range reply.each(txnReplyResponses) {
+			result.Got = append(result.Got, readRange(step.get(opRange)))
 		}
 		if len(result.Got) != len(then) {
 			return errNotEtcd
@@ -166,7 +174,8 @@ func (c *Client) List(ctx context.Context, s Span, revision int64) ([]KV, int64,
 	for keys := firstPageKeys; ; {
 		var page []KV
 		var last field
-		r := request{method: "KV/Range", body: s.message().int(3, int64(keys)).int(4, revision), read: func(reply field) error {
+		body := s.message().int(rangeLimit, int64(keys)).int(rangeRevision, revision)
+		r := request{method: "KV/Range", body: body, read: func(reply field) error {
 			page, last = readRange(reply), reply
 			return nil
 		}}
@@ -180,8 +189,9 @@ func (c *Client) List(ctx context.Context, s Span, revision int64) ([]KV, int64,
 		case err != nil:
 			return nil, 0, err
 		}
-		all, revision = append(all, page...), cmp.Or(revision, revisionOf(last))
-		if more := last.get(3).n != 0; !more {
+		all = append(all, page...)
+		revision = cmp.Or(revision, revisionOf(last))
+		if last.get(rangeReplyMore).n == 0 {
 			return all, revision, nil
 		}
 		if len(page) == 0 || page[len(page)-1].Key < s.Key {

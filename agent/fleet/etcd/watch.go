@@ -14,6 +14,9 @@ const (
 	maxBackoff = 5 * time.Second
 )
 
+// deletion is the type of an event that removes a key.
+const deletion = 1
+
 // errBehind says that a member has not reached a revision that a watch knows of.
 var errBehind = errors.New("the member is behind")
 
@@ -62,9 +65,9 @@ func (w *watch) follow(ctx context.Context) error {
 	timer := w.limit(l, w.config.Timeout)
 	// The stream starts a revision early. Older releases accept a start at the very revision
 	// that was compacted, and then leave out its deletions.
-	create := w.span.message().int(3, max(w.after, 1)).int(4, 1)
+	create := w.span.message().int(createStartRevision, max(w.after, 1)).flag(createProgress)
 	w.running = false
-	err := w.attempt(ctx, l, request{method: "Watch/Watch", body: message{}.bytes(1, create), read: func(reply field) error {
+	err := w.attempt(ctx, l, request{method: "Watch/Watch", body: message{}.bytes(watchCreate, create), read: func(reply field) error {
 		timer.Stop()
 		return w.read(reply)
 	}})
@@ -87,11 +90,14 @@ func (w *watch) follow(ctx context.Context) error {
 }
 
 func (w *watch) read(reply field) error {
-	revision, cluster := revisionOf(reply), reply.get(1).get(1).n
-	opened, canceled, compacted := reply.get(3).n != 0, reply.get(4).n != 0, reply.get(5).n
+	revision := revisionOf(reply)
+	cluster := reply.get(replyHeader).get(headerClusterID).n
+	opened := reply.get(watchReplyCreated).n != 0
+	canceled := reply.get(watchReplyCanceled).n != 0
+	compacted := reply.get(watchReplyCompacted).n
 	var events []Event
-	for e := range reply.each(11) {
-		events = append(events, Event{readKV(e.get(2)), e.get(1).n == 1})
+	for e := range reply.each(watchReplyEvents) {
+		events = append(events, Event{KV: readKV(e.get(eventKV)), Deleted: e.get(eventType).n == deletion})
 	}
 	switch {
 	case *reply.broken:
@@ -99,7 +105,7 @@ func (w *watch) read(reply field) error {
 	case compacted != 0:
 		return fmt.Errorf("%w: the changes after %d are compacted", ErrGap, w.after)
 	case canceled && opened:
-		return &refusal{codeInvalid, string(reply.get(6).data)}
+		return &refusal{codeInvalid, string(reply.get(watchReplyReason).data)}
 	case canceled:
 		return &refusal{codeCanceled, "the watch was canceled"}
 	case opened && w.cluster != 0 && cluster != w.cluster:
@@ -127,7 +133,7 @@ func (w *watch) read(reply field) error {
 // older releases report to a watch in the same words. It also cures the harmless one of each pair.
 func (w *watch) confirm(ctx context.Context) error {
 	var revision int64
-	countOnly := w.span.message().int(3, 1).int(9, 1)
+	countOnly := w.span.message().int(rangeLimit, 1).flag(rangeCountOnly)
 	switch err := w.ask(ctx, "KV/Range", countOnly, func(reply field) { revision = revisionOf(reply) }); {
 	case errors.Is(err, ErrDown):
 		return nil

@@ -4,67 +4,33 @@ package signing
 
 import (
 	"bytes"
-	"crypto/rand"
-	"crypto/sha256"
-	"crypto/sha512"
-	"encoding/pem"
 	"errors"
 	"fmt"
 
+	"github.com/hiddeco/sshsig"
 	"golang.org/x/crypto/ssh"
+
+	"simmer/internal/diag"
 )
 
-const (
-	magic  = "SSHSIG"
-	armour = "SSH SIGNATURE"
-)
+// A bareSigner hides a certificate, with which sshsig would let an RSA key sign by SHA-1.
+type bareSigner struct{ ssh.AlgorithmSigner }
 
-// An envelope is what follows the magic in a signature.
-type envelope struct {
-	Version   uint32
-	Key       []byte
-	Namespace string
-	Reserved  string
-	Hash      string
-	Signature []byte
-}
-
-// covered returns the bytes that the key signs.
-func (e *envelope) covered(message []byte) ([]byte, error) {
-	var sum []byte
-	switch e.Hash {
-	case "sha512":
-		sum = new(sha512.Sum512(message))[:]
-	case "sha256":
-		sum = new(sha256.Sum256(message))[:]
-	default:
-		return nil, fmt.Errorf("its signature uses the unknown hash %q", e.Hash)
-	}
-	return append([]byte(magic), ssh.Marshal(struct {
-		Namespace, Reserved, Hash string
-		Sum                       []byte
-	}{e.Namespace, e.Reserved, e.Hash, sum})...), nil
-}
+func (s bareSigner) PublicKey() ssh.PublicKey { return bare(s.AlgorithmSigner.PublicKey()) }
 
 // Sign returns the armoured signature of message. The namespace keeps a signature
 // that was made for one purpose from serving another.
 func Sign(key ssh.Signer, namespace string, message []byte) ([]byte, error) {
-	e := envelope{Version: 1, Key: key.PublicKey().Marshal(), Namespace: namespace, Hash: "sha512"}
-	covered, err := e.covered(message)
-	if err != nil {
-		return nil, err
+	signer := key
+	if chooser, ok := key.(ssh.AlgorithmSigner); ok {
+		signer = bareSigner{chooser}
 	}
-	var signature *ssh.Signature
-	if chooser, ok := key.(ssh.AlgorithmSigner); ok && bare(key.PublicKey()).Type() == ssh.KeyAlgoRSA {
-		signature, err = chooser.SignWithAlgorithm(rand.Reader, covered, ssh.KeyAlgoRSASHA512) // the default is SHA-1
-	} else {
-		signature, err = key.Sign(rand.Reader, covered)
-	}
+	signature, err := sshsig.Sign(bytes.NewReader(message), signer, sshsig.HashSHA512, namespace)
 	if err != nil {
 		return nil, fmt.Errorf("cannot sign: %w", err)
 	}
-	e.Signature = ssh.Marshal(signature)
-	return pem.EncodeToMemory(&pem.Block{Type: armour, Bytes: append([]byte(magic), ssh.Marshal(e)...)}), nil
+	signature.PublicKey = key.PublicKey()
+	return sshsig.Armor(signature), nil
 }
 
 // signedBy returns the key that made a signature, if the signature fits the message.
@@ -72,31 +38,18 @@ func signedBy(namespace string, message, armoured []byte) (ssh.PublicKey, error)
 	if len(bytes.TrimSpace(armoured)) == 0 {
 		return nil, errors.New("it is not signed")
 	}
-	errMalformed := errors.New("its signature is cut off, or is not an SSH signature")
-	block, _ := pem.Decode(bytes.TrimPrefix(armoured, []byte("\ufeff")))
-	if block == nil || block.Type != armour {
-		return nil, errMalformed
-	}
-	var e envelope
-	var signature ssh.Signature
-	body, ok := bytes.CutPrefix(block.Bytes, []byte(magic))
-	if !ok || ssh.Unmarshal(body, &e) != nil || e.Version != 1 || ssh.Unmarshal(e.Signature, &signature) != nil {
-		return nil, errMalformed
-	}
-	key, err := ssh.ParsePublicKey(e.Key)
+	s, err := sshsig.Unarmor([]byte(diag.Decode(armoured)))
 	switch {
 	case err != nil:
-		return nil, errMalformed
-	case e.Namespace != namespace:
-		return nil, fmt.Errorf("it is signed for the namespace %q, not %q", e.Namespace, namespace)
-	case signature.Format == ssh.KeyAlgoRSA || signature.Format == "ssh-dss":
+		return nil, errors.New("its signature is cut off, is not an SSH signature, or uses SHA-1")
+	case s.Namespace != namespace:
+		return nil, fmt.Errorf("it is signed for the namespace %q, not %q", s.Namespace, namespace)
+	case s.Signature.Format == ssh.KeyAlgoRSA || s.Signature.Format == "ssh-dss":
 		return nil, errors.New("its signature uses SHA-1")
+	case sshsig.Verify(bytes.NewReader(message), s, s.PublicKey, s.HashAlgorithm, namespace) != nil:
+		return s.PublicKey, errors.New("it was altered after it was signed")
 	}
-	covered, err := e.covered(message)
-	if err == nil && key.Verify(covered, &signature) != nil {
-		err = errors.New("it was altered after it was signed")
-	}
-	return key, err
+	return s.PublicKey, nil
 }
 
 // bare returns the key inside a certificate, or else the key itself.
