@@ -15,18 +15,6 @@ func Link() *Type { return linkType() }
 // Execute returns the type "execute".
 func Execute() *Type { return executeType() }
 
-// Reserved reports whether no cookbook may declare a type or provider with this
-// name. A cookbook may take the name of any other built-in one, with a warning, so
-// that a release which adds a type never breaks a cookbook that has its own.
-func Reserved(name string) bool {
-	switch name {
-	case "file", "template", "cookbook_file", "directory", "remote_directory", "link", "execute", "script", "bash", "log", "notify_group",
-		"package", "apt_package", "service", "apt", "gentoo", "sun", "systemd":
-		return true
-	}
-	return false
-}
-
 // Inherit makes t extend parent: it gets all that it does not declare itself.
 func (t *Type) Inherit(parent *Type) {
 	own := slices.Clone(t.Actions)

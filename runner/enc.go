@@ -14,6 +14,7 @@ import (
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
+	"simmer/runner/classify"
 	"simmer/runner/compile"
 	"simmer/runner/node"
 )
@@ -43,7 +44,7 @@ func (j *Job) classify(ctx context.Context, name string) (*compile.ENC, error) {
 	}
 	d := fail("Run it by hand to see why.", "It did not classify %s: %v.", name, err)
 	if failed, ok := errors.AsType[*host.CommandError](err); ok {
-		d.Detail += compile.Said(cmp.Or(out.Stderr, failed.Output))
+		d.Detail += classify.Said(cmp.Or(out.Stderr, failed.Output))
 	}
 	return nil, d
 }

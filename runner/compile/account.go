@@ -2,12 +2,12 @@ package compile
 
 import (
 	"bytes"
-	"maps"
 	"slices"
 
 	"simmer/internal/diag"
 	"simmer/internal/value"
 	"simmer/resources"
+	"simmer/runner/classify"
 	"simmer/runner/cookbook"
 	"simmer/runner/node"
 	"simmer/runner/plan"
@@ -23,7 +23,7 @@ type Account struct {
 	Cookbooks   []*cookbook.Cookbook // in load order
 	Attributes  *node.Attributes
 	Derived     []diag.Pos                  // where attributes are derived; each first writes a null there
-	Tags        []Tag                       // by name
+	Tags        []classify.Tag              // by name
 	Recipes     []*RecipeAccount            // as each began
 	Resources   map[string]*ResourceAccount // by key, parts too
 	// Relations holds those among parts too, which the plan leaves out.
@@ -113,58 +113,34 @@ type RelationAccount struct {
 	Pos diag.Pos
 }
 
-// calls returns the lines that have led to pos, within the recipe or expansion.
-func (c *compiler) calls(pos diag.Pos) (calls []Call) {
-	callee := ""
-	for _, frame := range slices.Backward(c.machine.Thread.CallStack()) {
-		at := diag.Pos{File: frame.Pos.Filename(), Line: frame.Pos.Line, Col: frame.Pos.Col}
-		if owner := c.scope.owner; owner != nil && at == owner.pos && at != pos {
-			break
-		}
-		if at.Line > 0 && at != pos {
-			calls = append(calls, Call{callee, at})
-		}
-		// A YAML recipe has no frame of its own, so it ends at the builtin that ran it.
-		if callee = frame.Name; callee == "<toplevel>" || at.Line == 0 && (callee == "include_recipe" || callee == "params") {
-			break
-		}
-	}
-	return calls
-}
-
 func (c *compiler) account() *Account {
 	a := &Account{
-		NodeFile: c.file, Environment: c.environment, Expansion: c.expansion, Cookbooks: c.books.Ordered, Attributes: c.attributes.merged,
-		Resources: make(map[string]*ResourceAccount, len(c.resources)), Lists: map[string]*ListAccount{}, Source: c.text,
-		Derived: c.attributes.derivedAt,
+		NodeFile: c.node.File, Environment: c.node.Environment, Expansion: c.node.Expansion, Cookbooks: c.node.Cookbooks.Ordered, Attributes: c.node.Attributes,
+		Resources: make(map[string]*ResourceAccount, len(c.tree.all)), Lists: map[string]*ListAccount{}, Source: c.star.Files.Text,
+		Derived: c.derived, Tags: c.node.Tags,
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.site.tags)) {
-		a.Tags = append(a.Tags, c.site.tags[name])
-	}
-	for _, r := range c.recipeOrder {
+	for _, r := range c.recipes.ordered {
 		a.Recipes = append(a.Recipes, r.account())
 	}
-	for _, r := range c.relations {
+	for _, r := range c.relations.all {
 		if r.scope.live() {
 			a.Relations = append(a.Relations, RelationAccount{r.plan(), r.pos})
 		}
 	}
 	var guarded []byte
-	for _, r := range c.resources {
+	for _, r := range c.tree.all {
 		if r.Sensitive || r.Hides != nil {
 			guarded = value.List(r.Props, r.Extra, r.Rendered).AppendJSON(guarded)
 		}
 	}
-	for name, p := range c.pools {
+	for name, p := range c.collector.lists {
 		a.Lists[name] = p.account(guarded)
 	}
-	// Asking every provider reads facts that the plan does not depend on.
-	defer func(facts []plan.Fact) { c.plan.Facts = facts }(c.plan.Facts)
 	standing := map[string][]ProviderAccount{}
-	for _, r := range c.resources {
+	for _, r := range c.tree.all {
 		if standing[r.typ.Name] == nil {
-			for _, p := range c.candidates(r.typ) {
-				why, err := c.passOver(p)
+			for _, p := range c.loader.Providers.Candidates(r.typ) {
+				why, err := c.loader.Providers.PassOver(p)
 				if err != nil {
 					why = "its when fails on this node"
 				}
@@ -177,9 +153,9 @@ func (c *compiler) account() *Account {
 }
 
 // account takes the JSON of all that sensitive resources hold.
-func (p *pool) account(guarded []byte) *ListAccount {
-	a := &ListAccount{CollectedAt: p.wanted}
-	live := slices.DeleteFunc(slices.Clone(p.items), func(item contribution) bool { return !item.scope.contributes() })
+func (p *collectedList) account(guarded []byte) *ListAccount {
+	a := &ListAccount{CollectedAt: p.collectedAt}
+	live := slices.DeleteFunc(slices.Clone(p.items), func(item contribution) bool { return !item.scope.canRun() })
 	slices.SortStableFunc(live, func(a, b contribution) int { return slices.Compare(a.position(), b.position()) })
 	taken := map[string]bool{}
 	for _, item := range live {

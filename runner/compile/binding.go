@@ -7,6 +7,7 @@ import (
 	"simmer/internal/diag"
 	"simmer/internal/value"
 	"simmer/resources"
+	"simmer/runner/classify"
 	"simmer/runner/hiera"
 	"simmer/runner/node"
 )
@@ -44,56 +45,31 @@ type Binding struct {
 	Won    int // an index into Offers, or -1
 }
 
-// supplied holds the values that a recipe has been given.
-type supplied struct{ explicit, enc *value.Map }
-
-func (c *compiler) given(recipe string) *supplied {
-	if c.supplied[recipe] == nil {
-		c.supplied[recipe] = &supplied{&value.Map{}, &value.Map{}}
-	}
-	return c.supplied[recipe]
-}
-
 // supply gives a recipe explicit values. If it has run, they must be those it ran with.
-func (c *compiler) supply(name string, values *value.Map) {
-	r := c.recipes[name]
+func (bd *binder) supply(name string, values *value.Map) {
+	r := bd.recipes.byName[name]
+	bound := r != nil && (r.params != nil && r.params.done || r.params == nil && !r.running && !r.failed)
 	for key, v := range values.All() {
-		explicit := c.given(name).explicit
-		switch earlier := explicit.Get(key); {
-		case isBroken(v):
-		case v.Holds(value.OpaqueKind):
-			c.reportAt(v.Origin, key, misplaced(v))
-		case r != nil && (r.params != nil && r.params.done || r.params == nil && !r.running && !r.failed):
-			if prop := c.checkKnown(r, key, v.Origin); prop != nil && !c.describing {
-				c.agree(r, prop, []Offer{{Layer: Explicit, Recipe: name, Value: v}})
-			}
-		case earlier.IsNull():
-			explicit.Set(key, v)
-		case !v.IsNull() && !v.Equal(earlier):
-			c.reportAt(v.Origin, key, clash(name, key, v, earlier))
+		if !bound || v.Holds(value.OpaqueKind) {
+			bd.given.Supply(name, key, v)
+		} else if prop := bd.checkKnown(r, key, v.Origin); prop != nil && !bd.recipes.describing {
+			bd.checkAgrees(r, prop, []Offer{{Layer: Explicit, Recipe: name, Value: v}})
 		}
 	}
 }
 
-// clash returns the error for two explicit values. It shows neither, since whether
-// they are sensitive is not known yet.
-func clash(recipe, name string, v, earlier value.Value) error {
-	return diag.New(v.Origin, "parameter has two values", "%q of recipe %s was given another value already.", name, recipe).
-		WithHint("Make them agree, or keep one.").WithNote(earlier.Origin, "it was given here")
-}
-
-// agree checks that r, which has run, would have got the same value had it seen offers.
-func (c *compiler) agree(r *recipe, prop *resources.Prop, offers []Offer) {
+// checkAgrees checks that r, which has run, would have got the same value had it seen offers.
+func (bd *binder) checkAgrees(r *recipe, prop *resources.Prop, offers []Offer) {
 	b := r.params.bindings[prop.Name]
 	i := slices.IndexFunc(offers, func(o Offer) bool { return !o.Value.IsNull() })
 	if i < 0 || b.Won >= 0 && b.Offers[b.Won].Layer < offers[i].Layer {
 		return
 	}
-	v, before := offers[i].Value, c.mistakes
-	d := c.draft("recipe "+r.name, "parameter", r.params.pos, nil)
-	c.accept(d, prop, v)
-	c.complete(d, resources.Schema{*prop})
-	if c.mistakes > before || d.Props.Get(prop.Name).Equal(b.Value) {
+	v, before := offers[i].Value, bd.errs.Mistakes
+	d := bd.errs.Draft("recipe "+r.name, "parameter", r.params.pos, nil)
+	bd.accept(d, prop, v)
+	bd.props.Complete(d, resources.Schema{*prop})
+	if bd.errs.Mistakes > before || d.Props.Get(prop.Name).Equal(b.Value) {
 		return
 	}
 	fault := diag.New(v.Origin, "parameter comes too late", "Recipe %s has run with %s = %s, so it cannot have %s.", r.name, prop.Name, b.Value.Brief(), v.Brief()).
@@ -107,24 +83,24 @@ func (c *compiler) agree(r *recipe, prop *resources.Prop, offers []Offer) {
 	if b.Won >= 0 && b.Value.Origin != r.entry.Pos {
 		fault.WithNote(b.Value.Origin, "its value is from here")
 	}
-	c.reportAt(v.Origin, prop.Name, fault)
+	bd.errs.ReportAt(v.Origin, prop.Name, fault)
 }
 
 // accept checks a value, and reports a mistake at the line that wrote it.
-func (c *compiler) accept(d *resources.Draft, prop *resources.Prop, v value.Value) {
+func (bd *binder) accept(d *resources.Draft, prop *resources.Prop, v value.Value) {
 	at := *d
 	if v.Origin.File != "" {
 		at.Pos = v.Origin
 	}
 	at.Report = func(name string, fault *diag.Diagnostic) {
-		c.reportAt(at.Pos, name, fault.WithNote(prop.Pos, "%q is declared here", prop.Name))
+		bd.errs.ReportAt(at.Pos, name, fault.WithNote(prop.Pos, "%q is declared here", prop.Name))
 	}
-	c.set(&at, prop, v)
+	bd.props.Set(&at, prop, v)
 }
 
 // offers returns where r's parameter might be, in order of rank. Within a layer,
 // the heirs that expose it go first.
-func (c *compiler) offers(r *recipe, name string) (offers []Offer) {
+func (bd *binder) offers(r *recipe, name string) (offers []Offer) {
 	chain := []*recipe{r}
 	for heir := r.heir; heir != nil && heir.params.inherits && !heir.params.fixed(name); heir = heir.heir {
 		chain = slices.Insert(chain, 0, heir)
@@ -135,18 +111,18 @@ func (c *compiler) offers(r *recipe, name string) (offers []Offer) {
 			prop := member.params.own.Find(name)
 			switch layer {
 			case Explicit:
-				o.Value = c.given(member.name).explicit.Get(name)
+				o.Value = bd.given.Of(member.name).Explicit.Get(name)
 			case FromENC:
-				o.Value = c.given(member.name).enc.Get(name)
+				o.Value = bd.given.Of(member.name).ENC.Get(name)
 			case FromHiera:
-				if !c.in.Explain && slices.ContainsFunc(offers, func(o Offer) bool { return !o.Value.IsNull() }) {
+				if !bd.explain && slices.ContainsFunc(offers, func(o Offer) bool { return !o.Value.IsNull() }) {
 					return offers
 				}
-				answer, err := c.lookup(hieraKey(member.name, name), nil)
+				answer, err := bd.hiera.Lookup(hieraKey(member.name, name), nil)
 				if err != nil {
 					// A compile that only explains must not fail where the real one does not look.
 					if !slices.ContainsFunc(offers, func(o Offer) bool { return !o.Value.IsNull() }) {
-						c.report(err)
+						bd.errs.Report(err)
 					}
 					continue
 				}
@@ -164,45 +140,45 @@ func (c *compiler) offers(r *recipe, name string) (offers []Offer) {
 }
 
 // bind puts in d the value that wins, unless that is left to prop's own default.
-func (c *compiler) bind(r *recipe, d *resources.Draft, prop *resources.Prop) *Binding {
-	before := c.mistakes
-	b := &Binding{Name: prop.Name, Offers: c.offers(r, prop.Name), Won: -1}
+func (bd *binder) bind(r *recipe, d *resources.Draft, prop *resources.Prop) *Binding {
+	before := bd.errs.Mistakes
+	b := &Binding{Name: prop.Name, Offers: bd.offers(r, prop.Name), Won: -1}
 	for i, o := range b.Offers {
 		switch {
 		case o.Value.IsNull():
 		case b.Won < 0:
 			b.Won, b.Sensitive = i, o.Answer != nil && o.Answer.Sensitive
 		case o.Layer == Explicit && !o.Value.Equal(b.Offers[b.Won].Value):
-			c.reportAt(o.Value.Origin, prop.Name, clash(r.name, prop.Name, o.Value, b.Offers[b.Won].Value))
+			bd.errs.ReportAt(o.Value.Origin, prop.Name, classify.Clash(r.name, prop.Name, o.Value, b.Offers[b.Won].Value))
 		}
 	}
 	for heir := r.heir; heir != nil && heir.params.inherits; heir = heir.heir {
 		if own := heir.params.own.Find(prop.Name); own != nil && own.Sensitive && b.Won >= 0 {
-			c.mask(b.Offers[b.Won].Value)
+			bd.star.Masks.Add(b.Offers[b.Won].Value)
 		}
 	}
 	switch {
 	case b.Won >= 0 && (b.Offers[b.Won].Layer != Default || b.Offers[b.Won].Recipe != r.name):
-		c.accept(d, prop, b.Offers[b.Won].Value)
+		bd.accept(d, prop, b.Offers[b.Won].Value)
 	case b.Won < 0 && prop.DefaultFunc != nil:
 		b.Won = len(b.Offers) - 1
 	case b.Won < 0 && prop.Required:
-		if c.mistakes == before {
-			c.reportAt(prop.Pos, "", c.missingParameter(r, b, prop))
+		if bd.errs.Mistakes == before {
+			bd.errs.ReportAt(prop.Pos, "", bd.missingParameter(r, b, prop))
 		}
 		d.Props.Set(prop.Name, value.Value{})
 	}
 	return b
 }
 
-func (c *compiler) missingParameter(r *recipe, b *Binding, prop *resources.Prop) error {
+func (bd *binder) missingParameter(r *recipe, b *Binding, prop *resources.Prop) error {
 	d := diag.New(prop.Pos, "missing parameter", "Recipe %s needs %q, and none of these has it:", r.name, b.Name).
 		WithHint("Give it in one of those places, or give it a default.").WithNote(r.entry.Pos, "%s runs from here", r.name)
 	for _, o := range b.Offers {
 		switch {
 		case o.Layer == Explicit:
 			d.Detail += fmt.Sprintf("\n  include_recipe or run, for %s", o.Recipe)
-		case o.Layer == FromENC && c.in.ENC == nil:
+		case o.Layer == FromENC && !bd.hasENC:
 			d.Detail += "\n  the " + node.ENCFile + ", of which there is none"
 		case o.Layer == FromENC:
 			d.Detail += fmt.Sprintf("\n  the ENC's class %s", o.Recipe)

@@ -9,86 +9,94 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/internal/eval"
-	"simmer/internal/manual"
 	"simmer/internal/value"
+	"simmer/runner/content"
+	"simmer/runner/interp"
 )
 
-func collectBuiltins() []builtin {
-	return []builtin{{
-		Entry: manual.Entry{
-			Name: "contribute", Usage: "contribute(list, value, key = None)",
-			Doc: "Adds a value to a named list, for `collected`. Under one `key` a value counts once, however many recipes contribute it, " +
-				"and two different values are an error.",
-			Example: `contribute("firewall.rules", {"port": 443, "from": "any"}, key = "https")`,
-		},
-		where: inRecipe | inExpansion, call: (*compiler).contribute,
+// A collector holds the lists of contribute and collected.
+type collector struct {
+	star  *interp.Interpreter
+	errs  *interp.Reporter
+	store *content.Store
+	frame *frame
+	tree  *resourceTree
+
+	lists map[string]*collectedList
+}
+
+func (co *collector) builtins() []interp.Builtin {
+	return []interp.Builtin{{
+		Usage: "contribute(list, value, key = None)",
+		Doc: "Adds a value to a named list, for `collected`. Under one `key` a value counts once, however many recipes contribute it, " +
+			"and two different values are an error.",
+		Example: `contribute("firewall.rules", {"port": 443, "from": "any"}, key = "https")`,
+		Where:   interp.InRecipe | interp.InExpansion, Call: co.contribute,
 	}, {
-		Entry: manual.Entry{
-			Name: "collected", Usage: "collected(list)",
-			Doc: "Stands for all that is contributed to a list, in written order, by recipes before or after this one. " +
-				"It fits in properties and templates, and joins other lists with `+`. Code cannot look inside it. " +
-				"A custom resource that is given it is expanded after the last recipe, and so gets the list itself.",
-			Example: `template("/etc/example.conf", source = "example.conf.j2", variables = {"port": 80, "rules": collected("firewall.rules")})`,
-		},
-		where: anywhere, call: (*compiler).collected,
+		Usage: "collected(list)",
+		Doc: "Stands for all that is contributed to a list, in written order, by recipes before or after this one. " +
+			"It fits in properties and templates, and joins other lists with `+`. Code cannot look inside it. " +
+			"A custom resource that is given it is expanded after the last recipe, and so gets the list itself.",
+		Example: `template("/etc/example.conf", source = "example.conf.j2", variables = {"port": 80, "rules": collected("firewall.rules")})`,
+		Where:   interp.Anywhere, Call: co.collected,
 	}}
 }
 
-// A pool is one list of contributions.
-type pool struct {
-	items   []contribution
-	wanted  diag.Pos // where collected first named it
-	readAt  diag.Pos // what it was first handed to, after which it cannot grow
-	settled value.Value
+// A collectedList is one list of contributions.
+type collectedList struct {
+	items       []contribution
+	collectedAt diag.Pos // where collected first named it
+	readAt      diag.Pos // what it was first handed to, after which it cannot grow
+	final       value.Value
 }
 
 type contribution struct {
-	value value.Value
-	key   string
-	keyed bool
-	pos   diag.Pos
-	scope *scope
-	tick  int
+	value    value.Value
+	key      string
+	keyed    bool
+	pos      diag.Pos
+	scope    *scope
+	sequence int
 }
 
 // position orders contributions as written. One that is made in an expansion
 // stands where its resource does, however late that was expanded.
 func (c contribution) position() []int {
-	position := []int{c.tick}
+	position := []int{c.sequence}
 	for s := c.scope; s.owner != nil; s = s.owner.scope {
-		position = append(position, s.owner.tick)
+		position = append(position, s.owner.sequence)
 	}
 	slices.Reverse(position)
 	return position
 }
 
-func (c *compiler) pool(name string) *pool {
-	if c.pools[name] == nil {
-		c.pools[name] = &pool{}
+func (co *collector) list(name string) *collectedList {
+	if co.lists[name] == nil {
+		co.lists[name] = &collectedList{}
 	}
-	return c.pools[name]
+	return co.lists[name]
 }
 
-func (c *compiler) contribute(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+func (co *collector) contribute(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var name string
 	var given, key starlark.Value
 	if err := eval.Unpack("contribute", args, kwargs, "list", &name, "value", &given, "key??", &key); err != nil {
 		return nil, err
 	}
-	c.tick++
-	item := contribution{pos: c.machine.Caller(), scope: c.scope, tick: c.tick, keyed: key != nil}
+	co.tree.sequence++
+	item := contribution{pos: co.star.Caller(), scope: co.frame.scope, sequence: co.tree.sequence, keyed: key != nil}
 	var err error
 	if item.value, err = eval.ToValue(given, item.pos); err == nil && item.keyed {
 		var v value.Value
 		v, err = eval.ToValue(key, item.pos)
 		item.key = string(v.AppendJSON(nil))
 	}
-	p := c.pool(name)
-	if err == nil && p.readAt.File != "" && c.scope.contributes() {
+	p := co.list(name)
+	if err == nil && p.readAt.File != "" && co.frame.scope.canRun() {
 		err = diag.New(item.pos, "contribution comes too late", "The list %q has been handed to a resource already.", name).
 			WithHint("Contribute from a recipe, or from a resource that is not itself given collected(...).").WithNote(p.readAt, "this one got it")
 	}
-	c.reportAt(item.pos, "", err)
+	co.errs.ReportAt(item.pos, "", err)
 	if err == nil {
 		p.items = append(p.items, item)
 	}
@@ -96,13 +104,13 @@ func (c *compiler) contribute(args starlark.Tuple, kwargs []starlark.Tuple) (sta
 }
 
 // gather returns a whole list, for what is declared at pos.
-func (c *compiler) gather(name string, pos diag.Pos) value.Value {
-	p := c.pool(name)
+func (co *collector) gather(name string, pos diag.Pos) value.Value {
+	p := co.list(name)
 	if p.readAt.File != "" {
-		return p.settled
+		return p.final
 	}
 	p.readAt = pos
-	live := slices.DeleteFunc(slices.Clone(p.items), func(item contribution) bool { return !item.scope.contributes() })
+	live := slices.DeleteFunc(slices.Clone(p.items), func(item contribution) bool { return !item.scope.canRun() })
 	slices.SortStableFunc(live, func(a, b contribution) int { return slices.Compare(a.position(), b.position()) })
 	var values []value.Value
 	byKey := map[string]contribution{}
@@ -117,76 +125,76 @@ func (c *compiler) gather(name string, pos diag.Pos) value.Value {
 			d := diag.New(item.pos, "contributions conflict", "The key %s of %q is %s here, and was %s.", item.key, name, item.value.Brief(), first.value.Brief()).
 				WithHint("Make them agree, or use two keys.").WithNote(first.pos, "it was first contributed here")
 			first.scope.trace(d)
-			c.inScope(item.scope, func() { c.reportAt(item.pos, "", d) })
+			co.frame.inScope(item.scope, func() { co.errs.ReportAt(item.pos, "", d) })
 		}
 	}
-	p.settled = value.List(values...)
-	return p.settled
+	p.final = value.List(values...)
+	return p.final
 }
 
-// checkPools finds the conflicts in lists that nothing collects, and warns of a
+// checkUncollected finds the conflicts in lists that nothing collects, and warns of a
 // name that looks like a typo of another.
-func (c *compiler) checkPools() {
-	names := slices.Sorted(maps.Keys(c.pools))
-	wanted := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return c.pools[name].wanted.File == "" })
+func (co *collector) checkUncollected() {
+	names := slices.Sorted(maps.Keys(co.lists))
+	wanted := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return co.lists[name].collectedAt.File == "" })
 	for _, name := range names {
-		p := c.pools[name]
-		if len(p.items) == 0 || p.wanted.File != "" {
+		p := co.lists[name]
+		if len(p.items) == 0 || p.collectedAt.File != "" {
 			continue
 		}
-		c.gather(name, p.items[0].pos)
+		co.gather(name, p.items[0].pos)
 		if near := diag.Nearest(name, wanted); near != "" {
-			c.reportAt(p.items[0].pos, "", diag.New(p.items[0].pos, "list is never collected", "Nothing collects %q.", name).
-				WithHint(diag.Suggest(name, wanted)).WithNote(c.pools[near].wanted, "%q is collected here", near).AsWarning())
+			co.errs.ReportAt(p.items[0].pos, "", diag.New(p.items[0].pos, "list is never collected", "Nothing collects %q.", name).
+				WithHint(diag.Suggest(name, wanted)).WithNote(co.lists[near].collectedAt, "%q is collected here", near).AsWarning())
 		}
 	}
 }
 
 // A collection is what collected(...) returns, perhaps joined with other lists.
 type collection struct {
-	standIn
-	c      *compiler
+	interp.StandIn
+	star   *interp.Interpreter
 	pieces []value.Value // lists, and the names of those to gather
 }
 
-func (c *compiler) collected(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+func (co *collector) collected(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var name string
 	if err := eval.Unpack("collected", args, kwargs, "list", &name); err != nil {
 		return nil, err
 	}
-	pos := c.machine.Caller()
+	pos := co.star.Caller()
 	if pos.File == "" {
-		pos.File = c.sources.rendering
+		pos.File = co.store.Rendering
 	}
-	if p := c.pool(name); p.wanted.File == "" {
-		p.wanted = pos
+	if p := co.list(name); p.collectedAt.File == "" {
+		p.collectedAt = pos
 	}
-	if c.place == inTemplate {
-		return eval.FromValue(c.gather(name, pos)), nil
+	if co.star.Place == interp.InTemplate {
+		return eval.FromValue(co.gather(name, pos)), nil
 	}
-	return &collection{standIn{"collected(...)", "Pass it as a property, or to a template, which can loop over it."}, c, []value.Value{value.String(name)}}, nil
+	return &collection{interp.NewStandIn("collected(...)", "Pass it as a property, or to a template, which can loop over it."), co.star, []value.Value{value.String(name)}}, nil
 }
 
 // Misuse implements eval.Unknown.
 func (l *collection) Misuse(what string) error {
-	return diag.New(diag.Pos{}, "collected list is not known yet", "It is complete only after the last recipe, so it cannot %s here.", what).WithHint(l.use)
+	return diag.New(diag.Pos{}, "collected list is not known yet", "It is complete only after the last recipe, so it cannot %s here.", what).WithHint(l.Use)
 }
 
 // Truth reports "if collected(...)", which would otherwise always hold.
 func (l *collection) Truth() starlark.Bool {
-	l.c.report(l.Misuse("be tested"))
+	l.star.Errors.Report(l.Misuse("be tested"))
 	return false
 }
 
 // Iterate implements starlark.Iterable, to explain that it cannot be done.
 func (l *collection) Iterate() starlark.Iterator {
-	l.c.report(l.Misuse("be looped over"))
+	l.star.Errors.Report(l.Misuse("be looped over"))
 	return starlark.Tuple{}.Iterate()
 }
 
 // Binary implements starlark.HasBinary.
 func (l *collection) Binary(op syntax.Token, other starlark.Value, side starlark.Side) (starlark.Value, error) {
-	v, err := eval.ToDraft(other, l.c.machine.Caller())
+	v, err := eval.ToDraft(other, l.star.Caller())
 	if _, collects := v.Opaque().(*collection); err != nil || op != syntax.PLUS || v.Kind() != value.ListKind && !collects {
 		return nil, l.Misuse("be used with " + op.String())
 	}
@@ -202,19 +210,19 @@ func joinLists(lists ...value.Value) value.Value {
 	var items []value.Value
 	for _, list := range lists {
 		if l, ok := list.Opaque().(*collection); ok {
-			joined = collection{l.standIn, l.c, slices.Concat(joined.pieces, l.pieces)}
+			joined = collection{l.StandIn, l.star, slices.Concat(joined.pieces, l.pieces)}
 		} else {
 			joined.pieces, items = append(joined.pieces, list), append(items, list.List()...)
 		}
 	}
-	if joined.c == nil {
+	if joined.star == nil {
 		return value.List(items...).At(lists[len(lists)-1].Origin)
 	}
 	return value.Opaque(&joined).At(lists[len(lists)-1].Origin)
 }
 
-// awaits reports whether v holds a collection.
-func awaits(v value.Value) (found bool) {
+// holdsCollection reports whether v holds a collection.
+func holdsCollection(v value.Value) (found bool) {
 	if v.Holds(value.OpaqueKind) {
 		_, _ = v.Rewrite(func(leaf value.Value) (value.Value, error) {
 			_, is := leaf.Opaque().(*collection)
@@ -225,8 +233,8 @@ func awaits(v value.Value) (found bool) {
 	return found
 }
 
-// fillCollections returns v with each collection made the list that it stands for.
-func (c *compiler) fillCollections(v value.Value, pos diag.Pos) value.Value {
+// fill returns v with each collection made the list that it stands for.
+func (co *collector) fill(v value.Value, pos diag.Pos) value.Value {
 	filled, _ := v.Rewrite(func(leaf value.Value) (value.Value, error) {
 		l, ok := leaf.Opaque().(*collection)
 		if !ok {
@@ -235,9 +243,9 @@ func (c *compiler) fillCollections(v value.Value, pos diag.Pos) value.Value {
 		var items []value.Value
 		for _, piece := range l.pieces {
 			if piece.Kind() == value.StringKind {
-				piece = c.gather(piece.Str(), pos)
+				piece = co.gather(piece.Str(), pos)
 			}
-			items = append(items, c.fillCollections(piece, pos).List()...)
+			items = append(items, co.fill(piece, pos).List()...)
 		}
 		return value.List(items...), nil
 	})

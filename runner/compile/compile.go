@@ -1,26 +1,24 @@
 // Package compile turns a repo into one node's plan. It is a function of an
 // fs.FS and its Input: it changes nothing, keeps no global state, records all it
 // reads, and reports every mistake that it can find in one pass.
+//
+// It has the packages classify and load do their stages, runs the recipes, resolves
+// what they say of each other's resources, and has the package order sort those.
 package compile
 
 import (
 	"context"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
-
-	"go.starlark.net/starlark"
+	"sync"
 
 	"simmer/internal/diag"
-	"simmer/internal/eval"
 	"simmer/internal/value"
 	"simmer/providers"
-	"simmer/resources"
-	"simmer/runner/cookbook"
-	"simmer/runner/hiera"
-	"simmer/runner/node"
+	"simmer/runner/classify"
+	"simmer/runner/nodedata"
 	"simmer/runner/peers"
 	"simmer/runner/plan"
 	"simmer/runner/repo"
@@ -73,16 +71,24 @@ func (in Input) variant() string {
 	return strings.Join(flags, " ")
 }
 
+// An ENC is what an external node classifier printed.
+type ENC = classify.ENC
+
+// Facts gives a node's top-level facts.
+type Facts = nodedata.FactSource
+
+// Parsed holds the parsed files of one repo that does not change. It is safe for
+// concurrent use. The files of saved nodes count among the Reads of only the compile
+// that first needs them.
+type Parsed struct {
+	files    sync.Map
+	searches nodedata.SearchCache
+}
+
 // Printed is one thing that a cookbook printed.
 type Printed struct {
 	Pos  diag.Pos
 	Text string
-}
-
-// Facts gives a node's top-level facts, gathering each when it is first asked for.
-type Facts interface {
-	Get(name string) (value.Value, bool, error)
-	Names() ([]string, error)
 }
 
 // A Result is a plan, with what is known about how it came to be.
@@ -100,204 +106,105 @@ type Result struct {
 // Compile compiles a plan. Its error is a diag.List, which holds the warnings too.
 func Compile(ctx context.Context, in Input) (*Result, error) {
 	c := newCompiler(in)
-	if err := c.watch(ctx, c.compile); err != nil {
+	if err := c.star.Watch(ctx, c.compile); err != nil {
 		return nil, err
 	}
-	result := &Result{Plan: c.plan, Warnings: c.faults, Printed: c.printed, Reads: c.repo.Reads, ReadAllFacts: c.facts.readAll}
+	result := &Result{Plan: c.plan, Warnings: c.errs.Faults, Printed: c.printed, Reads: c.star.Files.Repo.Reads, ReadAllFacts: c.facts.ReadAll}
 	if in.Explain {
 		result.Account = c.account()
 	}
 	return result, nil
 }
 
-// A compiler holds the state of one compile.
-type compiler struct {
-	in      Input
-	repo    *repo.Repo
-	machine *eval.Machine
-	plan    *plan.Plan
-	printed []Printed
-	reporter
-
-	// What the node is.
-	facts *factTree
-	identity
-	site       classification
-	hiera      *hiera.Hiera
-	supplied   map[string]*supplied // by recipe
-	expansion  *node.Expansion
-	attributes *attributes
-	bags       *node.DataBags
-
-	// What cookbooks have loaded and declared.
-	books    *cookbook.Set
-	place    place // the kind of code that is running
-	builtins []builtin
-	globals  map[string]starlark.Value
-	modules  map[string]*module
-	loading  []*module
-	parsing  map[string]parsing
-	sources  sources
-	declarations
-
-	// What recipes have declared.
-	frame
-	recipes      map[string]*recipe
-	recipeOrder  []*recipe
-	recipesEnded bool
-	wholeRepo    bool // every cookbook is loaded
-	describing   bool // recipes run only as far as their params
-	root         *scope
-	resources    []*resource          // in written order, parts too
-	inner        map[string]*resource // the parts among the first indexed of them, by id
-	indexed      int
-	waiting      []*resource
-	keys         map[string]int
-	tick         int // counts declarations and contributions
-	notices      []notice
-	orderings    []ordering
-	ownerships   []ownership
-	sharedGuards int // see share
-	relations    []*relation
-	pools        map[string]*pool
-	sitePresets  []preset
-	secrets      map[string]namedSecret
-	masks        masks
-
-	// What concerns other nodes.
-	throttles    []*declaredThrottle
-	throttlings  []throttling
-	healthChecks []declaredCheck
-	exports      []export
-	searches     searches
-}
-
-// declarations are the types, providers and definitions that a node knows.
-type declarations struct {
-	types       map[string]*resources.Type
-	definitions map[string]*definition
-	common      resources.Schema
-	providers   *providers.Registry
-
-	declaredTypes     map[*resources.Type]*declaredType
-	declaredProviders map[string]*declaredProvider
-	unlinkedTypes     []*declaredType
-	unlinkedProviders []*declaredProvider
-	linked            bool // the segments have loaded, so a new declaration is linked at once
-
-	chosen  map[*resources.Type]*providers.Provider
-	namesOf map[*resources.Type][]string
-	usesOf  map[starlark.Value][]eval.Use
-}
-
-func newCompiler(in Input) *compiler {
-	c := &compiler{
-		in: in, repo: repo.New(in.Repo), machine: eval.New(),
-		plan: &plan.Plan{
-			Format: plan.Format, Node: in.Node, Partial: in.RunList != nil, Variant: in.variant(), Contents: plan.Contents{},
-			RunList: []string{}, Roles: []string{}, Tags: []string{}, Loaded: []string{}, Constants: emptyMap(),
-			Cookbooks: []plan.Cookbook{}, Recipes: []plan.Recipe{}, Facts: []plan.Fact{},
-		},
-		builtins: builtins(), globals: map[string]starlark.Value{}, modules: map[string]*module{},
-		declarations: declarations{
-			types: map[string]*resources.Type{}, definitions: map[string]*definition{}, common: resources.Common(),
-			providers:     providers.NewRegistry(in.Providers...),
-			declaredTypes: map[*resources.Type]*declaredType{}, declaredProviders: map[string]*declaredProvider{},
-			chosen: map[*resources.Type]*providers.Provider{}, namesOf: map[*resources.Type][]string{}, usesOf: map[starlark.Value][]eval.Use{},
-		},
-		sources: newSources(), recipes: map[string]*recipe{}, root: &scope{}, inner: map[string]*resource{},
-		keys: map[string]int{}, pools: map[string]*pool{}, secrets: map[string]namedSecret{},
-	}
-	c.scope, c.supplied, c.parsing = c.root, map[string]*supplied{}, map[string]parsing{}
-	c.site = classification{
-		constants: &value.Map{}, tags: map[string]Tag{}, implications: map[string][]Tag{}, denied: map[string]diag.Pos{}, doubted: map[string]bool{},
-	}
-	c.facts = &factTree{c: c, seen: map[string]bool{}}
-	c.bags = node.NewDataBags(c.repo)
-	for _, t := range resources.Builtin() {
-		c.types[t.Name] = t
-	}
-	c.machine.Thread.Load = c.load
-	c.machine.Thread.Print = func(_ *starlark.Thread, text string) {
-		printed := Printed{c.machine.Caller(), c.masks.current().Hide(text)}
-		c.printed = append(c.printed, printed)
-		if in.Print != nil {
-			in.Print(printed.Pos, printed.Text)
-		}
-	}
-	return c
-}
-
-func emptyMap() value.Value { return (*value.Map)(nil).Value() }
-
-// watch runs work under the machine's limits, and returns its mistakes.
-func (c *compiler) watch(ctx context.Context, work func()) error {
-	if err := c.machine.Watch(ctx, work); err != nil {
-		return diag.From(err)
-	}
-	if err := c.machine.Charge(0); err != nil && !c.faults.HasErrors() {
-		c.report(err)
-	}
-	c.conclude()
-	return c.faults.Err()
-}
-
 func (c *compiler) compile() {
-	if !c.classify(c.runList) {
+	c.node = c.classifier.Classify()
+	if c.node == nil {
 		return
 	}
-	defer c.prefetch()()
-	c.loadCookbooks()
-	for _, it := range c.expansion.Recipes {
-		if book := c.books.Find(it.Cookbook); book != nil {
-			c.include(book, it, nil)
+	if c.in.Parsed == nil {
+		defer c.star.Files.Prefetch(c.recipes.starlarkFiles(c.node))()
+	}
+	c.load()
+	for _, it := range c.node.Expansion.Recipes {
+		if book := c.node.Cookbooks.Find(it.Cookbook); book != nil {
+			c.recipes.include(book, it, nil)
 		}
 	}
-	if c.machine.Stopped() {
+	if c.star.Machine.Stopped() {
 		return
 	}
-	c.settle()
-	c.arrange()
-	c.fillSources()
-	c.settleThrottles()
-	c.settleHealthChecks()
-	c.settleExports()
-	c.checkPools()
-	if !c.faults.HasErrors() {
-		c.describeCustom()
-		c.checkDeletes()
+	c.resolvePending()
+	c.relations.arrange()
+	c.finisher.fillSources()
+	c.plan.Throttles = c.throttles.resolve()
+	c.plan.HealthChecks = c.checks.resolve()
+	c.plan.Exports = c.exporter.resolve()
+	c.collector.checkUncollected()
+	if !c.errs.Faults.HasErrors() {
+		c.finisher.describeCustom()
+		c.finisher.checkDeletes()
 	}
-	if !c.faults.HasErrors() {
-		c.checkNoticeCycles()
-		c.warnOfConflicts()
+	if !c.errs.Faults.HasErrors() {
+		c.notifier.checkCycles(c.tree.all)
+		c.finisher.warnOfConflicts()
 		c.assemble()
 	}
+}
+
+func (c *compiler) load() {
+	c.derived = c.loader.Load(c.node.Cookbooks, c.node.Attributes)
+	c.defaults.checkSite()
+}
+
+// resolvePending does what had to wait for the last recipe. Resolving a notification may
+// expand its target, which declares more resources, notifications and contributions.
+func (c *compiler) resolvePending() {
+	c.recipes.ended = true
+	insist := false // set once a round has changed nothing, so what is still unknown is a mistake
+	for len(c.notifier.pending)+len(c.declarer.waiting)+len(c.owners.pending) > 0 && !c.star.Machine.Stopped() {
+		declared := len(c.tree.all)
+		c.owners.resolve(insist)
+		early, progressed := c.notifier.resolvePending(insist)
+		if len(c.notifier.pending) == 0 {
+			c.declarer.resumeWaiting()
+		}
+		insist = !progressed && len(c.tree.all) == declared && len(c.declarer.waiting) == 0
+		c.notifier.pending = append(early, c.notifier.pending...)
+	}
+	c.tree.indexParts()
+	c.tree.all = slices.DeleteFunc(c.tree.all, func(r *resource) bool { return !r.scope.live() })
+	c.tree.indexed = len(c.tree.all)
 }
 
 // assemble completes the plan.
 func (c *compiler) assemble() {
 	p := c.plan
-	for _, it := range c.expansion.Recipes {
+	p.Environment, p.Constants, p.Loaded = c.node.Environment.Name, c.node.Constants.Value(), c.loader.Loaded()
+	for _, it := range c.node.Expansion.Recipes {
 		p.RunList = append(p.RunList, it.String())
 	}
-	for _, role := range c.expansion.Roles {
+	for _, role := range c.node.Expansion.Roles {
 		p.Roles = append(p.Roles, role.Entry.Role)
 	}
-	p.Tags = append(p.Tags, slices.Sorted(maps.Keys(c.site.tags))...)
-	for _, book := range c.books.Ordered {
+	for _, tag := range c.node.Tags {
+		p.Tags = append(p.Tags, tag.Name)
+	}
+	for _, book := range c.node.Cookbooks.Ordered {
 		p.Cookbooks = append(p.Cookbooks, plan.Cookbook{Name: book.Name, Version: book.Version.String()})
 	}
-	p.Attributes, _ = c.attributes.merged.Get(nil, true)
-	for _, r := range c.recipeOrder {
+	p.Attributes, _ = c.node.Attributes.Get(nil, true)
+	for _, r := range c.recipes.ordered {
 		p.Recipes = append(p.Recipes, plan.Recipe{Name: r.name, Params: r.shownParams(), Within: r.parent.label(), IncludedBy: r.includers()})
 	}
-	p.Steps, p.Scripts = c.root.steps(), c.scripts()
-	for _, relation := range c.relations {
-		if relation.scope == c.root {
+	p.Steps, p.Scripts = c.tree.root.steps(), c.loader.Providers.Scripts(c.tree.providers)
+	for _, relation := range c.relations.all {
+		if relation.scope == c.tree.root {
 			p.Relations = append(p.Relations, relation.plan())
 		}
 	}
-	p.Secrets = c.usedSecrets()
-	c.facts.recordBranches()
+	p.Contents, p.SecretBlobs = c.store.Contents, c.store.SecretBlobs
+	p.Facts, p.Searches = c.facts.Recorded(), c.searches.Made
+	p.Inputs, p.CacheDir = c.inputs.Read, c.inputs.CacheDir
+	p.Secrets, p.Masks = c.secrets.UsedBy(p), c.star.Masks.Values
 	p.Seal()
 }

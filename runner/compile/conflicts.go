@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"simmer/internal/diag"
+	"simmer/internal/value"
 	"simmer/resources"
 	"simmer/resources/claim"
 )
@@ -17,9 +18,9 @@ type claimant struct {
 
 // warnOfConflicts warns of two resources that would undo each other's work on every run.
 // One with a guard may be meant for another case, so is let be.
-func (c *compiler) warnOfConflicts() {
-	claimants := make(map[claim.ID][]claimant, len(c.resources))
-	for _, r := range c.resources {
+func (fn *finisher) warnOfConflicts() {
+	claimants := make(map[claim.ID][]claimant, len(fn.tree.all))
+	for _, r := range fn.tree.all {
 		if !r.certain() || r.scope.owner != nil && r.scope.owner.ID == r.ID {
 			continue
 		}
@@ -30,7 +31,7 @@ func (c *compiler) warnOfConflicts() {
 			}
 			id, later := claimed.ID(), claimant{r, claimed}
 			if !warned {
-				warned = c.warnOfConflict(claimants[id], later)
+				warned = fn.warnOfConflict(claimants[id], later)
 			}
 			claimants[id] = append(claimants[id], later)
 		}
@@ -38,7 +39,7 @@ func (c *compiler) warnOfConflicts() {
 }
 
 // warnOfConflict warns of the last of earlier that conflicts with later, and reports whether one does.
-func (c *compiler) warnOfConflict(earlier []claimant, later claimant) bool {
+func (fn *finisher) warnOfConflict(earlier []claimant, later claimant) bool {
 	const compared = 8 // all pairs would be quadratic
 	r := later.resource
 	for _, other := range slices.Backward(earlier[max(0, len(earlier)-compared):]) {
@@ -49,7 +50,7 @@ func (c *compiler) warnOfConflict(earlier []claimant, later claimant) bool {
 		warning := diag.New(r.pos, "resources contradict each other", "%s and the earlier %s %s.", r.ID, other.resource.ID, how).
 			WithHint("Each run will change it twice. Keep one, or give them guards.").
 			WithNote(other.resource.pos, "the earlier one")
-		c.reportAt(r.pos, "", warning.AsWarning())
+		fn.errs.ReportAt(r.pos, "", warning.AsWarning())
 		return true
 	}
 	return false
@@ -80,7 +81,7 @@ func conflict(first, second claimant) string {
 	if slices.Contains(a.typ.Removes, a.lastAction()) || slices.Contains(b.typ.Removes, b.lastAction()) {
 		return ""
 	}
-	if nature(first.claim) != nature(second.claim) {
+	if kindOf(first.claim) != kindOf(second.claim) {
 		return "want different kinds of thing there"
 	}
 	for _, name := range sharedSettings(first, second) {
@@ -98,7 +99,7 @@ func (r *resource) holds(part *resource) bool {
 	return whole != nil && (whole == r || r.holds(whole))
 }
 
-func nature(c claim.Claim) claim.Thing {
+func kindOf(c claim.Claim) claim.Thing {
 	if c.Thing == claim.Tree {
 		return claim.Folder
 	}
@@ -114,4 +115,54 @@ func sharedSettings(first, second claimant) []string {
 		return b.typ.Props.Names()
 	}
 	return slices.DeleteFunc(slices.Clone(second.claim.Sets), func(name string) bool { return !slices.Contains(first.claim.Sets, name) })
+}
+
+// An emptyEnded is a path that was written with an empty last name, which its canonical form has lost.
+type emptyEnded struct{ written, canonical string }
+
+// noteEmptyEnded keeps those of r's paths whose last name is empty. props has them in canonical form.
+func (r *resource) noteEmptyEnded(given, props *value.Map) {
+	for i := range r.typ.Props {
+		p := &r.typ.Props[i]
+		if p.Kind&resources.Path == 0 {
+			continue
+		}
+		written := given.Get(p.Name).Str()
+		if written == "" && p.FromName {
+			written = r.Name
+		}
+		if resources.EndsInEmptyName(written) {
+			r.emptyEnded = append(r.emptyEnded, emptyEnded{written, props.Get(p.Name).Str()})
+		}
+	}
+}
+
+// checkDeletes refuses a recursive delete of a path such as "/srv/sites/" + "", where a
+// name that came out empty would take the whole of its parent.
+func (fn *finisher) checkDeletes() {
+	for _, r := range fn.tree.all {
+		deletes := slices.ContainsFunc(r.needs(), func(action string) bool { return slices.Contains(r.typ.Removes, action) })
+		if !deletes || !r.scope.live() || !r.scope.canRun() {
+			continue
+		}
+		for _, claimed := range r.Claims() {
+			if claimed.Recursive {
+				fn.checkDelete(r, claimed.Name)
+			}
+		}
+	}
+}
+
+// checkDelete looks at the wholes around r too, which may have been given the path.
+func (fn *finisher) checkDelete(r *resource, path string) {
+	for given := r; given != nil; given = given.scope.owner {
+		i := slices.IndexFunc(given.emptyEnded, func(e emptyEnded) bool { return e.canonical == path })
+		if i < 0 {
+			continue
+		}
+		fault := diag.New(given.pos, "path ends in an empty name", "%s would delete all of %s, and its path %q may have lost its last name.",
+			r.ID, path, given.emptyEnded[i].written)
+		fn.errs.ReportAt(given.pos, "", fault.WithHint(`Check what is joined to it. To delete that folder itself, leave out the "/" at its end.`))
+		return
+	}
 }

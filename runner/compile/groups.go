@@ -2,7 +2,10 @@ package compile
 
 import (
 	"slices"
+	"sort"
 
+	"simmer/internal/diag"
+	"simmer/runner/order"
 	"simmer/runner/plan"
 )
 
@@ -20,7 +23,7 @@ func (g group) empty() bool { return len(g.singles)+len(g.recipes) == 0 }
 func (g group) flatten() []*resource {
 	all := slices.Clone(g.singles)
 	for _, r := range g.recipes {
-		all = append(all, r.own.members...)
+		all = append(all, r.own...)
 	}
 	if len(g.recipes) > 1 {
 		slices.SortFunc(all[len(g.singles):], byIndex)
@@ -97,11 +100,87 @@ func (g group) without(others []*resource) group {
 			rest.recipes = append(rest.recipes, r)
 			continue
 		}
-		for _, member := range r.own.members {
+		for _, member := range r.own {
 			if !left[member] {
 				rest.singles = append(rest.singles, member)
 			}
 		}
 	}
 	return rest
+}
+
+// sort puts the resources of s in the order that its relations ask for. It returns their cycles as errors.
+func (s *scope) sort(relations []*relation, recipes []*recipe) error {
+	graph := order.Graph{Nodes: len(s.resources), Edges: make([]order.Edge, len(relations))}
+	for i, r := range relations {
+		graph.Edges[i] = order.Edge{First: r.first.set(), Then: r.then.set()}
+	}
+	if s.owner == nil {
+		for _, r := range recipes {
+			graph.Groups = append(graph.Groups, r.orderGroup())
+		}
+	}
+	written, sorted := s.resources, order.Sort(graph)
+	s.resources = make([]*resource, len(written))
+	for i, step := range sorted.Steps {
+		r := written[step.Node]
+		s.resources[i] = r
+		if step.For != order.None {
+			r.hoistedFor = written[step.For]
+		}
+		if step.Edge != order.None {
+			r.hoistedBy = relations[step.Edge]
+		}
+	}
+	var faults diag.List
+	for _, cycle := range sorted.Cycles {
+		faults = append(faults, orderCycle(cycle, written, relations))
+	}
+	return faults.Err()
+}
+
+func indexes(resources []*resource) []int {
+	list := make([]int, len(resources))
+	for i, r := range resources {
+		list[i] = r.index
+	}
+	return list
+}
+
+func (g group) set() order.Set {
+	set := order.Set{Nodes: indexes(g.singles)}
+	for _, r := range g.recipes {
+		set.Groups = append(set.Groups, r.index)
+	}
+	return set
+}
+
+func (r *recipe) orderGroup() order.Group {
+	g := order.Group{Members: indexes(r.own)}
+	for _, included := range r.includes {
+		after := sort.Search(len(r.own), func(i int) bool { return r.own[i].sequence > included.sequence })
+		g.Includes = append(g.Includes, order.Include{Group: included.recipe.index, After: after})
+	}
+	return g
+}
+
+func orderCycle(cycle []order.Step, written []*resource, relations []*relation) *diag.Diagnostic {
+	const shown = 12
+	d := diag.New(relations[cycle[0].Edge].pos, "circular order", "%s", written[cycle[0].Node].ID).
+		WithHint("Each of them must come before the next. Remove one of these relationships.")
+	for i, step := range cycle {
+		if i >= shown && i < len(cycle)-1 {
+			if i == shown {
+				d.Detail += " -> ..."
+			}
+			continue
+		}
+		d.Detail += " -> " + written[step.For].ID
+		if step.Edge != order.None {
+			by := relations[step.Edge]
+			d.WithNote(by.pos, "%s puts %s before %s", by.kind, written[step.Node].ID, written[step.For].ID)
+		}
+	}
+	d.Detail += "."
+	return d
 }

@@ -7,89 +7,100 @@ import (
 	"go.starlark.net/starlark"
 
 	"simmer/internal/diag"
-	"simmer/internal/manual"
 	"simmer/internal/value"
 	"simmer/resources"
+	"simmer/runner/interp"
 	"simmer/runner/plan"
 )
 
-func ownsBuiltins() []builtin {
-	return []builtin{{
-		Entry: manual.Entry{
-			Name: "owns", Usage: "owns(whole, part, ..., optional = False)",
-			Doc: "Says that the parts exist for the whole, which comes first. Each is named as for `before`, and a part has one whole.\n\n" +
-				"When the whole is declared with a removing action, its parts are removed before it, last first, under its guards, and notify nobody. " +
-				"A part that has no removing action is skipped.\n\n" +
-				"A part that has left the plan is reported as an orphan. `--prune` removes it, if simmer created it and nobody has changed it since.",
-			Example: "pkg = package(\"ntp\")\nowns(pkg, file(\"/etc/ntp.conf\", content = \"server pool.ntp.org\\n\"))",
-		},
-		where: inRecipe | inExpansion, call: (*compiler).owns,
+// owners holds the calls of owns until their ends are known, and then gives parts their wholes.
+type owners struct {
+	errs      *interp.Reporter
+	frame     *frame
+	tree      *resourceTree
+	expander  *expander
+	resolver  *resolver
+	relations *relations
+
+	pending      []ownership
+	sharedGuards int // see share
+}
+
+func (ow *owners) builtins() []interp.Builtin {
+	return []interp.Builtin{{
+		Usage: "owns(whole, part, ..., optional = False)",
+		Doc: "Says that the parts exist for the whole, which comes first. Each is named as for `before`, and a part has one whole.\n\n" +
+			"When the whole is declared with a removing action, its parts are removed before it, last first, under its guards, and notify nobody. " +
+			"A part that has no removing action is skipped.\n\n" +
+			"A part that has left the plan is reported as an orphan. `--prune` removes it, if simmer created it and nobody has changed it since.",
+		Example: "pkg = package(\"ntp\")\nowns(pkg, file(\"/etc/ntp.conf\", content = \"server pool.ntp.org\\n\"))",
+		Where:   interp.InRecipe | interp.InExpansion, Call: ow.owns,
 	}}
 }
 
 // An ownership is a call of owns.
 type ownership struct {
 	refs []value.Value
-	site
+	callSite
 
 	// These are set once it is resolved.
 	owner *resource // nil if the whole is a recipe
 	label string
 }
 
-func (c *compiler) owns(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	refs, at, err := c.references("owns", args, kwargs)
+func (ow *owners) owns(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	refs, at, err := ow.resolver.references("owns", args, kwargs)
 	if err == nil && refs[0].Kind() == value.ListKind {
-		err = invalidCall("Call it once for each.", "owns takes one whole, not a list.")
+		err = interp.InvalidCall("Call it once for each.", "owns takes one whole, not a list.")
 	}
-	c.reportAt(at.pos, "", err)
+	ow.errs.ReportAt(at.pos, "", err)
 	if err == nil {
-		c.ownerships = append(c.ownerships, ownership{refs: refs, site: at})
+		ow.pending = append(ow.pending, ownership{refs: refs, callSite: at})
 	}
 	return starlark.None, nil
 }
 
-// resolveOwnerships gives parts their wholes, and has those of a removed whole removed.
+// resolve gives parts their wholes, and has those of a removed whole removed.
 // Unless it must insist, it leaves for later what names a resource that is not there yet.
-func (c *compiler) resolveOwnerships(insist bool) {
+func (ow *owners) resolve(insist bool) {
 	type resolved struct {
 		*ownership
 		whole group
 		parts []*resource
 	}
 	var all []resolved
-	pending := c.ownerships
-	c.ownerships = nil
+	pending := ow.pending
+	ow.pending = nil
 	for i := range pending {
 		o := &pending[i]
 		if !o.scope.live() {
 			continue
 		}
-		if !insist && slices.ContainsFunc(o.refs, func(ref value.Value) bool { return !c.resolves(ref, o.site) }) {
-			c.ownerships = append(c.ownerships, *o)
+		if !insist && slices.ContainsFunc(o.refs, func(ref value.Value) bool { return !ow.resolver.resolves(ref, o.callSite) }) {
+			ow.pending = append(ow.pending, *o)
 			continue
 		}
-		c.inScope(o.scope, func() {
-			if whole, parts := c.adopt(o); len(parts) > 0 {
+		ow.frame.inScope(o.scope, func() {
+			if whole, parts := ow.adopt(o); len(parts) > 0 {
 				all = append(all, resolved{o, whole, parts})
 			}
 		})
 	}
 	for _, o := range all {
 		if o.owner != nil && o.owner.removing() && slices.ContainsFunc(o.parts, func(r *resource) bool { return !r.removed }) {
-			c.removeParts(o.owner, nil)
+			ow.removeParts(o.owner, nil)
 		}
 	}
 	for _, o := range all {
 		if kept := slices.DeleteFunc(o.parts, func(r *resource) bool { return r.removed }); len(kept) > 0 {
-			c.relateOwned(o.whole, kept, o.pos)
+			ow.relateOwned(o.whole, kept, o.pos)
 		}
 	}
 }
 
-func (c *compiler) adopt(o *ownership) (whole group, parts []*resource) {
-	named := c.resolve(o.refs[0], o.site)
-	whole, owned := contrast(named, c.resolve(value.List(o.refs[1:]...), o.site))
+func (ow *owners) adopt(o *ownership) (whole group, parts []*resource) {
+	named := ow.resolver.resolve(o.refs[0], o.callSite)
+	whole, owned := contrast(named, ow.resolver.resolve(value.List(o.refs[1:]...), o.callSite))
 	switch {
 	case named.empty():
 		return whole, nil
@@ -101,14 +112,14 @@ func (c *compiler) adopt(o *ownership) (whole group, parts []*resource) {
 	for _, part := range owned.flatten() {
 		switch earlier := part.whole; {
 		case part == o.owner:
-			c.reportAt(o.pos, "", diag.New(o.pos, "circular order", "%s -> %[1]s.", part.ID).WithHint("A resource cannot own itself."))
+			ow.errs.ReportAt(o.pos, "", diag.New(o.pos, "circular order", "%s -> %[1]s.", part.ID).WithHint("A resource cannot own itself."))
 		case earlier == nil:
 			part.whole, parts = o, append(parts, part)
 			if o.owner != nil {
 				o.owner.owned = append(o.owner.owned, part)
 			}
 		case earlier.owner != o.owner || earlier.label != o.label:
-			c.reportAt(o.pos, "", diag.New(o.pos, "part has two wholes", "%s is owned by %s already, so %s cannot own it.", part.ID, earlier.label, o.label).
+			ow.errs.ReportAt(o.pos, "", diag.New(o.pos, "part has two wholes", "%s is owned by %s already, so %s cannot own it.", part.ID, earlier.label, o.label).
 				WithHint("Removing either would take it from the other. Use before(...) for what is shared.").WithNote(earlier.pos, "it is owned here"))
 		}
 	}
@@ -144,49 +155,49 @@ func (r *resource) removal() []string {
 
 // removeParts has the parts of whole removed before it, last first, and returns what
 // is then removed first of all. above holds the wholes that it is itself a part of.
-func (c *compiler) removeParts(whole *resource, above []*resource) (first *resource) {
+func (ow *owners) removeParts(whole *resource, above []*resource) (first *resource) {
 	above, first = append(above, whole), whole
-	for _, part := range slices.SortedFunc(slices.Values(whole.owned), func(a, b *resource) int { return a.tick - b.tick }) {
+	for _, part := range slices.SortedFunc(slices.Values(whole.owned), func(a, b *resource) int { return a.sequence - b.sequence }) {
 		if !part.removed {
-			c.relate("owns", group{singles: []*resource{part}}, group{singles: []*resource{first}}, part.whole.pos)
+			ow.relations.relate("owns", group{singles: []*resource{part}}, group{singles: []*resource{first}}, part.whole.pos)
 		}
 		if slices.Contains(above, part) { // the relations are enough to have the circle reported
 			continue
 		}
 		if !part.removed {
-			c.removeWith(whole, part)
+			ow.removeWith(whole, part)
 		}
-		first = c.removeParts(part, above)
+		first = ow.removeParts(part, above)
 	}
 	return first
 }
 
 // removeWith turns part into its own removal.
-func (c *compiler) removeWith(whole, part *resource) {
+func (ow *owners) removeWith(whole, part *resource) {
 	if !part.removing() {
 		part.Actions = part.removal()
 	}
 	if len(part.Actions) == 0 {
 		part.Actions = []string{resources.Nothing}
 	}
-	part.removed, part.notified, part.Notifies, part.prompts = true, nil, nil, nil
-	whole.OnlyIf, whole.NotIf = c.share(whole.OnlyIf), c.share(whole.NotIf)
+	part.removed, part.notified, part.Notifies, part.immediates = true, nil, nil, nil
+	whole.OnlyIf, whole.NotIf = ow.share(whole.OnlyIf), ow.share(whole.NotIf)
 	part.OnlyIf, part.NotIf = slices.Concat(whole.OnlyIf, part.OnlyIf), slices.Concat(whole.NotIf, part.NotIf)
 	gone := func(action string) bool { return !slices.Contains(part.Actions, action) }
 	maps.DeleteFunc(part.parts, func(action string, _ *scope) bool { return gone(action) })
 	part.Super = slices.DeleteFunc(part.Super, gone)
 	for _, action := range part.Actions {
-		c.expand(part, action)
+		ow.expander.expand(part, action)
 	}
 }
 
 // share returns guards, each with a number under which it is checked once.
-func (c *compiler) share(guards []plan.Guard) []plan.Guard {
+func (ow *owners) share(guards []plan.Guard) []plan.Guard {
 	guards = slices.Clone(guards)
 	for i := range guards {
 		if guards[i].Once == 0 {
-			c.sharedGuards++
-			guards[i].Once = c.sharedGuards
+			ow.sharedGuards++
+			guards[i].Once = ow.sharedGuards
 		}
 	}
 	return guards
@@ -194,15 +205,15 @@ func (c *compiler) share(guards []plan.Guard) []plan.Guard {
 
 // relateOwned puts a whole before its parts, and gives each what it takes to be
 // pruned once it has left the plan.
-func (c *compiler) relateOwned(whole group, parts []*resource, pos diag.Pos) {
+func (ow *owners) relateOwned(whole group, parts []*resource, pos diag.Pos) {
 	if len(whole.recipes) == 0 && len(whole.singles) > 0 {
-		c.relate("owns", whole, group{singles: parts}, pos)
+		ow.relations.relate("owns", whole, group{singles: parts}, pos)
 	} else {
 		tops := make([]*resource, len(parts))
 		for i, part := range parts {
 			tops[i] = part.top()
 		}
-		c.addRelation(&relation{"owns", whole, group{singles: tops}, c.root, pos})
+		ow.relations.add(&relation{"owns", whole, group{singles: tops}, ow.tree.root, pos})
 	}
 	for _, part := range parts {
 		if part.Removal = part.removal(); part.Removal == nil || part.removing() {
@@ -211,7 +222,7 @@ func (c *compiler) relateOwned(whole group, parts []*resource, pos diag.Pos) {
 		}
 		part.Owner = part.whole.label
 		for _, action := range part.Removal {
-			c.expand(part, action)
+			ow.expander.expand(part, action)
 		}
 	}
 }

@@ -8,23 +8,37 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/internal/eval"
-	"simmer/internal/manual"
 	"simmer/internal/value"
 	"simmer/resources"
+	"simmer/runner/classify"
+	"simmer/runner/interp"
+	"simmer/runner/load"
 	"simmer/runner/plan"
 )
 
-func paramsBuiltins() []builtin {
-	return []builtin{{
-		Entry: manual.Entry{
-			Name: "params", Usage: "params(props, inherits = None, bind = {})",
-			Doc: "Declares the recipe's parameters, once, and returns their values as fields. Each is bound by the first of these that has it: " +
-				"an explicit value from `include_recipe` or `run`, the ENC, Hiera (`ntp::server`, or `ntp::client::server` for recipe `ntp::client`), and its default.\n\n" +
-				"`inherits` names a parent recipe, which runs first. `bind` fixes some of its parameters, as explicit values, and this recipe exposes the rest. " +
-				"An inherited parameter is looked up under this recipe's name and then the parent's. Declaring it again gives it a new default.",
-			Example: "p = params({\"server\": prop(\"string\", default = \"uk.pool.ntp.org\", doc = \"Where time comes from.\")})\nfile(\"/etc/ntp.conf\", content = \"server %s\\n\" % p.server)",
-		},
-		where: inRecipe, call: (*compiler).params,
+// A binder gives recipes' parameters their values.
+type binder struct {
+	star    *interp.Interpreter
+	errs    *interp.Reporter
+	props   *load.Props
+	given   *classify.Parameters
+	hiera   *classify.Hiera
+	frame   *frame
+	recipes *recipeRunner
+
+	explain bool // see Binding.Offers
+	hasENC  bool
+}
+
+func (bd *binder) builtins() []interp.Builtin {
+	return []interp.Builtin{{
+		Usage: "params(props, inherits = None, bind = {})",
+		Doc: "Declares the recipe's parameters, once, and returns their values as fields. Each is bound by the first of these that has it: " +
+			"an explicit value from `include_recipe` or `run`, the ENC, Hiera (`ntp::server`, or `ntp::client::server` for recipe `ntp::client`), and its default.\n\n" +
+			"`inherits` names a parent recipe, which runs first. `bind` fixes some of its parameters, as explicit values, and this recipe exposes the rest. " +
+			"An inherited parameter is looked up under this recipe's name and then the parent's. Declaring it again gives it a new default.",
+		Example: "p = params({\"server\": prop(\"string\", default = \"uk.pool.ntp.org\", doc = \"Where time comes from.\")})\nfile(\"/etc/ntp.conf\", content = \"server %s\\n\" % p.server)",
+		Where:   interp.InRecipe, Call: bd.params,
 	}}
 }
 
@@ -44,56 +58,56 @@ type parameters struct {
 	bindings map[string]*Binding
 }
 
-func (c *compiler) params(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+func (bd *binder) params(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var props, bind *starlark.Dict
 	var inherits string
 	if err := eval.Unpack("params", args, kwargs, "props??", &props, "inherits??", &inherits, "bind??", &bind); err != nil {
 		return nil, err
 	}
-	r, pos, before := c.recipe, c.machine.Caller(), c.mistakes
+	r, pos, before := bd.frame.recipe, bd.star.Caller(), bd.errs.Mistakes
 	switch {
 	case r.params != nil:
-		return nil, invalidCall("Declare them all in one call.", "Recipe %s has declared its parameters already.", r.name).WithNote(r.params.pos, "it did so here")
+		return nil, interp.InvalidCall("Declare them all in one call.", "Recipe %s has declared its parameters already.", r.name).WithNote(r.params.pos, "it did so here")
 	case bind != nil && bind.Len() > 0 && inherits == "":
-		return nil, invalidCall(`Add inherits = "RECIPE".`, "bind fixes the parameters of a parent, and there is none.")
+		return nil, interp.InvalidCall(`Add inherits = "RECIPE".`, "bind fixes the parameters of a parent, and there is none.")
 	}
-	p := &parameters{pos: pos, own: c.schema(pos, "props", props), fixes: &value.Map{}, values: &value.Map{}, bindings: map[string]*Binding{}}
+	p := &parameters{pos: pos, own: bd.props.Schema(pos, "props", props), fixes: &value.Map{}, values: &value.Map{}, bindings: map[string]*Binding{}}
 	r.params, p.schema = p, p.own
 	if bind != nil {
-		p.fixes = c.argument(pos, "bind", bind).Map()
+		p.fixes = bd.star.Argument(pos, "bind", bind).Map()
 	}
-	if inherits != "" && !c.inherit(r, inherits) {
-		c.recipesCutShort = true
+	if inherits != "" && !bd.inherit(r, inherits) {
+		bd.errs.RecipesCutShort = true
 		return nil, eval.ErrReported
 	}
-	if c.describing {
+	if bd.recipes.describing {
 		p.done = true
 		return nil, eval.ErrReported // the rest of the recipe tells nothing more
 	}
-	c.bindAll(r)
+	bd.bindAll(r)
 	p.done = true
-	if c.mistakes > before {
-		c.recipesCutShort = true
+	if bd.errs.Mistakes > before {
+		bd.errs.RecipesCutShort = true
 		return eval.Broken, nil
 	}
 	return eval.RecordOf("the parameters of "+r.name, p.readable, p.values), nil
 }
 
 // inherit runs r's parent, and takes over the parameters that r does not fix.
-func (c *compiler) inherit(r *recipe, name string) bool {
+func (bd *binder) inherit(r *recipe, name string) bool {
 	p := r.params
-	book, it, ok := c.findRecipe(name, p.pos)
+	book, it, ok := bd.recipes.findRecipe(name, p.pos)
 	if !ok {
 		return false
 	}
-	earlier := c.recipes[it.String()]
+	earlier := bd.recipes.byName[it.String()]
 	if earlier != nil && (earlier.params == nil && earlier.running || earlier.params != nil && !earlier.params.done) {
-		c.reportAt(p.pos, "inherits", unboundParent(r, earlier))
+		bd.errs.ReportAt(p.pos, "inherits", unboundParent(r, earlier))
 		return false
 	}
-	c.supply(it.String(), p.fixes)
+	bd.supply(it.String(), p.fixes)
 	p.inherits = true
-	p.parent = c.include(book, it, r)
+	p.parent = bd.recipes.include(book, it, r)
 	p.inherits = false
 	if p.parent == nil || p.parent.failed {
 		return false
@@ -105,8 +119,8 @@ func (c *compiler) inherit(r *recipe, name string) bool {
 	p.schema = above.schema.Without(p.fixes.Keys()...).With(p.own...)
 	p.values, p.readable = above.values.Clone(), slices.Clone(above.readable)
 	for i := range above.schema {
-		if prop := &above.schema[i]; earlier != nil && !p.fixed(prop.Name) && !c.describing {
-			c.agree(p.parent, prop, c.offers(r, prop.Name))
+		if prop := &above.schema[i]; earlier != nil && !p.fixed(prop.Name) && !bd.recipes.describing {
+			bd.checkAgrees(p.parent, prop, bd.offers(r, prop.Name))
 		}
 	}
 	return true
@@ -122,7 +136,7 @@ func unboundParent(r, parent *recipe) error {
 	for heir := r; heir != nil && heir.params != nil; heir = heir.heir {
 		circle = slices.Insert(circle, 0, diag.Note{Pos: heir.params.pos, Text: heir.name})
 		if heir == parent {
-			return inheritanceCycle(circle)
+			return interp.InheritanceCycle(circle)
 		}
 	}
 	return diag.New(diag.Pos{}, "parent has not declared its parameters", "%s has included this recipe before its own params(...).", parent.name).
@@ -130,9 +144,9 @@ func unboundParent(r, parent *recipe) error {
 }
 
 // bindAll gives each of r's parameters its value.
-func (c *compiler) bindAll(r *recipe) {
+func (bd *binder) bindAll(r *recipe) {
 	p := r.params
-	d := c.draft("recipe "+r.name, "parameter", p.pos, nil)
+	d := bd.errs.Draft("recipe "+r.name, "parameter", p.pos, nil)
 	d.Name = r.name
 	var inherited *parameters
 	if p.parent != nil {
@@ -147,13 +161,13 @@ func (c *compiler) bindAll(r *recipe) {
 			if own := p.own.Find(prop.Name); own != nil && !b.Value.IsNull() { // the parent has coerced it
 				again := *own
 				again.Coerce = nil
-				c.accept(d, &again, b.Value)
+				bd.accept(d, &again, b.Value)
 			}
 			continue
 		}
-		p.bindings[prop.Name] = c.bind(r, d, prop)
+		p.bindings[prop.Name] = bd.bind(r, d, prop)
 	}
-	c.complete(d, p.schema)
+	bd.props.Complete(d, p.schema)
 	for _, prop := range p.schema {
 		b := p.bindings[prop.Name]
 		b.Value, b.Sensitive = d.Props.Get(prop.Name), b.Sensitive || prop.Sensitive
@@ -162,21 +176,20 @@ func (c *compiler) bindAll(r *recipe) {
 			p.readable = append(p.readable, prop.Name)
 		}
 	}
-	c.checkGiven(r)
+	bd.checkGiven(r)
 }
 
 // checkGiven reports the values that r was given and has no parameter for.
-func (c *compiler) checkGiven(r *recipe) {
-	if given := c.supplied[r.name]; given != nil {
-		for _, values := range []*value.Map{given.explicit, given.enc} {
-			for name, v := range values.All() {
-				c.checkKnown(r, name, v.Origin)
-			}
+func (bd *binder) checkGiven(r *recipe) {
+	given := bd.given.Of(r.name)
+	for _, values := range []*value.Map{given.Explicit, given.ENC} {
+		for name, v := range values.All() {
+			bd.checkKnown(r, name, v.Origin)
 		}
 	}
 }
 
-func (c *compiler) checkKnown(r *recipe, name string, pos diag.Pos) *resources.Prop {
+func (bd *binder) checkKnown(r *recipe, name string, pos diag.Pos) *resources.Prop {
 	var schema resources.Schema
 	if r.params != nil {
 		schema = r.params.schema
@@ -190,14 +203,14 @@ func (c *compiler) checkKnown(r *recipe, name string, pos diag.Pos) *resources.P
 			d.WithHint("It is fixed by bind.").WithNote(above.params.pos, "%s fixes it here", above.name)
 		}
 	}
-	c.reportAt(pos, name, d.WithHint(diag.Choices(name, schema.Names())).WithHint("It declares none: see params(...)."))
+	bd.errs.ReportAt(pos, name, d.WithHint(diag.Choices(name, schema.Names())).WithHint("It declares none: see params(...)."))
 	return nil
 }
 
 // shownParams returns r's parameters for the plan, which has no use for sensitive ones.
 func (r *recipe) shownParams() value.Value {
 	if r.params == nil {
-		return emptyMap()
+		return interp.EmptyMap()
 	}
 	shown := value.NewMap(len(r.params.schema))
 	for _, name := range r.params.schema.Names() {

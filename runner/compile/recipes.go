@@ -10,15 +10,45 @@ import (
 	"simmer/internal/diag"
 	"simmer/internal/eval"
 	"simmer/internal/value"
+	"simmer/runner/classify"
 	"simmer/runner/cookbook"
+	"simmer/runner/interp"
+	"simmer/runner/load"
 	"simmer/runner/node"
 )
+
+// A recipeRunner runs each recipe once.
+type recipeRunner struct {
+	star     *interp.Interpreter
+	errs     *interp.Reporter
+	types    *load.Types
+	frame    *frame
+	tree     *resourceTree
+	binder   *binder
+	declarer *declarer
+
+	byName     map[string]*recipe
+	ordered    []*recipe // as each began
+	ended      bool      // the last of the run list has ended
+	describing bool      // recipes run only as far as their params
+}
+
+func (rr *recipeRunner) builtins() []interp.Builtin {
+	return []interp.Builtin{{
+		Usage: `include_recipe("cookbook::recipe", parameter = value, ...)`,
+		Doc: "Runs a recipe here, unless it has begun already. Without `::recipe` it is the cookbook's `default`. The cookbook must be this one or among its dependencies, direct or not.\n\n" +
+			"Parameters beat those of the ENC and Hiera. If the recipe has run already, they must equal the values that it ran with.",
+		Example: `include_recipe("base")`,
+		Where:   interp.InRecipe | interp.InExpansion, Call: rr.includeRecipe,
+	}}
+}
 
 var recipeSuffixes = []string{".star", ".yml", ".yaml"}
 
 // A recipe is one that has begun.
 type recipe struct {
 	name       string
+	index      int // how many began before it
 	file       string
 	entry      node.Item // what first asked for it
 	parent     *recipe   // the recipe that it ran inside, if the run list did not start it
@@ -30,15 +60,14 @@ type recipe struct {
 	params *parameters // nil unless it has declared them
 	heir   *recipe     // the one whose inherits started it
 
-	own   unit   // what it declares in the main order
-	after []need // what must come before all of that
+	own []*resource // what it declares in the main order
 }
 
 // An inclusion is one recipe's first request for another.
 type inclusion struct {
-	recipe *recipe
-	pos    diag.Pos
-	tick   int
+	recipe   *recipe
+	pos      diag.Pos
+	sequence int
 }
 
 // label returns the name of r, which may be nil.
@@ -57,34 +86,34 @@ func (r *recipe) includers() []string {
 	return names
 }
 
-func (c *compiler) includeRecipe(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+func (rr *recipeRunner) includeRecipe(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var name string
 	if err := eval.Unpack("include_recipe", args, nil, "name", &name); err != nil {
 		return nil, err
 	}
-	pos := c.machine.Caller()
-	if !c.describing {
-		c.includeByName(name, c.keywords(pos, kwargs), pos)
+	pos := rr.star.Caller()
+	if !rr.describing {
+		rr.includeByName(name, rr.star.Keywords(pos, kwargs), pos)
 	}
 	return starlark.None, nil
 }
 
-func (c *compiler) includeByName(name string, explicit *value.Map, pos diag.Pos) {
-	if book, it, ok := c.findRecipe(name, pos); ok {
-		c.supply(it.String(), explicit)
-		c.include(book, it, nil)
+func (rr *recipeRunner) includeByName(name string, explicit *value.Map, pos diag.Pos) {
+	if book, it, ok := rr.findRecipe(name, pos); ok {
+		rr.binder.supply(it.String(), explicit)
+		rr.include(book, it, nil)
 	}
 }
 
 // findRecipe reads the name of a recipe that the code at pos wants to run.
-func (c *compiler) findRecipe(name string, pos diag.Pos) (book *cookbook.Cookbook, it node.Item, ok bool) {
+func (rr *recipeRunner) findRecipe(name string, pos diag.Pos) (book *cookbook.Cookbook, it node.Item, ok bool) {
 	it, err := parseRecipe(name, pos)
 	if err == nil {
-		book, err = c.use(it.Cookbook, pos)
+		book, err = rr.star.Use(it.Cookbook, pos)
 	}
-	c.reportAt(pos, "", err)
+	rr.errs.ReportAt(pos, "", err)
 	if err != nil {
-		c.recipesCutShort = true
+		rr.errs.RecipesCutShort = true
 	}
 	return book, it, err == nil
 }
@@ -103,56 +132,70 @@ func parseRecipe(name string, pos diag.Pos) (node.Item, error) {
 
 // include runs a recipe here, unless it has begun already, and returns it. heir is
 // the recipe that inherits from it, if that is why. It returns nil after a mistake.
-func (c *compiler) include(book *cookbook.Cookbook, it node.Item, heir *recipe) *recipe {
-	r, begun := c.recipes[it.String()]
+func (rr *recipeRunner) include(book *cookbook.Cookbook, it node.Item, heir *recipe) *recipe {
+	r, begun := rr.byName[it.String()]
 	if !begun {
-		file, err := c.recipeFile(book, it)
-		if err == nil && c.recipesEnded {
+		file, err := rr.fileOf(book, it)
+		if err == nil && rr.ended {
 			err = diag.New(it.Pos, "include comes too late", "This resource is expanded after the last recipe, so %s can no longer run.", it).
 				WithHint("Include it from the recipe that declares the resource.")
 		}
 		if err != nil {
-			c.reportAt(it.Pos, "", err)
-			c.recipesCutShort = true
+			rr.errs.ReportAt(it.Pos, "", err)
+			rr.errs.RecipesCutShort = true
 			return nil
 		}
-		r = &recipe{name: it.String(), file: file, entry: it, parent: c.recipe, heir: heir}
-		c.recipes[r.name] = r
-		c.recipeOrder = append(c.recipeOrder, r)
+		r = &recipe{name: it.String(), index: len(rr.ordered), file: file, entry: it, parent: rr.frame.recipe, heir: heir}
+		rr.byName[r.name] = r
+		rr.ordered = append(rr.ordered, r)
 	}
-	if by := c.recipe; by != nil && by != r && !slices.Contains(r.includedBy, by) {
-		r.includedBy, by.includes = append(r.includedBy, by), append(by.includes, inclusion{r, it.Pos, c.tick})
+	if by := rr.frame.recipe; by != nil && by != r && !slices.Contains(r.includedBy, by) {
+		r.includedBy, by.includes = append(r.includedBy, by), append(by.includes, inclusion{r, it.Pos, rr.tree.sequence})
 	}
 	if !begun {
-		c.runRecipe(r)
+		rr.run(r)
 	}
 	return r
 }
 
-func (c *compiler) runRecipe(r *recipe) {
-	outer := c.frame
-	c.frame, r.running = frame{recipe: r, scope: c.root}, true
-	defer func() { c.frame, r.running = outer, false }()
+func (rr *recipeRunner) run(r *recipe) {
+	outer := *rr.frame
+	*rr.frame, r.running = frame{recipe: r, scope: rr.tree.root}, true
+	defer func() { *rr.frame, r.running = outer, false }()
 	if path.Ext(r.file) != ".star" {
-		c.runYAML(r.file)
-	} else if _, failed := c.exec(r.file); failed && !c.describing {
-		r.failed, c.recipesCutShort = true, true
+		rr.runYAML(r.file)
+	} else if _, failed := rr.star.Exec(r.file); failed && !rr.describing {
+		r.failed, rr.errs.RecipesCutShort = true, true
 	}
 	if r.params == nil && !r.failed {
-		c.checkGiven(r)
+		rr.binder.checkGiven(r)
 	}
 }
 
-func (c *compiler) recipeFile(book *cookbook.Cookbook, it node.Item) (string, error) {
+func (rr *recipeRunner) fileOf(book *cookbook.Cookbook, it node.Item) (string, error) {
 	dir := book.Dir + "/" + string(cookbook.Recipes)
 	stem := dir + "/" + strings.ReplaceAll(it.Recipe, "::", "/")
-	file, err := c.repo.Only(stem, recipeSuffixes...)
+	file, err := rr.star.Files.Repo.Only(stem, recipeSuffixes...)
 	if file != "" || err != nil {
 		return file, err
 	}
 	d := diag.New(it.Pos, "missing recipe", "Cookbook %s has no recipe %q.", book.Name, it.Recipe)
-	if ruby, _ := c.repo.First(stem, ".rb"); ruby != "" {
+	if ruby, _ := rr.star.Files.Repo.First(stem, ".rb"); ruby != "" {
 		d.Hint = ruby + " is Ruby. Rewrite it as Starlark (.star) or as one of Chef's YAML recipes."
 	}
-	return "", d.WithHint(diag.Choices(it.Recipe, c.repo.Stems(dir, recipeSuffixes...))).WithHint("Add " + stem + ".star.")
+	return "", d.WithHint(diag.Choices(it.Recipe, rr.star.Files.Repo.Stems(dir, recipeSuffixes...))).WithHint("Add " + stem + ".star.")
+}
+
+// starlarkFiles returns those of a node's run list, which are most of a repo's code.
+func (rr *recipeRunner) starlarkFiles(n *classify.Node) (files []string) {
+	for _, it := range n.Expansion.Recipes {
+		book := n.Cookbooks.Find(it.Cookbook)
+		if book == nil {
+			continue
+		}
+		if file, err := rr.fileOf(book, it); err == nil && path.Ext(file) == ".star" {
+			files = append(files, file)
+		}
+	}
+	return files
 }

@@ -6,30 +6,40 @@ import (
 	"go.starlark.net/starlark"
 
 	"simmer/internal/diag"
-	"simmer/internal/eval"
-	"simmer/internal/manual"
 	"simmer/internal/value"
+	"simmer/runner/interp"
 )
 
-func orderBuiltins() []builtin {
-	return []builtin{{
-		Entry: manual.Entry{
-			Name: "before", Usage: "before(first, then, ..., optional = False)",
-			Doc: "Has each argument come before the next. Each is a handle, `\"type[name]\"`, `\"recipe[name]\"` or a list of them, and may point forward. " +
-				"An unknown one is an error unless `optional` is set, and so is a cycle.\n\n" +
-				"It only hoists: what the written order already satisfies stays put. A resource that is hoisted ahead of another recipe's " +
-				"takes along what its own recipe wrote before it, up to the first that would make a cycle. " +
-				"A recipe stands for all that it declares or includes, less what both sides include.",
-			Example: "conf = file(\"/etc/app.conf\", content = \"port = 80\\n\")\nbefore(package(\"app\"), conf)",
-		},
-		where: inRecipe | inExpansion, call: (*compiler).before,
+// relations holds what must come before what.
+type relations struct {
+	star     *interp.Interpreter
+	errs     *interp.Reporter
+	frame    *frame
+	tree     *resourceTree
+	recipes  *recipeRunner
+	resolver *resolver
+
+	orderings []ordering
+	all       []*relation
+}
+
+func (rl *relations) builtins() []interp.Builtin {
+	return []interp.Builtin{{
+		Usage: "before(first, then, ..., optional = False)",
+		Doc: "Has each argument come before the next. Each is a handle, `\"type[name]\"`, `\"recipe[name]\"` or a list of them, and may point forward. " +
+			"An unknown one is an error unless `optional` is set, and so is a cycle.\n\n" +
+			"It only hoists: what the written order already satisfies stays put. A resource that is hoisted ahead of another recipe's " +
+			"takes along what its own recipe wrote before it, up to the first that would make a cycle. " +
+			"A recipe stands for all that it declares or includes, less what both sides include.",
+		Example: "conf = file(\"/etc/app.conf\", content = \"port = 80\\n\")\nbefore(package(\"app\"), conf)",
+		Where:   interp.InRecipe | interp.InExpansion, Call: rl.before,
 	}}
 }
 
 // An ordering is a call of before, whose ends may not be declared yet.
 type ordering struct {
 	refs []value.Value
-	site
+	callSite
 }
 
 // A relation says that all of first comes before all of then, among the resources
@@ -41,53 +51,47 @@ type relation struct {
 	pos         diag.Pos
 }
 
-// references reads the arguments of before or owns.
-func (c *compiler) references(callee string, args starlark.Tuple, kwargs []starlark.Tuple) (refs []value.Value, at site, err error) {
-	at = site{pos: c.machine.Caller(), scope: c.scope}
-	if err = eval.Unpack(callee, nil, kwargs, "optional?", &at.optional); err == nil && len(args) < 2 {
-		err = invalidCall("Give each as an argument of its own.", "%s relates at least two things.", callee)
-	}
-	for _, arg := range args {
-		refs = append(refs, c.argument(at.pos, "", arg))
-	}
-	return refs, at, err
-}
-
-func (c *compiler) before(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	refs, at, err := c.references("before", args, kwargs)
-	c.reportAt(at.pos, "", err)
+func (rl *relations) before(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	refs, at, err := rl.resolver.references("before", args, kwargs)
+	rl.errs.ReportAt(at.pos, "", err)
 	if err == nil {
-		c.orderings = append(c.orderings, ordering{refs, at})
+		rl.orderings = append(rl.orderings, ordering{refs, at})
 	}
 	return starlark.None, nil
 }
 
 // arrange puts the resources of each scope in the order that they will run.
-func (c *compiler) arrange() {
-	for _, o := range c.orderings {
+func (rl *relations) arrange() {
+	for _, o := range rl.orderings {
 		if o.scope.live() {
-			c.inScope(o.scope, func() { c.resolveOrdering(o) })
+			rl.frame.inScope(o.scope, func() { rl.resolveOrdering(o) })
 		}
 	}
-	arranged := map[*scope]bool{}
-	for _, r := range c.relations {
-		if !arranged[r.scope] && r.scope.live() && !c.machine.Stopped() {
-			arranged[r.scope] = true
-			c.inScope(r.scope, func() { c.hoist(r.scope) })
+	var scopes []*scope
+	byScope := map[*scope][]*relation{}
+	for _, r := range rl.all {
+		if byScope[r.scope] == nil {
+			scopes = append(scopes, r.scope)
+		}
+		byScope[r.scope] = append(byScope[r.scope], r)
+	}
+	for _, s := range scopes {
+		if s.live() && !rl.star.Machine.Stopped() {
+			rl.frame.inScope(s, func() { rl.errs.Report(s.sort(byScope[s], rl.recipes.ordered)) })
 		}
 	}
 }
 
-func (c *compiler) resolveOrdering(o ordering) {
+func (rl *relations) resolveOrdering(o ordering) {
 	var first group
 	for _, ref := range o.refs {
-		then := c.resolve(ref, o.site)
+		then := rl.resolver.resolve(ref, o.callSite)
 		// What is absent or empty does not break the chain.
-		if all, _ := reach(then.recipes, nil); len(then.singles) == 0 && !slices.ContainsFunc(all, func(r *recipe) bool { return len(r.own.members) > 0 }) {
+		if all, _ := reach(then.recipes, nil); len(then.singles) == 0 && !slices.ContainsFunc(all, func(r *recipe) bool { return len(r.own) > 0 }) {
 			continue
 		}
 		if !first.empty() {
-			c.relate("before", first, then, o.pos)
+			rl.relate("before", first, then, o.pos)
 		}
 		first = then
 	}
@@ -95,9 +99,9 @@ func (c *compiler) resolveOrdering(o ordering) {
 
 // relate records that first comes before then. Where they are in different scopes,
 // it holds between the resources that they are parts of.
-func (c *compiler) relate(kind string, first, then group, pos diag.Pos) {
+func (rl *relations) relate(kind string, first, then group, pos diag.Pos) {
 	if i := slices.IndexFunc(first.recipes, func(r *recipe) bool { return slices.Contains(then.recipes, r) }); i >= 0 {
-		c.reportAt(pos, "", diag.New(pos, "circular order", "recipe[%s] -> recipe[%[1]s].", first.recipes[i].name).WithHint("A recipe cannot come before itself."))
+		rl.errs.ReportAt(pos, "", diag.New(pos, "circular order", "recipe[%s] -> recipe[%[1]s].", first.recipes[i].name).WithHint("A recipe cannot come before itself."))
 		return
 	}
 	hasRecipes := len(first.recipes)+len(then.recipes) > 0
@@ -108,18 +112,18 @@ func (c *compiler) relate(kind string, first, then group, pos diag.Pos) {
 			singles[i] = r.top()
 		}
 		first.singles, then.singles = singles[:len(first.singles):len(first.singles)], singles[len(first.singles):]
-		c.addRelation(&relation{kind, first, then, c.root, pos})
+		rl.add(&relation{kind, first, then, rl.tree.root, pos})
 		return
 	}
 	if !slices.ContainsFunc(singles, func(r *resource) bool { return r.scope != singles[0].scope || kind == "before" && r.removed }) {
-		c.addRelation(&relation{kind, first, then, singles[0].scope, pos})
+		rl.add(&relation{kind, first, then, singles[0].scope, pos})
 		return
 	}
 	for _, a := range first.singles {
 		for _, b := range then.singles {
 			// The order in which things are made does not hold while they are removed together.
 			if a, b := siblings(a, b); a != nil && (kind != "before" || a.remover() != b.remover()) {
-				c.addRelation(&relation{kind, group{singles: []*resource{a}}, group{singles: []*resource{b}}, a.scope, pos})
+				rl.add(&relation{kind, group{singles: []*resource{a}}, group{singles: []*resource{b}}, a.scope, pos})
 			}
 		}
 	}
@@ -141,22 +145,8 @@ func siblings(a, b *resource) (*resource, *resource) {
 	return nil, nil
 }
 
-func (c *compiler) addRelation(r *relation) {
-	if r.first.empty() || r.then.empty() {
-		return
-	}
-	c.relations = append(c.relations, r)
-	needs := make([]need, 0, len(r.first.recipes)+1)
-	if len(r.first.singles) > 0 {
-		needs = append(needs, need{&unit{members: slices.SortedFunc(slices.Values(r.first.singles), byIndex)}, r})
-	}
-	for _, earlier := range r.first.recipes {
-		needs = append(needs, need{&earlier.own, r})
-	}
-	for _, later := range r.then.singles {
-		later.after = append(later.after, needs...)
-	}
-	for _, later := range r.then.recipes {
-		later.after = append(later.after, needs...)
+func (rl *relations) add(r *relation) {
+	if !r.first.empty() && !r.then.empty() {
+		rl.all = append(rl.all, r)
 	}
 }

@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"fmt"
 	"slices"
 
 	"go.starlark.net/starlark"
@@ -10,7 +9,9 @@ import (
 	"simmer/internal/eval"
 	"simmer/internal/value"
 	"simmer/providers"
+	"simmer/providers/script"
 	"simmer/resources"
+	"simmer/runner/load"
 	"simmer/runner/plan"
 )
 
@@ -18,27 +19,32 @@ import (
 // handle that the declaration returns.
 type resource struct {
 	plan.Step
-	typ      *resources.Type
-	provider *providers.Provider // nil after a mistake
-	pos      diag.Pos
-	recipe   *recipe
-	scope    *scope
-	notified []string // the actions that notifications ask of it, beyond its own
-	prompts  []prompt
+	typ        *resources.Type
+	provider   *providers.Provider // nil after a mistake
+	pos        diag.Pos
+	recipe     *recipe
+	scope      *scope
+	notified   []string // the actions that notifications ask of it, beyond its own
+	immediates []immediate
 
-	tick    int               // when it was declared
-	parts   map[string]*scope // by action
-	waiting *value.Map        // what it was given, until its collected lists are whole
-	faulty  bool              // it has a mistake, which expanding it would only echo
-	runaway bool              // some part of it expands without end
-	calls   []Call            // if it is to be explained, the calls that led to its declaration
+	sequence int               // when it was declared
+	parts    map[string]*scope // by action
+	waiting  *value.Map        // what it was given, until its collected lists are whole
+	faulty   bool              // it has a mistake, which expanding it would only echo
+	endless  bool              // some part of it expands without end
+	calls    []Call            // if it is to be explained, the calls that led to its declaration
 
 	emptyEnded []emptyEnded
 
 	whole   *ownership // what owns it
 	owned   []*resource
 	removed bool // it goes with its whole
-	placing
+
+	index int // its place among its siblings as written
+	// hoistedFor is the resource that it was moved ahead for, and hoistedBy the relation
+	// that asked, or nil if it was taken along.
+	hoistedFor *resource
+	hoistedBy  *relation
 }
 
 // top returns the resource of the main order that r is, or is a part of.
@@ -54,10 +60,33 @@ func (r *resource) needs() []string {
 	return slices.DeleteFunc(slices.Concat(r.Actions, r.notified), func(a string) bool { return a == resources.Nothing })
 }
 
-func (r *resource) String() string        { return r.ID }
-func (r *resource) Type() string          { return "resource" }
-func (r *resource) Freeze()               {}
-func (r *resource) Truth() starlark.Bool  { return true }
+// canTake returns an error if r's provider lacks an action that is asked at pos.
+func (r *resource) canTake(action string, pos diag.Pos) error {
+	if r.provider == nil || action == resources.Nothing || r.provider.Owner(action) != nil {
+		return nil
+	}
+	d := diag.New(pos, "action has no provider", "Provider %s of %s has no action %q, and neither has any that it extends.", r.provider.Name, r.ID, action).
+		WithHint("Use another action or provider.")
+	if r.provider.Pos.File != "" {
+		d.WithNote(r.provider.Pos, "%s is declared here", r.provider.Name)
+	}
+	return d
+}
+
+// view returns r as the functions of its type and provider get it.
+func (r *resource) view(action string, types *load.Types) starlark.Value {
+	plain := providers.Resource{ID: r.ID, Type: r.typ.Name, Name: r.Name, Props: r.Props.Map(), Extra: r.Received.Map()}
+	return script.Resource(plain, action, types.PropNames(r.typ))
+}
+
+func (r *resource) String() string { return r.ID }
+
+func (r *resource) Type() string { return "resource" }
+
+func (r *resource) Freeze() {}
+
+func (r *resource) Truth() starlark.Bool { return true }
+
 func (r *resource) Hash() (uint32, error) { return starlark.String(r.Key).Hash() }
 
 // Misplaced implements eval.StandIn.
@@ -82,14 +111,4 @@ func (r *resource) Attr(name string) (starlark.Value, error) {
 		return starlark.String(r.Step.Type), nil
 	}
 	return nil, nil
-}
-
-// newKey returns a key for the next resource with this id, which has its scope's
-// prefix: the id, and a count if it is not the first.
-func (c *compiler) newKey(id string) string {
-	c.keys[id]++
-	if c.keys[id] > 1 {
-		return fmt.Sprintf("%s#%d", id, c.keys[id])
-	}
-	return id
 }

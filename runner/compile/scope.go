@@ -4,14 +4,29 @@ import (
 	"slices"
 
 	"simmer/internal/diag"
+	"simmer/runner/interp"
 )
 
 // A frame says where the code that is running declares its resources.
 type frame struct {
-	recipe  *recipe
-	scope   *scope
-	labels  []string // the definitions that are running
-	presets []preset
+	recipe   *recipe
+	scope    *scope
+	labels   []string // the definitions that are running
+	defaults []typeDefaults
+}
+
+// inScope runs work so that its mistakes name the resources which s is inside.
+func (fr *frame) inScope(s *scope, work func()) {
+	outer := fr.scope
+	fr.scope = s
+	work()
+	fr.scope = outer
+}
+
+// reportConflict reports d at one declaration, with a note at the earlier one.
+func (fr *frame) reportConflict(errs *interp.Reporter, at, first callSite, d *diag.Diagnostic) {
+	first.scope.trace(d.WithNote(first.pos, "it was first declared here"))
+	fr.inScope(at.scope, func() { errs.ReportAt(at.pos, "", d) })
 }
 
 // A scope is a list of sibling resources: the main order, or the parts of one
@@ -27,7 +42,7 @@ type scope struct {
 func (s *scope) add(r *resource) {
 	r.index = len(s.resources)
 	if s.owner == nil {
-		r.recipe.own.members = append(r.recipe.own.members, r)
+		r.recipe.own = append(r.recipe.own, r)
 	}
 	s.resources = append(s.resources, r)
 	if s.last != nil {
@@ -82,9 +97,9 @@ func (s *scope) declared() bool {
 	return s.owner == nil || slices.Contains(s.owner.Actions, s.action) && s.owner.scope.declared()
 }
 
-// contributes reports whether s can run at all.
-func (s *scope) contributes() bool {
-	return s.owner == nil || slices.Contains(s.owner.needs(), s.action) && s.owner.scope.contributes()
+// canRun reports whether s can run at all.
+func (s *scope) canRun() bool {
+	return s.owner == nil || slices.Contains(s.owner.needs(), s.action) && s.owner.scope.canRun()
 }
 
 // trace notes in d the lines that declared the resources which s is inside.
@@ -100,12 +115,4 @@ func (s *scope) trace(d *diag.Diagnostic) {
 		d.WithNote(r.pos, "while expanding %s", r.ID)
 		noted++
 	}
-}
-
-// inScope runs work so that its mistakes name the resources which s is inside.
-func (c *compiler) inScope(s *scope, work func()) {
-	outer := c.scope
-	c.scope = s
-	work()
-	c.scope = outer
 }

@@ -11,73 +11,84 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/internal/eval"
-	"simmer/internal/manual"
 	"simmer/internal/value"
 	"simmer/resources"
+	"simmer/runner/interp"
 	"simmer/runner/plan"
 )
+
+// throttles holds the throttles that are declared, and what is put inside them.
+type throttles struct {
+	star     *interp.Interpreter
+	errs     *interp.Reporter
+	frame    *frame
+	resolver *resolver
+	checks   *checks
+
+	declared []*declaredThrottle
+	uses     []throttleUse
+}
 
 // maxThrottleName bounds a throttle's name. It is listed in docs/limits.md.
 const maxThrottleName = 128
 
-func throttleBuiltins() []builtin {
-	return []builtin{{
-		Entry: manual.Entry{
-			Name: "throttle", Usage: `throttle(name, resource, ..., max = 1, until = [], timeout = "1m", wait = "30s", optional = False)`,
-			Doc: "Lets at most `max` nodes of a fleet change what is inside it at once, and returns a handle. " +
-				"Inside are the resources given here, named as for `before`, those whose `throttle` property names it, and the actions that `notify` names it for.\n\n" +
-				"A node takes a slot just before its first such change, and waits up to `wait` for one. Without a slot a delayed notification stays owed, and anything else stops the run. " +
-				"The slot is freed at the end of the run, once `until` passes: a command, `exists(path)` or a list of them, tried for up to `timeout`. " +
-				"The node's health checks must pass too. " +
-				"A node that fails keeps its slot. Without a fleet the node acts at once, and still waits for `until`.",
-			Example: "db = throttle(\"db\", max = 1, until = \"pg_isready\")\nconf = file(\"/etc/postgresql/tuning.conf\", content = \"work_mem = 64MB\\n\")\n" +
-				"notify(conf, service(\"postgresql\"), action = \"restart\", throttle = db)",
-		},
-		where: inRecipe | inExpansion, yields: true, call: (*compiler).throttle,
+func (th *throttles) builtins() []interp.Builtin {
+	return []interp.Builtin{{
+		Usage: `throttle(name, resource, ..., max = 1, until = [], timeout = "1m", wait = "30s", optional = False)`,
+		Doc: "Lets at most `max` nodes of a fleet change what is inside it at once, and returns a handle. " +
+			"Inside are the resources given here, named as for `before`, those whose `throttle` property names it, and the actions that `notify` names it for.\n\n" +
+			"A node takes a slot just before its first such change, and waits up to `wait` for one. Without a slot a delayed notification stays owed, and anything else stops the run. " +
+			"The slot is freed at the end of the run, once `until` passes: a command, `exists(path)` or a list of them, tried for up to `timeout`. " +
+			"The node's health checks must pass too. " +
+			"A node that fails keeps its slot. Without a fleet the node acts at once, and still waits for `until`.",
+		Example: "db = throttle(\"db\", max = 1, until = \"pg_isready\")\nconf = file(\"/etc/postgresql/tuning.conf\", content = \"work_mem = 64MB\\n\")\n" +
+			"notify(conf, service(\"postgresql\"), action = \"restart\", throttle = db)",
+		Where: interp.InRecipe | interp.InExpansion, Call: th.throttle,
 	}}
 }
 
 // A declaredThrottle is one call of throttle, and the handle that it returns.
 type declaredThrottle struct {
-	handle
+	interp.Handle
 	settings plan.Throttle
-	site
+	callSite
 	faulty bool
 }
 
-// A throttling puts resources, which may not be declared yet, inside a throttle, which
+// A throttleUse puts resources, which may not be declared yet, inside a throttle, which
 // may not be either.
-type throttling struct {
+type throttleUse struct {
 	plan.Inside
 	refs value.Value
-	site
+	callSite
 }
 
-func (c *compiler) throttle(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	t := &declaredThrottle{site: site{pos: c.machine.Caller(), scope: c.scope}}
+func (th *throttles) throttle(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	t := &declaredThrottle{callSite: callSite{pos: th.star.Caller(), scope: th.frame.scope}}
+	var name string
 	var most, until, timeout, wait starlark.Value
 	first := min(len(args), 1)
-	if err := eval.Unpack("throttle", args[:first], kwargs, "name", &t.name,
+	if err := eval.Unpack("throttle", args[:first], kwargs, "name", &name,
 		"max??", &most, "until??", &until, "timeout??", &timeout, "wait??", &wait, "optional?", &t.optional); err != nil {
 		return nil, err
 	}
-	if !validThrottleName(t.name) {
-		return nil, diag.New(diag.Pos{}, "invalid name", "%q cannot name a throttle.", t.name).
+	if !validThrottleName(name) {
+		return nil, diag.New(diag.Pos{}, "invalid name", "%q cannot name a throttle.", name).
 			WithHint(fmt.Sprintf(`Use up to %d letters, digits, "_", "-", "." and ":", and start with a letter or a digit.`, maxThrottleName))
 	}
-	t.standIn = standIn{"throttle " + t.name, "Pass it as the throttle of a resource or of notify. Elsewhere, use its .name."}
-	before := c.mistakes
-	d := c.draft(fmt.Sprintf("throttle %q", t.name), "argument", t.pos, nil)
+	t.Handle = interp.NewHandle("throttle", name, "Pass it as the throttle of a resource or of notify. Elsewhere, use its .name.")
+	before := th.errs.Mistakes
+	d := th.errs.Draft(fmt.Sprintf("throttle %q", name), "argument", t.pos, nil)
 	t.settings = plan.Throttle{
-		Name: t.name, Source: source(t.pos), Until: c.checks(d, "until", until),
-		Max:     int(c.setting(d, resources.Prop{Name: "max", Kind: resources.Int, Default: value.Int(1), Check: resources.Positive}, most).Int()),
-		Timeout: c.checkTimeout(d, timeout),
-		Wait:    c.setting(d, resources.Prop{Name: "wait", Kind: resources.Duration, Default: value.Int(30)}, wait).Float(),
+		Name: name, Source: source(t.pos), Until: th.checks.guards(d, "until", until),
+		Max:     int(th.checks.setting(d, resources.Prop{Name: "max", Kind: resources.Int, Default: value.Int(1), Check: resources.Positive}, most).Int()),
+		Timeout: th.checks.timeout(d, timeout),
+		Wait:    th.checks.setting(d, resources.Prop{Name: "wait", Kind: resources.Duration, Default: value.Int(30)}, wait).Float(),
 	}
-	t.faulty = c.mistakes > before
-	c.throttles = append(c.throttles, t)
+	t.faulty = th.errs.Mistakes > before
+	th.declared = append(th.declared, t)
 	for _, arg := range args[first:] {
-		c.throttlings = append(c.throttlings, throttling{plan.Inside{Throttle: t.name}, c.argument(t.pos, "", arg), t.site})
+		th.uses = append(th.uses, throttleUse{plan.Inside{Throttle: name}, th.star.Argument(t.pos, "", arg), t.callSite})
 	}
 	return t, nil
 }
@@ -89,16 +100,16 @@ func validThrottleName(name string) bool {
 		!strings.ContainsFunc(name, func(r rune) bool { return !plain(r) && !strings.ContainsRune("_-.:", r) })
 }
 
-// throttleNames reads a throttle argument: a handle, a name or a list of them.
-func (c *compiler) throttleNames(given value.Value, pos diag.Pos) (names []string) {
+// names reads a throttle argument: a handle, a name or a list of them.
+func (th *throttles) names(given value.Value, pos diag.Pos) (names []string) {
 	for _, v := range given.Items() {
 		switch t, isHandle := v.Opaque().(*declaredThrottle); {
 		case isHandle:
-			names = append(names, t.name)
+			names = append(names, t.Name())
 		case v.Kind() == value.StringKind:
 			names = append(names, v.Str())
-		case !isBroken(v):
-			c.reportAt(pos, "throttle", diag.New(pos, "invalid reference", "%s does not name a throttle.", v.Brief()).
+		case !interp.IsBroken(v):
+			th.errs.ReportAt(pos, "throttle", diag.New(pos, "invalid reference", "%s does not name a throttle.", v.Brief()).
 				WithHint("Pass what throttle(...) returned, or its name."))
 		}
 	}
@@ -106,29 +117,29 @@ func (c *compiler) throttleNames(given value.Value, pos diag.Pos) (names []strin
 }
 
 // putInside has the named throttles cover one action of what refs names, or all if it is "".
-func (c *compiler) putInside(names []string, refs value.Value, action string, at site) {
+func (th *throttles) putInside(names []string, refs value.Value, action string, at callSite) {
 	at.argument = "throttle"
 	for _, name := range names {
-		c.throttlings = append(c.throttlings, throttling{plan.Inside{Throttle: name, Action: action}, refs, at})
+		th.uses = append(th.uses, throttleUse{plan.Inside{Throttle: name, Action: action}, refs, at})
 	}
 }
 
-// settleThrottles gives the plan its throttles, and each step those that it is inside.
-func (c *compiler) settleThrottles() {
-	declared, used := c.distinctThrottles(), map[string]bool{}
+// resolve returns the plan's throttles, and gives each step those that it is inside.
+func (th *throttles) resolve() (all []plan.Throttle) {
+	declared, used := th.distinct(), map[string]bool{}
 	names := slices.Sorted(maps.Keys(declared))
-	for _, t := range c.throttlings {
+	for _, t := range th.uses {
 		if !t.scope.live() {
 			used[t.Throttle] = true // what was inside has been removed with its whole
 			continue
 		}
-		c.inScope(t.scope, func() {
+		th.frame.inScope(t.scope, func() {
 			if declared[t.Throttle] == nil {
-				c.reportAt(t.pos, t.argument, unlessEcho(c.recipesCutShort, diag.New(t.pos, "unknown throttle", "Nothing declares throttle %q.", t.Throttle).
+				th.errs.ReportAt(t.pos, t.argument, interp.UnlessEcho(th.errs.RecipesCutShort, diag.New(t.pos, "unknown throttle", "Nothing declares throttle %q.", t.Throttle).
 					WithHint(diag.Suggest(t.Throttle, names)).WithHint(fmt.Sprintf("Add throttle(%q), or include the recipe that has it.", t.Throttle))))
 				return
 			}
-			named, _ := contrast(c.resolve(t.refs, t.site), group{})
+			named, _ := contrast(th.resolver.resolve(t.refs, t.callSite), group{})
 			for _, r := range named.flatten() {
 				r.Throttles, used[t.Throttle] = withThrottle(r.Throttles, t.Inside), true
 			}
@@ -136,35 +147,30 @@ func (c *compiler) settleThrottles() {
 	}
 	for _, name := range names {
 		t := declared[name]
-		c.plan.Throttles = append(c.plan.Throttles, t.settings)
-		if !used[name] && !t.optional && !c.faults.HasErrors() {
-			c.reportAt(t.pos, "", diag.New(t.pos, "throttle is empty", "Nothing is inside throttle %q, so it holds nothing back.", name).
+		all = append(all, t.settings)
+		if !used[name] && !t.optional && !th.errs.Faults.HasErrors() {
+			th.errs.ReportAt(t.pos, "", diag.New(t.pos, "throttle is empty", "Nothing is inside throttle %q, so it holds nothing back.", name).
 				WithHint("Give it resources, or pass it as the throttle of a resource or of notify.").AsWarning())
 		}
 	}
+	return all
 }
 
-// distinctThrottles returns the first declaration of each name, and reports those that disagree with it.
-func (c *compiler) distinctThrottles() map[string]*declaredThrottle {
+// distinct returns the first declaration of each name, and reports those that disagree with it.
+func (th *throttles) distinct() map[string]*declaredThrottle {
 	declared := map[string]*declaredThrottle{}
-	for _, t := range c.throttles {
-		first := declared[t.name]
+	for _, t := range th.declared {
+		first := declared[t.Name()]
 		switch a := t.settings; {
 		case first == nil:
-			declared[t.name] = t
+			declared[t.Name()] = t
 		case t.faulty || first.faulty:
 		case a.Max != first.settings.Max || a.Timeout != first.settings.Timeout || a.Wait != first.settings.Wait || !sameChecks(a.Until, first.settings.Until):
-			c.reportConflict(t.site, first.site, diag.New(t.pos, "throttles conflict", "Throttle %q has other settings here than before.", t.name).
-				WithHint(fmt.Sprintf("Make them agree, or declare it once and write throttle = %q on the resources.", t.name)))
+			th.frame.reportConflict(th.errs, t.callSite, first.callSite, diag.New(t.pos, "throttles conflict", "Throttle %q has other settings here than before.", t.Name()).
+				WithHint(fmt.Sprintf("Make them agree, or declare it once and write throttle = %q on the resources.", t.Name())))
 		}
 	}
 	return declared
-}
-
-// reportConflict reports d at one declaration, with a note at the earlier one.
-func (c *compiler) reportConflict(at, first site, d *diag.Diagnostic) {
-	first.scope.trace(d.WithNote(first.pos, "it was first declared here"))
-	c.inScope(at.scope, func() { c.reportAt(at.pos, "", d) })
 }
 
 // withThrottle adds in to a step's list, which stays sorted and says nothing twice.

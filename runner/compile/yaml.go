@@ -6,30 +6,31 @@ import (
 	"simmer/internal/datafile"
 	"simmer/internal/diag"
 	"simmer/internal/value"
+	"simmer/runner/interp"
 	"simmer/runner/repo"
 )
 
 // runYAML runs one of Chef's YAML recipes: a list under "resources", whose items
 // hold a type, a name and properties.
-func (c *compiler) runYAML(file string) {
-	defer c.enter(inRecipe)()
-	defer c.machine.Working(file)()
-	items, err := c.yamlResources(file)
+func (rr *recipeRunner) runYAML(file string) {
+	defer rr.star.Enter(interp.InRecipe)()
+	defer rr.star.Machine.Working(file)()
+	items, err := rr.yamlResources(file)
 	if err != nil {
-		c.report(err)
-		c.recipesCutShort = true
+		rr.errs.Report(err)
+		rr.errs.RecipesCutShort = true
 	}
 	for _, item := range items {
-		if err := c.declareYAML(item); err != nil {
-			c.reportAt(item.Origin, "", err)
-			c.recipesCutShort = true
+		if err := rr.declareYAML(item); err != nil {
+			rr.errs.ReportAt(item.Origin, "", err)
+			rr.errs.RecipesCutShort = true
 		}
 	}
 }
 
-func (c *compiler) yamlResources(file string) ([]value.Value, error) {
+func (rr *recipeRunner) yamlResources(file string) ([]value.Value, error) {
 	const shape = `Start the file with "resources:", and list each resource under it with its "type" and "name".`
-	data, err := c.repo.Bytes(file)
+	data, err := rr.star.Files.Repo.Bytes(file)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func (c *compiler) yamlResources(file string) ([]value.Value, error) {
 	return list.List(), repo.Want(list, "resources", value.ListKind)
 }
 
-func (c *compiler) declareYAML(item value.Value) error {
+func (rr *recipeRunner) declareYAML(item value.Value) error {
 	given := item.Map().Clone()
 	typeName, name := given.Get("type"), given.Get("name")
 	given.Delete("type")
@@ -60,16 +61,16 @@ func (c *compiler) declareYAML(item value.Value) error {
 			WithHint(`Write it like: - {type: package, name: nginx}`)
 	}
 	if typeName.Str() == "include_recipe" {
-		c.includeByName(name.String(), given, item.Origin)
+		rr.includeByName(name.String(), given, item.Origin)
 		return nil
 	}
-	t := c.findType(typeName.Str())
-	if def := c.definitions[typeName.Str()]; def != nil {
-		_, err := c.callDefinition(def, name, given, item.Origin)
+	t := rr.types.Find(typeName.Str())
+	if def := rr.types.Definitions[typeName.Str()]; def != nil {
+		_, err := rr.declarer.runDefinition(def, name, given, item.Origin)
 		return err
 	}
 	if t == nil {
-		c.reportAt(typeName.Origin, "", c.unknownType(typeName.Str(), "resource type", c.typeNames()))
+		rr.errs.ReportAt(typeName.Origin, "", rr.types.Unknown(typeName.Str(), "resource type", rr.types.Names()))
 		return nil
 	}
 	for _, key := range []string{"action", "notifies", "subscribes"} {
@@ -78,7 +79,7 @@ func (c *compiler) declareYAML(item value.Value) error {
 			given.Set(key, v)
 		}
 	}
-	c.declare(t, name, given, item.Origin)
+	rr.declarer.declare(t, name, given, item.Origin)
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"simmer/internal/diag"
 	"simmer/internal/terminal"
 	"simmer/internal/value"
+	"simmer/runner/classify"
 	"simmer/runner/compile"
 	"simmer/runner/hiera"
 	"simmer/runner/node"
@@ -130,7 +131,7 @@ func (e *Explainer) findConstant(name string) []*Answer {
 func (e *Explainer) findTag(name string) []*Answer {
 	var why []Line
 	for next := name; ; {
-		i := slices.IndexFunc(e.account.Tags, func(t compile.Tag) bool { return t.Name == next })
+		i := slices.IndexFunc(e.account.Tags, func(t classify.Tag) bool { return t.Name == next })
 		if i < 0 {
 			break
 		}

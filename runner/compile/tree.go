@@ -1,0 +1,101 @@
+package compile
+
+import (
+	"fmt"
+	"slices"
+
+	"simmer/internal/diag"
+	"simmer/providers"
+	"simmer/resources"
+	"simmer/runner/interp"
+	"simmer/runner/plan"
+)
+
+// A resourceTree holds every resource that has been declared.
+type resourceTree struct {
+	star  *interp.Interpreter
+	frame *frame
+
+	explain   bool
+	root      *scope
+	all       []*resource          // in written order, parts too
+	partsByID map[string]*resource // the parts among the first indexed of them
+	indexed   int
+	keys      map[string]int
+	sequence  int // counts declarations and contributions
+}
+
+func (rt *resourceTree) newResource(t *resources.Type, name string, pos diag.Pos) *resource {
+	rt.sequence++
+	r := &resource{typ: t, pos: pos, recipe: rt.frame.recipe, scope: rt.frame.scope, sequence: rt.sequence}
+	r.Step = plan.Step{
+		ID: resources.ID(t.Name, name), Type: t.Name, Name: name,
+		Source: source(pos), Recipe: rt.frame.recipe.name, Labels: rt.frame.labels, Extra: interp.EmptyMap(),
+	}
+	if whole := rt.frame.scope.owner; whole != nil {
+		r.Sensitive, r.Private = whole.Sensitive || whole.Hides != nil, whole.Private
+	}
+	if rt.explain {
+		r.calls = rt.calls(pos)
+	}
+	r.Key = rt.newKey(rt.frame.scope.prefix + r.ID)
+	rt.all = append(rt.all, r)
+	return r
+}
+
+// newKey returns a key for the next resource with this id, which has its scope's
+// prefix: the id, and a count if it is not the first.
+func (rt *resourceTree) newKey(id string) string {
+	rt.keys[id]++
+	if rt.keys[id] > 1 {
+		return fmt.Sprintf("%s#%d", id, rt.keys[id])
+	}
+	return id
+}
+
+// find returns the resource that an id means in a scope, or nil: the last of its
+// own, then of those around it, and failing that the last part of any resource.
+func (rt *resourceTree) find(id string, from *scope) *resource {
+	if r := from.find(id); r != nil {
+		return r
+	}
+	rt.indexParts()
+	return rt.partsByID[id]
+}
+
+func (rt *resourceTree) indexParts() {
+	for _, r := range rt.all[rt.indexed:] {
+		if r.scope.owner != nil && (rt.partsByID[r.ID] == nil || r.scope.declared()) {
+			rt.partsByID[r.ID] = r
+		}
+	}
+	rt.indexed = len(rt.all)
+}
+
+// calls returns the lines that have led to pos, within the recipe or expansion.
+func (rt *resourceTree) calls(pos diag.Pos) (calls []Call) {
+	callee := ""
+	for _, frame := range slices.Backward(rt.star.Machine.Thread.CallStack()) {
+		at := diag.Pos{File: frame.Pos.Filename(), Line: frame.Pos.Line, Col: frame.Pos.Col}
+		if owner := rt.frame.scope.owner; owner != nil && at == owner.pos && at != pos {
+			break
+		}
+		if at.Line > 0 && at != pos {
+			calls = append(calls, Call{callee, at})
+		}
+		// A YAML recipe has no frame of its own, so it ends at the builtin that ran it.
+		if callee = frame.Name; callee == "<toplevel>" || at.Line == 0 && (callee == "include_recipe" || callee == "params") {
+			break
+		}
+	}
+	return calls
+}
+
+// providers yields the type and provider of each resource.
+func (rt *resourceTree) providers(yield func(*resources.Type, *providers.Provider) bool) {
+	for _, r := range rt.all {
+		if !yield(r.typ, r.provider) {
+			return
+		}
+	}
+}

@@ -1,0 +1,180 @@
+package content
+
+import (
+	"errors"
+	"path"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"simmer/internal/diag"
+	"simmer/internal/eval"
+	"simmer/internal/jinja"
+	"simmer/internal/value"
+	"simmer/runner/cookbook"
+	"simmer/runner/interp"
+)
+
+// A Filter is a template filter that a cookbook adds.
+type Filter struct {
+	Name, Doc string // Doc is its function's docstring
+	Pos       diag.Pos
+	fn        starlark.Callable
+}
+
+type parsedTemplate struct {
+	*jinja.Template
+	searches bool // see callsSearch
+	err      error
+}
+
+// Builtins returns template_filter.
+func (st *Store) Builtins() []interp.Builtin {
+	return []interp.Builtin{{
+		Usage:   "template_filter(name, function)",
+		Doc:     "Adds a filter for templates. The function gets the value first, and then the filter's own arguments.",
+		Example: `template_filter("on_off", lambda flag: "on" if flag else "off")`, In: "libraries/filters.star",
+		Where: interp.InLibrary, Call: st.templateFilter,
+	}}
+}
+
+func (st *Store) templateFilter(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var name string
+	var fn starlark.Callable
+	if err := eval.Unpack("template_filter", args, kwargs, "name", &name, "function", &fn); err != nil {
+		return nil, err
+	}
+	if earlier, taken := st.Filters[name]; taken || jinja.HasFilter(name) {
+		return nil, interp.Duplicate("template filter", name, diag.Pos{}, earlier.Pos)
+	}
+	filter := Filter{Name: name, Pos: st.star.Caller(), fn: fn}
+	if written, ok := fn.(*starlark.Function); ok {
+		filter.Doc = written.Doc()
+	}
+	st.Filters[name] = filter
+	return starlark.None, nil
+}
+
+// BindTemplates gives each name in v the cookbook where it was written, or if that
+// was outside cookbooks the one at pos. A bound name can be rendered by any cookbook.
+func (st *Store) BindTemplates(v value.Value, pos diag.Pos) value.Value {
+	bound, _ := v.Rewrite(func(leaf value.Value) (value.Value, error) {
+		name := leaf.Str()
+		if name == "" || st.bound[name] {
+			return leaf, nil
+		}
+		at := leaf.Origin
+		if book, _ := cookbook.Split(at.File); book == "" {
+			at = pos
+		}
+		own, _ := cookbook.Split(at.File)
+		book, rel, err := st.splitSource(name, own, templatesDir, at)
+		st.star.Errors.ReportAt(pos, "", err)
+		if err != nil {
+			return value.Value{}, nil
+		}
+		name = book.Name + "//" + templatesDir + "/" + rel
+		st.bound[name] = true
+		return value.String(name), nil
+	})
+	return bound
+}
+
+// callsSearch reports whether a template calls search inside a tag. Only those see the
+// builtin, since in others, as for resolv.conf, it is a variable that may be undefined.
+func callsSearch(text string) bool {
+	for from := 0; ; {
+		i := strings.Index(text[from:], "search(")
+		if i < 0 {
+			return false
+		}
+		before := text[:from+i]
+		last := func(a, b string) int { return max(strings.LastIndex(before, a), strings.LastIndex(before, b)) }
+		if last("{{", "{%") > last("}}", "%}") && strings.ContainsRune(" \t\r\n{%-+([,=:~", rune(before[len(before)-1])) {
+			return true
+		}
+		from += i + 1
+	}
+}
+
+// IsBound reports whether BindTemplates has returned name.
+func (st *Store) IsBound(name string) bool { return st.bound[name] }
+
+// Render renders a bound template for the resource at pos.
+func (st *Store) Render(name string, variables *value.Map, pos diag.Pos) (value.Value, error) {
+	file, err := st.findSource([]string{name}, "", []string{templatesDir}, pos)
+	if err != nil {
+		return value.Value{}, err
+	}
+	return st.render(file, variables)
+}
+
+func (st *Store) template(file string) (*jinja.Template, error) {
+	t, ok := st.templates[file]
+	if !ok {
+		var data []byte
+		var text string
+		if data, t.err = st.repo.Bytes(file); t.err == nil {
+			text, t.err = diag.Text(file, data)
+		}
+		if t.err == nil && path.Ext(file) == ".erb" && strings.Contains(text, "<%") {
+			t.err = diag.New(diag.Offset(file, text, strings.Index(text, "<%")), "template is ERB", "Templates are Jinja, which would copy these tags as they are.").
+				WithHint("Write {{ value }} and {% for ... %}, and name the file .j2.")
+		}
+		if t.err == nil {
+			t.Template, t.err = jinja.Parse(file, text)
+			t.searches = callsSearch(text)
+		}
+		st.templates[file] = t
+	}
+	return t.Template, t.err
+}
+
+func (st *Store) render(file string, variables *value.Map) (value.Value, error) {
+	defer st.star.Machine.Working(file)()
+	st.Rendering = file
+	t, err := st.template(file)
+	if err != nil {
+		return value.Value{}, err
+	}
+	var converted starlark.StringDict
+	searches := st.templates[file].searches
+	text, err := t.Render(st.star.Machine, jinja.Env{
+		Global: func(name string) starlark.Value {
+			v, ok := variables.Lookup(name)
+			switch {
+			case !ok && name == "search" && !searches:
+				return nil
+			case !ok:
+				return st.star.Globals.ForTemplate(name)
+			case v.Kind() != value.ListKind && v.Kind() != value.MapKind:
+				return eval.FromValue(v)
+			case converted == nil:
+				converted = starlark.StringDict{}
+			}
+			if !converted.Has(name) { // a template may change its own copy
+				converted[name] = eval.FromValue(v)
+			}
+			return converted[name]
+		},
+		Globals: func() []string { return append(variables.Keys(), "node", "facts", "const", "cache_dir") },
+		Filter:  func(name string) starlark.Callable { return st.Filters[name].fn },
+		Load: func(from *jinja.Template, name string) (*jinja.Template, error) {
+			pos := diag.Pos{File: from.File}
+			file, err := st.findSource([]string{name}, "", []string{templatesDir}, pos)
+			if d, ok := errors.AsType[*diag.Diagnostic](err); ok && d.Pos == pos {
+				d.Pos = diag.Pos{} // the template knows the line
+			}
+			if err != nil {
+				return nil, err
+			}
+			loaded, err := st.template(file)
+			searches = searches || st.templates[file].searches
+			return loaded, err
+		},
+	})
+	for i, pieces := 0, text.Pieces(); i < len(pieces) && err == nil; i++ {
+		err = eval.CheckPrinted(pieces[i].Literal)
+	}
+	return text, err
+}

@@ -1,0 +1,67 @@
+package interp
+
+import (
+	"slices"
+	"strings"
+
+	"simmer/internal/eval"
+	"simmer/internal/value"
+	"simmer/resources"
+	"simmer/runner/plan"
+)
+
+// Masks gathers the sensitive values of a compile, with what code has made of them.
+type Masks struct {
+	Values []value.Value
+
+	machine *eval.Machine
+	known   map[string]bool // by their JSON
+	masker  *plan.Masker    // nil after a change
+}
+
+func (m *Masks) remember(v value.Value) {
+	key := string(v.AppendJSON(nil))
+	if v.IsNull() || m.known[key] || v.Holds(value.OpaqueKind) {
+		return
+	}
+	if m.known == nil {
+		m.known = map[string]bool{}
+	}
+	m.known[key], m.Values, m.masker = true, append(m.Values, v), nil
+}
+
+// Masker returns what hides the values so far.
+func (m *Masks) Masker() plan.Masker {
+	if m.masker == nil {
+		m.masker = new(plan.NewMasker(m.Values))
+	}
+	return *m.masker
+}
+
+// derive makes result sensitive if it encodes an input that holds a sensitive value. A
+// result that still shows that value is masked by it, and one that is only picked from
+// the inputs encodes nothing.
+func (m *Masks) derive(result string, inputs []string) {
+	const shortest = 8 // a shorter one would be found everywhere
+	picked := func(input string) bool { return strings.Contains(input, result) }
+	if len(result) < shortest || slices.ContainsFunc(inputs, picked) {
+		return
+	}
+	masker := m.Masker()
+	if slices.ContainsFunc(inputs, masker.Finds) && !masker.ShowsPlainly(result) {
+		m.remember(value.String(result))
+	}
+}
+
+// AddIfSensitive keeps a value out of all output, if its Prop is sensitive.
+func (m *Masks) AddIfSensitive(p *resources.Prop, v value.Value) {
+	if p.Sensitive {
+		m.Add(v)
+	}
+}
+
+// Add keeps a value out of all output, with what code makes of it from now on.
+func (m *Masks) Add(v value.Value) {
+	m.remember(v)
+	m.machine.OnDerive = m.derive
+}

@@ -1,0 +1,304 @@
+package load
+
+import (
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"simmer/internal/diag"
+	"simmer/internal/eval"
+	"simmer/internal/value"
+	"simmer/runner/cookbook"
+	"simmer/runner/interp"
+	"simmer/runner/node"
+)
+
+// attributes holds the node's attributes while attribute files build them up.
+type attributes struct {
+	star    *interp.Interpreter
+	errs    *interp.Reporter
+	modules *modules
+	names   func() (name, environment string)
+
+	merged *node.Attributes
+	open   bool // attribute files have begun
+	frozen bool // they have all ended
+
+	derivations []*derivation
+	derivedAt   []diag.Pos
+	computing   []*derivation
+	reads       []earlyRead
+}
+
+func (a *attributes) builtins() []interp.Builtin {
+	writer := func(level node.Level, doc string) interp.Builtin {
+		name := level.String()
+		return interp.Builtin{
+			Usage: name + `["a"]["b"] = value`, Doc: doc, Example: name + `["web"]["port"] = 8080`, In: "attributes/default.star",
+			Where: interp.InAttributes, Value: func() starlark.Value { return &attributeWriter{attributes: a, level: level} },
+		}
+	}
+	return []interp.Builtin{
+		{
+			Usage: `node["a"]["b"]`,
+			Doc: "The node's merged attributes, as a read-only dict. A missing key is an error, unless read with `in`, `.get(key, default)` or " +
+				"`.dig(key, ..., default = x)`.\n\n`node.name` and `node.environment` can be read everywhere; attributes, from attribute files on.",
+			Example: `log(node.name + " listens on " + str(node.dig("web", "port", default = 80)))`,
+			Where:   interp.Anywhere, Value: func() starlark.Value {
+				name, environment := a.names()
+				fields := starlark.StringDict{"name": starlark.String(name), "environment": starlark.String(environment)}
+				return eval.NewView("node", attributeTree{a}, fields)
+			},
+		},
+		writer(node.Default, "Sets an attribute at the lowest level, which environments, roles and node files override. The dicts along the path are made as needed."),
+		writer(node.ForceDefault, "Sets an attribute above the defaults of environments and roles, and below the node file."),
+		writer(node.Override, "Sets an attribute above the node file, and below the overrides of roles and environments."),
+		writer(node.ForceOverride, "Sets an attribute above all others."),
+		{
+			Usage:   "derived(function)",
+			Doc:     "An attribute that is computed after all attribute files, so that it follows what a wrapper cookbook overrides. The function takes no arguments, and may read other derived attributes.",
+			Example: "default[\"app\"][\"version\"] = \"1.4\"\ndefault[\"app\"][\"home\"] = derived(lambda: \"/opt/app-\" + node[\"app\"][\"version\"])", In: "attributes/default.star",
+			Where: interp.InAttributes, Call: a.derived,
+		}, {
+			Usage:   `include_attribute("cookbook::file")`,
+			Doc:     "Loads an attribute file now, unless it has begun already. Without `::file` it is the cookbook's `default.star`.",
+			Example: `include_attribute("base")`, In: "attributes/default.star",
+			Where: interp.InAttributes, Call: a.includeAttribute,
+		},
+	}
+}
+
+// A derivation is a derived attribute, which holds null until it is computed.
+type derivation struct {
+	level node.Level
+	path  []value.Entry
+	keys  []string
+	fn    starlark.Value
+	pos   diag.Pos
+	done  bool
+}
+
+// An earlyRead is a read by an attribute file, which a later one may outdate.
+type earlyRead struct {
+	path  []string
+	value value.Value
+	found bool
+	pos   diag.Pos
+}
+
+// attributeTree is what "node" reads.
+type attributeTree struct{ attributes *attributes }
+
+// Get implements eval.Tree.
+func (t attributeTree) Get(path []string, whole bool) (value.Value, bool, error) {
+	a := t.attributes
+	a.star.NoteDataRead("node")
+	var err error
+	if !a.open && a.star.Place != interp.InAttributes {
+		err = diag.New(diag.Pos{}, "attributes are not loaded yet", "%s cannot be read before the attribute files.", eval.Spell("node", path)).
+			WithHint("Read it inside a function that a recipe calls.")
+	} else {
+		err = a.computeDerived(path, whole)
+	}
+	if err != nil {
+		a.errs.Report(err)
+		return value.Value{}, false, eval.ErrReported
+	}
+	v, found := a.merged.Get(path, whole)
+	if a.star.Place == interp.InAttributes && (whole || v.Kind() != value.MapKind) {
+		a.reads = append(a.reads, earlyRead{path: path, value: v, found: found, pos: a.star.Caller()})
+	}
+	if !found && a.errs.LoadingCutShort && diag.Nearest(path[len(path)-1], t.Keys(path[:len(path)-1])) == "" {
+		return v, false, eval.ErrReported
+	}
+	return v, found, nil
+}
+
+// Keys implements eval.Tree.
+func (t attributeTree) Keys(path []string) []string {
+	v, _ := t.attributes.merged.Get(path, true)
+	return v.Map().Keys()
+}
+
+func hasPrefix(path, prefix []string) bool {
+	return len(path) >= len(prefix) && slices.Equal(path[:len(prefix)], prefix)
+}
+
+// computeDerived computes the derived attributes that have a part in the value at path.
+func (a *attributes) computeDerived(path []string, whole bool) error {
+	for _, d := range a.derivations {
+		if !d.done && (hasPrefix(path, d.keys) || whole && hasPrefix(d.keys, path)) && a.merged.Shows(d.level, d.keys) {
+			if err := a.compute(d); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (a *attributes) compute(d *derivation) error {
+	name := eval.Spell("node", d.keys)
+	if !a.frozen {
+		return diag.New(diag.Pos{}, "derived attribute is not known yet", "%s is computed after all attribute files.", name).
+			WithHint("Make the attribute that reads it derived too.").WithNote(d.pos, "it is derived here")
+	}
+	if i := slices.Index(a.computing, d); i >= 0 {
+		fault := diag.New(diag.Pos{}, "circular derived attributes", "").WithHint("Have one of them read a plain attribute.")
+		for _, member := range a.computing[i:] {
+			fault.Detail += eval.Spell("node", member.keys) + " -> "
+			fault.WithNote(member.pos, "derives %s", eval.Spell("node", member.keys))
+		}
+		fault.Detail += name + "."
+		return fault
+	}
+	a.computing = append(a.computing, d)
+	defer a.star.Enter(interp.InDerived)()
+	result, err := a.star.Machine.Call(d.fn)
+	a.computing, d.done = a.computing[:len(a.computing)-1], true
+	var v value.Value
+	if err == nil {
+		v, err = eval.ToValue(result, d.pos)
+	}
+	if err == nil {
+		err = a.merged.Set(d.level, d.path, v)
+	}
+	if err != nil {
+		a.errs.ReportAt(d.pos, "", err)
+		a.errs.LoadingCutShort = true
+		return eval.ErrReported
+	}
+	return nil
+}
+
+// set writes one attribute for the code at pos.
+func (a *attributes) set(level node.Level, path []value.Entry, v value.Value) error {
+	keys := entryKeys(path)
+	a.derivations = slices.DeleteFunc(a.derivations, func(d *derivation) bool { return d.level == level && hasPrefix(d.keys, keys) })
+	for _, d := range a.derivations {
+		if d.level == level && hasPrefix(keys, d.keys) {
+			return diag.New(v.Origin, "derived attribute is not known yet", "%s is derived, so it has no keys to set.", eval.Spell(level.String(), d.keys)).
+				WithHint("Set the key at a higher level, such as force_default.").WithNote(d.pos, "it is derived here")
+		}
+	}
+	// A line that reads an attribute in order to extend it has not been misled.
+	for i := len(a.reads) - 1; i >= 0 && a.reads[i].pos.File == v.Origin.File && a.reads[i].pos.Line >= v.Origin.Line; i-- {
+		if slices.Equal(a.reads[i].path, keys) {
+			a.reads = slices.Delete(a.reads, i, i+1)
+		}
+	}
+	v, err := a.takeDerivations(level, path, v)
+	if err != nil {
+		return err
+	}
+	return a.merged.Set(level, path, v)
+}
+
+// takeDerivations returns v with each derived value in its maps set aside.
+func (a *attributes) takeDerivations(level node.Level, path []value.Entry, v value.Value) (value.Value, error) {
+	if !v.Holds(value.OpaqueKind) {
+		return v, nil
+	}
+	if d, ok := v.Opaque().(*derivedValue); ok {
+		a.derivations = append(a.derivations, &derivation{level: level, path: path, keys: entryKeys(path), fn: d.fn, pos: v.Origin})
+		a.derivedAt = append(a.derivedAt, v.Origin)
+		return value.Value{}.At(v.Origin), nil
+	}
+	if v.Kind() != value.MapKind {
+		return v, interp.Misplaced(v)
+	}
+	m := value.NewMap(v.Map().Len())
+	for _, e := range v.Map().Entries() {
+		var err error
+		if e.Value, err = a.takeDerivations(level, append(slices.Clip(path), e), e.Value); err != nil {
+			return v, err
+		}
+		m.Put(e)
+	}
+	return m.Value().At(v.Origin), nil
+}
+
+func entryKeys(path []value.Entry) []string {
+	keys := make([]string, len(path))
+	for i, e := range path {
+		keys[i] = e.Key
+	}
+	return keys
+}
+
+// fileEnded accepts a file's own additions to what it looked through or found
+// absent, as in: if "port" not in node["web"]: default["web"]["port"] = 80.
+func (a *attributes) fileEnded(file string) {
+	for i := range a.reads {
+		if r := &a.reads[i]; r.pos.File == file && (!r.found || r.value.Kind() == value.MapKind) {
+			r.value, r.found = a.merged.Get(r.path, true)
+		}
+	}
+}
+
+// freeze computes what is derived, and warns of each read that turned out stale.
+func (a *attributes) freeze() {
+	a.frozen = true
+	for _, d := range a.derivations {
+		_ = a.computeDerived(d.keys, false) // compute has reported it
+	}
+	a.derivations = nil
+	for _, r := range a.reads {
+		final, found := a.merged.Get(r.path, true)
+		if found == r.found && final.Equal(r.value) || a.errs.LoadingCutShort {
+			continue
+		}
+		show := func(v value.Value, found bool) string {
+			if !found {
+				return "absent"
+			}
+			return v.Brief()
+		}
+		d := diag.New(r.pos, "stale attribute read", "%s was %s when this line read it, but ends up %s.",
+			eval.Spell("node", r.path), show(r.value, r.found), show(final, found)).
+			WithHint("Use derived(lambda: ...), which is computed after all attribute files.").AsWarning()
+		if found {
+			d.WithNote(final.Origin, "it gets its final value here")
+		}
+		a.errs.Faults.Add(d)
+	}
+	a.reads = nil
+}
+
+// A derivedValue is what derived(...) returns.
+type derivedValue struct {
+	interp.StandIn
+	fn starlark.Value
+}
+
+func (a *attributes) derived(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var fn starlark.Callable
+	err := eval.Unpack("derived", args, kwargs, "function", &fn)
+	return &derivedValue{interp.NewStandIn("derived(...)", "Assign it to an attribute, or to a key of a dict that is assigned. For a list, derive the whole list."), fn}, err
+}
+
+func (a *attributes) includeAttribute(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var name string
+	if err := eval.Unpack("include_attribute", args, kwargs, "name", &name); err != nil {
+		return nil, err
+	}
+	pos := a.star.Caller()
+	bookName, stem, qualified := strings.Cut(name, "::")
+	if !qualified {
+		stem = "default"
+	}
+	if bookName == "" {
+		bookName, _ = cookbook.Split(pos.File)
+	}
+	book, err := a.star.Use(bookName, pos)
+	if err != nil {
+		return nil, err
+	}
+	dir := book.Dir + "/" + string(cookbook.Attributes)
+	if stems := a.star.Files.Repo.Stems(dir, ".star"); !slices.Contains(stems, stem) {
+		return nil, diag.New(pos, "missing attribute file", "There is no %s/%s.star.", dir, stem).
+			WithHint(diag.Choices(stem, stems)).WithHint("Remove this line.")
+	}
+	a.modules.run(dir+"/"+stem+".star", pos)
+	return starlark.None, nil
+}
