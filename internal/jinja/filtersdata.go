@@ -21,7 +21,7 @@ func dataFilters() []declaration {
 	return []declaration{
 		{"tojson(indent=none)", "Writes JSON with sorted keys, in ASCII and with the characters that HTML reserves escaped. It takes deferred text.",
 			"{{ {'port': 80} | tojson }}", func(c *call) val {
-				w := jsonWriter{renderer: c.renderer, indent: c.args[0], sortKeys: true, ascii: true, alsoEscaped: "<>&'"}
+				w := jsonWriter{encoder: encoder{renderer: c.renderer, sortKeys: true}, indent: c.args[0], ascii: true, alsoEscaped: "<>&'"}
 				text := w.document(c.subject)
 				if s, ok := text.(starlark.String); ok {
 					return markup{s}
@@ -71,7 +71,7 @@ func notUTF8() *diag.Diagnostic {
 }
 
 func toJSON(c *call) val {
-	w := jsonWriter{renderer: c.renderer, indent: c.args[0], sortKeys: c.flag(1), ascii: c.flag(2)}
+	w := jsonWriter{encoder: encoder{renderer: c.renderer, sortKeys: c.flag(1)}, indent: c.args[0], ascii: c.flag(2)}
 	if c.given(3) {
 		separators := c.items(c.args[3])
 		if len(separators) != 2 {

@@ -9,63 +9,84 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"simmer/internal/emit"
 	"simmer/internal/value"
 )
 
+// An encoder holds what the JSON and YAML writers have in common.
+type encoder struct {
+	*renderer
+	o        output
+	sortKeys bool
+}
+
+func (e *encoder) write(text string) {
+	e.charge(len(text) / bytesPerStep)
+	e.o.write(text)
+}
+
+func (e *encoder) data(v val) val {
+	if isDeferred(v) {
+		return v
+	}
+	return e.plain(v, "be encoded")
+}
+
+func (e *encoder) open(v val, depth int) emit.Node[val] {
+	e.depth += depth
+	e.descend() // a list may hold itself
+	e.depth -= depth + 1
+	n := emit.Node[val]{Value: e.data(v)}
+	switch {
+	case isDeferred(n.Value), isText(n.Value):
+	case isDict(n.Value):
+		n.Kind = emit.Map
+		for _, entry := range e.entries(n.Value, e.sortKeys) {
+			n.Keys = append(n.Keys, entry.(starlark.Tuple)[0])
+			n.Items = append(n.Items, entry.(starlark.Tuple)[1])
+		}
+	case isA[starlark.Iterable](n.Value):
+		n.Kind, n.Items = emit.List, e.items(n.Value)
+	}
+	return n
+}
+
 // A jsonWriter writes what Python's json.dumps does.
 type jsonWriter struct {
-	*renderer
-	o            output
+	encoder
 	indent       val // none for one line
 	comma, colon string
-	sortKeys     bool
 	ascii        bool
 	alsoEscaped  string
 }
 
 func (w *jsonWriter) document(v val) val {
-	if w.colon == "" {
-		w.comma, w.colon = ",", ": "
-		if w.indent == starlark.None {
-			w.comma = ", "
-		}
+	style := emit.Spaced
+	switch {
+	case isText(w.indent):
+		style = emit.Flow{Comma: ",", Colon: ": ", Newline: "\n", Step: w.text(w.indent)}
+	case w.indent != starlark.None:
+		style = emit.Flow{Comma: ",", Colon: ": ", Newline: "\n", Step: repeat(" ", w.count(w.indent))}
 	}
-	if w.indent != starlark.None && !isText(w.indent) {
-		w.indent = starlark.String(repeat(" ", w.count(w.indent)))
+	if w.colon != "" {
+		style.Comma, style.Colon = w.comma, w.colon
 	}
-	w.value(v, 0)
-	w.charge(w.o.size / bytesPerStep)
+	writer := emit.Writer[val]{Open: w.open, Scalar: w.value, Write: w.write}
+	writer.Flow(v, style)
 	return w.o.value()
 }
 
-func (w *jsonWriter) value(v val, level int) {
-	if isDeferred(v) {
+func (w *jsonWriter) value(v val, at emit.Place) {
+	switch {
+	case isDeferred(v) && !at.Key:
 		w.print(&w.o, w.quoted(v, "json"))
-		return
-	}
-	w.descend()
-	switch v = w.plain(v, "be encoded"); {
 	case isText(v):
 		w.string(w.text(v))
-	case isDict(v):
-		pairs := w.entries(v, w.sortKeys)
-		w.container("{", "}", len(pairs), level, func(i int) {
-			pair := pairs[i].(starlark.Tuple)
-			if isText(pair[0]) {
-				w.string(w.text(pair[0]))
-			} else {
-				w.string(w.scalar(pair[0]))
-			}
-			w.o.write(w.colon)
-			w.value(pair[1], level+1)
-		})
-	case isA[starlark.Iterable](v):
-		items := w.items(v)
-		w.container("[", "]", len(items), level, func(i int) { w.value(items[i], level+1) })
+	case at.Key:
+		w.string(w.scalar(v))
 	default:
-		w.o.write(w.scalar(v))
+		w.write(w.scalar(v))
 	}
-	w.depth--
 }
 
 // entries returns the pairs of a dict, in its own order or in that of its keys.
@@ -92,26 +113,6 @@ func (w *jsonWriter) scalar(v val) string {
 	panic(notData(v))
 }
 
-func (w *jsonWriter) container(opener, closer string, length, level int, item func(i int)) {
-	newline := func(level int) {
-		if w.indent != starlark.None {
-			w.o.write("\n" + repeat(w.text(w.indent), level))
-		}
-	}
-	w.o.write(opener)
-	for i := range length {
-		if i > 0 {
-			w.o.write(w.comma)
-		}
-		newline(level + 1)
-		item(i)
-	}
-	if length > 0 {
-		newline(level)
-	}
-	w.o.write(closer)
-}
-
 func (w *jsonWriter) string(s string) {
 	if !utf8.ValidString(s) {
 		panic(notUTF8())
@@ -120,12 +121,12 @@ func (w *jsonWriter) string(s string) {
 	start := 0
 	for i, r := range quoted {
 		if w.ascii && r > '~' || strings.ContainsRune(w.alsoEscaped, r) {
-			w.o.write(quoted[start:i])
+			w.write(quoted[start:i])
 			for _, unit := range utf16.AppendRune(nil, r) {
-				w.o.write(fmt.Sprintf(`\u%04x`, unit))
+				w.write(fmt.Sprintf(`\u%04x`, unit))
 			}
 			start = i + utf8.RuneLen(r)
 		}
 	}
-	w.o.write(quoted[start:])
+	w.write(quoted[start:])
 }

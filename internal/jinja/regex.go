@@ -2,12 +2,12 @@ package jinja
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 
 	"go.starlark.net/starlark"
 
 	"simmer/internal/eval"
+	"simmer/internal/pyre"
 )
 
 func regexFilters() []declaration {
@@ -20,7 +20,7 @@ func regexFilters() []declaration {
 			"{{ 'web12' | regex_search('[0-9]+') }}", regexSearch},
 		{"regex_findall(pattern, multiline=false, ignorecase=false)", "Lists the matches of an RE2 pattern, or their groups if it has any.",
 			"{{ 'a1 b2' | regex_findall('[0-9]') }}", regexFindAll},
-		{"regex_escape", "Escapes text so that a pattern matches it as it is.", "{{ 'example.com' | regex_escape }}", onText(regexEscape)},
+		{"regex_escape", "Escapes text so that a pattern matches it as it is.", "{{ 'example.com' | regex_escape }}", onText(pyre.Escape)},
 	}
 }
 
@@ -95,70 +95,30 @@ func groupText(s string, match []int, group int) string {
 	return s[match[2*group]:match[2*group+1]]
 }
 
-// groupReference reads the `\1` or `\g<name>` that s starts with. The group is
-// -1 if it starts with neither.
-func groupReference(re *regexp.Regexp, s string) (group int, rest string) {
-	var name string
-	switch {
-	case strings.HasPrefix(s, `\g<`):
-		name, rest, _ = strings.Cut(s[len(`\g<`):], ">")
-	case len(s) > 2 && s[0] == '\\' && s[1] != '0' && isDigit(s[1]) && isDigit(s[2]):
-		name, rest = s[1:3], s[3:]
-	case len(s) > 1 && s[0] == '\\' && s[1] != '0' && isDigit(s[1]):
-		name, rest = s[1:2], s[2:]
-	default:
-		return -1, s
-	}
-	group, err := strconv.Atoi(name)
-	if err != nil {
-		group = re.SubexpIndex(name)
-	}
-	if group < 0 || group > re.NumSubexp() {
-		panic(fault("invalid pattern", "The pattern has no group %s.", brief(name)).WithHint(`Put one in parentheses. Before a digit, write \g<1>.`))
-	}
-	return group, rest
-}
-
 func regexReplace(c *call) val {
 	re := c.pattern(c.text(c.args[0]), c.flag(2), c.flag(3))
-	s, replacement := c.haystack(), c.text(c.args[1])
+	s := c.haystack()
+	replacement := c.text(c.args[1])
+	found := matches(re, s, c.count(c.args[4]))
+	if len(found) == 0 {
+		return starlark.String(s)
+	}
+	parts := must(pyre.Replacement(re, replacement))
 	var o output
 	done := 0
-	for _, match := range matches(re, s, c.count(c.args[4])) {
+	for _, match := range found {
 		c.charge(callSteps + len(replacement))
 		o.write(s[done:match[0]])
-		expand(&o, replacement, re, s, match)
+		for _, part := range parts {
+			o.write(part.Text)
+			if part.Group >= 0 {
+				o.write(groupText(s, match, part.Group))
+			}
+		}
 		done = match[1]
 	}
 	o.write(s[done:])
 	return o.value()
-}
-
-// expand writes a replacement by Python's rules, in which "$" means nothing.
-func expand(o *output, replacement string, re *regexp.Regexp, s string, match []int) {
-	for {
-		i := strings.IndexByte(replacement, '\\')
-		if i < 0 {
-			o.write(replacement)
-			return
-		}
-		o.write(replacement[:i])
-		group, rest := groupReference(re, replacement[i:])
-		replacement = rest
-		if group >= 0 {
-			o.write(groupText(s, match, group))
-			continue
-		}
-		if len(rest) == 1 || isWord(rune(rest[1])) && rest[1] < 0x80 && strings.IndexByte("abfnrtv_", rest[1]) < 0 {
-			panic(fault("invalid pattern", "The replacement has an unknown escape at %s.", brief(rest)).WithHint(`For a backslash, write '\\\\'.`))
-		}
-		if short := strings.IndexByte(`abfnrtv\`, rest[1]); short >= 0 {
-			o.write("\a\b\f\n\r\t\v\\"[short : short+1])
-		} else {
-			o.write(rest[:2])
-		}
-		replacement = rest[2:]
-	}
 }
 
 func regexSearch(c *call) val {
@@ -180,10 +140,11 @@ func regexSearch(c *call) val {
 	}
 	groups := make([]val, len(c.rest))
 	for i, arg := range c.rest {
-		group, rest := groupReference(re, c.text(arg))
-		if group < 0 || rest != "" {
+		parts := must(pyre.Replacement(re, c.text(arg)))
+		if len(parts) != 1 || parts[0].Text != "" {
 			panic(badCall("%s does not name a group.", brief(c.text(arg))).WithHint(`Write '\\1' or '\\g<name>'.`))
 		}
+		group := parts[0].Group
 		groups[i] = starlark.None
 		if match[2*group] >= 0 {
 			groups[i] = starlark.String(groupText(s, match, group))
@@ -208,16 +169,4 @@ func regexFindAll(c *call) val {
 		found = append(found, groups)
 	}
 	return starlark.NewList(found)
-}
-
-// regexEscape escapes what Python does, which is more than regexp.QuoteMeta.
-func regexEscape(s string) string {
-	var b []byte
-	for _, c := range []byte(s) {
-		if strings.IndexByte("()[]{}?*+-|^$\\.&~# \t\n\r\v\f", c) >= 0 {
-			b = append(b, '\\')
-		}
-		b = append(b, c)
-	}
-	return string(b)
 }

@@ -9,131 +9,47 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"simmer/internal/value"
+	"simmer/internal/emit"
 )
 
 // A yamlWriter lays YAML out as PyYAML does, so that a file that Ansible wrote
 // does not change. Only it never folds a line.
 type yamlWriter struct {
-	*renderer
-	o         output
-	indent    int
-	sortKeys  bool
+	encoder
+	layout    emit.Writer[val]
 	flowStyle val // true, false, or none for the innermost collections
 }
 
 func toYAML(c *call) val {
-	w := yamlWriter{renderer: c.renderer, indent: c.count(c.args[0]), sortKeys: c.flag(1), flowStyle: c.args[2]}
-	if w.indent < 2 || w.indent > 9 {
-		panic(badValue("YAML is indented by 2 to 9 spaces, not %d.", w.indent))
+	indent := c.count(c.args[0])
+	if indent < 2 || indent > 9 {
+		panic(badValue("YAML is indented by 2 to 9 spaces, not %d.", indent))
 	}
-	if v := w.data(c.subject); w.isBlock(v) {
-		w.block(v, 0)
-	} else {
-		w.inline(v, false)
-	}
-	w.o.write("\n")
+	w := &yamlWriter{encoder: encoder{renderer: c.renderer, sortKeys: c.flag(1)}, flowStyle: c.args[2]}
+	w.layout = emit.Writer[val]{Open: w.open, Scalar: w.value, Write: w.write, OneLine: w.oneLine}
+	w.layout.Block(c.subject, emit.Block{Indent: indent, Dash: indent, FlushLists: true}, 0)
+	w.write("\n")
 	return w.o.value()
 }
 
-func (w *yamlWriter) data(v val) val {
-	if isDeferred(v) {
-		return v
+func (w *yamlWriter) oneLine(n emit.Node[val]) bool {
+	if w.flowStyle != starlark.None {
+		return truth(w.flowStyle)
 	}
-	return w.plain(v, "be encoded")
+	return !slices.ContainsFunc(n.Items, func(v val) bool { return isA[starlark.Iterable](w.data(v)) })
 }
 
-func (w *yamlWriter) isBlock(v val) bool {
-	nests := func(v val) bool { return isA[starlark.Iterable](w.data(v)) }
+func (w *yamlWriter) value(v val, at emit.Place) {
 	switch {
-	case !nests(v) || starlark.Len(v) == 0:
-		return false
-	case w.flowStyle != starlark.None:
-		return !truth(w.flowStyle)
-	case isDict(v):
-		return slices.ContainsFunc(w.pairs(v), func(pair starlark.Tuple) bool { return nests(pair[1]) })
-	}
-	return slices.ContainsFunc(w.items(v), nests)
-}
-
-// block starts where the line already has its indentation.
-func (w *yamlWriter) block(v val, column int) {
-	w.descend()
-	for i, item := range w.members(v) {
-		if i > 0 {
-			w.newline(column)
-		}
-		if isDict(v) {
-			item = w.key(item, false)
-		} else {
-			w.o.write("-")
-		}
-		switch item = w.data(item); {
-		case !w.isBlock(item):
-			w.o.write(" ")
-			w.inline(item, false)
-		case !isDict(v):
-			w.o.write(repeat(" ", w.indent-1))
-			w.block(item, column+w.indent)
-		case isDict(item):
-			w.newline(column + w.indent)
-			w.block(item, column+w.indent)
-		default:
-			w.newline(column)
-			w.block(item, column)
-		}
-	}
-	w.depth--
-}
-
-func (w *yamlWriter) newline(column int) {
-	w.charge(column / bytesPerStep)
-	w.o.write("\n" + repeat(" ", column))
-}
-
-func (w *yamlWriter) members(v val) []val {
-	if isDict(v) {
-		return w.entries(v, w.sortKeys)
-	}
-	return w.items(v)
-}
-
-// key writes the key of a pair, and returns its value.
-func (w *yamlWriter) key(entry val, inFlow bool) val {
-	pair := entry.(starlark.Tuple)
-	w.inline(pair[0], inFlow)
-	w.o.write(":")
-	return pair[1]
-}
-
-func (w *yamlWriter) inline(v val, inFlow bool) {
-	w.descend()
-	switch v = w.data(v); {
 	case isDeferred(v):
 		w.print(&w.o, w.quoted(v, "yaml"))
 	case isText(v):
-		w.o.write(w.string(w.text(v), inFlow))
-	case isA[starlark.Iterable](v):
-		brackets := "[]"
-		if isDict(v) {
-			brackets = "{}"
-		}
-		w.o.write(brackets[:1])
-		for i, item := range w.members(v) {
-			if i > 0 {
-				w.o.write(", ")
-			}
-			if isDict(v) {
-				item = w.key(item, true)
-				w.o.write(" ")
-			}
-			w.inline(item, true)
-		}
-		w.o.write(brackets[1:])
+		w.write(w.string(w.text(v), at.Flow))
+	case isA[starlark.Iterable](v): // a key that is a tuple
+		w.layout.Flow(v, emit.Spaced)
 	default:
-		w.o.write(w.scalar(v))
+		w.write(w.scalar(v))
 	}
-	w.depth--
 }
 
 func (w *yamlWriter) scalar(v val) string {
@@ -143,13 +59,7 @@ func (w *yamlWriter) scalar(v val) string {
 	case starlark.Bool, starlark.Int:
 		return strings.ToLower(w.str(v))
 	case starlark.Float:
-		text := value.FormatFloat(float64(v))
-		if !isFinite(float64(v)) {
-			return text[:len(text)-len("inf")] + "." + text[len(text)-len("inf"):]
-		} else if !strings.Contains(text, ".") {
-			return strings.Replace(text, "e", ".0e", 1)
-		}
-		return text
+		return emit.YAMLFloat(float64(v))
 	}
 	panic(notData(v))
 }

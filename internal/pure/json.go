@@ -3,7 +3,6 @@ package pure
 import (
 	"errors"
 	"math"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -11,6 +10,7 @@ import (
 
 	"simmer/internal/datafile"
 	"simmer/internal/diag"
+	"simmer/internal/emit"
 	"simmer/internal/eval"
 	"simmer/internal/value"
 )
@@ -69,13 +69,9 @@ func (e *encoder) start(leastIndent int) (value.Value, error) {
 	return eval.ToData(arg, diag.Pos{})
 }
 
-func (e *encoder) entries(v value.Value) []value.Entry {
-	entries := v.Map().Entries()
-	if e.sortKeys {
-		entries = slices.Clone(entries)
-		slices.SortFunc(entries, func(a, b value.Entry) int { return strings.Compare(a.Key, b.Key) })
-	}
-	return entries
+func (e *encoder) writer(scalar func(value.Value, emit.Place)) *emit.Writer[value.Value] {
+	open := func(v value.Value, _ int) emit.Node[value.Value] { return emit.Open(v, e.sortKeys) }
+	return &emit.Writer[value.Value]{Open: open, Scalar: scalar, Write: e.write}
 }
 
 func encodeJSON(c *call) (starlark.Value, error) {
@@ -84,50 +80,27 @@ func encodeJSON(c *call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.json(v, 0)
+	style := emit.Flow{Comma: ",", Colon: ":"}
+	if e.indent >= 0 {
+		style = emit.Flow{Comma: ",", Colon: ": ", Newline: "\n", Step: strings.Repeat(" ", e.indent)}
+	}
+	e.writer(e.jsonScalar).Flow(v, style)
 	return e.result(c)
 }
 
-func (e *encoder) json(v value.Value, depth int) {
-	switch v.Kind() {
-	case value.ListKind:
-		e.jsonItems("[", "]", len(v.List()), depth, func(i int) { e.json(v.List()[i], depth+1) })
-	case value.MapKind:
-		entries := e.entries(v)
-		e.jsonItems("{", "}", len(entries), depth, func(i int) {
-			e.json(value.String(entries[i].Key), depth+1)
-			e.write(":")
-			if e.indent >= 0 {
-				e.write(" ")
-			}
-			e.json(entries[i].Value, depth+1)
-		})
-	case value.StringKind, value.DeferredKind:
-		if !utf8.ValidString(v.Str()) {
-			e.fail(e.call.invalid("Encode it as base64 first.", "%.40q is not UTF-8, so JSON cannot hold it", v.Str()))
-		}
+func (e *encoder) jsonScalar(v value.Value, at emit.Place) {
+	if at.Key {
+		v = value.String(v.String())
+	}
+	if !utf8.ValidString(v.Str()) {
+		e.fail(e.call.invalid("Encode it as base64 first.", "%.40q is not UTF-8, so JSON cannot hold it", v.Str()))
+	}
+	if f := v.Float(); math.IsNaN(f) || math.IsInf(f, 0) {
+		e.fail(e.call.invalid("Pass a string or None in its place.", "JSON cannot hold %s", value.FormatFloat(f)))
+	}
+	if v.IsText() {
 		e.filtered(v, "json")
-	default:
-		if f := v.Float(); math.IsNaN(f) || math.IsInf(f, 0) {
-			e.fail(e.call.invalid("Pass a string or None in its place.", "JSON cannot hold %s", value.FormatFloat(f)))
-		}
+	} else {
 		e.write(v.String())
 	}
-}
-
-func (e *encoder) jsonItems(open, end string, count, depth int, item func(i int)) {
-	e.write(open)
-	for i := 0; i < count && e.err == nil; i++ {
-		if i > 0 {
-			e.write(",")
-		}
-		if e.indent >= 0 {
-			e.newline((depth + 1) * e.indent)
-		}
-		item(i)
-	}
-	if count > 0 && e.indent >= 0 {
-		e.newline(depth * e.indent)
-	}
-	e.write(end)
 }

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 
 	"go.starlark.net/starlark"
 
-	"simmer/internal/diag"
 	"simmer/internal/eval"
+	"simmer/internal/pyre"
 )
 
 // A match is the result of re.search and its like.
@@ -41,24 +40,11 @@ func (m *match) groups(absent starlark.Value) starlark.Tuple {
 	return groups
 }
 
-// groupNumber finds a group by its name or digits.
-func groupNumber(re *regexp.Regexp, name string) (int, error) {
-	n, err := strconv.Atoi(name)
-	if err != nil {
-		n = re.SubexpIndex(name)
-	}
-	if n < 0 || n > re.NumSubexp() {
-		return 0, diag.New(diag.Pos{}, "unknown group", "The pattern has no group %.80q.", name).
-			WithHint(diag.Suggest(name, re.SubexpNames())).WithHint("Groups count from 1, by their opening brackets.")
-	}
-	return n, nil
-}
-
 func (m *match) number(group starlark.Value) (int, error) {
 	if name, ok := group.(starlark.String); ok {
-		return groupNumber(m.re, string(name))
+		return pyre.Group(m.re, string(name))
 	}
-	return groupNumber(m.re, group.String())
+	return pyre.Group(m.re, group.String())
 }
 
 func (m *match) Get(group starlark.Value) (starlark.Value, bool, error) {

@@ -42,13 +42,6 @@ func (o *output) filtered(text value.Value, filter string) {
 	o.run.Reset()
 }
 
-// newline starts a line that is indented by so many spaces.
-func (o *output) newline(indent int) {
-	if o.err == nil {
-		o.write("\n" + strings.Repeat(" ", indent))
-	}
-}
-
 func (o *output) result(c *call) (starlark.Value, error) {
 	o.fail(c.charge(o.size))
 	if o.err != nil {

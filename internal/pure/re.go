@@ -8,6 +8,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"simmer/internal/eval"
+	"simmer/internal/pyre"
 	"simmer/internal/value"
 )
 
@@ -78,14 +79,8 @@ func reHelpers() []member {
 		usage: "re.escape(text)", doc: "A pattern that matches text as it is.",
 		example: `re.escape("10.0.0.1")`, gives: `"10\\.0\\.0\\.1"`,
 		run: onText("text", func(_ *call, text string) (starlark.Value, error) {
-			var out output
-			for i := range len(text) {
-				if strings.IndexByte("\\.+*?()|[]{}^$-#&~ \t\r\n\f\v", text[i]) >= 0 { // enough inside a class, and under re.X
-					out.write(`\`)
-				}
-				out.write(text[i : i+1])
-			}
-			return starlark.String(out.run.String()), out.err
+			escaped := pyre.Escape(text)
+			return starlark.String(escaped), eval.TextFits(float64(len(escaped)))
 		}),
 	}}
 }
@@ -251,12 +246,12 @@ func substitute(c *call) (starlark.Value, error) {
 func replacer(c *call, re *regexp.Regexp, replacement starlark.Value, out *output) (func(*match), error) {
 	switch replacement := replacement.(type) {
 	case starlark.String:
-		parts, err := parseReplacement(c, re, string(replacement))
+		parts, err := pyre.Replacement(re, string(replacement))
 		return func(m *match) {
 			for _, part := range parts {
-				out.write(part.text)
-				if part.group >= 0 {
-					out.write(string(m.group(part.group, starlark.String("")).(starlark.String)))
+				out.write(part.Text)
+				if part.Group >= 0 {
+					out.write(string(m.group(part.Group, starlark.String("")).(starlark.String)))
 				}
 			}
 			out.fail(eval.Of(c.thread).Charge(len(parts)))
@@ -276,44 +271,4 @@ func replacer(c *call, re *regexp.Regexp, replacement starlark.Value, out *outpu
 		}, nil
 	}
 	return nil, c.invalid("Convert it with str(...).", "the replacement is %s, want a string or a function", replacement.Type())
-}
-
-// A replacementPart is text, followed by a group unless that is negative.
-type replacementPart struct {
-	text  string
-	group int
-}
-
-func parseReplacement(c *call, re *regexp.Regexp, template string) ([]replacementPart, error) {
-	const escapes, meanings = `\abfnrtv`, "\\\a\b\f\n\r\t\v"
-	var parts []replacementPart
-	for {
-		text, rest, found := strings.Cut(template, `\`)
-		part := replacementPart{text, -1}
-		if !found {
-			return append(parts, part), nil
-		}
-		number, _ := cutRun(rest[:min(2, len(rest))], digits)
-		var err error
-		switch {
-		case number != "" && number[0] != '0':
-			part.group, err = groupNumber(re, number)
-			template = rest[len(number):]
-		case strings.HasPrefix(rest, "g<") && strings.Contains(rest, ">"):
-			var name string
-			name, template, _ = strings.Cut(rest[len("g<"):], ">")
-			part.group, err = groupNumber(re, name)
-		case rest != "" && strings.Contains(escapes, rest[:1]):
-			part.text += string(meanings[strings.Index(escapes, rest[:1])])
-			template = rest[1:]
-		case rest == "" || strings.ContainsAny(strings.ToLower(rest[:1]), letters+"0"):
-			err = c.invalid(`Write \\ for a backslash, and \g<0> for the whole match.`, `the replacement has an unknown escape, \%.1s`, rest)
-		default:
-			part.text, template = text+`\`, rest
-		}
-		if err != nil {
-			return nil, err
-		}
-		parts = append(parts, part)
-	}
 }

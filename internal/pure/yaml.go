@@ -1,13 +1,13 @@
 package pure
 
 import (
-	"math"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"go.starlark.net/starlark"
 
+	"simmer/internal/emit"
 	"simmer/internal/value"
 )
 
@@ -37,62 +37,41 @@ func encodeYAML(c *call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.yaml(v, 0)
+	e.writer(e.yamlValue).Block(v, emit.Block{Indent: e.indent, Dash: len("- ")}, 0)
 	e.write("\n")
 	return e.result(c)
 }
 
-// yaml writes v from where the output stands. Its later lines start at column.
-func (e *encoder) yaml(v value.Value, column int) {
+func (e *encoder) yamlValue(v value.Value, at emit.Place) {
 	switch {
-	case len(v.List()) > 0:
-		for i, item := range v.List() {
-			if i > 0 {
-				e.newline(column)
-			}
-			e.write("- ")
-			e.yaml(item, column+len("- "))
-		}
-	case v.Map().Len() > 0:
-		for i, entry := range e.entries(v) {
-			if i > 0 {
-				e.newline(column)
-			}
-			e.yamlEntry(entry, column)
-		}
-	case column > 0 && suitsBlock(v.Str()):
-		e.yamlBlock(v.Str(), column)
+	case at.Key:
+		e.yamlKey(v, at.Column)
+	case at.Column > 0 && suitsBlock(v.Str()):
+		e.yamlBlock(v.Str(), at.Column)
 	default:
 		e.yamlScalar(v)
 	}
 }
 
-func (e *encoder) yamlEntry(entry value.Entry, column int) {
+func (e *encoder) yamlKey(key value.Value, column int) {
 	const longestImplicit = 1024 / len(`\u0000`) // YAML looks 1024 characters ahead for the colon
-	explicit := len(entry.Key) >= longestImplicit
+	explicit := len(key.String()) >= longestImplicit
 	if explicit {
 		e.write("? ")
 	}
-	if entry.Key == "<<" {
+	if key.Str() == "<<" {
 		e.write("!!str ") // Psych takes it for a merge even in quotes
 	}
-	e.yamlScalar(entry.KeyValue())
+	e.yamlScalar(key)
 	if explicit {
-		e.newline(column)
+		e.write(emit.Newline(column))
 	}
-	e.write(":")
-	if len(entry.Value.List())+entry.Value.Map().Len() > 0 {
-		e.newline(column + e.indent)
-	} else {
-		e.write(" ")
-	}
-	e.yaml(entry.Value, column+e.indent)
 }
 
 func (e *encoder) yamlScalar(v value.Value) {
 	switch {
 	case v.Kind() == value.FloatKind:
-		e.write(yamlFloat(v.Float()))
+		e.write(emit.YAMLFloat(v.Float()))
 	case v.IsText() && !suitsPlain(v.Str()):
 		e.filtered(v, "yaml")
 	default:
@@ -111,8 +90,7 @@ func (e *encoder) yamlBlock(text string, column int) {
 			e.write("\n")
 			continue
 		}
-		e.newline(column)
-		e.write(line)
+		e.write(emit.Newline(column) + line)
 	}
 }
 
@@ -136,17 +114,4 @@ func suitsBlock(text string) bool {
 	odd := func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) || r == utf8.RuneError }
 	return strings.Contains(strings.TrimSuffix(text, "\n"), "\n") && text[0] > ' ' && !strings.ContainsFunc(text, odd) &&
 		!strings.HasSuffix(text, "\n\n") && !strings.Contains(text+"\n", " \n")
-}
-
-func yamlFloat(f float64) string {
-	text := value.FormatFloat(f)
-	switch {
-	case math.IsNaN(f), math.IsInf(f, 1):
-		return "." + text
-	case math.IsInf(f, -1):
-		return "-.inf"
-	case !strings.Contains(text, "."):
-		return strings.Replace(text, "e", ".0e", 1) // YAML 1.1 reads 1e+16 as text
-	}
-	return text
 }

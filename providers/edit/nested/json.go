@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"simmer/internal/emit"
 	"simmer/internal/value"
 	"simmer/providers/edit/page"
 )
@@ -103,14 +104,12 @@ type jsonStyle struct{ step, ending string }
 func jsonScalar(v value.Value) string { return string(v.AppendJSON(nil)) }
 
 func (s jsonStyle) write(v value.Value, indent string) string {
-	if s.step == "" || v.Map().Len() == 0 {
+	if s.step == "" {
 		return flow(v, jsonScalar)
 	}
-	var items []string
-	for key, item := range v.Map().All() {
-		items = append(items, s.ending+indent+s.step+jsonScalar(value.String(key))+": "+s.write(item, indent+s.step))
-	}
-	return "{" + strings.Join(items, ",") + s.ending + indent + "}"
+	var out strings.Builder
+	writer(&out, jsonScalar).Flow(v, emit.Flow{Comma: ",", Colon: ": ", Newline: s.ending + indent, Step: s.step})
+	return out.String()
 }
 
 func (s change) spliceJSON(text string) (string, error) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"simmer/internal/diag"
+	"simmer/internal/emit"
 	"simmer/internal/value"
 	"simmer/providers/edit/page"
 )
@@ -177,20 +178,24 @@ func (s change) nested(depth int) value.Value {
 	return v
 }
 
-// flow writes v on one line, with scalars and keys as scalar writes them.
-func flow(v value.Value, scalar func(value.Value) string) string {
-	var items []string
-	switch v.Kind() {
-	case value.ListKind:
-		for _, item := range v.List() {
-			items = append(items, flow(item, scalar))
-		}
-		return "[" + strings.Join(items, ", ") + "]"
-	case value.MapKind:
-		for key, item := range v.Map().All() {
-			items = append(items, scalar(value.String(key))+": "+flow(item, scalar))
-		}
-		return "{" + strings.Join(items, ", ") + "}"
+// writer returns a writer into out that keeps each list on one line, and spells scalars and keys with scalar.
+func writer(out *strings.Builder, scalar func(value.Value) string) *emit.Writer[value.Value] {
+	return &emit.Writer[value.Value]{
+		Open:    func(v value.Value, _ int) emit.Node[value.Value] { return emit.Open(v, false) },
+		Write:   func(text string) { out.WriteString(text) },
+		OneLine: func(n emit.Node[value.Value]) bool { return n.Kind == emit.List },
+		Scalar: func(v value.Value, at emit.Place) {
+			if at.Key {
+				v = value.String(v.String())
+			}
+			out.WriteString(scalar(v))
+		},
 	}
-	return scalar(v)
+}
+
+// flow writes v on one line.
+func flow(v value.Value, scalar func(value.Value) string) string {
+	var out strings.Builder
+	writer(&out, scalar).Flow(v, emit.Spaced)
+	return out.String()
 }

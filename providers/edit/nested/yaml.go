@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"simmer/internal/datafile"
+	"simmer/internal/emit"
 	"simmer/internal/value"
 	"simmer/providers/edit/page"
 )
@@ -22,23 +23,17 @@ func yamlScalar(v value.Value) string {
 			return text
 		}
 	}
-	if number := jsonScalar(v); v.Kind() == value.FloatKind && !strings.Contains(number, ".") {
-		return strings.Replace(number, "e", ".0e", 1) // YAML 1.1 has no float without a point
+	if v.Kind() == value.FloatKind {
+		return emit.YAMLFloat(v.Float())
 	}
 	return jsonScalar(v)
 }
 
 // yamlLines writes the entries of a map in block style.
-func yamlLines(m *value.Map, indent, step int) (lines []string) {
-	for key, v := range m.All() {
-		head := strings.Repeat(" ", indent) + yamlScalar(value.String(key)) + ":"
-		if v.Map().Len() == 0 {
-			lines = append(lines, head+" "+flow(v, yamlScalar))
-		} else {
-			lines = append(append(lines, head), yamlLines(v.Map(), indent+step, step)...)
-		}
-	}
-	return lines
+func yamlLines(m *value.Map, indent, step int) []string {
+	var out strings.Builder
+	writer(&out, yamlScalar).Block(m.Value(), emit.Block{Indent: step}, indent)
+	return strings.Split(strings.Repeat(" ", indent)+out.String(), "\n")
 }
 
 // A yamlEntry is a key of a block mapping, with its value.
