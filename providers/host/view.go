@@ -281,6 +281,21 @@ func (v *View) Digest(c Content) (string, error) {
 	return v.digest(r)
 }
 
+// DigestOf returns the Digest of a file's content or a link's target, and "" for anything else.
+func (v *View) DigestOf(path string, have Info) (string, error) {
+	switch have.Kind {
+	case Regular:
+		return v.Digest(v.Content(path, have.Size))
+	case Symlink:
+		target, err := v.Readlink(path)
+		if err != nil {
+			return "", err
+		}
+		return v.Digest(Content{Text: target})
+	}
+	return "", nil
+}
+
 func (v *View) digest(r io.Reader) (string, error) {
 	h := sha256.New()
 	_, err := io.CopyBuffer(h, struct{ io.Reader }{r}, v.buffer())

@@ -94,7 +94,7 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 	if protected {
 		change.Note = strings.TrimSuffix("it holds a secret and has no mode, so only its owner can read it; "+change.Note, "; ")
 	}
-	t.run.report.emit(Event{Kind: Changing, Step: t.record, Change: &change})
+	t.emit(Event{Kind: Changing, Change: &change})
 	outcome, err := t.perform(ctx, proposed.Op)
 	if outcome.Changed && !proposed.Incidental {
 		t.markChanged()
@@ -107,7 +107,7 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 		change.Note = strings.TrimPrefix(change.Note+"; "+outcome.Note, "; ")
 	}
 	t.record.Changes = append(t.record.Changes, change)
-	t.run.report.emit(Event{Kind: Applied, Step: t.record, Change: &change, Text: outcome.Note})
+	t.emit(Event{Kind: Applied, Change: &change, Text: outcome.Note})
 	return nil
 }
 
@@ -127,7 +127,7 @@ func (t *turn) perform(ctx context.Context, op host.Op) (host.Outcome, error) {
 	var output func(host.Stream, []byte)
 	_, everything := op.Touches()
 	if everything && !t.sensitive {
-		lines := &liner{masks: t.run.masks.current, emit: func(line string) { t.run.report.emit(Event{Kind: Printed, Step: t.record, Text: line}) }}
+		lines := &liner{masks: t.run.masks.current, emit: func(line string) { t.emit(Event{Kind: Printed, Text: line}) }}
 		defer lines.flush()
 		output = lines.add
 	}

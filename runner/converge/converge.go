@@ -48,7 +48,7 @@ type Options struct {
 }
 
 // A run is one converge. It decides whose turn it is, and leaves every other concern to
-// one of its collaborators, none of which can reach the run's own state.
+// one of its collaborators. Those that need a step taken ask for it through an interface.
 type run struct {
 	opts      Options
 	plan      *plan.Plan

@@ -98,7 +98,10 @@ func (o *ownership) currentPlan() string {
 	if o.current != "" || p.Scripts == nil && p.Masks == nil && p.Secrets == nil && p.Throttles == nil {
 		return o.current
 	}
-	kept := &plan.Plan{Format: p.Format, Node: p.Node, Environment: p.Environment, Masks: p.Masks, Scripts: p.Scripts, Secrets: p.Secrets, Throttles: p.Throttles}
+	kept := &plan.Plan{
+		Format: p.Format, Node: p.Node, Environment: p.Environment,
+		Masks: p.Masks, Scripts: p.Scripts, Secrets: p.Secrets, Throttles: p.Throttles,
+	}
 	if p.Scripts != nil && len(p.Scripts.Files) > 0 {
 		kept.Constants, kept.Tags, kept.Facts = p.Constants, p.Tags, p.Facts
 	}

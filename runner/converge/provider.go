@@ -42,7 +42,7 @@ func (t *turn) Log(level slog.Level, message string) {
 		message = plan.Hidden
 	}
 	t.record.Messages = append(t.record.Messages, message)
-	t.run.report.emit(Event{Kind: Logged, Step: t.record, Level: level, Text: message})
+	t.emit(Event{Kind: Logged, Level: level, Text: message})
 }
 
 // Peers implements providers.Run.
@@ -84,5 +84,5 @@ func (s scratch) Remember(key string, note []byte) {
 }
 
 func (s scratch) Progress(text string) {
-	s.t.run.report.emit(Event{Kind: Logged, Step: s.t.record, Level: slog.LevelInfo, Text: s.t.run.masks.Hide(text)})
+	s.t.emit(Event{Kind: Logged, Level: slog.LevelInfo, Text: s.t.run.masks.Hide(text)})
 }

@@ -192,7 +192,7 @@ func (p *pruner) mayRemove(ctx context.Context, path string, recursive bool) (er
 		return err
 	}
 	made, ours := p.created[path]
-	hash, err := p.hash(path, have)
+	hash, err := p.state.Machine.DigestOf(path, have)
 	switch {
 	case p.claims.manages(ctx, path):
 		err = errManaged
@@ -215,20 +215,6 @@ func (p *pruner) mayRemove(ctx context.Context, path string, recursive bool) (er
 		}
 	}
 	return err
-}
-
-func (p *pruner) hash(path string, have host.Info) (string, error) {
-	switch have.Kind {
-	case host.Regular:
-		return p.state.Machine.Digest(p.state.Machine.Content(path, have.Size))
-	case host.Symlink:
-		target, err := p.state.Machine.Readlink(path)
-		if err != nil {
-			return "", err
-		}
-		return p.state.Machine.Digest(host.Content{Text: target})
-	}
-	return "", nil
 }
 
 // allow stops a removal that was not foreseen when its orphan was examined.

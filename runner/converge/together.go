@@ -25,7 +25,8 @@ func (t *turn) together(ctx context.Context) (bool, error) {
 	}
 	all, pending := *t.of, []*plan.Step{}
 	for _, s := range t.following {
-		if s.Provider != all.Provider || s.Type != all.Type || s.Timeout != all.Timeout || !plain(s) || !slices.Equal(s.Actions, all.Actions) || !s.Extra.Equal(all.Extra) {
+		if s.Provider != all.Provider || s.Type != all.Type || s.Timeout != all.Timeout ||
+			!plain(s) || !slices.Equal(s.Actions, all.Actions) || !s.Extra.Equal(all.Extra) {
 			break
 		}
 		props := provider.Join(all.Actions[0], all.Props.Map(), s.Props.Map())
@@ -61,7 +62,7 @@ func (t *turn) together(ctx context.Context) (bool, error) {
 	}
 	if err != nil {
 		why, _ := t.explain(err)
-		t.run.report.emit(Event{Kind: Retrying, Step: t.record, Text: why + "; taking them one at a time"})
+		t.emit(Event{Kind: Retrying, Text: why + "; taking them one at a time"})
 		t.run.carried[own] = t.record.Resource
 	}
 	return err == nil, nil
@@ -76,7 +77,7 @@ func (t *turn) creditCarried() {
 	}
 	delete(t.run.carried, t.of)
 	change := Change{Summary: t.record.Action + " " + t.of.Name, Op: "run", Note: "in one transaction with " + by}
-	t.run.report.emit(Event{Kind: Changing, Step: t.record, Change: &change})
+	t.emit(Event{Kind: Changing, Change: &change})
 	t.record.Changes = append(t.record.Changes, change)
 	t.markChanged()
 }

@@ -39,7 +39,8 @@ type turn struct {
 }
 
 func (r *run) newTurn(s *plan.Step, action string, whole *turn) *turn {
-	t := &turn{run: r, of: s, whole: whole, excused: s.IgnoreFailure, sensitive: s.Sensitive || s.Hides != nil || whole != nil && whole.sensitive}
+	t := &turn{run: r, of: s, whole: whole, excused: s.IgnoreFailure}
+	t.sensitive = s.Sensitive || s.Hides != nil || whole != nil && whole.sensitive
 	t.record = &Step{Resource: r.masks.Hide(s.ID), Action: action, Key: r.masks.Hide(s.Key), Source: s.Source}
 	if whole != nil {
 		t.record.Parent = whole.record
@@ -170,7 +171,7 @@ func (t *turn) tryAll(ctx context.Context) error {
 		}
 		delay := seconds(t.of.RetryDelay)
 		why, _ := t.explain(err)
-		t.run.report.emit(Event{Kind: Retrying, Step: t.record, Text: fmt.Sprintf("%s; try %d of %d in %v", why, try+1, t.of.Retries+1, delay)})
+		t.emit(Event{Kind: Retrying, Text: fmt.Sprintf("%s; try %d of %d in %v", why, try+1, t.of.Retries+1, delay)})
 		select {
 		case <-time.After(delay):
 		case <-t.run.control.stop:
@@ -202,7 +203,7 @@ func (t *turn) tryUndisturbed(ctx context.Context) error {
 			return fmt.Errorf("%w, %d times in a row; stop that program, or manage the whole file", err, maxConflicts+1)
 		}
 		why, _ := t.explain(err)
-		t.run.report.emit(Event{Kind: Retrying, Step: t.record, Text: why + "; looking again"})
+		t.emit(Event{Kind: Retrying, Text: why + "; looking again"})
 		select {
 		case <-time.After(time.Millisecond << t.conflicts):
 		case <-ctx.Done():
@@ -290,7 +291,8 @@ func (t *turn) inspect(ctx context.Context) ([]providers.Proposal, error) {
 	}
 	props, written, extra, rendered := all.List()[0].Map(), all.List()[1].Map(), all.List()[2].Map(), all.List()[3].Map()
 	if s.Received.IsNull() {
-		if extra, err = provider.Receives(written, resources.Draft{Label: s.ID, Name: s.Name, Actions: []string{t.record.Action}}); err != nil {
+		draft := resources.Draft{Label: s.ID, Name: s.Name, Actions: []string{t.record.Action}}
+		if extra, err = provider.Receives(written, draft); err != nil {
 			return nil, err
 		}
 	}
@@ -331,4 +333,10 @@ func (t *turn) markChanged() {
 	for ; t != nil; t = t.whole {
 		t.record.changed = true
 	}
+}
+
+// emit sends an event about the turn.
+func (t *turn) emit(e Event) {
+	e.Step = t.record
+	t.run.report.emit(e)
 }

@@ -53,7 +53,7 @@ func (it *item) asLeft(view *host.View, have presence) (ours bool, err error) {
 			continue
 		}
 		if left.Hash != "" && have.Hash == "" {
-			if have.Hash, err = hash(view, it.path, have.info); err != nil {
+			if have.Hash, err = view.DigestOf(it.path, have.info); err != nil {
 				return false, err
 			}
 		}
@@ -75,17 +75,6 @@ func (it *item) wouldExpose(have presence) bool {
 	b := it.backup
 	written := have.Kind == host.Regular && !have.info.ModTime.Equal(b.ModTime) && !it.timeMoved(have)
 	return written && (b.Mode&^have.Mode&groupAndOthersRead != 0 || b.UID != have.UID || b.GID != have.GID)
-}
-
-func hash(view *host.View, path string, info host.Info) (string, error) {
-	if info.Kind == host.Regular {
-		return view.Digest(view.Content(path, info.Size))
-	}
-	target, err := view.Readlink(path)
-	if err != nil {
-		return "", err
-	}
-	return view.Digest(host.Content{Text: target})
 }
 
 // asBefore reports whether a path is as the item's backup has it, but for its time.

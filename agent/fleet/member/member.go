@@ -55,7 +55,10 @@ type Member struct {
 // Start has an agent join the node's fleet, and keeps trying for as long as etcd does not
 // answer. The Member owns n.
 func Start(n *Node, agent Agent) *Member {
-	m := &Member{Node: n, agent: agent, changed: make(chan struct{}), obeyed: map[string]int64{}, answers: map[string]fleet.Answer{}, self: load[self](n, "self")}
+	m := &Member{
+		Node: n, agent: agent, self: load[self](n, "self"),
+		changed: make(chan struct{}), obeyed: map[string]int64{}, answers: map[string]fleet.Answer{},
+	}
 	m.records = n.selfRecords(m.self)
 	m.life, m.end = context.WithCancel(context.Background())
 	agent.ShowFleet(&control.Fleet{Name: n.Name})

@@ -26,7 +26,7 @@ const (
 // A session is a stretch of time in which a Member knows what etcd holds of it. Whatever
 // puts that in doubt ends it, and the next one starts by reading.
 type session struct {
-	*Member
+	member   *Member
 	presence fleet.Presence
 	lease    int64
 	// fence is etcd's revision of the node's Presence. Each write is on that condition and
@@ -38,7 +38,7 @@ type session struct {
 
 // stayJoined keeps the node in the fleet until ctx ends.
 func (m *Member) stayJoined(ctx context.Context) {
-	s := &session{Member: m, presence: load[fleet.Presence](m.Node, "instance")}
+	s := &session{member: m, presence: load[fleet.Presence](m.Node, "instance")}
 	if s.presence.Instance == "" {
 		s.presence.Instance = rand.Text()
 		save(m.Node, "instance", s.presence)
@@ -47,7 +47,7 @@ func (m *Member) stayJoined(ctx context.Context) {
 		began := time.Now()
 		err := s.join(ctx)
 		if err == nil {
-			err = together(ctx, s.keepAlive, s.listen, s.publish, s.watchCards, s.campaign)
+			err = together(ctx, s.keepAlive, s.listen, s.publish, m.watchCards, s.campaign)
 		}
 		if ctx.Err() != nil {
 			break
@@ -70,8 +70,9 @@ func (m *Member) stayJoined(ctx context.Context) {
 var errFenced = errors.New("the node's presence in etcd has changed")
 
 func (s *session) join(ctx context.Context) error {
-	key := s.Key(fleet.Alive, s.conf.Node)
-	got, _, err := s.Read(ctx, etcd.Key(key))
+	m := s.member
+	key := m.Key(fleet.Alive, m.conf.Node)
+	got, _, err := m.Read(ctx, etcd.Key(key))
 	if err != nil {
 		return err
 	}
@@ -80,54 +81,57 @@ func (s *session) join(ctx context.Context) error {
 	for _, kv := range got[0] {
 		s.fence = kv.Modified
 		if string(kv.Value) != string(fleet.Encode(s.presence)) {
-			clash = fmt.Errorf("another agent is in the fleet as %s; give each machine its own name with --node", s.conf.Node)
+			clash = fmt.Errorf("another agent is in the fleet as %s; give each machine its own name with --node", m.conf.Node)
 		}
 	}
-	s.Node.mu.Lock()
-	s.clash = clash
-	s.Node.mu.Unlock()
-	fleet.Ring(s.touched)
+	m.Node.mu.Lock()
+	m.clash = clash
+	m.Node.mu.Unlock()
+	fleet.Ring(m.touched)
 	if clash != nil {
 		return clash
 	}
 	if s.lease != 0 {
-		err = s.KeepAlive(ctx, s.lease)
+		err = m.KeepAlive(ctx, s.lease)
 	}
 	if s.lease == 0 || errors.Is(err, etcd.ErrNoLease) {
-		s.lease, err = s.Grant(ctx, s.conf.Lease)
+		s.lease, err = m.Grant(ctx, m.conf.Lease)
 	}
 	if err == nil {
-		s.ledger, err = s.audit(ctx)
+		s.ledger, err = m.audit(ctx)
 	}
 	if err == nil {
-		err = s.write(ctx, s.ledger.puts(s.wanted()))
+		err = s.write(ctx, s.ledger.puts(m.wanted()))
 	}
 	if err == nil && !s.joined {
 		s.joined = true
-		s.log.Info("joined the fleet", "fleet", s.Name)
+		m.log.Info("joined the fleet", "fleet", m.Name)
 	}
 	return err
 }
 
 // write renews the node's Presence, with ops. It outlasts an etcd that is down.
 func (s *session) write(ctx context.Context, ops []etcd.Op) error {
-	key := s.Key(fleet.Alive, s.conf.Node)
+	m := s.member
+	key := m.Key(fleet.Alive, m.conf.Node)
 	ops = append(ops, etcd.Put(key, fleet.Encode(s.presence), s.lease))
 	for {
-		result, err := s.Txn(ctx, []etcd.Cond{etcd.ModifiedAt(key, s.fence)}, ops...)
+		result, err := m.Txn(ctx, []etcd.Cond{etcd.ModifiedAt(key, s.fence)}, ops...)
 		if err == nil && !result.OK {
 			// If the key has moved on under this lease, it was only an earlier try that landed.
 			var got [][]etcd.KV
-			if got, _, err = s.Read(ctx, etcd.Key(key)); err == nil && (len(got[0]) == 0 || got[0][0].Lease != s.lease || got[0][0].Modified < s.fence) {
-				return errFenced
-			} else if err == nil {
+			got, _, err = m.Read(ctx, etcd.Key(key))
+			if err == nil {
+				if len(got[0]) == 0 || got[0][0].Lease != s.lease || got[0][0].Modified < s.fence {
+					return errFenced
+				}
 				s.fence = got[0][0].Modified
 				continue
 			}
 		}
 		if err == nil {
 			s.fence = result.Revision
-			return s.note(ctx, nil)
+			return m.note(ctx, nil)
 		}
 		if !s.shouldRetry(ctx, err) {
 			return err
@@ -138,7 +142,8 @@ func (s *session) write(ctx context.Context, ops []etcd.Op) error {
 // shouldRetry reports whether err is worth another try, after a rest. An etcd that is slow
 // or down does not end a session: if a whole fleet joined again, it would be slower still.
 func (s *session) shouldRetry(ctx context.Context, err error) bool {
-	return errors.Is(s.note(ctx, err), etcd.ErrDown) && sleep(ctx, s.conf.Lease/6+mathrand.N(s.conf.Lease/6))
+	m := s.member
+	return errors.Is(m.note(ctx, err), etcd.ErrDown) && sleep(ctx, m.conf.Lease/6+mathrand.N(m.conf.Lease/6))
 }
 
 // together runs tasks until one ends, and returns why it did.
@@ -154,9 +159,10 @@ func together(ctx context.Context, tasks ...func(context.Context) error) error {
 }
 
 func (s *session) keepAlive(ctx context.Context) error {
-	for sleep(ctx, s.conf.Lease/3) {
-		err := s.KeepAlive(ctx, s.lease)
-		if errors.Is(err, etcd.ErrNoLease) || s.note(ctx, err) != nil && !errors.Is(err, etcd.ErrDown) {
+	m := s.member
+	for sleep(ctx, m.conf.Lease/3) {
+		err := m.KeepAlive(ctx, s.lease)
+		if errors.Is(err, etcd.ErrNoLease) || m.note(ctx, err) != nil && !errors.Is(err, etcd.ErrDown) {
 			return err
 		}
 	}
@@ -183,24 +189,25 @@ func (m *Member) wanted() records {
 }
 
 func (s *session) publish(ctx context.Context) (err error) {
+	m := s.member
 	for {
-		s.mu.Lock()
-		changed, reaudit := s.changed, s.reaudit
-		s.reaudit = false
-		s.mu.Unlock()
+		m.mu.Lock()
+		changed, reaudit := m.changed, m.reaudit
+		m.reaudit = false
+		m.mu.Unlock()
 		if reaudit {
-			if s.ledger, err = s.audit(ctx); err != nil {
+			if s.ledger, err = m.audit(ctx); err != nil {
 				return err
 			}
 		}
-		if ops := s.ledger.puts(s.wanted()); len(ops) > 0 {
+		if ops := s.ledger.puts(m.wanted()); len(ops) > 0 {
 			if err := s.write(ctx, ops); err != nil {
 				clear(s.ledger)
 				return err
 			}
 		}
 		var alarm <-chan time.Time
-		if now := s.agentStatus(); now.State == control.Running && time.Since(now.Since) < longRun {
+		if now := m.agentStatus(); now.State == control.Running && time.Since(now.Since) < longRun {
 			alarm = time.After(longRun - time.Since(now.Since))
 		}
 		select {
@@ -216,12 +223,13 @@ func (s *session) publish(ctx context.Context) (err error) {
 
 // leave has the node fall silent at once, with its last status in place.
 func (s *session) leave() {
-	if !s.joined || s.trouble() != nil {
+	m := s.member
+	if !s.joined || m.trouble() != nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
 	defer cancel()
-	if ops := s.ledger.puts(s.wanted()); len(ops) == 0 || s.write(ctx, ops) == nil {
-		_ = s.Revoke(ctx, s.lease) // it lapses by itself
+	if ops := s.ledger.puts(m.wanted()); len(ops) == 0 || s.write(ctx, ops) == nil {
+		_ = m.Revoke(ctx, s.lease) // it lapses by itself
 	}
 }

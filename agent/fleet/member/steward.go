@@ -13,17 +13,18 @@ import (
 // campaign offers the node as the steward of each rollout that has none. A node that may not
 // write a steward's keys is never one.
 func (s *session) campaign(ctx context.Context) error {
+	m := s.member
 	var c fleet.Course
 	vacant := func() bool {
-		return s.view != nil && s.view.course.Active() && (s.view.course.Steward == "" || s.view.course.Steward == s.conf.Node)
+		return m.view != nil && m.view.course.Active() && (m.view.course.Steward == "" || m.view.course.Steward == m.conf.Node)
 	}
-	for s.await(ctx, func() bool {
+	for m.await(ctx, func() bool {
 		if vacant() {
-			c = s.view.course
+			c = m.view.course
 		}
 		return vacant()
 	}) {
-		err := s.while(ctx, func() bool { return vacant() && s.view.course.Modified == c.Modified }, func(ctx context.Context) error {
+		err := m.while(ctx, func() bool { return vacant() && m.view.course.Modified == c.Modified }, func(ctx context.Context) error {
 			// The first of a crowd comes at once, and the others hear of it before their time.
 			if c.Steward == "" && !sleep(ctx, rand.N(min(time.Duration(c.Size()+1)*10*time.Millisecond, 30*time.Second))) {
 				return nil
@@ -45,24 +46,25 @@ func (s *session) campaign(ctx context.Context) error {
 
 // serve makes the node the steward, unless another is, and sees the rollout to its end.
 func (s *session) serve(ctx context.Context) error {
-	got, revision, err := s.Read(ctx, s.All(fleet.Rollouts))
+	m := s.member
+	got, revision, err := m.Read(ctx, m.All(fleet.Rollouts))
 	if err != nil {
 		return err
 	}
-	c, err := s.ReadCourse(got[0])
-	if err != nil || !c.Active() || c.Steward != "" && c.Steward != s.conf.Node {
+	c, err := m.ReadCourse(got[0])
+	if err != nil || !c.Active() || c.Steward != "" && c.Steward != m.conf.Node {
 		return err
 	}
-	key := s.Key(fleet.Stewards, s.conf.Node)
-	result, err := s.Txn(ctx, []etcd.Cond{etcd.UnchangedSince(s.All(fleet.Rollouts), revision)}, etcd.Put(key, fleet.Encode(s.presence), s.lease))
+	key := m.Key(fleet.Stewards, m.conf.Node)
+	result, err := m.Txn(ctx, []etcd.Cond{etcd.UnchangedSince(m.All(fleet.Rollouts), revision)}, etcd.Put(key, fleet.Encode(s.presence), s.lease))
 	if err != nil || !result.OK {
 		return err
 	}
-	s.log.Info("this node is the steward of a rollout", "rollout", c.ID)
+	m.log.Info("this node is the steward of a rollout", "rollout", c.ID)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	began := time.Now()
-	mirror, err := s.Mirror(ctx, fleet.Targets, fleet.Reports, fleet.Alive)
+	mirror, err := m.Mirror(ctx, fleet.Targets, fleet.Reports, fleet.Alive)
 	if err != nil {
 		return err
 	}
@@ -78,12 +80,8 @@ func (s *session) serve(ctx context.Context) error {
 func (s *session) targets(keys fleet.Copy) map[string]*fleet.Target {
 	targets := map[string]*fleet.Target{}
 	for _, kv := range keys[fleet.Targets] {
-		name, _ := s.Split(fleet.Targets, kv.Key)
-		target, err := fleet.Decode[fleet.Target](kv.Value)
-		if err != nil {
-			target = nil
-		}
-		targets[name] = target
+		name, _ := s.member.Split(fleet.Targets, kv.Key)
+		targets[name], _ = fleet.Decode[fleet.Target](kv.Value)
 	}
 	return targets
 }
@@ -98,7 +96,7 @@ type steward struct {
 }
 
 func (st *steward) follow(ctx context.Context, mirror *fleet.Mirror) error {
-	s := st.session
+	m := st.session.member
 	for {
 		began := time.Now()
 		keys, err := mirror.Copy()
@@ -109,8 +107,8 @@ func (st *steward) follow(ctx context.Context, mirror *fleet.Mirror) error {
 		for _, kv := range keys[fleet.Reports] {
 			heard = max(heard, kv.Modified)
 		}
-		reports := fleet.ByNode[fleet.Report](s.Fleet, keys, fleet.Reports)
-		st.tally.observe(s.Nodes(keys, fleet.Targets), s.Nodes(keys, fleet.Alive), reports, time.Now())
+		reports := fleet.ByNode[fleet.Report](m.Fleet, keys, fleet.Reports)
+		st.tally.observe(m.Nodes(keys, fleet.Targets), m.Nodes(keys, fleet.Alive), reports, time.Now())
 		if next, news := st.tally.decide(time.Now()); news {
 			if goOn, err := st.announce(ctx, next, heard); !goOn {
 				return err
@@ -132,25 +130,25 @@ func (st *steward) follow(ctx context.Context, mirror *fleet.Mirror) error {
 // announce stores a verdict, and reports whether the steward has more to do. A stage passes
 // only if no report has come that the verdict did not take in.
 func (st *steward) announce(ctx context.Context, next fleet.Progress, heard int64) (goOn bool, err error) {
-	s := st.session
-	fences := []etcd.Cond{etcd.ModifiedAt(st.key, st.term), etcd.ModifiedAt(s.Key(fleet.Current), st.tally.course.Modified)}
+	s, m := st.session, st.session.member
+	fences := []etcd.Cond{etcd.ModifiedAt(st.key, st.term), etcd.ModifiedAt(m.Key(fleet.Current), st.tally.course.Modified)}
 	renewal := etcd.Put(st.key, fleet.Encode(s.presence), s.lease)
 	if next.State != fleet.Running {
 		renewal = etcd.Delete(etcd.Key(st.key))
 	}
 	if next.State != fleet.Halted {
-		fences = append(fences, etcd.UnchangedSince(s.All(fleet.Reports), heard))
+		fences = append(fences, etcd.UnchangedSince(m.All(fleet.Reports), heard))
 	}
-	result, err := s.Txn(ctx, fences, etcd.Put(s.Key(fleet.Verdicts, s.conf.Node), fleet.Encode(next), 0), renewal)
+	result, err := m.Txn(ctx, fences, etcd.Put(m.Key(fleet.Verdicts, m.conf.Node), fleet.Encode(next), 0), renewal)
 	if err != nil {
 		return false, err
 	}
 	if !result.OK { // if it was only for a report, the mirror is about to show that
-		still, err := s.Txn(ctx, fences[:2])
+		still, err := m.Txn(ctx, fences[:2])
 		return still.OK, err
 	}
 	st.term = result.Revision
 	st.tally.advance(next, time.Now())
-	s.log.Info("the rollout has moved on", "rollout", next.Rollout, "state", next.State, "stage", next.Stage+1)
+	m.log.Info("the rollout has moved on", "rollout", next.Rollout, "state", next.State, "stage", next.Stage+1)
 	return st.tally.course.Active(), nil
 }

@@ -60,23 +60,24 @@ func (m *Member) applyView(v *view) {
 // listen follows the node's orders and the rollout, with one watch each for as long as the
 // session lasts. A whole fleet hears of a stage at once, so that costs etcd no read.
 func (s *session) listen(ctx context.Context) error {
-	v, err := s.look(ctx)
+	m := s.member
+	v, err := m.look(ctx)
 	if err != nil {
 		return err
 	}
-	s.obeying.Lock()
-	clear(s.obeyed) // etcd's revisions may have gone back
-	s.obeying.Unlock()
-	s.update(func() {
-		s.behind = 0
-		if s.view != nil && s.view.revision > v.revision {
-			s.view = v
+	m.obeying.Lock()
+	clear(m.obeyed) // etcd's revisions may have gone back
+	m.obeying.Unlock()
+	m.update(func() {
+		m.behind = 0
+		if m.view != nil && m.view.revision > v.revision {
+			m.view = v
 		}
 	})
-	s.applyView(v)
+	m.applyView(v)
 
 	return together(ctx, func(ctx context.Context) error {
-		return s.Watch(ctx, s.Under(fleet.Orders, s.conf.Node), v.revision, func(events []etcd.Event) {
+		return m.Watch(ctx, m.Under(fleet.Orders, m.conf.Node), v.revision, func(events []etcd.Event) {
 			latest := map[string]etcd.KV{}
 			for _, e := range events {
 				latest[e.Key] = e.KV
@@ -84,25 +85,26 @@ func (s *session) listen(ctx context.Context) error {
 					delete(latest, e.Key)
 				}
 			}
-			s.takeOrders(slices.Collect(maps.Values(latest)), nil)
+			m.takeOrders(slices.Collect(maps.Values(latest)), nil)
 		})
 	}, func(ctx context.Context) error {
-		return s.Watch(ctx, s.All(fleet.Rollouts), v.revision, s.advance)
+		return m.Watch(ctx, m.All(fleet.Rollouts), v.revision, s.advance)
 	}, s.renew)
 }
 
 // advance brings the view past some changes to the rollout. A new Rollout leaves it
 // behind instead, since that means nothing without the Target that came with it.
 func (s *session) advance(events []etcd.Event) {
-	s.update(func() {
-		v := *s.view
+	m := s.member
+	m.update(func() {
+		v := *m.view
 		v.rollouts = slices.Clone(v.rollouts)
 		for _, e := range events {
-			if e.Modified <= s.view.revision {
+			if e.Modified <= m.view.revision {
 				continue
 			}
-			if e.Key == s.Key(fleet.Current) {
-				s.behind = e.Modified
+			if e.Key == m.Key(fleet.Current) {
+				m.behind = e.Modified
 			}
 			v.rollouts = slices.DeleteFunc(v.rollouts, func(kv etcd.KV) bool { return kv.Key == e.Key })
 			if !e.Deleted {
@@ -110,21 +112,22 @@ func (s *session) advance(events []etcd.Event) {
 			}
 			v.revision = e.Modified
 		}
-		if s.behind > s.view.revision {
-			s.behind = v.revision
+		if m.behind > m.view.revision {
+			m.behind = v.revision
 			return
 		}
-		v.course, _ = s.ReadCourse(v.rollouts) // its Rollout has been read before
-		s.view = &v
+		v.course, _ = m.ReadCourse(v.rollouts) // its Rollout has been read before
+		m.view = &v
 	})
 }
 
 // renew looks again whenever the view has fallen behind.
 func (s *session) renew(ctx context.Context) error {
-	for s.await(ctx, func() bool { return s.behind > s.view.revision }) {
-		v, err := s.look(ctx)
+	m := s.member
+	for m.await(ctx, func() bool { return m.behind > m.view.revision }) {
+		v, err := m.look(ctx)
 		if err == nil {
-			s.applyView(v)
+			m.applyView(v)
 		} else if !s.shouldRetry(ctx, err) {
 			return err
 		}
