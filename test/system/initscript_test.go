@@ -37,6 +37,7 @@ func initSystem(m machine, provider, script string, c contract) {
 	call := `service("web", provider = "` + provider + `", %s)`
 	c.recipe = fmt.Sprintf("file('/etc/init.d/web', content = %q, mode = '0755')\n"+call, script, `action = ["enable", "start"]`)
 	c.remove = fmt.Sprintf(call, `action = ["stop", "disable"]`)
+	c.scratch = append(c.scratch, "/srv/up") // the script's own mark
 	m.honours(c)
 	m.settles(fmt.Sprintf(call, `action = "reload"`))
 	m.recipe(fmt.Sprintf(call, `action = ["start", "reload"]`))

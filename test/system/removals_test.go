@@ -92,7 +92,7 @@ func (m machine) guardsRPMs(s solver) {
 
 func TestDnfGuardsRemovals(t *testing.T) {
 	m := withDnf(t)
-	m.sh(rpmRivals + dnfSetup + `printf '[local]\ncoreurl=file:///srv/rpms\ngpgcheck=0\n' >/etc/yum.repos.d/local.repo`)
+	m.sh(rpmRivals + dnfSetup + `printf '[local]\nbaseurl=file:///srv/rpms\ngpgcheck=0\n' >/etc/yum.repos.d/local.repo`)
 	m.guardsRPMs(solver{
 		resource: "dnf_package", reset: "dnf -y install shop", cleaning: "--setopt=clean_requirements_on_remove=True",
 		automatic: `dnf -q repoquery --installed --qf '%{name} %{reason}' | sed -n 's/ dependency//p'`,
