@@ -1,5 +1,5 @@
 // Command bench times simmer beside CFEngine and a floor, on workloads from which all
-// must build the same tree. docs/performance.md has its method and its figures.
+// must build the same tree. docs/developing/performance.md has its method and its figures.
 //
 // It needs Debian, a C compiler and the package cfengine3, and changes only a temporary
 // folder, whose file system TMPDIR chooses.

@@ -13,7 +13,7 @@ import (
 
 const mostRequest = 64 << 10
 
-// Routes returns the socket's API, which docs/operating.md describes.
+// Routes returns the socket's API, which docs/operating/agent.md describes.
 func Routes(agent Agent, files Files, metrics http.Handler) http.Handler {
 	s := server{agent, files}
 	mux := http.NewServeMux()

@@ -16,7 +16,7 @@ import (
 	"simmer/internal/diag"
 )
 
-// Limits on one Machine. They are listed in docs/limits.md.
+// Limits on one Machine. They are listed in docs/reference/limits.md.
 const (
 	MaxSteps  = 100_000_000 // Starlark instructions and template steps
 	MaxCalls  = 10_000      // inside each other

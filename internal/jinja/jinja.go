@@ -1,6 +1,6 @@
 // Package jinja renders Jinja2 templates on Starlark values. It aims at the
 // bytes that Jinja2 3.1 gives with StrictUndefined, trim_blocks and
-// keep_trailing_newline; docs/templates.md lists where it departs from them.
+// keep_trailing_newline; docs/guides/templates.md lists where it departs from them.
 //
 // The first mistake ends a parse or a render. Inside the package it travels as
 // a panic with a *diag.Diagnostic or a failure, which every way in recovers.

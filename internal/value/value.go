@@ -16,7 +16,7 @@ import (
 	"simmer/internal/diag"
 )
 
-// Limits on data from any source. They are listed in docs/limits.md.
+// Limits on data from any source. They are listed in docs/reference/limits.md.
 const (
 	MaxDepth    = 200       // lists and maps inside each other
 	MaxItems    = 1_000_000 // values in one document, with aliases expanded

@@ -13,7 +13,7 @@ import (
 	"simmer/providers/host"
 )
 
-// These limits are listed in docs/content.md.
+// These limits are listed in docs/guides/content.md.
 const (
 	maxEntries = 1_000_000
 	maxBytes   = 64 << 30

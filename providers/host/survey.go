@@ -12,7 +12,7 @@ import (
 )
 
 // systemFolders are those that no machine survives, or that hold everybody's data.
-// They are listed in docs/undo.md.
+// They are listed in docs/operating/undo.md.
 const systemFolders = `/ /bin /boot /dev /etc /home /lib /lib32 /lib64 /libx32 /media /mnt /opt /proc /root /run
 	/sbin /srv /sys /tmp /usr /usr/bin /usr/include /usr/lib /usr/lib32 /usr/lib64 /usr/libexec /usr/local /usr/sbin
 	/usr/share /var /var/cache /var/lib /var/lib/dpkg /var/lib/rpm /var/log /var/run /var/spool /var/tmp`

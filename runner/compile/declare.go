@@ -34,7 +34,7 @@ type declarer struct {
 	waiting []*resource // for their collected lists
 }
 
-// maxResources bounds one plan. It is listed in docs/limits.md.
+// maxResources bounds one plan. It is listed in docs/reference/limits.md.
 const maxResources = 250_000
 
 // CallType serves a call such as file("/etc/motd", mode = "0644"). It reports

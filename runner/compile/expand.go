@@ -22,7 +22,7 @@ type expander struct {
 	tree      *resourceTree
 }
 
-// maxNesting bounds resources inside each other. It is listed in docs/limits.md.
+// maxNesting bounds resources inside each other. It is listed in docs/reference/limits.md.
 const maxNesting = 64
 
 // expand gives r its parts for an action, unless it has them or needs none.

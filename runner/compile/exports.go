@@ -22,7 +22,7 @@ type exporter struct {
 	declared []export
 }
 
-// maxExports bounds the JSON of all of a node's exports. It is listed in docs/limits.md.
+// maxExports bounds the JSON of all of a node's exports. It is listed in docs/reference/limits.md.
 const maxExports = 64 << 10
 
 func (xp *exporter) builtins() []interp.Builtin {

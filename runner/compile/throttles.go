@@ -29,7 +29,7 @@ type throttles struct {
 	uses     []throttleUse
 }
 
-// maxThrottleName bounds a throttle's name. It is listed in docs/limits.md.
+// maxThrottleName bounds a throttle's name. It is listed in docs/reference/limits.md.
 const maxThrottleName = 128
 
 func (th *throttles) builtins() []interp.Builtin {

@@ -40,7 +40,7 @@ func (t *turn) carryOut(ctx context.Context, proposals []providers.Proposal) err
 	return nil
 }
 
-// maxRounds bounds the rounds that each ask for the next. It is listed in docs/limits.md.
+// maxRounds bounds the rounds that each ask for the next. It is listed in docs/reference/limits.md.
 const maxRounds = 1000
 
 func (t *turn) takeRound(ctx context.Context, p providers.Proposal) error {

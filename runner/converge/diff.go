@@ -10,7 +10,7 @@ import (
 	"simmer/providers/host"
 )
 
-// maxDiffed bounds each side of a diff. It is listed in docs/limits.md.
+// maxDiffed bounds each side of a diff. It is listed in docs/reference/limits.md.
 const maxDiffed = 1 << 20
 
 // diff returns what a write will change, or else why that is not shown.

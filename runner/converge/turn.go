@@ -183,7 +183,7 @@ func (t *turn) tryAll(ctx context.Context) error {
 }
 
 // maxConflicts bounds how often a turn starts again because another program has
-// changed its file. It is listed in docs/limits.md.
+// changed its file. It is listed in docs/reference/limits.md.
 const maxConflicts = 8
 
 // tryUndisturbed is one try, which is made again if a file changes between the

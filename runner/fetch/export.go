@@ -18,7 +18,7 @@ import (
 	"simmer/runner/fetch/tree"
 )
 
-// maxNesting bounds how deep submodules may have submodules. It is listed in docs/sources.md.
+// maxNesting bounds how deep submodules may have submodules. It is listed in docs/operating/sources.md.
 const maxNesting = 10
 
 // An exporter writes the files of one commit, with its submodules and its LFS content.

@@ -48,7 +48,7 @@ func refused(format string, args ...any) error {
 
 // A Spec says where a node's policy comes from. Only Repo and StateDir must be set.
 type Spec struct {
-	Repo     string // a folder or a URL, as docs/sources.md describes
+	Repo     string // a folder or a URL, as docs/operating/sources.md describes
 	StateDir string // absolute
 	Node     string // stands for {node} in Repo; the default is the machine's name
 	// Signers is an allowed_signers file. If it is set, every revision must be signed.

@@ -28,7 +28,7 @@ const (
 	lockPolling    = 20 * time.Millisecond
 )
 
-// A store is the folder "sources" of the state directory. docs/sources.md gives its layout.
+// A store is the folder "sources" of the state directory. docs/operating/sources.md gives its layout.
 type store string
 
 func (s store) path(names ...string) string {

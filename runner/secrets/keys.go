@@ -25,7 +25,7 @@ import (
 	"simmer/runner/plan"
 )
 
-// commandLimit bounds one call of another store. It is listed in docs/limits.md.
+// commandLimit bounds one call of another store. It is listed in docs/reference/limits.md.
 const commandLimit = time.Minute
 
 // Keys opens secrets. It reads no key until one is needed.

@@ -1,5 +1,5 @@
 // Package secrets keeps secrets in a repo, in age's format, and opens them for a
-// run. docs/secrets.md gives the layout.
+// run. docs/guides/secrets.md gives the layout.
 package secrets
 
 import (
@@ -29,7 +29,7 @@ const (
 	RecipientsFile = "recipients"
 )
 
-// MaxSize bounds one secret. It is listed in docs/limits.md.
+// MaxSize bounds one secret. It is listed in docs/reference/limits.md.
 const MaxSize = 1 << 20
 
 // File returns the path in a repo of the named secret.

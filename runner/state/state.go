@@ -1,5 +1,5 @@
 // Package state is the state directory: what simmer must remember between runs,
-// and the lock that lets one run at a time change the machine. docs/state.md
+// and the lock that lets one run at a time change the machine. docs/reference/state.md
 // gives its layout.
 package state
 

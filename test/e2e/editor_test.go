@@ -11,7 +11,7 @@ import (
 // TestNeovim uses the language server from a real editor, set up as the docs say.
 func TestNeovim(t *testing.T) {
 	needTool(t, "nvim")
-	page, err := os.ReadFile("../../docs/testing.md")
+	page, err := os.ReadFile("../../docs/guides/testing.md")
 	must(t, err)
 	_, setup, _ := strings.Cut(string(page), "```lua\n")
 	setup, _, _ = strings.Cut(setup, "```")

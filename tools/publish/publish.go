@@ -1,5 +1,5 @@
 // Package publish writes signed releases for a static web server: a bundle of a repo, or a
-// plan for each node. It also signs a folder where it is. docs/sources.md gives the layout.
+// plan for each node. It also signs a folder where it is. docs/operating/sources.md gives the layout.
 package publish
 
 import (

@@ -22,7 +22,7 @@ const (
 	AsViewer   = "viewer"
 )
 
-// An Enrolment gives users of etcd a part in a fleet. docs/fleet.md lists the roles.
+// An Enrolment gives users of etcd a part in a fleet. docs/operating/fleet.md lists the roles.
 type Enrolment struct {
 	As string
 	// Passwords is a folder with a file for each user. Without one, users need certificates.

@@ -30,8 +30,10 @@ func TestReferenceIsNotStale(t *testing.T) {
 	present, err := os.ReadDir(dir)
 	must(t, err)
 	for _, f := range present {
-		if !generated[f.Name()] {
-			t.Errorf("docs/reference/%s is not generated; remove it, and %s", f.Name(), remedy)
+		text, err := os.ReadFile(filepath.Join(dir, f.Name()))
+		must(t, err)
+		if !generated[f.Name()] && strings.HasPrefix(string(text), "<!-- Generated") {
+			t.Errorf("docs/reference/%s is no longer generated; %s", f.Name(), remedy)
 		}
 	}
 }

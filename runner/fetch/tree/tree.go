@@ -18,7 +18,7 @@ import (
 // Seal is the file at the top of a signed folder that holds the folder's hash.
 const Seal = "simmer.release"
 
-// These limits are listed in docs/sources.md.
+// These limits are listed in docs/operating/sources.md.
 const (
 	maxEntries = 200_000
 	maxDepth   = 64
