@@ -6,6 +6,8 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"simmer/internal/version"
+
 	"simmer/internal/diag"
 	"simmer/internal/eval"
 )
@@ -50,7 +52,7 @@ func platformMembers() []member {
 			if err != nil {
 				return nil, err
 			}
-			return starlark.MakeUint64(v.numbers[0]), nil
+			return starlark.MakeUint64(v.Numbers[0]), nil
 		},
 	}, {
 		usage: "platform.named(*names)",
@@ -127,10 +129,10 @@ func platformFamilies(c *call) ([]string, error) {
 	return []string{chef, family}, err
 }
 
-func platformVersion(c *call) (version, error) {
+func platformVersion(c *call) (version.Version, error) {
 	text, err := c.osFact("release", "full")
 	if err != nil {
-		return version{}, err
+		return version.Version{}, err
 	}
 	v, err := parseVersion(c, text)
 	if err != nil {
@@ -142,7 +144,7 @@ func platformVersion(c *call) (version, error) {
 // platformMatches reports whether the node meets a test such as "rhel >= 9".
 func platformMatches(c *call, test string, family bool) (bool, error) {
 	name, limits := splitPlatformTest(test)
-	var constraints []constraint
+	var constraints []version.Constraint
 	var err error
 	if limits != "" {
 		if constraints, err = parseConstraints(c, limits); err != nil {
@@ -158,7 +160,7 @@ func platformMatches(c *call, test string, family bool) (bool, error) {
 		return found, err
 	}
 	v, err := platformVersion(c)
-	return !slices.ContainsFunc(constraints, func(k constraint) bool { return !k.allows(v.cut(len(k.bound.numbers))) }), err
+	return !slices.ContainsFunc(constraints, func(k version.Constraint) bool { return !k.Allows(v.Cut(len(k.Bound.Numbers))) }), err
 }
 
 func splitPlatformTest(test string) (name, limits string) {

@@ -2,11 +2,11 @@ package cookbook
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"simmer/internal/diag"
+	"simmer/internal/version"
 )
 
 // A Version is a cookbook's major, minor and patch numbers.
@@ -35,39 +35,22 @@ type Constraint struct {
 	Text string
 	Pos  diag.Pos
 
-	op      string
-	version Version
-	parts   int
+	limit version.Constraint
 }
 
 // ParseConstraint reads one of Chef's constraints, such as "~> 1.2". A bare
 // version means exactly that one.
 func ParseConstraint(text string, pos diag.Pos) (Constraint, error) {
-	c := Constraint{Text: strings.TrimSpace(text), Pos: pos}
-	rest := strings.TrimLeft(c.Text, "<>=~")
-	c.op = c.Text[:len(c.Text)-len(rest)]
-	c.version, c.parts = parseVersion(strings.TrimSpace(rest))
-	if c.parts == 0 || !slices.Contains([]string{"", "=", ">", "<", ">=", "<=", "~>"}, c.op) {
+	limit, ok := version.ParseConstraint(text)
+	c := Constraint{Text: strings.TrimSpace(text), Pos: pos, limit: limit}
+	// Chef takes fewer operators, and only a cookbook's form of version.
+	_, parts := parseVersion(strings.TrimSpace(c.Text[len(limit.Op):]))
+	if !ok || parts == 0 || limit.Op == "==" || limit.Op == "!=" {
 		return c, diag.New(pos, "invalid version constraint", "%q is not a constraint.", text).
 			WithHint(`Write one of = > < >= <= ~> and a version of two or three numbers, like "~> 1.2".`)
 	}
 	return c, nil
 }
 
-// Allows reports whether v meets c. "~>" lets the last part that was written rise.
-func (c Constraint) Allows(v Version) bool {
-	order := slices.Compare(v[:], c.version[:])
-	switch c.op {
-	case ">":
-		return order > 0
-	case "<":
-		return order < 0
-	case ">=":
-		return order >= 0
-	case "<=":
-		return order <= 0
-	case "~>":
-		return order >= 0 && slices.Equal(v[:c.parts-1], c.version[:c.parts-1])
-	}
-	return order == 0
-}
+// Allows reports whether v meets c.
+func (c Constraint) Allows(v Version) bool { return c.limit.Allows(version.Version{Numbers: v[:]}) }
