@@ -71,9 +71,11 @@ func (g *Globals) builtin(name string) *Builtin {
 }
 
 func (g *Globals) bind(name string) starlark.Value {
-	if b := g.builtin(name); b != nil && b.Call == nil {
+	b := g.builtin(name)
+	if b != nil && b.Call == nil {
 		return b.Value()
-	} else if b != nil {
+	}
+	if b != nil {
 		return g.overridable(name, func(_ *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 			if err := g.star.Within(b.Where, name); err != nil {
 				return nil, err
