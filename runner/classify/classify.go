@@ -182,7 +182,8 @@ func (cl *Classifier) runList() []node.Item {
 		items, err := node.ParseRunList(*cl.in.RunList)
 		cl.errs.Report(err)
 		if err == nil && len(items) == 0 {
-			cl.errs.Report(diag.New(diag.Pos{}, "empty run list", "--run-list names nothing to run.").WithHint("Leave it out to run the node's own.").AsWarning())
+			cl.errs.Report(diag.New(diag.Pos{}, "empty run list", "--run-list names nothing to run.").
+				WithHint("Leave it out to run the node's own.").AsWarning())
 		}
 		return items
 	}

@@ -211,7 +211,8 @@ func (st *site) run(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Valu
 	for _, name := range list {
 		it, err := node.ParseItem(name, pos)
 		if err == nil && len(kwargs) > 0 && (len(list) > 1 || it.Role != "") {
-			err = interp.InvalidCall("Give that recipe a run(...) of its own.", "Parameters are for one recipe, not for %s.", strings.Join(list, " and "))
+			err = interp.InvalidCall("Give that recipe a run(...) of its own.",
+				"Parameters are for one recipe, not for %s.", strings.Join(list, " and "))
 		}
 		st.errs.ReportAt(pos, "", err)
 		if err == nil {

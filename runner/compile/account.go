@@ -2,7 +2,6 @@ package compile
 
 import (
 	"bytes"
-	"slices"
 
 	"simmer/internal/diag"
 	"simmer/internal/value"
@@ -155,10 +154,8 @@ func (c *compiler) account() *Account {
 // account takes the JSON of all that sensitive resources hold.
 func (p *collectedList) account(guarded []byte) *ListAccount {
 	a := &ListAccount{CollectedAt: p.collectedAt}
-	live := slices.DeleteFunc(slices.Clone(p.items), func(item contribution) bool { return !item.scope.canRun() })
-	slices.SortStableFunc(live, func(a, b contribution) int { return slices.Compare(a.position(), b.position()) })
 	taken := map[string]bool{}
-	for _, item := range live {
+	for _, item := range p.counted() {
 		whole := item.scope.owner
 		a.Contributions = append(a.Contributions, Contribution{
 			Value: item.value.At(item.pos), Key: item.key, Repeat: taken[item.key],

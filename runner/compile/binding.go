@@ -8,6 +8,7 @@ import (
 	"simmer/internal/value"
 	"simmer/resources"
 	"simmer/runner/classify"
+	"simmer/runner/cookbook"
 	"simmer/runner/hiera"
 	"simmer/runner/node"
 )
@@ -72,7 +73,8 @@ func (bd *binder) checkAgrees(r *recipe, prop *resources.Prop, offers []Offer) {
 	if bd.errs.Mistakes > before || d.Props.Get(prop.Name).Equal(b.Value) {
 		return
 	}
-	fault := diag.New(v.Origin, "parameter comes too late", "Recipe %s has run with %s = %s, so it cannot have %s.", r.name, prop.Name, b.Value.Brief(), v.Brief()).
+	fault := diag.New(v.Origin, "parameter comes too late", "Recipe %s has run with %s = %s, so it cannot have %s.",
+		r.name, prop.Name, b.Value.Brief(), v.Brief()).
 		WithHint("Give the value where every includer gets it: with run(...) in site.star, or in Hiera.").WithNote(r.entry.Pos, "it ran from here")
 	if heir := offers[i].Recipe; heir != r.name {
 		fault.Hint = fmt.Sprintf("Run %s before %s, or give the value to %[2]s itself.", heir, r.name)
@@ -118,7 +120,7 @@ func (bd *binder) offers(r *recipe, name string) (offers []Offer) {
 				if !bd.explain && slices.ContainsFunc(offers, func(o Offer) bool { return !o.Value.IsNull() }) {
 					return offers
 				}
-				answer, err := bd.hiera.Lookup(hieraKey(member.name, name), nil)
+				answer, err := bd.hiera.Lookup(cookbook.ShortRecipe(member.name)+"::"+name, nil)
 				if err != nil {
 					// A compile that only explains must not fail where the real one does not look.
 					if !slices.ContainsFunc(offers, func(o Offer) bool { return !o.Value.IsNull() }) {

@@ -107,17 +107,11 @@ func (c *compiler) describe(catalog *Catalog) {
 // describe finds every recipe of the loaded cookbooks.
 func (rr *recipeRunner) describe() (all []RecipeSchema) {
 	for _, book := range rr.star.Cookbooks.Ordered {
-		dir := book.Dir + "/" + string(cookbook.Recipes)
-		entries, _ := rr.star.Files.Repo.Walk(dir) // a cookbook need not have recipes
-		for _, e := range entries {
-			suffix := path.Ext(e.Name)
-			if e.IsDir || !slices.Contains(recipeSuffixes, suffix) {
-				continue
-			}
-			s := RecipeSchema{Name: book.Name + "::" + strings.ReplaceAll(strings.TrimSuffix(e.Name, suffix), "/", "::"), File: dir + "/" + e.Name}
+		for name, file := range cookbook.RecipeFiles(rr.star.Files.Repo, book.Name) {
+			s := RecipeSchema{Name: name, File: file}
 			text, _ := rr.star.Files.Read(s.File) // compiling it says what is wrong with it
 			s.Doc = leadingDoc(text)
-			if suffix == ".star" && strings.Contains(text, "params") {
+			if path.Ext(file) == ".star" && strings.Contains(text, "params") {
 				rr.describeParams(book, &s)
 			}
 			all = append(all, s)

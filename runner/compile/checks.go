@@ -78,7 +78,8 @@ func (ch *checks) resolve() (all []plan.HealthCheck) {
 		case !taken:
 			seen[h.Name], all = h, append(all, h.HealthCheck)
 		case h.Timeout != first.Timeout || !sameChecks(h.Check, first.Check):
-			ch.frame.reportConflict(ch.errs, h.callSite, first.callSite, diag.New(h.pos, "health checks conflict", "Health check %q has other settings here than before.", h.Name).
+			ch.frame.reportConflict(ch.errs, h.callSite, first.callSite, diag.New(h.pos, "health checks conflict",
+				"Health check %q has other settings here than before.", h.Name).
 				WithHint("Make them agree, or use two names."))
 		}
 	}
@@ -98,7 +99,8 @@ func (ch *checks) guards(d *resources.Draft, key string, given starlark.Value) (
 		switch {
 		case interp.IsBroken(v):
 		case v.HasDeferred():
-			d.Fail(key, "Have the command read what it needs by itself.", "%q of %s is also tried between runs, so it cannot hold deferred text or a secret.", key, d.Label)
+			d.Fail(key, "Have the command read what it needs by itself.",
+				"%q of %s is also tried between runs, so it cannot hold deferred text or a secret.", key, d.Label)
 		case strings.TrimSpace(v.Str()) == "":
 			d.Fail(key, "Give it something that can be tried on the machine.",
 				"%q of %s must be a command, exists(path) or a list of them, not the %s %s.", key, d.Label, v.Kind(), v.Brief())

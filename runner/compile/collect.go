@@ -103,6 +103,13 @@ func (co *collector) contribute(args starlark.Tuple, kwargs []starlark.Tuple) (s
 	return starlark.None, nil
 }
 
+// counted returns the contributions of what can run, as written.
+func (p *collectedList) counted() []contribution {
+	items := slices.DeleteFunc(slices.Clone(p.items), func(item contribution) bool { return !item.scope.canRun() })
+	slices.SortStableFunc(items, func(a, b contribution) int { return slices.Compare(a.position(), b.position()) })
+	return items
+}
+
 // gather returns a whole list, for what is declared at pos.
 func (co *collector) gather(name string, pos diag.Pos) value.Value {
 	p := co.list(name)
@@ -110,11 +117,9 @@ func (co *collector) gather(name string, pos diag.Pos) value.Value {
 		return p.final
 	}
 	p.readAt = pos
-	live := slices.DeleteFunc(slices.Clone(p.items), func(item contribution) bool { return !item.scope.canRun() })
-	slices.SortStableFunc(live, func(a, b contribution) int { return slices.Compare(a.position(), b.position()) })
 	var values []value.Value
 	byKey := map[string]contribution{}
-	for _, item := range live {
+	for _, item := range p.counted() {
 		switch first, taken := byKey[item.key]; {
 		case !taken:
 			values = append(values, item.value)
@@ -122,7 +127,8 @@ func (co *collector) gather(name string, pos diag.Pos) value.Value {
 				byKey[item.key] = item
 			}
 		case !first.value.Equal(item.value):
-			d := diag.New(item.pos, "contributions conflict", "The key %s of %q is %s here, and was %s.", item.key, name, item.value.Brief(), first.value.Brief()).
+			d := diag.New(item.pos, "contributions conflict", "The key %s of %q is %s here, and was %s.",
+				item.key, name, item.value.Brief(), first.value.Brief()).
 				WithHint("Make them agree, or use two keys.").WithNote(first.pos, "it was first contributed here")
 			first.scope.trace(d)
 			co.frame.inScope(item.scope, func() { co.errs.ReportAt(item.pos, "", d) })
@@ -172,12 +178,14 @@ func (co *collector) collected(args starlark.Tuple, kwargs []starlark.Tuple) (st
 	if co.star.Place == interp.InTemplate {
 		return eval.FromValue(co.gather(name, pos)), nil
 	}
-	return &collection{interp.NewStandIn("collected(...)", "Pass it as a property, or to a template, which can loop over it."), co.star, []value.Value{value.String(name)}}, nil
+	return &collection{interp.NewStandIn("collected(...)",
+		"Pass it as a property, or to a template, which can loop over it."), co.star, []value.Value{value.String(name)}}, nil
 }
 
 // Misuse implements eval.Unknown.
 func (l *collection) Misuse(what string) error {
-	return diag.New(diag.Pos{}, "collected list is not known yet", "It is complete only after the last recipe, so it cannot %s here.", what).WithHint(l.Use)
+	return diag.New(diag.Pos{}, "collected list is not known yet",
+		"It is complete only after the last recipe, so it cannot %s here.", what).WithHint(l.Use)
 }
 
 // Truth reports "if collected(...)", which would otherwise always hold.

@@ -10,7 +10,6 @@ import (
 	"context"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 
@@ -171,9 +170,7 @@ func (c *compiler) resolvePending() {
 		insist = !progressed && len(c.tree.all) == declared && len(c.declarer.waiting) == 0
 		c.notifier.pending = append(early, c.notifier.pending...)
 	}
-	c.tree.indexParts()
-	c.tree.all = slices.DeleteFunc(c.tree.all, func(r *resource) bool { return !r.scope.live() })
-	c.tree.indexed = len(c.tree.all)
+	c.tree.dropRemoved()
 }
 
 // assemble completes the plan.

@@ -158,7 +158,8 @@ func (dc *declarer) resourceName(t *resources.Type, name value.Value, pos diag.P
 	case !interp.IsBroken(name):
 		d := diag.New(pos, "invalid name", "The name of a %s must be text that is not empty, not the %s %s.", t.Name, name.Kind(), name.Brief())
 		if name.HasDeferred() || name.Str() != "" {
-			d.Detail, d.Hint = "The name of a "+t.Name+" must be plain UTF-8 text, known while compiling.", "Give it a fixed name, and put this value in a property."
+			d.Detail, d.Hint = "The name of a "+t.Name+" must be plain UTF-8 text, known while compiling.",
+				"Give it a fixed name, and put this value in a property."
 		} else if name.Kind() == value.ListKind && len(words) > 0 {
 			d.Hint = "Declare one for each item, in a for loop."
 		}
@@ -188,7 +189,8 @@ func (dc *declarer) runDefinition(def *load.Definition, name value.Value, given 
 	for key, v := range given.All() {
 		switch p := def.Props.Find(key); {
 		case p == nil && dc.types.Common.Find(key) != nil:
-			d.Fail(key, "Put it on the resources inside, or make "+def.Name+" a resource_type.", "%s is a definition, which has no %q of its own.", d.Label, key)
+			d.Fail(key, "Put it on the resources inside, or make "+def.Name+" a resource_type.",
+				"%s is a definition, which has no %q of its own.", d.Label, key)
 		case p == nil:
 			d.Unknown(key, def.Props.Names())
 		case holdsCollection(v): // it is checked by the property that it ends up in

@@ -203,5 +203,6 @@ func (df *defaults) replace(args starlark.Tuple, kwargs []starlark.Tuple) (starl
 		return nil, err
 	}
 	with, err := eval.ToDraft(given, df.star.Caller())
-	return &replacement{interp.NewStandIn("replace(...)", "It belongs in extra, as a value of a dict. Other properties always replace their defaults."), with}, err
+	return &replacement{interp.NewStandIn("replace(...)",
+		"It belongs in extra, as a value of a dict. Other properties always replace their defaults."), with}, err
 }

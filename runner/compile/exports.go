@@ -88,12 +88,14 @@ func (xp *exporter) resolve() value.Value {
 			size += len(text) + len(",")
 			if size > maxExports {
 				xp.frame.inScope(e.scope, func() {
-					xp.errs.ReportAt(e.pos, "", eval.Limit("Export where the data can be fetched, not the data.", "With %q, the node's exports are more than %d KiB of JSON.", e.key, maxExports>>10))
+					xp.errs.ReportAt(e.pos, "", eval.Limit("Export where the data can be fetched, not the data.",
+						"With %q, the node's exports are more than %d KiB of JSON.", e.key, maxExports>>10))
 				})
 				return value.Value{}
 			}
 		case !earlier.Equal(e.value):
-			xp.frame.reportConflict(xp.errs, e.callSite, sites[e.key], diag.New(e.pos, "exports conflict", "The export %q is %s here, and was %s.", e.key, e.value.Brief(), earlier.Brief()).
+			xp.frame.reportConflict(xp.errs, e.callSite, sites[e.key], diag.New(e.pos, "exports conflict",
+				"The export %q is %s here, and was %s.", e.key, e.value.Brief(), earlier.Brief()).
 				WithHint("Make them agree, or use two keys."))
 		}
 		xp.frame.inScope(e.scope, func() { xp.errs.ReportAt(e.pos, "value", err) })

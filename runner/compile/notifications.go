@@ -55,7 +55,8 @@ func (nt *notifier) notify(args starlark.Tuple, kwargs []starlark.Tuple) (starla
 	var throttle starlark.Value = starlark.None
 	n := notification{callSite: callSite{pos: nt.star.Caller(), scope: nt.frame.scope}}
 	timing := string(plan.Delayed)
-	err := eval.Unpack("notify", args, kwargs, "source", &from, "target", &to, "action", &n.action, "timing?", &timing, "optional?", &n.optional, "throttle?", &throttle)
+	err := eval.Unpack("notify", args, kwargs, "source", &from, "target", &to, "action", &n.action,
+		"timing?", &timing, "optional?", &n.optional, "throttle?", &throttle)
 	if err == nil {
 		n.timing, err = parseTiming(timing)
 	}
@@ -138,7 +139,8 @@ func (nt *notifier) resolve(n notification) {
 	// Of a recipe, the resources that have the action take it.
 	targets := slices.DeleteFunc(to.flatten(), func(r *resource) bool { return !r.typ.HasAction(n.action) && !slices.Contains(named, r) })
 	if len(targets) == 0 && len(to.recipes) > 0 && !n.optional {
-		nt.errs.ReportAt(n.pos, n.argument, interp.UnlessEcho(nt.errs.RecipesCutShort, diag.New(n.pos, "unknown action", "No resource of recipe %s has action %q.", to.recipes[0].name, n.action).
+		nt.errs.ReportAt(n.pos, n.argument, interp.UnlessEcho(nt.errs.RecipesCutShort, diag.New(n.pos, "unknown action",
+			"No resource of recipe %s has action %q.", to.recipes[0].name, n.action).
 			WithHint("Name the resource that should take it.")))
 	}
 	if n.throttles != nil {

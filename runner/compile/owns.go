@@ -119,8 +119,10 @@ func (ow *owners) adopt(o *ownership) (whole group, parts []*resource) {
 				o.owner.owned = append(o.owner.owned, part)
 			}
 		case earlier.owner != o.owner || earlier.label != o.label:
-			ow.errs.ReportAt(o.pos, "", diag.New(o.pos, "part has two wholes", "%s is owned by %s already, so %s cannot own it.", part.ID, earlier.label, o.label).
-				WithHint("Removing either would take it from the other. Use before(...) for what is shared.").WithNote(earlier.pos, "it is owned here"))
+			ow.errs.ReportAt(o.pos, "", diag.New(o.pos, "part has two wholes",
+				"%s is owned by %s already, so %s cannot own it.", part.ID, earlier.label, o.label).
+				WithHint("Removing either would take it from the other. Use before(...) for what is shared.").
+				WithNote(earlier.pos, "it is owned here"))
 		}
 	}
 	return whole, parts

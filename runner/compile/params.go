@@ -2,7 +2,6 @@ package compile
 
 import (
 	"slices"
-	"strings"
 
 	"go.starlark.net/starlark"
 
@@ -67,7 +66,8 @@ func (bd *binder) params(args starlark.Tuple, kwargs []starlark.Tuple) (starlark
 	r, pos, before := bd.frame.recipe, bd.star.Caller(), bd.errs.Mistakes
 	switch {
 	case r.params != nil:
-		return nil, interp.InvalidCall("Declare them all in one call.", "Recipe %s has declared its parameters already.", r.name).WithNote(r.params.pos, "it did so here")
+		return nil, interp.InvalidCall("Declare them all in one call.",
+			"Recipe %s has declared its parameters already.", r.name).WithNote(r.params.pos, "it did so here")
 	case bind != nil && bind.Len() > 0 && inherits == "":
 		return nil, interp.InvalidCall(`Add inherits = "RECIPE".`, "bind fixes the parameters of a parent, and there is none.")
 	}
@@ -221,12 +221,4 @@ func (r *recipe) shownParams() value.Value {
 		}
 	}
 	return shown.Value()
-}
-
-// hieraKey returns the key of one of a recipe's parameters.
-func hieraKey(recipe, name string) string {
-	if book, rest, _ := strings.Cut(recipe, "::"); rest == "default" {
-		recipe = book
-	}
-	return recipe + "::" + name
 }

@@ -43,8 +43,6 @@ func (rr *recipeRunner) builtins() []interp.Builtin {
 	}}
 }
 
-var recipeSuffixes = []string{".star", ".yml", ".yaml"}
-
 // A recipe is one that has begun.
 type recipe struct {
 	name       string
@@ -173,9 +171,9 @@ func (rr *recipeRunner) run(r *recipe) {
 }
 
 func (rr *recipeRunner) fileOf(book *cookbook.Cookbook, it node.Item) (string, error) {
-	dir := book.Dir + "/" + string(cookbook.Recipes)
+	dir := cookbook.RecipeDir(book.Name)
 	stem := dir + "/" + strings.ReplaceAll(it.Recipe, "::", "/")
-	file, err := rr.star.Files.Repo.Only(stem, recipeSuffixes...)
+	file, err := rr.star.Files.Repo.Only(stem, cookbook.RecipeSuffixes()...)
 	if file != "" || err != nil {
 		return file, err
 	}
@@ -183,7 +181,7 @@ func (rr *recipeRunner) fileOf(book *cookbook.Cookbook, it node.Item) (string, e
 	if ruby, _ := rr.star.Files.Repo.First(stem, ".rb"); ruby != "" {
 		d.Hint = ruby + " is Ruby. Rewrite it as Starlark (.star) or as one of Chef's YAML recipes."
 	}
-	return "", d.WithHint(diag.Choices(it.Recipe, rr.star.Files.Repo.Stems(dir, recipeSuffixes...))).WithHint("Add " + stem + ".star.")
+	return "", d.WithHint(diag.Choices(it.Recipe, rr.star.Files.Repo.Stems(dir, cookbook.RecipeSuffixes()...))).WithHint("Add " + stem + ".star.")
 }
 
 // starlarkFiles returns those of a node's run list, which are most of a repo's code.

@@ -24,7 +24,7 @@ type resolver struct {
 	recipes *recipeRunner
 }
 
-// A callSite is where a reference was written.
+// A callSite is where a call or a reference was written.
 type callSite struct {
 	pos      diag.Pos
 	argument string

@@ -101,7 +101,8 @@ func (rl *relations) resolveOrdering(o ordering) {
 // it holds between the resources that they are parts of.
 func (rl *relations) relate(kind string, first, then group, pos diag.Pos) {
 	if i := slices.IndexFunc(first.recipes, func(r *recipe) bool { return slices.Contains(then.recipes, r) }); i >= 0 {
-		rl.errs.ReportAt(pos, "", diag.New(pos, "circular order", "recipe[%s] -> recipe[%[1]s].", first.recipes[i].name).WithHint("A recipe cannot come before itself."))
+		rl.errs.ReportAt(pos, "", diag.New(pos, "circular order", "recipe[%s] -> recipe[%[1]s].", first.recipes[i].name).
+			WithHint("A recipe cannot come before itself."))
 		return
 	}
 	hasRecipes := len(first.recipes)+len(then.recipes) > 0

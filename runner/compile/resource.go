@@ -65,7 +65,8 @@ func (r *resource) canTake(action string, pos diag.Pos) error {
 	if r.provider == nil || action == resources.Nothing || r.provider.Owner(action) != nil {
 		return nil
 	}
-	d := diag.New(pos, "action has no provider", "Provider %s of %s has no action %q, and neither has any that it extends.", r.provider.Name, r.ID, action).
+	d := diag.New(pos, "action has no provider",
+		"Provider %s of %s has no action %q, and neither has any that it extends.", r.provider.Name, r.ID, action).
 		WithHint("Use another action or provider.")
 	if r.provider.Pos.File != "" {
 		d.WithNote(r.provider.Pos, "%s is declared here", r.provider.Name)

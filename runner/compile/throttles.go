@@ -135,8 +135,10 @@ func (th *throttles) resolve() (all []plan.Throttle) {
 		}
 		th.frame.inScope(t.scope, func() {
 			if declared[t.Throttle] == nil {
-				th.errs.ReportAt(t.pos, t.argument, interp.UnlessEcho(th.errs.RecipesCutShort, diag.New(t.pos, "unknown throttle", "Nothing declares throttle %q.", t.Throttle).
-					WithHint(diag.Suggest(t.Throttle, names)).WithHint(fmt.Sprintf("Add throttle(%q), or include the recipe that has it.", t.Throttle))))
+				th.errs.ReportAt(t.pos, t.argument, interp.UnlessEcho(th.errs.RecipesCutShort, diag.New(t.pos, "unknown throttle",
+					"Nothing declares throttle %q.", t.Throttle).
+					WithHint(diag.Suggest(t.Throttle, names)).
+					WithHint(fmt.Sprintf("Add throttle(%q), or include the recipe that has it.", t.Throttle))))
 				return
 			}
 			named, _ := contrast(th.resolver.resolve(t.refs, t.callSite), group{})
@@ -166,7 +168,8 @@ func (th *throttles) distinct() map[string]*declaredThrottle {
 			declared[t.Name()] = t
 		case t.faulty || first.faulty:
 		case a.Max != first.settings.Max || a.Timeout != first.settings.Timeout || a.Wait != first.settings.Wait || !sameChecks(a.Until, first.settings.Until):
-			th.frame.reportConflict(th.errs, t.callSite, first.callSite, diag.New(t.pos, "throttles conflict", "Throttle %q has other settings here than before.", t.Name()).
+			th.frame.reportConflict(th.errs, t.callSite, first.callSite, diag.New(t.pos, "throttles conflict",
+				"Throttle %q has other settings here than before.", t.Name()).
 				WithHint(fmt.Sprintf("Make them agree, or declare it once and write throttle = %q on the resources.", t.Name())))
 		}
 	}

@@ -99,3 +99,10 @@ func (rt *resourceTree) providers(yield func(*resources.Type, *providers.Provide
 		}
 	}
 }
+
+// dropRemoved takes out the parts that have left the plan. find goes on knowing their ids.
+func (rt *resourceTree) dropRemoved() {
+	rt.indexParts()
+	rt.all = slices.DeleteFunc(rt.all, func(r *resource) bool { return !r.scope.live() })
+	rt.indexed = len(rt.all)
+}

@@ -225,7 +225,8 @@ func (st *Store) blob(file string) (v value.Value, err error) {
 
 func (st *Store) tree(dir string) (_ value.Value, executables []string, err error) {
 	if e, _, _ := st.repo.Find(dir); !e.IsDir {
-		return value.Value{}, nil, diag.New(diag.Pos{}, "invalid source", "%s is a file, not a folder.", dir).WithHint("Use cookbook_file for one file.")
+		return value.Value{}, nil, diag.New(diag.Pos{}, "invalid source", "%s is a file, not a folder.", dir).
+			WithHint("Use cookbook_file for one file.")
 	}
 	entries, err := st.repo.Walk(dir)
 	files := value.NewMap(len(entries))

@@ -118,7 +118,8 @@ func (st *Store) template(file string) (*jinja.Template, error) {
 			text, t.err = diag.Text(file, data)
 		}
 		if t.err == nil && path.Ext(file) == ".erb" && strings.Contains(text, "<%") {
-			t.err = diag.New(diag.Offset(file, text, strings.Index(text, "<%")), "template is ERB", "Templates are Jinja, which would copy these tags as they are.").
+			t.err = diag.New(diag.Offset(file, text, strings.Index(text, "<%")), "template is ERB",
+				"Templates are Jinja, which would copy these tags as they are.").
 				WithHint("Write {{ value }} and {% for ... %}, and name the file .j2.")
 		}
 		if t.err == nil {

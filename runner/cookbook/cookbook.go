@@ -3,6 +3,7 @@
 package cookbook
 
 import (
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -113,4 +114,33 @@ func (c *Cookbook) Files(r *repo.Repo, segment Segment) (files []string, faults 
 		}
 	}
 	return files, faults
+}
+
+// RecipeSuffixes returns those of the files that are recipes.
+func RecipeSuffixes() []string { return []string{".star", ".yml", ".yaml"} }
+
+// RecipeDir returns the folder of a cookbook's recipes.
+func RecipeDir(book string) string { return Root + "/" + book + "/" + string(Recipes) }
+
+// RecipeFiles yields the name and the file of each recipe of a cookbook. A folder that
+// cannot be read is left for a compile to report.
+func RecipeFiles(r *repo.Repo, book string) iter.Seq2[string, string] {
+	return func(yield func(name, file string) bool) {
+		entries, _ := r.Walk(RecipeDir(book))
+		for _, e := range entries {
+			suffix := path.Ext(e.Name)
+			name := book + "::" + strings.ReplaceAll(strings.TrimSuffix(e.Name, suffix), "/", "::")
+			if !e.IsDir && slices.Contains(RecipeSuffixes(), suffix) && !yield(name, RecipeDir(book)+"/"+e.Name) {
+				return
+			}
+		}
+	}
+}
+
+// ShortRecipe returns a recipe's name as people write it, without "::default".
+func ShortRecipe(recipe string) string {
+	if book, rest, _ := strings.Cut(recipe, "::"); rest == "default" {
+		return book
+	}
+	return recipe
 }

@@ -156,3 +156,9 @@ func (c *Cookbook) Undeclared(other string, pos diag.Pos) *diag.Diagnostic {
 	return diag.New(pos, "undeclared dependency", "Cookbook %s uses %s, which is not among its dependencies.", c.Name, other).
 		WithHint("Add " + line)
 }
+
+// Read returns one cookbook's metadata, whether or not r holds its dependencies.
+func Read(r *repo.Repo, name string) (*Cookbook, error) {
+	c := &Cookbook{Name: name, Dir: Root + "/" + name}
+	return c, diag.From(c.readMetadata(r)).Err()
+}

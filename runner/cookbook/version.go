@@ -30,6 +30,12 @@ func parseVersion(text string) (v Version, parts int) {
 	return v, len(fields)
 }
 
+// ParseVersion reads "x.y" or "x.y.z".
+func ParseVersion(text string) (v Version, ok bool) {
+	v, parts := parseVersion(text)
+	return v, parts > 0
+}
+
 // A Constraint limits the version of a cookbook.
 type Constraint struct {
 	Text string

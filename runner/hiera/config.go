@@ -48,23 +48,23 @@ func invalidConfig(v value.Value, hint, format string, args ...any) error {
 
 // layer reads the hiera.yaml in dir, if there is one.
 func (s *search) layer(dir string) (*layer, error) {
-	l, known := s.layers[dir]
+	l, known := s.hiera.layers[dir]
 	if known {
 		return l, nil
 	}
 	name := path.Join(dir, configName)
-	_, found, err := s.repo.Find(name)
+	_, found, err := s.hiera.repo.Find(name)
 	if found {
 		l, err = s.readLayer(name)
 	}
 	if err == nil {
-		s.layers[dir] = l
+		s.hiera.layers[dir] = l
 	}
 	return l, err
 }
 
 func (s *search) readLayer(name string) (*layer, error) {
-	data, err := s.repo.Bytes(name)
+	data, err := s.hiera.repo.Bytes(name)
 	if err != nil {
 		return nil, err
 	}
@@ -100,9 +100,11 @@ func checkConfig(config value.Value) error {
 	if fallback, ok := settings.Lookup("default_hierarchy"); ok && config.Origin.File == configName {
 		return invalidConfig(fallback, "Move its levels to the end of hierarchy.", "Only a cookbook can have a default_hierarchy.")
 	}
-	return cmp.Or(
-		checkSettings(config, "The file", "version", "defaults", "hierarchy", "default_hierarchy", "plan_hierarchy"),
-		checkSettings(settings.Get("defaults"), "defaults", append(backendSettings(), "datadir", "options")...))
+	err := checkSettings(config, "The file", "version", "defaults", "hierarchy", "default_hierarchy", "plan_hierarchy")
+	if err != nil {
+		return err
+	}
+	return checkSettings(settings.Get("defaults"), "defaults", append(backendSettings(), "datadir", "options")...)
 }
 
 // checkSettings demands that v be null, or a map with none but the known keys.
@@ -206,7 +208,8 @@ func (spec *levelSpec) parseLocator(v value.Value) (err error) {
 	case spec.locator == "" || strings.HasPrefix(spec.locator, "uri"):
 		return invalidConfig(v, "Add path, paths, glob, globs or mapped_paths.", "Level %q names no files.", spec.name)
 	case isList != strings.HasSuffix(spec.locator, "s") || len(paths) == 0:
-		return invalidConfig(written, "path and glob take one string; paths, globs and mapped_paths take a list.", "%s cannot be %s.", spec.locator, written.Brief())
+		return invalidConfig(written, "path and glob take one string; paths, globs and mapped_paths take a list.",
+			"%s cannot be %s.", spec.locator, written.Brief())
 	case spec.locator == "mapped_paths":
 		if len(paths) != 3 || paths[0].Str() == "" || paths[1].Str() == "" {
 			return invalidConfig(written, `Write it like [facts.roles, role, "roles/%{role}.yaml"].`, "mapped_paths takes a variable, a name and a path.")

@@ -52,7 +52,7 @@ func (s *search) locate(spec levelSpec) (files []Candidate, err error) {
 		var matches []string
 		if err == nil && strings.HasPrefix(spec.locator, "glob") {
 			c.Exists = false
-			matches, err = glob(s.repo, c.File, c.Pos)
+			matches, err = glob(s.hiera.repo, c.File, c.Pos)
 		}
 		if err != nil {
 			return nil, err
@@ -70,7 +70,7 @@ func (s *search) locate(spec levelSpec) (files []Candidate, err error) {
 
 func (s *search) locateMapped(spec levelSpec) ([]Candidate, error) {
 	variable, name, pattern := spec.patterns[0], spec.patterns[1], spec.patterns[2]
-	list, err := s.scope.variable(variable.Str(), nil, variable.Origin)
+	list, err := s.hiera.scope.variable(variable.Str(), nil, variable.Origin)
 	switch {
 	case err != nil:
 		return nil, err
@@ -106,7 +106,7 @@ func (s *search) candidate(spec levelSpec, pattern value.Value, local *value.Map
 	if err != nil || !fs.ValidPath(c.File) {
 		return c, err
 	}
-	entry, found, err := s.repo.Find(c.File)
+	entry, found, err := s.hiera.repo.Find(c.File)
 	c.Exists = found && !entry.IsDir
 	return c, err
 }

@@ -11,7 +11,8 @@ import (
 )
 
 // glob returns the files that match pattern, as Ruby's Dir.glob does: the
-// choices in braces in written order, and within each in order of name.
+// choices in braces in written order, and within each in order of name. A level's
+// files rank in that order, which Go's glob libraries do not keep.
 func glob(r *repo.Repo, pattern string, at diag.Pos) ([]string, error) {
 	const most = 1024
 	g := globber{repo: r, at: at}

@@ -68,7 +68,7 @@ type Candidate struct {
 // Lookup finds key, which may go on into the value with dots, as in "db.hosts.0".
 // A nil merge leaves the choice to lookup_options. An absent key is no error.
 func (h *Hiera) Lookup(key string, merge *Merge) (*Answer, error) {
-	s := search{Hiera: h, known: map[string]*Answer{}}
+	s := search{hiera: h, known: map[string]*Answer{}}
 	a, err := s.lookup(key, merge, diag.Pos{})
 	if err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func (h *Hiera) Missing(a *Answer) *diag.Diagnostic {
 
 // A search is one call of Lookup, with all that its interpolations look up.
 type search struct {
-	*Hiera
+	hiera        *Hiera
 	known        map[string]*Answer // what interpolations have looked up
 	trail        []step             // the keys and variables being worked out
 	items, bytes int                // what interpolations have put in
@@ -214,7 +214,7 @@ func (s *search) find(a *Answer, key []keyPart, owner string, fallback bool) err
 	inFile := func(l level, c Candidate) (v value.Value, used bool, err error) {
 		if c.Exists {
 			var keys *value.Map
-			keys, err = s.read(dataFile{c.File, l.json})
+			keys, err = s.hiera.read(dataFile{c.File, l.json})
 			c.Value, c.Found = keys.Lookup(root)
 		}
 		if c.Used = c.Found && (!taken || a.Merge.Strategy != First); c.Used {

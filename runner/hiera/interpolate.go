@@ -12,7 +12,7 @@ import (
 
 // An interpolator replaces each "%{...}" in a value.
 type interpolator struct {
-	*search
+	search *search
 	answer *Answer    // what the value is for; nil in hiera.yaml, which may call no function
 	local  *value.Map // the variable of mapped_paths
 }
@@ -91,7 +91,7 @@ func (in *interpolator) evaluate(function, argument string, at diag.Pos, depth i
 			return v, nil
 		}
 		name = "%{" + argument + "}"
-		v, err = in.scope.variable(argument, in.local, at)
+		v, err = in.search.hiera.scope.variable(argument, in.local, at)
 	default:
 		return v, in.invalid(at, diag.Choices(function, []string{"alias", "hiera", "literal", "lookup", "scope"}), "There is no function %.40q", function)
 	}
@@ -102,21 +102,21 @@ func (in *interpolator) evaluate(function, argument string, at diag.Pos, depth i
 		return v, err
 	}
 	// Puppet interpolates what it has put in once more.
-	if err := in.enter(name, at); err != nil {
+	if err := in.search.enter(name, at); err != nil {
 		return v, err
 	}
-	defer in.leave()
+	defer in.search.leave()
 	return in.value(v.At(at), depth)
 }
 
 // key returns the value of another key, or "" if it has none.
 func (in *interpolator) key(key string, at diag.Pos) (_ value.Value, err error) {
-	a := in.known[key]
+	a := in.search.known[key]
 	if a == nil {
-		if a, err = in.lookup(key, nil, at); err != nil {
+		if a, err = in.search.lookup(key, nil, at); err != nil {
 			return value.Value{}, err
 		}
-		in.known[key] = a
+		in.search.known[key] = a
 	}
 	if !a.Found {
 		return value.String("").At(at), nil
@@ -128,22 +128,23 @@ func (in *interpolator) key(key string, at diag.Pos) (_ value.Value, err error) 
 // spend counts v against the limits, since a few keys that each use the next
 // twice stand for more than any machine can hold.
 func (in *interpolator) spend(v value.Value, at diag.Pos, depth int) (err error) {
-	in.items++
-	in.bytes += len(v.Str())
+	in.search.items++
+	in.search.bytes += len(v.Str())
 	switch {
 	case v.Kind() >= value.DeferredKind:
 		return in.invalid(at, "Pass it to the recipe as a parameter instead.", "Hiera cannot interpolate %s", v.Kind())
 	case depth > value.MaxDepth:
 		return value.TooDeep(at)
-	case in.items > value.MaxItems || in.bytes > value.MaxText:
-		return diag.New(at, "limit exceeded", "The interpolations in %s give more than %d values or %d MiB of text.", in.trail[0].name, value.MaxItems, value.MaxText>>20).
+	case in.search.items > value.MaxItems || in.search.bytes > value.MaxText:
+		return diag.New(at, "limit exceeded", "The interpolations in %s give more than %d values or %d MiB of text.",
+			in.search.trail[0].name, value.MaxItems, value.MaxText>>20).
 			WithHint("Look for keys that each repeat the next.")
 	}
 	for i, items := 0, v.List(); i < len(items) && err == nil; i++ {
 		err = in.spend(items[i], at, depth+1)
 	}
 	for i, entries := 0, v.Map().Entries(); i < len(entries) && err == nil; i++ {
-		in.bytes += len(entries[i].Key)
+		in.search.bytes += len(entries[i].Key)
 		err = in.spend(entries[i].Value, at, depth+1)
 	}
 	return err

@@ -235,7 +235,8 @@ func sortList(key string, items []value.Value) (err error) {
 		case a.Kind() == value.ListKind && b.Kind() == value.ListKind:
 			return slices.CompareFunc(a.List(), b.List(), compare)
 		case err == nil && !a.Equal(b):
-			err = diag.New(a.Origin, "cannot merge values", "A list in %s cannot be sorted: it holds values of type %s and %s.", key, a.Kind(), b.Kind()).
+			err = diag.New(a.Origin, "cannot merge values",
+				"A list in %s cannot be sorted: it holds values of type %s and %s.", key, a.Kind(), b.Kind()).
 				WithHint("Make the items all strings or all numbers, or remove sort_merged_arrays.").WithNote(b.Origin, "the other is here")
 		}
 		return 0

@@ -52,7 +52,7 @@ func (s *search) optionsFor(key string, which optionsKey) (keyOptions, error) {
 }
 
 func (s *search) allOptions(which optionsKey) (*options, error) {
-	if all := s.options[which]; all != nil {
+	if all := s.hiera.options[which]; all != nil {
 		return all, nil
 	}
 	if err := s.enter(optionsName, s.trail[len(s.trail)-1].from); err != nil {
@@ -81,7 +81,7 @@ func (s *search) allOptions(which optionsKey) (*options, error) {
 		}
 		all.patterns = append(all.patterns, optionsPattern{re, entry})
 	}
-	s.options[which] = all
+	s.hiera.options[which] = all
 	return all, nil
 }
 
@@ -94,7 +94,8 @@ func checkOwnKeys(searched []Candidate, owner string) error {
 		}
 		for key, entry := range c.Value.Map().All() {
 			if !strings.HasPrefix(strings.TrimPrefix(key, "^"), owner+"::") {
-				return invalidOptions(entry, "Move it to the repo's data.", "%q is not one of cookbook %s's keys, which start with %s::.", key, owner, owner)
+				return invalidOptions(entry, "Move it to the repo's data.",
+					"%q is not one of cookbook %s's keys, which start with %s::.", key, owner, owner)
 			}
 		}
 	}
@@ -117,7 +118,8 @@ func parseKeyOptions(key string, entry value.Value) (o keyOptions, err error) {
 		case name == "convert_to":
 			to := strings.Join(option.Strings(), ", ")
 			if o.sensitive = to == "Sensitive" || strings.HasPrefix(to, "Sensitive["); !o.sensitive {
-				return o, invalidOptions(option, "Write the value in the type that is wanted.", "convert_to takes only Sensitive, not %s.", option.Brief())
+				return o, invalidOptions(option, "Write the value in the type that is wanted.",
+					"convert_to takes only Sensitive, not %s.", option.Brief())
 			}
 		default:
 			return o, invalidOptions(option, diag.Choices(name, []string{"convert_to", "merge"}), "%s has an unknown option %q.", key, name)

@@ -39,6 +39,16 @@ type Declarations interface {
 	Call(name string, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error)
 }
 
+// noDeclarations stands in until the load stage is set up.
+type noDeclarations struct{}
+
+func (noDeclarations) Origin(string) (diag.Pos, bool) { return diag.Pos{}, false }
+func (noDeclarations) Names() []string                { return nil }
+
+func (noDeclarations) Call(name string, _ starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
+	return nil, diag.New(diag.Pos{}, "unknown function", "There is no function %q.", name)
+}
+
 // Globals are the names that a file sees without loading them. It implements eval.Names.
 type Globals struct {
 	Builtins []Builtin

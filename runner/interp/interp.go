@@ -84,7 +84,7 @@ func New(r *repo.Repo) *Interpreter {
 	machine := eval.New()
 	in := &Interpreter{Machine: machine, Masks: &Masks{machine: machine}}
 	in.Files = &Files{Repo: r, machine: machine, parsing: map[string]parsing{}, syntax: map[string]eval.Source{}}
-	in.Globals = &Globals{star: in, bound: map[string]starlark.Value{}}
+	in.Globals = &Globals{Declared: noDeclarations{}, star: in, bound: map[string]starlark.Value{}}
 	in.Errors = &Reporter{machine: machine, files: in.Files, masks: in.Masks, globals: in.Globals}
 	return in
 }

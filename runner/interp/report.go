@@ -161,7 +161,8 @@ func InvalidCall(hint, format string, args ...any) *diag.Diagnostic {
 
 // InvalidName returns the error for a name that is no identifier.
 func InvalidName(noun, quoted string) *diag.Diagnostic {
-	return diag.New(diag.Pos{}, "invalid name", "%s cannot name a %s.", quoted, noun).WithHint("Use letters, digits and underscores, and do not start with a digit.")
+	return diag.New(diag.Pos{}, "invalid name", "%s cannot name a %s.", quoted, noun).
+		WithHint("Use letters, digits and underscores, and do not start with a digit.")
 }
 
 // Duplicate returns the error for a name that was taken at earlier, or by a

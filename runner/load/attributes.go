@@ -177,7 +177,8 @@ func (a *attributes) set(level node.Level, path []value.Entry, v value.Value) er
 	a.derivations = slices.DeleteFunc(a.derivations, func(d *derivation) bool { return d.level == level && hasPrefix(d.keys, keys) })
 	for _, d := range a.derivations {
 		if d.level == level && hasPrefix(keys, d.keys) {
-			return diag.New(v.Origin, "derived attribute is not known yet", "%s is derived, so it has no keys to set.", eval.Spell(level.String(), d.keys)).
+			return diag.New(v.Origin, "derived attribute is not known yet",
+				"%s is derived, so it has no keys to set.", eval.Spell(level.String(), d.keys)).
 				WithHint("Set the key at a higher level, such as force_default.").WithNote(d.pos, "it is derived here")
 		}
 	}
@@ -274,7 +275,8 @@ type derivedValue struct {
 func (a *attributes) derived(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var fn starlark.Callable
 	err := eval.Unpack("derived", args, kwargs, "function", &fn)
-	return &derivedValue{interp.NewStandIn("derived(...)", "Assign it to an attribute, or to a key of a dict that is assigned. For a list, derive the whole list."), fn}, err
+	return &derivedValue{interp.NewStandIn("derived(...)",
+		"Assign it to an attribute, or to a key of a dict that is assigned. For a list, derive the whole list."), fn}, err
 }
 
 func (a *attributes) includeAttribute(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {

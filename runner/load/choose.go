@@ -102,7 +102,8 @@ func (ps *Providers) CheckExtra(owner *resources.Draft, t *resources.Type, extra
 		ps.errs.ReportAt(owner.Pos, "extra", interp.Misplaced(extra))
 		return interp.EmptyMap()
 	case !extra.IsNull() && extra.Kind() != value.MapKind:
-		owner.Fail("extra", "Write extra = {provider: {key: value}}.", "extra of %s must be a dict, not the %s %s.", owner.Label, extra.Kind(), extra.Brief())
+		owner.Fail("extra", "Write extra = {provider: {key: value}}.",
+			"extra of %s must be a dict, not the %s %s.", owner.Label, extra.Kind(), extra.Brief())
 		fallthrough
 	case extra.Map().Len() == 0:
 		return interp.EmptyMap()
@@ -113,7 +114,8 @@ func (ps *Providers) CheckExtra(owner *resources.Draft, t *resources.Type, extra
 		switch {
 		case p == nil || entry.IsNull():
 		case entry.Kind() != value.MapKind:
-			owner.Fail("extra", "Write extra = {provider: {key: value}}.", "extra[%q] of %s must be a dict, not the %s %s.", name, owner.Label, entry.Kind(), entry.Brief())
+			owner.Fail("extra", "Write extra = {provider: {key: value}}.",
+				"extra[%q] of %s must be a dict, not the %s %s.", name, owner.Label, entry.Kind(), entry.Brief())
 		default:
 			d := *owner
 			d.Label, d.Noun, d.Props = fmt.Sprintf("extra[%q] of %s", name, owner.Label), "key", &value.Map{}

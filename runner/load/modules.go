@@ -113,7 +113,8 @@ func (md *modules) loadable(label string, pos diag.Pos) (string, error) {
 			WithHint(`Write "//libraries/NAME.star" for this cookbook, or "COOKBOOK//libraries/NAME.star".`)
 	}
 	if md.star.Cookbooks == nil {
-		return "", diag.New(pos, "invalid load", "site.star runs before any cookbook, so it cannot load one's file.").WithHint("Define the function in site.star.")
+		return "", diag.New(pos, "invalid load", "site.star runs before any cookbook, so it cannot load one's file.").
+			WithHint("Define the function in site.star.")
 	}
 	if interp.IsEmbedded(pos) {
 		return interp.EmbeddedDir + rel, nil

@@ -154,7 +154,8 @@ func (pp *Props) checker(fn starlark.Callable) func(value.Value) error {
 			return &resources.Mismatch{Problem: "cannot be " + v.Brief(), Hint: fmt.Sprintf("Its check, at %s, refuses that.", eval.Position(fn))}
 		}
 		// A function that returns a match for good values returns None for bad ones.
-		return diag.New(eval.Position(fn), "invalid check", "A check returns a bool, a message or None, not a %s.", result.Type()).WithHint("Wrap the result in bool(...).")
+		return diag.New(eval.Position(fn), "invalid check", "A check returns a bool, a message or None, not a %s.",
+			result.Type()).WithHint("Wrap the result in bool(...).")
 	}
 }
 

@@ -166,9 +166,11 @@ func (ps *Providers) functions(p *DeclaredProvider, argument string, given *star
 			ps.errs.LoadingCutShort = true
 			continue
 		case !isFunction:
-			err = interp.InvalidCall("Pass the function itself, without calling it.", "Action %s of provider %s must be a function, not a %s.", key, p.Name(), fn.Type())
+			err = interp.InvalidCall("Pass the function itself, without calling it.",
+				"Action %s of provider %s must be a function, not a %s.", key, p.Name(), fn.Type())
 		case written.NumParams() < 2 && !written.HasVarargs():
-			err = interp.InvalidCall("Write def "+written.Name()+"(ctx, r).", "Action %s of provider %s must take ctx and the resource.", key, p.Name()).
+			err = interp.InvalidCall("Write def "+written.Name()+"(ctx, r).",
+				"Action %s of provider %s must take ctx and the resource.", key, p.Name()).
 				WithNote(eval.Position(fn), "it is defined here")
 		case p.Expand[action] != nil:
 			err = interp.InvalidCall("Keep one.", "Provider %s has action %s in both expand and actions.", p.Name(), key)
@@ -240,7 +242,8 @@ func (ps *Providers) linkParent(declared *DeclaredProvider, heirs []*DeclaredPro
 		for name := range ps.declared {
 			names = append(names, name)
 		}
-		err = interp.UnlessEcho(ps.errs.LoadingCutShort, diag.New(p.Pos, "unknown provider", "%s extends %q, and there is no such provider.", p.Name, declared.extends).
+		err = interp.UnlessEcho(ps.errs.LoadingCutShort, diag.New(p.Pos, "unknown provider",
+			"%s extends %q, and there is no such provider.", p.Name, declared.extends).
 			WithHint(diag.Suggest(declared.extends, names)).WithHint("If another cookbook declares it, add that cookbook to depends."))
 	}
 	ps.errs.ReportAt(p.Pos, "extends", err)
@@ -277,7 +280,8 @@ func (ps *Providers) register(ready []*DeclaredProvider) {
 		for _, action := range declared.order {
 			if len(known) > 0 && !slices.Contains(known, action) {
 				pos := declared.Provider.Pos
-				ps.errs.ReportAt(pos, "", diag.New(pos, "unknown action", "Provider %s has action %q, which its type lacks.", declared.Name(), action).
+				ps.errs.ReportAt(pos, "", diag.New(pos, "unknown action",
+					"Provider %s has action %q, which its type lacks.", declared.Name(), action).
 					WithHint(diag.Choices(action, slices.Compact(known))+" A resource_type that extends the type can add an action."))
 			}
 		}

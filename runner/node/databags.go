@@ -78,10 +78,7 @@ func (b *DataBags) read(bag, stem string) (id string, item value.Value, err erro
 	if !ok {
 		file, err := b.repo.Only(key, dataSuffixes...)
 		if err == nil {
-			item, err = b.repo.Data(file)
-		}
-		if err == nil {
-			item, err = repo.WantMap(file, item)
+			item, err = b.repo.Map(file)
 		}
 		if err != nil {
 			return "", item, err

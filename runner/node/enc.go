@@ -97,7 +97,8 @@ func (e *Classification) readClasses(classes value.Value) (faults diag.List) {
 			}
 		}
 	default:
-		faults.Add(diag.New(classes.Origin, "wrong shape", "classes is a list or a map, not the %s %s.", classes.Kind(), classes.Brief()).WithHint("Write classes: [name]."))
+		faults.Add(diag.New(classes.Origin, "wrong shape", "classes is a list or a map, not the %s %s.",
+			classes.Kind(), classes.Brief()).WithHint("Write classes: [name]."))
 	}
 	return faults
 }

@@ -41,10 +41,7 @@ func Find(r *repo.Repo, name string) (*File, error) {
 		if path == "" {
 			continue
 		}
-		doc, err := r.Data(path)
-		if err == nil {
-			doc, err = repo.WantMap(path, doc)
-		}
+		doc, err := r.Map(path)
 		if err != nil {
 			return nil, err
 		}

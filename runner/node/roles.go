@@ -116,9 +116,7 @@ func readPolicy(r *repo.Repo, kind, name string, namedAt diag.Pos, ownKeys ...st
 	case path.Ext(file) == ".rb":
 		doc, err = readRuby(r, file)
 	default:
-		if doc, err = r.Data(file); err == nil {
-			doc, err = repo.WantMap(file, doc)
-		}
+		doc, err = r.Map(file)
 	}
 	faults := diag.From(err)
 	known := slices.Concat(policyKeys, ownKeys)

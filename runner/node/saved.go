@@ -50,38 +50,34 @@ func (s *Saved) Search(r *repo.Repo, q peers.Query, reading func(size int)) (fou
 }
 
 type savedFiles struct {
-	*repo.Repo
+	repo    *repo.Repo
 	reading func(size int)
 }
 
 func (f savedFiles) read(path string) (value.Value, error) {
-	data, err := f.Bytes(path)
+	data, err := f.repo.Bytes(path)
 	if err != nil {
 		return value.Value{}, err
 	}
 	f.reading(len(data))
-	doc, err := f.Data(path)
-	if err != nil {
-		return doc, err
-	}
-	return repo.WantMap(path, doc)
+	return f.repo.Map(path)
 }
 
 func (f savedFiles) nodes() ([]savedNode, error) {
 	// A folder that cannot be listed must not pass for one without nodes.
 	for _, dir := range []string{peers.ExportsDir, peers.FactsDir, "nodes"} {
-		if _, err := f.Entries(dir); err != nil {
+		if _, err := f.repo.Entries(dir); err != nil {
 			return nil, err
 		}
 	}
-	names := slices.Concat(f.Stems(peers.ExportsDir, ".json"), f.Stems(peers.FactsDir, ".json"))
+	names := slices.Concat(f.repo.Stems(peers.ExportsDir, ".json"), f.repo.Stems(peers.FactsDir, ".json"))
 	// nodes/web1.json is the file of web1.example.com, and then not a node of its own.
 	labels := map[string]bool{}
 	for _, name := range names {
 		short, _, _ := strings.Cut(name, ".")
 		labels[short] = true
 	}
-	names = append(names, slices.DeleteFunc(Names(f.Repo), func(name string) bool { return labels[name] })...)
+	names = append(names, slices.DeleteFunc(Names(f.repo), func(name string) bool { return labels[name] })...)
 	slices.Sort(names)
 	nodes := []savedNode{}
 	for _, name := range slices.Compact(names) {
@@ -99,8 +95,8 @@ func (f savedFiles) nodes() ([]savedNode, error) {
 
 func (f savedFiles) node(name string) (n savedNode, err error) {
 	n.Name, n.Environment = name, DefaultEnvironment
-	n.factsFile, _ = f.First(peers.FactsDir+"/"+name, ".json") // the folders have been listed
-	if path, _ := f.First(peers.ExportsDir+"/"+name, ".json"); path != "" {
+	n.factsFile, _ = f.repo.First(peers.FactsDir+"/"+name, ".json") // the folders have been listed
+	if path, _ := f.repo.First(peers.ExportsDir+"/"+name, ".json"); path != "" {
 		doc, err := f.read(path)
 		if err == nil {
 			n.Card, err = ReadCard(doc)
@@ -109,7 +105,7 @@ func (f savedFiles) node(name string) (n savedNode, err error) {
 	}
 	short, _, _ := strings.Cut(name, ".")
 	for _, stem := range []string{name, short} {
-		if path, err := f.Only("nodes/"+stem, dataSuffixes...); err != nil {
+		if path, err := f.repo.Only("nodes/"+stem, dataSuffixes...); err != nil {
 			return n, err
 		} else if path != "" && stem != "default" {
 			return n, f.classify(&n, path)
@@ -131,7 +127,7 @@ func (f savedFiles) classify(n *savedNode, path string) error {
 	n.Environment = EnvironmentName(file.Environment).Str()
 	n.Tags = slices.Compact(slices.Sorted(slices.Values(value.List(file.Tags...).Strings())))
 	n.Facts.Value = facts.Steady(doc.Map().Get("automatic"))
-	expansion, faults := Expand(f.Repo, file.RunList, n.Environment)
+	expansion, faults := Expand(f.repo, file.RunList, n.Environment)
 	for _, role := range expansion.Roles {
 		n.Roles = append(n.Roles, role.Entry.Role)
 	}
@@ -146,7 +142,8 @@ func ReadCard(doc value.Value) (peers.Card, error) {
 	m := doc.Map()
 	switch format := m.Get("format"); {
 	case format.Int() > peers.Format:
-		return peers.Card{}, diag.New(format.Origin, "unknown format", "The file has format %s, and this simmer reads up to %d.", format, peers.Format).WithHint("Upgrade simmer.")
+		return peers.Card{}, diag.New(format.Origin, "unknown format",
+			"The file has format %s, and this simmer reads up to %d.", format, peers.Format).WithHint("Upgrade simmer.")
 	case !format.IsNull() && format.Int() < 1:
 		return peers.Card{}, diag.New(format.Origin, "unknown format", "There is no format %s.", format.Brief()).WithHint(`Write "format": 1.`)
 	}
@@ -154,14 +151,16 @@ func ReadCard(doc value.Value) (peers.Card, error) {
 	known := []string{"format", "environment", "tags", "roles", "recipes", "exports"}
 	for key, v := range m.All() {
 		if !slices.Contains(known, key) {
-			faults.Add(diag.New(v.Origin, "unknown key", "What is saved of a node has no key %q.", key).WithHint(diag.Suggest(key, known)).WithHint(`Put its own data under "exports".`))
+			faults.Add(diag.New(v.Origin, "unknown key", "What is saved of a node has no key %q.", key).
+				WithHint(diag.Suggest(key, known)).WithHint(`Put its own data under "exports".`))
 		}
 	}
 	words := func(key string) []string {
 		faults.Add(repo.Want(m.Get(key), key, value.ListKind))
 		for _, v := range m.Get(key).List() {
 			if v.Kind() != value.StringKind {
-				faults.Add(diag.New(v.Origin, "wrong shape", "Each of %s must be a string, not the %s %s.", key, v.Kind(), v.Brief()).WithHint("Put it in quotes."))
+				faults.Add(diag.New(v.Origin, "wrong shape", "Each of %s must be a string, not the %s %s.",
+					key, v.Kind(), v.Brief()).WithHint("Put it in quotes."))
 			}
 		}
 		return m.Get(key).Strings()

@@ -62,7 +62,8 @@ func (ip *Inputs) input(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.
 		return fallback, nil
 	case !ok:
 		return nil, diag.New(diag.Pos{}, "unknown input", "simmer.yaml names no input %q.", name).
-			WithHint(diag.Suggest(name, ip.values.Keys())).WithHint(fmt.Sprintf("Add it there, as in: inputs: {%s: https://example.com/data.json}", name))
+			WithHint(diag.Suggest(name, ip.values.Keys())).
+			WithHint(fmt.Sprintf("Add it there, as in: inputs: {%s: https://example.com/data.json}", name))
 	case !slices.ContainsFunc(ip.Read, func(in plan.Input) bool { return in.Name == name }):
 		text, err := v.MarshalJSON()
 		if err != nil {

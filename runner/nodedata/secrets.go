@@ -138,13 +138,15 @@ func (sc *Secrets) generated(args starlark.Tuple, kwargs []starlark.Tuple) (star
 		return nil, err
 	}
 	if name == "" || length < least || length > most {
-		return nil, interp.InvalidCall(fmt.Sprintf("Give it a name, and a length from %d to %d.", least, most), "generated cannot make %q of length %d.", name, length)
+		return nil, interp.InvalidCall(fmt.Sprintf("Give it a name, and a length from %d to %d.",
+			least, most), "generated cannot make %q of length %d.", name, length)
 	}
 	key, pos := plan.GeneratedPrefix+name, sc.star.Caller()
 	if earlier, known := sc.byName[key]; !known {
 		sc.byName[key] = namedSecret{plan.Secret{Name: key, Length: length}, pos}
 	} else if earlier.Length != length {
-		sc.star.Errors.ReportAt(pos, "length", interp.InvalidCall("Give both the same length.", "%q has length %d here, and %d elsewhere.", name, length, earlier.Length).
+		sc.star.Errors.ReportAt(pos, "length", interp.InvalidCall("Give both the same length.",
+			"%q has length %d here, and %d elsewhere.", name, length, earlier.Length).
 			WithNote(earlier.pos, "it is first used here"))
 	}
 	return sc.star.Machine.Defer(secretText(key)), nil
@@ -164,7 +166,8 @@ func (sc *Secrets) sealItem(bag, id string, item value.Value) (value.Value, erro
 			return secretText(name).At(text.Origin), err
 		case marked:
 			// It has no line, since quoting that would print the value.
-			return text, diag.New(diag.Pos{File: text.Origin.File}, "secret is not encrypted", "%q is plain text, and %s is a secret data bag.", path, bag).
+			return text, diag.New(diag.Pos{File: text.Origin.File}, "secret is not encrypted",
+				"%q is plain text, and %s is a secret data bag.", path, bag).
 				WithHint(`Encrypt it with "simmer secret rekey".`)
 		}
 		return text, nil

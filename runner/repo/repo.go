@@ -170,7 +170,8 @@ func (r *Repo) Walk(dir string) ([]Entry, error) {
 	walk = func(rel string, depth int) error {
 		at := path.Join(dir, rel)
 		if depth > deepest || len(all) > value.MaxItems {
-			return diag.New(diag.Pos{File: at}, "limit exceeded", "Folders are nested more than %d deep, or hold more than %d files.", deepest, value.MaxItems).
+			return diag.New(diag.Pos{File: at}, "limit exceeded",
+				"Folders are nested more than %d deep, or hold more than %d files.", deepest, value.MaxItems).
 				WithHint("Look for a link that leads to a folder above it.")
 		}
 		entries, err := r.Entries(at)
@@ -246,6 +247,15 @@ func (r *Repo) Data(name string) (value.Value, error) {
 		return value.Value{}, err
 	}
 	return datafile.Parse(name, data)
+}
+
+// Map reads a JSON or YAML file that must hold a map, or nothing.
+func (r *Repo) Map(name string) (value.Value, error) {
+	doc, err := r.Data(name)
+	if err != nil {
+		return doc, err
+	}
+	return WantMap(name, doc)
 }
 
 // Source returns the text of a file that has been read, or "", for quoting.

@@ -149,7 +149,7 @@ func (c *checker) compile(ctx context.Context, job *runner.Job, node string) {
 		faults, result = lint(ctx, in)
 	}
 	faults = slices.DeleteFunc(faults, func(d *diag.Diagnostic) bool {
-		return node == "" && needsCompany(d) || node == "default" && d.Summary == "no run list"
+		return node == "" && comesOfRunningAlone(d) || node == "default" && d.Summary == "no run list"
 	})
 	c.add(faults, node)
 

@@ -27,13 +27,11 @@ func Files(ctx context.Context, in compile.Input, files []string) (faults diag.L
 			_, err := eval.Parse(file, text)
 			faults.Add(err)
 		}
-		dir := cookbook.Root + "/" + book + "/recipes"
-		entries, _ := r.Walk(dir) // so does it a folder that cannot be read
 		before := len(recipes)
-		for _, e := range entries {
-			if suffix := path.Ext(e.Name); book != "" && folder != "tests" && slices.Contains([]string{".star", ".yml", ".yaml"}, suffix) &&
-				!repo.Hidden(path.Base(e.Name)) && (folder != cookbook.Recipes || dir+"/"+e.Name == file) {
-				recipes = append(recipes, book+"::"+strings.ReplaceAll(strings.TrimSuffix(e.Name, suffix), "/", "::"))
+		for name, recipeFile := range cookbook.RecipeFiles(r, book) {
+			bears := book != "" && folder != "tests" && (folder != cookbook.Recipes || recipeFile == file)
+			if bears && !repo.Hidden(path.Base(recipeFile)) {
+				recipes = append(recipes, name)
 			}
 		}
 		loadAll = loadAll || len(recipes) == before
@@ -42,7 +40,7 @@ func Files(ctx context.Context, in compile.Input, files []string) (faults diag.L
 	for _, recipe := range slices.Compact(recipes) {
 		in.Providers, in.RunList, in.Explain = builtin.Providers(), &recipe, true
 		found, _ := lint(ctx, in)
-		faults.Add(slices.DeleteFunc(found, needsCompany))
+		faults.Add(slices.DeleteFunc(found, comesOfRunningAlone))
 	}
 	in.Providers = builtin.Providers()
 	if loadAll {
@@ -61,9 +59,9 @@ func lint(ctx context.Context, in compile.Input) (diag.List, *compile.Result) {
 	return slices.Concat(result.Warnings, lintPlan(result)), result
 }
 
-// needsCompany reports whether a recipe that is compiled by itself may only lack what
+// comesOfRunningAlone reports whether a recipe that is compiled by itself may only lack what
 // its includer, or its node, would give it.
-func needsCompany(d *diag.Diagnostic) bool {
+func comesOfRunningAlone(d *diag.Diagnostic) bool {
 	return slices.Contains([]string{"missing parameter", "unknown resource", "unknown recipe", "no provider", "unknown constant", "unknown throttle", "throttle is empty"}, d.Summary) &&
 		!strings.HasPrefix(d.Hint, "Did you mean")
 }

@@ -202,7 +202,8 @@ func (c *checker) unusedKeys(catalog *compile.Catalog, data []string, code strin
 		for key, v := range doc.Map().All() {
 			if key != "lookup_options" && !params[key] && !named(key) {
 				hint := diag.Suggest(key, slices.Collect(maps.Keys(params)))
-				faults.Add(warning(v.Origin, "unused Hiera key", hint, "%q is no recipe's parameter, and nothing looks it up.", key).WithHint("Remove it."))
+				faults.Add(warning(v.Origin, "unused Hiera key", hint, "%q is no recipe's parameter, and nothing looks it up.",
+					key).WithHint("Remove it."))
 			}
 		}
 	}

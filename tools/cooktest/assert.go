@@ -155,7 +155,8 @@ func pair(first, second starlark.Value) (a, b *resource, err error) {
 		b = a.of.resource(step)
 	}
 	if a == nil || b == nil || a.of != b.of {
-		return nil, nil, diag.New(diag.Pos{}, "invalid call", "It takes two resources of one plan.").WithHint(`Get the first with plan.resource("type[name]").`)
+		return nil, nil, diag.New(diag.Pos{}, "invalid call", "It takes two resources of one plan.").
+			WithHint(`Get the first with plan.resource("type[name]").`)
 	}
 	return a, b, nil
 }
@@ -183,7 +184,8 @@ func notifies(_ *suite, _ *starlark.Thread, args []starlark.Value) (string, erro
 
 func fails(s *suite, t *starlark.Thread, args []starlark.Value) (string, error) {
 	if _, callable := args[0].(starlark.Callable); !callable {
-		return "", diag.New(diag.Pos{}, "invalid call", "assert.fails takes a function, not a %s.", args[0].Type()).WithHint("Write lambda: before the call.")
+		return "", diag.New(diag.Pos{}, "invalid call", "assert.fails takes a function, not a %s.", args[0].Type()).
+			WithHint("Write lambda: before the call.")
 	}
 	s.compileErrors = nil
 	_, err := eval.Of(t).Call(args[0])

@@ -2,6 +2,7 @@ package cooktest
 
 import (
 	"cmp"
+	"errors"
 	"io/fs"
 	"slices"
 	"strings"
@@ -97,7 +98,8 @@ func fleet(nodes value.Value) (list peers.List, err error) {
 		rest, known := given.Map().Clone(), given.Map().Get("facts")
 		rest.Delete("facts")
 		card, err := node.ReadCard(rest.Value())
-		if err = cmp.Or(repo.Want(given, "Node "+name, value.MapKind), repo.Want(known, "facts", value.MapKind), err); err != nil {
+		err = errors.Join(repo.Want(given, "Node "+name, value.MapKind), repo.Want(known, "facts", value.MapKind), err)
+		if err != nil {
 			return nil, diag.From(err)[0]
 		}
 		list = append(list, peers.Peer{Name: name, Card: card, Facts: peers.Data{Value: facts.Steady(known)}})

@@ -119,8 +119,8 @@ func (s *suite) attempt(file, name string, work func(*eval.Machine) error) Case 
 	m.Thread.Print = func(_ *starlark.Thread, text string) { printed = append(printed, text) }
 	if overrun := m.Watch(s.ctx, func() { err = work(m) }); overrun != nil {
 		c.Failure = diag.From(overrun)
-	} else if c.Printed = printed; err != nil {
-		c.Failure = diag.From(err)
+	} else {
+		c.Printed, c.Failure = printed, diag.From(err)
 		c.Failure.Quote(s.repo.Source)
 	}
 	c.Seconds = time.Since(began).Round(time.Microsecond).Seconds()
@@ -129,7 +129,8 @@ func (s *suite) attempt(file, name string, work func(*eval.Machine) error) Case 
 
 func (s *suite) exec(m *eval.Machine, file string) (starlark.StringDict, error) {
 	if globals, begun := s.modules[file]; begun && globals == nil {
-		return nil, diag.New(diag.Pos{}, "circular load", "%s is still loading.", file).WithHint("Move what the files share to one that loads neither.")
+		return nil, diag.New(diag.Pos{}, "circular load", "%s is still loading.", file).
+			WithHint("Move what the files share to one that loads neither.")
 	} else if begun {
 		return globals, nil
 	}
@@ -159,7 +160,8 @@ func (s *suite) load(thread *starlark.Thread, label string) (starlark.StringDict
 	}
 	file := cookbook.Root + "/" + book + "/" + rel
 	if !ok || !fs.ValidPath(file) {
-		return nil, diag.New(diag.Pos{}, "invalid load", "%q does not name a file of a cookbook.", label).WithHint(`Write "//tests/_helpers.star" or "//libraries/NAME.star".`)
+		return nil, diag.New(diag.Pos{}, "invalid load", "%q does not name a file of a cookbook.", label).
+			WithHint(`Write "//tests/_helpers.star" or "//libraries/NAME.star".`)
 	}
 	return s.exec(m, file)
 }

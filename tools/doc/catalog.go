@@ -13,6 +13,7 @@ import (
 	"simmer/resources"
 	"simmer/runner/compile"
 	"simmer/runner/cookbook"
+	"simmer/runner/peers"
 )
 
 func catalogEntries(c *compile.Catalog) (entries []*Entry) {
@@ -36,7 +37,7 @@ func catalogEntries(c *compile.Catalog) (entries []*Entry) {
 		e := declared(Recipe, r.Name, r.Doc, diag.Pos{File: r.File})
 		e.Usage, e.Members = callUsage("include_recipe", strconv.Quote(r.Name), r.Params), propEntries(Parameter, r.Params)
 		if r.Inherits != "" {
-			e.relate("Inherits", Recipe, fullRecipeName(r.Inherits))
+			e.relate("Inherits", Recipe, peers.FullRecipe(r.Inherits))
 		}
 		entries = append(entries, e)
 	}
@@ -45,13 +46,6 @@ func catalogEntries(c *compile.Catalog) (entries []*Entry) {
 	}
 	slices.SortStableFunc(entries, func(a, b *Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries
-}
-
-func fullRecipeName(name string) string {
-	if strings.Contains(name, "::") {
-		return name
-	}
-	return name + "::default"
 }
 
 func declared(kind Kind, name, doc string, pos diag.Pos) *Entry {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"simmer/internal/diag"
+	"simmer/runner/peers"
 )
 
 // An Answer is what a name stands for.
@@ -27,7 +28,7 @@ func (r *Reference) Find(name string) (*Answer, error) {
 	}
 	all := r.everything()
 	for _, matches := range []func(*Entry) bool{
-		func(e *Entry) bool { return e.Name == name || e.Kind == Recipe && e.Name == fullRecipeName(name) },
+		func(e *Entry) bool { return e.Name == name || e.Kind == Recipe && e.Name == peers.FullRecipe(name) },
 		func(e *Entry) bool { return r.isCommonOf(e, name) },
 		func(e *Entry) bool {
 			return strings.HasSuffix(e.Name, "."+strings.TrimLeft(name, "-")) || e.isSetting(name) || e.shows(name)

@@ -112,7 +112,7 @@ func (e *Explainer) attribute(path []string) *Answer {
 	if a.Candidates = e.writes(path, v); !set && !slices.ContainsFunc(a.Candidates, func(l Line) bool { return l.valued }) {
 		return nil
 	}
-	e.settle(a, "Attribute", v, false)
+	e.setValue(a, "Attribute", v, false)
 	if !set {
 		a.Summary = "Attribute " + a.Name + " is not set: a dict that held it is replaced"
 	}

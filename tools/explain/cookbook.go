@@ -73,7 +73,7 @@ func (e *Explainer) loadOrder(a, b string) *Answer {
 		return answer
 	}
 	x, y := e.cookbookTrail(first), e.cookbookTrail(then)
-	at := parting(x, y)
+	at := divergence(x, y)
 	answer.Why = fork(x[at], y[at], first.Name, then.Name)
 	if book, _ := cookbook.Split(x[at].pos.File); book != "" {
 		answer.Summary += ", because dependencies load in name order"

@@ -136,13 +136,13 @@ func (e *Explainer) unknown(question, kind string) error {
 	}
 	for _, book := range cookbook.Names(e.repo) {
 		bracketed(kindCookbook, book)
-		for _, stem := range e.repo.Stems(recipeDir(book), recipeSuffixes()...) {
-			bracketed(kindRecipe, short(book+"::"+stem))
+		for _, stem := range e.repo.Stems(cookbook.RecipeDir(book), cookbook.RecipeSuffixes()...) {
+			bracketed(kindRecipe, cookbook.ShortRecipe(book+"::"+stem))
 		}
 	}
 	for _, r := range e.account.Recipes {
 		for _, b := range r.Params {
-			bracketed(kindParameter, short(r.Name)+"::"+b.Name)
+			bracketed(kindParameter, cookbook.ShortRecipe(r.Name)+"::"+b.Name)
 		}
 	}
 	for _, name := range e.plan.Constants.Map().Keys() {
@@ -174,12 +174,4 @@ func (e *Explainer) unknown(question, kind string) error {
 		hint = `For a Hiera key that is not a parameter, run "simmer lookup --explain".`
 	}
 	return d.WithHint(e.masker.Hide(hint)).WithHint(`"simmer compile" lists its resources, and "simmer explain --help" what else can be named.`)
-}
-
-// short returns a recipe's name as people write it.
-func short(recipe string) string {
-	if book, rest, _ := strings.Cut(recipe, "::"); rest == "default" {
-		return book
-	}
-	return recipe
 }

@@ -6,15 +6,16 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/runner/compile"
+	"simmer/runner/peers"
 )
 
-// A party is one side of a question about order.
-type party struct {
+// An operand is one side of a question about order.
+type operand struct {
 	kind, name string
 	members    []*resource // in run order
 }
 
-func (p party) String() string {
+func (p operand) String() string {
 	if p.kind == kindResource {
 		return p.name
 	}
@@ -24,11 +25,11 @@ func (p party) String() string {
 // Order explains why a comes before b, or why it does not. Each names a resource,
 // recipe or cookbook. Its error is a diagnostic.
 func (e *Explainer) Order(a, b string) ([]*Answer, error) {
-	as, err := e.parties(a)
+	as, err := e.operands(a)
 	if err != nil {
 		return nil, err
 	}
-	bs, err := e.parties(b)
+	bs, err := e.operands(b)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +43,8 @@ func (e *Explainer) Order(a, b string) ([]*Answer, error) {
 		}
 	}
 	if len(answers) == 0 && as[0].String() == bs[0].String() {
-		return nil, diag.New(diag.Pos{}, "nothing to explain", "Both name %s.", e.masker.Hide(as[0].String())).WithHint("Name two things, or this one once.")
+		return nil, diag.New(diag.Pos{}, "nothing to explain", "Both name %s.", e.masker.Hide(as[0].String())).
+			WithHint("Name two things, or this one once.")
 	}
 	if len(answers) == 0 {
 		answers = append(answers, e.compare(as[0], bs[0]))
@@ -50,22 +52,23 @@ func (e *Explainer) Order(a, b string) ([]*Answer, error) {
 	return e.redact(answers), nil
 }
 
-// parties returns at most one of each kind, and at least one.
-func (e *Explainer) parties(question string) (all []party, err error) {
+// operands returns at most one of each kind, and at least one.
+func (e *Explainer) operands(question string) (all []operand, err error) {
 	kind, name := e.split(question)
-	if r := e.recipes[long(name)]; r != nil && (kind == "" || kind == kindRecipe) {
-		all = append(all, party{kindRecipe, r.Name, e.members(r)})
+	if r := e.recipes[peers.FullRecipe(name)]; r != nil && (kind == "" || kind == kindRecipe) {
+		all = append(all, operand{kindRecipe, r.Name, e.members(r)})
 	}
 	if e.loadPlace(name) >= 0 && (kind == "" || kind == kindCookbook) {
 		members := slices.DeleteFunc(slices.Clone(e.resources), func(r *resource) bool { return r.outer != nil || bookOf(r.Step.Recipe) != name })
-		all = append(all, party{kindCookbook, name, members})
+		all = append(all, operand{kindCookbook, name, members})
 	}
 	if found := e.named(name); len(found) > 0 && (kind == "" || kind == kindResource) {
 		if other := slices.IndexFunc(found, func(r *resource) bool { return r.Step.ID != found[0].Step.ID }); other < 0 {
 			r := referent(found)
-			all = append(all, party{kindResource, r.Step.Key, []*resource{r}})
+			all = append(all, operand{kindResource, r.Step.Key, []*resource{r}})
 		} else if len(all) == 0 {
-			return nil, diag.New(diag.Pos{}, "name is ambiguous", "%s", e.masker.Hide(fmt.Sprintf("%s is both %s and %s.", name, found[0], found[other]))).
+			return nil, diag.New(diag.Pos{}, "name is ambiguous",
+				"%s", e.masker.Hide(fmt.Sprintf("%s is both %s and %s.", name, found[0], found[other]))).
 				WithHint("Name one of them in full.")
 		}
 	}
@@ -114,12 +117,12 @@ func (e *Explainer) members(r *compile.RecipeAccount) []*resource {
 	return all
 }
 
-func (e *Explainer) compare(a, b party) *Answer {
+func (e *Explainer) compare(a, b operand) *Answer {
 	if a.kind == kindCookbook && b.kind == kindCookbook {
 		return e.loadOrder(a.name, b.name)
 	}
 	answer := &Answer{Kind: kindOrder, Name: a.String() + " " + b.String(), Before: new(false)}
-	for _, pair := range [][2]party{{a, b}, {b, a}} {
+	for _, pair := range [][2]operand{{a, b}, {b, a}} {
 		outer, inner := pair[0], pair[1]
 		if len(outer.members) == 0 {
 			answer.Summary = fmt.Sprintf("Neither comes first: %s declares no resources", outer)
@@ -158,7 +161,7 @@ func (e *Explainer) compare(a, b party) *Answer {
 	return answer
 }
 
-func (p party) has(r *resource) bool {
+func (p operand) has(r *resource) bool {
 	_, found := slices.BinarySearchFunc(p.members, r, func(a, b *resource) int { return a.rank - b.rank })
 	return found
 }

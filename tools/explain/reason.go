@@ -114,7 +114,7 @@ func (e *Explainer) hoist(r *resource) Line {
 // written returns the two lines where the trails to x and y part. x was written first.
 func (e *Explainer) written(x, y *resource) []Line {
 	a, b := e.trail(x), e.trail(y)
-	at := parting(a, b)
+	at := divergence(a, b)
 	lines := fork(a[at], b[at], x.String(), y.String())
 	if book, _ := cookbook.Split(a[at].pos.File); book == "" {
 		return append(lines, runListRule(a[at], b[at])...)
@@ -125,8 +125,8 @@ func (e *Explainer) written(x, y *resource) []Line {
 	return lines
 }
 
-// parting returns the index of the first line that two trails do not share.
-func parting(a, b []Line) (at int) {
+// divergence returns the index of the first line that two trails do not share.
+func divergence(a, b []Line) (at int) {
 	for at < min(len(a), len(b))-1 && a[at].pos == b[at].pos && a[at].Text == b[at].Text {
 		at++
 	}

@@ -10,21 +10,9 @@ import (
 	"simmer/runner/compile"
 	"simmer/runner/cookbook"
 	"simmer/runner/node"
+	"simmer/runner/peers"
 	"simmer/runner/plan"
 )
-
-func recipeSuffixes() []string { return []string{".star", ".yml", ".yaml"} }
-
-func recipeDir(book string) string {
-	return cookbook.Root + "/" + book + "/" + string(cookbook.Recipes)
-}
-
-func long(recipe string) string {
-	if strings.Contains(recipe, "::") {
-		return recipe
-	}
-	return recipe + "::default"
-}
 
 func bookOf(recipe string) string {
 	book, _, _ := strings.Cut(recipe, "::")
@@ -64,7 +52,7 @@ func inclusion(by *compile.RecipeAccount, name string, pos diag.Pos) Line {
 }
 
 func (e *Explainer) findRecipe(name string) []*Answer {
-	r := e.recipes[long(name)]
+	r := e.recipes[peers.FullRecipe(name)]
 	if r == nil {
 		return nil
 	}
@@ -150,9 +138,9 @@ func (e *Explainer) unused(kind, name string) (answers []*Answer) {
 			answers = append(answers, &Answer{Kind: k, Name: name, Summary: fmt.Sprintf(format, name, file, e.plan.Node)})
 		}
 	}
-	book, stem, _ := strings.Cut(long(name), "::")
+	book, stem, _ := strings.Cut(peers.FullRecipe(name), "::")
 	if slices.Contains(cookbook.Names(e.repo), book) {
-		file, _ := e.repo.First(recipeDir(book)+"/"+strings.ReplaceAll(stem, "::", "/"), recipeSuffixes()...)
+		file, _ := e.repo.First(cookbook.RecipeDir(book)+"/"+strings.ReplaceAll(stem, "::", "/"), cookbook.RecipeSuffixes()...)
 		add(kindRecipe, file, "Recipe %s is in %s, but %s does not run it: no run list names it, and no recipe that runs includes it")
 		if name == book {
 			add(kindCookbook, cookbook.Root+"/"+book, "Cookbook %s is in %s, but %s does not load it: its run list needs it neither directly nor as a dependency")

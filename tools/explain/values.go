@@ -10,14 +10,16 @@ import (
 	"simmer/internal/value"
 	"simmer/runner/classify"
 	"simmer/runner/compile"
+	"simmer/runner/cookbook"
 	"simmer/runner/hiera"
 	"simmer/runner/node"
+	"simmer/runner/peers"
 	"simmer/runner/plan"
 )
 
-// settle gives a its value. Where the winner is sensitive so are the losers, which
+// setValue gives a its value. Where the winner is sensitive so are the losers, which
 // no Masker knows: one may well be another node's password.
-func (e *Explainer) settle(a *Answer, noun string, v value.Value, sensitive bool) {
+func (e *Explainer) setValue(a *Answer, noun string, v value.Value, sensitive bool) {
 	a.Summary, a.Value = noun+" "+a.Name+" is", v
 	if v.IsNull() {
 		a.Summary += " None"
@@ -41,7 +43,7 @@ func (e *Explainer) findParameters(name string) (answers []*Answer) {
 	recipes := e.account.Recipes
 	if i := strings.LastIndex(name, "::"); i >= 0 {
 		// One that a recipe has fixed with bind belongs to its parent.
-		r := e.recipes[long(name[:i])]
+		r := e.recipes[peers.FullRecipe(name[:i])]
 		for name = name[i+2:]; r != nil && binding(r, name) == nil; {
 			r = e.recipes[r.Inherits]
 		}
@@ -65,7 +67,7 @@ func binding(r *compile.RecipeAccount, name string) *compile.Binding {
 }
 
 func (e *Explainer) parameter(r *compile.RecipeAccount, b *compile.Binding) *Answer {
-	a := &Answer{Kind: kindParameter, Name: short(r.Name) + "::" + b.Name}
+	a := &Answer{Kind: kindParameter, Name: cookbook.ShortRecipe(r.Name) + "::" + b.Name}
 	sensitive := b.Sensitive
 	for i, o := range b.Offers {
 		heirs := binding(e.recipes[o.Recipe], b.Name)
@@ -91,7 +93,7 @@ func (e *Explainer) parameter(r *compile.RecipeAccount, b *compile.Binding) *Ans
 		}
 		a.Candidates = append(a.Candidates, l)
 	}
-	e.settle(a, "Parameter", b.Value, sensitive)
+	e.setValue(a, "Parameter", b.Value, sensitive)
 	return a
 }
 
@@ -124,7 +126,7 @@ func (e *Explainer) findConstant(name string) []*Answer {
 	if v.Origin.File == node.ENCFile {
 		a.Why[0].Text = "the ENC's parameters set it, and nothing can override it"
 	}
-	e.settle(a, "Constant", v, false)
+	e.setValue(a, "Constant", v, false)
 	return []*Answer{a}
 }
 
