@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,12 +12,12 @@ import (
 
 	"simmer/agent/fleet/member"
 	"simmer/agent/schedule"
+	"simmer/internal/diag"
+	"simmer/internal/settings"
+	"simmer/internal/terminal"
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/runner"
-	"simmer/runner/converge"
-	"simmer/runner/fetch"
-	"simmer/runner/plan"
 )
 
 // What is done about drift.
@@ -28,48 +27,54 @@ const (
 	Off    = "off"
 )
 
-// A Config is an agent's settings. All but StateDir can change while it runs.
+// Settings declares an agent's own settings. Package settings explains the tags.
+type Settings struct {
+	Schedule   schedule.Schedule `flag:"schedule" group:"agent" is:"machine" default:"@every 30m" help:"when to run: a {SCHEDULE} such as \"@every 30m\" or \"TZ=UTC 30 2 * * *\""`
+	Splay      time.Duration     `flag:"splay" group:"agent" is:"machine" default:"5m0s" help:"delay scheduled runs by a part of this, which the node's name decides"`
+	RunAtStart bool              `flag:"run-at-start" group:"agent" is:"machine" default:"true" help:"run as soon as the agent starts"`
+	Freeze     schedule.Freeze   `flag:"freeze" group:"agent" is:"machine" help:"change nothing in these {WINDOWS}, such as \"0 17 * * FRI for 63h\" or \"2026-12-20 to 2027-01-04\""`
+	Backoff    schedule.Backoff
+
+	Drift      string `flag:"drift" group:"agent" is:"machine" choices:"repair report off" default:"repair" help:"what to do when a managed file is changed between runs"`
+	WatchLimit int    `flag:"watch-limit" group:"agent" is:"machine" default:"8192" help:"the most folders to watch, beyond which simmer polls; 0 leaves it to the system"`
+
+	MetricsListen Address       `flag:"metrics-listen" group:"agent" is:"machine" help:"serve Prometheus metrics at this {ADDRESS}; a bare port is on loopback"`
+	MetricsFile   string        `flag:"metrics-file" group:"agent" is:"machine path" help:"keep Prometheus metrics in this {FILE}, for a textfile collector"`
+	ReportCommand Command       `flag:"report-command" group:"agent" is:"machine command" help:"give each run's record, as JSON, to this {COMMAND}"`
+	ReportURL     Webhook       `flag:"report-url" group:"agent" is:"machine" help:"post each run's record, as JSON, to this {URL}"`
+	ReportTimeout time.Duration `flag:"report-timeout" group:"agent" is:"machine" default:"30s" help:"how long a report may take"`
+}
+
+// A Config is all that an agent goes by. All but StateDir can change while it runs.
 type Config struct {
+	Settings
+	Runner   runner.Runner
 	StateDir string // absolute
 	Node     string
 	Source   string // without credentials
 	Version  string
 	Log      *slog.Logger
-	// Load gives a Use its Job, and readies that revision. It is called for one run at a time.
-	Load func(ctx context.Context, u fetch.Use) (*Work, error)
-	// Job stands in for a revision's when none can be loaded.
-	Job   runner.Job
-	Fleet *member.Node // nil without one
-
-	Schedule   schedule.Schedule
-	Splay      time.Duration
-	RunAtStart bool
-	Backoff    schedule.Backoff
-	Freeze     schedule.Freeze
-
-	Drift      string
-	WatchLimit int
-
-	HistoryKeep   int
-	MetricsListen Address
-	MetricsFile   string
-	ReportCommand Command
-	ReportURL     Webhook
-	ReportTimeout time.Duration
+	Fleet    *member.Node // nil without one
 }
 
-// Work is a policy, with how its settings would have it carried out.
-type Work struct {
-	*fetch.Policy
-	Plan    *plan.Plan // the part of the policy's that is selected
-	Options converge.Options
-}
-
-func (w *Work) policy() *fetch.Policy {
-	if w == nil {
-		return nil
+// Configure returns the Config of an agent with the given settings. version is simmer's.
+func Configure(values settings.Values, version string, log *slog.Logger) (Config, error) {
+	r, err := runner.New(values)
+	if err != nil {
+		return Config{}, err
 	}
-	return w.Policy
+	r.Unattended = true
+	r.Print = func(pos diag.Pos, text string) { log.Info(terminal.Safe(text), "at", pos.String()) }
+	r.Source, err = r.OpenSource()
+	if err != nil {
+		return Config{}, err
+	}
+	node, err := member.OpenFor(r, version, log)
+	job := r.Settings().Job
+	return Config{
+		Settings: settings.Get[Settings](values), Runner: r, StateDir: job.StateDir, Node: job.NodeName(),
+		Source: r.Source.String(), Version: version, Log: log, Fleet: node,
+	}, err
 }
 
 // An Address is where to listen. One that names no host is on loopback. It is a flag's value.

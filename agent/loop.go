@@ -11,6 +11,7 @@ import (
 	"simmer/agent/drift"
 	"simmer/agent/fleet/member"
 	"simmer/agent/schedule"
+	"simmer/runner"
 )
 
 // longestSleep bounds how late a jump of the clock is noticed. Timers do not follow one.
@@ -31,14 +32,14 @@ type loop struct {
 
 	fleet *member.Member // nil without one
 
-	tracker *drift.Tracker // nil if drift is off
-	work    *Work          // what the tracker follows
-	applied bool           // work has been run, and not only as a dry run
+	tracker  *drift.Tracker // nil if drift is off
+	followed *runner.Run    // what the tracker follows
+	applied  bool           // it has been run, and not only as a dry run
 }
 
 // run returns once soft has ended, or with ErrReplaced.
 func (l *loop) run() error {
-	defer l.dropWork()
+	defer l.stopTracking()
 	defer l.leaveFleet()
 	l.adopt()
 	if l.conf.RunAtStart {
@@ -51,7 +52,7 @@ func (l *loop) run() error {
 		if l.self.replaced(l.hard, l.conf.Log) && l.soft.Err() == nil {
 			return ErrReplaced
 		}
-		wake := l.attend(time.Now())
+		wake := l.runWhatIsDue(time.Now())
 		timer.Reset(min(time.Until(wake), longestSleep))
 		var drifting <-chan struct{}
 		if l.tracker != nil {
@@ -87,7 +88,7 @@ func (l *loop) adopt() {
 		l.timetable.Plan(time.Now(), s.Failures)
 	}
 	if old == nil || old.Drift != c.Drift || old.WatchLimit != c.WatchLimit || old.Source != c.Source {
-		l.dropWork()
+		l.stopTracking()
 		if c.Drift != Off {
 			l.tracker = drift.New(c.Log, c.WatchLimit)
 		}
@@ -118,14 +119,14 @@ func (l *loop) leaveFleet() {
 	l.fleet = nil
 }
 
-func (l *loop) dropWork() {
+func (l *loop) stopTracking() {
 	if l.tracker != nil {
 		l.tracker.Close()
 	}
-	if l.work != nil {
-		l.work.Close()
+	if l.followed != nil {
+		l.followed.Close()
 	}
-	l.tracker, l.work = nil, nil
+	l.tracker, l.followed = nil, nil
 }
 
 // held says why nothing may change now, or returns "".
@@ -147,8 +148,8 @@ func (l *loop) held(now time.Time) (why string, paused bool) {
 	return "", false
 }
 
-// attend does what is due, and returns when to look again.
-func (l *loop) attend(now time.Time) (wake time.Time) {
+// runWhatIsDue does what is due, and returns when to look again.
+func (l *loop) runWhatIsDue(now time.Time) (wake time.Time) {
 	why, paused := l.held(now)
 	cause := l.owed
 	switch due, retry := l.timetable.Due(now); {

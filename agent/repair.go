@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"simmer/agent/control"
+	"simmer/runner"
 	"simmer/runner/converge"
-	"simmer/runner/history"
 )
 
 // An edit is several events, and what it leaves in between is not worth a repair.
@@ -33,12 +33,10 @@ func (l *loop) checkDrift() {
 	if suspects == nil || l.soft.Err() != nil {
 		return
 	}
-	record := &history.Record{Cause: "drift", Node: l.conf.Node, Revision: l.work.Revision.ID, Began: time.Now()}
-	o := l.work.Options
-	o.Prune, o.Whole = false, false
-	look := o
-	look.State.DryRun, look.KeepGoing = true, true
-	found, err := l.execute(l.work, suspects.Plan, look)
+	run := l.runner().PrepareRepair(runner.Request{Cause: "drift"}, l.followed)
+	record, view, hard := run.Record, runView{log: l.conf.Log, tracker: l.tracker}, l.self.context(l.hard)
+	run.Plan = suspects.Plan
+	found, err := run.Look(l.soft, hard, view)
 	if err != nil {
 		l.conf.Log.Warn("cannot check for drift", "error", err)
 		return
@@ -52,7 +50,7 @@ func (l *loop) checkDrift() {
 	defer l.enter(control.Idle)
 	defer l.describe()
 	why, _ := l.held(time.Now())
-	repair := l.conf.Drift == Repair && !o.State.DryRun
+	repair := l.conf.Drift == Repair && !run.DryRun()
 	// A plan that has only been looked at cannot be repaired in part.
 	if repair && (why != "" || !l.applied) {
 		repair, l.missed = false, true
@@ -64,25 +62,18 @@ func (l *loop) checkDrift() {
 			}
 		}
 		record.Reason = cmp.Or(why, "found, and not repaired")
-		record.Finish(found, nil)
-		l.keep(record)
+		run.Finish(found, nil, view)
+		l.announce(record)
 		return
 	}
 
-	o.Events = func(e converge.Event) {
-		l.tracker.Observe(e, false)
-		logEvent(l.conf.Log, e, false)
-	}
-	result, err := l.execute(l.work, drifted.Plan, o)
+	run.Plan = drifted.Plan
+	result, err := run.Converge(l.soft, hard, view)
 	if err == nil {
 		l.tracker.Repaired(drifted, result)
 	}
-	record.Finish(result, err)
-	l.keep(record)
-	if l.fleet != nil {
-		l.fleet.Repaired(record)
-	}
-	// No drift is left to bring the node back to a failed restart, or to the slot that it keeps.
+	l.announce(record)
+	// The file is already repaired, so only a retry will run a failed restart, or free the slot that it keeps.
 	if err == nil && !record.OK() && !record.OnlyWaits() && len(result.Owed)+len(result.Holding) > 0 && !l.retrying {
 		s, _ := l.Status()
 		l.timetable.Plan(time.Now(), s.Failures+1)

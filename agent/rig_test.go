@@ -12,8 +12,8 @@ import (
 
 	"simmer/agent/control"
 	"simmer/agent/schedule"
+	"simmer/internal/settings"
 	"simmer/runner"
-	"simmer/runner/fetch"
 	"simmer/runner/history"
 )
 
@@ -38,23 +38,15 @@ func newRig(t testing.TB, recipe string) *rig {
 	r.write("../repo/cookbooks/app/metadata.yaml", "name: app\nversion: 1.0.0\n")
 	r.recipe(recipe)
 	state := r.dir + "/state"
-	src, err := fetch.Open(fetch.Spec{Repo: r.dir + "/repo", StateDir: state, Snapshot: true})
+	values := settings.Fixed(
+		runner.Settings{Job: runner.Job{Repo: r.dir + "/repo", StateDir: state, Node: "web1"}, HistoryKeep: 100, BackupMiB: 1024, BackupDays: 90},
+		Settings{
+			Schedule: schedule.Every(100_000 * time.Hour), RunAtStart: true, Drift: Repair, ReportTimeout: time.Minute,
+			Backoff: schedule.Backoff{First: time.Hour, Most: time.Hour},
+		})
+	var err error
+	r.conf, err = Configure(values, "", slog.New(slog.NewTextHandler(r, &slog.HandlerOptions{Level: slog.LevelDebug})))
 	r.must(err)
-	r.conf = Config{
-		StateDir: state, Node: "web1", Log: slog.New(slog.NewTextHandler(r, nil)), Schedule: schedule.Every(100_000 * time.Hour), RunAtStart: true,
-		Backoff: schedule.Backoff{First: time.Hour, Most: time.Hour}, Drift: Repair, HistoryKeep: 100, ReportTimeout: time.Minute,
-		Load: func(ctx context.Context, u fetch.Use) (*Work, error) {
-			r.mu.Lock()
-			r.loads = append(r.loads, time.Now())
-			r.mu.Unlock()
-			u.Job = func(string) (runner.Job, error) { return runner.Job{StateDir: state, Node: "web1"}, nil }
-			policy, err := src.Load(ctx, u)
-			if err != nil {
-				return nil, err
-			}
-			return &Work{Policy: policy, Plan: policy.Compiled.Plan}, nil
-		},
-	}
 	return r
 }
 
@@ -62,6 +54,12 @@ func newRig(t testing.TB, recipe string) *rig {
 func (r *rig) Write(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if strings.Contains(string(p), "a run begins") {
+		r.loads = append(r.loads, time.Now())
+	}
+	if strings.Contains(string(p), "level=DEBUG") {
+		return len(p), nil
+	}
 	return r.log.Write(p)
 }
 

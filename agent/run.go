@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"simmer/agent/control"
-	"simmer/agent/fleet/member"
+	"simmer/agent/drift"
+	"simmer/runner"
 	"simmer/runner/converge"
 	"simmer/runner/fetch"
 	"simmer/runner/history"
-	"simmer/runner/plan"
 )
 
 // converge fetches, compiles and runs the whole plan. A run in a freeze window is a dry
@@ -20,58 +20,35 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 	l.enter(control.Running)
 	defer l.enter(control.Idle)
 	before, _ := l.Status()
-	record := &history.Record{Cause: cause, Reason: r.Reason, Node: l.conf.Node, Began: time.Now()}
 	l.conf.Log.Debug("a run begins", "cause", cause)
-
-	use := fetch.Use{Pin: before.Pin}
-	var briefing *member.Briefing
-	if l.fleet != nil {
-		briefing = l.fleet.Brief(l.soft)
-		use = briefing.Use
-		use.DryRun = true // it is for the move to store the revision
-	}
-	use.Pin, use.Persist = cmp.Or(r.Revision, use.Pin), r.Revision == ""
-	work, err := l.conf.Load(l.soft, use)
+	run := l.runner().Prepare(l.soft, runner.Request{
+		Cause: cause, Reason: r.Reason, DryRun: r.DryRun, Revision: r.Revision, Pin: before.Pin,
+	})
+	record := run.Record
 	// Asking the fleet and fetching take time, in which a person may pause, or a window open.
 	if why, _ := l.held(time.Now()); why != "" && !r.Force && !r.DryRun {
 		frozen, record.Reason = true, why
 	}
-	outcome := member.Outcome{Record: record, Job: &l.conf.Job, Held: frozen}
-	var move *member.Move
-	if briefing != nil && !frozen && !r.DryRun { // to look at a revision is not to move to it
-		move = briefing.Begin(l.hard, work.policy(), l.Pin)
+	run.Held = frozen
+	alwaysDry := run.Err == nil && run.Settings().DryRun
+	if alwaysDry {
+		frozen, record.Reason = true, "dry_run is set"
 	}
-	var result *converge.Result
-	if err == nil {
-		if work.Options.State.DryRun {
-			frozen, record.Reason = true, "dry_run is set"
-		}
-		if frozen && r.events != nil {
-			r.events(converge.Event{Kind: converge.Logged, Level: slog.LevelWarn, Text: "this run only reports, since " + record.Reason})
-		}
-		record.Revision, outcome.Job, outcome.Plan, outcome.Whole = work.Revision.ID, &work.Job, work.Plan, work.Options.Whole
-		if work.Stale != nil {
-			record.Stale = work.Stale.Error()
-		}
-		if briefing != nil {
-			work.Warnings = append(work.Warnings, briefing.Warnings()...)
-		}
-		result, err = l.carryOut(work, r, frozen, move)
-		if work != l.work {
-			defer work.Close()
-		}
+	if frozen && run.Err == nil && r.events != nil {
+		r.events(warning("this run only reports, since " + record.Reason))
 	}
-	record.Finish(result, err)
-	l.keep(record)
+	result := l.carryOut(run, r, frozen)
+	if run != l.followed {
+		defer run.Close()
+	}
+	l.announce(record)
 	if r.DryRun {
 		return record
 	}
-	if briefing != nil {
-		l.fleet.Ran(l.soft, briefing, outcome)
-	}
-	l.missed = frozen && !record.Quiet() && (work == nil || !work.Options.State.DryRun)
+	l.missed = frozen && !record.Quiet() && !alwaysDry
 	// The fleet starts a run when a throttle has room, so a wait needs no retry.
-	excused := record.OnlyWaits() || move.Withdrawn() || l.soft.Err() != nil && (result == nil || result.Failed == 0)
+	stopped := l.soft.Err() != nil && (result == nil || result.Failed == 0)
+	excused := record.OnlyWaits() || run.Withdrawn() || stopped
 	l.update(func(s *control.Status) {
 		s.LastRun, s.Node = record.Brief(), record.Node
 		if record.OK() {
@@ -79,16 +56,16 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 		} else if !excused {
 			s.Failures++
 		}
-		if result != nil && !frozen && !move.Pending() {
+		if result != nil && !frozen && !run.Pending() {
 			s.Revision = record.Revision
 		}
-		if work != nil {
-			noteStale(s, work.Stale)
+		if run.Err == nil {
+			noteStale(s, run.Policy.Stale)
 		}
 		l.timetable.Plan(time.Now(), s.Failures)
 	})
 	l.retrying = false
-	if move.Withdrawn() { // drift is to be measured against the revision that stays
+	if run.Withdrawn() { // drift is to be measured against the revision that stays
 		l.owed = "rollout"
 	}
 	l.describe()
@@ -111,67 +88,54 @@ func noteStale(s *control.Status, why error) {
 	s.Stale, s.SourceDown = why.Error(), errors.Is(why, fetch.ErrDown)
 }
 
-// carryOut runs work, and may keep it for the tracker. move may be nil.
-func (l *loop) carryOut(work *Work, r *request, frozen bool, move *member.Move) (*converge.Result, error) {
-	dry := r.DryRun || frozen
+// carryOut converges a run, and may keep it for the tracker. The result is nil if it could not begin.
+func (l *loop) carryOut(run *runner.Run, r *request, frozen bool) *converge.Result {
+	view := runView{log: l.conf.Log, dry: run.DryRun(), client: r.events}
 	// In a freeze window, drift is still measured against the plan that was last applied.
-	follow := l.tracker != nil && !r.DryRun && (!frozen || l.work == nil || !l.applied)
+	follow := run.Err == nil && l.tracker != nil && !r.DryRun && (!frozen || l.followed == nil || !l.applied)
 	if follow {
-		if l.work != nil {
-			l.work.Close()
+		if l.followed != nil {
+			l.followed.Close()
 		}
-		l.work = work
-		l.tracker.Follow(work.Plan)
+		l.followed, view.tracker = run, l.tracker
+		l.tracker.Follow(run.Plan)
 	}
-	tell := func(e converge.Event) {
-		if follow {
-			l.tracker.Observe(e, dry)
-		}
-		logEvent(l.conf.Log, e, dry)
-		if r.events != nil {
-			r.events(e)
-		}
+	for _, w := range run.Warnings {
+		view.Event(warning(w.Error()))
 	}
-	warn := func(text string) { tell(converge.Event{Kind: converge.Logged, Level: slog.LevelWarn, Text: text}) }
-	if work.Stale != nil {
-		warn("using the last good revision, " + history.Short(work.Revision.ID) + ", because: " + work.Stale.Error())
-	}
-	for _, warning := range work.Warnings {
-		warn(warning.Error())
-	}
-	o := work.Options
-	o.State.DryRun, o.Events, o.Consent = dry, tell, move.Consent()
-	o.State.Waiting = func(holder string) {
-		tell(converge.Event{Kind: converge.Logged, Level: slog.LevelInfo, Text: "waiting for " + holder})
-	}
-	result, err := l.execute(work, work.Plan, o)
+	result, _ := run.Converge(l.soft, l.self.context(l.hard), view) // the record has the error
 	if follow {
-		l.applied = !dry && !move.Pending()
+		l.applied = !view.dry && !run.Pending()
 	}
-	if err == nil && !dry {
-		if err := work.Keep(); err != nil {
-			l.conf.Log.Debug("the compile is not cached", "error", err)
-		}
-	}
-	// The tracker needs the plan alone, and the rest of a compile is most of its memory.
-	work.Compiled, work.Keep, work.Job.Peers = nil, nil, nil
-	return result, err
+	return result
 }
 
-func (l *loop) execute(work *Work, p *plan.Plan, o converge.Options) (*converge.Result, error) {
-	o.Stop = l.soft.Done()
-	work.Job.Slots = nil
-	if l.fleet != nil {
-		work.Job.Slots = l.fleet
-	}
-	return work.Job.Converge(l.self.context(l.hard), p, o)
+func warning(text string) converge.Event {
+	return converge.Event{Kind: converge.Logged, Level: slog.LevelWarn, Text: text}
 }
 
-// keep puts a run in the history, the log, the metrics and the reports.
-func (l *loop) keep(r *history.Record) {
-	if err := (history.Store{StateDir: l.conf.StateDir, Keep: l.conf.HistoryKeep}).Add(r); err != nil {
-		l.conf.Log.Warn(err.Error())
+// A runView passes a run's events to the log, and to the tracker and a client if it has them.
+type runView struct {
+	log     *slog.Logger
+	dry     bool
+	tracker *drift.Tracker
+	client  func(converge.Event)
+}
+
+func (v runView) Event(e converge.Event) {
+	if v.tracker != nil {
+		v.tracker.Observe(e, v.dry)
 	}
+	logEvent(v.log, e, v.dry)
+	if v.client != nil {
+		v.client(e)
+	}
+}
+
+func (runView) End(*converge.Result, time.Duration) {}
+
+// announce puts a run that has been recorded in the log, the metrics and the reports.
+func (l *loop) announce(r *history.Record) {
 	attrs := []any{"run", r.ID, "cause", r.Cause, "took", time.Duration(r.Seconds * float64(time.Second)).Round(time.Millisecond)}
 	if r.Revision != "" {
 		attrs = append(attrs, "revision", history.Short(r.Revision))

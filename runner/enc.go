@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"simmer/internal/diag"
+	"simmer/internal/settings"
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
@@ -18,9 +18,6 @@ import (
 	"simmer/runner/compile"
 	"simmer/runner/node"
 )
-
-// DefaultENCTimeout bounds an ENC where the Job does not.
-const DefaultENCTimeout = 15 * time.Second
 
 // classify runs the external node classifier with the node's name.
 func (j *Job) classify(ctx context.Context, name string) (*compile.ENC, error) {
@@ -31,7 +28,7 @@ func (j *Job) classify(ctx context.Context, name string) (*compile.ENC, error) {
 	if err != nil {
 		return nil, fail("Quote it as for a shell.", "--enc is not a command: %v.", err)
 	}
-	limit := cmp.Or(j.ENCTimeout, DefaultENCTimeout)
+	limit := cmp.Or(j.ENCTimeout, settings.Defaults[Job]().ENCTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it ran for more than %v, which --enc-timeout sets", limit))
 	defer cancel()
 	command := host.Command{Argv: append(argv, name)}

@@ -18,7 +18,7 @@ type Origin struct {
 	// OneOff says which of the job's choices were given for this run, and are no settings of the machine.
 	OneOff OneOff
 	// TakeOver says that no other plan is used here any more.
-	TakeOver bool
+	TakeOver bool `flag:"take-over" group:"by-hand" is:"flag-only" help:"make this the node's only plan, so that it purges and prunes what another repo, node name or run list managed here"`
 }
 
 // OneOff has a field for each choice of a Job that can take the place of the node's own.

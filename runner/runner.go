@@ -1,71 +1,146 @@
-// Package runner joins the stages of the pipeline to the machine: it opens the
-// repo, gathers the inputs of a compile, and converges the plan. Its sub-packages
-// are the stages.
+// Package runner holds the one run that every command shares: ask the fleet, fetch, verify,
+// compile, select, converge, record and publish. Its sub-packages are the stages.
+//
+// A Runner has a machine's settings. Runner.Prepare takes a Run as far as its plan, and
+// Run.Converge does the rest. A Job is the part that needs no source and no fleet.
 package runner
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"simmer/internal/diag"
-	"simmer/internal/value"
-	"simmer/providers"
-	"simmer/providers/builtin"
-	"simmer/providers/script"
-	"simmer/runner/cache"
-	"simmer/runner/compile"
-	"simmer/runner/converge"
-	"simmer/runner/cookbook"
-	"simmer/runner/facts"
-	"simmer/runner/peers"
-	"simmer/runner/plan"
-	"simmer/runner/repo"
-	"simmer/runner/secrets"
+	"simmer/internal/settings"
+	"simmer/runner/fetch"
+	"simmer/runner/history"
 	"simmer/runner/state"
 )
 
-// A Job says which node to compile, from what, and where its state is kept. Only
-// Repo and StateDir must be set.
-type Job struct {
-	Repo     string // a folder; "" for a job that only applies plans
-	StateDir string // absolute
-	Origin   Origin
+// Settings declares the settings of a run, beside those of its Job. Package settings explains the tags.
+type Settings struct {
+	Job Job
 
-	Node        string  // the default is the machine's fully qualified name
-	Environment string  // in place of the node's own
-	RunList     *string // in place of the node's own
-	NodeFile    string  // in place of the node's file in the repo
-	FactsFile   string  // in place of this machine's facts
-	ENC         string  // a command that classifies the node
-	NoCache     bool    // CompileCached always compiles
-	ENCTimeout  time.Duration
+	Signers      string        `flag:"signers" group:"source" is:"path machine" help:"refuse a policy that no key in this allowed_signers {FILE} has signed"`
+	Revision     string        `flag:"revision" group:"source" is:"machine" help:"use the commit or serial {ID} of a fetched repo, in place of its newest"`
+	FetchTimeout time.Duration `flag:"fetch-timeout" group:"fetch" is:"machine" default:"2m0s" help:"how long one fetch may take"`
+	FetchMiB     int           `flag:"fetch-limit" group:"fetch" is:"machine" default:"1024" help:"the most that one fetch may download or unpack, in {MIB}"`
 
-	Identities    []string // the files of the keys that open secrets
-	SecretCommand string   // fetches the secrets that the repo lacks
-	SecretBags    []string // the data bags whose strings must be encrypted
+	Only []string `flag:"only" group:"select" help:"keep only the resources of these {LABELS}: recipes, definitions, or COOKBOOK::*"`
+	Skip []string `flag:"skip" group:"select" help:"leave out the resources of these {LABELS}"`
 
-	// What the repo's simmer.yaml has had fetched.
-	Cookbooks map[string]string // folders by name, which are laid over the repo
-	Inputs    *value.Map
+	KeepGoing        bool `flag:"keep-going,k" group:"converge" help:"after a failure, skip only what hangs on it"`
+	Prune            bool `flag:"prune" group:"converge" help:"remove owned parts that have left the plan, if simmer created them and nobody has changed them"`
+	VerifyIdempotent bool `flag:"verify-idempotent" group:"by-hand" help:"converge twice, and fail if anything changes again"`
 
-	// What the node has of a fleet. Both are nil without one.
-	Peers peers.Snapshot
-	Slots converge.Slots
-
-	// Print receives what cookbooks print. It may be nil.
-	Print func(pos diag.Pos, text string)
+	DryRun      bool          `flag:"dry-run,n" group:"change" help:"show what would change, with diffs, and change nothing"`
+	LockWait    time.Duration `flag:"lock-wait" group:"change" default:"5m0s" help:"how long to wait for another run to end"`
+	HistoryKeep int           `flag:"history-keep" group:"change" is:"machine" default:"500" help:"how many runs that changed or failed something to keep in the history; 0 keeps no history"`
+	BackupMiB   int           `flag:"backup-mib" group:"change" is:"machine" default:"1024" help:"how many {MiB} the backups of earlier runs may take, beside the originals"`
+	BackupDays  int           `flag:"backup-days" group:"change" is:"machine" default:"90" help:"for how many {DAYS} a run can be undone, and its backups are kept"`
 }
 
-// DefaultStateDir returns /var/lib/simmer for root, and otherwise a folder under
+// State returns how to open the state directory. waiting is told of a wait for its lock.
+func (s Settings) State(waiting func(text string)) state.Options {
+	return state.Options{
+		DryRun:  s.DryRun,
+		Wait:    s.LockWait,
+		Waiting: func(holder string) { waiting("waiting for " + holder) },
+		Budget:  &state.Budget{MiB: s.BackupMiB, Days: s.BackupDays},
+	}
+}
+
+// History returns the store of past runs.
+func (s Settings) History() history.Store {
+	return history.Store{StateDir: s.Job.StateDir, Keep: s.HistoryKeep}
+}
+
+// A Runner makes a node's runs. It is a value, and may be copied.
+type Runner struct {
+	Fleet Fleet // nil without one
+	// Source, which may be nil, is what OpenSource has returned before.
+	Source *fetch.Source
+	// Print, which may be nil, receives what cookbooks print.
+	Print func(pos diag.Pos, text string)
+	// Unattended marks the agent's runs. Its flags are the machine's own settings, it copies a
+	// plain folder so as to have a last good revision, it falls back on that whatever is wrong
+	// with a new one, and it records every run.
+	Unattended bool
+
+	values   settings.Values
+	stateDir string
+}
+
+// New returns a Runner for values, which hold a Settings.
+func New(values settings.Values) (Runner, error) {
+	r := Runner{values: values}
+	var err error
+	if dir := settings.Get[Settings](values).Job.StateDir; dir != "" {
+		r.stateDir, err = filepath.Abs(dir)
+	} else {
+		r.stateDir, err = defaultStateDir()
+	}
+	return r, err
+}
+
+// Values returns all of r's settings, with those that are not a run's.
+func (r Runner) Values() settings.Values { return r.values }
+
+// WithRepo returns r with the settings of the repo in dir, in place of those of any other.
+func (r Runner) WithRepo(dir string) (_ Runner, err error) {
+	r.values, err = r.values.WithRepo(dir)
+	return r, err
+}
+
+// Settings returns the settings of r's runs.
+func (r Runner) Settings() Settings {
+	s := settings.Get[Settings](r.values)
+	s.Job.StateDir, s.Job.Print = r.stateDir, r.Print
+	return s
+}
+
+// job returns the job for the repo in dir, which is "" for a saved plan.
+func (r Runner) job(dir string) Job {
+	job := r.Settings().Job
+	job.Origin.Repo, job.Repo = fetch.Identity(job.Repo), dir
+	if r.Unattended {
+		job.Origin.OwnRepo = true
+		return job
+	}
+	given := func(name string) bool { return r.values.Source(name) >= settings.Environment }
+	job.Origin.OwnRepo = r.values.Source("repo") == settings.ConfigFile && !given("config")
+	job.Origin.OneOff = OneOff{
+		RunList: given("run-list"), NodeFile: given("json-attributes"), Environment: given("environment"),
+	}
+	return job
+}
+
+// OpenSource returns the source that the settings name.
+func (r Runner) OpenSource() (*fetch.Source, error) {
+	if r.Source != nil {
+		return r.Source, nil
+	}
+	s := r.Settings()
+	return r.open(s.Job.Repo, s.Signers)
+}
+
+func (r Runner) open(address, signers string) (*fetch.Source, error) {
+	s := r.Settings()
+	var node string
+	if strings.Contains(address, "{node}") { // to find the machine's name takes time
+		node = s.Job.NodeName()
+	}
+	return fetch.Open(fetch.Spec{
+		Repo: address, Node: node, StateDir: r.stateDir, Signers: signers, Snapshot: r.Unattended,
+		Timeout: s.FetchTimeout, Limit: int64(s.FetchMiB) << 20,
+	})
+}
+
+// defaultStateDir returns /var/lib/simmer for root, and otherwise a folder under
 // the XDG state folder.
-func DefaultStateDir() (string, error) {
+func defaultStateDir() (string, error) {
 	if os.Geteuid() == 0 {
 		return "/var/lib/simmer", nil
 	}
@@ -77,142 +152,4 @@ func DefaultStateDir() (string, error) {
 		return "", fmt.Errorf("cannot choose a state directory: %w; name one with --state-dir", err)
 	}
 	return filepath.Abs(filepath.Join(home, ".local", "state", "simmer"))
-}
-
-func (j *Job) open() (fs.FS, error) {
-	switch info, err := os.Stat(j.Repo); {
-	case err != nil && strings.Contains(j.Repo, "://"): // it may hold credentials
-		return nil, diag.New(diag.Pos{}, "missing repo", "This needs a folder, and --repo is a URL.").WithHint("Clone the repo, and name that.")
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, diag.New(diag.Pos{}, "missing repo", "There is no folder %s.", j.Repo).
-			WithHint(`Point --repo at the folder that holds cookbooks/, or start one with "simmer init DIR".`)
-	case err != nil:
-		return nil, fmt.Errorf("cannot open the repo: %w", err)
-	case !info.IsDir():
-		return nil, diag.New(diag.Pos{}, "missing repo", "%s is not a folder.", j.Repo).WithHint("Point --repo at the folder that holds cookbooks/.")
-	}
-	return repo.Overlay(os.DirFS(j.Repo), cookbook.Root, j.Cookbooks), nil
-}
-
-// Facts returns the node's facts, none of which has been gathered yet.
-func (j *Job) Facts(ctx context.Context) (*facts.Set, error) {
-	o := facts.Options{MachineDirs: facts.MachineDirs()}
-	if j.FactsFile != "" {
-		given, err := repo.ReadOutside(j.FactsFile)
-		if err != nil {
-			return nil, err
-		}
-		o.Given = given.Map().Clone()
-	}
-	if j.Repo == "" {
-		return facts.New(ctx, o), nil
-	}
-	files, err := j.open()
-	if err != nil {
-		return nil, err
-	}
-	// Facts decide which cookbooks a node needs, so those of all cookbooks count.
-	o.Cookbooks = func() (folders []facts.Folder) {
-		root, _ := filepath.Abs(j.Repo) // without it, the relative path serves
-		for _, name := range cookbook.Names(repo.New(files)) {
-			dir := cookbook.Root + "/" + name + "/facts.d"
-			home := cmp.Or(j.Cookbooks[name], filepath.Join(root, cookbook.Root, name))
-			folders = append(folders, facts.Folder{FS: files, Dir: dir, OnDisk: filepath.Join(home, "facts.d")})
-		}
-		return folders
-	}
-	return facts.New(ctx, o), nil
-}
-
-// Input gathers what a compile depends on.
-func (j *Job) Input(ctx context.Context) (in compile.Input, err error) {
-	in = compile.Input{
-		Providers: builtin.Providers(), Node: j.Node, Environment: j.Environment, RunList: j.RunList, Inputs: j.Inputs, Peers: j.Peers,
-		CacheDir: state.CacheDir(j.StateDir), Print: j.Print, SecretBags: j.SecretBags, OtherSecrets: j.SecretCommand != "",
-	}
-	if in.Repo, err = j.open(); err != nil {
-		return in, err
-	}
-	if in.Facts, err = j.Facts(ctx); err != nil {
-		return in, err
-	}
-	in.Node = j.nodeName(in.Facts)
-	if j.NodeFile != "" {
-		in.NodeFile, err = repo.ReadOutside(j.NodeFile)
-	}
-	if j.ENC != "" && err == nil {
-		in.ENC, err = j.classify(ctx, in.Node)
-	}
-	return in, err
-}
-
-// nodeName lets the facts of another machine bring that machine's name.
-func (j *Job) nodeName(given compile.Facts) string {
-	if j.Node != "" {
-		return j.Node
-	}
-	if j.FactsFile != "" {
-		networking, _, _ := given.Get("networking") // the compile reports a fact that cannot be read
-		if name := networking.Map().Get("fqdn"); name.Kind() == value.StringKind && name.Str() != "" {
-			return name.Str()
-		}
-	}
-	return facts.Hostname()
-}
-
-// Compile compiles the node's plan.
-func (j *Job) Compile(ctx context.Context) (*compile.Result, error) {
-	in, err := j.Input(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return compile.Compile(ctx, in)
-}
-
-// CompileCached is Compile, unless the state directory holds a compile that nothing has
-// outdated. keep stores a new one, for after a run has made the directory.
-func (j *Job) CompileCached(ctx context.Context) (result *compile.Result, keep func() error, err error) {
-	in, err := j.Input(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	if j.NoCache {
-		result, err = compile.Compile(ctx, in)
-		return result, func() error { return nil }, err
-	}
-	path := state.CompileCache(j.StateDir)
-	if result = cache.Load(path, in); result == nil {
-		result, err = compile.Compile(ctx, in)
-		return result, func() error { return cache.Save(path, in, result) }, err
-	}
-	for i := 0; j.Print != nil && i < len(result.Printed); i++ {
-		j.Print(result.Printed[i].Pos, result.Printed[i].Text)
-	}
-	return result, func() error { return nil }, nil
-}
-
-// Converge carries out a plan on this machine. It supplies o's providers, keys, slots and state directory.
-func (j *Job) Converge(ctx context.Context, p *plan.Plan, o converge.Options) (*converge.Result, error) {
-	o.Providers, o.Secrets, o.Slots, o.StateDir = j.providers, j.Keys(), j.Slots, j.StateDir
-	o.Provenance = j.provenance(p)
-	return converge.Run(ctx, p, o)
-}
-
-// Keys returns what opens the job's secrets.
-func (j *Job) Keys() *secrets.Keys {
-	return &secrets.Keys{Identities: j.Identities, Command: j.SecretCommand}
-}
-
-// providers returns the built-in providers, and those that a plan carries.
-func (j *Job) providers(ctx context.Context, p *plan.Plan) (*providers.Registry, error) {
-	registry := providers.NewRegistry(builtin.Providers()...)
-	if p.Scripts == nil {
-		return registry, nil
-	}
-	return registry, script.Register(ctx, registry, p.Scripts, script.Surroundings{
-		Node: p.Node, Environment: p.Environment, CacheDir: state.CacheDir(j.StateDir),
-		Constants: p.Constants.Map(), Tags: p.Tags, Recorded: p.RecordedFacts(),
-		// They outlive the step that first asks, and so its timeout.
-		Live: func(ctx context.Context) (script.Facts, error) { return j.Facts(context.WithoutCancel(ctx)) },
-	})
 }

@@ -21,8 +21,9 @@ func Offset(node string, splay time.Duration) time.Duration {
 
 // A Backoff spaces out the runs that follow a failure.
 type Backoff struct {
-	First, Most time.Duration // the wait doubles from one to the other
-	Retries     int           // how many tries do not wait for the schedule too
+	First   time.Duration `flag:"backoff" group:"agent" is:"machine" default:"30s" help:"the wait after a failed run, which doubles with each failure in a row"`
+	Most    time.Duration `flag:"max-backoff" group:"agent" is:"machine" default:"15m0s" help:"the longest wait after a failed run"`
+	Retries int           `flag:"retries" group:"agent" is:"machine" default:"3" help:"how many times to try a failed run again without waiting for the schedule"`
 }
 
 // After returns the wait after so many failures in a row.

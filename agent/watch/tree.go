@@ -59,14 +59,14 @@ func resolve(name string) string {
 }
 
 func watchTree(o Options) (*tree, error) {
-	if info, err := os.Stat(o.Repo); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf(`cannot watch %s: there is no such folder; point --repo at one, or start one with "simmer init DIR"`, o.Repo)
+	if info, err := os.Stat(o.repo); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf(`cannot watch %s: there is no such folder; point --repo at one, or start one with "simmer init DIR"`, o.repo)
 	}
 	t := &tree{
-		root: resolve(o.Repo), stateDir: resolve(o.StateDir), log: o.Console.Log,
+		root: resolve(o.repo), stateDir: resolve(o.stateDir), log: o.Console.Log,
 		outside: map[string]bool{}, touched: map[string]bool{}, wake: make(chan struct{}, 1),
 	}
-	for _, name := range o.Outside {
+	for _, name := range o.outside {
 		if name != "" {
 			t.outside[resolve(name)] = true
 		}

@@ -4,40 +4,47 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"simmer/internal/terminal"
-	"simmer/runner/compile"
+	"simmer/runner"
+	"simmer/runner/compare"
 	"simmer/runner/plan"
 	"simmer/runner/report"
 )
 
-// Options say what is watched, and what a save leads to.
+// Options say what is watched, and how it is run.
 type Options struct {
-	Repo     string
-	Outside  []string // files beyond the repo that a compile reads
-	StateDir string   // which is not watched, even inside the repo
-	Limit    int      // the most folders to watch
-	Console  *report.Console
+	Runner  runner.Runner
+	Limit   int // the most folders to watch
+	Console *report.Console
 
-	// Compile compiles the repo as it now is.
-	Compile func() (*compile.Result, error)
-	// Converge carries out the last compile and shows it, and reports whether that went well.
-	Converge func(c *compile.Result, saved time.Time) bool
+	repo     string
+	outside  []string // files beyond the repo that a compile reads
+	stateDir string   // which is not watched, even inside the repo
 }
 
-// Run converges once, and then after each save until ctx ends.
-func Run(ctx context.Context, o Options) error {
+// Run converges once, and then after each save until soft ends. hard kills a running command too.
+func Run(soft, hard context.Context, o Options) error {
+	settings := o.Runner.Settings()
+	if settings.Signers != "" && !settings.DryRun {
+		return errors.New("this machine has trusted signers, and edits are not signed; watch with --dry-run")
+	}
+	job := settings.Job
+	o.repo, o.stateDir, o.outside = job.Repo, job.StateDir, []string{job.NodeFile, job.FactsFile}
 	t, err := watchTree(o)
 	if err != nil {
 		return err
 	}
 	defer t.folders.Close()
 	s := session{Options: o, tree: t}
-	for edit := (edit{began: time.Now()}); ctx.Err() == nil; edit = t.next(ctx) {
-		if s.round(ctx, edit) && ctx.Err() == nil {
-			s.say(terminal.Faint, "Watching "+o.Repo+"; Ctrl-C stops.")
+	for edit := (edit{began: time.Now()}); soft.Err() == nil; edit = t.next(soft) {
+		if s.round(soft, hard, edit) && soft.Err() == nil {
+			s.say(terminal.Faint, "Watching "+o.repo+"; Ctrl-C stops.")
 		}
 	}
 	return nil
@@ -59,21 +66,25 @@ func (s *session) say(style terminal.Style, text string) {
 
 // round answers one edit, and reports whether it had anything to say. It says nothing
 // twice, since its own output may be going to a file in the repo.
-func (s *session) round(ctx context.Context, e edit) bool {
-	compiled, err := s.Compile()
-	if ctx.Err() != nil {
+func (s *session) round(soft, hard context.Context, e edit) bool {
+	// No edit of simmer.yaml turns a dry watch into a real one.
+	run := s.Runner.PrepareEdited(soft, runner.Request{Cause: "watch", Began: e.began, DryRun: s.Runner.Settings().DryRun})
+	defer run.Close()
+	if soft.Err() != nil {
 		return false
 	}
-	if err != nil {
+	if err := run.Err; err != nil {
 		s.tree.reads = nil
 		if err.Error() == s.mistake {
 			return false
 		}
 		s.head(e)
 		s.mistake = err.Error()
+		s.Console.Warnings(run.Warnings)
 		s.Console.Failure(err)
 		return true
 	}
+	compiled := run.Policy.Compiled
 	s.tree.note(compiled.Reads())
 	old, mended := s.plan, s.mistake != ""
 	s.plan, s.mistake = compiled.Plan, ""
@@ -84,13 +95,19 @@ func (s *session) round(ctx context.Context, e edit) bool {
 	s.head(e)
 	switch {
 	case same && !s.failed:
-		s.Console.Diagnostics(compiled.Warnings)
+		s.Console.Warnings(run.Warnings)
 		s.say(terminal.Bold, "The plan is as it was.")
 		return true
 	case old != nil && !same:
-		s.showChanges(compare(old, s.plan))
+		s.showChanges(changes(compare.Plans(old, s.plan)))
 	}
-	s.failed = !s.Converge(compiled, e.began)
+	s.Console.Warnings(run.Warnings)
+	run.AllDiffs = s.Console.Verbose
+	result, err := run.Converge(soft, hard, s.Console.StartRun(run.DryRun()))
+	if err != nil {
+		s.Console.Failure(err)
+	}
+	s.failed = err != nil || result.ExitCode(false) != 0
 	return true
 }
 
@@ -117,4 +134,39 @@ func (s *session) showChanges(changes []change) {
 		}
 		s.say(styles[c.mark], fmt.Sprintf("  %c %s", c.mark, c.text))
 	}
+}
+
+// A change is one difference between two plans. It names properties and shows no values,
+// since the run that follows has the diffs.
+type change struct {
+	mark byte // '+', '-' or '~'
+	text string
+}
+
+// changes sums up the difference between two plans whose ids differ.
+func changes(d *compare.Diff) []change {
+	var kept, removed, order []change
+	for _, r := range d.Resources {
+		var names []string
+		for _, f := range r.Fields {
+			names = append(names, f.Name)
+		}
+		switch {
+		case r.Change == "added":
+			kept = append(kept, change{'+', r.Resource})
+		case r.Change == "changed":
+			kept = append(kept, change{'~', r.Resource + ": " + strings.Join(names, ", ")})
+		case r.Change == "removed" && r.IsStep && len(r.Fields) == 0: // a field tells of a purge
+			removed = append(removed, change{'-', r.Resource + ", which stays on the machine as it is"})
+		case r.Change == "removed":
+			removed = append(removed, change{'-', r.Resource})
+		}
+		if r.After != "" {
+			order = []change{{'~', "the order of resources"}}
+		}
+	}
+	if d.Empty() {
+		return []change{{'~', "nothing that a resource does"}}
+	}
+	return slices.Concat(kept, removed, order)
 }

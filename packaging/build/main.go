@@ -23,6 +23,7 @@ import (
 // A release is what all the files of one build share.
 type release struct {
 	version string
+	commit  string // empty in a source archive, where the source itself has it
 	time    time.Time
 	stage   string // a folder for what is generated
 }
@@ -114,13 +115,16 @@ func identify(version string) (release, error) {
 	if !regexp.MustCompile(`^v?\d+\.\d+\.\d+(-(alpha|beta|rc)\d+)?$`).MatchString(version) {
 		return release{}, fmt.Errorf("the version must look like 1.2.3, or end in -alphaN, -betaN or -rcN, unlike %q", version)
 	}
-	return release{version: strings.TrimPrefix(version, "v"), time: time.Unix(int64(seconds), 0).UTC()}, nil
+	head, _ := output(exec.Command("git", "--git-dir=.git", "rev-parse", "HEAD")) // an archive has no .git
+	commit := strings.TrimSpace(string(head))
+	return release{version: strings.TrimPrefix(version, "v"), commit: commit, time: time.Unix(int64(seconds), 0).UTC()}, nil
 }
 
 // compile returns the path of a static binary. Go leaves one that is up to date alone.
 func (r release) compile(goos, arch string) (string, error) {
 	binary := filepath.Join(r.stage, goos+"-"+arch, "simmer")
-	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -X simmer/cmd/simmer/cli.stampedVersion="+r.version, "-o", binary, "./cmd/simmer")
+	stamps := " -X simmer/internal/buildinfo.stamped=" + r.version + " -X simmer/internal/buildinfo.stampedCommit=" + r.commit
+	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w"+stamps, "-o", binary, "./cmd/simmer")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+arch, "GOAMD64=v1", "GOARM64=v8.0", "GOFLAGS=-mod=readonly", "GOWORK=off")
 	_, err := output(cmd)
 	return binary, err

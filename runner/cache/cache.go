@@ -5,10 +5,8 @@
 package cache
 
 import (
-	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
@@ -16,8 +14,6 @@ import (
 	"sync"
 	"syscall"
 	"unsafe"
-
-	"golang.org/x/sys/unix"
 
 	"simmer/internal/diag"
 	"simmer/internal/value"
@@ -36,29 +32,6 @@ type header struct {
 
 // fields is a diagnostic without the JSON that is meant for people.
 type fields diag.Diagnostic
-
-// key stands for the binary, and for the inputs that are not files or facts.
-func key(in compile.Input) (string, error) {
-	self := "/proc/self/exe" // this is the running one even after an upgrade
-	var stat unix.Stat_t
-	err := unix.Stat(self, &stat)
-	if err != nil {
-		if self, err = os.Executable(); err == nil {
-			err = unix.Stat(self, &stat)
-		}
-	}
-	b := fmt.Appendf(nil, "%d %d %d %d\n", stat.Dev, stat.Ino, stat.Size, stat.Ctim.Nano())
-	runList, enc := value.Value{}, value.Value{}
-	if in.RunList != nil {
-		runList = value.String(*in.RunList)
-	}
-	if in.ENC != nil {
-		enc = value.String(string(in.ENC.Output))
-	}
-	inputs := value.List(value.Strings(in.Node, in.Environment, in.CacheDir, in.NodeFile.Origin.File), in.NodeFile, runList, enc, in.Fingerprint())
-	sum := sha256.Sum256(inputs.AppendPacked(b))
-	return string(sum[:]), err
-}
 
 // Save writes a compile to the file at path, unless it is of a kind that is not kept:
 // one with sensitive values, or one that read the list of all facts.

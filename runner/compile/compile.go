@@ -52,12 +52,6 @@ type Input struct {
 	Print func(pos diag.Pos, text string)
 }
 
-// Fingerprint stands for whatever else of in can change a plan, beside its repo, facts,
-// names, node file, run list and ENC. A cache is keyed on it.
-func (in Input) Fingerprint() value.Value {
-	return value.List(value.Bool(in.Explain), in.Inputs.Value(), value.Bool(in.OtherSecrets), value.Strings(in.SecretBags...), value.Bool(in.Peers != nil))
-}
-
 // variant names the flags that stand in for what the repo says the node runs.
 func (in Input) variant() string {
 	var flags []string

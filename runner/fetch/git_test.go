@@ -92,7 +92,7 @@ func TestOldRevisionsArePrunedUnlessInUse(t *testing.T) {
 		b.gives(Use{Persist: true}, "good")
 		if i == 0 {
 			var err error
-			held, err = b.source().Fetch(t.Context(), "")
+			held, err = b.source().Fetch(t.Context(), "", nil)
 			b.must(err)
 		}
 	}

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -8,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"simmer/runner"
+	"simmer/runner/compile"
 )
 
 func TestMain(m *testing.M) {
@@ -111,13 +112,27 @@ func (b *bench) source() *Source {
 	return s
 }
 
-func (b *bench) load(u Use) (*Policy, error) {
-	u.Job = func(string) (runner.Job, error) { return runner.Job{StateDir: b.spec.StateDir, Node: "web1"}, nil }
-	p, err := b.source().Load(b.Context(), u)
-	if err == nil {
-		p.Close()
+// Use and Policy have the fields of runner's that these tests need.
+type (
+	Use struct {
+		Pin             string
+		Permit          *Permit
+		DryRun, Persist bool
 	}
-	return p, err
+	Policy struct {
+		Revision *Revision
+		Compiled *compile.Result
+		Stale    error
+		Warnings []error
+		Keep     func() error
+	}
+)
+
+// Load is runner's, as load_test.go sets it.
+var Load func(ctx context.Context, src *Source, stateDir string, u Use) (*Policy, error)
+
+func (b *bench) load(u Use) (*Policy, error) {
+	return Load(b.Context(), b.source(), b.spec.StateDir, u)
 }
 
 // gives checks the names of a policy's resources.

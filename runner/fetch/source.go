@@ -16,7 +16,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"simmer/runner/facts"
 	"simmer/runner/fetch/signing"
 )
 
@@ -50,7 +49,7 @@ func refused(format string, args ...any) error {
 type Spec struct {
 	Repo     string // a folder or a URL, as docs/operating/sources.md describes
 	StateDir string // absolute
-	Node     string // stands for {node} in Repo; the default is the machine's name
+	Node     string // stands for {node} in Repo
 	// Signers is an allowed_signers file. If it is set, every revision must be signed.
 	Signers string
 	Timeout time.Duration // for one fetch
@@ -72,12 +71,7 @@ func Open(spec Spec) (*Source, error) {
 	if spec.Timeout < 0 || spec.Limit < 0 {
 		return nil, errors.New("--fetch-timeout and --fetch-limit must be above zero")
 	}
-	if strings.Contains(spec.Repo, "{node}") {
-		if spec.Node == "" {
-			spec.Node = facts.Hostname()
-		}
-		spec.Repo = strings.ReplaceAll(spec.Repo, "{node}", spec.Node)
-	}
+	spec.Repo = strings.ReplaceAll(spec.Repo, "{node}", spec.Node)
 	a, err := parseAddress(spec.Repo)
 	if err != nil {
 		return nil, fmt.Errorf("cannot use --repo: %w", err)
@@ -173,13 +167,9 @@ func (s *Source) limited(ctx context.Context) (context.Context, context.CancelFu
 	return context.WithTimeoutCause(ctx, s.spec.Timeout, fmt.Errorf("it took more than %s; raise --fetch-timeout if that is expected", s.spec.Timeout))
 }
 
-// Fetch returns the source's newest revision, or the one whose ID is pin. It leaves the
-// last good revision as it is.
-func (s *Source) Fetch(ctx context.Context, pin string) (*Revision, error) {
-	return s.fetchPermitted(ctx, pin, nil)
-}
-
-func (s *Source) fetchPermitted(ctx context.Context, pin string, permit *Permit) (rev *Revision, err error) {
+// Fetch returns the source's newest revision, or the one whose ID is pin, and verifies it. It leaves
+// the last good revision as it is. permit, which may be nil, lets pin be older than a signed one.
+func (s *Source) Fetch(ctx context.Context, pin string, permit *Permit) (rev *Revision, err error) {
 	if s.live() && pin == "" {
 		return &Revision{Dir: s.spec.Repo}, nil
 	}

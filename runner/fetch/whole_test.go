@@ -21,7 +21,7 @@ func (b *bench) addSubmodule(repository, url, folder string) {
 // fetches checks the files of the source's newest revision, given as name and content in turn.
 func (b *bench) fetches(files ...string) {
 	b.Helper()
-	rev, err := b.source().Fetch(b.Context(), "")
+	rev, err := b.source().Fetch(b.Context(), "", nil)
 	b.must(err)
 	defer rev.Close()
 	for i := 0; i < len(files); i += 2 {
@@ -33,7 +33,7 @@ func (b *bench) fetches(files ...string) {
 
 func (b *bench) cannotFetch(words string) {
 	b.Helper()
-	_, err := b.source().Fetch(b.Context(), "")
+	_, err := b.source().Fetch(b.Context(), "", nil)
 	b.fails(err, nil, words)
 }
 
@@ -179,7 +179,7 @@ func TestStoredRevisionThatIsNotWholeIsNotUsed(t *testing.T) {
 	b.must(writeRecord(s.path("state.json"), memory{Format: format, Good: &record{ID: commit, Name: commit}}))
 	_, err := s.LastGood()
 	b.fails(err, nil, `its submodule "pages" is an empty folder`)
-	rev, err := s.Fetch(b.Context(), commit)
+	rev, err := s.Fetch(b.Context(), commit, nil)
 	b.must(err)
 	defer rev.Close()
 	_, err = os.Stat(rev.Dir + "/pages/index")

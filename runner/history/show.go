@@ -93,3 +93,32 @@ func replay(view *report.Run, steps []*converge.Step, whole *converge.Step) {
 		view.Event(converge.Event{Kind: converge.Finished, Step: s})
 	}
 }
+
+// Print shows the records that a query finds.
+func (s Store) Print(c *report.Console, q Query) error {
+	records, damage, err := s.Find(q)
+	for _, text := range damage {
+		c.Log.Warn(terminal.Safe(text))
+	}
+	switch {
+	case err != nil:
+		return err
+	case len(records) == 0 && q.ID != 0 && q.Path == "":
+		return fmt.Errorf(`the history has no run %d; "simmer history" lists those that are kept`, q.ID)
+	case c.JSON:
+		return c.Document(records)
+	case len(records) == 0 && q.Path != "":
+		fmt.Fprintf(c.Out, "No recorded run changed %s. What a command or a package writes is not recorded by path.\n", terminal.Safe(q.Path))
+	case len(records) == 0:
+		fmt.Fprintf(c.Out, "No run is recorded in %s.\n", s.StateDir)
+	case q.Path == "" && q.ID == 0:
+		return List(c, records)
+	}
+	for i, r := range records {
+		if i > 0 {
+			fmt.Fprintln(c.Out)
+		}
+		Show(c, r)
+	}
+	return nil
+}

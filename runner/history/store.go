@@ -20,10 +20,9 @@ import (
 
 // The bounds of a Store.
 const (
-	DefaultKeep = 500
-	keepQuiet   = 50 // counted apart, so that idle runs push out no change
-	mostBytes   = 64 << 20
-	mostRecord  = 8 << 20
+	keepQuiet  = 50 // counted apart, so that idle runs push out no change
+	mostBytes  = 64 << 20
+	mostRecord = 8 << 20
 )
 
 const (
@@ -266,4 +265,14 @@ func (r *Record) decode(data []byte) error {
 		return errors.New("it is damaged, and can be deleted")
 	}
 	return nil
+}
+
+// Journal returns the number of the journal of the run with an ID. The two differ only if
+// another record took the run's number in the meantime.
+func (s Store) Journal(id int) int {
+	records, _, _ := s.Find(Query{ID: id}) // without the record, the ID serves
+	if len(records) == 1 && records[0].Result != nil && records[0].Result.Run != 0 {
+		return records[0].Result.Run
+	}
+	return id
 }

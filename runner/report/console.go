@@ -16,12 +16,12 @@ import (
 	"simmer/internal/terminal"
 )
 
-// Options say what a Console shows.
+// Options say what a Console shows. They are settings, whose tags package settings explains.
 type Options struct {
-	Color   string // "auto", "always" or "never"
-	JSON    bool   // standard output is for one JSON document
-	Verbose bool   // show what did not change, whole diffs and debug logs
-	Quiet   bool   // show only failures and warnings
+	Color   string `flag:"color" group:"output" choices:"auto always never" default:"auto" help:"when to use colour"`
+	JSON    bool   `flag:"json" group:"output" help:"print one JSON document, and nothing else, on standard output"`
+	Verbose bool   `flag:"verbose,v" group:"output" help:"also show what did not change, whole diffs and debug logs"`
+	Quiet   bool   `flag:"quiet,q" group:"output" help:"show only failures and warnings"`
 }
 
 // A Console is a command's standard output and error. It is safe for concurrent use.
@@ -81,6 +81,18 @@ func (c *Console) Document(v any) error {
 func (c *Console) Diagnostics(list diag.List) {
 	for _, d := range list {
 		_, _ = io.WriteString(c.err, d.Render(bool(c.errColors)))
+	}
+}
+
+// Warnings prints a compile's warnings as diagnostics, and logs the others.
+func (c *Console) Warnings(warnings []error) {
+	for _, warning := range warnings {
+		//nolint:errorlint // an error that wraps a diagnostic has more to say than that
+		if d, ok := warning.(*diag.Diagnostic); ok && d.Warning {
+			c.Diagnostics(diag.List{d})
+		} else {
+			c.Log.Warn(terminal.Safe(warning.Error()))
+		}
 	}
 }
 

@@ -73,7 +73,7 @@ func (s *simulated) Trigger(ctx context.Context, _ control.Request, _ func(conve
 	for i := range 20 {
 		p.Recipes = append(p.Recipes, plan.Recipe{Name: fmt.Sprintf("cookbook%d::default", i)})
 	}
-	s.Ran(ctx, b, member.Outcome{Record: record, Job: s.job, Plan: p})
+	s.Ran(ctx, b, runner.Outcome{Record: record, Job: s.job, Plan: p})
 	return record, s.change(func(s *control.Status) {
 		s.State, s.Since, s.LastRun, s.Revision = control.Idle, time.Now(), record, record.Revision
 	})

@@ -102,7 +102,11 @@ func (r *fleetRig) trust() {
 
 // as returns a command line of a node's.
 func (r *fleetRig) as(node, command string, args ...string) []string {
-	return append([]string{command, "--node", node, "--state-dir", r.dir + "/state/" + node, "--repo", "file://" + r.dir + "/repo"}, args...)
+	argv := []string{command, "--state-dir", r.dir + "/state/" + node}
+	if !slices.Contains([]string{"status", "history", "trigger", "pause", "resume", "dismiss"}, command) {
+		argv = append(argv, "--node", node, "--repo", "file://"+r.dir+"/repo")
+	}
+	return append(argv, args...)
 }
 
 // start starts a node's agent, whose output goes to the end of NODE.log.

@@ -54,9 +54,9 @@ func TestPackagedRPM(t *testing.T) {
 	root.CopyIn(buildPackage(t, "rpm", "1.0.1"), "/srv/new.rpm")
 	m := machine{t, root}
 	const enabled = "find /etc/systemd -name 'simmer*' | wc -l"
-	m.prints("rpm -i --force-debian /srv/old.rpm; simmer --version; "+enabled, "simmer version 1.0.0\n0")
+	m.prints("rpm -i --force-debian /srv/old.rpm; simmer --version | cut -d' ' -f1-3; "+enabled, "simmer version 1.0.0\n0")
 	m.sh("echo 'repo: /srv/site' >/etc/simmer/config.yaml; systemctl enable simmer; rpm -U --force-debian /srv/new.rpm")
-	m.prints("simmer --version; cat /etc/simmer/config.yaml; "+enabled, "simmer version 1.0.1\nrepo: /srv/site\n1")
+	m.prints("simmer --version | cut -d' ' -f1-3; cat /etc/simmer/config.yaml; "+enabled, "simmer version 1.0.1\nrepo: /srv/site\n1")
 	m.prints("rpm -e --force-debian simmer; test ! -e /usr/bin/simmer; "+enabled, "0")
 }
 
@@ -104,7 +104,7 @@ const agentPID = "systemctl show --value -p MainPID simmer"
 
 func debInstalls(m machine) {
 	m.sh("dpkg -i /srv/debs/1.0.0.deb")
-	m.prints("simmer --version; simmer service status || echo $?; systemctl is-enabled simmer || :", "simmer version 1.0.0\nstopped\n3\ndisabled")
+	m.prints("simmer --version | cut -d' ' -f1-3; simmer service status || echo $?; systemctl is-enabled simmer || :", "simmer version 1.0.0\nstopped\n3\ndisabled")
 	m.prints("dpkg-query -Wf '${Conffiles}' simmer | cut -d' ' -f2", "/etc/simmer/config.yaml")
 	m.sh("cd /usr/share; ls man/man1/simmer-agent.1.gz bash-completion/completions/simmer zsh/vendor-completions/_simmer fish/vendor_completions.d/simmer.fish")
 	m.prints("systemd-analyze verify --man=no /usr/lib/systemd/system/simmer* 2>&1", "")
@@ -152,7 +152,7 @@ func agentUpgradesItself(m machine) {
 
 func agentReturnsAfterReboot(m machine) {
 	eventually(m, "systemctl -q is-active simmer git-server && simmer trigger && grep -qx five /srv/motd")
-	m.prints("simmer service status; simmer --version", "running\nsimmer version 1.0.1")
+	m.prints("simmer service status; simmer --version | cut -d' ' -f1-3", "running\nsimmer version 1.0.1")
 }
 
 func oneshotConverges(m machine) {

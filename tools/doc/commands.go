@@ -37,7 +37,7 @@ func commandEntries(cmd *cobra.Command) []*Entry {
 	}
 	e.relate("Commands", Command, beneath...)
 	if cmd.HasParent() {
-		e.relate("Also takes the flags of", Command, cmd.Root().Name())
+		e.relate("Also takes the output flags and --config of", Command, cmd.Root().Name())
 	}
 	return entries
 }
@@ -51,16 +51,17 @@ func flagEntry(f *pflag.Flag) *Entry {
 	if !slices.Contains([]string{"false", "0", "0s", "[]"}, f.DefValue) {
 		e.Default = f.DefValue
 	}
-	if settings.Has(f, settings.FlagOnly) {
+	s := settings.Of(f)
+	if s == nil || s.Is(settings.FlagOnly) {
 		return e
 	}
-	e.note("Variable", quoted(settings.Variable(f)))
+	e.note("Variable", quoted(s.Variable()))
 	switch {
-	case f.Name == "config": // the file cannot name itself
-	case settings.Has(f, settings.Machine):
-		e.note("Config key", quoted(settings.Key(f))+", but not in a repo's `simmer.yaml`")
+	case s.Is(settings.NoKey):
+	case s.Is(settings.Machine):
+		e.note("Config key", quoted(s.Key())+", but not in a repo's `simmer.yaml`")
 	default:
-		e.note("Config key", quoted(settings.Key(f)))
+		e.note("Config key", quoted(s.Key()))
 	}
 	return e
 }

@@ -1,3 +1,4 @@
+// Package plandiff reports what changes between two plans, repos or revisions, for one node or for all.
 package plandiff
 
 import (
@@ -6,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -13,14 +15,15 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/runner"
+	"simmer/runner/compare"
 	"simmer/runner/compile"
 	"simmer/runner/plan"
 )
 
 // A Group is the nodes that have the same change, or the same mistake.
 type Group struct {
-	Nodes []string `json:"nodes"`
-	*Diff          // as the first of them has it
+	Nodes         []string `json:"nodes"`
+	*compare.Diff          // as the first of them has it
 	// Errors say why they do not compile, on the side that Side names: "old" or "new".
 	Errors diag.List `json:"errors,omitempty"`
 	Side   string    `json:"side,omitempty"`
@@ -37,9 +40,9 @@ func (r *Report) Failed() bool {
 	return slices.ContainsFunc(r.Groups, func(g *Group) bool { return g.Errors != nil })
 }
 
-// One returns the Report of a single node's two plans.
-func One(a, b *plan.Plan) *Report {
-	return gather([]*Group{{Nodes: []string{b.Node}, Diff: Compare(a, b)}})
+// one returns the Report of a single node's two plans.
+func one(a, b *plan.Plan) *Report {
+	return gather([]*Group{{Nodes: []string{b.Node}, Diff: compare.Plans(a, b)}})
 }
 
 // A side is one repo, from which many nodes are compiled.
@@ -66,8 +69,9 @@ func (s *side) compile(ctx context.Context, name string) (*plan.Plan, error) {
 	return result.Plan, nil
 }
 
-// AllNodes compiles every node of two repos from its saved facts, on every core.
-func AllNodes(ctx context.Context, a, b runner.Job) (*Report, error) {
+// allNodes compiles every node of two repos from its saved facts, on every core.
+func allNodes(ctx context.Context, a, b runner.Job) (*Report, error) {
+	debug.SetGCPercent(800) // little stays alive from one node to the next
 	sides := []*side{{job: a}, {job: b}}
 	for _, s := range sides {
 		files, err := s.job.Files()
@@ -112,7 +116,7 @@ func compareNode(ctx context.Context, a, b *side, name string) *Group {
 		g.Errors, g.Side = diag.From(err), "old"
 		return g
 	}
-	g.Diff = Compare(before, after)
+	g.Diff = compare.Plans(before, after)
 	return g
 }
 
@@ -125,7 +129,7 @@ func gather(each []*Group) *Report {
 		}
 		// Changes are the same too if each has its own node's name in the same places.
 		exact := g.signature()
-		nameless := WithoutName(exact, g.Nodes[0])
+		nameless := compare.WithoutName(exact, g.Nodes[0])
 		if same := cmp.Or(alike[exact], alike[nameless]); same != nil {
 			same.Nodes = append(same.Nodes, g.Nodes...)
 		} else {
@@ -156,30 +160,4 @@ func (g *Group) signature() string {
 		}
 	}
 	return b.String()
-}
-
-// WithoutName returns text in a form that is the same for any two nodes whose texts differ only in their own names.
-func WithoutName(text, node string) string {
-	short, _, _ := strings.Cut(node, ".")
-	return withoutWord(withoutWord(text, node), short)
-}
-
-// withoutWord blanks a word wherever it is not part of a longer one.
-func withoutWord(text, word string) string {
-	inWord := func(c byte) bool { return c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z' }
-	var b strings.Builder
-	for word != "" {
-		before, after, found := strings.Cut(text, word)
-		if !found {
-			break
-		}
-		b.WriteString(before)
-		if before != "" && inWord(before[len(before)-1]) || after != "" && inWord(after[0]) {
-			b.WriteString(word)
-		} else {
-			b.WriteByte(0)
-		}
-		text = after
-	}
-	return b.String() + text
 }

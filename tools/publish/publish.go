@@ -210,3 +210,16 @@ func InPlace(ctx context.Context, o Options) (*Result, error) {
 	p.result.Releases = []string{seal}
 	return &p.result, p.release(seal, fetch.Release{Kind: fetch.FolderRelease, Hash: hash})
 }
+
+// Now returns the Time for a release: that of SOURCE_DATE_EPOCH if it is set, for a build that can be repeated.
+func Now() (time.Time, error) {
+	text := os.Getenv("SOURCE_DATE_EPOCH")
+	if text == "" {
+		return time.Now(), nil
+	}
+	seconds, err := strconv.ParseInt(text, 10, 36)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("SOURCE_DATE_EPOCH is %q, not a time in seconds", text)
+	}
+	return time.Unix(seconds, 0), nil
+}

@@ -7,6 +7,7 @@ import (
 
 	"simmer/agent/control"
 	"simmer/agent/fleet"
+	"simmer/runner"
 	"simmer/runner/converge"
 	"simmer/runner/history"
 	"simmer/runner/peers"
@@ -168,7 +169,7 @@ func (m *Member) Brief(ctx context.Context) *Briefing {
 }
 
 // Ran takes in a run of the whole plan, while its revision is still open.
-func (m *Member) Ran(ctx context.Context, b *Briefing, o Outcome) {
+func (m *Member) Ran(ctx context.Context, b *Briefing, o runner.Outcome) {
 	b.snapshot.keep()
 	m.mu.Lock()
 	was := m.self
@@ -196,7 +197,7 @@ func (m *Member) Ran(ctx context.Context, b *Briefing, o Outcome) {
 		if o.Plan != nil && !o.Record.DryRun() {
 			m.checks = o.Plan.Checks()
 		}
-		if o.settled() {
+		if settled(o) {
 			m.failingCheck = ""
 		}
 		m.tried, m.lastRepair, m.waits, m.holding = b.Use.Pin, nil, nil, false

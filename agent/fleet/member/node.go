@@ -20,7 +20,7 @@ import (
 
 	"simmer/agent/fleet"
 	"simmer/internal/atomicfile"
-	"simmer/runner/fetch"
+	"simmer/runner"
 )
 
 // A Config is a node's settings for its fleet.
@@ -102,8 +102,8 @@ func (n *Node) briefly(ctx context.Context) (context.Context, context.CancelFunc
 
 // A Briefing is what the fleet has to say before a run.
 type Briefing struct {
-	// Use has the run's Pin, FleetPin, Permit and Peers.
-	Use fetch.Use
+	// Use has the run's Pin, FleetPin, Current, Permit and Peers.
+	Use runner.Use
 
 	here     string // the revision that the node has
 	view     *view  // nil if etcd did not answer
@@ -118,7 +118,7 @@ func (n *Node) Brief(ctx context.Context, pin, revision string) *Briefing {
 	v, err := n.look(asking)
 	here := cmp.Or(pin, revision)
 	b := &Briefing{here: here, view: v, snapshot: &snapshot{Node: n, ctx: ctx, err: err}}
-	b.Use = fetch.Use{Pin: pin, Peers: b.snapshot}
+	b.Use = runner.Use{Pin: pin, Current: here, Peers: b.snapshot}
 	if err != nil {
 		// A rollout may have begun, so the newest revision is not safe to take.
 		b.Use.Pin = here
@@ -133,6 +133,21 @@ func (n *Node) Brief(ctx context.Context, pin, revision string) *Briefing {
 		b.Use.Permit = c.Permit
 	}
 	return b
+}
+
+// Asks implements runner.Briefing.
+func (b *Briefing) Asks() runner.Use { return b.Use }
+
+// Confirm returns an error unless the fleet still names the same revision.
+func (b *Briefing) Confirm(ctx context.Context) error {
+	v, err := b.snapshot.look(ctx)
+	if err != nil {
+		return fmt.Errorf("the node stays on its revision, since it cannot tell whether the rollout goes on: %w", err)
+	}
+	if v.course.Destination(v.target, b.here) != b.Use.FleetPin {
+		return errors.New("the node stays on its revision, since the rollout has ended meanwhile")
+	}
+	return nil
 }
 
 // Warnings tells what the run has had to do without, as far as its compile has come.
@@ -163,7 +178,13 @@ func save[T any](n *Node, name string, record T) {
 		return
 	}
 	dir := n.conf.StateDir
-	err := cmp.Or(os.MkdirAll(filepath.Dir(dir), 0o755), os.MkdirAll(dir, 0o711), os.MkdirAll(n.path(""), 0o700))
+	err := os.MkdirAll(filepath.Dir(dir), 0o755)
+	if err == nil {
+		err = os.MkdirAll(dir, 0o711)
+	}
+	if err == nil {
+		err = os.MkdirAll(n.path(""), 0o700)
+	}
 	if err == nil {
 		err = atomicfile.WriteText(n.path(name), 0o600, text)
 	}

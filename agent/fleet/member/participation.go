@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"simmer/agent/fleet"
+	"simmer/runner"
 	"simmer/runner/history"
 )
 
@@ -50,7 +51,7 @@ func (p *participation) resume(v *view) {
 
 // ran takes in a run that was to use the revision pin. before is the view that the run
 // began with and v the present one; each is nil if etcd had not answered.
-func (p *participation) ran(before, v *view, pin string, o Outcome, now time.Time) {
+func (p *participation) ran(before, v *view, pin string, o runner.Outcome, now time.Time) {
 	switch {
 	case before.invited():
 		if !p.in(before.course) {
@@ -69,7 +70,7 @@ func (p *participation) ran(before, v *view, pin string, o Outcome, now time.Tim
 	case p.report.Phase == fleet.Passed:
 	case len(r.Result.Waiting) > 0:
 		p.enter(fleet.Converging, "it waits for the throttle "+r.Result.Waiting[0].Throttle)
-	case !o.settled():
+	case !settled(o):
 		p.enter(fleet.Converging, "it is to reboot")
 	case p.soak == 0:
 		p.enter(fleet.Passed, "")

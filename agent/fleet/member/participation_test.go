@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"simmer/agent/fleet"
+	"simmer/runner"
 	"simmer/runner/converge"
 	"simmer/runner/history"
 )
@@ -30,7 +31,7 @@ func record(status string, result converge.Result) *history.Record {
 type event func(*participation, *view)
 
 func ran(seconds int, r *history.Record) event {
-	return func(p *participation, v *view) { p.ran(v, v, "new", Outcome{Record: r}, at(seconds)) }
+	return func(p *participation, v *view) { p.ran(v, v, "new", runner.Outcome{Record: r}, at(seconds)) }
 }
 
 func probed(seconds int, err error) event {
@@ -56,8 +57,8 @@ func TestParticipation(t *testing.T) {
 		noSoak   = func(_ *participation, v *view) { v.course.Soak = 0 }
 		notYet   = func(_ *participation, v *view) { v.target.Stage = 1 }
 		sameID   = func(_ *participation, v *view) { v.course.Started.At = at(1000) }
-		otherPin = func(p *participation, v *view) { p.ran(nil, v, "old", Outcome{Record: bad}, start) }
-		offline  = func(p *participation, v *view) { p.ran(nil, v, "new", Outcome{Record: bad}, start) }
+		otherPin = func(p *participation, v *view) { p.ran(nil, v, "old", runner.Outcome{Record: bad}, start) }
+		offline  = func(p *participation, v *view) { p.ran(nil, v, "new", runner.Outcome{Record: bad}, start) }
 	)
 	for _, c := range []struct {
 		name          string

@@ -13,9 +13,7 @@ import (
 	"simmer/internal/value"
 	"simmer/runner"
 	"simmer/runner/facts"
-	"simmer/runner/history"
 	"simmer/runner/peers"
-	"simmer/runner/plan"
 )
 
 // mostFacts leaves room for the rest of a write within etcd's usual limit of 1.5 MiB.
@@ -32,30 +30,21 @@ type self struct {
 	FactsErr string `json:"facts_error,omitempty"`
 }
 
-// An Outcome is how a run of the whole plan went.
-type Outcome struct {
-	Record *history.Record
-	Job    *runner.Job
-	Plan   *plan.Plan // nil if nothing compiled
-	Whole  bool       // as in converge.Options
-	Held   bool       // it only looked, because of a pause or a freeze window
-}
-
 // settled reports whether all that the plan asks is in effect.
-func (o Outcome) settled() bool {
+func settled(o runner.Outcome) bool {
 	r := o.Record
 	return r.OK() && !r.DryRun() && len(r.Result.Waiting) == 0 && r.Result.Reboot == ""
 }
 
 // learn returns s as a run has left it.
-func (n *Node) learn(ctx context.Context, s self, o Outcome) self {
+func (n *Node) learn(ctx context.Context, s self, o runner.Outcome) self {
 	p, known := o.Plan, s.Card != nil
 	if p == nil && s.Facts != nil { // they would lack those of the cookbooks
 		return s
 	}
 	if whole := p != nil && (o.Whole || !p.Partial); whole || p != nil && s.Facts == nil {
 		s.Labels = (fleet.Labels{Environment: p.Environment, Tags: p.Tags, Roles: p.Roles})
-		if whole && o.settled() {
+		if whole && settled(o) {
 			s.Card = new(p.Card())
 		}
 	}

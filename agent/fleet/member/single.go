@@ -9,11 +9,74 @@ import (
 	"simmer/agent/control"
 	"simmer/agent/fleet"
 	"simmer/agent/fleet/etcd"
+	"simmer/runner"
+	"simmer/runner/converge"
+	"simmer/runner/fetch"
 )
 
-// Heed obeys a pause, or the end of one, that waits for a node with no agent. Its error
+// A Single is the runner.Fleet of a run that no agent makes.
+type Single struct {
+	converge.Slots
+	node  *Node
+	agent control.Client
+}
+
+// Single returns the fleet for a run that no agent makes.
+func (n *Node) Single() Single {
+	return Single{Slots: n, node: n, agent: control.Client{Files: control.Files(n.conf.StateDir)}}
+}
+
+// Brief implements runner.Fleet.
+func (s Single) Brief(ctx context.Context, src *fetch.Source) (runner.Briefing, error) {
+	if src == nil {
+		return s.node.Brief(ctx, "", ""), nil
+	}
+	status, err := s.agent.Files.Status()
+	if err != nil {
+		return nil, err
+	}
+	var revision string
+	if good, _ := src.LastGood(); good != nil { // the fetch says what is wrong with it
+		revision = good.ID
+		good.Close()
+	}
+	return s.node.Brief(ctx, status.Pin, revision), nil
+}
+
+// Pin implements runner.Fleet.
+func (s Single) Pin(ctx context.Context, revision string) error {
+	if status, err := s.agent.Files.Status(); err == nil && status.Pin == revision {
+		return nil
+	}
+	_, err := s.agent.Pin(ctx, revision)
+	return err
+}
+
+// Publish implements runner.Fleet. It tells only of a real run that began.
+func (s Single) Publish(ctx context.Context, b runner.Briefing, o runner.Outcome, pending bool) {
+	if o.Record.Result == nil || o.Record.DryRun() {
+		return
+	}
+	status, _ := s.agent.Status(ctx) // the run is worth telling without it
+	status.Revision = o.Record.Revision
+	if pending {
+		status.Revision = status.Pin
+	}
+	briefing, _ := b.(*Briefing)
+	s.node.publish(ctx, briefing, o, status)
+}
+
+// TakeUpPause obeys the fleet's pause, or its end, unless an agent is there to.
+func (s Single) TakeUpPause(ctx context.Context) error {
+	if status, err := s.agent.Status(ctx); err == nil && status.State == control.Stopped {
+		return s.node.takeUpPause(ctx, s.agent.Files)
+	}
+	return nil
+}
+
+// takeUpPause obeys a pause, or the end of one, that waits for a node with no agent. Its error
 // is one of the state directory's, since a fleet that does not answer holds up no run.
-func (n *Node) Heed(ctx context.Context, files control.Files) error {
+func (n *Node) takeUpPause(ctx context.Context, files control.Files) error {
 	v, _ := n.look(ctx)
 	if v == nil {
 		return nil
@@ -43,8 +106,8 @@ func (n *Node) Heed(ctx context.Context, files control.Files) error {
 	return err
 }
 
-// Publish tells the fleet of a run that no agent made. b may be nil, and s is the node's status.
-func (n *Node) Publish(ctx context.Context, b *Briefing, o Outcome, s control.Status) {
+// publish tells the fleet of a run that no agent made. b may be nil, and s is the node's status.
+func (n *Node) publish(ctx context.Context, b *Briefing, o runner.Outcome, s control.Status) {
 	if b != nil {
 		b.snapshot.keep()
 	}

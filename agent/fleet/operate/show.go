@@ -11,8 +11,8 @@ import (
 
 	"simmer/agent/fleet"
 	"simmer/internal/terminal"
+	"simmer/runner/compare"
 	"simmer/runner/history"
-	"simmer/tools/plandiff"
 )
 
 // A Printer shows people a fleet. All that nodes have written goes through terminal.Safe.
@@ -312,7 +312,7 @@ func (p Printer) Replies(replies Replies, phrases map[string]string) {
 		if r.Omitted > 0 {
 			text += fmt.Sprintf("\n  and %d more, which the node's history has", r.Omitted)
 		}
-		if nameless := plandiff.WithoutName(text, r.Node); groups[text] == nil && alike[nameless] != "" {
+		if nameless := compare.WithoutName(text, r.Node); groups[text] == nil && alike[nameless] != "" {
 			text = alike[nameless]
 		} else if groups[text] == nil {
 			texts, alike[nameless] = append(texts, text), text

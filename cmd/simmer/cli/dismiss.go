@@ -4,46 +4,49 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/spf13/cobra"
-
-	"simmer/internal/settings"
 	"simmer/internal/terminal"
 	"simmer/runner"
-	"simmer/runner/state"
 )
 
-func (a *app) dismissCommand() *cobra.Command {
-	var all bool
-	var options state.Options
-	cmd := &cobra.Command{
-		Use:     "dismiss [TARGET...]",
-		GroupID: groupOperate,
-		Short:   "Drop a notification that is owed",
-		Long: "A restart or other notification stays owed until a run has acted on it, even if its target has left the plan. " +
-			"\"simmer status\" lists what is owed. Dismiss one that you have seen to by hand, or that is no longer wanted.",
-		Example: "simmer dismiss 'service[nginx]'\nsimmer dismiss --all",
-		RunE: func(cmd *cobra.Command, targets []string) error {
-			if all == (len(targets) > 0) {
-				return errors.New(`name the targets that "simmer status" shows as owed, or give --all`)
-			}
-			dismissed, err := runner.Dismiss(cmd.Context(), a.job.StateDir, options, targets)
-			if err != nil {
-				return err
-			}
-			if a.display.JSON {
-				return a.console.Document(map[string]any{"status": "ok", "dismissed": append([]state.Notification{}, dismissed...)})
-			}
-			for _, debt := range dismissed {
-				fmt.Fprintf(a.console.Out, "Dismissed %s of %s.\n", terminal.Safe(debt.Action), terminal.Safe(debt.Target))
-			}
-			if len(dismissed) == 0 {
-				fmt.Fprintln(a.console.Out, "Nothing is owed.")
-			}
-			return nil
-		},
-	}
-	cmd.Flags().BoolVar(&all, "all", false, "drop all that is owed")
-	settings.Mark(cmd.Flags(), settings.FlagOnly, "all")
-	a.lockFlag(cmd.Flags(), &options)
-	return cmd
+type dismissOptions struct {
+	All bool `flag:"all" is:"flag-only" help:"drop all that is owed"`
 }
+
+func dismissCommand() command {
+	return command{
+		use:   "dismiss [TARGET...]",
+		group: groupOperate,
+		short: "Drop a notification that is owed",
+		long: "A restart or other notification stays owed until a run has acted on it, even if its target has left the plan. " +
+			"\"simmer status\" lists what is owed. Dismiss one that you have seen to by hand, or that is no longer wanted.",
+		example: "simmer dismiss 'service[nginx]'\nsimmer dismiss --all",
+		most:    many,
+		takes:   "state-dir lock-wait",
+		options: dismissOptions{},
+		run:     runDismiss,
+	}
+}
+
+func runDismiss(c *call) error {
+	if optionsOf[dismissOptions](c).All == (len(c.args) > 0) {
+		return errors.New(`name the targets that "simmer status" shows as owed, or give --all`)
+	}
+	open := c.runner.Settings().State(func(text string) { c.console.Log.Info(text) })
+	dismissed, err := runner.Dismiss(c.cmd.Context(), c.stateDir(), open, c.args)
+	if err != nil {
+		return err
+	}
+	if c.console.JSON {
+		return c.console.Document(map[string]any{"status": "ok", "dismissed": orEmpty(dismissed)})
+	}
+	for _, owed := range dismissed {
+		fmt.Fprintf(c.console.Out, "Dismissed %s of %s.\n", terminal.Safe(owed.Action), terminal.Safe(owed.Target))
+	}
+	if len(dismissed) == 0 {
+		fmt.Fprintln(c.console.Out, "Nothing is owed.")
+	}
+	return nil
+}
+
+// orEmpty returns a list that is never null in JSON.
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

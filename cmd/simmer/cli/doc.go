@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,132 +11,118 @@ import (
 	"simmer/internal/diag"
 	"simmer/internal/settings"
 	"simmer/internal/terminal"
-	"simmer/runner/compile"
-	"simmer/runner/cookbook"
+	"simmer/runner"
 	"simmer/runner/facts"
 	"simmer/tools/doc"
 )
 
 type docOptions struct {
-	format, output string
-	builtin        bool
+	Format  string `flag:"format" is:"flag-only" choices:"markdown html json" default:"markdown" help:"what -o writes"`
+	Output  string `flag:"output,o" is:"flag-only folder" help:"write the whole reference to {DIR}"`
+	BuiltIn bool   `flag:"builtin" is:"flag-only" help:"leave out the repo's cookbooks"`
 }
 
-func (a *app) docCommand() *cobra.Command {
-	var o docOptions
-	cmd := &cobra.Command{
-		Use:     "doc [NAME]",
-		GroupID: groupUnderstand,
-		Short:   "Explain a resource, function, fact or command, or write the whole reference",
-		Long: "Prints what is documented under a name, or without one lists every name. " +
+func docCommand() command {
+	return command{
+		use:   "doc [NAME]",
+		group: groupUnderstand,
+		short: "Explain a resource, function, fact or command, or write the whole reference",
+		long: "Prints what is documented under a name, or without one lists every name. " +
 			"A property, action, extra or flag follows its owner and a dot. In a repo, what its cookbooks declare is included.\n\n" +
 			"With -o it writes the whole reference to a folder, where it replaces only files that it wrote before. " +
 			"The HTML is a site with search that needs no server.",
-		Example: "simmer doc template\nsimmer doc file.mode\nsimmer doc resources\nsimmer doc --format html -o site",
-		Args:    arguments(0, 2), // the name of a subcommand has two words
-		RunE: func(cmd *cobra.Command, args []string) error {
-			switch {
-			case o.output == "" && cmd.Flags().Changed("format"):
-				return errors.New("--format needs a folder to write to: add -o DIR")
-			case o.output == "":
-				return a.showDoc(cmd.Context(), o, args)
-			case len(args) > 0:
-				return errors.New("-o writes the whole reference: leave out either it or the name")
-			}
-			return a.writeDoc(cmd.Context(), o)
-		},
-		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-			if len(args) > 0 {
-				return nil, cobra.ShellCompDirectiveNoFileComp
-			}
-			return a.completeDoc(cmd, o, typed), cobra.ShellCompDirectiveNoFileComp
-		},
+		example:  "simmer doc template\nsimmer doc file.mode\nsimmer doc resources\nsimmer doc --format html -o site",
+		most:     2, // the name of a subcommand has two words
+		takes:    fetching + compiling,
+		options:  docOptions{},
+		reads:    readsAnyRepo,
+		run:      runDoc,
+		complete: completeDoc,
 	}
-	flags := cmd.Flags()
-	o.format = doc.Formats()[0]
-	flags.Var(settings.Choice{Value: &o.format, Words: doc.Formats()}, "format", "what -o writes")
-	flags.StringVarP(&o.output, "output", "o", "", "write the whole reference to `DIR`")
-	flags.BoolVar(&o.builtin, "builtin", false, "leave out the repo's cookbooks")
-	settings.Mark(flags, settings.FlagOnly, "format", "output", "builtin")
-	// These fail only for an unknown flag.
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(doc.Formats(), cobra.ShellCompDirectiveNoFileComp))
-	_ = cmd.MarkFlagDirname("output")
-	return cmd
 }
 
-func (a *app) showDoc(ctx context.Context, o docOptions, args []string) error {
-	ref, err := a.reference(ctx, o, nil)
-	if err != nil && !o.builtin {
+func runDoc(c *call) error {
+	o, job := optionsOf[docOptions](c), c.job()
+	if o.BuiltIn {
+		job = nil
+	}
+	switch {
+	case o.Output == "" && c.values.Source("format") == settings.Typed:
+		return errors.New("--format needs a folder to write to: add -o DIR")
+	case o.Output == "":
+		return showDoc(c, job)
+	case len(c.args) > 0:
+		return errors.New("-o writes the whole reference: leave out either it or the name")
+	}
+	return writeDoc(c, job, o)
+}
+
+func showDoc(c *call, job *runner.Job) error {
+	ref, err := doc.Of(c.cmd.Context(), job, nil, documentedCommands())
+	if err != nil && job != nil {
 		faults := diag.From(err)
 		first := faults[max(slices.IndexFunc(faults, func(d *diag.Diagnostic) bool { return !d.Warning }), 0)]
-		a.console.Diagnostics(diag.List{first.AsWarning(),
-			diag.New(diag.Pos{}, "cookbooks left out", "The repo does not load, so only what is built in is shown.").AsWarning()})
-		ref, err = a.reference(ctx, docOptions{builtin: true}, nil)
+		leftOut := diag.New(diag.Pos{}, "cookbooks left out", "The repo does not load, so only what is built in is shown.")
+		c.console.Diagnostics(diag.List{first.AsWarning(), leftOut.AsWarning()})
+		return showDoc(c, nil)
 	}
 	if err != nil {
 		return err
 	}
-	screen := doc.Screen{Width: terminal.Width(a.stdout), Colors: a.console.Colors}
-	if len(args) == 0 {
-		if a.console.JSON {
-			return a.console.Document(ref)
+	screen := doc.Screen{Width: terminal.Width(c.stdout), Colors: c.console.Colors}
+	if len(c.args) == 0 {
+		if c.console.JSON {
+			return c.console.Document(ref)
 		}
-		return screen.Index(a.console.Out, ref)
+		return screen.Index(c.console.Out, ref)
 	}
-	answer, err := ref.Find(strings.Join(args, " "))
+	answer, err := ref.Find(strings.Join(c.args, " "))
 	switch {
 	case err != nil:
 		return err
-	case a.console.JSON:
-		return a.console.Document(answer)
+	case c.console.JSON:
+		return c.console.Document(answer)
 	}
-	return screen.Answer(a.console.Out, answer)
+	return screen.Answer(c.console.Out, answer)
 }
 
 // writeDoc does not fall back as showDoc does, lest half a reference be published.
-func (a *app) writeDoc(ctx context.Context, o docOptions) error {
-	ref, err := a.reference(ctx, o, nil)
+func writeDoc(c *call, job *runner.Job, o docOptions) error {
+	ref, err := doc.Of(c.cmd.Context(), job, nil, documentedCommands())
 	if err != nil {
 		return err
 	}
-	paths, err := ref.Write(o.format, o.output)
-	switch {
-	case err != nil:
+	paths, err := ref.Write(o.Format, o.Output)
+	if err != nil {
 		return err
-	case a.console.JSON:
-		return a.console.Document(map[string][]string{"files": paths})
-	case !a.console.Quiet:
-		fmt.Fprintf(a.console.Out, "Wrote %s to %s.\n", terminal.Count(len(paths), "file"), terminal.Safe(o.output))
 	}
-	return nil
+	text := fmt.Sprintf("Wrote %s to %s.", terminal.Count(len(paths), "file"), terminal.Safe(o.Output))
+	return c.done(map[string][]string{"files": paths}, text)
 }
 
-func (a *app) completeDoc(cmd *cobra.Command, o docOptions, typed string) []string {
-	_ = a.configure(cmd) // a completion has no way to show an error
+func completeDoc(c *call, typed string) []string {
 	// A press of the tab key must not run a repo's ENC, or the programs in its facts.d.
-	a.job.ENC = ""
-	ref, err := a.reference(cmd.Context(), o, facts.New(cmd.Context(), facts.Options{}))
+	ctx, job := c.cmd.Context(), c.job()
+	job.ENC = ""
+	if optionsOf[docOptions](c).BuiltIn {
+		job = nil
+	}
+	ref, err := doc.Of(ctx, job, facts.New(ctx, facts.Options{}), documentedCommands())
 	if err != nil {
-		if ref, err = a.reference(cmd.Context(), docOptions{builtin: true}, nil); err != nil {
-			return nil
-		}
+		ref, err = doc.Of(ctx, nil, nil, documentedCommands())
+	}
+	if err != nil {
+		return nil
 	}
 	return ref.Complete(typed)
 }
 
-// reference documents simmer and the repo. given, unless it is nil, replaces the node's facts.
-func (a *app) reference(ctx context.Context, o docOptions, given compile.Facts) (*doc.Reference, error) {
-	catalog, err := a.catalog(ctx, o, given)
-	if err != nil {
-		return nil, err
-	}
-	return doc.New(catalog, documentedCommands()), nil
-}
-
-// documentedCommands returns a fresh tree, since cobra adds to the running one
-// what depends on how it was called.
+// documentedCommands returns a whole tree, since the running one holds only what was called.
+// Its root also lists the settings that most commands take, so that each has one place to link to.
 func documentedCommands() *cobra.Command {
-	root := new(app).rootCommand()
+	top := rootCommand()
+	top.takes = fetching + compiling + "identity"
+	root := top.build(&call{}, sharedSettings())
 	root.InitDefaultHelpFlag()
 	root.InitDefaultVersionFlag()
 	root.InitDefaultCompletionCmd()
@@ -151,26 +134,4 @@ func documentedCommands() *cobra.Command {
 		}
 	}
 	return root
-}
-
-func (a *app) catalog(ctx context.Context, o docOptions, given compile.Facts) (*compile.Catalog, error) {
-	if o.builtin || lacksCookbooks(a.job.Repo) {
-		return doc.BuiltIn(ctx)
-	}
-	in, err := a.job.Input(ctx)
-	if err != nil {
-		return nil, err
-	}
-	in.Print = nil
-	if given != nil {
-		in.Facts = given
-	}
-	return compile.Describe(ctx, in)
-}
-
-// lacksCookbooks reports whether dir is there and is no repo. One that is missing is a mistake.
-func lacksCookbooks(dir string) bool {
-	_, dirErr := os.Stat(dir)
-	_, err := os.Lstat(filepath.Join(dir, cookbook.Root))
-	return dirErr == nil && errors.Is(err, os.ErrNotExist)
 }

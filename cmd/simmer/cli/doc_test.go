@@ -11,7 +11,7 @@ import (
 )
 
 func builtInReference(t *testing.T) *doc.Reference {
-	ref, err := new(app).reference(t.Context(), docOptions{builtin: true}, nil)
+	ref, err := doc.Of(t.Context(), nil, nil, documentedCommands())
 	must(t, err)
 	return ref
 }

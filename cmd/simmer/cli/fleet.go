@@ -3,115 +3,103 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
-	"time"
-
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
+	"slices"
 
 	"simmer/agent/fleet"
+	"simmer/agent/fleet/member"
 	"simmer/agent/fleet/operate"
 	"simmer/internal/settings"
 	"simmer/internal/terminal"
+	"simmer/runner/report"
 )
 
-func (a *app) fleetCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "fleet",
-		GroupID: groupOperate,
-		Short:   "See and steer many nodes, through etcd",
-		Long: "Agents that have the same fleet settings make themselves known in etcd. These commands show how they stand, send them orders, " +
+func fleetCommand() command {
+	return command{
+		use:   "fleet",
+		group: groupOperate,
+		short: "See and steer many nodes, through etcd",
+		long: "Agents that have the same fleet settings make themselves known in etcd. These commands show how they stand, send them orders, " +
 			"and move them to a new revision a few at a time.",
-		Example: "simmer fleet status --fleet https://etcd1:2379,https://etcd2:2379\nsimmer fleet rollout main --stages 1,10%,50%,100% --soak 5m",
-		Args:    arguments(0, 0),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		example: "simmer fleet status --fleet https://etcd1:2379,https://etcd2:2379\nsimmer fleet rollout main --stages 1,10%,50%,100% --soak 5m",
+		shares:  "fleet",
+		subs: []command{
+			fleetStatusCommand(), fleetTriggerCommand(), fleetPauseCommand(), fleetResumeCommand(), fleetRolloutCommand(),
+			fleetThrottleCommand(), fleetFactsCommand(), fleetServeCommand(), fleetEnrollCommand(), fleetForgetCommand(),
+		},
 	}
-	cmd.PersistentFlags().AddFlagSet(a.fleetFlags())
-	cmd.AddCommand(a.fleetStatusCommand(), a.fleetTriggerCommand(), a.fleetPauseCommand(), a.fleetResumeCommand(), a.fleetRolloutCommand(),
-		a.fleetThrottleCommand(), a.fleetFactsCommand(), a.fleetServeCommand(), a.fleetEnrollCommand(), a.fleetForgetCommand())
-	return cmd
 }
 
-// fleetFlags returns the flags that say how to reach a fleet, which its commands share.
-func (a *app) fleetFlags() *pflag.FlagSet {
-	if a.fleet.flags != nil {
-		return a.fleet.flags
-	}
-	flags, c := pflag.NewFlagSet("", pflag.ContinueOnError), &a.fleet.Config
-	flags.StringSliceVar(&c.Endpoints, "fleet", nil, "the `URLS` of the etcd that holds the fleet")
-	flags.StringVar(&c.Name, "fleet-name", "default", "the fleet's `NAME`, among those in that etcd")
-	flags.StringVar(&c.CA, "fleet-ca", "", "trust the authorities in this `FILE` for etcd, in place of the system's")
-	flags.StringVar(&c.Cert, "fleet-cert", "", "show etcd the certificate in `FILE`, whose common name is the user")
-	flags.StringVar(&c.Key, "fleet-key", "", "the `FILE` of that certificate's key")
-	flags.StringVar(&c.User, "fleet-user", "", "log in to etcd under this `NAME`, with a password")
-	flags.StringVar(&c.PasswordFile, "fleet-password-file", "", "the `FILE` that holds that password")
-	flags.Var(lasting(&c.Timeout, 5*time.Second), "fleet-timeout", "how long one member of etcd may take to answer")
-	flags.VisitAll(func(f *pflag.Flag) { settings.Mark(flags, settings.Machine, f.Name) })
-	settings.Mark(flags, settings.Path, "fleet-ca", "fleet-cert", "fleet-key", "fleet-password-file")
-	a.fleet.flags = flags
-	return flags
+// A fleetCall is one use of a fleet command.
+type fleetCall struct {
+	console *report.Console
+	printer operate.Printer
+	fleet   *fleet.Fleet
+	nodes   operate.Selection // for a command that selects some
 }
 
 // A fleetRun is the body of a fleet command. Its context ends with Ctrl-C.
-type fleetRun func(ctx context.Context, f *fleet.Fleet, args []string) error
+type fleetRun func(ctx context.Context, c *call, f fleetCall) error
 
-// onFleet completes a command that takes from least to most arguments.
-func (a *app) onFleet(cmd *cobra.Command, least, most int, run fleetRun) *cobra.Command {
-	cmd.Args = cobra.MatchAll(arguments(least, most), func(cmd *cobra.Command, _ []string) error {
-		// Each looks as if it narrowed the command down. To ignore it would be to act on every node.
-		for _, name := range []string{"facts", "run-list", "node", "environment", "revision"} {
-			if f := cmd.InheritedFlags().Lookup(name); f != nil && f.Changed { // settings have not been read yet, so it was typed
-				return fmt.Errorf(`--%s does not select nodes here; see "%s --help"`, name, cmd.CommandPath())
-			}
-		}
-		return nil
-	})
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		f, err := fleet.Open(a.fleet.Config.Config)
+// onFleet completes a command that works on the fleet.
+func onFleet(cmd command, run fleetRun) command {
+	// Each looks as if it narrowed the command down.
+	cmd.refuses += " facts run-list"
+	if !cmd.selectsNodes {
+		cmd.refuses += " node environment revision"
+	}
+	cmd.refusal = "%s does not select nodes here"
+	cmd.run = func(c *call) error {
+		opened, err := fleet.Open(optionsOf[member.Settings](c).Fleet())
 		if err != nil {
 			return err
 		}
-		defer f.Close()
-		ctx, stop := untilInterrupted(cmd)
+		defer opened.Close()
+		ctx, stop := c.untilInterrupted()
 		defer stop()
-		return run(ctx, f, args)
+		printer := operate.Printer{Out: c.console.Out, Colors: c.console.Colors, Width: terminal.Width(c.stdout)}
+		return run(ctx, c, fleetCall{console: c.console, printer: printer, fleet: opened})
 	}
 	return cmd
 }
 
-// onNodes completes a command that selects nodes, by flags and by the arguments after its first few.
-func (a *app) onNodes(cmd *cobra.Command, few int, run func(context.Context, *fleet.Fleet, operate.Selection, []string) error) *cobra.Command {
-	var s operate.Selection
-	flags := cmd.Flags()
-	flags.StringArrayVar(&s.Names, "node", nil, "select the nodes of this `NAME`, which may hold * and ?")
-	flags.StringArrayVar(&s.Tags, "tag", nil, "select the nodes that have this `TAG`")
-	flags.StringArrayVar(&s.Roles, "role", nil, "select the nodes that have this `ROLE`")
-	flags.StringVar(&s.Environment, "environment", "", "select the nodes of the environment `NAME`")
-	flags.StringArrayVar(&s.Facts, "fact", nil, "select the nodes that have a fact, as `NAME=VALUE`")
-	flags.StringSliceVar(&s.Conditions, "state", nil, "select the nodes that are in any of these `STATES`: "+strings.Join(operate.Conditions(), ", "))
-	flags.StringVar(&s.Revision, "revision", "", "select the nodes whose revision starts with `ID`")
-	selectors := []string{"node", "tag", "role", "environment", "fact", "state", "revision"}
-	settings.Mark(flags, settings.FlagOnly, selectors...)
-	return a.onFleet(cmd, few, 1<<30, func(ctx context.Context, f *fleet.Fleet, args []string) error {
-		for _, name := range selectors { // an unset shell variable must not select every node
-			if f := flags.Lookup(name); f.Changed && strings.Trim(f.Value.String(), `[]"`) == "" {
-				return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+type selectors struct {
+	Names       []string `flag:"node" is:"flag-only repeated" help:"select the nodes of this {NAME}, which may hold * and ?"`
+	Tags        []string `flag:"tag" is:"flag-only repeated" help:"select the nodes that have this {TAG}"`
+	Roles       []string `flag:"role" is:"flag-only repeated" help:"select the nodes that have this {ROLE}"`
+	Environment string   `flag:"environment" is:"flag-only" help:"select the nodes of the environment {NAME}"`
+	Facts       []string `flag:"fact" is:"flag-only repeated" help:"select the nodes that have a fact, as {NAME=VALUE}"`
+	Conditions  []string `flag:"state" is:"flag-only" help:"select the nodes that are in any of these {STATES}: ok, failing, unhealthy, silent, drifted, paused, frozen, waiting"`
+	Revision    string   `flag:"revision" is:"flag-only" help:"select the nodes whose revision starts with {ID}"`
+}
+
+// onNodes completes a command that selects nodes, by flags and by the arguments after those that it must have.
+func onNodes(cmd command, run fleetRun) command {
+	cmd.most, cmd.selectsNodes = many, true
+	return onFleet(cmd, func(ctx context.Context, c *call, f fleetCall) error {
+		for _, s := range (settings.Values{}).Own(selectors{}).Taken() {
+			// An unset shell variable must not select every node.
+			if flag := c.cmd.Flag(s.Name); flag.Changed && flag.Value.String() == "" {
+				return fmt.Errorf("--%s is empty; give it a value, or leave it out", s.Name)
 			}
 		}
-		s.Names = append(s.Names, args[few:]...)
-		return run(ctx, f, s, args[:few])
+		f.nodes = operate.Selection(optionsOf[selectors](c))
+		f.nodes.Names = slices.Concat(f.nodes.Names, c.args[cmd.least:])
+		return run(ctx, c, f)
 	})
 }
 
-func (a *app) printer() operate.Printer {
-	return operate.Printer{Out: a.console.Out, Colors: a.console.Colors, Width: terminal.Width(a.stdout)}
+// show prints a document under --json, and otherwise calls text.
+func (f fleetCall) show(document any, text func()) error {
+	if f.console.JSON {
+		return f.console.Document(document)
+	}
+	text()
+	return nil
 }
 
-// show prints a document under --json, and otherwise calls text.
-func (a *app) show(document any, text func(operate.Printer)) error {
-	if a.display.JSON {
-		return a.console.Document(document)
-	}
-	text(a.printer())
-	return nil
+// confirm says what a command has done, and to whom.
+func (f fleetCall) confirm(names []string, text string, args ...any) error {
+	return f.show(map[string]any{"status": "ok", "names": orEmpty(names)}, func() {
+		fmt.Fprintln(f.console.Out, terminal.Safe(fmt.Sprintf(text, args...)))
+	})
 }

@@ -4,84 +4,87 @@ import (
 	"context"
 	"time"
 
-	"github.com/spf13/cobra"
-
+	"simmer/agent/control"
 	"simmer/agent/fleet"
 	"simmer/agent/fleet/operate"
-	"simmer/internal/settings"
 )
 
 // answerWithin is how long a node that is in touch may take to accept an order.
 const answerWithin = 5 * time.Second
 
-func (a *app) fleetTriggerCommand() *cobra.Command {
-	d := operate.Dispatch{Kind: fleet.TriggerOrder}
-	cmd := &cobra.Command{
-		Use:   "trigger [NODE...]",
-		Short: "Have nodes run now",
-		Long: "Has each selected node, or else each node, run at once. A node that a rollout has given a revision keeps it. " +
+type fleetTriggerOptions struct {
+	DryRun  bool          `flag:"dry-run,n" is:"flag-only" help:"have them report what they would change, and wait for that"`
+	Force   bool          `flag:"force" is:"flag-only" help:"run even during a pause or a freeze window"`
+	Reason  string        `flag:"reason" is:"flag-only" help:"the {TEXT} that their histories give as the reason"`
+	Wait    bool          `flag:"wait" is:"flag-only" help:"wait for the runs to end, and say how they went"`
+	Timeout time.Duration `flag:"timeout" is:"flag-only" default:"15m0s" help:"how long to wait for them to end"`
+}
+
+func fleetTriggerCommand() command {
+	return onNodes(command{
+		use:   "trigger [NODE...]",
+		short: "Have nodes run now",
+		long: "Has each selected node, or else each node, run at once. A node that a rollout has given a revision keeps it. " +
 			"One that is paused or in a freeze window refuses, without --force, and one that is silent is not asked. It exits with 1 if any that is asked refuses, fails or does not answer.",
-		Example: "simmer fleet trigger --tag web --wait\nsimmer fleet trigger 'db*' --dry-run",
-	}
-	flags, r := cmd.Flags(), &d.Order.Request
-	flags.BoolVarP(&r.DryRun, "dry-run", "n", false, "have them report what they would change, and wait for that")
-	flags.BoolVar(&r.Force, "force", false, "run even during a pause or a freeze window")
-	flags.StringVar(&r.Reason, "reason", "", "the `TEXT` that their histories give as the reason")
-	flags.BoolVar(&d.ToTheEnd, "wait", false, "wait for the runs to end, and say how they went")
-	flags.Var(lasting(&d.Patience, 15*time.Minute), "timeout", "how long to wait for them to end")
-	settings.Mark(flags, settings.FlagOnly, "dry-run", "force", "reason", "wait", "timeout")
-	return a.onNodes(cmd, 0, func(ctx context.Context, f *fleet.Fleet, s operate.Selection, _ []string) error {
-		if d.ToTheEnd = d.ToTheEnd || r.DryRun; !d.ToTheEnd {
-			d.Patience = answerWithin
+		example: "simmer fleet trigger --tag web --wait\nsimmer fleet trigger 'db*' --dry-run",
+		options: fleetTriggerOptions{},
+	}, func(ctx context.Context, c *call, f fleetCall) error {
+		o := optionsOf[fleetTriggerOptions](c)
+		d := operate.Dispatch{Kind: fleet.TriggerOrder, ToTheEnd: o.Wait || o.DryRun, Patience: answerWithin}
+		d.Order.Request = control.Request{DryRun: o.DryRun, Force: o.Force, Reason: o.Reason}
+		if d.ToTheEnd {
+			d.Patience = o.Timeout
 		}
-		return a.send(ctx, f, s, d, map[string]string{operate.Absent: "silent, and not asked"})
+		return f.send(ctx, d, map[string]string{operate.Absent: "silent, and not asked"})
 	})
 }
 
-func (a *app) fleetPauseCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "pause [NODE...]",
-		Short: "Have nodes leave their machines alone",
-		Long: "Does what \"simmer pause\" does on each selected node, or else on each node. " +
+func fleetPauseCommand() command {
+	return onNodes(command{
+		use:   "pause [NODE...]",
+		short: "Have nodes leave their machines alone",
+		long: "Does what \"simmer pause\" does on each selected node, or else on each node. " +
 			"One that is silent takes up the pause when it returns, before it runs.",
-		Example: "simmer fleet pause --environment production --reason 'incident 7' --for 2h",
-	}
-	pause := pauseFlags(cmd)
-	return a.onNodes(cmd, 0, func(ctx context.Context, f *fleet.Fleet, s operate.Selection, _ []string) error {
-		p, err := pause()
+		example: "simmer fleet pause --environment production --reason 'incident 7' --for 2h",
+		options: pauseOptions{},
+	}, func(ctx context.Context, c *call, f fleetCall) error {
+		pause, err := optionsOf[pauseOptions](c).pause(c)
 		if err != nil {
 			return err
 		}
-		d := operate.Dispatch{Kind: fleet.PauseOrder, Order: fleet.Order{Pause: &p}, Patience: answerWithin}
-		return a.send(ctx, f, s, d, steeringPhrases(p.String()))
+		d := operate.Dispatch{Kind: fleet.PauseOrder, Order: fleet.Order{Pause: &pause}, Patience: answerWithin}
+		return f.send(ctx, d, pausePhrases(pause.String()))
 	})
 }
 
-func (a *app) fleetResumeCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "resume [NODE...]",
-		Short:   "End the pauses of nodes",
-		Long:    "Does what \"simmer resume\" does on each selected node, or else on each node. That also ends a pause that was made on the node itself.",
-		Example: "simmer fleet resume --environment production",
+func fleetResumeCommand() command {
+	return onNodes(command{
+		use:     "resume [NODE...]",
+		short:   "End the pauses of nodes",
+		long:    "Does what \"simmer resume\" does on each selected node, or else on each node. That also ends a pause that was made on the node itself.",
+		example: "simmer fleet resume --environment production",
+	}, func(ctx context.Context, _ *call, f fleetCall) error {
+		return f.send(ctx, operate.Dispatch{Kind: fleet.PauseOrder, Patience: answerWithin}, pausePhrases("resumed"))
+	})
+}
+
+func pausePhrases(done string) map[string]string {
+	return map[string]string{
+		operate.Done:       done,
+		operate.Absent:     "silent; the order waits in etcd",
+		operate.Unanswered: "no answer yet; the order waits in etcd",
 	}
-	return a.onNodes(cmd, 0, func(ctx context.Context, f *fleet.Fleet, s operate.Selection, _ []string) error {
-		return a.send(ctx, f, s, operate.Dispatch{Kind: fleet.PauseOrder, Patience: answerWithin}, steeringPhrases("resumed"))
-	})
 }
 
-func steeringPhrases(done string) map[string]string {
-	return map[string]string{operate.Done: done, operate.Absent: "silent; the order waits in etcd", operate.Unanswered: "no answer yet; the order waits in etcd"}
-}
-
-func (a *app) send(ctx context.Context, f *fleet.Fleet, s operate.Selection, d operate.Dispatch, phrases map[string]string) error {
-	replies, err := operate.Send(ctx, f, s, d)
+func (f fleetCall) send(ctx context.Context, d operate.Dispatch, phrases map[string]string) error {
+	replies, err := operate.Send(ctx, f.fleet, f.nodes, d)
 	if err != nil {
 		return err
 	}
-	return a.showReplies(replies, d.Order.Revision, phrases)
+	return f.showReplies(replies, d.Order.Revision, phrases)
 }
 
-func (a *app) showReplies(replies operate.Replies, revision string, phrases map[string]string) error {
+func (f fleetCall) showReplies(replies operate.Replies, revision string, phrases map[string]string) error {
 	document := struct {
 		Status   string          `json:"status"`
 		Revision string          `json:"revision,omitempty"`
@@ -90,7 +93,7 @@ func (a *app) showReplies(replies operate.Replies, revision string, phrases map[
 	if !replies.OK() {
 		document.Status = "failed"
 	}
-	if err := a.show(document, func(p operate.Printer) { p.Replies(replies, phrases) }); err != nil || replies.OK() {
+	if err := f.show(document, func() { f.printer.Replies(replies, phrases) }); err != nil || replies.OK() {
 		return err
 	}
 	return exitStatus(1)

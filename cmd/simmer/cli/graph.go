@@ -7,60 +7,62 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/spf13/cobra"
-
 	"simmer/internal/diag"
-	"simmer/internal/settings"
 	"simmer/runner/compile"
 	"simmer/tools/graph"
 )
 
-func (a *app) graphCommand() *cobra.Command {
-	var format, output string
-	kinds := []string{graph.Cookbooks, graph.Recipes, graph.Resources}
-	cmd := &cobra.Command{
-		Use:     "graph [cookbooks|recipes|resources]",
-		GroupID: groupUnderstand,
-		Short:   "Draw the plan's order and relationships",
-		Long: "Compiles the node's plan, and draws its resources, or else its recipes or cookbooks, for Graphviz, for Mermaid or as a web page. " +
+type graphOptions struct {
+	Format string `flag:"format" is:"flag-only" choices:"dot mermaid html" help:"what to write (default: as the output's name ends, else dot)"`
+	Output string `flag:"output,o" is:"flag-only" help:"write to {FILE}, in place of standard output"`
+}
+
+func graphKinds() []string { return []string{graph.Cookbooks, graph.Recipes, graph.Resources} }
+
+func graphCommand() command {
+	return command{
+		use:   "graph [cookbooks|recipes|resources]",
+		group: groupUnderstand,
+		short: "Draw the plan's order and relationships",
+		long: "Compiles the node's plan, and draws its resources, or else its recipes or cookbooks, for Graphviz, for Mermaid or as a web page. " +
 			"The page holds all three, can be searched and folded by recipe, and needs no network. With --json it prints the nodes and edges.",
-		Example:   "simmer graph -o plan.html\nsimmer graph cookbooks | dot -Tsvg > cookbooks.svg\nsimmer graph recipes --format mermaid",
-		Args:      arguments(0, 1),
-		ValidArgs: kinds,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			kind := append(args, graph.Resources)[0]
-			if !slices.Contains(kinds, kind) {
-				return diag.New(diag.Pos{}, "unknown graph", "There is no graph of %q.", kind).WithHint(diag.Choices(kind, kinds))
-			}
-			format, err := graphFormat(format, output)
-			if err != nil {
-				return err
-			}
-			_, compiled, err := a.compileWithAccount(cmd.Context())
-			if err != nil {
-				return err
-			}
-			drawing, err := draw(compiled, kind, format)
-			if err == nil && output != "" {
-				err = os.WriteFile(output, drawing, 0o666)
-			}
-			switch {
-			case err != nil:
-				return fmt.Errorf("cannot write the graph: %w", err)
-			case a.console.JSON:
-				return a.console.Document(graph.New(compiled, kind))
-			case output == "":
-				_, err = a.console.Out.Write(drawing)
-			}
-			return err
-		},
+		example:  "simmer graph -o plan.html\nsimmer graph cookbooks | dot -Tsvg > cookbooks.svg\nsimmer graph recipes --format mermaid",
+		most:     1,
+		takes:    fetching + compiling + "fleet",
+		options:  graphOptions{},
+		reads:    readsRepo,
+		run:      runGraph,
+		complete: func(*call, string) []string { return graphKinds() },
 	}
-	flags := cmd.Flags()
-	flags.AddFlagSet(a.fleetFlags())
-	flags.Var(settings.Choice{Value: &format, Words: []string{"dot", "mermaid", "html"}}, "format", "what to write (default: as the output's name ends, else dot)")
-	flags.StringVarP(&output, "output", "o", "", "write to `FILE`, in place of standard output")
-	settings.Mark(flags, settings.FlagOnly, "format", "output")
-	return cmd
+}
+
+func runGraph(c *call) error {
+	o, kind := optionsOf[graphOptions](c), append(c.args, graph.Resources)[0]
+	if !slices.Contains(graphKinds(), kind) {
+		return diag.New(diag.Pos{}, "unknown graph", "There is no graph of %q.", kind).WithHint(diag.Choices(kind, graphKinds()))
+	}
+	language, err := graphFormat(o.Format, o.Output)
+	if err != nil {
+		return err
+	}
+	compiled, err := c.compile(true)
+	if err != nil {
+		return err
+	}
+	c.console.Diagnostics(compiled.Warnings)
+	drawing, err := draw(compiled, kind, language)
+	if err == nil && o.Output != "" {
+		err = os.WriteFile(o.Output, drawing, 0o666)
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("cannot write the graph: %w", err)
+	case c.console.JSON:
+		return c.console.Document(graph.New(compiled, kind))
+	case o.Output == "":
+		_, err = c.console.Out.Write(drawing)
+	}
+	return err
 }
 
 // graphFormat returns the format that was asked for, or else the one that a file's name implies.

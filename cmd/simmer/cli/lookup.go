@@ -1,56 +1,56 @@
 package cli
 
 import (
-	"github.com/spf13/cobra"
-
-	"simmer/internal/settings"
 	"simmer/internal/value"
 	"simmer/runner/compile"
 	"simmer/runner/hiera"
 	"simmer/runner/report"
 )
 
-func (a *app) lookupCommand() *cobra.Command {
-	var strategy, knockout string
-	var sorted, pairwise bool
-	var show report.LookupOptions
-	cmd := &cobra.Command{
-		Use:     "lookup KEY",
-		GroupID: groupUnderstand,
-		Short:   "Print the value that Hiera has for a key",
-		Long: "Classifies the node, and looks a key up as its recipes would. It needs no run list. Dots go on into the value. " +
+type lookupOptions struct {
+	Strategy  string `flag:"merge" is:"flag-only" choices:"first unique hash deep" help:"how to merge the levels, in place of lookup_options"`
+	Knockout  string `flag:"knock-out-prefix" is:"flag-only" help:"with a deep merge, the {PREFIX} that removes a lower value"`
+	Sorted    bool   `flag:"sort-merged-arrays" is:"flag-only" help:"with a deep merge, sort the merged lists"`
+	Pairwise  bool   `flag:"merge-hash-arrays" is:"flag-only" help:"with a deep merge, merge lists of dicts item by item"`
+	Explain   bool   `flag:"explain" is:"flag-only" help:"also list every file that was searched, and what it holds"`
+	Sensitive bool   `flag:"show-sensitive" is:"flag-only" help:"print a value that lookup_options make sensitive"`
+}
+
+func lookupCommand() command {
+	return command{
+		use:   "lookup KEY",
+		group: groupUnderstand,
+		short: "Print the value that Hiera has for a key",
+		long: "Classifies the node, and looks a key up as its recipes would. It needs no run list. Dots go on into the value. " +
 			"With --json it prints the bare value.",
-		Example: "simmer lookup ntp::servers --merge unique\nsimmer lookup db.hosts.0 --node db1 --explain",
-		Args:    arguments(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			merge, err := hiera.ParseMerge(mergeOf(strategy, knockout, sorted, pairwise))
-			if err != nil {
-				return err
-			}
-			in, err := a.job.Input(cmd.Context())
-			if err != nil {
-				return err
-			}
-			found, err := compile.Lookup(cmd.Context(), in, args[0], merge)
-			if err != nil {
-				return err
-			}
-			a.console.Diagnostics(found.Warnings)
-			if found.Missing != nil {
-				return found.Missing
-			}
-			return a.console.Lookup(found.Answer, show)
-		},
+		example: "simmer lookup ntp::servers --merge unique\nsimmer lookup db.hosts.0 --node db1 --explain",
+		least:   1, most: 1,
+		takes:   fetching + compiling,
+		options: lookupOptions{},
+		reads:   readsRepo,
+		run:     runLookup,
 	}
-	flags := cmd.Flags()
-	flags.Var(settings.Choice{Value: &strategy, Words: []string{"first", "unique", "hash", "deep"}}, "merge", "how to merge the levels, in place of lookup_options")
-	flags.StringVar(&knockout, "knock-out-prefix", "", "with a deep merge, the `PREFIX` that removes a lower value")
-	flags.BoolVar(&sorted, "sort-merged-arrays", false, "with a deep merge, sort the merged lists")
-	flags.BoolVar(&pairwise, "merge-hash-arrays", false, "with a deep merge, merge lists of dicts item by item")
-	flags.BoolVar(&show.Explain, "explain", false, "also list every file that was searched, and what it holds")
-	flags.BoolVar(&show.Sensitive, "show-sensitive", false, "print a value that lookup_options make sensitive")
-	settings.Mark(flags, settings.FlagOnly, "merge", "knock-out-prefix", "sort-merged-arrays", "merge-hash-arrays", "explain", "show-sensitive")
-	return cmd
+}
+
+func runLookup(c *call) error {
+	o, ctx := optionsOf[lookupOptions](c), c.cmd.Context()
+	merge, err := hiera.ParseMerge(mergeOf(o.Strategy, o.Knockout, o.Sorted, o.Pairwise))
+	if err != nil {
+		return err
+	}
+	in, err := c.job().Input(ctx)
+	if err != nil {
+		return err
+	}
+	found, err := compile.Lookup(ctx, in, c.args[0], merge)
+	if err != nil {
+		return err
+	}
+	c.console.Diagnostics(found.Warnings)
+	if found.Missing != nil {
+		return found.Missing
+	}
+	return c.console.Lookup(found.Answer, report.LookupOptions{Explain: o.Explain, Sensitive: o.Sensitive})
 }
 
 // mergeOf writes the flags as lookup_options would.

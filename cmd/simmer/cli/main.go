@@ -1,4 +1,5 @@
-// Package cli is simmer's command line, one file a command. It is apart from package main so that tests can run it.
+// Package cli is simmer's command line, one file a command: flags in, one call, output out.
+// It is apart from package main so that tests can run it.
 package cli
 
 import (
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"simmer/internal/diag"
+	"simmer/runner/report"
 )
 
 // Main runs the command that os.Args names, and exits.
@@ -19,7 +21,7 @@ func Main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(200)
 	}
-	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(execute(os.Args[1:], os.Stdout, os.Stderr))
 }
 
 // An exitStatus ends a command that has already said all there is to say.
@@ -27,20 +29,21 @@ type exitStatus int
 
 func (exitStatus) Error() string { return "the command has failed" }
 
-func run(args []string, stdout, stderr io.Writer) int {
-	a := &app{began: time.Now(), args: args, withheld: withholdCredentials(), stdout: stdout, stderr: stderr}
-	root := a.rootCommand()
+func execute(args []string, stdout, stderr io.Writer) int {
+	c := &call{began: time.Now(), withheld: withholdCredentials(), stdout: stdout, stderr: stderr}
+	root := rootCommand().only(args).build(c, sharedSettings())
 	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
 		return int(status)
 	}
-	if a.console == nil { // the flags could not all be read
-		a.display.JSON = a.display.JSON || slices.Contains(args, "--json")
-		a.openConsole()
+	if c.console == nil { // the flags could not all be read
+		c.console = report.NewConsole(stdout, stderr, report.Options{Color: "auto", JSON: slices.Contains(args, "--json")})
 	}
 	faults := diag.From(err)
 	faults.HideCredentials() // an error may quote a URL that was given in the wrong place
-	a.console.Failure(faults)
+	c.console.Failure(faults)
 	return 1
 }

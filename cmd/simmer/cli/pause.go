@@ -6,79 +6,66 @@ import (
 	"os"
 	"time"
 
-	"github.com/spf13/cobra"
-
 	"simmer/agent/control"
 	"simmer/internal/settings"
 	"simmer/internal/terminal"
 )
 
-func (a *app) pauseCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "pause",
-		GroupID: groupOperate,
-		Short:   "Have the agent leave this machine alone",
-		Long: "Holds off the agent's runs and repairs until \"simmer resume\", or for a time. Drift is still reported. " +
-			"The pause survives restarts and reboots, and can be made while no agent is running. A run in progress goes on to its end.",
-		Example: "simmer pause --reason 'debugging nginx' --for 2h",
-		Args:    arguments(0, 0),
-	}
-	asked := pauseFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		pause, err := asked()
-		if err != nil {
-			return err
-		}
-		status, err := a.client().Pause(cmd.Context(), pause)
-		if err != nil {
-			return err
-		}
-		if status.State == control.Running {
-			a.console.Log.Warn(`a run is in progress, and goes on to its end; see "simmer status"`)
-		}
-		return a.steered(status, "The agent is "+pause.String()+".")
-	}
-	return cmd
+type pauseOptions struct {
+	Reason string        `flag:"reason" is:"flag-only" help:"the {TEXT} that the status gives as the reason"`
+	For    time.Duration `flag:"for" is:"flag-only" help:"end the pause by itself after this long"`
 }
 
-// pauseFlags gives cmd the flags of a pause, and returns what reads them.
-func pauseFlags(cmd *cobra.Command) func() (control.Pause, error) {
-	var pause control.Pause
-	var span time.Duration
-	cmd.Flags().StringVar(&pause.Reason, "reason", "", "the `TEXT` that the status gives as the reason")
-	cmd.Flags().Var(lasting(&span, 0), "for", "end the pause by itself after this long")
-	settings.Mark(cmd.Flags(), settings.FlagOnly, "reason", "for")
-	return func() (control.Pause, error) {
-		pause.By, pause.Since = person(), time.Now()
-		if span > 0 {
-			pause.Until = pause.Since.Add(span)
-		} else if cmd.Flags().Changed("for") {
-			return pause, fmt.Errorf(`--for must be more than zero; leave it out to pause until "%s resume"`, cmd.Parent().CommandPath())
-		}
-		return pause, nil
+func pauseCommand() command {
+	return command{
+		use:   "pause",
+		group: groupOperate,
+		short: "Have the agent leave this machine alone",
+		long: "Holds off the agent's runs and repairs until \"simmer resume\", or for a time. Drift is still reported. " +
+			"The pause survives restarts and reboots, and can be made while no agent is running. A run in progress goes on to its end.",
+		example: "simmer pause --reason 'debugging nginx' --for 2h",
+		takes:   "state-dir",
+		options: pauseOptions{},
+		run:     runPause,
 	}
+}
+
+func runPause(c *call) error {
+	pause, err := optionsOf[pauseOptions](c).pause(c)
+	if err != nil {
+		return err
+	}
+	status, err := c.agent().Pause(c.cmd.Context(), pause)
+	if err != nil {
+		return err
+	}
+	if status.State == control.Running {
+		c.console.Log.Warn(`a run is in progress, and goes on to its end; see "simmer status"`)
+	}
+	return c.showPause(status, "The agent is "+pause.String()+".")
+}
+
+func (o pauseOptions) pause(c *call) (control.Pause, error) {
+	pause := control.Pause{Reason: o.Reason, By: person(), Since: time.Now()}
+	if o.For > 0 {
+		pause.Until = pause.Since.Add(o.For)
+	} else if c.values.Source("for") == settings.Typed {
+		return pause, fmt.Errorf(`--for must be more than zero; leave it out to pause until "%s resume"`, c.cmd.Parent().CommandPath())
+	}
+	return pause, nil
 }
 
 // person returns who is giving a command, as far as the environment tells.
 func person() string { return cmp.Or(os.Getenv("SUDO_USER"), os.Getenv("USER")) }
 
-// steered shows what a pause or its end has led to.
-func (a *app) steered(status control.Status, text string) error {
-	if a.display.JSON {
-		return a.console.Document(status)
+// showPause shows what a pause or its end has led to.
+func (c *call) showPause(status control.Status, text string) error {
+	if c.console.JSON {
+		return c.console.Document(status)
 	}
 	if status.State == control.Stopped {
-		text += " None is running now with the state directory " + a.job.StateDir + "."
+		text += " None is running now with the state directory " + c.stateDir() + "."
 	}
-	fmt.Fprintln(a.console.Out, terminal.Safe(text))
-	return nil
-}
-
-// skipPaused stands in for a run that a pause holds back.
-func (a *app) skipPaused(pause *control.Pause) error {
-	a.console.Log.Warn(terminal.Safe("not converging, since the node is " + pause.String()))
-	if a.display.JSON {
-		return a.console.Document(map[string]any{"status": "paused", "paused": pause})
-	}
+	fmt.Fprintln(c.console.Out, terminal.Safe(text))
 	return nil
 }

@@ -3,93 +3,78 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
-	"strconv"
 	"strings"
-	"time"
 
-	"github.com/spf13/cobra"
-
-	"simmer/internal/settings"
 	"simmer/internal/terminal"
 	"simmer/tools/publish"
 )
 
-// publishFlags say what publish writes.
-type publishFlags struct {
-	publish.Options
-	plans, inPlace, unsigned bool
-	nodeStateDir             string
+type signingKey struct {
+	File string `flag:"key" is:"path machine" help:"sign with the SSH key in {FILE}; for a public key, or one with a passphrase, ssh-agent signs"`
 }
 
-func (a *app) publishCommand() *cobra.Command {
-	var f publishFlags
-	cmd := &cobra.Command{
-		Use:     "publish [DIR]",
-		GroupID: groupWrite,
-		Short:   "Write a signed bundle of the repo, or a plan for each node",
-		Long: "Adds a release to DIR, for any static web server to serve. Nodes name DIR/bundle.release, or with --plans DIR/{node}.release, as their --repo.\n\n" +
+type publishOptions struct {
+	Key          signingKey
+	Unsigned     bool   `flag:"unsigned" is:"flag-only" help:"sign nothing"`
+	Plans        bool   `flag:"plans" is:"flag-only" help:"write a plan for each facts/NODE.json, or for --node, in place of a bundle"`
+	InPlace      bool   `flag:"in-place" is:"flag-only" help:"sign the repo's own folder, and take no DIR"`
+	Serial       int64  `flag:"serial" is:"flag-only" help:"the release's {NUMBER}, which must grow (default: the time in seconds)"`
+	NodeStateDir string `flag:"node-state-dir" default:"/var/lib/simmer" help:"the nodes' state {DIR}, for plans that use cache_dir"`
+}
+
+func publishCommand() command {
+	return command{
+		use:   "publish [DIR]",
+		group: groupWrite,
+		short: "Write a signed bundle of the repo, or a plan for each node",
+		long: "Adds a release to DIR, for any static web server to serve. Nodes name DIR/bundle.release, or with --plans DIR/{node}.release, as their --repo.\n\n" +
 			"A node with --signers refuses a serial below the last that it took. To roll back, publish the old content again.",
-		Example: "simmer publish --key ~/.ssh/id_ed25519 /var/www/policy\nsimmer publish --key release.pub --plans /var/www/policy",
-		Args:    arguments(0, 1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := f.complete(a, args); err != nil {
-				return err
-			}
-			var result *publish.Result
-			switch {
-			case f.inPlace:
-				result, err = publish.InPlace(cmd.Context(), f.Options)
-			case f.plans:
-				result, err = publish.Plans(cmd.Context(), f.Options, f.nodeStateDir)
-			default:
-				result, err = publish.Bundle(cmd.Context(), f.Options)
-			}
-			if err != nil {
-				return err
-			}
-			if nodes := result.Searched; nodes != nil {
-				a.console.Log.Warn(terminal.Safe(fmt.Sprintf(`a plan's searches are answered from the repo's saved nodes, and not by the fleet; `+
-					`when those change, run "simmer fleet facts" and publish again for %s, such as %s`, terminal.Count(len(nodes), "node"), nodes[0])))
-			}
-			signed := "unsigned"
-			if result.Signer != "" {
-				signed = "signed by " + result.Signer
-			}
-			return a.done(result, fmt.Sprintf("%s\nPublished serial %d, %s.", strings.Join(result.Releases, "\n"), result.Serial, signed))
-		},
+		example: "simmer publish --key ~/.ssh/id_ed25519 /var/www/policy\nsimmer publish --key release.pub --plans /var/www/policy",
+		most:    1,
+		takes:   fetching + "classify enc compile secret-command", // each plan is compiled from saved facts
+		options: publishOptions{},
+		reads:   readsNewestRepo,
+		run:     runPublish,
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&f.Key, "key", "", "sign with the SSH key in `FILE`; for a public key, or one with a passphrase, ssh-agent signs")
-	flags.BoolVar(&f.unsigned, "unsigned", false, "sign nothing")
-	flags.BoolVar(&f.plans, "plans", false, "write a plan for each facts/NODE.json, or for --node, in place of a bundle")
-	flags.BoolVar(&f.inPlace, "in-place", false, "sign the repo's own folder, and take no DIR")
-	flags.Int64Var(&f.Serial, "serial", 0, "the release's `NUMBER`, which must grow (default: the time in seconds)")
-	flags.StringVar(&f.nodeStateDir, "node-state-dir", "/var/lib/simmer", "the nodes' state `DIR`, for plans that use cache_dir")
-	settings.Mark(flags, settings.Path, "key")
-	settings.Mark(flags, settings.Machine, "key")
-	settings.Mark(flags, settings.FlagOnly, "unsigned", "plans", "in-place", "serial")
-	return cmd
 }
 
-func (f *publishFlags) complete(a *app, args []string) error {
+func runPublish(c *call) (err error) {
+	o, ctx := optionsOf[publishOptions](c), c.cmd.Context()
+	release := publish.Options{Job: *c.job(), Out: strings.Join(c.args, ""), Key: o.Key.File, Serial: o.Serial}
 	switch {
-	case f.inPlace && (len(args) > 0 || f.plans || f.unsigned || a.from.revision != nil):
+	case o.InPlace && (len(c.args) > 0 || o.Plans || o.Unsigned || c.policy.Revision.ID != ""):
 		return errors.New("--in-place signs the folder that --repo names, and takes no DIR, --plans or --unsigned")
-	case !f.inPlace && len(args) == 0:
+	case !o.InPlace && len(c.args) == 0:
 		return errors.New("name the folder to publish into, as in: simmer publish --key KEY /var/www/policy")
-	case f.Key == "" && !f.unsigned:
+	case release.Key == "" && !o.Unsigned:
 		return errors.New("name an SSH key with --key, or pass --unsigned")
-	case f.unsigned:
-		f.Key = ""
+	case o.Unsigned:
+		release.Key = ""
 	}
-	f.Job, f.Out, f.Time = a.job, strings.Join(args, ""), time.Now()
-	if text := os.Getenv("SOURCE_DATE_EPOCH"); text != "" {
-		seconds, err := strconv.ParseInt(text, 10, 36)
-		if err != nil {
-			return fmt.Errorf("SOURCE_DATE_EPOCH is %q, not a time in seconds", text)
-		}
-		f.Time = time.Unix(seconds, 0)
+	release.Time, err = publish.Now()
+	if err != nil {
+		return err
 	}
-	return nil
+	var result *publish.Result
+	switch {
+	case o.InPlace:
+		result, err = publish.InPlace(ctx, release)
+	case o.Plans:
+		result, err = publish.Plans(ctx, release, o.NodeStateDir)
+	default:
+		result, err = publish.Bundle(ctx, release)
+	}
+	if err != nil {
+		return err
+	}
+	if nodes := result.Searched; nodes != nil {
+		const warning = `a plan's searches are answered from the repo's saved nodes, and not by the fleet; ` +
+			`when those change, run "simmer fleet facts" and publish again for %s, such as %s`
+		c.console.Log.Warn(terminal.Safe(fmt.Sprintf(warning, terminal.Count(len(nodes), "node"), nodes[0])))
+	}
+	signed := "unsigned"
+	if result.Signer != "" {
+		signed = "signed by " + result.Signer
+	}
+	return c.done(result, fmt.Sprintf("%s\nPublished serial %d, %s.", strings.Join(result.Releases, "\n"), result.Serial, signed))
 }

@@ -9,93 +9,108 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"simmer/internal/terminal"
+	"simmer/runner/report"
 	"simmer/runner/secrets"
 	"simmer/tools/vault"
 )
 
-func (a *app) secretCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "secret",
-		GroupID: groupWrite,
-		Short:   "Store, read and rekey the repo's secrets",
-		Long: "A secret is the file secrets/NAME.age, which the age tool can read too. It is encrypted to the age or SSH public keys " +
+func secretCommand() command {
+	return command{
+		use:   "secret",
+		group: groupWrite,
+		short: "Store, read and rekey the repo's secrets",
+		long: "A secret is the file secrets/NAME.age, which the age tool can read too. It is encrypted to the age or SSH public keys " +
 			"in the nearest file called recipients, and a recipe uses it as secret(\"NAME\").",
-		Example: "simmer secret set db/password\nsimmer secret list",
-		Args:    arguments(0, 0),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		example: "simmer secret set db/password\nsimmer secret list",
+		subs: []command{{
+			use:     "set NAME",
+			short:   "Store a secret",
+			long:    "Reads the value from standard input, or asks for it on a terminal, so that it is in no argument list and no shell history.",
+			example: "simmer secret set db/password",
+			least:   1, most: 1, takes: "repo", reads: readsFolder, run: setSecret,
+		}, {
+			use:     "get NAME",
+			short:   "Print a secret",
+			long:    "Prints the value exactly as it was stored.",
+			example: "simmer secret get db/password",
+			least:   1, most: 1, takes: fetching + "identity secret-command", reads: readsFiles, run: getSecret,
+		}, {
+			use:     "edit NAME",
+			short:   "Change a secret in an editor",
+			long:    "Opens the value in $VISUAL or $EDITOR, and stores it if it has changed.",
+			example: "simmer secret edit tls/key",
+			least:   1, most: 1, takes: "repo identity", reads: readsFolder, run: editSecret,
+		}, {
+			use:     "list",
+			short:   "List the secrets and their recipients",
+			long:    "Lists each secret with those who can open it, and says where that differs from its recipients file. It needs no key.",
+			example: "simmer secret list",
+			takes:   fetching + "secret-data-bags", reads: readsFiles, run: listSecrets,
+		}, {
+			use:   "rekey",
+			short: "Encrypt every secret again, for the recipients listed now",
+			long: "Run it after changing a recipients file. It also encrypts what is still plain text in the secret data bags. " +
+				"It writes nothing unless it can read every secret.",
+			example: "simmer secret rekey",
+			takes:   "repo identity secret-data-bags", reads: readsFolder, run: rekeySecrets,
+		}},
 	}
-	sub := func(use, short, long, example string, run func(cmd *cobra.Command, name string) error) {
-		count := strings.Count(use, " ")
-		cmd.AddCommand(&cobra.Command{
-			Use: use, Short: short, Long: long, Example: example, Args: arguments(count, count),
-			RunE: func(cmd *cobra.Command, args []string) error { return run(cmd, append(args, "")[0]) },
-		})
-	}
-	sub("set NAME", "Store a secret", "Reads the value from standard input, or asks for it on a terminal, so that it is in no argument list and no shell history.",
-		"simmer secret set db/password", a.setSecret)
-	sub("get NAME", "Print a secret", "Prints the value exactly as it was stored.", "simmer secret get db/password", a.getSecret)
-	sub("edit NAME", "Change a secret in an editor", "Opens the value in $VISUAL or $EDITOR, and stores it if it has changed.", "simmer secret edit tls/key", a.editSecret)
-	sub("list", "List the secrets and their recipients", "Lists each secret with those who can open it, and says where that differs from its recipients file. It needs no key.", "simmer secret list", a.listSecrets)
-	sub("rekey", "Encrypt every secret again, for the recipients listed now",
-		"Run it after changing a recipients file. It also encrypts what is still plain text in the secret data bags. It writes nothing unless it can read every secret.",
-		"simmer secret rekey", a.rekeySecrets)
-	return cmd
 }
 
-func (a *app) vault() vault.Vault {
-	keys := a.job.Keys()
+func vaultOf(c *call) vault.Vault {
+	job := c.job()
+	keys := job.Keys()
 	if term.IsTerminal(int(os.Stdin.Fd())) {
-		keys.Passphrase = func(file string) ([]byte, error) { return a.ask("Passphrase of " + file) }
+		keys.Passphrase = func(file string) ([]byte, error) { return ask(c.stderr, "Passphrase of "+file) }
 	}
-	return vault.Vault{Dir: a.job.Repo, Keys: keys, Bags: a.job.SecretBags}
+	return vault.Vault{Dir: job.Repo, Keys: keys, Bags: job.SecretBags}
 }
 
-func (a *app) ask(prompt string) ([]byte, error) {
-	fmt.Fprintf(a.stderr, "%s: ", prompt)
-	defer fmt.Fprintln(a.stderr)
+func ask(stderr io.Writer, prompt string) ([]byte, error) {
+	fmt.Fprintf(stderr, "%s: ", prompt)
+	defer fmt.Fprintln(stderr)
 	return term.ReadPassword(int(os.Stdin.Fd()))
 }
 
-func (a *app) setSecret(_ *cobra.Command, name string) (err error) {
+func setSecret(c *call) (err error) {
 	var plain []byte
 	if term.IsTerminal(int(os.Stdin.Fd())) {
-		plain, err = a.ask("Value of " + name)
+		plain, err = ask(c.stderr, "Value of "+c.args[0])
 	} else {
 		plain, err = io.ReadAll(io.LimitReader(os.Stdin, secrets.MaxSize+1))
 	}
 	if err != nil {
 		return err
 	}
-	file, err := a.vault().Set(name, plain)
+	file, err := vaultOf(c).Set(c.args[0], plain)
 	if err != nil {
 		return err
 	}
-	return a.wrote(file)
+	return showWritten(c.console, file)
 }
 
-func (a *app) wrote(files ...string) error {
-	if a.display.JSON {
-		return a.console.Document(map[string]any{"written": append([]string{}, files...)})
+func showWritten(console *report.Console, files ...string) error {
+	if console.JSON {
+		return console.Document(map[string]any{"written": append([]string{}, files...)})
 	}
 	for _, file := range files {
-		fmt.Fprintln(a.console.Out, "wrote", file)
+		fmt.Fprintln(console.Out, "wrote", file)
 	}
 	return nil
 }
 
-func (a *app) getSecret(cmd *cobra.Command, name string) error {
-	plain, err := a.vault().Get(cmd.Context(), name)
+func getSecret(c *call) error {
+	plain, err := vaultOf(c).Get(c.cmd.Context(), c.args[0])
 	if err != nil {
 		return err
 	}
-	if a.display.JSON {
-		return a.console.Document(secretDocument(name, plain))
+	if c.console.JSON {
+		return c.console.Document(secretDocument(c.args[0], plain))
 	}
-	_, err = a.console.Out.Write(plain)
+	_, err = c.console.Out.Write(plain)
 	return err
 }
 
@@ -107,49 +122,49 @@ func secretDocument(name string, plain []byte) map[string]any {
 	return map[string]any{"name": name, "value": string(plain)}
 }
 
-func (a *app) editSecret(_ *cobra.Command, name string) error {
+func editSecret(c *call) error {
 	// Ctrl-C is the editor's, and must not keep the plain text from being removed.
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
-	changed, err := a.vault().Edit(name, cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi"))
+	changed, err := vaultOf(c).Edit(c.args[0], cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi"))
 	if err != nil {
 		return err
 	}
-	file, _ := secrets.File(name)
-	if changed {
-		return a.wrote(file)
+	if !changed {
+		return showWritten(c.console)
 	}
-	return a.wrote()
+	file, _ := secrets.File(c.args[0]) // Edit has checked the name
+	return showWritten(c.console, file)
 }
 
-func (a *app) listSecrets(*cobra.Command, string) error {
-	entries, err := a.vault().List()
+func listSecrets(c *call) error {
+	entries, err := vaultOf(c).List()
 	if err != nil {
 		return err
 	}
-	if a.display.JSON {
-		return a.console.Document(map[string]any{"secrets": entries})
+	if c.console.JSON {
+		return c.console.Document(map[string]any{"secrets": entries})
+	}
+	out, paint := c.console.Out, c.console.Colors.Paint
+	remark := func(text string, readers []string) {
+		for _, reader := range readers {
+			fmt.Fprintln(out, "    "+paint(terminal.Yellow, fmt.Sprintf(text, terminal.Safe(reader))))
+		}
 	}
 	for _, e := range entries {
-		fmt.Fprintf(a.console.Out, "%s  %s\n", e.Name, a.console.Colors.Paint(terminal.Faint, terminal.Safe(strings.Join(e.Recipients, ", "))))
-		a.listReaders("can also be opened by %s, which is not listed; rekey it, and change the value", e.Unlisted)
-		a.listReaders("cannot be opened by %s; rekey it", e.Missing)
-		a.listReaders("can probably be opened by %s; rekey it to be sure", e.Unsure)
+		fmt.Fprintf(out, "%s  %s\n", e.Name, paint(terminal.Faint, terminal.Safe(strings.Join(e.Recipients, ", "))))
+		remark("can also be opened by %s, which is not listed; rekey it, and change the value", e.Unlisted)
+		remark("cannot be opened by %s; rekey it", e.Missing)
+		remark("can probably be opened by %s; rekey it to be sure", e.Unsure)
 	}
 	return nil
 }
 
-func (a *app) listReaders(format string, readers []string) {
-	for _, reader := range readers {
-		fmt.Fprintln(a.console.Out, "    "+a.console.Colors.Paint(terminal.Yellow, fmt.Sprintf(format, terminal.Safe(reader))))
-	}
-}
-
-func (a *app) rekeySecrets(*cobra.Command, string) error {
-	files, err := a.vault().Rekey()
+func rekeySecrets(c *call) error {
+	files, err := vaultOf(c).Rekey()
 	if err != nil {
 		return err
 	}
-	return a.wrote(files...)
+	return showWritten(c.console, files...)
 }

@@ -10,7 +10,7 @@ import (
 
 // interrupts watches for Ctrl-C and its like. The first ends soft, which is for
 // work that can stop at any time or between steps, and the second ends hard.
-func (a *app) interrupts() (soft, hard context.Context, release func()) {
+func (c *call) interrupts() (soft, hard context.Context, release func()) {
 	hard, endHard := context.WithCancelCause(context.Background())
 	soft, endSoft := context.WithCancelCause(hard)
 	signals := make(chan os.Signal, 4)
@@ -27,7 +27,7 @@ func (a *app) interrupts() (soft, hard context.Context, release func()) {
 			case s == syscall.SIGPIPE:
 			case soft.Err() == nil:
 				endSoft(cause)
-				a.console.Log.Warn("stopping after this step; interrupt again to kill its command")
+				c.console.Log.Warn("stopping after this step; interrupt again to kill its command")
 			case s != syscall.SIGHUP: // a closing terminal may send it twice
 				endHard(cause)
 			}
@@ -38,4 +38,9 @@ func (a *app) interrupts() (soft, hard context.Context, release func()) {
 		close(signals)
 		endHard(nil)
 	}
+}
+
+// untilInterrupted lets a signal end git, which has a session of its own.
+func (c *call) untilInterrupted() (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(c.cmd.Context(), os.Interrupt, syscall.SIGTERM)
 }

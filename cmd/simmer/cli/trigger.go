@@ -3,49 +3,49 @@ package cli
 import (
 	"errors"
 	"strings"
-
-	"github.com/spf13/cobra"
+	"time"
 
 	"simmer/agent/control"
-	"simmer/internal/settings"
 )
 
-func (a *app) triggerCommand() *cobra.Command {
-	var request control.Request
-	var detailed bool
-	cmd := &cobra.Command{
-		Use:     "trigger",
-		GroupID: groupOperate,
-		Short:   "Have the agent run now, and show the run",
-		Long: "Has the agent fetch and converge, once any run in progress has ended. It is refused during a pause or a freeze window, without --force. " +
+type triggerOptions struct {
+	Force     bool   `flag:"force" is:"flag-only" help:"run even during a pause or a freeze window"`
+	Reason    string `flag:"reason" is:"flag-only" help:"the {TEXT} that the history gives as the reason"`
+	ExitCodes exitCodes
+}
+
+func triggerCommand() command {
+	return command{
+		use:   "trigger",
+		group: groupOperate,
+		short: "Have the agent run now, and show the run",
+		long: "Has the agent fetch and converge, once any run in progress has ended. It is refused during a pause or a freeze window, without --force. " +
 			"Ctrl-C stops the showing, and not the run. With --json it prints the run's record.",
-		Example: "simmer trigger --reason 'release 41'\nsimmer trigger --dry-run",
-		Args:    arguments(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			view := a.console.StartRun(request.DryRun)
-			record, err := a.client().Trigger(cmd.Context(), request, view.Event)
-			if err != nil {
-				view.End(nil, 0)
-				return err
-			}
-			view.End(record.Result, took(record))
-			if a.display.JSON {
-				err = a.console.Document(record)
-			}
-			switch {
-			case err != nil:
-				return err
-			case record.Result == nil:
-				return errors.New("the run could not begin:\n" + strings.TrimSpace(record.Error))
-			}
-			return exitStatus(record.Result.ExitCode(detailed))
-		},
+		example: "simmer trigger --reason 'release 41'\nsimmer trigger --dry-run",
+		takes:   "state-dir dry-run",
+		options: triggerOptions{},
+		run:     runTrigger,
 	}
-	flags := cmd.Flags()
-	flags.BoolVarP(&request.DryRun, "dry-run", "n", false, "show what would change, with diffs, and change nothing")
-	flags.BoolVar(&request.Force, "force", false, "run even during a pause or a freeze window")
-	flags.StringVar(&request.Reason, "reason", "", "the `TEXT` that the history gives as the reason")
-	flags.BoolVar(&detailed, "detailed-exitcodes", false, "exit with 2 for changes, 4 for failures and 6 for both")
-	settings.Mark(flags, settings.FlagOnly, "force", "reason")
-	return cmd
+}
+
+func runTrigger(c *call) error {
+	o := optionsOf[triggerOptions](c)
+	request := control.Request{DryRun: c.runner.Settings().DryRun, Force: o.Force, Reason: o.Reason}
+	view := c.console.StartRun(request.DryRun)
+	record, err := c.agent().Trigger(c.cmd.Context(), request, view.Event)
+	if err != nil {
+		view.End(nil, 0)
+		return err
+	}
+	view.End(record.Result, time.Duration(record.Seconds*float64(time.Second)))
+	if c.console.JSON {
+		err = c.console.Document(record)
+	}
+	switch {
+	case err != nil:
+		return err
+	case record.Result == nil:
+		return errors.New("the run could not begin:\n" + strings.TrimSpace(record.Error))
+	}
+	return exitStatus(record.Result.ExitCode(o.ExitCodes.Detailed))
 }

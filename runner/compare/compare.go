@@ -1,6 +1,5 @@
-// Package plandiff says what changes between two plans, and between two repos for
-// every node. Nothing that it returns holds a sensitive value.
-package plandiff
+// Package compare says what changes between two plans. Nothing that it returns holds a sensitive value.
+package compare
 
 import (
 	"fmt"
@@ -37,6 +36,7 @@ type Resource struct {
 	Source   string  `json:"source"`
 	After    string  `json:"after,omitempty"` // if it has moved, what it now follows, or "(the start)"
 	Fields   []Field `json:"fields,omitempty"`
+	IsStep   bool    `json:"-"`
 }
 
 // A Field is one property or setting that differs. Text of several lines has a Diff,
@@ -63,8 +63,8 @@ type comparer struct {
 	purges map[string]*plan.Step // by folder; see purged
 }
 
-// Compare returns what changes from plan a to plan b.
-func Compare(a, b *plan.Plan) *Diff {
+// Plans returns what changes from plan a to plan b.
+func Plans(a, b *plan.Plan) *Diff {
 	c := comparer{a: a, b: b, masker: plan.NewMasker(slices.Concat(a.Masks, b.Masks)), diff: &Diff{Resources: []Resource{}, Follows: []Notice{}}}
 	if a.ID != b.ID {
 		c.lists(a.Steps, b.Steps)
@@ -144,6 +144,7 @@ func (c *comparer) purged(removed *plan.Step) []Field {
 
 func (c *comparer) add(r Resource, s *plan.Step) {
 	r.Resource, r.Source, r.After = c.masker.Hide(s.Key), s.Source, c.masker.Hide(r.After)
+	r.IsStep = true
 	c.diff.Resources = append(c.diff.Resources, r)
 }
 
