@@ -115,7 +115,7 @@ func (v Values) setKey(key string, entry value.Value, source Source, path string
 	return v.set(s, s.asTyped(entry, path), source, entry.Origin)
 }
 
-func (s *Setting) takesList() bool { return s.Is(List) || s.typ == reflect.TypeFor[[]string]() }
+func (s *Setting) takesList() bool { return s.Is(List) || strings.HasSuffix(s.typeName(), "Slice") }
 
 // asTyped returns an entry of the file at path as it would follow s's flag.
 func (s *Setting) asTyped(entry value.Value, path string) string {
