@@ -115,9 +115,10 @@ type groupPrefix struct {
 
 func (s *sorter) addEdge(index int, edge Edge) {
 	needs := make([]need, 0, len(edge.First.Groups)+1)
-	if len(edge.First.Nodes) > 0 {
-		members := slices.Clone(edge.First.Nodes)
-		slices.Sort(members)
+	if members := edge.First.Nodes; len(members) > 0 {
+		if !slices.IsSorted(members) {
+			members = slices.Sorted(slices.Values(members))
+		}
 		needs = append(needs, need{&cursor{members: members}, index})
 	}
 	for _, g := range edge.First.Groups {

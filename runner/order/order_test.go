@@ -35,6 +35,7 @@ func TestSort(t *testing.T) {
 		{Members: []int{1}},
 		{Members: []int{3}},
 	}
+	unsorted := []order.Edge{{First: order.Set{Nodes: []int{3, 1}}, Then: order.Set{Nodes: []int{0}}}}
 	whole := []order.Edge{{First: order.Set{Groups: []int{1}}, Then: order.Set{Groups: []int{0}}}}
 	for _, c := range []struct {
 		name   string
@@ -44,6 +45,7 @@ func TestSort(t *testing.T) {
 	}{
 		{"what holds already moves nothing", nil, edges(0, 4, 1, 2), []int{0, 1, 2, 3, 4}},
 		{"prerequisites keep their written order", nil, edges(3, 0, 1, 0), []int{1, 3, 0, 2, 4}},
+		{"however one edge lists them", nil, unsorted, []int{1, 3, 0, 2, 4}},
 		{"theirs go before them", nil, edges(3, 2, 2, 0), []int{3, 2, 0, 1, 4}},
 		{"a node takes along its group", pair, edges(3, 0), []int{2, 3, 0, 1, 4}},
 		{"but not within it", pair, edges(4, 2), []int{0, 1, 4, 2, 3}},
