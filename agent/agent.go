@@ -25,11 +25,11 @@ type Agent struct {
 	files    control.Files
 	config   atomic.Pointer[Config]
 	requests chan *request
-	nudges   chan struct{} // something that the loop goes by has changed
+	wakeUps  chan struct{} // something that the loop goes by has changed
 	ended    chan struct{}
 
-	steering sync.Mutex // held while a pause or a pin is stored, or the settings are replaced
-	exporter exporter
+	controlMu sync.Mutex // held while a pause or a pin is stored, or the settings are replaced
+	exporter  exporter
 
 	mu      sync.Mutex
 	status  control.Status
@@ -45,7 +45,7 @@ func New(c Config) (*Agent, error) {
 		return nil, err
 	}
 	a := &Agent{
-		files: control.Files(c.StateDir), requests: make(chan *request), nudges: make(chan struct{}, 1),
+		files: control.Files(c.StateDir), requests: make(chan *request), wakeUps: make(chan struct{}, 1),
 		ended: make(chan struct{}), changed: make(chan struct{}),
 	}
 	var err error
@@ -92,9 +92,9 @@ func (a *Agent) enter(state string) {
 	})
 }
 
-func (a *Agent) nudge() {
+func (a *Agent) wake() {
 	select {
-	case a.nudges <- struct{}{}:
+	case a.wakeUps <- struct{}{}:
 	default:
 	}
 }
@@ -104,11 +104,11 @@ func (a *Agent) Pause(p control.Pause) error {
 	if p.Since = time.Now(); !p.Holds(p.Since) {
 		return errors.New("cannot pause until a time that has passed")
 	}
-	a.steering.Lock()
-	defer a.steering.Unlock()
+	a.controlMu.Lock()
+	defer a.controlMu.Unlock()
 	a.update(func(s *control.Status) { s.Paused = &p })
 	a.log().Info(terminal.Safe(p.String()))
-	a.nudge()
+	a.wake()
 	if err := a.files.SetPause(&p); err != nil {
 		return fmt.Errorf("the agent is paused, but only until it restarts: %w", err)
 	}
@@ -117,21 +117,21 @@ func (a *Agent) Pause(p control.Pause) error {
 
 // Resume implements control.Agent.
 func (a *Agent) Resume() error {
-	a.steering.Lock()
-	defer a.steering.Unlock()
+	a.controlMu.Lock()
+	defer a.controlMu.Unlock()
 	if err := a.files.SetPause(nil); err != nil {
 		return err
 	}
 	a.update(func(s *control.Status) { s.Paused = nil })
 	a.log().Info("resumed")
-	a.nudge()
+	a.wake()
 	return nil
 }
 
 // Pin implements control.Agent.
 func (a *Agent) Pin(revision string) error {
-	a.steering.Lock()
-	defer a.steering.Unlock()
+	a.controlMu.Lock()
+	defer a.controlMu.Unlock()
 	if s, _ := a.Status(); s.Pin == revision {
 		return nil
 	}
@@ -191,9 +191,9 @@ func (a *Agent) Trigger(ctx context.Context, r control.Request, events func(conv
 // Reload puts new settings in place of the old, for every run that begins after it.
 // If read fails or the settings are bad, the old ones stay, and the status says why.
 func (a *Agent) Reload(read func() (Config, error)) {
-	a.steering.Lock()
-	defer a.steering.Unlock()
-	defer a.nudge() // either way, the loop looks at the binary
+	a.controlMu.Lock()
+	defer a.controlMu.Unlock()
+	defer a.wake() // either way, the loop looks at the binary
 	c, err := read()
 	if err == nil {
 		err = c.check()

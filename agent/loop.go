@@ -61,7 +61,7 @@ func (l *loop) run() error {
 		select {
 		case <-l.soft.Done():
 		case <-timer.C:
-		case <-l.nudges:
+		case <-l.wakeUps:
 		case r := <-l.requests:
 			l.adopt()
 			l.answer(r)

@@ -183,3 +183,16 @@ func TestRunsGoOnWhenNothingCanBeRecorded(t *testing.T) {
 		r.expect("warnings of the metrics", strings.Count(r.logged(), "cannot write"), 1)
 	})
 }
+
+func TestADryTriggerKeepsTheLastGoodRevision(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `file("@/a", content = "good")`)
+	r.startAndRun()
+	r.recipe(`file("@/a", content = "only looked at")`)
+	_, err := r.Trigger(t.Context(), control.Request{DryRun: true}, nil)
+	r.must(err)
+	r.recipe("file(")
+	_, err = r.Trigger(t.Context(), control.Request{}, nil)
+	r.must(err)
+	r.expect("the file, after falling back", r.read("a"), "good")
+}

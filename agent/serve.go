@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	farewell = 2 * time.Second // for clients to read the end of a run
+	shutdownGrace = 2 * time.Second // for clients to read the end of a run
 	// restAfter is how long the status must stand before memory goes back to the system.
 	restAfter = time.Second
 )
@@ -29,12 +29,12 @@ func (a *Agent) Run(soft, hard context.Context, manager *Manager) error {
 		return err
 	}
 	defer socket.Release()
-	a.steering.Lock()
+	a.controlMu.Lock()
 	c := a.config.Load()
 	err = a.exporter.listen(c.MetricsListen, a.metricsHandler(), c.Log)
 	// A pause may have been stored while there was no socket to tell.
 	a.update(func(s *control.Status) { s.Paused = a.files.Paused() })
-	a.steering.Unlock()
+	a.controlMu.Unlock()
 	if err != nil {
 		close(a.ended)
 		return err
@@ -43,7 +43,7 @@ func (a *Agent) Run(soft, hard context.Context, manager *Manager) error {
 	server := newServer(control.Routes(a, a.files, a.metricsHandler()), c.Log)
 	go func() { _ = server.Serve(socket) }() // it ends with the socket
 	defer func() {
-		ctx, cancel := context.WithTimeout(hard, farewell)
+		ctx, cancel := context.WithTimeout(hard, shutdownGrace)
 		defer cancel()
 		if server.Shutdown(ctx) != nil {
 			_ = server.Close()

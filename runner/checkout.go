@@ -46,7 +46,7 @@ func (r Runner) CheckoutOf(ctx context.Context, dir string) (*Policy, error) {
 }
 
 func (r Runner) folder(dir string) (*Policy, error) {
-	src, err := r.open(dir, "")
+	src, err := r.open(dir, r.Settings().Signers) // they also rule out an input over plain HTTP
 	if err != nil {
 		return nil, err
 	}

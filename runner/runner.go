@@ -79,7 +79,7 @@ func New(values settings.Values) (Runner, error) {
 	var err error
 	if dir := settings.Get[Settings](values).Job.StateDir; dir != "" {
 		r.stateDir, err = filepath.Abs(dir)
-	} else {
+	} else if values.Takes("state-dir") { // any other command works without a home folder
 		r.stateDir, err = defaultStateDir()
 	}
 	return r, err

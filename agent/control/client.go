@@ -15,7 +15,7 @@ import (
 	"simmer/runner/history"
 )
 
-const patience = 10 * time.Second
+const askTimeout = 10 * time.Second
 
 // A Client speaks to the agent of a state directory. With no agent there, all but
 // Trigger work on its files.
@@ -54,7 +54,7 @@ func (c Client) Trigger(ctx context.Context, r Request, events func(converge.Eve
 }
 
 func (c Client) ask(ctx context.Context, method, route string, body any, alone func() error) (s Status, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("the agent has not answered in %v", patience))
+	ctx, cancel := context.WithTimeoutCause(ctx, askTimeout, fmt.Errorf("the agent has not answered in %v", askTimeout))
 	defer cancel()
 	err = c.call(ctx, method, route, body, func(answer *json.Decoder) error { return answer.Decode(&s) })
 	if !errors.Is(err, ErrNoAgent) {

@@ -60,9 +60,13 @@ func Show(c *report.Console, s Status, now time.Time) {
 	} else if f != nil {
 		row(plain, "Fleet", "%s", f.Name)
 	}
-	if r := s.LastRun; r == nil {
+	r := s.LastRun
+	if r == nil {
 		row(plain, "Last run", "none is recorded")
-	} else if row(plain, "Last run", "%s, %s: %s", when(r.Began), r.Cause, r.Outcome()); !r.OK() && !r.OnlyWaits() {
+	} else {
+		row(plain, "Last run", "%s, %s: %s", when(r.Began), r.Cause, r.Outcome())
+	}
+	if r != nil && !r.OK() && !r.OnlyWaits() {
 		row(terminal.Red, "FAILED", "%s in a row; the last:\n%s", terminal.Count(max(s.Failures, 1), "run"), r.Failure())
 		if !s.LastSuccess.IsZero() {
 			row(plain, "Last good", "%s", when(s.LastSuccess))

@@ -27,16 +27,16 @@ const (
 
 // A Tracker follows one plan at a time. It is for one goroutine to use.
 type Tracker struct {
-	log  *slog.Logger
-	eyes *eyes
-	own  ownWork
+	log     *slog.Logger
+	watcher *watcher
+	own     ownWork
 
 	plan    *plan.Plan
 	targets []*target
 	byKey   map[string]*target
 	reached map[string]bool // by the last run of the whole plan
 	waiting map[*target]bool
-	cases   map[string]*affair
+	records map[string]*driftRecord
 
 	postponed map[*target]postponement
 	grown     []*target // those with paths that are not watched yet
@@ -45,24 +45,24 @@ type Tracker struct {
 	nextPoll time.Time
 }
 
-// An affair is the recent past of a step that has drifted.
-type affair struct {
+// A driftRecord is the recent past of a step that has drifted.
+type driftRecord struct {
 	control.Drift
-	open    bool // it has not been put right
-	strikes int
-	last    time.Time // its latest strike, or the end of its hold
+	open    bool      // it has not been put right
+	repeats int       // how many times it has drifted in a row
+	last    time.Time // its latest drift, or the end of its hold
 }
 
 // New returns a Tracker that watches up to limit folders.
 func New(log *slog.Logger, limit int) *Tracker {
-	return &Tracker{log: log, eyes: newEyes(limit), own: ownWork{left: map[string]stamp{}}, cases: map[string]*affair{}}
+	return &Tracker{log: log, watcher: newWatcher(limit), own: ownWork{left: map[string]stamp{}}, records: map[string]*driftRecord{}}
 }
 
 // Close ends the watching.
-func (k *Tracker) Close() { k.eyes.folders.Close() }
+func (k *Tracker) Close() { k.watcher.folders.Close() }
 
 // Wake delivers when Suspects may have something new.
-func (k *Tracker) Wake() <-chan struct{} { return k.eyes.wake }
+func (k *Tracker) Wake() <-chan struct{} { return k.watcher.wake }
 
 // Follow turns to a plan that is about to be run whole, with its events given to Observe.
 // It comes first so that an edit during the run is not missed.
@@ -73,24 +73,24 @@ func (k *Tracker) Follow(p *plan.Plan) {
 	for _, t := range k.targets {
 		k.byKey[t.key] = t
 	}
-	for key, c := range k.cases {
+	for key, c := range k.records {
 		c.open = false
 		if k.byKey[key] == nil {
-			delete(k.cases, key)
+			delete(k.records, key)
 		} else if !c.HeldUntil.IsZero() { // the run is its repair, and a next edit is held at once
 			c.HeldUntil, c.last = time.Time{}, time.Now()
 		}
 	}
 	// A mount over a watched folder makes no event, so every watch is made anew.
-	k.eyes.folders.Forget("/")
-	k.aim()
-	for path := range k.eyes.take().moved { // the run answers the rest
-		k.eyes.changed(path, true)
+	k.watcher.folders.Forget("/")
+	k.watchTargets()
+	for path := range k.watcher.take().moved { // the run answers the rest
+		k.watcher.changed(path, true)
 	}
 }
 
-func (k *Tracker) aim() {
-	err := k.eyes.aim(k.targets)
+func (k *Tracker) watchTargets() {
+	err := k.watcher.watchTargets(k.targets)
 	if err != nil && k.blind == nil {
 		k.log.Warn("some paths cannot be watched, so all are checked each minute", "error", err)
 		k.nextPoll = time.Now()
@@ -110,7 +110,7 @@ func (k *Tracker) Observe(e converge.Event, dry bool) {
 	}
 	if t != nil && t.learn(e.Touched) {
 		k.grown = append(k.grown, t)
-		k.eyes.ring()
+		k.watcher.notify()
 	}
 	k.own.observe(e, t, dry)
 }
@@ -121,7 +121,7 @@ func (k *Tracker) Next() (next time.Time) {
 		next = k.nextPoll
 	}
 	for t := range k.waiting {
-		if until := k.cases[t.key].HeldUntil; next.IsZero() || until.Before(next) {
+		if until := k.records[t.key].HeldUntil; next.IsZero() || until.Before(next) {
 			next = until
 		}
 	}
@@ -153,17 +153,17 @@ func (k *Tracker) check(targets []*target) *Check {
 
 // Suspects returns the steps that are worth a dry run, or nil.
 func (k *Tracker) Suspects(now time.Time) *Check {
-	seen := k.eyes.take()
+	seen := k.watcher.take()
 	all := seen.lost != nil || k.blind != nil && !now.Before(k.nextPoll)
 	if seen.lost != nil {
 		k.log.Warn("some file events were lost, so everything is checked", "error", seen.lost)
-		k.eyes.folders.Forget("/")
+		k.watcher.folders.Forget("/")
 	}
 	for path := range seen.moved {
-		k.eyes.folders.Forget(path)
+		k.watcher.folders.Forget(path)
 	}
 	if all || len(seen.moved) > 0 || len(k.grown) > 0 {
-		k.aim()
+		k.watchTargets()
 	}
 	for _, t := range k.grown { // it may have been changed before it was watched
 		seen.suspects[t] = seen.suspects[t] || !k.own.explains(t)
@@ -175,7 +175,7 @@ func (k *Tracker) Suspects(now time.Time) *Check {
 	var suspects []*target
 	for _, t := range k.targets {
 		inside, suspect := seen.suspects[t]
-		c := k.cases[t.key]
+		c := k.records[t.key]
 		p, postponed := k.postponed[t]
 		switch {
 		case postponed && now.Before(p.until) && p.until.Sub(now) <= longestDelay:
@@ -215,7 +215,7 @@ func (k *Tracker) Judge(suspects *Check, dry *converge.Result, now time.Time) (d
 	var repairable []*target
 	installing := sync.OnceValue(func() string { return packageActivity(now) })
 	for _, t := range suspects.targets {
-		s, c := found[t.key], k.cases[t.key]
+		s, c := found[t.key], k.records[t.key]
 		if s == nil || s.HeldUp { // another's failure hides it, and the next event or run will tell
 			continue
 		}
@@ -230,8 +230,8 @@ func (k *Tracker) Judge(suspects *Check, dry *converge.Result, now time.Time) (d
 			continue
 		}
 		if c == nil {
-			c = &affair{}
-			k.cases[t.key] = c
+			c = &driftRecord{}
+			k.records[t.key] = c
 		}
 		if !c.open {
 			c.Since = now
@@ -243,7 +243,7 @@ func (k *Tracker) Judge(suspects *Check, dry *converge.Result, now time.Time) (d
 			continue
 		}
 		news = true
-		if k.strike(c, now) {
+		if k.countDrift(c, now) {
 			k.waiting[t] = true
 		} else if s.Status == converge.Changed {
 			repairable = append(repairable, t)
@@ -252,21 +252,21 @@ func (k *Tracker) Judge(suspects *Check, dry *converge.Result, now time.Time) (d
 	return k.check(repairable), news
 }
 
-// strike counts one drift, and reports whether the step is to be left alone for a while.
+// countDrift counts one drift, and reports whether the step is to be left alone for a while.
 // When a hold has ended, the step gets one repair before the next and longer one.
-func (k *Tracker) strike(c *affair, now time.Time) (held bool) {
+func (k *Tracker) countDrift(c *driftRecord, now time.Time) (held bool) {
 	if !c.HeldUntil.IsZero() {
 		c.HeldUntil, c.last = time.Time{}, now
 		return false
 	}
 	if now.Sub(c.last) >= calm {
-		c.strikes = 0
+		c.repeats = 0
 	}
-	c.strikes, c.last = c.strikes+1, now
-	if c.strikes <= fightAfter {
+	c.repeats, c.last = c.repeats+1, now
+	if c.repeats <= fightAfter {
 		return false
 	}
-	hold := schedule.Backoff{First: firstHold, Most: longestHold}.After(c.strikes - fightAfter)
+	hold := schedule.Backoff{First: firstHold, Most: longestHold}.After(c.repeats - fightAfter)
 	c.HeldUntil = now.Add(hold)
 	k.log.Warn("something else keeps changing a resource, which is left alone for a while", "resource", c.Resource, "for", hold)
 	return true
@@ -276,7 +276,7 @@ func (k *Tracker) strike(c *affair, now time.Time) (held bool) {
 func (k *Tracker) Repaired(drifted *Check, result *converge.Result) {
 	found := outcomes(result.Steps, map[string]*converge.Step{})
 	for _, t := range drifted.targets {
-		if s, c := found[t.key], k.cases[t.key]; s != nil {
+		if s, c := found[t.key], k.records[t.key]; s != nil {
 			c.open, c.Error = s.Status == converge.Failed || s.HeldUp, s.Error
 		}
 	}
@@ -291,7 +291,7 @@ func (k *Tracker) Describe(s *control.Status) {
 		}
 		if p, postponed := k.postponed[t]; postponed {
 			s.Drifted = append(s.Drifted, control.Drift{Resource: t.key, Since: p.since, Error: "its repair waits, since " + p.reason})
-		} else if c := k.cases[t.key]; c != nil && c.open {
+		} else if c := k.records[t.key]; c != nil && c.open {
 			s.Drifted = append(s.Drifted, c.Drift)
 		}
 	}

@@ -42,7 +42,7 @@ func active(c *Check) (keys string) {
 
 func TestAnOverflowRechecksEverything(t *testing.T) {
 	k, _, log := following(t, 0)
-	k.eyes.folders.Lost(errors.New("overflow"))
+	k.watcher.folders.Lost(errors.New("overflow"))
 	<-k.Wake()
 	if got := active(k.Suspects(time.Now())); got != "ab" || !strings.Contains(log.String(), "events were lost") {
 		t.Errorf("checked %q, and logged %q", got, log)
@@ -71,7 +71,7 @@ func TestHoldsGrowWhileAFightLastsAndEndWithIt(t *testing.T) {
 	now := time.Now()
 	// edit returns how long the repair of one edit had to wait.
 	edit := func() time.Duration {
-		k.eyes.seen.suspects[k.byKey["a"]] = false
+		k.watcher.seen.suspects[k.byKey["a"]] = false
 		for began := now; ; now = k.Next() {
 			if drifted, _ := k.Judge(k.Suspects(now), changed, now); drifted != nil {
 				k.Repaired(drifted, changed)

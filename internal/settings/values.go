@@ -103,6 +103,11 @@ func (v Values) Knowing(all func() []*Setting) Values {
 // Taken returns the settings that can be made.
 func (v Values) Taken() []*Setting { return slices.Clone(v.taken) }
 
+// Takes reports whether the setting with a flag's name can be made.
+func (v Values) Takes(name string) bool {
+	return slices.ContainsFunc(v.taken, func(s *Setting) bool { return s.Name == name })
+}
+
 // Source says where the setting with a flag's name was made.
 func (v Values) Source(name string) Source { return v.sources[name] }
 

@@ -12,12 +12,6 @@ import (
 	"simmer/runner/compile"
 )
 
-func TestMain(m *testing.M) {
-	_ = os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	_ = os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	os.Exit(m.Run())
-}
-
 // A bench is a scratch folder with a node's state directory in it.
 type bench struct {
 	*testing.T

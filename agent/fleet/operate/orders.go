@@ -102,7 +102,7 @@ type Dispatch struct {
 	Order fleet.Order
 	// ToTheEnd waits for each run to end, and not only to be accepted.
 	ToTheEnd bool
-	Patience time.Duration
+	Timeout  time.Duration
 }
 
 // Send gives an order to the selected nodes, and waits for their answers. A silent node
@@ -114,7 +114,7 @@ func Send(ctx context.Context, f *fleet.Fleet, s Selection, d Dispatch) (Replies
 	}
 	var lease int64
 	if d.Kind != fleet.PauseOrder { // a node that is cut off must not run for it long after
-		if lease, err = f.Grant(ctx, max(d.Patience, time.Minute)); err != nil {
+		if lease, err = f.Grant(ctx, max(d.Timeout, time.Minute)); err != nil {
 			return nil, err
 		}
 	}
@@ -142,7 +142,7 @@ func Send(ctx context.Context, f *fleet.Fleet, s Selection, d Dispatch) (Replies
 	return replies, replies.collect(ctx, f, d, v.revision)
 }
 
-// collect fills in the replies as they come, until all have or patience runs out.
+// collect fills in the replies as they come, until all have or the time runs out.
 func (rs Replies) collect(ctx context.Context, f *fleet.Fleet, d Dispatch, since int64) error {
 	awaited := map[string]*Reply{}
 	for i, r := range rs {
@@ -153,7 +153,7 @@ func (rs Replies) collect(ctx context.Context, f *fleet.Fleet, d Dispatch, since
 	if len(awaited) == 0 {
 		return nil
 	}
-	ctx, end := context.WithTimeout(ctx, d.Patience)
+	ctx, end := context.WithTimeout(ctx, d.Timeout)
 	defer end()
 	err := f.Watch(ctx, f.All(fleet.Answers), since, func(events []etcd.Event) {
 		for _, e := range events {

@@ -1,7 +1,6 @@
 package operate
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -77,7 +76,10 @@ func (e Enrolment) password(user string) (string, error) {
 	}
 	file := filepath.Join(e.Passwords, user+".password")
 	if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
-		if err := cmp.Or(os.MkdirAll(e.Passwords, 0o700), atomicfile.WriteText(file, 0o600, rand.Text()+"\n")); err != nil {
+		if err := os.MkdirAll(e.Passwords, 0o700); err != nil {
+			return "", err
+		}
+		if err := atomicfile.WriteText(file, 0o600, rand.Text()+"\n"); err != nil {
 			return "", err
 		}
 	}

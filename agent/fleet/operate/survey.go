@@ -196,7 +196,10 @@ func describe(name string, stored []byte, alive bool, holding []string, now time
 	var failure string
 	if status, err := fleet.Decode[fleet.Status](stored); err != nil {
 		failure = "cannot read its status: " + err.Error()
-	} else if n.Status = *status; n.LastRun != nil {
+	} else {
+		n.Status = *status
+	}
+	if n.LastRun != nil {
 		failure = n.LastRun.Error
 	}
 	if n.Stale != "" && failure == "" {

@@ -14,10 +14,11 @@ import (
 
 // Watch prints the fleet until ctx ends: over and over on a terminal, whose rows height
 // gives, and otherwise once and then each change. asJSON prints a line for each survey.
-func (p Printer) Watch(ctx context.Context, f *fleet.Fleet, s Selection, asJSON bool, height func() int) (err error) {
+func (p Printer) Watch(ctx context.Context, f *fleet.Fleet, s Selection, asJSON bool, height func() int) error {
+	var printErr error
 	var last *Survey
 	var said string
-	return cmp.Or(Follow(ctx, f, s, func(v *Survey) bool {
+	err := Follow(ctx, f, s, func(v *Survey) bool {
 		var text strings.Builder
 		screen := p
 		screen.Out = &text
@@ -39,9 +40,10 @@ func (p Printer) Watch(ctx context.Context, f *fleet.Fleet, s Selection, asJSON 
 			screen.changes(last, v)
 		}
 		last = v
-		_, err = fmt.Fprint(p.Out, text.String())
-		return err == nil
-	}), err)
+		_, printErr = fmt.Fprint(p.Out, text.String())
+		return printErr == nil
+	})
+	return cmp.Or(err, printErr)
 }
 
 // changes prints a line for each thing that differs between two surveys.

@@ -20,7 +20,7 @@ func diffCommand() command {
 			"With --all-nodes it compiles every node that has a file in nodes/ or saved facts in facts/, and groups those with the same change.",
 		example: "simmer diff HEAD . --node web1\nsimmer diff origin/main HEAD --all-nodes --format markdown\nsimmer diff old.plan new.plan",
 		least:   2, most: 2,
-		takes:   compiling + "repo fetch",
+		takes:   compiling + "repo signers fetch",
 		options: diffOptions{},
 		reads:   readsRepoSettings,
 		run:     runDiff,

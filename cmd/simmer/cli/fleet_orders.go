@@ -30,10 +30,10 @@ func fleetTriggerCommand() command {
 		options: fleetTriggerOptions{},
 	}, func(ctx context.Context, c *call, f fleetCall) error {
 		o := optionsOf[fleetTriggerOptions](c)
-		d := operate.Dispatch{Kind: fleet.TriggerOrder, ToTheEnd: o.Wait || o.DryRun, Patience: answerWithin}
+		d := operate.Dispatch{Kind: fleet.TriggerOrder, ToTheEnd: o.Wait || o.DryRun, Timeout: answerWithin}
 		d.Order.Request = control.Request{DryRun: o.DryRun, Force: o.Force, Reason: o.Reason}
 		if d.ToTheEnd {
-			d.Patience = o.Timeout
+			d.Timeout = o.Timeout
 		}
 		return f.send(ctx, d, map[string]string{operate.Absent: "silent, and not asked"})
 	})
@@ -52,7 +52,7 @@ func fleetPauseCommand() command {
 		if err != nil {
 			return err
 		}
-		d := operate.Dispatch{Kind: fleet.PauseOrder, Order: fleet.Order{Pause: &pause}, Patience: answerWithin}
+		d := operate.Dispatch{Kind: fleet.PauseOrder, Order: fleet.Order{Pause: &pause}, Timeout: answerWithin}
 		return f.send(ctx, d, pausePhrases(pause.String()))
 	})
 }
@@ -64,7 +64,7 @@ func fleetResumeCommand() command {
 		long:    "Does what \"simmer resume\" does on each selected node, or else on each node. That also ends a pause that was made on the node itself.",
 		example: "simmer fleet resume --environment production",
 	}, func(ctx context.Context, _ *call, f fleetCall) error {
-		return f.send(ctx, operate.Dispatch{Kind: fleet.PauseOrder, Patience: answerWithin}, pausePhrases("resumed"))
+		return f.send(ctx, operate.Dispatch{Kind: fleet.PauseOrder, Timeout: answerWithin}, pausePhrases("resumed"))
 	})
 }
 

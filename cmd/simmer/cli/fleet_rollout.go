@@ -47,7 +47,7 @@ func fleetRolloutCommand() command {
 			return err
 		}
 		if o.DryRun {
-			d := operate.Dispatch{Kind: fleet.PreviewOrder, ToTheEnd: true, Patience: o.Pacing.Timeout}
+			d := operate.Dispatch{Kind: fleet.PreviewOrder, ToTheEnd: true, Timeout: o.Pacing.Timeout}
 			d.Order.Revision = revision
 			return f.send(ctx, d, map[string]string{operate.Absent: "silent, and not asked"})
 		}

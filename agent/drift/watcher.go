@@ -11,81 +11,81 @@ import (
 	"simmer/agent/fswatch"
 )
 
-// eyes turn what the kernel says of folders into the targets that may have drifted.
-type eyes struct {
+// A watcher turns what the kernel says of folders into the targets that may have drifted.
+type watcher struct {
 	folders *fswatch.Watcher
 	wake    chan struct{}
 	lost    atomic.Pointer[error]
 
 	mu    sync.Mutex
-	sight sight
-	seen  sighting
+	index pathIndex
+	seen  batch
 }
 
-// A sight says whom a change concerns. Its keys are paths with no link among their folders.
-type sight struct {
+// A pathIndex says whom a change concerns. Its keys are paths with no link among their folders.
+type pathIndex struct {
 	entries map[string][]*target // the paths that they manage
 	ways    map[string][]*target // the folders and links on the way there
 	insides map[string][]*target // the folders whose every entry matters
 }
 
-// A sighting is what has happened since the last one was taken.
-type sighting struct {
+// A batch is the events since the last one was taken.
+type batch struct {
 	// suspects has true for those whose paths may look the same, though they are not.
 	suspects map[*target]bool
 	moved    map[string]bool // among the ways
 	lost     error
 }
 
-func newEyes(limit int) *eyes {
-	e := &eyes{wake: make(chan struct{}, 1)}
-	e.take()
-	e.folders = fswatch.New(fswatch.Options{Changed: e.changed, Lost: e.lose, Limit: limit})
-	return e
+func newWatcher(limit int) *watcher {
+	w := &watcher{wake: make(chan struct{}, 1)}
+	w.take()
+	w.folders = fswatch.New(fswatch.Options{Changed: w.changed, Lost: w.lose, Limit: limit})
+	return w
 }
 
-func (e *eyes) changed(path string, moved bool) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+func (w *watcher) changed(path string, moved bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	suspect := func(targets []*target, inside bool) {
 		for _, t := range targets {
-			e.seen.suspects[t] = e.seen.suspects[t] || inside
+			w.seen.suspects[t] = w.seen.suspects[t] || inside
 		}
 		if len(targets) > 0 {
-			e.ring()
+			w.notify()
 		}
 	}
-	suspect(e.sight.entries[path], false)
+	suspect(w.index.entries[path], false)
 	if !moved {
 		return
 	}
-	suspect(e.sight.insides[filepath.Dir(path)], true)
-	if beyond := e.sight.ways[path]; beyond != nil {
-		e.seen.moved[path] = true
+	suspect(w.index.insides[filepath.Dir(path)], true)
+	if beyond := w.index.ways[path]; beyond != nil {
+		w.seen.moved[path] = true
 		suspect(beyond, false)
 	}
 }
 
-func (e *eyes) lose(err error) {
-	e.lost.Store(&err)
-	e.ring()
+func (w *watcher) lose(err error) {
+	w.lost.Store(&err)
+	w.notify()
 }
 
-func (e *eyes) ring() {
+func (w *watcher) notify() {
 	select {
-	case e.wake <- struct{}{}:
+	case w.wake <- struct{}{}:
 	default:
 	}
 }
 
-func (e *eyes) take() sighting {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	seen := e.seen
-	if lost := e.lost.Swap(nil); lost != nil {
+func (w *watcher) take() batch {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	seen := w.seen
+	if lost := w.lost.Swap(nil); lost != nil {
 		seen.lost = *lost
 	}
-	e.seen = sighting{suspects: map[*target]bool{}, moved: map[string]bool{}}
+	w.seen = batch{suspects: map[*target]bool{}, moved: map[string]bool{}}
 	return seen
 }
 
@@ -95,13 +95,13 @@ type route struct {
 	steps []string
 }
 
-// aim watches every folder on the way to the targets' paths, so that one that is deleted
+// watchTargets watches every folder on the way to the targets' paths, so that one that is deleted
 // and made again is noticed. It returns the first reason that some are not watched.
-func (e *eyes) aim(targets []*target) (err error) {
-	// Events wait meanwhile, and so are judged by the new sight.
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	s := sight{map[string][]*target{}, map[string][]*target{}, map[string][]*target{}}
+func (w *watcher) watchTargets(targets []*target) (err error) {
+	// Events wait meanwhile, and so are judged by the new index.
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	s := pathIndex{map[string][]*target{}, map[string][]*target{}, map[string][]*target{}}
 	routes, wanted := map[string]route{}, map[string]bool{}
 	var find func(folder string) route
 	find = func(folder string) route {
@@ -129,7 +129,7 @@ func (e *eyes) aim(targets []*target) (err error) {
 		routes[folder] = r
 		if r.real != "" {
 			wanted[r.real] = true
-			err = cmp.Or(err, e.folders.Watch(r.real))
+			err = cmp.Or(err, w.folders.Watch(r.real))
 		}
 		return r
 	}
@@ -161,7 +161,7 @@ func (e *eyes) aim(targets []*target) (err error) {
 			}
 		}
 	}
-	e.sight = s
-	e.folders.Drop(func(folder string) bool { return !wanted[folder] })
+	w.index = s
+	w.folders.Drop(func(folder string) bool { return !wanted[folder] })
 	return err
 }
