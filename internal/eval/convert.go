@@ -159,7 +159,10 @@ func (c *converter) mapping(d starlark.IterableMapping, depth int) (value.Value,
 	m := value.NewMap(max(starlark.Len(d), 0))
 	for key, item := range starlark.Entries(d) {
 		e, err := Key(key)
-		if err = cmp.Or(err, c.text(e.Key)); err != nil {
+		if err == nil {
+			err = c.text(e.Key)
+		}
+		if err != nil {
 			return value.Value{}, err
 		}
 		if _, taken := m.Lookup(e.Key); taken {

@@ -92,5 +92,8 @@ func generateLocales(ctx context.Context, t *providers.Turn, settings *value.Map
 		}
 		return lines
 	})
-	return cmp.Or(err, generator.Propose(t, providers.Change{Summary: "generate " + strings.Join(missing, ", ")}))
+	if err != nil {
+		return err
+	}
+	return generator.Propose(t, providers.Change{Summary: "generate " + strings.Join(missing, ", ")})
 }
