@@ -7,9 +7,9 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"time"
 
+	"simmer/internal/web"
 	"simmer/providers/host"
 	"simmer/runner/history"
 )
@@ -87,13 +87,10 @@ func post(ctx context.Context, c *Config, body []byte) error {
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "simmer/"+c.Version)
-	request.Close = true
 	// A redirect would turn the report into a GET, or take its diffs to another host.
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := web.Client{NoRedirects: true}
 	response, err := client.Do(request)
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		return withURL.Err
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	_ = response.Body.Close()

@@ -11,6 +11,7 @@ import (
 
 	"simmer/internal/atomicfile"
 	"simmer/runner/history"
+	"simmer/runner/state"
 )
 
 // Files is a state directory, for what an agent keeps there across restarts.
@@ -20,15 +21,7 @@ func (f Files) path(name string) string { return filepath.Join(string(f), "agent
 
 // prepare makes the agent's folder. That only its owner may enter is what guards the socket.
 func (f Files) prepare() error {
-	err := os.MkdirAll(filepath.Dir(string(f)), 0o755)
-	if err == nil {
-		if err = os.Mkdir(string(f), 0o700); err == nil {
-			err = os.Chmod(string(f), 0o711) // as a run makes it, whatever the umask
-		}
-	}
-	if err == nil || errors.Is(err, fs.ErrExist) {
-		err = os.MkdirAll(f.path(""), 0o700)
-	}
+	err := state.MakeFolder(string(f), "agent")
 	if err == nil {
 		err = os.Chmod(f.path(""), 0o700)
 	}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/gofrs/flock"
 )
 
 const (
@@ -40,7 +42,7 @@ func (f Files) reach(use func(name string) error) error {
 type Socket struct {
 	*net.UnixListener
 	path string
-	lock *os.File
+	lock *flock.Flock
 }
 
 // Listen claims the state directory for this agent. The claim dies with the process.
@@ -48,12 +50,10 @@ func (f Files) Listen() (*Socket, error) {
 	if err := f.prepare(); err != nil {
 		return nil, err
 	}
-	lock, err := os.OpenFile(f.path("lock"), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, f.explain(err)
-	}
+	lock := flock.New(f.path("lock"), flock.SetFlag(os.O_RDWR|os.O_CREATE))
 	s := &Socket{path: f.path(socketName), lock: lock}
-	if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+	taken, err := lock.TryLock()
+	if err == nil && !taken {
 		err = errors.New(`another agent has it; see "simmer status"`)
 	}
 	if err == nil {
@@ -70,7 +70,7 @@ func (f Files) Listen() (*Socket, error) {
 		}
 	}
 	if err != nil {
-		_ = lock.Close()
+		_ = lock.Unlock()
 		return nil, f.explain(err)
 	}
 	return s, nil
@@ -80,8 +80,7 @@ func (f Files) Listen() (*Socket, error) {
 func (s *Socket) Release() {
 	_ = s.Close() // its server may have done so
 	_ = os.Remove(s.path)
-	_ = syscall.Flock(int(s.lock.Fd()), syscall.LOCK_UN)
-	_ = s.lock.Close()
+	_ = s.lock.Unlock()
 }
 
 func (f Files) dial(ctx context.Context) (conn net.Conn, err error) {

@@ -37,7 +37,8 @@ func (t *turn) noteAbsence(ctx context.Context) {
 func (r *run) foresee(ctx context.Context, s *plan.Step, actions []string) (changes []providers.Change, judged bool, err error) {
 	for _, action := range actions {
 		parts, expanded := s.Parts[action]
-		if action == resources.Nothing || !expanded && (s.Provider == "log" || command.Runs(r.providers.Find(s.Provider))) {
+		logs := s.Provider == "log" && !r.plan.Scripted(s)
+		if action == resources.Nothing || !expanded && (logs || command.Runs(r.providers.Find(s.Provider))) {
 			continue
 		}
 		for _, part := range parts {

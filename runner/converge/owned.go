@@ -45,7 +45,8 @@ func (o *ownership) note(s *plan.Step, made bool, outerThrottles []string) {
 		part = &state.Part{}
 		o.byKey[s.Key], o.stored.Parts = part, append(o.stored.Parts, part)
 	}
-	part.Step, part.Made = forRemoval(s, s.Removal), part.Made || made
+	part.Step = o.forRemoval(s, s.Removal)
+	part.Made = part.Made || made
 	// Its wholes will have left the plan with it, and their throttles must still hold.
 	for _, name := range outerThrottles {
 		part.Step.Throttles = append(slices.Clip(part.Step.Throttles), plan.Inside{Throttle: name})
@@ -64,13 +65,14 @@ func (o *ownership) supersede(part *state.Part) {
 
 // forRemoval returns a copy of s that holds no more than pruning needs. Nothing that
 // is pruned notifies anybody, and the guards of making it do not apply.
-func forRemoval(s *plan.Step, actions []string) *plan.Step {
+func (o *ownership) forRemoval(s *plan.Step, actions []string) *plan.Step {
 	kept := *s
 	kept.Notifies, kept.Parts = nil, nil
 	if s.Owner != "" {
 		kept.OnlyIf, kept.NotIf = nil, nil
 	}
-	if (s.Provider == "file" || s.Provider == "remote_directory") && slices.Equal(actions, []string{"delete"}) {
+	writesContent := (s.Provider == "file" || s.Provider == "remote_directory") && !o.plan.Scripted(s)
+	if writesContent && slices.Equal(actions, []string{"delete"}) {
 		props := s.Props.Map().Clone()
 		for _, name := range []string{"content", "variables", "files"} {
 			props.Delete(name)
@@ -84,7 +86,7 @@ func forRemoval(s *plan.Step, actions []string) *plan.Step {
 			}
 			kept.Parts[action] = make([]*plan.Step, len(parts))
 			for i, part := range parts {
-				kept.Parts[action][i] = forRemoval(part, part.Actions)
+				kept.Parts[action][i] = o.forRemoval(part, part.Actions)
 			}
 		}
 	}

@@ -17,6 +17,7 @@ import (
 
 	"simmer/internal/atomicfile"
 	"simmer/runner/fetch/tree"
+	"simmer/runner/state"
 )
 
 // format is the version of the store's layout and records, of simmer.lock and of releases.
@@ -35,17 +36,7 @@ func (s store) path(names ...string) string {
 	return filepath.Join(string(s), filepath.Join(names...))
 }
 
-// create gives the state directory, if it is new, the mode that runner/state would.
-func (s store) create() error {
-	stateDir := filepath.Dir(string(s))
-	if err := os.MkdirAll(filepath.Dir(stateDir), 0o755); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(stateDir, 0o711); err != nil {
-		return err
-	}
-	return os.MkdirAll(string(s), 0o700)
-}
+func (s store) create() error { return state.MakeFolder(filepath.Split(string(s))) }
 
 // locked runs work while no other simmer changes the store. The folder "tmp" is work's own.
 func (s store) locked(ctx context.Context, work func() error) error {

@@ -12,7 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
+
+	"github.com/gofrs/flock"
 
 	"simmer/internal/atomicfile"
 	"simmer/runner/state"
@@ -132,18 +133,8 @@ func (s Store) remove(names []string) {
 }
 
 func (s Store) lock() (unlock func(), err error) {
-	folder, err := os.Open(s.folder())
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err != nil {
-		return nil, errors.Join(err, folder.Close())
-	}
-	return func() {
-		// A child between fork and exec shares the descriptor, so closing it may not be enough.
-		_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_UN)
-		_ = folder.Close()
-	}, nil
+	lock := flock.New(s.folder(), flock.SetFlag(os.O_RDONLY))
+	return func() { _ = lock.Unlock() }, lock.Lock()
 }
 
 // encode leaves out the diffs of a record that is too large with them.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -106,9 +107,27 @@ func Open(ctx context.Context, path string, o Options) (*Dir, error) {
 	return d, nil
 }
 
+// MakeFolder makes a private folder in the state directory, for what is kept outside a run.
+// If the state directory is new, it gets the mode that a run would give it, whatever the umask.
+func MakeFolder(stateDir, name string) error {
+	if err := os.MkdirAll(filepath.Dir(filepath.Clean(stateDir)), 0o755); err != nil {
+		return err
+	}
+	err := os.Mkdir(stateDir, 0o700)
+	if err == nil {
+		err = os.Chmod(stateDir, dirMode)
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return os.MkdirAll(filepath.Join(stateDir, name), 0o700)
+}
+
+// dirMode lets others pass through the state directory, since a cookbook may serve files from cache_dir.
+const dirMode = 0o711
+
 func (d *Dir) open(ctx context.Context, o Options) error {
-	// Others may pass through, since a cookbook may serve files from cache_dir.
-	if err := d.store.makeFolder(d.store.path, new(uint32(0o711))); err != nil {
+	if err := d.store.makeFolder(d.store.path, new(uint32(dirMode))); err != nil {
 		return err
 	}
 	if !d.store.dry {

@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 
+	"simmer/internal/git"
 	"simmer/runner/peers"
 )
 
@@ -22,33 +21,22 @@ func Checkout(ctx context.Context, dir, revision string) (out string, err error)
 	if out, err = os.MkdirTemp("", "simmer-diff"); err != nil {
 		return "", err
 	}
-	repo := dir
-	git := func(args ...string) (string, error) {
-		cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
-		cmd.Env = append(os.Environ(), "GIT_INDEX_FILE="+out+"/.index")
-		text, err := cmd.Output()
-		if failed, ok := errors.AsType[*exec.ExitError](err); ok {
-			err = errors.New(string(bytes.TrimSpace(failed.Stderr)))
-		}
-		return strings.TrimSpace(string(text)), err
-	}
+	command := git.Command{Dir: dir, Env: []string{"GIT_INDEX_FILE=" + out + "/.index"}}
 	// The repo may be a subfolder of the working tree, which "./" stands for.
-	tree, err := git("rev-parse", "--verify", "--end-of-options", revision+":./")
-	var top string
+	tree, err := command.Output(ctx, "rev-parse", "--verify", "--end-of-options", revision+":./")
 	if err == nil {
-		top, err = git("rev-parse", "--show-toplevel")
-	}
-	dir = top
-	if err == nil {
-		_, err = git("read-tree", tree)
+		command.Dir, err = command.Output(ctx, "rev-parse", "--show-toplevel")
 	}
 	if err == nil {
-		_, err = git("checkout-index", "--all", "--prefix="+out+"/")
+		err = command.Run(ctx, "read-tree", tree)
+	}
+	if err == nil {
+		err = command.Run(ctx, "checkout-index", "--all", "--prefix="+out+"/")
 	}
 	if err != nil {
 		return "", errors.Join(fmt.Errorf("cannot find %s: it is no file or folder, and no git revision of the repo: %w", revision, err), os.RemoveAll(out))
 	}
-	if err := errors.Join(lend(repo, out, peers.FactsDir), lend(repo, out, peers.ExportsDir)); err != nil {
+	if err := errors.Join(lend(dir, out, peers.FactsDir), lend(dir, out, peers.ExportsDir)); err != nil {
 		return "", errors.Join(fmt.Errorf("cannot give %s the saved nodes: %w", revision, err), os.RemoveAll(out))
 	}
 	return out, nil

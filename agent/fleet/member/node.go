@@ -21,6 +21,7 @@ import (
 	"simmer/agent/fleet"
 	"simmer/internal/atomicfile"
 	"simmer/runner"
+	"simmer/runner/state"
 )
 
 // A Config is a node's settings for its fleet.
@@ -177,14 +178,7 @@ func save[T any](n *Node, name string, record T) {
 	if old, _ := os.ReadFile(n.path(name)); string(old) == text {
 		return
 	}
-	dir := n.conf.StateDir
-	err := os.MkdirAll(filepath.Dir(dir), 0o755)
-	if err == nil {
-		err = os.MkdirAll(dir, 0o711)
-	}
-	if err == nil {
-		err = os.MkdirAll(n.path(""), 0o700)
-	}
+	err := state.MakeFolder(n.conf.StateDir, "fleet")
 	if err == nil {
 		err = atomicfile.WriteText(n.path(name), 0o600, text)
 	}

@@ -3,10 +3,10 @@ package operate
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"strings"
 
 	"simmer/agent/fleet"
+	"simmer/internal/git"
 )
 
 // Resolve returns the id that nodes know a revision by. name is that id, or a branch, tag
@@ -19,8 +19,9 @@ func Resolve(ctx context.Context, f *fleet.Fleet, dir, name string) (string, err
 		return name, nil
 	}
 	// git would take a serial for the start of a commit's id, but only one that it has.
-	if out, err := exec.CommandContext(ctx, "git", "-C", dir, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}").Output(); err == nil {
-		return strings.TrimSpace(string(out)), nil
+	commit, err := git.Command{Dir: dir}.Output(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
+	if err == nil {
+		return commit, nil
 	}
 	if len(name) >= 7 && only(name, hex) {
 		v, err := Take(ctx, f, Selection{Revision: name})
