@@ -31,7 +31,7 @@ type Settings struct {
 	Only []string `flag:"only" group:"select" help:"keep only the resources of these {LABELS}: recipes, definitions, or COOKBOOK::*"`
 	Skip []string `flag:"skip" group:"select" help:"leave out the resources of these {LABELS}"`
 
-	KeepGoing        bool `flag:"keep-going,k" group:"converge" help:"after a failure, skip only what hangs on it"`
+	KeepGoing        bool `flag:"keep-going,k" group:"converge" help:"after a failure, skip only what depends on it"`
 	Prune            bool `flag:"prune" group:"converge" help:"remove owned parts that have left the plan, if simmer created them and nobody has changed them"`
 	VerifyIdempotent bool `flag:"verify-idempotent" group:"by-hand" help:"converge twice, and fail if anything changes again"`
 

@@ -157,7 +157,7 @@ func Within(path, folder string) bool {
 }
 
 // Split parts an absolute path into its folder and last name. Unlike package
-// path it leaves ".." alone, whose meaning hangs on the links before it.
+// path it leaves ".." alone, whose meaning depends on the links before it.
 func Split(path string) (folder, name string) {
 	i := strings.LastIndexByte(path, '/')
 	if i <= 0 {

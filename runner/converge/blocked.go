@@ -35,7 +35,7 @@ func newBlockedSteps(p *plan.Plan) *blockedSteps {
 	return b
 }
 
-// block holds up what hangs on s, which has failed or been held up itself.
+// block holds up what depends on s, which has failed or been held up itself.
 func (r *run) block(s *plan.Step, blame string) {
 	if r.blocked == nil {
 		r.blocked = newBlockedSteps(r.plan)
@@ -61,7 +61,7 @@ func (b *blockedSteps) holdRecipe(name, blame string) {
 	}
 }
 
-// holdsUp returns the blame for what s hangs on, or "". The rest of a recipe
+// holdsUp returns the blame for what s depends on, or "". The rest of a recipe
 // takes in the recipes that run inside it.
 func (b *blockedSteps) holdsUp(s *plan.Step) string {
 	if b == nil {

@@ -29,7 +29,7 @@ type Options struct {
 	// Whole says that the plan is all that the node ever runs, even if a run list has made it
 	// partial. The run then ends with health checks, and may free the slots of earlier runs.
 	Whole     bool
-	KeepGoing bool // after a failure, skip only what hangs on it
+	KeepGoing bool // after a failure, skip only what depends on it
 	Prune     bool // remove the orphans that simmer created
 	// VerifyIdempotent follows a successful run with another, in which any change is a failure.
 	VerifyIdempotent bool

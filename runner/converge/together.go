@@ -8,7 +8,7 @@ import (
 	"simmer/runner/plan"
 )
 
-// plain reports whether nothing hangs on exactly when, or by itself, a step changes.
+// plain reports whether nothing depends on exactly when, or by itself, a step changes.
 func plain(s *plan.Step) bool {
 	return len(s.Actions) == 1 && len(s.OnlyIf)+len(s.NotIf)+len(s.Notifies)+len(s.Parts)+len(s.Hides)+len(s.Throttles)+s.Retries == 0 &&
 		!s.IgnoreFailure && !s.Sensitive && s.Owner == "" && !s.Props.HasDeferred() && !s.Extra.HasDeferred()

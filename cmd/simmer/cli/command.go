@@ -13,7 +13,7 @@ import (
 	"simmer/internal/settings"
 )
 
-// A command declares what it needs. Nothing else about it hangs on its name.
+// A command declares what it needs. Nothing else about it depends on its name.
 type command struct {
 	use, group, short, long, example string
 
