@@ -77,6 +77,9 @@ func (b *build) addCheckout() {
 		return
 	}
 	then := "HEAD@{" + info.ModTime().Format("2006-01-02 15:04:05 -0700") + "}"
+	if strings.Contains(binary, "/go-build") { // "go run" keeps a binary for as long as the source is the same
+		then = "HEAD"
+	}
 	commit, err := git.Command{Dir: top}.Output(context.Background(), "rev-parse", "--verify", then)
 	if err == nil {
 		b.commit, b.remark = strings.TrimSpace(commit), ", going by the checkout"

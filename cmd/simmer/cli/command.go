@@ -68,6 +68,9 @@ const (
 
 // only leaves out the commands that args do not name, since to build them all would slow each start.
 func (cmd command) only(args []string) command {
+	if slices.Equal(args, []string{"--version"}) {
+		cmd.subs = nil
+	}
 	for _, sub := range cmd.subs {
 		if name, _, _ := strings.Cut(sub.use, " "); len(args) > 0 && args[0] == name {
 			cmd.subs = []command{sub}
