@@ -13,6 +13,7 @@ import (
 	"time"
 )
 
+// These limits are listed in docs/reference/limits.md.
 const (
 	connectLimit = 30 * time.Second
 	maxRedirects = 10

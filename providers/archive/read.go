@@ -13,7 +13,7 @@ import (
 	"simmer/providers/host"
 )
 
-// These limits are listed in docs/guides/content.md.
+// These limits are listed in docs/reference/limits.md.
 const (
 	maxEntries = 1_000_000
 	maxBytes   = 64 << 30
