@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"path"
 	"strconv"
 	"strings"
@@ -53,10 +54,7 @@ func sourceProp(kind Kind, suffix, doc string) Prop {
 		Name: "source", Kind: kind, Of: String, Public: true, Doc: doc,
 		DefaultDoc: strings.TrimSuffix("the last part of `path`, and `"+suffix+"`", ", and ``"),
 		DefaultFunc: func(d *Draft) (value.Value, error) {
-			name := d.Props.Get("path").Str()
-			if name == "" {
-				name = d.Name
-			}
+			name := cmp.Or(d.Props.Get("path").Str(), d.Name)
 			return value.String(path.Base(name) + suffix).At(d.Pos), nil
 		},
 	}

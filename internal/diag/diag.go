@@ -3,6 +3,7 @@
 package diag
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -57,9 +58,7 @@ func New(pos Pos, summary, format string, args ...any) *Diagnostic {
 // WithHint sets the remedy unless there already is one, and returns d. So a
 // chain of calls lists remedies from the most specific, which may be empty.
 func (d *Diagnostic) WithHint(hint string) *Diagnostic {
-	if d.Hint == "" {
-		d.Hint = hint
-	}
+	d.Hint = cmp.Or(d.Hint, hint)
 	return d
 }
 

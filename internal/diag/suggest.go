@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/hbollon/go-edlib"
+
+	"simmer/internal/terminal"
 )
 
 // Nearest returns the candidate that name is most likely a typo of, or "".
@@ -42,8 +44,5 @@ func Choices(name string, candidates []string) string {
 	if hint := Suggest(name, candidates); hint != "" || len(candidates) == 0 {
 		return hint
 	}
-	if len(candidates) > most {
-		return fmt.Sprintf("Choose from: %s and %d more.", strings.Join(candidates[:most], ", "), len(candidates)-most)
-	}
-	return "Choose from: " + strings.Join(candidates, ", ") + "."
+	return "Choose from: " + terminal.List(candidates, most) + "."
 }

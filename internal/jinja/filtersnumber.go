@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -52,9 +53,7 @@ func parseInt(s string, base int) val {
 			digits, base = digits[2:], named
 		}
 	}
-	if base == 0 {
-		base = 10
-	}
+	base = cmp.Or(base, 10)
 	if base < 2 || base > 36 || len(digits) > maxDigits || strings.ContainsAny(digits, "+-") {
 		return nil
 	}

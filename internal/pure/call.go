@@ -63,7 +63,7 @@ func (c *call) texts(v starlark.Value) ([]string, error) {
 		return nil, err
 	}
 	var texts []string
-	for _, item := range leaves(nil, data) {
+	for _, item := range data.AppendFlat(nil) {
 		if _, err := c.known(eval.FromValue(item)); err != nil {
 			return nil, err
 		}
@@ -81,16 +81,6 @@ func (c *call) variadic() ([]string, error) {
 		return nil, err
 	}
 	return c.texts(c.args)
-}
-
-func leaves(out []value.Value, v value.Value) []value.Value {
-	if v.Kind() != value.ListKind {
-		return append(out, v)
-	}
-	for _, item := range v.List() {
-		out = leaves(out, item)
-	}
-	return out
 }
 
 // invalid returns the error for an argument that is wrong in the given way.

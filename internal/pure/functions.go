@@ -53,7 +53,7 @@ func shellQuote(c *call) (starlark.Value, error) {
 		return nil, err
 	}
 	var out output
-	for i, word := range leaves(nil, words) {
+	for i, word := range words.AppendFlat(nil) {
 		if i > 0 {
 			out.write(" ")
 		}

@@ -104,6 +104,14 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
+// List names at most so many of names, and counts the rest, as in "a, b and 3 more".
+func List(names []string, most int) string {
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
 // Bytes returns a size as people read it, such as "1.5 MiB".
 func Bytes(n int64) string {
 	size, unit := float64(n)/1024, "KiB"

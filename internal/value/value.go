@@ -185,6 +185,17 @@ func (v Value) Items() []Value {
 	return []Value{v}
 }
 
+// AppendFlat appends the items of a list and of the lists in it, or else v itself.
+func (v Value) AppendFlat(out []Value) []Value {
+	if v.kind != ListKind {
+		return append(out, v)
+	}
+	for _, item := range v.List() {
+		out = item.AppendFlat(out)
+	}
+	return out
+}
+
 // Strings returns Items, each as by String.
 func (v Value) Strings() []string {
 	var out []string

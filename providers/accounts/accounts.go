@@ -45,7 +45,7 @@ const (
 
 // records returns the lines of an account file, in columns.
 func records(t *providers.Turn, path string, columns int) (all [][]string, err error) {
-	text, err := etc.Read(t, path)
+	text, err := etc.Read(t.Host, path)
 	for line := range strings.Lines(text) {
 		if fields := strings.Split(strings.TrimRight(line, "\r\n"), ":"); len(fields) >= columns && line[0] != '#' {
 			all = append(all, fields)
@@ -56,7 +56,7 @@ func records(t *providers.Turn, path string, columns int) (all [][]string, err e
 
 // record returns the line of an account file for name, or nil.
 func record(t *providers.Turn, path string, columns int, name string) ([]string, error) {
-	text, err := etc.Read(t, path)
+	text, err := etc.Read(t.Host, path)
 	number := 0
 	for line := range strings.Lines(text) {
 		number++

@@ -42,7 +42,7 @@ func authorize(ctx context.Context, t *providers.Turn) error {
 	if err != nil {
 		return err
 	}
-	old, err := etc.Read(t, found)
+	old, err := etc.Read(t.Host, found)
 	if err != nil {
 		return err
 	}

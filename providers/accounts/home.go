@@ -85,7 +85,7 @@ func removedEarlier(t *providers.Turn, name string) bool {
 
 // findMounts asks the kernel, since a bind mount may have the device of its parent.
 func (h *home) findMounts(t *providers.Turn) error {
-	table, err := etc.Read(t, "/proc/self/mountinfo")
+	table, err := etc.Read(t.Host, "/proc/self/mountinfo")
 	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
 	for line := range strings.Lines(table) {
 		fields := strings.Split(line, " ")

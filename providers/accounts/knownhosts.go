@@ -94,7 +94,7 @@ func knowHost(ctx context.Context, t *providers.Turn) error {
 	if port := t.Props.Get("port").Int(); port != 22 {
 		h = knownHost(fmt.Sprintf("[%s]:%d", h, port))
 	}
-	old, err := etc.Read(t, path)
+	old, err := etc.Read(t.Host, path)
 	if err != nil {
 		return err
 	}

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"time"
 
+	"simmer/internal/terminal"
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/files"
@@ -50,7 +50,7 @@ func extract(ctx context.Context, t *providers.Turn) error {
 	}
 	if len(x.replaced) > 0 && !x.overwrite {
 		// Adding only what is missing could leave a mix of two versions.
-		t.Log(slog.LevelWarn, fmt.Sprintf("%s was not unpacked: %s differs from it. Set overwrite = True, or exclude what is changed on purpose.", a.path, some(x.replaced)))
+		t.Log(slog.LevelWarn, fmt.Sprintf("%s was not unpacked: %s differs from it. Set overwrite = True, or exclude what is changed on purpose.", a.path, terminal.List(x.replaced, 3)))
 		return nil
 	}
 	if err := x.load(ctx); err != nil {
@@ -65,20 +65,11 @@ func extract(ctx context.Context, t *providers.Turn) error {
 	if len(x.ops) > 0 {
 		change := providers.Change{Summary: fmt.Sprintf("unpack %s into %s", count(len(x.ops)), a.root), Op: host.Batch{Root: a.root, Ops: x.ops}}
 		if len(x.replaced) > 0 {
-			change.To = "replacing " + some(x.replaced)
+			change.To = "replacing " + terminal.List(x.replaced, 3)
 		}
 		t.Propose(change)
 	}
 	return nil
-}
-
-// some names the first few of paths.
-func some(paths []string) string {
-	const few = 3
-	if len(paths) <= few {
-		return strings.Join(paths, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(paths[:few], ", "), len(paths)-few)
 }
 
 // load unpacks the archive, if only its listing was read and its content is needed.

@@ -32,8 +32,8 @@ func Provider(name, doc string, actions map[string]providers.Action) *providers.
 }
 
 // Read returns a file's text, which is empty if there is no file.
-func Read(t *providers.Turn, path string) (string, error) {
-	data, err := t.Host.ReadFile(path)
+func Read(view *host.View, path string) (string, error) {
+	data, err := view.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
@@ -105,7 +105,7 @@ func Align(t *providers.Turn, path string, have host.Info, meta host.Meta) {
 // Edit proposes to pass a file's lines through edit, as by Rewrite. A missing file
 // has none, and stays missing if it gets none.
 func Edit(t *providers.Turn, path string, edit func([]string) []string) error {
-	old, err := Read(t, path)
+	old, err := Read(t.Host, path)
 	if err != nil {
 		return err
 	}

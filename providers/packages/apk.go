@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"simmer/providers"
+	"simmer/providers/etc"
 	"simmer/providers/host"
 )
 
@@ -136,7 +137,7 @@ func (a apk) transact(ctx context.Context, argv []string, moves []move) error {
 // automatic looks in apk's world, outside which a package stays only while another needs it.
 func (a apk) automatic(_ context.Context, w want, e entry) (bool, error) {
 	world, err := providers.Cached(a.Turn, "apk world", func() (map[string]bool, error) {
-		text, err := readIfThere(a.Host, apkWorld)
+		text, err := etc.Read(a.Host, apkWorld)
 		world := map[string]bool{}
 		for word := range strings.FieldsSeq(text) {
 			world[word[:strings.IndexAny(word+"=", "<=>~@")]] = true

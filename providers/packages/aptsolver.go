@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"simmer/providers"
+	"simmer/providers/etc"
 	"simmer/resources/claim"
 )
 
@@ -85,7 +86,7 @@ func (a *apt) installed(_ context.Context, name string) (found []entry, err erro
 // automaticPackages returns, by canonical name, those that autoremove may take.
 func (a *apt) automaticPackages() (map[string]bool, error) {
 	return providers.Cached(a.Turn, "apt marks", func() (map[string]bool, error) {
-		text, err := readIfThere(a.Host, aptMarks)
+		text, err := etc.Read(a.Host, aptMarks)
 		automatic := map[string]bool{}
 		for stanza := range strings.SplitSeq(text, "\n\n") {
 			if field(stanza, "Auto-Installed:") != "1" {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"simmer/providers/etc"
 	"simmer/providers/host"
 )
 
@@ -77,7 +78,7 @@ func readDatabase(view *host.View) (*database, error) {
 	entries = slices.DeleteFunc(entries, func(name string) bool { return strings.Trim(name, "0123456789") != "" })
 	journal := make([]string, len(entries))
 	for i, name := range entries {
-		if journal[i], err = readIfThere(view, host.Join(dpkgUpdates, name)); err != nil {
+		if journal[i], err = etc.Read(view, host.Join(dpkgUpdates, name)); err != nil {
 			return nil, err
 		}
 	}

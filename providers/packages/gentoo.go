@@ -10,6 +10,7 @@ import (
 
 	"simmer/internal/value"
 	"simmer/providers"
+	"simmer/providers/etc"
 	"simmer/providers/host"
 	"simmer/resources"
 )
@@ -152,7 +153,7 @@ func keepFlagFile(t *providers.Turn, folder, name string, flags []string) (bool,
 	}
 	var have, text string
 	if parent.Kind == host.Folder {
-		if have, err = readIfThere(t.Host, path); err != nil {
+		if have, err = etc.Read(t.Host, path); err != nil {
 			return false, err
 		}
 	}

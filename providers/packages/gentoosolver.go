@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"simmer/providers"
+	"simmer/providers/etc"
 	"simmer/providers/host"
 )
 
@@ -73,7 +74,7 @@ func (p portage) installed(_ context.Context, name string) (found []entry, err e
 
 func (p portage) automatic(_ context.Context, _ want, e entry) (bool, error) {
 	world, err := providers.Cached(p.Turn, "gentoo world", func() ([]string, error) {
-		text, err := readIfThere(p.Host, portageWorld)
+		text, err := etc.Read(p.Host, portageWorld)
 		return strings.Fields(text), err
 	})
 	listed := slices.ContainsFunc(world, func(line string) bool { return line == e.name || strings.HasPrefix(line, e.name+":") })

@@ -5,9 +5,7 @@ package packages
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -206,14 +204,6 @@ func field(text, label string) string {
 		}
 	}
 	return ""
-}
-
-func readIfThere(view *host.View, path string) (string, error) {
-	data, err := view.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
-	return string(data), err
 }
 
 func listIfThere(view *host.View, path string) ([]string, error) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"simmer/providers"
+	"simmer/providers/etc"
 	"simmer/providers/host"
 )
 
@@ -81,7 +82,7 @@ func builds(t *providers.Turn, w want) ([]build, error) {
 			}
 			b := build{category, version, portageRecords + "/" + category + "/" + entry}
 			if a.slot != "" {
-				text, err := readIfThere(t.Host, b.folder+"/SLOT")
+				text, err := etc.Read(t.Host, b.folder+"/SLOT")
 				if err != nil {
 					return nil, err
 				}
@@ -113,7 +114,7 @@ func (b build) lacks(view *host.View, flags []string) (bool, error) {
 	if len(flags) == 0 {
 		return false, nil
 	}
-	text, err := readIfThere(view, b.folder+"/USE")
+	text, err := etc.Read(view, b.folder+"/USE")
 	used := strings.Fields(text)
 	return slices.ContainsFunc(flags, func(flag string) bool {
 		name, off := strings.CutPrefix(flag, "-")

@@ -1,6 +1,7 @@
 package packages
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -201,9 +202,7 @@ func openRPMFile(ctx context.Context, r request) (rpm, error) {
 		return rpm{b}, nil
 	}
 	w := &b.wants[0]
-	if w.name == "" {
-		w.name = file.name
-	}
+	w.name = cmp.Or(w.name, file.name)
 	if w.version == "" && r.Action == "install" {
 		w.version = file.version
 	}

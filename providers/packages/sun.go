@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"simmer/providers"
+	"simmer/providers/etc"
 	"simmer/providers/host"
 	"simmer/resources"
 )
@@ -68,7 +69,7 @@ func readSunRecord(view *host.View, name string) (sunRecord, error) {
 	if err != nil || !slices.Contains(files, "pkginfo") {
 		return sunRecord{}, err
 	}
-	info, err := readIfThere(view, host.Join(folder, "pkginfo"))
+	info, err := etc.Read(view, host.Join(folder, "pkginfo"))
 	// pkgadd and pkgrm leave these behind when they do not finish.
 	partial := slices.Contains(files, "!I-Lock!") || slices.Contains(files, "!R-Lock!")
 	return sunRecord{version: strings.Trim(field(info, "VERSION="), `"'`), present: true, whole: !partial}, err
@@ -79,9 +80,7 @@ func sunInstall(ctx context.Context, t *providers.Turn) error {
 	if err != nil {
 		return err
 	}
-	if r.source == "" {
-		r.source = sunSpool
-	}
+	r.source = cmp.Or(r.source, sunSpool)
 	for _, w := range r.wants {
 		have, err := readSunRecord(t.Host, w.name)
 		if err != nil {
@@ -139,7 +138,7 @@ func provideAdmin(r request) error {
 	if r.Proposed() || r.Extra.Get("adminfile").Str() != "" {
 		return nil
 	}
-	have, err := readIfThere(r.Host, sunAdmin)
+	have, err := etc.Read(r.Host, sunAdmin)
 	if err == nil && have != sunAnswers {
 		write := host.Write{Path: sunAdmin, Content: host.Content{Text: sunAnswers}, Meta: host.Meta{Mode: new(uint32(0o644))}}
 		r.Propose(providers.Change{Summary: "write " + sunAdmin, Op: write, Incidental: true})

@@ -8,6 +8,7 @@ import (
 
 	"simmer/internal/value"
 	"simmer/providers"
+	"simmer/providers/etc"
 	"simmer/resources"
 )
 
@@ -140,7 +141,7 @@ func (z zypper) remove(ctx context.Context, entries []entry) error {
 }
 
 func (z zypper) lock(ctx context.Context, _ request) error {
-	text, err := readIfThere(z.Host, "/etc/zypp/locks")
+	text, err := etc.Read(z.Host, "/etc/zypp/locks")
 	if err != nil {
 		return err
 	}

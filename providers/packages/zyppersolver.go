@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"simmer/providers"
+	"simmer/providers/etc"
 	"simmer/providers/host"
 )
 
@@ -72,7 +73,7 @@ func (z zypper) solve(ctx context.Context, args []string, moves []move) (tx tran
 
 func (z zypper) automatic(_ context.Context, _ want, e entry) (bool, error) {
 	marked, err := providers.Cached(z.Turn, "zypper marks", func() ([]string, error) {
-		text, err := readIfThere(z.Host, zypperMarks)
+		text, err := etc.Read(z.Host, zypperMarks)
 		return strings.Split(text, "\n"), err
 	})
 	return slices.Contains(marked, e.name), err

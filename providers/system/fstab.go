@@ -189,7 +189,7 @@ func without(lines []string, indexes []int) []string {
 
 // propose proposes the edit, and has systemd make its units from the file again.
 func (f fstabEdit) propose(t *providers.Turn) error {
-	old, err := etc.Read(t, fstabPath)
+	old, err := etc.Read(t.Host, fstabPath)
 	if err != nil {
 		return err
 	}

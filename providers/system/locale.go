@@ -71,7 +71,7 @@ func generateLocales(ctx context.Context, t *providers.Turn, settings *value.Map
 	if _, err := generator.Command(t); err != nil {
 		return err
 	}
-	supported, err := etc.Read(t, "/usr/share/i18n/SUPPORTED")
+	supported, err := etc.Read(t.Host, "/usr/share/i18n/SUPPORTED")
 	if err != nil {
 		return err
 	}

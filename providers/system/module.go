@@ -15,7 +15,7 @@ import (
 func modprobe() etc.Tool { return etc.Tool{Name: "modprobe", Package: "kmod"} }
 
 func isLoaded(t *providers.Turn) (bool, error) {
-	table, err := etc.Read(t, "/proc/modules")
+	table, err := etc.Read(t.Host, "/proc/modules")
 	return strings.Contains("\n"+table, "\n"+strings.ReplaceAll(t.Props.Get("modname").Str(), "-", "_")+" "), err
 }
 
@@ -81,7 +81,7 @@ func blockModule(ctx context.Context, t *providers.Turn) error {
 	load, _, block := resources.ModuleFiles(t.Props)
 	text := etc.Managed + "blacklist " + name + "\n"
 	refusal := "install " + name + " /bin/false\n"
-	old, err := etc.Read(t, block)
+	old, err := etc.Read(t.Host, block)
 	if t.Action == "disable" || old == text+refusal { // a recipe may ask for both
 		text += refusal
 	}

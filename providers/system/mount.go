@@ -96,7 +96,7 @@ func (m *mounted) isAnother(t *providers.Turn, declared fstabEntry, point string
 	}
 	source, info := follow(m.source)
 	if wanted.Kind == host.Regular {
-		backing, _ := etc.Read(t, "/sys/block/"+strings.TrimPrefix(source, "/dev/")+"/loop/backing_file")
+		backing, _ := etc.Read(t.Host, "/sys/block/"+strings.TrimPrefix(source, "/dev/")+"/loop/backing_file")
 		return info.Kind == host.Device && strings.TrimSpace(backing) != want
 	}
 	// Btrfs shows any one of its devices.

@@ -44,7 +44,7 @@ func newEntry(declared fstabEntry) fstabEntry {
 // has it for that device and point.
 func effectiveEntry(t *providers.Turn) (fstabEntry, error) {
 	edit := mountEdit(t)
-	table, err := etc.Read(t, fstabPath)
+	table, err := etc.Read(t.Host, fstabPath)
 	for line := range strings.Lines(table) {
 		if listed := parseFstabLine(line); edit.concerns(listed) && edit.sameDevice(listed[colDevice]) {
 			return newEntry(edit.want.or(listed)), nil

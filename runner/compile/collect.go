@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -169,9 +170,7 @@ func (co *collector) collected(args starlark.Tuple, kwargs []starlark.Tuple) (st
 		return nil, err
 	}
 	pos := co.star.Caller()
-	if pos.File == "" {
-		pos.File = co.store.Rendering
-	}
+	pos.File = cmp.Or(pos.File, co.store.Rendering)
 	if p := co.list(name); p.collectedAt.File == "" {
 		p.collectedAt = pos
 	}

@@ -108,17 +108,7 @@ func (m Merge) prepare(v value.Value) value.Value {
 	if m.Strategy != Unique {
 		return v
 	}
-	return value.List(value.Union(flatten(nil, v))...).At(v.Origin)
-}
-
-func flatten(out []value.Value, v value.Value) []value.Value {
-	if v.Kind() != value.ListKind {
-		return append(out, v)
-	}
-	for _, item := range v.List() {
-		out = flatten(out, item)
-	}
-	return out
+	return value.List(value.Union(v.AppendFlat(nil))...).At(v.Origin)
 }
 
 func (m Merge) pair(key string, high, low value.Value) (value.Value, error) {

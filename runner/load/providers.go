@@ -3,6 +3,7 @@ package load
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"go.starlark.net/starlark"
@@ -238,10 +239,7 @@ func (ps *Providers) linkParent(declared *DeclaredProvider, heirs []*DeclaredPro
 		}
 		err = interp.InheritanceCycle(circle)
 	} else if parent == nil {
-		names := ps.Registry.Names()
-		for name := range ps.declared {
-			names = append(names, name)
-		}
+		names := slices.AppendSeq(ps.Registry.Names(), maps.Keys(ps.declared))
 		err = interp.UnlessEcho(ps.errs.LoadingCutShort, diag.New(p.Pos, "unknown provider",
 			"%s extends %q, and there is no such provider.", p.Name, declared.extends).
 			WithHint(diag.Suggest(declared.extends, names)).WithHint("If another cookbook declares it, add that cookbook to depends."))

@@ -6,12 +6,12 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"simmer/internal/diag"
+	"simmer/internal/parallel"
 	"simmer/internal/value"
 	"simmer/runner"
 	"simmer/runner/compile"
@@ -76,7 +76,7 @@ func Run(ctx context.Context, job *runner.Job) (*Report, error) {
 		return nil, err
 	}
 	c := &checker{job: job, repo: repo.New(first.Repo), found: map[[3]any]*Finding{}, ran: map[string]bool{}, read: map[string]bool{}, complete: true}
-	each(nodes, func(name string) { c.compile(ctx, job.For(name), name) })
+	parallel.Each(len(nodes), func(i int) { c.compile(ctx, job.For(nodes[i]), nodes[i]) })
 
 	report := &Report{Nodes: len(nodes)}
 	if catalog, err := compile.Describe(ctx, first); err != nil {
@@ -89,9 +89,9 @@ func Run(ctx context.Context, job *runner.Job) (*Report, error) {
 				rest = append(rest, r.Name)
 			}
 		}
-		each(rest, func(name string) {
+		parallel.Each(len(rest), func(i int) {
 			alone := job.For(nodes[0])
-			alone.RunList = &name
+			alone.RunList = &rest[i]
 			c.compile(ctx, alone, "")
 		})
 		report.Recipes = len(catalog.Recipes)
@@ -100,24 +100,6 @@ func Run(ctx context.Context, job *runner.Job) (*Report, error) {
 	c.add(c.lintSecrets(), "")
 	report.Findings = c.sorted()
 	return report, context.Cause(ctx)
-}
-
-// each runs work on every core.
-func each(names []string, work func(name string)) {
-	queue := make(chan string)
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for name := range queue {
-				work(name)
-			}
-		})
-	}
-	for _, name := range names {
-		queue <- name
-	}
-	close(queue)
-	workers.Wait()
 }
 
 // Input is the job's, but for a node without saved facts it has this machine's

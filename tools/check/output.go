@@ -19,10 +19,7 @@ func (r *Report) Text(w io.Writer, colors terminal.Palette) {
 		fmt.Fprint(w, f.Render(bool(colors)))
 		var about []string
 		if n := len(f.Nodes); n > 0 && n < r.Nodes {
-			about = []string{"on " + strings.Join(f.Nodes[:min(n, named)], ", ")}
-			if n > named {
-				about[0] += fmt.Sprintf(" and %d more", n-named)
-			}
+			about = []string{"on " + terminal.List(f.Nodes, named)}
 		}
 		if f.Warning {
 			about = append(about, "rule "+f.Rule())

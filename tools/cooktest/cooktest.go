@@ -6,16 +6,15 @@ import (
 	"context"
 	"io/fs"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"go.starlark.net/starlark"
 
 	"simmer/internal/diag"
 	"simmer/internal/eval"
+	"simmer/internal/parallel"
 	"simmer/internal/pure"
 	"simmer/internal/value"
 	"simmer/runner/compile"
@@ -57,18 +56,11 @@ func Run(ctx context.Context, base compile.Input, books []string, match string) 
 		}
 	}
 	results := make([][]Case, len(files))
-	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
-	var running sync.WaitGroup
-	for i, file := range files {
-		cores <- struct{}{}
-		running.Go(func() {
-			defer func() { <-cores }()
-			s := &suite{ctx: ctx, base: base, repo: repo.New(base.Repo), modules: map[string]starlark.StringDict{}}
-			s.book, _ = cookbook.Split(file)
-			results[i] = s.run(file, match)
-		})
-	}
-	running.Wait()
+	parallel.Each(len(files), func(i int) {
+		s := &suite{ctx: ctx, base: base, repo: repo.New(base.Repo), modules: map[string]starlark.StringDict{}}
+		s.book, _ = cookbook.Split(files[i])
+		results[i] = s.run(files[i], match)
+	})
 	return slices.Concat(results...), context.Cause(ctx)
 }
 

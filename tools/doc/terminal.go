@@ -1,6 +1,7 @@
 package doc
 
 import (
+	"cmp"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -58,9 +59,7 @@ type printer struct {
 
 func (s Screen) printer() *printer {
 	const usual, widest = 80, 100 // longer lines are hard to read
-	if s.Width == 0 {
-		s.Width = usual
-	}
+	s.Width = cmp.Or(s.Width, usual)
 	s.Width = min(s.Width, widest)
 	return &printer{Screen: s}
 }

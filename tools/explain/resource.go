@@ -289,15 +289,11 @@ func (e *Explainer) orderings(keys []string) (lines []Line) {
 
 // side names one side of a relation.
 func (e *Explainer) side(keys []string) string {
-	const most = 3
-	names := slices.Clone(keys[:min(len(keys), most)])
+	names := slices.Clone(keys)
 	for i, key := range names {
 		if r := e.byKey[key]; r != nil {
 			names[i] = r.String()
 		}
 	}
-	if len(keys) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(keys)-most)
-	}
-	return strings.Join(names, ", ")
+	return terminal.List(names, 3)
 }

@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
-	"sync"
-	"sync/atomic"
 
 	"simmer/internal/diag"
+	"simmer/internal/parallel"
 	"simmer/runner/fetch"
 	"simmer/runner/repo"
 )
@@ -36,16 +34,7 @@ func Plans(ctx context.Context, o Options, stateDir string) (*Result, error) {
 	p.Job.StateDir, p.Job.Print = stateDir, nil
 	return p.commit(nodes, func(dir string) error {
 		errs, searched := make([]error, len(nodes)), make([]bool, len(nodes))
-		var next atomic.Int64
-		var workers sync.WaitGroup
-		for range runtime.GOMAXPROCS(0) {
-			workers.Go(func() {
-				for i := int(next.Add(1)) - 1; i < len(nodes); i = int(next.Add(1)) - 1 {
-					searched[i], errs[i] = p.plan(ctx, dir, nodes[i])
-				}
-			})
-		}
-		workers.Wait()
+		parallel.Each(len(nodes), func(i int) { searched[i], errs[i] = p.plan(ctx, dir, nodes[i]) })
 		for i, node := range nodes {
 			if searched[i] {
 				p.result.Searched = append(p.result.Searched, node)

@@ -158,13 +158,7 @@ func where(nodes []*Node, is func(*Node) bool) []*Node {
 }
 
 // some lists the first few of names.
-func some(names []string) string {
-	const few = 8
-	if len(names) > few {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return terminal.List(names, 8) }
 
 // Slots prints who holds each throttle, and how many wait for it.
 func (p Printer) Slots(v *Survey) {

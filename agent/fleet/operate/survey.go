@@ -7,13 +7,12 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"simmer/agent/fleet"
+	"simmer/internal/parallel"
 )
 
 // What can be said of a node. OK stands alone.
@@ -141,7 +140,7 @@ func compose(f *fleet.Fleet, keys fleet.Copy, s Selection) (v *Survey, err error
 	alive, statuses := f.Nodes(keys, fleet.Alive), keys[fleet.Statuses]
 	v.all = make([]*Node, len(statuses))
 	picked := make([]bool, len(statuses))
-	inParallel(len(statuses), func(i int) {
+	parallel.Each(len(statuses), func(i int) {
 		name, _ := f.Split(fleet.Statuses, statuses[i].Key)
 		v.all[i] = describe(name, statuses[i].Value, alive[name], holding[name], v.Taken)
 		picked[i] = s.picks(v.all[i], stored[name])
@@ -164,18 +163,6 @@ func compose(f *fleet.Fleet, keys fleet.Copy, s Selection) (v *Survey, err error
 	v.targets = fleet.ByNode[fleet.Target](f, keys, fleet.Targets)
 	v.describeRollout(fleet.ByNode[fleet.Report](f, keys, fleet.Reports))
 	return v, nil
-}
-
-func inParallel(n int, do func(i int)) {
-	var workers sync.WaitGroup
-	for w, count := 0, runtime.GOMAXPROCS(0); w < count; w++ {
-		workers.Go(func() {
-			for i := w; i < n; i += count {
-				do(i)
-			}
-		})
-	}
-	workers.Wait()
 }
 
 func shares(nodes []*Node) []Share {

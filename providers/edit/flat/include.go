@@ -1,6 +1,7 @@
 package flat
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -111,9 +112,7 @@ func (r *reader) read(file, section string) error {
 	}
 	for _, e := range doc.entries {
 		e.file = file
-		if e.section == "" {
-			e.section = section
-		}
+		e.section = cmp.Or(e.section, section)
 		if r.editor.isOurs(e) {
 			r.found = append(r.found, e)
 		} else if r.editor.isCoveredBy(e) {
