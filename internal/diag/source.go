@@ -1,9 +1,11 @@
 package diag
 
 import (
+	"bytes"
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -13,6 +15,21 @@ import (
 func Decode(data []byte) string {
 	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data)) // no decoder here fails
 	return text
+}
+
+// Encode returns text as it would be saved in the place of old: with old's byte order mark,
+// and in the encoding that the mark names.
+func Encode(text string, old []byte) ([]byte, error) {
+	for mark, named := range map[string]encoding.Encoding{
+		"\xef\xbb\xbf": unicode.UTF8BOM,
+		"\xff\xfe":     unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		if bytes.HasPrefix(old, []byte(mark)) {
+			return named.NewEncoder().Bytes([]byte(text))
+		}
+	}
+	return []byte(text), nil
 }
 
 // Text is Decode for a source file. It refuses a zero byte, which no text holds.

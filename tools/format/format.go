@@ -18,7 +18,7 @@ import (
 	"simmer/internal/eval"
 )
 
-// Source returns a file formatted. It keeps CRLF line endings and a byte order mark.
+// Source returns a file formatted. It keeps CRLF line endings, a byte order mark and the encoding.
 func Source(name string, data []byte) ([]byte, error) {
 	text, err := diag.UTF8Text(name, data)
 	if err != nil {
@@ -42,7 +42,10 @@ func Source(name string, data []byte) ([]byte, error) {
 	if first, _, _ := strings.Cut(text, "\n"); strings.HasSuffix(first, "\r") {
 		out = strings.ReplaceAll(out, "\n", "\r\n")
 	}
-	return append(data[:len(data)-len(text):len(data)-len(text)], out...), nil
+	if out == text {
+		return data, nil
+	}
+	return diag.Encode(out, data)
 }
 
 // A Change is a file that is not formatted.
