@@ -128,6 +128,7 @@ func (v runView) Event(e converge.Event) {
 	}
 	logEvent(v.log, e, v.dry)
 	if v.client != nil {
+		e.DryRun = v.dry
 		v.client(e)
 	}
 }

@@ -19,6 +19,8 @@ type Event struct {
 	Touched []state.Name `json:"-"`
 	// Done and Total count the resources of the main order.
 	Done, Total int
+	// DryRun is set by the agent, which may make a dry run of one that a client asked for.
+	DryRun bool `json:",omitempty"`
 }
 
 // Kind says what an Event tells.

@@ -33,6 +33,7 @@ func (c *Console) StartRun(dry bool) *Run { return &Run{c: c, dry: dry, progress
 
 // Event shows one event.
 func (r *Run) Event(e converge.Event) {
+	r.dry = r.dry || e.DryRun
 	switch {
 	case e.Kind == converge.Started:
 		r.progress.started(e)
@@ -224,6 +225,7 @@ func (r *Run) End(result *converge.Result, took time.Duration) {
 	if result == nil {
 		return
 	}
+	r.dry = r.dry || result.DryRun
 	r.unfinished(result)
 	if r.c.JSON || r.c.Quiet && result.OK() {
 		return

@@ -143,6 +143,7 @@ func TestAgentSettings(t *testing.T) {
 	n.recipe(`file("@/b")`)
 	n.signal(syscall.SIGHUP)
 	n.await("log", "reread the settings.*dry run: 1 would change .*cause=schedule")
+	n.says(0, "would create.*Dry run of web1", "trigger")
 }
 
 const waitingRecipe = `
