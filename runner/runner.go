@@ -33,13 +33,13 @@ type Settings struct {
 
 	KeepGoing        bool `flag:"keep-going,k" group:"converge" help:"after a failure, skip only what depends on it"`
 	Prune            bool `flag:"prune" group:"converge" help:"remove owned parts that have left the plan, if simmer created them and nobody has changed them"`
+	BackupMiB        int  `flag:"backup-mib" group:"converge" is:"machine" default:"1024" help:"how many {MiB} the backups of earlier runs may take, beside the originals"`
+	BackupDays       int  `flag:"backup-days" group:"converge" is:"machine" default:"90" help:"for how many {DAYS} a run can be undone, and its backups are kept"`
 	VerifyIdempotent bool `flag:"verify-idempotent" group:"by-hand" help:"converge twice, and fail if anything changes again"`
 
 	DryRun      bool          `flag:"dry-run,n" group:"change" help:"show what would change, with diffs, and change nothing"`
 	LockWait    time.Duration `flag:"lock-wait" group:"change" default:"5m0s" help:"how long to wait for another run to end"`
 	HistoryKeep int           `flag:"history-keep" group:"change" is:"machine" default:"500" help:"how many runs that changed or failed something to keep in the history; 0 keeps no history"`
-	BackupMiB   int           `flag:"backup-mib" group:"change" is:"machine" default:"1024" help:"how many {MiB} the backups of earlier runs may take, beside the originals"`
-	BackupDays  int           `flag:"backup-days" group:"change" is:"machine" default:"90" help:"for how many {DAYS} a run can be undone, and its backups are kept"`
 }
 
 // State returns how to open the state directory. waiting is told of a wait for its lock.
