@@ -122,7 +122,7 @@ func TestLargeFile(t *testing.T) {
 	run := func(wantStart string, args ...string) {
 		cmd := s.command(binary)
 		if args != nil {
-			cmd.Args = append(args, cmd.Args[2:]...)
+			cmd.Args = append(args, "--config", os.DevNull, "--state-dir", s.job.StateDir)
 		}
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %v\n%s", cmd.Args, err, out)
