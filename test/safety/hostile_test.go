@@ -5,6 +5,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -122,7 +123,7 @@ func TestLargeFile(t *testing.T) {
 	run := func(wantStart string, args ...string) {
 		cmd := s.command(binary)
 		if args != nil {
-			cmd.Args = append(args, "--config", os.DevNull, "--state-dir", s.job.StateDir)
+			cmd.Args = slices.Concat(args, []string{"--config", os.DevNull, "--state-dir", s.job.StateDir})
 		}
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %v\n%s", cmd.Args, err, out)
