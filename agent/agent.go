@@ -55,6 +55,7 @@ func New(c Config) (*Agent, error) {
 	a.config.Store(&c)
 	a.update(func(s *control.Status) {
 		s.Node, s.Version, s.PID, s.Started, s.State = c.Node, c.Version, os.Getpid(), time.Now(), control.Idle
+		s.Died, s.RanByHand = false, false
 	})
 	return a, nil
 }
@@ -101,29 +102,38 @@ func (a *Agent) wake() {
 
 // Pause implements control.Agent. One that cannot be stored still holds until a restart.
 func (a *Agent) Pause(p control.Pause) error {
-	if p.Since = time.Now(); !p.Holds(p.Since) {
+	p.Since = time.Now()
+	if !p.Holds(p.Since) {
 		return errors.New("cannot pause until a time that has passed")
 	}
 	a.controlMu.Lock()
 	defer a.controlMu.Unlock()
-	a.update(func(s *control.Status) { s.Paused = &p })
+	before, _ := a.Status()
+	pauses := before.Pauses.With(p)
+	a.update(func(s *control.Status) { s.SetPauses(pauses) })
 	a.log().Info(terminal.Safe(p.String()))
 	a.wake()
-	if err := a.files.SetPause(&p); err != nil {
+	if err := a.files.SetPauses(pauses); err != nil {
 		return fmt.Errorf("the agent is paused, but only until it restarts: %w", err)
 	}
 	return nil
 }
 
 // Resume implements control.Agent.
-func (a *Agent) Resume() error {
+func (a *Agent) Resume(kind control.PauseKind) error {
 	a.controlMu.Lock()
 	defer a.controlMu.Unlock()
-	if err := a.files.SetPause(nil); err != nil {
+	before, _ := a.Status()
+	left := before.Pauses.Resumed(kind).Holding(time.Now())
+	if err := a.files.SetPauses(left); err != nil {
 		return err
 	}
-	a.update(func(s *control.Status) { s.Paused = nil })
-	a.log().Info("resumed")
+	a.update(func(s *control.Status) { s.SetPauses(left) })
+	if len(left) == 0 {
+		a.log().Info("resumed")
+	} else {
+		a.log().Info(terminal.Safe("still " + left.Longest().String()))
+	}
 	a.wake()
 	return nil
 }

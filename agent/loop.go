@@ -134,9 +134,7 @@ func (l *loop) held(now time.Time) (why string, paused bool) {
 	var pause *control.Pause
 	until := l.config.Load().Freeze.Until(now)
 	l.update(func(s *control.Status) {
-		if !s.Paused.Holds(now) {
-			s.Paused = nil
-		}
+		s.SetPauses(s.Pauses.Holding(now))
 		pause, s.FrozenUntil = s.Paused, until
 	})
 	switch {
@@ -178,8 +176,8 @@ func (l *loop) runWhatIsDue(now time.Time) (wake time.Time) {
 	l.describe()
 	s, _ := l.Status()
 	others := []time.Time{s.FrozenUntil}
-	if s.Paused != nil {
-		others = append(others, s.Paused.Until)
+	for _, pause := range s.Pauses {
+		others = append(others, pause.Until)
 	}
 	if l.tracker != nil {
 		others = append(others, l.tracker.Next())

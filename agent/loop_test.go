@@ -74,7 +74,7 @@ func TestFailuresRetryAndThenBackOff(t *testing.T) {
 		r.must(os.Mkdir(r.out+"/missing", 0o755))
 		pass(15 * time.Minute)
 		r.expect("runs", r.runTimes("04"), "00 01 03 10 20 30 40 45")
-		r.expect("healthy", r.now().Healthy(), true)
+		r.expect("healthy", r.now().Healthy(time.Now()), true)
 	})
 }
 
@@ -114,7 +114,7 @@ func TestADamagedPauseHolds(t *testing.T) {
 		r.start()
 		pass(2 * time.Hour)
 		r.expect("runs", r.runTimes("15:04"), "")
-		r.must(r.Resume())
+		r.must(r.Resume(control.AnyKind))
 		pass(time.Second)
 		r.expect("history", r.history(), "resume: 1 changed")
 	})
@@ -129,11 +129,11 @@ func TestABadReloadKeepsTheOldSettings(t *testing.T) {
 		r.expect("the status", r.now().ConfigErr, "config.yaml:3: bad")
 		r.Reload(func() (Config, error) { return moved, nil })
 		pass(70 * time.Minute)
-		r.expect("healthy", r.now().Healthy(), false)
+		r.expect("healthy", r.now().Healthy(time.Now()), false)
 		r.Reload(func() (Config, error) { return faster, nil })
 		pass(31 * time.Minute)
 		r.expect("runs", r.runTimes("15:04"), "00:00 01:00 01:20 01:40")
-		r.expect("healthy", r.now().Healthy(), true)
+		r.expect("healthy", r.now().Healthy(time.Now()), true)
 	})
 }
 

@@ -163,7 +163,7 @@ func TestDriftIsOnlyReported(t *testing.T) {
 				r.write("a", "one")
 			} else {
 				r.Reload(func() (Config, error) { return r.conf, nil })
-				r.must(r.Resume())
+				r.must(r.Resume(control.AnyKind))
 			}
 			r.await("the end of it", func() bool { return len(r.now().Drifted) == 0 && r.read("a") == "one" })
 		})

@@ -31,9 +31,11 @@ func (a *Agent) Run(soft, hard context.Context, manager *Manager) error {
 	defer socket.Release()
 	a.controlMu.Lock()
 	c := a.config.Load()
-	err = a.exporter.listen(c.MetricsListen, a.metricsHandler(), c.Log)
-	// A pause may have been stored while there was no socket to tell.
-	a.update(func(s *control.Status) { s.Paused = a.files.Paused() })
+	pauses, err := a.files.Pauses() // one may have been stored while there was no socket to tell
+	if err == nil {
+		a.update(func(s *control.Status) { s.SetPauses(pauses) })
+		err = a.exporter.listen(c.MetricsListen, a.metricsHandler(), c.Log)
+	}
 	a.controlMu.Unlock()
 	if err != nil {
 		close(a.ended)

@@ -138,11 +138,14 @@ func (r Runner) open(address, signers string) (*fetch.Source, error) {
 	})
 }
 
-// defaultStateDir returns /var/lib/simmer for root, and otherwise a folder under
+// MachineStateDir is root's state directory, unless a setting names another.
+const MachineStateDir = "/var/lib/simmer"
+
+// defaultStateDir returns MachineStateDir for root, and otherwise a folder under
 // the XDG state folder.
 func defaultStateDir() (string, error) {
 	if os.Geteuid() == 0 {
-		return "/var/lib/simmer", nil
+		return MachineStateDir, nil
 	}
 	if xdg := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(xdg) {
 		return filepath.Join(xdg, "simmer"), nil

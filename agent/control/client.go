@@ -26,14 +26,18 @@ func (c Client) Status(ctx context.Context) (Status, error) {
 	return c.ask(ctx, http.MethodGet, "/v1/status", nil, func() error { return nil })
 }
 
-// Pause holds off the agent.
+// Pause holds off the agent, with a pause of the kind ByNode.
 func (c Client) Pause(ctx context.Context, p Pause) (Status, error) {
-	return c.ask(ctx, http.MethodPost, "/v1/pause", p, func() error { return c.Files.SetPause(&p) })
+	return c.ask(ctx, http.MethodPost, "/v1/pause", p, func() error {
+		p.Kind = ByNode
+		return c.Files.Pause(p)
+	})
 }
 
-// Resume ends a pause.
-func (c Client) Resume(ctx context.Context) (Status, error) {
-	return c.ask(ctx, http.MethodPost, "/v1/resume", nil, func() error { return c.Files.SetPause(nil) })
+// Resume ends the pauses that were made on the node, or with all every one.
+func (c Client) Resume(ctx context.Context, all bool) (Status, error) {
+	request := resumeRequest{All: all}
+	return c.ask(ctx, http.MethodPost, "/v1/resume", request, func() error { return c.Files.Resume(request.kind()) })
 }
 
 // Pin holds the node to a revision.

@@ -22,10 +22,10 @@ type Agent interface {
 	// Trigger runs once any run in progress has ended, and returns the record. events may
 	// be nil, and must not block. If ctx ends, a run that has begun goes on.
 	Trigger(ctx context.Context, r Request, events func(converge.Event)) (*history.Record, error)
-	// Pause holds off runs and repairs, across restarts. A run in progress goes on.
+	// Pause holds off runs and repairs, across restarts, beside any other pause. A run in progress goes on.
 	Pause(Pause) error
-	// Resume ends a pause.
-	Resume() error
+	// Resume ends the pauses of a kind.
+	Resume(PauseKind) error
 	// Pin makes later runs use one revision, across restarts, or for "" the newest. It starts none.
 	Pin(revision string) error
 }
@@ -42,33 +42,6 @@ type Request struct {
 	// These are the fleet's to set.
 	Cause    string `json:"-"` // for the history, in place of "trigger"
 	Revision string `json:"-"` // for a dry run, in place of the node's own
-}
-
-// A Pause is a person's wish that the agent leave the machine alone.
-type Pause struct {
-	Reason string    `json:"reason,omitempty"`
-	By     string    `json:"by,omitempty"`
-	Since  time.Time `json:"since"`
-	Until  time.Time `json:"until,omitzero"` // zero for a pause that lasts until it is ended
-}
-
-// Holds reports whether p, which may be nil, is in force.
-func (p *Pause) Holds(now time.Time) bool {
-	return p != nil && (p.Until.IsZero() || now.Before(p.Until))
-}
-
-func (p *Pause) String() string {
-	text := "paused"
-	if p.By != "" {
-		text += " by " + p.By
-	}
-	if !p.Until.IsZero() {
-		text += " until " + p.Until.Local().Format(time.DateTime)
-	}
-	if p.Reason != "" {
-		text += ": " + p.Reason
-	}
-	return text
 }
 
 // The states of an agent.
@@ -89,6 +62,11 @@ type Status struct {
 	PID     int       `json:"pid,omitempty"`
 	Started time.Time `json:"started,omitzero"`
 
+	// Died says that no agent runs, and that the last one did not stop in good order.
+	Died bool `json:"died,omitempty"`
+	// RanByHand says that a run has used the state directory, though none is recorded.
+	RanByHand bool `json:"-"`
+
 	Source   string `json:"source,omitempty"`   // without credentials
 	Revision string `json:"revision,omitempty"` // that of the last run that was not a dry one
 	Pin      string `json:"pin,omitempty"`
@@ -100,7 +78,8 @@ type Status struct {
 
 	Schedule    string    `json:"schedule,omitempty"`
 	NextRun     time.Time `json:"next_run,omitzero"`
-	Paused      *Pause    `json:"paused,omitempty"`
+	Paused      *Pause    `json:"paused,omitempty"` // the one of Pauses that ends last
+	Pauses      Pauses    `json:"pauses,omitempty"`
 	FrozenUntil time.Time `json:"frozen_until,omitzero"`
 
 	// LastRun is the last run of the whole plan, without its steps. Failures counts those in a row.
@@ -137,8 +116,31 @@ type Drift struct {
 	HeldUntil time.Time `json:"held_until,omitzero"`
 }
 
+// A run is overdue when it is this late, or when the one before it has taken longestRun.
+// packaging/alerts.yaml has the same times.
+const (
+	lateness   = 10 * time.Minute
+	longestRun = 2 * time.Hour
+)
+
+// Overdue reports whether a run should have begun by now.
+func (s Status) Overdue(now time.Time) bool {
+	if s.State == Running {
+		return now.Sub(s.Since) > longestRun
+	}
+	return !s.NextRun.IsZero() && s.Paused == nil && now.Sub(s.NextRun) > lateness
+}
+
 // Healthy reports whether nothing needs a person.
-func (s Status) Healthy() bool {
-	return (s.LastRun == nil || s.LastRun.OK() || s.LastRun.OnlyWaits()) && s.Stale == "" && s.ConfigErr == "" && len(s.Drifted) == 0 &&
-		(s.Fleet == nil || s.Fleet.Error == "")
+func (s Status) Healthy(now time.Time) bool {
+	switch {
+	case s.Died, s.Overdue(now):
+	case s.LastRun == nil && !s.RanByHand:
+	case s.LastRun != nil && !s.LastRun.OK() && !s.LastRun.OnlyWaits():
+	case s.Stale != "", s.ConfigErr != "", s.WatchErr != "", len(s.Drifted) > 0:
+	case s.Fleet != nil && s.Fleet.Error != "":
+	default:
+		return true
+	}
+	return false
 }

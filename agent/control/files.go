@@ -77,22 +77,6 @@ func load[T any](f Files, name string) (*T, error) {
 	return s.Value, nil
 }
 
-// Paused returns the pause that is in force, or nil. A record that cannot be read counts
-// as one, since somebody wanted the machine left alone.
-func (f Files) Paused() *Pause {
-	p, err := load[Pause](f, "pause")
-	if err != nil {
-		return &Pause{Reason: err.Error()}
-	}
-	if !p.Holds(time.Now()) {
-		return nil
-	}
-	return p
-}
-
-// SetPause stores a pause, or for nil ends it.
-func (f Files) SetPause(p *Pause) error { return save(f, "pause", p) }
-
 // SetPin stores a pinned revision, or for "" removes it.
 func (f Files) SetPin(revision string) error {
 	if revision == "" {
@@ -124,7 +108,19 @@ func (f Files) Status() (Status, error) {
 	case pin != nil:
 		s.Pin = *pin
 	}
-	s.Paused = f.Paused()
+	pauses, err := f.Pauses()
+	if err != nil {
+		return s, err
+	}
+	s.SetPauses(pauses)
+	_, err = os.Lstat(f.path(socketName))
+	s.Died = err == nil // an agent that stops removes its socket
+	// A run that changes nothing leaves no record, but each run writes to the lock.
+	lock, err := os.Stat(filepath.Join(string(f), "lock"))
+	s.RanByHand = err == nil && last == nil
+	if last != nil && (err != nil || lock.ModTime().Before(last.NextRun)) {
+		s.NextRun, s.Schedule = last.NextRun, last.Schedule
+	}
 	records, _, _ := history.Store{StateDir: string(f)}.Find(history.Query{Limit: 1, OnlyPlans: true}) // the status stands without them
 	for _, r := range records {
 		if r.Cause == "drift" || r.DryRun() || s.LastRun != nil && !r.Began.After(s.LastRun.Began) {

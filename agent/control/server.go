@@ -21,7 +21,7 @@ func Routes(agent Agent, files Files, metrics http.Handler) http.Handler {
 	mux.HandleFunc("GET /v1/history", s.history)
 	mux.HandleFunc("POST /v1/trigger", s.trigger)
 	mux.HandleFunc("POST /v1/pause", s.pause)
-	mux.HandleFunc("POST /v1/resume", func(w http.ResponseWriter, _ *http.Request) { s.status(w, agent.Resume()) })
+	mux.HandleFunc("POST /v1/resume", s.resume)
 	mux.HandleFunc("POST /v1/pin", s.pin)
 	mux.Handle("GET /metrics", metrics)
 	return mux
@@ -62,7 +62,26 @@ func (s server) status(w http.ResponseWriter, err error) {
 
 func (s server) pause(w http.ResponseWriter, r *http.Request) {
 	if p := new(Pause); accept(w, r, p) {
+		p.Kind = ByNode
 		s.status(w, s.agent.Pause(*p))
+	}
+}
+
+type resumeRequest struct {
+	All bool `json:"all,omitempty"`
+}
+
+func (r resumeRequest) kind() PauseKind {
+	if r.All {
+		return AnyKind
+	}
+	return ByNode
+}
+
+func (s server) resume(w http.ResponseWriter, r *http.Request) {
+	var request resumeRequest
+	if accept(w, r, &request) {
+		s.status(w, s.agent.Resume(request.kind()))
 	}
 }
 

@@ -29,13 +29,16 @@ func Show(c *report.Console, s Status, now time.Time) {
 	if s.Node != "" {
 		row(plain, "Node", "%s", s.Node)
 	}
-	if s.State == Stopped {
+	switch {
+	case s.Died:
+		row(terminal.Red, "DEAD", "the agent is not running, and did not stop in good order")
+	case s.State == Stopped:
 		row(plain, "Agent", "not running")
-	} else {
+	default:
 		row(plain, "Agent", "%s since %s, process %d, version %s", s.State, when(s.Since), s.PID, s.Version)
 	}
-	if s.Paused != nil {
-		row(terminal.Yellow, "PAUSED", "%v", s.Paused)
+	for _, pause := range s.Pauses {
+		row(terminal.Yellow, "PAUSED", "%v", &pause)
 	}
 	if !s.FrozenUntil.IsZero() {
 		row(terminal.Yellow, "FROZEN", "runs only report until %s", when(s.FrozenUntil))
@@ -83,7 +86,9 @@ func Show(c *report.Console, s Status, now time.Time) {
 	for _, debt := range s.Owed {
 		row(terminal.Yellow, "OWED", "%s of %s, since %s changed", debt.Action, debt.Target, debt.Cause)
 	}
-	if !s.NextRun.IsZero() {
+	if s.Overdue(now) {
+		row(terminal.Red, "OVERDUE", "a run was due at %s, by %s", when(s.NextRun), s.Schedule)
+	} else if !s.NextRun.IsZero() && s.State != Stopped {
 		row(plain, "Next run", "%s, by %s", when(s.NextRun), s.Schedule)
 	}
 	if s.DriftMode != "" {

@@ -20,11 +20,9 @@ func (c Client) PauseForUndo(ctx context.Context, run int, by string, wait time.
 			return err
 		}
 	}
-	if status.Paused == nil || !status.Paused.Until.IsZero() {
-		pause := Pause{Reason: "so that an undo holds", By: by, Since: time.Now()}
-		if status, err = c.Pause(ctx, pause); err != nil {
-			return fmt.Errorf("cannot pause the agent, so nothing was undone: %w", err)
-		}
+	status, err = c.Pause(ctx, Pause{Reason: "so that an undo holds", By: by, Since: time.Now()})
+	if err != nil {
+		return fmt.Errorf("cannot pause the agent, so nothing was undone: %w", err)
 	}
 	paused()
 	for deadline := time.Now().Add(wait); status.State == Running; {

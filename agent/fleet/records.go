@@ -81,9 +81,19 @@ type Order struct {
 	ID      string          `json:"id"`
 	Request control.Request `json:"request,omitzero"`
 	Pause   *control.Pause  `json:"pause,omitempty"`
+	// All makes the end of a pause end those that were made on the node too.
+	All bool `json:"all,omitempty"`
 	// Revision and Among are for a preview: what to try, and how many nodes were asked.
 	Revision string `json:"revision,omitempty"`
 	Among    int    `json:"among,omitempty"`
+}
+
+// Resumes returns the kind of the pauses that a PauseOrder with no Pause ends.
+func (o *Order) Resumes() control.PauseKind {
+	if o.All {
+		return control.AnyKind
+	}
+	return control.ByFleet
 }
 
 // An Answer is what has come of an Order so far.

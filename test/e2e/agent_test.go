@@ -104,7 +104,7 @@ func TestAgentIsOperated(t *testing.T) {
 	n.await("log", "a resource has drifted.*dry run")
 	n.signal(syscall.SIGKILL)
 	_ = n.process.Wait()
-	n.says(0, "not running.*PAUSED.*Last run .*trigger: 2 changed", "status")
+	n.says(1, "DEAD .*not running.*PAUSED.*Last run .*trigger: 2 changed", "status", "--check")
 	n.says(1, "no agent is running", "trigger")
 	n.says(0, "not converging, since the node is paused", "converge", "--unless-paused")
 	n.start("agent")
@@ -113,10 +113,10 @@ func TestAgentIsOperated(t *testing.T) {
 	n.await("log", "converged: 1 changed")
 
 	n.save("repo/simmer.yaml", "nonsense: 1\n")
-	n.says(0, "last good revision.*simmer.yaml:1", "trigger")
+	n.says(1, "last good revision.*simmer.yaml:1", "trigger")
 	n.save("repo/simmer.yaml", "")
 	n.recipe("file(")
-	n.says(0, "using the last good revision", "trigger")
+	n.says(1, "using the last good revision.*the newest revision did not run", "trigger", "--detailed-exitcodes")
 	n.says(1, "STALE .*default.star:1", "status", "--check")
 	if all := n.says(0, `"cause": "drift"`, "history", "--json") + n.read("log"); strings.Contains(all, "hunter") {
 		t.Errorf("a sensitive value is in:\n%s", all)

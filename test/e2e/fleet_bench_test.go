@@ -52,7 +52,9 @@ func (s *simulated) Status() (control.Status, <-chan struct{}) {
 func (s *simulated) Pause(p control.Pause) error {
 	return s.change(func(s *control.Status) { s.Paused = &p })
 }
-func (s *simulated) Resume() error        { return s.change(func(s *control.Status) { s.Paused = nil }) }
+func (s *simulated) Resume(control.PauseKind) error {
+	return s.change(func(s *control.Status) { s.Paused = nil })
+}
 func (s *simulated) Pin(pin string) error { return s.change(func(s *control.Status) { s.Pin = pin }) }
 func (s *simulated) ShowFleet(f *control.Fleet) {
 	_ = s.change(func(s *control.Status) { s.Fleet = f })

@@ -26,7 +26,8 @@ func TestFleetSteersANodeOnATimer(t *testing.T) {
 	r.fleet(0, "is done, with 1 node yet to follow", "rollout --soak 0s "+r.commit(versioned("two")))
 	r.remove("out/cron")
 	r.write("out/cron/in-the-way", "") // so that it fails before it changes anything
-	r.says(1, "failed", r.as("cron", "converge")...)
+	r.says(1, "failed", r.as("cron", "converge", "--force")...)
+	r.says(1, "is paused from the fleet.*work.*--force", r.as("cron", "converge")...)
 	timer("not converging.*work")
 	r.selects("--state paused", "cron")
 	r.fleet(0, "1 node yet to follow", "rollout status")

@@ -68,12 +68,16 @@ func TestFleetIsOperated(t *testing.T) {
 	r.selects("--state paused", "db1", "web1", "web2")
 	r.await("db1.log", "stopping.*(dry run|skipping a run)")
 	r.allHave("two", "db1")
-	r.says(0, "not paused", r.as("db1", "resume")...)
+	r.says(1, "still paused from the fleet.*--all", r.as("db1", "resume")...)
+	r.says(0, "not paused", r.as("db1", "resume", "--all")...)
 	r.await("out/db1", "three")
 	r.stop("db1")
 	r.start("db1", "--facts", "db1.json")
 	r.settle("db1")
-	r.fleet(0, "3 nodes .*resumed", "resume")
+	r.says(0, "", r.as("web1", "pause", "--reason", "mine")...)
+	r.fleet(1, "web1.*still paused.*mine.*--all", "resume")
+	r.selects("--state paused", "web1")
+	r.fleet(0, "3 nodes .*resumed", "resume --all")
 
 	r.fleet(0, "of 3 nodes", "facts --repo repo")
 	if facts, card := r.read("repo/facts/db1.json"), r.read("repo/exports/db1.json"); !strings.Contains(facts, "Plan9") || !strings.Contains(card, "82") ||

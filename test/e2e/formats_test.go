@@ -106,7 +106,7 @@ func TestFleetFormat1(t *testing.T) {
 	must(t, err)
 	defer func() { _ = silent.Close() }()
 	k.cook(`file("@OUT@/f", content = str([(n.name, n.exports, n.facts["cores"]) for n in search(tag = "web")]))`)
-	k.says("converge --fleet-timeout 50ms --fleet "+silent.Addr().String(), "last answer", `keeping the slot in throttle "db"`)
+	k.says("converge --force --fleet-timeout 50ms --fleet "+silent.Addr().String(), "last answer", `keeping the slot in throttle "db"`)
 	k.holds("f", `[("web1", {"port": 80}, 4), ("web2", {"port": 80}, 4)]`)
 }
 

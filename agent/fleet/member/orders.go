@@ -45,8 +45,12 @@ func (m *Member) obey(kind string, order *fleet.Order) {
 	var err error
 	switch s := m.agentStatus(); {
 	case kind == fleet.PauseOrder && order.Pause == nil:
-		err = m.agent.Resume()
+		err = m.agent.Resume(order.Resumes())
+		if left := m.agentStatus().Paused; err == nil && left != nil {
+			err = errors.New("it is still " + left.String() + "; that pause was made on the node, and --all ends it")
+		}
 	case kind == fleet.PauseOrder:
+		order.Pause.Kind = control.ByFleet
 		err = m.agent.Pause(*order.Pause)
 	case kind == fleet.TriggerOrder && !order.Request.Force && !order.Request.DryRun && holdOf(s) != "":
 		err = errors.New(holdOf(s) + "; add --force to run all the same")

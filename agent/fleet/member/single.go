@@ -66,12 +66,18 @@ func (s Single) Publish(ctx context.Context, b runner.Briefing, o runner.Outcome
 	s.node.publish(ctx, briefing, o, status)
 }
 
-// TakeUpPause obeys the fleet's pause, or its end, unless an agent is there to.
-func (s Single) TakeUpPause(ctx context.Context) error {
-	if status, err := s.agent.Status(ctx); err == nil && status.State == control.Stopped {
-		return s.node.takeUpPause(ctx, s.agent.Files)
+// PauseOf returns the node's pause that ends last, or nil. With ask, and if there is a fleet,
+// it first obeys the fleet's pause or its end, unless an agent is there to.
+func PauseOf(ctx context.Context, agent control.Client, single *Single, ask bool) (*control.Pause, error) {
+	if single != nil && ask {
+		if status, err := agent.Status(ctx); err == nil && status.State == control.Stopped {
+			if err := single.node.takeUpPause(ctx, agent.Files); err != nil {
+				return nil, err
+			}
+		}
 	}
-	return nil
+	pauses, err := agent.Files.Pauses()
+	return pauses.Longest(), err
 }
 
 // takeUpPause obeys a pause, or the end of one, that waits for a node with no agent. Its error
@@ -89,10 +95,11 @@ func (n *Node) takeUpPause(ctx context.Context, files control.Files) error {
 	}
 	switch now := time.Now(); {
 	case order.Pause == nil:
-		err = files.SetPause(nil)
+		err = files.Resume(order.Resumes())
 	case order.Pause.Holds(now):
 		order.Pause.Since = now
-		err = files.SetPause(order.Pause)
+		order.Pause.Kind = control.ByFleet
+		err = files.Pause(*order.Pause)
 	}
 	if err != nil {
 		return err

@@ -1,5 +1,10 @@
 package cli
 
+type applyOptions struct {
+	ExitCodes exitCodes
+	Pause     forceOption
+}
+
 func applyCommand() command {
 	return command{
 		use:   "apply FILE",
@@ -10,7 +15,7 @@ func applyCommand() command {
 		example: "simmer apply web1.plan --dry-run",
 		least:   1, most: 1,
 		takes:   converging + "by-hand", // a release may hold a repo, which is compiled
-		options: exitCodes{},
+		options: applyOptions{},
 		refuses: "run-list environment json-attributes enc",
 		refusal: `%s cannot change a saved plan; give it to "simmer compile"`,
 		reads:   readsTrustedSettings,
@@ -21,12 +26,16 @@ func applyCommand() command {
 func runApply(c *call) error {
 	soft, hard, release := c.interrupts()
 	defer release()
-	if _, err := c.joinFleet(); err != nil {
+	single, err := c.joinFleet()
+	if err != nil {
+		return err
+	}
+	if err := c.refuseWhilePaused(soft, single, optionsOf[applyOptions](c).Pause); err != nil {
 		return err
 	}
 	result, err := c.converge(soft, hard, c.runner.PrepareSaved(soft, c.request("apply"), c.args[0]))
 	if err != nil {
 		return err
 	}
-	return exitStatus(result.ExitCode(optionsOf[exitCodes](c).Detailed))
+	return exitStatus(result.ExitCode(optionsOf[applyOptions](c).ExitCodes.Detailed))
 }

@@ -41,9 +41,18 @@ func optionsOf[T any](c *call) T { return settings.Get[T](c.values) }
 // start reads what a command has declared that it needs.
 func (c *call) start(cmd command, built *cobra.Command, typed settings.Values, args []string) error {
 	c.cmd, c.args, c.typed = built, args, typed
-	values, err := c.machineSettings(cmd.reads != readsNothing)
+	values, err := c.machineSettings(false)
 	c.use(values)
 	if err != nil || cmd.reads == readsNothing {
+		return err
+	}
+	values, err = c.machineSettings(true)
+	c.use(values)
+	if err != nil && cmd.state != 0 {
+		err = c.passBrokenConfig(err)
+		cmd.reads = readsConfig // the file may name signers, which would rule out the repo's settings
+	}
+	if err != nil {
 		return err
 	}
 	s := optionsOf[runner.Settings](c)
@@ -60,6 +69,11 @@ func (c *call) start(cmd command, built *cobra.Command, typed settings.Values, a
 		return err
 	}
 	c.runner.Print = func(pos diag.Pos, text string) { c.console.Log.Info(text, "at", pos.String()) }
+	if cmd.state != 0 {
+		if err := c.refuseOwnState(cmd.state); err != nil {
+			return err
+		}
+	}
 	switch cmd.reads {
 	case readsFolder:
 		if !plain {

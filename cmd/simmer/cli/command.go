@@ -31,6 +31,7 @@ type command struct {
 	refuses, refusal string
 
 	reads reading
+	state stateUse
 
 	run  func(*call) error // nil for a command that only holds others
 	subs []command

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"simmer/agent/control"
+	"simmer/agent/fleet/member"
 	"simmer/internal/terminal"
 	"simmer/runner"
 	"simmer/runner/converge"
@@ -15,7 +16,8 @@ type exitCodes struct {
 
 type convergeOptions struct {
 	ExitCodes    exitCodes
-	UnlessPaused bool `flag:"unless-paused" help:"do nothing while \"simmer pause\" holds, as a timer should"`
+	Pause        forceOption
+	UnlessPaused bool `flag:"unless-paused" help:"while the node is paused, do nothing and succeed, as a timer should"`
 }
 
 func convergeCommand() command {
@@ -42,14 +44,15 @@ func runConverge(c *call) error {
 		return err
 	}
 	if optionsOf[convergeOptions](c).UnlessPaused {
-		if single != nil {
-			if err := single.TakeUpPause(soft); err != nil {
-				return err
-			}
+		pause, err := member.PauseOf(soft, c.agent(), single, true)
+		if err != nil {
+			return err
 		}
-		if pause := c.agent().Files.Paused(); pause != nil {
+		if pause != nil {
 			return c.skipPaused(pause)
 		}
+	} else if err := c.refuseWhilePaused(soft, single, optionsOf[convergeOptions](c).Pause); err != nil {
+		return err
 	}
 	result, err := c.converge(soft, hard, c.runner.Prepare(soft, c.request("converge")))
 	if err != nil {

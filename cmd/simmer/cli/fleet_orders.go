@@ -61,10 +61,12 @@ func fleetResumeCommand() command {
 	return onNodes(command{
 		use:     "resume [NODE...]",
 		short:   "End the pauses of nodes",
-		long:    "Does what \"simmer resume\" does on each selected node, or else on each node. That also ends a pause that was made on the node itself.",
+		long:    "Ends the pauses that \"fleet pause\" made on each selected node, or else on each node. It fails for a node that stays paused.",
+		options: resumeOptions{},
 		example: "simmer fleet resume --environment production",
-	}, func(ctx context.Context, _ *call, f fleetCall) error {
-		return f.send(ctx, operate.Dispatch{Kind: fleet.PauseOrder, Timeout: answerWithin}, pausePhrases("resumed"))
+	}, func(ctx context.Context, c *call, f fleetCall) error {
+		order := fleet.Order{All: optionsOf[resumeOptions](c).All}
+		return f.send(ctx, operate.Dispatch{Kind: fleet.PauseOrder, Order: order, Timeout: answerWithin}, pausePhrases("resumed"))
 	})
 }
 

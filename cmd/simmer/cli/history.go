@@ -22,6 +22,7 @@ func historyCommand() command {
 		most:    1,
 		takes:   "state-dir",
 		options: historyOptions{},
+		state:   readsState,
 		run: func(c *call) (err error) {
 			o := optionsOf[historyOptions](c)
 			q := history.Query{ID: o.Run, Limit: o.Limit}

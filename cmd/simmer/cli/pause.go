@@ -21,11 +21,12 @@ func pauseCommand() command {
 		use:   "pause",
 		group: groupOperate,
 		short: "Have the agent leave this machine alone",
-		long: "Holds off the agent's runs and repairs until \"simmer resume\", or for a time. Drift is still reported. " +
+		long: "Holds off the agent's runs and repairs until \"simmer resume\", or for a time. Drift is still reported. Other pauses stay as they are. " +
 			"The pause survives restarts and reboots, and can be made while no agent is running. A run in progress goes on to its end.",
 		example: "simmer pause --reason 'debugging nginx' --for 2h",
 		takes:   "state-dir",
 		options: pauseOptions{},
+		state:   steersState,
 		run:     runPause,
 	}
 }
@@ -39,10 +40,13 @@ func runPause(c *call) error {
 	if err != nil {
 		return err
 	}
+	if status.Paused == nil { // a very short one may have ended already
+		status.Paused = &pause
+	}
 	if status.State == control.Running {
 		c.console.Log.Warn(`a run is in progress, and goes on to its end; see "simmer status"`)
 	}
-	return c.showPause(status, "The agent is "+pause.String()+".")
+	return c.showPause(status, "The agent is "+status.Paused.String()+".")
 }
 
 func (o pauseOptions) pause(c *call) (control.Pause, error) {

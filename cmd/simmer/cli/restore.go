@@ -30,6 +30,7 @@ func restoreCommand() command {
 		most:    1,
 		takes:   changing,
 		options: restoreOptions{},
+		state:   readsState,
 		reads:   readsTrustedSettings,
 		run:     runRestore,
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 type statusOptions struct {
-	Check bool `flag:"check" is:"flag-only" help:"exit with 1 if the last run failed, the revision is stale, a reload was refused, drift stands or the fleet does not answer"`
+	Check bool `flag:"check" is:"flag-only" help:"exit with 1 if the agent has died, a run has failed or is overdue or there was none, or anything else needs attention"`
 }
 
 func statusCommand() command {
@@ -21,6 +21,7 @@ func statusCommand() command {
 		example: "simmer status\nsimmer status --check --json",
 		takes:   "state-dir",
 		options: statusOptions{},
+		state:   readsState,
 		run:     runStatus,
 	}
 }
@@ -39,7 +40,7 @@ func runStatus(c *call) error {
 	} else if err := c.console.Document(status); err != nil {
 		return err
 	}
-	if optionsOf[statusOptions](c).Check && !status.Healthy() {
+	if optionsOf[statusOptions](c).Check && !status.Healthy(time.Now()) {
 		return exitStatus(1)
 	}
 	return nil

@@ -20,6 +20,7 @@ func triggerCommand() command {
 		group: groupOperate,
 		short: "Have the agent run now, and show the run",
 		long: "Has the agent fetch and converge, once any run in progress has ended. It is refused during a pause or a freeze window, without --force. " +
+			"It fails if the newest revision could not be used. " +
 			"Ctrl-C stops the showing, and not the run. With --json it prints the run's record.",
 		example: "simmer trigger --reason 'release 41'\nsimmer trigger --dry-run",
 		takes:   "state-dir dry-run",
@@ -46,6 +47,10 @@ func runTrigger(c *call) error {
 		return err
 	case record.Result == nil:
 		return errors.New("the run could not begin:\n" + strings.TrimSpace(record.Error))
+	case record.Stale != "" && c.console.JSON: // the record is the one document
+		return exitStatus(1)
+	case record.Stale != "":
+		return errors.New("the newest revision did not run, and the last good one ran in its place:\n" + strings.TrimSpace(record.Stale))
 	}
 	return exitStatus(record.Result.ExitCode(o.ExitCodes.Detailed))
 }

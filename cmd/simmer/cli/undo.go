@@ -23,6 +23,7 @@ func undoCommand() command {
 		example: "simmer undo --dry-run\nsimmer undo\nsimmer undo 12",
 		most:    1,
 		takes:   changing,
+		state:   readsState,
 		reads:   readsTrustedSettings,
 		run:     runUndo,
 	}

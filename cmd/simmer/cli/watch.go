@@ -16,6 +16,7 @@ func watchCommand() command {
 			"A mistake is printed, and waits for the next save. Editors' swap files are ignored, and a git checkout counts as one save.",
 		example: "simmer watch --repo demo\nsimmer watch --dry-run --only web",
 		takes:   compiling + changing + "fetch select converge by-hand watch-limit",
+		options: forceOption{},
 		reads:   readsFolder,
 		run:     runWatch,
 	}
@@ -27,7 +28,11 @@ func runWatch(c *call) error {
 	}
 	soft, hard, release := c.interrupts()
 	defer release()
-	if _, err := c.joinFleet(); err != nil {
+	single, err := c.joinFleet()
+	if err != nil {
+		return err
+	}
+	if err := c.refuseWhilePaused(soft, single, optionsOf[forceOption](c)); err != nil {
 		return err
 	}
 	limit := optionsOf[agent.Settings](c).WatchLimit
