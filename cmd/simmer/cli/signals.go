@@ -6,7 +6,11 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
+
+// lastGrace is how long a run has to end after the second interrupt. It is more than killing a command takes.
+const lastGrace = 5 * time.Second
 
 // interrupts watches for Ctrl-C and its like. The first ends soft, which is for
 // work that can stop at any time or between steps, and the second ends hard.
@@ -27,9 +31,12 @@ func (c *call) interrupts() (soft, hard context.Context, release func()) {
 			case s == syscall.SIGPIPE:
 			case soft.Err() == nil:
 				endSoft(cause)
-				c.console.Log.Warn("stopping after this step; interrupt again to kill its command")
+				// A write blocks for as long as nobody reads the output, as behind a pager.
+				go c.console.Log.Warn("stopping after this step; interrupt again to kill its command")
 			case s != syscall.SIGHUP: // a closing terminal may send it twice
 				endHard(cause)
+				// The run may be stuck in such a write. To exit loses no more than a crash would.
+				defer time.AfterFunc(lastGrace, func() { os.Exit(1) }).Stop()
 			}
 		}
 	}()
