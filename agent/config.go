@@ -55,6 +55,8 @@ type Config struct {
 	Version  string
 	Log      *slog.Logger
 	Fleet    *member.Node // nil without one
+
+	HealthInterval time.Duration
 }
 
 // Configure returns the Config of an agent with the given settings. version is simmer's.
@@ -74,6 +76,7 @@ func Configure(values settings.Values, version string, log *slog.Logger) (Config
 	return Config{
 		Settings: settings.Get[Settings](values), Runner: r, StateDir: job.StateDir, Node: job.NodeName(),
 		Source: r.Source.String(), Version: version, Log: log, Fleet: node,
+		HealthInterval: settings.Get[member.Settings](values).HealthInterval,
 	}, err
 }
 
@@ -142,7 +145,7 @@ func (c *Config) check() error {
 		return errors.New("report_timeout must be more than zero")
 	case c.Fleet != nil && c.Fleet.Config().Lease < 2*time.Second:
 		return errors.New("fleet_lease must be at least 2s, which is about the least that etcd grants")
-	case c.Fleet != nil && c.Fleet.Config().HealthInterval <= 0:
+	case c.HealthInterval <= 0:
 		return errors.New("health_interval must be more than zero")
 	}
 	return nil

@@ -30,7 +30,8 @@ type loop struct {
 	missed    bool   // a pause or a freeze window has held back a run
 	retrying  bool   // a repair has failed, and the timetable has a run for that
 
-	fleet *member.Member // nil without one
+	fleet          *member.Member // nil without one
+	endHealthWatch func()         // nil unless the agent itself tries the health checks
 
 	tracker  *drift.Tracker // nil if drift is off
 	followed *runner.Run    // what the tracker follows
@@ -41,6 +42,7 @@ type loop struct {
 func (l *loop) run() error {
 	defer l.stopTracking()
 	defer l.leaveFleet()
+	defer l.stopHealth()
 	l.adopt()
 	if l.conf.RunAtStart {
 		l.owed = "start"
@@ -108,6 +110,7 @@ func (l *loop) adopt() {
 func (l *loop) joinFleet() {
 	l.leaveFleet()
 	if l.conf.Fleet != nil {
+		l.stopHealth()
 		l.fleet = member.Start(l.conf.Fleet, l.Agent)
 	}
 }

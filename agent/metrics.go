@@ -126,6 +126,7 @@ func (a *Agent) metrics() string {
 	x.family("changes_total", "Resources that runs and repairs have changed.").sample(float64(t.changed))
 	x.family("source_stale", "Whether the agent is on its last good revision, for want of a new one that works.").flag(s.Stale != "")
 	x.family("source_down", "Whether that is because the source does not answer.").flag(s.SourceDown)
+	x.family("unhealthy", "Whether a health check fails between runs.").flag(s.Unhealthy != "")
 	x.family("paused", "Whether the agent is paused.").flag(s.Paused != nil)
 	x.family("frozen", "Whether a freeze window is open.").flag(!s.FrozenUntil.IsZero())
 	x.family("pinned", "Whether a revision is pinned.").flag(s.Pin != "")

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"simmer/agent/control"
+	"simmer/agent/fleet/member"
 	"simmer/agent/schedule"
 	"simmer/internal/settings"
 	"simmer/runner"
@@ -40,6 +41,7 @@ func newRig(t testing.TB, recipe string) *rig {
 	state := r.dir + "/state"
 	values := settings.Fixed(
 		runner.Settings{Job: runner.Job{Repo: r.dir + "/repo", StateDir: state, Node: "web1"}, HistoryKeep: 100, BackupMiB: 1024, BackupDays: 90},
+		member.Settings{HealthInterval: time.Hour},
 		Settings{
 			Schedule: schedule.Every(100_000 * time.Hour), RunAtStart: true, Drift: Repair, ReportTimeout: time.Minute,
 			Backoff: schedule.Backoff{First: time.Hour, Most: time.Hour},

@@ -45,6 +45,9 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 	if r.DryRun {
 		return record
 	}
+	if result != nil && !frozen {
+		l.followHealth(run.Plan, record.OK())
+	}
 	l.missed = frozen && !record.Quiet() && !alwaysDry
 	// The fleet starts a run when a throttle has room, so a wait needs no retry.
 	stopped := l.soft.Err() != nil && (result == nil || result.Failed == 0)

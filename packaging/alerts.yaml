@@ -30,6 +30,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "A run on {{ $labels.instance }} has lasted over two hours."
+      - alert: SimmerUnhealthy
+        expr: simmer_unhealthy == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "A health check fails on {{ $labels.instance }}; see simmer status."
       - alert: SimmerRevisionBroken
         expr: simmer_source_stale == 1 and simmer_source_down == 0
         for: 5m

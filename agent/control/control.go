@@ -95,6 +95,7 @@ type Status struct {
 	// Owed is read from the state directory by whoever shows it, since any run may change it.
 	Owed []state.Notification `json:"owed,omitempty"`
 
+	Unhealthy string `json:"unhealthy,omitempty"`    // how a health check has failed since the last run
 	ConfigErr string `json:"config_error,omitempty"` // why the last reload was refused
 
 	Fleet *Fleet `json:"fleet,omitempty"`
@@ -137,7 +138,7 @@ func (s Status) Healthy(now time.Time) bool {
 	case s.Died, s.Overdue(now):
 	case s.LastRun == nil && !s.RanByHand:
 	case s.LastRun != nil && !s.LastRun.OK() && !s.LastRun.OnlyWaits():
-	case s.Stale != "", s.ConfigErr != "", s.WatchErr != "", len(s.Drifted) > 0:
+	case s.Stale != "", s.Unhealthy != "", s.ConfigErr != "", s.WatchErr != "", len(s.Drifted) > 0:
 	case s.Fleet != nil && s.Fleet.Error != "":
 	default:
 		return true

@@ -55,6 +55,9 @@ func Show(c *report.Console, s Status, now time.Time) {
 		}
 		row(terminal.Red, "STALE", "on the last good revision%s, because:\n%s", since, s.Stale)
 	}
+	if s.Unhealthy != "" {
+		row(terminal.Red, "UNHEALTHY", "%s", s.Unhealthy)
+	}
 	if s.ConfigErr != "" {
 		row(terminal.Red, "CONFIG", "the new settings were refused, and the old ones hold:\n%s", s.ConfigErr)
 	}

@@ -246,3 +246,34 @@ func TestHistoryOfSingleRuns(t *testing.T) {
 	n.says(1, "no run 9", "history", "--run", "9")
 	n.says(1, `FAILED .*execute\[echo why`, "status", "--check")
 }
+
+func TestAgentTriesHealthChecksBetweenRuns(t *testing.T) {
+	t.Parallel()
+	n := newDaemonNode(t, `health_check("up", "test ! -e @/down", timeout = "1s")`)
+	n.start("agent", "--health-interval", "20ms")
+	n.await("log", "converged")
+	n.save("down", "")
+	n.await("log", "a health check fails")
+	n.says(1, `UNHEALTHY +health check "up"`, "status", "--check")
+	must(t, os.Remove(n.dir+"/down"))
+	n.await("log", "the health checks pass again")
+	n.says(0, "", "status", "--check")
+}
+
+func TestASecondSignalEndsARunWhoseOutputNobodyReads(t *testing.T) {
+	t.Parallel()
+	n := newDaemonNode(t, `execute("seq 10000; echo full > @/steps; seq 1000000")`)
+	unread, output, err := os.Pipe()
+	must(t, err)
+	defer func() { _, _ = unread.Close(), output.Close() }()
+	p := exec.Command(n.program, "converge")
+	p.Dir, p.Env, p.Stdout, p.Stderr = n.dir, append(os.Environ(), n.env...), output, output
+	must(t, p.Start())
+	n.await("steps", "full")
+	must(t, p.Process.Signal(syscall.SIGTERM))
+	must(t, p.Process.Signal(syscall.SIGINT)) // a second SIGTERM could be merged with the first
+	watchdog := time.AfterFunc(time.Minute, func() { _ = p.Process.Kill() })
+	if err := p.Wait(); !watchdog.Stop() || p.ProcessState.ExitCode() != 1 {
+		t.Errorf("it ended with %v", err)
+	}
+}

@@ -19,6 +19,8 @@ type Agent interface {
 	control.Agent
 	// ShowFleet puts the membership in the agent's status.
 	ShowFleet(*control.Fleet)
+	// ShowHealth puts the failure of a health check in the agent's status, or for "" takes it out.
+	ShowHealth(failure string)
 }
 
 // A Member keeps an agent in its fleet. Each of its goroutines compares how things are with
@@ -204,6 +206,7 @@ func (m *Member) Ran(ctx context.Context, b *Briefing, o runner.Outcome) {
 		m.noteSlots(o.Record.Result)
 		m.part.ran(b.view, m.view, b.Use.Pin, o, time.Now())
 	})
+	m.showHealth()
 }
 
 // Repaired takes in a repair of drift, which can fail, or wait for a slot, as a run can.

@@ -64,4 +64,12 @@ func (m *Member) noteHealth(err error, began time.Time) {
 		}
 		m.part.probed(m.view, err, began)
 	})
+	m.showHealth()
+}
+
+func (m *Member) showHealth() {
+	m.mu.Lock()
+	failure := m.failingCheck
+	m.mu.Unlock()
+	m.agent.ShowHealth(failure)
 }

@@ -22,7 +22,7 @@ type Settings struct {
 	Timeout      time.Duration `flag:"fleet-timeout" group:"fleet" is:"machine" default:"5s" help:"how long one member of etcd may take to answer"`
 
 	Lease          time.Duration `flag:"fleet-lease" group:"agent" is:"machine" default:"30s" help:"how long after its last word the fleet counts this node as silent"`
-	HealthInterval time.Duration `flag:"health-interval" group:"agent" is:"machine" default:"10s" help:"how often a node of a fleet tries its health checks between runs"`
+	HealthInterval time.Duration `flag:"health-interval" group:"agent" is:"machine" default:"10s" help:"how often the agent tries its health checks between runs"`
 }
 
 // Fleet returns the fleet that s names.
