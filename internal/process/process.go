@@ -42,6 +42,8 @@ type Process struct {
 	// Output takes each piece of output. Calls never overlap, and none comes
 	// after Run returns.
 	Output func(Stream, []byte)
+	// Started, which may be nil, is told the id of the process.
+	Started func(pid int)
 }
 
 // Setenv sets a variable if given "NAME=value", and unsets it if given a bare "NAME".
@@ -73,6 +75,9 @@ func (p *Process) Run(ctx context.Context) (int, error) {
 	proc, ours, err := start(p)
 	if err != nil {
 		return 0, err
+	}
+	if p.Started != nil {
+		p.Started(proc.Pid)
 	}
 	stdin, outputs := ours[0], ours[1:]
 	go func() {

@@ -15,6 +15,8 @@ import (
 type Journal interface {
 	// Staging comes before a temporary file is made at path.
 	Staging(path string) error
+	// Started comes once the command of a Run has started.
+	Started(pid int)
 
 	// Room fails unless there is room to back up so many bytes in so many paths.
 	Room(bytes int64, paths int) error
@@ -149,6 +151,9 @@ type NoJournal struct{}
 
 // Staging implements Journal.
 func (NoJournal) Staging(string) error { return nil }
+
+// Started implements Journal.
+func (NoJournal) Started(int) {}
 
 // Room implements Journal.
 func (NoJournal) Room(int64, int) error { return nil }

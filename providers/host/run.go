@@ -34,6 +34,7 @@ func (a *act) command(ctx context.Context, op Run, output func(Stream, []byte)) 
 		}
 		p.Argv = append(slices.Clip(p.Argv), path)
 	}
+	p.Started = a.journal.Started
 	var last process.Tail
 	p.Output = func(stream Stream, data []byte) {
 		last.Add(data)

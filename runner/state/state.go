@@ -14,8 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"simmer/providers/host"
 )
 
@@ -162,41 +160,6 @@ func (d *Dir) checkFormat() error {
 		return fmt.Errorf("it has format %d, and this simmer reads up to %d; upgrade simmer", format, Format)
 	}
 	return nil
-}
-
-// takeLock uses a lock that the kernel drops with its holder. The process id in
-// the file is only for the message.
-func (d *Dir) takeLock(ctx context.Context, o Options) (err error) {
-	if d.lock, err = d.Machine.OpenFile(d.store.file("lock"), unix.O_RDWR|unix.O_CREAT, private); err != nil {
-		return err
-	}
-	deadline := time.Now().Add(o.Wait)
-	for first := true; ; first = false {
-		switch held, err := d.lock.TryLock(); {
-		case err != nil:
-			return err
-		case held:
-			fmt.Fprintf(d.lock, "%-10d\n", os.Getpid()) // a full disk must not stop the run that would free it
-			return nil
-		case !time.Now().Before(deadline):
-			return fmt.Errorf("it is busy with %s; try again later, or raise --lock-wait", d.holder())
-		case first && o.Waiting != nil:
-			o.Waiting(d.holder())
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(lockPolling):
-		}
-	}
-}
-
-func (d *Dir) holder() string {
-	data, _ := d.Machine.ReadFile(d.store.file("lock"))
-	if pid, err := strconv.Atoi(strings.TrimSpace(string(data))); err == nil {
-		return fmt.Sprintf("another run (process %d)", pid)
-	}
-	return "another run"
 }
 
 // Close makes the run's changes and records durable, and gives up the lock.

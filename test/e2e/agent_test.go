@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -276,4 +277,23 @@ func TestASecondSignalEndsARunWhoseOutputNobodyReads(t *testing.T) {
 	if err := p.Wait(); !watchdog.Stop() || p.ProcessState.ExitCode() != 1 {
 		t.Errorf("it ended with %v", err)
 	}
+}
+
+func TestARunWaitsForAKilledRunsCommand(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it takes /proc")
+	}
+	t.Parallel()
+	n := newDaemonNode(t, waitingRecipe)
+	n.start("converge")
+	n.await("steps", "begun")
+	n.await(strings.Repeat("s", 110)+"/lock", `\n\d+ `)
+	n.signal(syscall.SIGKILL)
+	_ = n.process.Wait()
+	n.says(1, `busy with a command that a killed run left running \(process \d+\)`, "converge", "--lock-wait", "0s")
+	n.start("converge")
+	n.await("log", "waiting for a command")
+	n.save("go", "")
+	must(t, n.process.Wait())
+	n.await("steps", "^begun\nended\nbegun\nended\n$")
 }
