@@ -27,6 +27,10 @@ type Request struct {
 	Revision string
 	// Pin is the revision that the node is held to, unless it has a fleet to say so.
 	Pin string
+	// Admit, which may be nil, is asked once a real run has the lock. An error keeps it from beginning.
+	Admit func() error
+	// Timed marks a timer's run. Nobody sees how it goes, so it is always recorded.
+	Timed bool
 }
 
 func (r Runner) begin(req Request) *Run {

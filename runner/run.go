@@ -8,6 +8,7 @@ import (
 	"simmer/runner/converge"
 	"simmer/runner/history"
 	"simmer/runner/plan"
+	"simmer/runner/state"
 )
 
 // A Run is one run, from when it has been prepared.
@@ -30,6 +31,7 @@ type Run struct {
 	move     move
 	whole    bool // as in converge.Options
 	repair   bool
+	refusal  error // what Admit answered
 }
 
 // A View shows a run as it goes.
@@ -70,6 +72,9 @@ func (run *Run) Converge(soft, hard context.Context, view View) (*converge.Resul
 	}
 	result, err := run.carryOut(soft, hard, view)
 	view.End(result, time.Since(run.Record.Began))
+	if run.refusal != nil {
+		return nil, run.refusal
+	}
 	run.Finish(result, err, view)
 	run.publish(soft)
 	if p := run.Policy; p != nil {
@@ -117,6 +122,12 @@ func (run *Run) options(soft context.Context, view View) converge.Options {
 		Events:           view.Event,
 	}
 	o.State.DryRun = run.DryRun()
+	if admit := run.request.Admit; admit != nil {
+		o.State.Admit = func() error {
+			run.refusal = admit()
+			return run.refusal
+		}
+	}
 	return o
 }
 
@@ -137,11 +148,14 @@ func (run *Run) job() *Job {
 func (run *Run) Finish(result *converge.Result, err error, view View) {
 	s := run.runner.Settings()
 	run.Record.Finish(result, err)
-	if run.Record.Node == "" && run.runner.Unattended {
+	timed := run.request.Timed && !run.DryRun()
+	if run.Record.Node == "" && (run.runner.Unattended || timed) {
 		run.Record.Node = s.Job.NodeName()
 	}
 	switch {
 	case run.runner.Unattended:
+	case timed:
+		_ = state.MakeFolder(s.Job.StateDir, "history") // a run that could not begin has made none; if this fails, so does Add
 	case err != nil || result.DryRun:
 		return
 	case result.OK() && result.Changed+result.Ignored == 0:

@@ -22,6 +22,7 @@ type Options struct {
 	Runner  runner.Runner
 	Limit   int // the most folders to watch
 	Console *report.Console
+	Admit   func() error // as in runner.Request
 
 	repo     string
 	outside  []string // files beyond the repo that a compile reads
@@ -68,7 +69,8 @@ func (s *session) say(style terminal.Style, text string) {
 // twice, since its own output may be going to a file in the repo.
 func (s *session) round(soft, hard context.Context, e edit) bool {
 	// No edit of simmer.yaml turns a dry watch into a real one.
-	run := s.Runner.PrepareEdited(soft, runner.Request{Cause: "watch", Began: e.began, DryRun: s.Runner.Settings().DryRun})
+	request := runner.Request{Cause: "watch", Began: e.began, DryRun: s.Runner.Settings().DryRun, Admit: s.Admit}
+	run := s.Runner.PrepareEdited(soft, request)
 	defer run.Close()
 	if soft.Err() != nil {
 		return false

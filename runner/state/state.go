@@ -44,7 +44,8 @@ type Options struct {
 	// is told once that the wait has begun.
 	Wait    time.Duration
 	Waiting func(holder string)
-	Budget  *Budget // nil means the default
+	Admit   func() error // if set, it is asked once the lock is held, and its error is Open's
+	Budget  *Budget      // nil means the default
 }
 
 // A Dir is an open state directory. It is the host.Journal of the run that holds it.
@@ -131,6 +132,11 @@ func (d *Dir) open(ctx context.Context, o Options) error {
 	if !d.store.dry {
 		if err := d.takeLock(ctx, o); err != nil {
 			return err
+		}
+		if o.Admit != nil {
+			if err := o.Admit(); err != nil {
+				return err
+			}
 		}
 	}
 	if err := d.checkFormat(); err != nil {

@@ -297,3 +297,30 @@ func TestARunWaitsForAKilledRunsCommand(t *testing.T) {
 	must(t, n.process.Wait())
 	n.await("steps", "^begun\nended\nbegun\nended\n$")
 }
+
+func TestAPauseStopsARunThatWaitsForTheLock(t *testing.T) {
+	t.Parallel()
+	n := newDaemonNode(t, waitingRecipe)
+	n.start("converge")
+	n.await("steps", "begun")
+	n.recipe(`file("@/queued")`)
+	n.start("converge", "--unless-paused")
+	n.await("log", "waiting for another run")
+	n.says(0, "", "pause", "--reason", "meanwhile")
+	n.save("go", "")
+	must(t, n.process.Wait())
+	if _, err := os.Stat(n.dir + "/queued"); err == nil {
+		t.Error("it ran while the node was paused")
+	}
+}
+
+func TestAPauseStopsAWatch(t *testing.T) {
+	t.Parallel()
+	n := newDaemonNode(t, `file("@/a", content = "one")`)
+	n.start("watch")
+	n.await("log", "Converged")
+	n.says(0, "", "pause", "--reason", "meanwhile")
+	n.recipe(`file("@/a", content = "two")`)
+	n.await("log", "the node is paused.*meanwhile")
+	n.await("a", "^one$")
+}

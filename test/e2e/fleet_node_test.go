@@ -138,7 +138,7 @@ if node.name == "web1":
 	r.fleet(0, "nothing to do", "trigger web1 --wait")
 	r.allHave("web1:80 web2:80", "web1")
 	r.fleet(0, "", "pause web2")
-	r.says(0, "Converged", byHand...)
+	r.says(0, "Converged", append(byHand, "--force")...)
 	r.await("out/web1", "web1:80 web2:81")
 	r.fleet(0, "", "trigger web2 --force")
 	r.await("out/web1", "web1:80 web2:80")

@@ -66,10 +66,10 @@ func (s Single) Publish(ctx context.Context, b runner.Briefing, o runner.Outcome
 	s.node.publish(ctx, briefing, o, status)
 }
 
-// PauseOf returns the node's pause that ends last, or nil. With ask, and if there is a fleet,
+// PauseOf returns the node's pause that ends last, or nil. Unless single is nil,
 // it first obeys the fleet's pause or its end, unless an agent is there to.
-func PauseOf(ctx context.Context, agent control.Client, single *Single, ask bool) (*control.Pause, error) {
-	if single != nil && ask {
+func PauseOf(ctx context.Context, agent control.Client, single *Single) (*control.Pause, error) {
+	if single != nil {
 		if status, err := agent.Status(ctx); err == nil && status.State == control.Stopped {
 			if err := single.node.takeUpPause(ctx, agent.Files); err != nil {
 				return nil, err

@@ -30,10 +30,12 @@ func runApply(c *call) error {
 	if err != nil {
 		return err
 	}
-	if err := c.refuseWhilePaused(soft, single, optionsOf[applyOptions](c).Pause); err != nil {
+	request := c.request("apply")
+	request.Admit, err = c.heedPauses(soft, single, optionsOf[applyOptions](c).Pause.passes(c))
+	if err != nil {
 		return err
 	}
-	result, err := c.converge(soft, hard, c.runner.PrepareSaved(soft, c.request("apply"), c.args[0]))
+	result, err := c.converge(soft, hard, c.runner.PrepareSaved(soft, request, c.args[0]))
 	if err != nil {
 		return err
 	}

@@ -2,9 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"simmer/agent/control"
-	"simmer/agent/fleet/member"
 	"simmer/internal/terminal"
 	"simmer/runner"
 	"simmer/runner/converge"
@@ -17,7 +17,7 @@ type exitCodes struct {
 type convergeOptions struct {
 	ExitCodes    exitCodes
 	Pause        forceOption
-	UnlessPaused bool `flag:"unless-paused" help:"while the node is paused, do nothing and succeed, as a timer should"`
+	UnlessPaused bool `flag:"unless-paused" help:"run as a timer should: while the node is paused do nothing and succeed, and otherwise record the run"`
 }
 
 func convergeCommand() command {
@@ -43,22 +43,21 @@ func runConverge(c *call) error {
 	if err != nil {
 		return err
 	}
-	if optionsOf[convergeOptions](c).UnlessPaused {
-		pause, err := member.PauseOf(soft, c.agent(), single, true)
-		if err != nil {
-			return err
-		}
-		if pause != nil {
-			return c.skipPaused(pause)
-		}
-	} else if err := c.refuseWhilePaused(soft, single, optionsOf[convergeOptions](c).Pause); err != nil {
-		return err
+	o := optionsOf[convergeOptions](c)
+	request := c.request("converge")
+	request.Timed = o.UnlessPaused
+	request.Admit, err = c.heedPauses(soft, single, !o.UnlessPaused && o.Pause.passes(c))
+	var result *converge.Result
+	if err == nil {
+		result, err = c.converge(soft, hard, c.runner.Prepare(soft, request))
 	}
-	result, err := c.converge(soft, hard, c.runner.Prepare(soft, c.request("converge")))
+	if paused, ok := errors.AsType[pausedError](err); ok && o.UnlessPaused {
+		return c.skipPaused(paused.pause)
+	}
 	if err != nil {
 		return err
 	}
-	return exitStatus(result.ExitCode(optionsOf[convergeOptions](c).ExitCodes.Detailed))
+	return exitStatus(result.ExitCode(o.ExitCodes.Detailed))
 }
 
 // converge shows a run that has been prepared, and closes it.
@@ -68,11 +67,14 @@ func (c *call) converge(soft, hard context.Context, run *runner.Run) (*converge.
 		c.usePolicy(run.Policy)
 	}
 	c.console.Warnings(run.Warnings)
+	view := c.console.StartRun(run.DryRun())
 	if run.Err != nil {
+		view.End(nil, 0)
+		run.Finish(nil, run.Err, view)
 		return nil, run.Err
 	}
 	run.AllDiffs = c.console.Verbose
-	result, err := run.Converge(soft, hard, c.console.StartRun(run.DryRun()))
+	result, err := run.Converge(soft, hard, view)
 	if err == nil && c.console.JSON {
 		err = c.console.Document(result)
 	}

@@ -40,7 +40,7 @@ func mentionsStateDir(config []byte) bool {
 	for line := range bytes.Lines(bytes.ToLower(config)) {
 		setting, _, _ := bytes.Cut(line, []byte("#"))
 		key, _, _ := bytes.Cut(setting, []byte(":"))
-		if bytes.Contains(key, []byte("stat")) || bytes.Contains(key, []byte("dir")) {
+		if bytes.Contains(setting, []byte("state_dir")) || bytes.Contains(key, []byte("stat")) || bytes.Contains(key, []byte("dir")) {
 			return true
 		}
 	}

@@ -32,9 +32,10 @@ func runWatch(c *call) error {
 	if err != nil {
 		return err
 	}
-	if err := c.refuseWhilePaused(soft, single, optionsOf[forceOption](c)); err != nil {
+	admit, err := c.heedPauses(soft, single, optionsOf[forceOption](c).passes(c))
+	if err != nil {
 		return err
 	}
 	limit := optionsOf[agent.Settings](c).WatchLimit
-	return watch.Run(soft, hard, watch.Options{Runner: c.runner, Limit: limit, Console: c.console})
+	return watch.Run(soft, hard, watch.Options{Runner: c.runner, Limit: limit, Console: c.console, Admit: admit})
 }
