@@ -50,6 +50,7 @@ func processCount(m machine) {
 	m.sh("systemctl enable --now $(seq -f many@%g 0 29)")
 	// The base root has fewer than 200 packages, so some are declared twice.
 	names := strings.Fields(m.sh(`dpkg-query -W -f '${Package}\n'`))
+	m.sh("apt-mark manual $(apt-mark showauto)") // or the first run would do so, for those that it declares
 	recipe := "[service('many@%d' % i, action = ['enable', 'start']) for i in range(30)]\n"
 	for i := range 200 {
 		recipe += fmt.Sprintf("package(%q)\n", names[i%len(names)])
