@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"simmer/internal/buildinfo"
 	"simmer/internal/diag"
 	"simmer/runner/report"
 )
@@ -32,6 +33,11 @@ func (exitStatus) Error() string { return "the command has failed" }
 func execute(args []string, stdout, stderr io.Writer) int {
 	c := &call{began: time.Now(), withheld: withholdCredentials(), stdout: stdout, stderr: stderr}
 	root := rootCommand().only(args).build(c, sharedSettings())
+	// Finding the commit may start git. A version template would do it lazily, but text/template
+	// makes the linker keep every method, which adds 4 MB.
+	if slices.Contains(args, "--version") {
+		root.Version = buildinfo.Describe()
+	}
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

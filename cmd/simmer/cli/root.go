@@ -79,8 +79,6 @@ func rootCommand() command {
 // completeRoot adds what only the top of the tree has.
 func completeRoot(root *cobra.Command) {
 	root.Version, root.SilenceErrors, root.SilenceUsage = buildinfo.Version(), true, true
-	cobra.AddTemplateFunc("longVersion", buildinfo.Describe)
-	root.SetVersionTemplate("simmer version {{longVersion}}\n")
 	root.AddGroup(
 		&cobra.Group{ID: groupRun, Title: "Run:"},
 		&cobra.Group{ID: groupUnderstand, Title: "Understand:"},
