@@ -56,7 +56,7 @@ func (s *simulated) Resume(control.PauseKind) error {
 	return s.change(func(s *control.Status) { s.Paused = nil })
 }
 func (s *simulated) Pin(pin string) error { return s.change(func(s *control.Status) { s.Pin = pin }) }
-func (s *simulated) ShowHealth(string) {}
+func (s *simulated) ShowHealth(string)    {}
 
 func (s *simulated) ShowFleet(f *control.Fleet) {
 	_ = s.change(func(s *control.Status) { s.Fleet = f })

@@ -36,7 +36,7 @@ func (c *call) interrupts() (soft, hard context.Context, release func()) {
 			case s != syscall.SIGHUP: // a closing terminal may send it twice
 				endHard(cause)
 				// The run may be stuck in such a write. To exit loses no more than a crash would.
-				defer time.AfterFunc(lastGrace, func() { os.Exit(1) }).Stop()
+				time.AfterFunc(lastGrace, func() { os.Exit(1) })
 			}
 		}
 	}()
