@@ -134,8 +134,8 @@ func (r release) compile(goos, arch string) (string, error) {
 func (r release) native() (func(args ...string) ([]byte, error), error) {
 	binary, err := r.compile(runtime.GOOS, runtime.GOARCH)
 	return func(args ...string) ([]byte, error) {
-		cmd := exec.Command(binary, append(args, "--config", "packaging/config.yaml", "--state-dir", r.stage)...)
-		cmd.Env = []string{}
+		cmd := exec.Command(binary, args...)
+		cmd.Env = []string{"SIMMER_CONFIG=packaging/config.yaml", "SIMMER_STATE_DIR=" + r.stage}
 		return output(cmd)
 	}, err
 }
