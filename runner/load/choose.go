@@ -138,7 +138,8 @@ func (ps *Providers) CheckExtra(owner *resources.Draft, t *resources.Type, extra
 // of provider, if one does. It is an ancestor's if the action gets there through ctx.super().
 func (ps *Providers) Expander(provider *providers.Provider, action string) (p *DeclaredProvider, inherited bool) {
 	for owner := provider.Owner(action); ; owner, inherited = owner.Parent.Owner(action), true {
-		switch p = ps.Declaration(owner); {
+		p = ps.Declaration(owner)
+		switch {
 		case p == nil || p.Expand[action] != nil:
 			return p, inherited
 		case !ps.callsSuper(p, action):
