@@ -28,7 +28,7 @@ func agentCommand() command {
 
 func runAgent(c *call) error {
 	return agent.Main(func() (agent.Config, error) {
-		values, err := c.machineSettings(true)
+		values, err := c.machineSettings()
 		if err != nil {
 			return agent.Config{}, err
 		}

@@ -41,12 +41,12 @@ func optionsOf[T any](c *call) T { return settings.Get[T](c.values) }
 // start reads what a command has declared that it needs.
 func (c *call) start(cmd command, built *cobra.Command, typed settings.Values, args []string) error {
 	c.cmd, c.args, c.typed = built, args, typed
-	values, err := c.machineSettings(false)
+	values, err := c.typed.WithEnvironment(c.withheld.getenv)
 	c.use(values)
 	if err != nil || cmd.reads == readsNothing {
 		return err
 	}
-	values, err = c.machineSettings(true)
+	values, err = withConfig(values)
 	c.use(values)
 	if err != nil && cmd.state != 0 {
 		err = c.passBrokenConfig(err)
@@ -91,11 +91,16 @@ func (c *call) start(cmd command, built *cobra.Command, typed settings.Values, a
 }
 
 // machineSettings completes the flags from the variables, and from the config file as it now is.
-func (c *call) machineSettings(withConfig bool) (settings.Values, error) {
+func (c *call) machineSettings() (settings.Values, error) {
 	values, err := c.typed.WithEnvironment(c.withheld.getenv)
-	if err != nil || !withConfig {
+	if err != nil {
 		return values, err
 	}
+	return withConfig(values)
+}
+
+// withConfig completes values from the config file that they name.
+func withConfig(values settings.Values) (settings.Values, error) {
 	return values.WithConfig(settings.Get[configFile](values).Path, values.Source("config") != settings.Default)
 }
 
