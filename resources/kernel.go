@@ -100,7 +100,7 @@ func checkModuleOptions(v value.Value) error {
 
 func managesSysctl(r Declared) []claim.Claim {
 	key := r.text("key")
-	parameter := claim.Claim{Thing: "kernel parameter", Name: SysctlPath(key), Role: claim.Owns, Sets: []string{"value"}}
+	parameter := claim.Claim{Thing: claim.KernelParameter, Name: SysctlPath(key), Role: claim.Owns, Sets: []string{"value"}}
 	return []claim.Claim{parameter, ownFile(SysctlFile(r.text("conf_dir"), key))}
 }
 
@@ -110,5 +110,5 @@ func managesModule(r Declared) []claim.Claim {
 		plain.Set(name, value.String(r.text(name)))
 	}
 	load, options, block := ModuleFiles(plain)
-	return []claim.Claim{r.claim(claim.Owns, "kernel module", "modname"), ownFile(load), ownFile(options), ownFile(block)}
+	return []claim.Claim{r.claim(claim.Owns, claim.KernelModule, "modname"), ownFile(load), ownFile(options), ownFile(block)}
 }

@@ -120,13 +120,19 @@ func checkVersions(v value.Value) error {
 	return nil
 }
 
+var packageUpkeep = map[string]string{"upgrade": "install", "reconfig": "", "flush_cache": ""}
+
 func managesPackages(r Declared) []claim.Claim {
 	role := claim.Owns
 	if r.takes(Nothing) { // only a notification says what is to become of them
 		role = claim.Uses
 	}
+	packages := r.each(role, claim.Package, "package_name", "", "version")
+	for i := range packages {
+		packages[i].Upkeep = packageUpkeep
+	}
 	return slices.Concat(
-		r.each(role, claim.Package, "package_name", "", "version"),
+		packages,
 		r.each(claim.Uses, claim.File, "source", ""),
 		using(claim.File, aptUpdateStamp, "/var/sadm/install/admin/simmer"),
 		using(claim.File, "/etc/portage/package.use/simmer-"+claim.Any, "/etc/portage/package.accept_keywords/simmer-"+claim.Any),

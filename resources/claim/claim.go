@@ -22,6 +22,10 @@ const (
 	User    Thing = "user"
 	Group   Thing = "group"
 	Unit    Thing = "unit"
+
+	Mount           Thing = "mount"            // named by its mount point
+	KernelParameter Thing = "kernel parameter" // named by its path in /proc/sys
+	KernelModule    Thing = "kernel module"
 )
 
 // HasPath reports whether things of this sort are named by their path.
@@ -69,6 +73,9 @@ type Claim struct {
 	// Exact says that the properties alone decide the thing, so that the resource never
 	// finds work in what it has just written.
 	Exact bool `json:"-"`
+	// Upkeep has the actions that do more than keep the thing as it is, such as an upgrade or a
+	// restart. Each leads to the action that a repair of the thing takes in its place, or to "" for none.
+	Upkeep map[string]string `json:"-"`
 }
 
 // An ID is equal for two claims on the same thing.
