@@ -33,6 +33,8 @@ type Provider struct {
 
 	Extra   resources.Schema // its own parameters, beside those it inherits
 	Actions map[string]Action
+	// Always names the actions that act each time they are taken, beyond those that the type names.
+	Always []string
 	// Join returns properties that stand for two resources in one transaction, or nil
 	// if they cannot share one. A subclass does not inherit it.
 	Join func(action string, first, second *value.Map) *value.Map
@@ -68,6 +70,11 @@ func (p *Provider) Owner(action string) *Provider {
 		}
 	}
 	return nil
+}
+
+// AlwaysActs reports whether p or one of its ancestors names the action in Always.
+func (p *Provider) AlwaysActs(action string) bool {
+	return p != nil && (slices.Contains(p.Always, action) || p.Parent.AlwaysActs(action))
 }
 
 // ExtraSchema returns the parameters that p takes, inherited ones too.

@@ -36,6 +36,9 @@ type Change struct {
 	// Incidental marks groundwork, such as having systemd reread its units. It is
 	// done and shown, but alone it does not make the resource count as changed.
 	Incidental bool
+	// Always marks a change that depends on nothing that the provider has read. It will be
+	// proposed again whatever it does, so it is no sign that the resource has not settled.
+	Always bool
 	// UsualMode says that the mode of a new file is the provider's choice and not the recipe's,
 	// so that the runner narrows it if the file holds a secret.
 	UsualMode bool
@@ -78,6 +81,9 @@ type Turn struct {
 	Host   *host.View
 	// Scratch is the runner's own space. What a provider does there is no change.
 	Scratch Scratch
+	// ReadBack says that the turn's changes have been tried, and that the runner asks again to see
+	// that none is left. The answer must come from the machine, but a server need not be asked twice.
+	ReadBack bool
 
 	owner    *Provider // whose Action is running
 	proposed []Proposal
@@ -92,6 +98,11 @@ type Proposal struct {
 	Foreseen bool
 	Parts    bool   // see Expand
 	Doubt    string // see Turn.Unsure
+}
+
+// Counts reports whether p is a change, and more than groundwork.
+func (p Proposal) Counts() bool {
+	return p.Round == nil && !p.Parts && p.Doubt == "" && !p.Change.Incidental
 }
 
 // Inspect has p, or its nearest ancestor that has the action, take the turn, and

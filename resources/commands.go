@@ -24,7 +24,7 @@ func checkEnvironment(v value.Value) error {
 
 func commandProps() Schema {
 	return Schema{
-		{Name: "creates", Kind: String, Check: notEmpty, Doc: "A path that the command makes. If it exists, the command does not run. A relative path starts from `cwd`."},
+		{Name: "creates", Kind: String, Check: notEmpty, Doc: "A path that the command makes. If it exists, the command does not run, and a command that does not make it has failed. A relative path starts from `cwd`."},
 		{Name: "cwd", Kind: Path, Doc: "The folder to run in."},
 		environmentProp("Variables to add to simmer's own. `None` unsets one."),
 		userProp("user", "The user to run as. `HOME`, `USER`, `LOGNAME` and the groups become that user's, unless declared."),
@@ -51,10 +51,12 @@ func executeType() *Type {
 		Props: Schema{
 			{Name: "command", Kind: String | List, Of: String, FromName: true, Check: notEmpty, Doc: "A string for `/bin/sh`, or a list of a program and its arguments, which no shell reads."},
 		}.With(commandProps()...),
-		Refused: commandRefused(),
-		Timeout: time.Hour,
-		Manages: managesCreated,
-		Example: `execute("make the key", command = ["ssh-keygen", "-N", "", "-f", "/etc/deploy_key"], creates = "/etc/deploy_key")`,
+		Refused:   commandRefused(),
+		Timeout:   time.Hour,
+		Always:    []string{"run"},
+		SettledBy: "creates",
+		Manages:   managesCreated,
+		Example:   `execute("make the key", command = ["ssh-keygen", "-N", "", "-f", "/etc/deploy_key"], creates = "/etc/deploy_key")`,
 	}
 }
 
@@ -68,10 +70,12 @@ func scriptType() *Type {
 			{Name: "interpreter", Kind: String, Required: true, Check: notEmpty, Doc: "The program that reads it."},
 			{Name: "flags", Kind: String | List, Of: String, Doc: "Arguments for the interpreter, before the script."},
 		}.With(commandProps()...),
-		Refused: append(commandRefused(), Refusal{"command", `Put the script in "code", or use execute(...).`}),
-		Timeout: time.Hour,
-		Manages: managesCreated,
-		Example: `script("seed", interpreter = "python3", code = "open('/srv/seed', 'w').write('1')", creates = "/srv/seed")`,
+		Refused:   append(commandRefused(), Refusal{"command", `Put the script in "code", or use execute(...).`}),
+		Timeout:   time.Hour,
+		Always:    []string{"run"},
+		SettledBy: "creates",
+		Manages:   managesCreated,
+		Example:   `script("seed", interpreter = "python3", code = "open('/srv/seed', 'w').write('1')", creates = "/srv/seed")`,
 	}
 }
 
@@ -104,6 +108,7 @@ func notifyGroupType() *Type {
 		Name:    "notify_group",
 		Doc:     "Passes one notification on to several resources. It touches nothing itself.",
 		Actions: []Action{{Nothing, "Waits to be notified."}, {"run", "Counts as a change, and so sends its notifications."}},
+		Always:  []string{"run"},
 		Manages: managesNothing,
 		Example: `service("nginx")
 service("php-fpm")

@@ -94,6 +94,7 @@ func fileType() *Type {
 		Actions: fileActions(),
 		Removes: []string{"delete"},
 		Props:   fileProps().With(Prop{Name: "content", Kind: String, Doc: "The file's bytes. If unset, a new file is empty and an existing one keeps its content."}),
+		Always:  []string{"touch"},
 		Manages: managesFile,
 		Example: `file("/etc/motd", content = "Managed by simmer.\n", owner = "root", mode = "0644")`,
 	}
@@ -117,6 +118,7 @@ func templateType() *Type {
 			{"helpers", "Pass the values in \"variables\", or add filters in a library with template_filter(...)."},
 		},
 		Source:  &Source{Form: Rendered, From: "source", Into: "content", Variables: "variables"},
+		Always:  []string{"touch"},
 		Manages: managesFile,
 		Example: `template("/etc/example.conf", source = "example.conf.j2", variables = {"port": 8080}, mode = "0644")`,
 	}
@@ -134,6 +136,7 @@ func cookbookFileType() *Type {
 		),
 		Refused: []Refusal{{"content", `The content comes from "source". Use file(...) for given content.`}},
 		Source:  &Source{Form: Copied, From: "source", Into: "content"},
+		Always:  []string{"touch"},
 		Manages: managesFile,
 		Example: `cookbook_file("/etc/example.txt", source = "example.txt", mode = "0644")`,
 	}

@@ -59,6 +59,7 @@ func dnfPackageType(parent *Type) *Type {
 		Prop{Name: "arch", Kind: String | List, Of: String, Coerce: blankForNone, Check: checkVersions, Doc: "The architecture of all the packages, or a list with one for each."},
 		allowDowngrade())
 	t.Actions = append(slices.Clone(t.Actions), Action{"flush_cache", "Has dnf fetch its lists again when it next needs them."})
+	t.Always = append(slices.Clone(t.Always), "flush_cache")
 	t.Refused = append(slices.Clone(t.Refused), Refusal{"flush_cache", `simmer keeps no lists of its own. For dnf's, use the action "flush_cache".`})
 	t.Validate = func(d *Draft) {
 		parent.Validate(d)
@@ -81,7 +82,7 @@ func languagePackageType(like *Type, name string, more ...Prop) *Type {
 	t := tiedPackageType(like, name, "", "", "")
 	t.Parent, t.Refused, t.Source = nil, nil, nil
 	t.Actions = []Action{like.Actions[0], like.Actions[1], {"remove", "Removes the package."}, {"purge", "Is `remove`."}}
-	t.Opposed = nil
+	t.Opposed, t.Always = nil, nil
 	version := *t.Props.Find("version")
 	version.Check = checkExactVersions
 	t.Props = t.Props.Without("allow_removal", "default_release", "overwrite_config_files", "response_file", "response_file_variables").With(version).With(more...)
@@ -143,6 +144,7 @@ func aptUpdateType() *Type {
 		},
 		Props:   Schema{{Name: "frequency", Kind: Duration, Default: value.Int(86400), Doc: "How old the lists may get."}},
 		Timeout: time.Hour,
+		Always:  []string{"update"},
 		Manages: managesAptLists,
 		Example: `apt_update("daily", frequency = "24h")`,
 	}

@@ -95,6 +95,7 @@ func remoteFileType() *Type {
 		},
 		Validate: validateHTTP("source", "http", "https", "file"),
 		Timeout:  time.Hour,
+		Always:   []string{"touch"},
 		Manages:  managesDownload,
 		Example: `remote_file(
     "/opt/shop-1.4.tar.gz",
@@ -105,8 +106,9 @@ func remoteFileType() *Type {
 }
 
 func httpRequestType() *Type {
+	methods := []string{"get", "head", "options", "post", "put", "patch", "delete"}
 	var actions []Action
-	for _, method := range []string{"get", "head", "options", "post", "put", "patch", "delete"} {
+	for _, method := range methods {
 		actions = append(actions, Action{method, "Sends the request as " + strings.ToUpper(method) + "."})
 	}
 	return &Type{
@@ -120,6 +122,7 @@ func httpRequestType() *Type {
 		}.With(httpProps("url")...),
 		Validate: validateHTTP("url", "http", "https"),
 		Timeout:  5 * time.Minute,
+		Always:   methods,
 		Manages:  managesRequest,
 		Example:  `http_request("announce", url = "https://example.com/deploys", message = {"app": "shop"}, action = "post")`,
 	}

@@ -55,6 +55,7 @@ func packageType() *Type {
 					"%s names %d packages and %d versions.", d.Label, len(names), len(versions))
 			}
 		},
+		Always:  []string{"reconfig"},
 		Manages: managesPackages,
 		Example: `package("nginx")
 package(["curl", "git"], action = "upgrade")`,

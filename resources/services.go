@@ -47,6 +47,7 @@ func serviceType() *Type {
 			{"priority", "The order comes from the dependencies in the script's header. Remove it."},
 		},
 		Timeout: 15 * time.Minute,
+		Always:  []string{"restart", "reload"},
 		Manages: managesService,
 		Example: `service("nginx", action = ["enable", "start"])
 file("/etc/nginx/conf.d/gzip.conf", content = "gzip on;\n", notifies = [("reload", "service[nginx]")])`,

@@ -58,6 +58,7 @@ func mountType() *Type {
 			{"username", credentials}, {"password", credentials}, {"domain", credentials},
 		},
 		Timeout: 15 * time.Minute,
+		Always:  []string{"remount"},
 		Manages: managesMount,
 		Example: `directory("/srv/data")
 mount("/srv/data", device = "LABEL=data", fstype = "ext4", options = ["noatime", "nofail"], action = ["mount", "enable"])`,

@@ -160,6 +160,7 @@ func rebootType() *Type {
 			{Name: "reason", Kind: String, Default: value.String("simmer asked for a reboot"), Check: checkField, Doc: "What those who are logged in are told."},
 			{Name: "delay_mins", Kind: Int, Default: value.Int(0), Check: between(0, 7*24*60), Doc: "How many minutes after the run's end to reboot. Later runs do not put it off."},
 		},
+		Always:  []string{"request_reboot", "reboot_now", "cancel"},
 		Manages: managesNothing,
 		Example: `new_kernel = package("linux-image-amd64", action = "upgrade")
 notify(new_kernel, reboot("new kernel", delay_mins = 1), action = "request_reboot")`,

@@ -23,12 +23,17 @@ type Type struct {
 	Removal []string
 	// Opposed lists the pairs of actions that undo each other. If it is nil, the
 	// removing actions undo all others.
-	Opposed  [][2]string
-	Props    Schema
-	Refused  []Refusal
-	Source   *Source
-	Provider string        // the provider it always uses, if it is tied to one
-	Timeout  time.Duration // the default for the common property; zero means none
+	Opposed [][2]string
+	// Always names the actions that act each time they are taken, such as a restart. After
+	// any other, the runner requires that the provider find nothing more to do.
+	Always []string
+	// SettledBy names a property that, once set, gives those actions a state to reach after all.
+	SettledBy string
+	Props     Schema
+	Refused   []Refusal
+	Source    *Source
+	Provider  string        // the provider it always uses, if it is tied to one
+	Timeout   time.Duration // the default for the common property; zero means none
 	// Validate checks the properties against each other, once each is sound.
 	Validate func(*Draft)
 	// Manages returns what a resource of the type manages, its subject first. A provider

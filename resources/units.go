@@ -46,6 +46,7 @@ func systemdUnitType() *Type {
 			{Name: "verify", Kind: Bool, Default: value.Bool(true), Doc: "Has `systemd-analyze verify` accept a new file before it lands, so the programs and units that it names must be there first. Drop-ins are not checked."},
 		},
 		Timeout: 15 * time.Minute,
+		Always:  []string{"reenable", "restart", "reload", "try_restart", "reload_or_restart", "reload_or_try_restart"},
 		Manages: managesUnit,
 		Example: `systemd_unit("backup.service", action = "create", content = {
     "Service": {"Type": "oneshot", "ExecStart": "/usr/local/bin/backup"},

@@ -84,6 +84,7 @@ func (t *turn) change(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Va
 		if op.argument != "remove" { // even if it is as wanted, and so no change tells of it
 			t.Claim(subject.Str())
 		}
+		t.informed = true // by the result of this call
 		inspect := func(ctx context.Context, of *providers.Turn) error {
 			return t.library.align(ctx, of, op, given, change)
 		}
@@ -101,6 +102,7 @@ func (t *turn) change(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Va
 		}
 		change.Op = run
 	}
+	change.Always = !t.informed
 	t.Propose(change)
 	return starlark.True, nil
 }

@@ -27,6 +27,9 @@ type turn struct {
 	ctx     context.Context
 	library *library
 	cause   error // what the machine said to the call that failed
+	// informed says that the action has learned something of the machine, on which what it
+	// proposes from then on may depend.
+	informed bool
 }
 
 // A method is one function of ctx.
@@ -99,6 +102,7 @@ func (t *turn) context() starlark.Value {
 		return eval.Builtin(m.Name, func(_ *starlark.Thread, _ string, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 			now := t.library.turn
 			result, err := m.call(now, args, kwargs)
+			now.informed = now.informed || slices.Contains([]string{"query", "read", "stat", "list"}, name)
 			if err != nil && !errors.As(err, new(*diag.Diagnostic)) {
 				now.cause = err
 			}
@@ -268,7 +272,7 @@ func (t *turn) then(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Valu
 	if err := eval.Unpack("ctx.then", args, kwargs, "function", &next); err != nil {
 		return nil, err
 	}
-	t.Then(t.library.action(next))
+	t.Then(t.library.action(next, t.informed))
 	return starlark.None, nil
 }
 

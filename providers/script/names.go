@@ -6,6 +6,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"simmer/internal/diag"
 	"simmer/internal/eval"
 	"simmer/internal/pure"
 	"simmer/internal/value"
@@ -66,6 +67,7 @@ func (l *library) Late(name string) starlark.Value {
 		}
 		var declared string
 		var actions *starlark.Dict
+		var always []string
 		if len(args) > 0 {
 			declared, _ = starlark.AsString(args[0])
 		}
@@ -75,11 +77,14 @@ func (l *library) Late(name string) starlark.Value {
 				declared, _ = starlark.AsString(pair[1])
 			case starlark.String("actions"):
 				actions, _ = pair[1].(*starlark.Dict)
+			case starlark.String("always"):
+				listed, _ := eval.ToValue(pair[1], diag.Pos{})
+				always = listed.Strings()
 			}
 		}
 		if name == "provider" && actions != nil {
 			actions.Freeze()
-			l.actions[declared] = actions
+			l.declared[declared] = declaration{actions, always}
 		}
 		return &eval.Record{Kind: name, Names: []string{"name"}, Lookup: func(string) (starlark.Value, error) { return starlark.String(declared), nil }}, nil
 	})
@@ -94,6 +99,7 @@ func (f factTree) Get(path []string, _ bool) (value.Value, bool, error) {
 		v, found := f.Recorded.Value().Dig(path...)
 		return v, found, nil
 	}
+	f.turn.informed = true
 	live, err := providers.Cached(f.turn.Turn, "script facts", func() (Facts, error) { return f.Live(f.turn.ctx) })
 	if err != nil {
 		return value.Value{}, false, err

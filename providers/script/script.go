@@ -41,8 +41,14 @@ type library struct {
 	scripts  *providers.Scripts
 	registry *providers.Registry
 	modules  map[string]starlark.StringDict
-	actions  map[string]*starlark.Dict // by provider
-	turn     *turn                     // the one that is running, or nil while files are
+	declared map[string]declaration // by provider
+	turn     *turn                  // the one that is running, or nil while files are
+}
+
+// A declaration is what a run needs of a call of provider().
+type declaration struct {
+	actions *starlark.Dict
+	always  []string
 }
 
 // Register runs the files of scripts, and adds their providers to registry, which
@@ -50,7 +56,7 @@ type library struct {
 func Register(ctx context.Context, registry *providers.Registry, scripts *providers.Scripts, s Surroundings) error {
 	l := &library{
 		Surroundings: s, scripts: scripts, registry: registry,
-		modules: map[string]starlark.StringDict{}, actions: map[string]*starlark.Dict{},
+		modules: map[string]starlark.StringDict{}, declared: map[string]declaration{},
 	}
 	for _, declared := range scripts.Providers {
 		if err := l.register(ctx, declared); err != nil {
@@ -74,12 +80,14 @@ func (l *library) register(ctx context.Context, declared providers.Script) error
 		if err := watch(ctx, m, func() error { return l.run(m, declared.File) }); err != nil {
 			return err
 		}
-		if l.actions[declared.Name] == nil {
+		found, ok := l.declared[declared.Name]
+		if !ok {
 			return fmt.Errorf("%s does not declare it", declared.File)
 		}
-		for name, fn := range l.actions[declared.Name].Entries() {
+		p.Always = found.always
+		for name, fn := range found.actions.Entries() {
 			action, _ := starlark.AsString(name)
-			p.Actions[action] = l.action(fn)
+			p.Actions[action] = l.action(fn, false)
 		}
 	}
 	l.registry.Add(p)
@@ -135,10 +143,11 @@ func (l *library) quoted(err error) error {
 	return err
 }
 
-// action makes an Action of a function that takes ctx and the resource.
-func (l *library) action(fn starlark.Value) providers.Action {
+// action makes an Action of a function that takes ctx and the resource. A later round starts
+// as informed as the call that asked for it.
+func (l *library) action(fn starlark.Value, informed bool) providers.Action {
 	return func(ctx context.Context, of *providers.Turn) error {
-		t, outer := &turn{Turn: of, ctx: ctx, library: l}, l.turn
+		t, outer := &turn{Turn: of, ctx: ctx, library: l, informed: informed}, l.turn
 		l.turn = t
 		defer func() { l.turn = outer }()
 		m := eval.New()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"simmer/providers"
@@ -43,9 +44,11 @@ func (t *turn) carryOut(ctx context.Context, proposals []providers.Proposal) err
 // maxRounds bounds the rounds that each ask for the next. It is listed in docs/reference/limits.md.
 const maxRounds = 1000
 
+var errEndlessRounds = fmt.Errorf("its provider has asked for %d rounds in a row; give its ctx.then an end", maxRounds)
+
 func (t *turn) takeRound(ctx context.Context, p providers.Proposal) error {
 	if t.rounds == maxRounds {
-		return fmt.Errorf("its provider has asked for %d rounds in a row; give its ctx.then an end", maxRounds)
+		return errEndlessRounds
 	}
 	t.rounds++
 	defer func() { t.rounds-- }()
@@ -58,12 +61,7 @@ func (t *turn) takeRound(ctx context.Context, p providers.Proposal) error {
 
 // counts reports whether the proposals hold more than groundwork.
 func counts(proposals []providers.Proposal) bool {
-	for _, p := range proposals {
-		if p.Round == nil && !p.Parts && p.Doubt == "" && !p.Change.Incidental {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(proposals, providers.Proposal.Counts)
 }
 
 func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
@@ -95,6 +93,9 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 		change.Note = strings.TrimSuffix("it holds a secret and has no mode, so only its owner can read it; "+change.Note, "; ")
 	}
 	t.emit(Event{Kind: Changing, Change: &change})
+	if !proposed.Incidental && !proposed.Always {
+		t.attempt.tried = append(t.attempt.tried, stateOf(proposed))
+	}
 	outcome, err := t.perform(ctx, proposed.Op)
 	if outcome.Changed && !proposed.Incidental {
 		t.markChanged()
@@ -150,11 +151,19 @@ func (t *turn) perform(ctx context.Context, op host.Op) (host.Outcome, error) {
 
 // describe returns a change as people may see it.
 func (t *turn) describe(proposed providers.Change) Change {
+	c := t.describeBriefly(proposed)
+	if write, ok := proposed.Op.(host.Write); ok {
+		c.Diff, c.Note = t.diff(write)
+	}
+	return c
+}
+
+// describeBriefly is describe without the diff.
+func (t *turn) describeBriefly(proposed providers.Change) Change {
 	c := Change{Summary: proposed.Summary, From: proposed.From, To: proposed.To}
 	switch op := proposed.Op.(type) {
 	case host.Write:
 		c.Op = "write"
-		c.Diff, c.Note = t.diff(op)
 	case host.Mkdir:
 		c.Op = "mkdir"
 	case host.Remove:

@@ -34,7 +34,7 @@ func (t *turn) Cache() map[string]any { return t.run.effects.cache }
 
 // Log implements providers.Run.
 func (t *turn) Log(level slog.Level, message string) {
-	if t.silent {
+	if t.silent || t.readingBack {
 		return
 	}
 	message = t.run.masks.Hide(message)

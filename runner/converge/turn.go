@@ -33,6 +33,11 @@ type turn struct {
 	sentBefore bool                   // its before notifications have been sent
 	raised     []*pendingNotification // its other notifications, once they are on disk
 	owing      bool
+	gains      int // how many of its changes, and of its parts', have taken effect
+
+	attempt     attempt
+	readingBack bool
+	resolved    value.Value // what the provider was last given, so that a read-back runs no deferred command again
 
 	probed, wasAbsent bool // see noteAbsence
 	silent            bool // it only looks ahead, and says nothing
@@ -76,7 +81,7 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 		}
 	}
 	t.conclude(ctx, err)
-	r.notifier.endChange(t.raised, t.record.changed)
+	r.notifier.endChange(t.raised, t.gains > 0)
 	if t.of.Owner != "" && !r.dry {
 		r.owned.note(t.of, t.wasAbsent && t.record.changed, t.outerThrottles())
 	}
@@ -276,7 +281,9 @@ func (t *turn) provide(ctx context.Context) error {
 	if t.joined != joined { // the attempt may have done some of the work
 		return t.provide(ctx)
 	}
-	return t.carryOut(ctx, proposals)
+	t.attempt = attempt{gains: t.gains}
+	err = t.carryOut(ctx, proposals)
+	return t.readBack(ctx, t.attempt, err)
 }
 
 func (t *turn) inspect(ctx context.Context) ([]providers.Proposal, error) {
@@ -285,11 +292,14 @@ func (t *turn) inspect(ctx context.Context) ([]providers.Proposal, error) {
 	if provider == nil {
 		return nil, fmt.Errorf("cannot find provider %q; upgrade simmer, or compile the plan again", s.Provider)
 	}
-	all, err := t.resolve(ctx, value.List(s.Props, s.Extra, s.Received, s.Rendered))
-	if err != nil {
-		return nil, err
+	var err error
+	if !t.readingBack {
+		if t.resolved, err = t.resolve(ctx, value.List(s.Props, s.Extra, s.Received, s.Rendered)); err != nil {
+			return nil, err
+		}
 	}
-	props, written, extra, rendered := all.List()[0].Map(), all.List()[1].Map(), all.List()[2].Map(), all.List()[3].Map()
+	all := t.resolved.List()
+	props, written, extra, rendered := all[0].Map(), all[1].Map(), all[2].Map(), all[3].Map()
 	if s.Received.IsNull() {
 		draft := resources.Draft{Label: s.ID, Name: s.Name, Actions: []string{t.record.Action}}
 		if extra, err = provider.Receives(written, draft); err != nil {
@@ -303,7 +313,7 @@ func (t *turn) inspect(ctx context.Context) ([]providers.Proposal, error) {
 	}
 	return (&providers.Turn{
 		Resource: providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: props, Extra: extra, Source: s.Source, Rendered: rendered},
-		Run:      t, Action: t.record.Action, Host: t.run.machine.View, Scratch: scratch{t},
+		Run:      t, Action: t.record.Action, Host: t.run.machine.View, Scratch: scratch{t}, ReadBack: t.readingBack,
 	}).Inspect(ctx, provider)
 }
 
@@ -332,6 +342,13 @@ func (t *turn) assume(ctx context.Context, reason string) error {
 func (t *turn) markChanged() {
 	for ; t != nil; t = t.whole {
 		t.record.changed = true
+		t.gains++
+	}
+}
+
+func (t *turn) addGains(count int) {
+	for ; t != nil; t = t.whole {
+		t.gains += count
 	}
 }
 

@@ -38,12 +38,14 @@ type Providers struct {
 
 func (ps *Providers) builtins() []interp.Builtin {
 	return []interp.Builtin{{
-		Usage: `provider(name, provides = None, extends = None, when = None, extra = {}, expand = {}, actions = {}, doc = "")`,
+		Usage: `provider(name, provides = None, extends = None, when = None, extra = {}, expand = {}, actions = {}, always = [], doc = "")`,
 		Doc: "Declares how one or more types are carried out. `expand` and `actions` map action names to functions of `ctx` and the resource `r`, " +
 			"which has the type's properties and `name`, `id`, `type`, `action` and `extra`.\n\n" +
 			"An `expand` function runs while compiling, and declares the resources that do the work. " +
 			"An `actions` function runs at the resource's turn, inspects the machine and proposes changes. " +
-			"Its file is carried in the plan and run again, so neither may use attributes, `lookup` or data bags.\n\n" +
+			"Its file is carried in the plan and run again, so neither may use attributes, `lookup` or data bags. " +
+			"After its changes it is called again, and the resource fails if it proposes more. " +
+			"`always` names the actions that read the machine and still act in every run.\n\n" +
 			"`extends` names a provider, built-in or not, whose types, actions and `extra` parameters it inherits. " +
 			"`when` is a bool or a function of the facts. Unless a resource names its provider, it gets the last whose `when` holds. " +
 			"With no `when`, a base provider always holds and a subclass is chosen only by name.",
@@ -72,11 +74,11 @@ func (p *DeclaredProvider) ProviderName() string { return p.Name() }
 
 func (ps *Providers) provider(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	p := &providers.Provider{Pos: ps.star.Caller(), Actions: map[string]providers.Action{}}
-	var provides, when starlark.Value
+	var provides, when, always starlark.Value
 	var extra, expand, actions *starlark.Dict
 	var extends NameArgument
 	err := eval.Unpack("provider", args, kwargs, "name", &p.Name, "provides??", &provides, "extends??", &extends, "when??", &when,
-		"extra??", &extra, "expand??", &expand, "actions??", &actions, "doc?", &p.Doc)
+		"extra??", &extra, "expand??", &expand, "actions??", &actions, "doc?", &p.Doc, "always??", &always)
 	if err == nil {
 		p.Provides, err = typeNamesIn(provides)
 	}
@@ -99,6 +101,13 @@ func (ps *Providers) provider(args starlark.Tuple, kwargs []starlark.Tuple) (sta
 	}
 	declared.Expand = ps.functions(declared, "expand", expand)
 	declared.actions = ps.functions(declared, "actions", actions)
+	p.Always = ps.star.Words(p.Pos, "always", always)
+	for _, action := range p.Always {
+		if actions == nil || !slices.Contains(declared.order, action) || declared.Expand[action] != nil {
+			ps.errs.ReportAt(p.Pos, "always", interp.InvalidCall("Name only those under actions.",
+				"Provider %s has no function for %q that inspects the machine.", p.Name, action))
+		}
+	}
 	ps.declared[p.Name] = declared
 	ps.unlinked = append(ps.unlinked, declared)
 	return declared, nil

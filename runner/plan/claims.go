@@ -61,3 +61,18 @@ func (s *Step) Shows(name string) bool {
 func (p *Plan) Scripted(s *Step) bool {
 	return p.Scripts != nil && slices.ContainsFunc(p.Scripts.Providers, func(script providers.Script) bool { return script.Name == s.Provider })
 }
+
+// AlwaysActs reports whether the step's built-in type says that an action acts each time it is taken.
+func (s *Step) AlwaysActs(action string) bool {
+	t := s.builtin()
+	return t != nil && slices.Contains(t.Always, action) && s.SettledBy() == ""
+}
+
+// SettledBy returns the name of the property that gives a command a state to reach, if the step sets it.
+func (s *Step) SettledBy() string {
+	t := s.builtin()
+	if t == nil || s.Props.Map().Get(t.SettledBy).IsNull() {
+		return ""
+	}
+	return t.SettledBy
+}

@@ -120,6 +120,11 @@ func typeEntry(c *compile.Catalog, t *resources.Type) *Entry {
 		e.Members = append(e.Members, &Entry{Name: a.Name, Kind: Action, Doc: a.Doc})
 	}
 	e.note("Removing actions", quoted(t.Removes...))
+	if t.SettledBy == "" {
+		e.note("Act each time", quoted(t.Always...))
+	} else {
+		e.note("Act each time", quoted(t.Always...)+", unless "+quoted(t.SettledBy)+" is set")
+	}
 	if t.Timeout > 0 {
 		e.note("Default timeout", strconv.FormatFloat(t.Timeout.Seconds(), 'f', -1, 64)+" seconds")
 	}
@@ -149,6 +154,7 @@ func providerEntry(c *compile.Catalog, p *providers.Provider) *Entry {
 	}
 	slices.Sort(inherited)
 	e.note("Actions", quoted(slices.Sorted(maps.Keys(p.Actions))...))
+	e.note("Act each time", quoted(p.Always...))
 	e.note("Inherited actions", quoted(inherited...))
 	e.note("Made of other resources", quoted(c.Expands[p.Name]...))
 	if e.Members = propEntries(Extra, p.ExtraSchema()); e.Members != nil {
