@@ -11,9 +11,11 @@ import (
 func archiveFileType() *Type {
 	return &Type{
 		Name: "archive_file",
-		Doc:  "Unpacks a zip file, or a tar file that is plain or compressed with gzip, bzip2, xz or zstd. The whole archive is checked before anything is written, and only what differs is written.",
+		Doc: "Unpacks a zip file, or a tar file that is plain or compressed with gzip, bzip2, xz or zstd. " +
+			"A file that is only compressed, such as `dump.sql.gz`, gives the one file `dump.sql`. " +
+			"The whole archive is checked before anything is written, and only what differs is written.",
 		Actions: []Action{
-			{"extract", "Puts the archive's entries in `destination`."},
+			{"extract", "Puts the archive's entries in `destination`, and removes those of an older version that it no longer has."},
 			{"delete", "Backs up and removes the archive's entries from `destination`, and the folders that this empties. The archive itself stays."},
 		},
 		Removes: []string{"delete"},
@@ -22,10 +24,11 @@ func archiveFileType() *Type {
 			{Name: "destination", Kind: Path, Required: true, Doc: "The folder to unpack into. It is made if need be, with its parents."},
 			userProp("owner", "The user who owns what is unpacked. The owners in the archive are never used."),
 			groupProp("group", "The group that owns what is unpacked."),
-			{Name: "mode", Kind: Mode, Default: value.String("0755"), Doc: "The permissions of `destination`, if it has to be made."},
+			{Name: "mode", Kind: Mode, Default: value.String("0755"), Doc: "The permissions of `destination`, if simmer makes it."},
 			{
 				Name: "overwrite", Kind: Bool | String, Default: value.Bool(false), OneOf: []value.Value{value.Bool(true), value.Bool(false), value.String("auto")},
-				Doc: "`True` or `\"auto\"` replaces files that differ from the archive's. With `False`, if any differs, nothing is unpacked and a warning says so.",
+				Doc: "`True` or `\"auto\"` replaces every file that differs from the archive's. `False` replaces only what simmer unpacked and nobody has edited, " +
+					"and fails if a new version has something else for an edited file.",
 			},
 			{Name: "strip_components", Kind: Int, Default: value.Int(0), Check: notNegative, Doc: "How many leading folders to take off each name."},
 			globProp("exclude", "Patterns of the entries to leave out, with all that they hold: names, or paths within `destination`."),

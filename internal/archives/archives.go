@@ -14,6 +14,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,18 +46,46 @@ type Walker struct {
 	Trailer int64  // the most bytes to read after a tar file's end
 	// Whole makes a zip file, which is read from its end, seekable. rest is all of it.
 	Whole func(rest io.Reader) (file io.ReaderAt, size int64, err error)
+	// Plain, if it has a name, is the one member of a compressed file that holds no tar file.
+	Plain Member
+}
+
+// PlainName returns the name that a compressed file has once it is unpacked, such as dump.sql
+// for dump.sql.gz. It is empty if the file is not named like one, or is named like a tar file.
+func PlainName(file string) string {
+	ending := path.Ext(file)
+	name := strings.TrimSuffix(path.Base(file), ending)
+	if !slices.Contains([]string{".gz", ".bz2", ".xz", ".zst"}, ending) || path.Ext(name) == ".tar" {
+		return ""
+	}
+	return name
+}
+
+const blockSize = 512 // of a tar file
+
+// isTarHeader reports whether block starts a tar file that has a member.
+func isTarHeader(block []byte) bool {
+	if len(block) < blockSize {
+		return false
+	}
+	if string(block[257:262]) == "ustar" {
+		return true
+	}
+	_, err := tar.NewReader(bytes.NewReader(block)).Next() // the oldest format has only its checksum
+	return err == nil || errors.Is(err, tar.ErrInsecurePath)
 }
 
 // Walk calls visit for each member in order, until that fails or ctx ends.
 func (w Walker) Walk(ctx context.Context, file io.Reader, visit func(Member) error) (err error) {
 	in := bufio.NewReaderSize(file, 64<<10)
-	start, _ := in.Peek(512) // a shorter file is judged by what it has
+	start, _ := in.Peek(blockSize) // a shorter file is judged by what it has
 	starts := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
-	var stream io.Reader = in
+	var stream io.Reader
 	switch {
 	case len(start) == 0:
 		return ErrEmpty
-	case len(start) == 512 && string(start[257:262]) == "ustar":
+	case isTarHeader(start), len(bytes.Trim(start, "\x00")) == 0:
+		return w.tar(&meter{ctx: ctx, r: in}, visit)
 	case starts("PK\x03\x04"), starts("PK\x05\x06"):
 		return w.zip(ctx, in, visit)
 	case starts("\x1f\x8b"):
@@ -70,11 +100,43 @@ func (w Walker) Walk(ctx context.Context, file io.Reader, visit func(Member) err
 			defer decoder.Close()
 			stream = decoder
 		}
+	default: // a zip file may follow a program that unpacks or launches it
+		if err = w.zip(ctx, in, visit); errors.Is(err, zip.ErrFormat) {
+			return ErrUnknown
+		}
+		return err
 	}
 	if err != nil {
 		return err
 	}
-	return w.tar(&meter{ctx: ctx, r: stream}, visit)
+	return w.decompressed(ctx, stream, visit)
+}
+
+func (w Walker) decompressed(ctx context.Context, stream io.Reader, visit func(Member) error) error {
+	if w.Plain.Name == "" {
+		return w.tar(&meter{ctx: ctx, r: stream}, visit)
+	}
+	in := bufio.NewReader(stream)
+	start, err := in.Peek(blockSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	body := &meter{ctx: ctx, r: in}
+	if isTarHeader(start) {
+		return w.tar(body, visit)
+	}
+	w.Plain.Body = body
+	return visit(w.Plain)
+}
+
+// zerosOnly takes the rest of a tar file that has no members.
+type zerosOnly struct{}
+
+func (zerosOnly) Write(p []byte) (int, error) {
+	if len(bytes.Trim(p, "\x00")) > 0 {
+		return 0, ErrUnknown
+	}
+	return len(p), nil
 }
 
 // A meter counts what is read, until its context ends.
@@ -104,6 +166,9 @@ func (w Walker) tar(stream *meter, visit func(Member) error) error {
 		switch {
 		case errors.Is(err, io.EOF) && stream.n-before < 512:
 			return io.ErrUnexpectedEOF // it lacks its closing block, so may have lost entries too
+		case errors.Is(err, io.EOF) && first: // a disk image starts with zeros too
+			_, err = io.Copy(zerosOnly{}, io.LimitReader(stream, w.Trailer))
+			return err
 		case errors.Is(err, io.EOF):
 			// A compressor checks its sum only at the end of the stream.
 			_, err = io.Copy(io.Discard, io.LimitReader(stream, w.Trailer))

@@ -4,14 +4,17 @@ package archive
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"slices"
 	"unicode/utf8"
 
+	"simmer/internal/archives"
 	"simmer/providers"
 	"simmer/providers/files"
 	"simmer/providers/host"
@@ -34,6 +37,11 @@ type archive struct {
 	root    string // the destination, without links
 	rootIs  host.Info
 	bodies  providers.ScratchFile // nil until the archive has been unpacked
+	plain   archives.Member       // what the archive stands for if it is only a compressed file
+
+	ledger ledger
+	stale  []host.Op       // the removals of what an older version left
+	gone   map[string]bool // their paths
 }
 
 // A listing saves a run that changes nothing from decompressing the archive.
@@ -43,7 +51,7 @@ type listing struct {
 }
 
 func open(t *providers.Turn) (*archive, error) {
-	a := &archive{Turn: t}
+	a := &archive{Turn: t, gone: map[string]bool{}}
 	var err error
 	if a.path, err = files.PathProp(t, "path"); err != nil {
 		return nil, err
@@ -61,8 +69,8 @@ func open(t *providers.Turn) (*archive, error) {
 	return a, nil
 }
 
-// list returns the archive's entries, and where each goes.
-func (a *archive) list(ctx context.Context) ([]spot, error) {
+// list returns the archive's entries, under the names that they get in the destination.
+func (a *archive) list(ctx context.Context) ([]entry, error) {
 	found, info, err := a.Host.Follow(a.path)
 	if err != nil {
 		return nil, err
@@ -71,13 +79,14 @@ func (a *archive) list(ctx context.Context) ([]spot, error) {
 		return nil, &host.MissingError{Need: host.NeedFile, Name: a.path, Hint: "fetch it earlier with remote_file(...) or cookbook_file(...)"}
 	}
 	a.content = a.Host.Content(found, info.Size)
+	a.plain = archives.Member{Name: archives.PlainName(a.path), Mode: 0o644, Modified: info.ModTime}
 	hash, err := a.Host.Digest(a.content)
 	if err != nil {
 		return nil, err
 	}
 	key := "archive_file " + a.path
 	var known listing
-	if json.Unmarshal(a.Scratch.Recall(key), &known) != nil || known.Hash != hash {
+	if json.Unmarshal(a.Scratch.Recall(key), &known) != nil || known.Hash != hash || len(known.Entries) == 0 {
 		if known.Entries, err = a.unpack(ctx); err != nil {
 			return nil, err
 		}
@@ -89,10 +98,7 @@ func (a *archive) list(ctx context.Context) ([]spot, error) {
 		}
 	}
 	entries, err := layOut(known.Entries, int(a.Props.Get("strip_components").Int()), a.Props.Get("exclude"))
-	if err != nil {
-		return nil, a.fail(err)
-	}
-	return a.locate(entries)
+	return entries, a.fail(err)
 }
 
 func (a *archive) unpack(ctx context.Context) ([]entry, error) {
@@ -101,7 +107,7 @@ func (a *archive) unpack(ctx context.Context) ([]entry, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	r := &reader{ctx: ctx, scratch: a.Scratch}
+	r := &reader{ctx: ctx, scratch: a.Scratch, plain: a.plain}
 	if err = r.read(file); errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("it is cut off; fetch it again")
 	}
@@ -121,7 +127,8 @@ type spot struct {
 	entry
 	path   string // has no links in it
 	have   host.Info
-	linked bool // a link on the machine led here
+	linked bool   // a link on the machine led here
+	sum    string // of the entry, as sumAt would give it
 }
 
 // locate finds each entry's spot. A link that is already in the destination may
@@ -129,12 +136,21 @@ type spot struct {
 func (a *archive) locate(entries []entry) ([]spot, error) {
 	folders := map[string]spot{".": {path: a.root, have: a.rootIs}}
 	taken := map[string]entry{}
+	sums := map[string]string{}
 	var spots []spot
 	for _, e := range entries {
 		parent := folders[path.Dir(e.Name)]
 		s := spot{entry: e, path: host.Join(parent.path, path.Base(e.Name))}
 		var err error
-		if parent.have.Kind == host.Folder {
+		s.sum = e.Hash
+		switch {
+		case e.Hard:
+			s.sum = sums[e.Target]
+		case e.Kind == host.Symlink:
+			s.sum = fmt.Sprintf("%ssha256:%x", linkMark, sha256.Sum256([]byte(e.Target)))
+		}
+		sums[e.Name] = s.sum
+		if parent.have.Kind == host.Folder && !a.gone[s.path] {
 			if s.have, err = a.Host.Stat(s.path); err != nil {
 				return nil, err
 			}
@@ -168,26 +184,40 @@ func remove(ctx context.Context, t *providers.Turn) error {
 	if err != nil || !a.rootIs.Exists() {
 		return err
 	}
-	spots, err := a.list(ctx)
+	entries, err := a.list(ctx)
 	if err != nil {
 		return err
 	}
-	batch, gone := host.Batch{Root: a.root}, map[string]bool{}
+	a.readLedger(ctx, entries)
+	left, err := a.findStale(entries)
+	if err != nil {
+		return err
+	}
+	spots, err := a.locate(entries)
+	if err != nil {
+		return err
+	}
+	batch := host.Batch{Root: a.root, Ops: a.stale}
 	for _, s := range slices.Backward(spots) {
 		if s.have.Kind != s.Kind || s.linked {
 			continue
 		}
+		left[s.path] = a.ledger.item(s.path)
 		if s.Kind == host.Folder {
-			names, err := t.Host.List(s.path)
+			emptied, err := a.isEmptied(s.path)
 			if err != nil {
 				return err
 			}
-			if t.Manages(ctx, s.path) || slices.ContainsFunc(names, func(name string) bool { return !gone[host.Join(s.path, name)] }) {
+			if !emptied || t.Manages(ctx, s.path) {
 				continue
 			}
 		}
-		gone[s.path] = true
+		a.gone[s.path] = true
 		batch.Ops = append(batch.Ops, host.Remove{Path: s.path, Backups: int(t.Props.Get("backup").Int())})
+	}
+	if own := a.ledger.own; own != nil {
+		maps.DeleteFunc(own.Items, func(path string, _ item) bool { return left[path].Name == "" })
+		a.saveLedger(own)
 	}
 	if len(batch.Ops) > 0 {
 		t.Propose(providers.Change{Summary: fmt.Sprintf("delete %s from %s", count(len(batch.Ops)), a.root), Op: batch})

@@ -38,6 +38,7 @@ type entry struct {
 type reader struct {
 	ctx     context.Context
 	scratch providers.Scratch
+	plain   archives.Member
 	bodies  providers.ScratchFile
 	size    int64
 	entries []entry
@@ -59,7 +60,7 @@ func (r *reader) read(file io.Reader) (err error) {
 	if r.bodies, err = r.scratch.NewFile(); err != nil {
 		return err
 	}
-	return archives.Walker{Window: maxWindow, Trailer: maxBytes, Whole: r.spool}.Walk(r.ctx, file, r.add)
+	return archives.Walker{Window: maxWindow, Trailer: maxBytes, Whole: r.spool, Plain: r.plain}.Walk(r.ctx, file, r.add)
 }
 
 func (r *reader) spool(file io.Reader) (io.ReaderAt, int64, error) {

@@ -116,7 +116,8 @@ func TestArchiveRepairsAndRemoves(t *testing.T) {
 	k.converges()
 	k.put("app/bin/run", "two")
 	must(t, os.Remove(k.out("app/python")))
-	k.settled()
+	k.converges()
+	k.holds("app/bin/run", "two")
 	if _, stdout, stderr := k.simmer("converge"); !strings.Contains(stdout+stderr, "Set overwrite = True") {
 		t.Fatalf("no warning in:\n%s%s", stdout, stderr)
 	}
@@ -167,4 +168,109 @@ func TestHostileArchives(t *testing.T) {
 	k.put("a", tarOf(t, "inner/new=x"))
 	k.converges()
 	k.lists("app/real", "new", "old")
+}
+
+func TestANewVersionOfAnArchive(t *testing.T) {
+	one := tarOf(t, "run=1", "conf=1", "old/deep/a=1", "edited=1", "kind=1", "was/a=1", "link->run", "hard=>run", "same=s", "\xff=1")
+	two := tarOf(t, "run=2", "conf=1", "kind/a=2", "was=2", "link->conf", "hard=>run")
+	for _, next := range []string{"app-1.tar", "app-2.tar"} {
+		t.Run(next, func(t *testing.T) {
+			k := newKitchen(t)
+			k.put("app/same", "s")
+			k.put("app-1.tar", one)
+			k.cook(`archive_file("@OUT@/app-1.tar", destination = "@OUT@/app")`)
+			k.converges()
+			k.put("app/conf", "mine")
+			k.put("app/edited", "mine")
+			k.put("app/data", "mine")
+
+			k.put(next, two)
+			k.cook(`archive_file("@OUT@/%s", destination = "@OUT@/app")`, next)
+			k.converges()
+			k.lists("app", "conf", "data", "edited", "hard", "kind", "link", "run", "same", "was")
+			for name, want := range map[string]string{"run": "2", "hard": "2", "kind/a": "2", "was": "2", "link": "mine"} {
+				k.holds("app/"+name, want)
+			}
+
+			k.put(next, tarOf(t, "run=3", "conf=3"))
+			k.fails("it would replace " + k.out("app/conf"))
+			k.cook(`archive_file("@OUT@/%s", destination = "@OUT@/app", exclude = "conf")`, next)
+			k.converges()
+			k.lists("app", "conf", "data", "edited", "run", "same")
+		})
+	}
+}
+
+func TestArchivesThatShareADestination(t *testing.T) {
+	k := newKitchen(t)
+	k.put("one.tar", tarOf(t, "bin/one=1", "LICENSE=one"))
+	k.put("two.tar", tarOf(t, "bin/two=2", "LICENSE=two"))
+	const call = `archive_file("@OUT@/%s.tar", destination = "@OUT@/usr", overwrite = True)` + "\n"
+	k.cook(call+call, "one", "two")
+	k.converges()
+	k.holds("usr/LICENSE", "two")
+
+	k.put("two.tar", tarOf(t, "bin/three=3", "LICENSE=two"))
+	k.cook(call, "two")
+	k.converges()
+	k.lists("usr/bin", "one", "three")
+}
+
+func TestATreeThatTarUnpackedIsTakenOver(t *testing.T) {
+	k := newKitchen(t)
+	k.put("a.tar", tarOf(t, "run=1", "old=1", "conf=1"))
+	for _, name := range []string{"run", "old"} {
+		k.put("app/"+name, "1")
+		must(t, os.Chtimes(k.out("app/"+name), time.Time{}, time.Unix(1e9, 0)))
+	}
+	k.put("app/conf", "mine")
+	must(t, os.Chtimes(k.out("app/conf"), time.Time{}, time.Now().Add(time.Minute)))
+	k.cook(`archive_file("@OUT@/a.tar", destination = "@OUT@/app")`)
+	k.settled()
+	k.put("a.tar", tarOf(t, "run=2", "conf=1"))
+	k.converges()
+	k.lists("app", "conf", "run")
+	k.holds("app/run", "2")
+}
+
+func TestTheModeOfADestination(t *testing.T) {
+	k := newKitchen(t)
+	k.put("a.tar", tarOf(t, "run=1"))
+	k.put("shared/other", "")
+	const recipe = `archive_file("@OUT@/a.tar", destination = "@OUT@/%s", mode = "%04o")`
+	for _, mode := range []fs.FileMode{0o755, 0o700, 0o755} {
+		k.cook(recipe, "app", mode)
+		k.converges()
+		k.hasMode("app", mode)
+	}
+	must(t, os.Chmod(k.out("app"), 0o750))
+	k.settled()
+
+	k.cook(recipe, "shared", 0o755)
+	k.converges()
+	k.cook(recipe, "shared", 0o711)
+	k.fails("declare it with directory(...)")
+}
+
+func TestFilesThatAreNotQuiteArchives(t *testing.T) {
+	k := newKitchen(t)
+	image := strings.Repeat("\x00", 4096) + "data"
+	const recipe = `archive_file("@OUT@/%s", destination = "@OUT@/d")`
+	for _, c := range []struct{ name, data, file, text string }{
+		{"dump.sql.gz", compressed(t, "gzip", "select 1;"), "dump.sql", "select 1;"},
+		{"disk.img.xz", compressed(t, "xz", image), "disk.img", image},
+		{"empty.zst", compressed(t, "zstd", "\n"), "empty", "\n"},
+		{"tarred.gz", compressed(t, "gzip", tarOf(t, "inner=x")), "inner", "x"},
+		{"app.jar", "#!/bin/sh\nexit 0\n" + zipOf(t, "Main.class=y"), "Main.class", "y"},
+	} {
+		k.put(c.name, c.data)
+		k.cook(recipe, c.name)
+		k.converges()
+		k.holds("d/"+c.file, c.text)
+	}
+	for name, data := range map[string]string{"a.tgz": compressed(t, "gzip", image), "a.tar.gz": compressed(t, "gzip", "<html>"), "a.img": image} {
+		k.put(name, data)
+		k.cook(recipe, name)
+		k.fails("not a zip file")
+	}
 }
