@@ -63,7 +63,7 @@ func certificateType() *Type {
 	commonName.RequiredFor = []string{"create"}
 	return &Type{
 		Name: "openssl_x509_certificate",
-		Doc: "Keeps a self-signed certificate valid. It is made again before it expires, and when its names or its key change. " +
+		Doc: "Keeps a self-signed certificate valid. It is made again before it expires, and when its names, its lifetime or its key change. " +
 			"What is unset stays as the old certificate has it. A certificate that an authority has signed is left alone.",
 		Actions: []Action{
 			{"create", "Makes or renews the certificate, and makes its key if there is none."},
@@ -75,14 +75,18 @@ func certificateType() *Type {
 			subject("country", "The country's two letters (C)."), subject("state", "The state or province (ST)."),
 			subject("city", "The city (L)."), subject("email", "The subject's mail address."),
 			Prop{Name: "subject_alt_name", Kind: List, Of: String, Check: checkAltNames, Doc: "The names that it is valid for, as `\"DNS:example.com\"`, `\"IP:192.0.2.1\"` or `\"email:a@example.com\"`. If unset, those of the old certificate, or else `common_name`, where that is a host name or address."},
-			Prop{Name: "expire", Kind: Int, Check: Positive, Doc: "How many days a new certificate is valid. If unset, 365, or as many as the old one if that is more."},
+			Prop{Name: "expire", Kind: Int, Check: Positive, Doc: "How many days it is valid. If unset, 365, or as many as the old one if that is more."},
 			Prop{Name: "renew_before_expiry", Kind: Int, Check: notNegative, Doc: "How many days before its end it is renewed. If unset, a third of its days, and at most 30."},
 			Prop{
 				Name: "key_file", Kind: Path, DefaultDoc: "`path`, with `.key` in place of its ending", DefaultFunc: keyBeside,
 				Doc: "The private key. If it is missing it is made, with the certificate's owner and group, and mode `0600`.",
 			},
-			Prop{Name: "key_type", Kind: String, Default: value.String("rsa"), OneOf: choices("rsa", "ec"), Doc: "The kind of key to make."},
+			Prop{Name: "key_type", Kind: String, OneOf: choices("rsa", "ec"), Doc: "The kind of key. If unset, an old key may be of any, and a new one is RSA unless only `key_curve` is set."},
 			keyLengthProp(), keyCurveProp(),
+			Prop{
+				Name: "force", Kind: Bool, Default: value.Bool(false),
+				Doc: "Replaces a key of another kind, length or curve than is declared, even if this resource did not make it.",
+			},
 		),
 		Refused: []Refusal{
 			{"key_pass", noPassphrase}, {"csr_file", selfSigned}, {"ca_cert_file", selfSigned}, {"ca_key_file", selfSigned}, {"ca_key_pass", selfSigned},

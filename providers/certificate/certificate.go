@@ -6,9 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/x509"
 	"encoding/pem"
-	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"slices"
 	"strings"
@@ -16,7 +14,6 @@ import (
 
 	"simmer/internal/value"
 	"simmer/providers"
-	"simmer/providers/files"
 	"simmer/providers/host"
 )
 
@@ -53,7 +50,7 @@ func createCertificate(ctx context.Context, t *providers.Turn) error {
 
 // issue returns a new certificate, or nil if old is still as it should be.
 func issue(ctx context.Context, t *providers.Turn, path string, old *x509.Certificate) (*host.Content, error) {
-	key, err := signingKey(ctx, t)
+	key, err := signingKey(ctx, t, old)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +66,9 @@ func issue(ctx context.Context, t *providers.Turn, path string, old *x509.Certif
 	}
 	if old != nil {
 		reason := outdated(old, want, key, now, margin(t.Props, want.NotAfter.Sub(now)))
+		if reason == "" {
+			reason = otherLifetime(old, t.Props)
+		}
 		if reason == "" {
 			return nil, nil
 		}
@@ -104,32 +104,14 @@ func readCertificate(t *providers.Turn, path string) (first *x509.Certificate, o
 	return first, others, nil
 }
 
-// signingKey reads key_file, or proposes to make it.
-func signingKey(ctx context.Context, t *providers.Turn) (crypto.Signer, error) {
-	path, err := files.PathProp(t, "key_file")
-	if err != nil {
-		return nil, err
+// otherLifetime says so if have is valid for other days than are declared. Makers start a
+// certificate a little early, so a part of a day does not count.
+func otherLifetime(have *x509.Certificate, props *value.Map) string {
+	days := have.NotAfter.Sub(have.NotBefore).Round(day) / day
+	if declared := props.Get("expire"); declared.IsNull() || declared.Int() == int64(days) {
+		return ""
 	}
-	data, err := t.Host.ReadFile(path)
-	if !errors.Is(err, fs.ErrNotExist) {
-		if err != nil {
-			return nil, err
-		}
-		key, err := parseKey(data)
-		if err != nil {
-			return nil, fmt.Errorf("cannot use the key %s: %w", path, err)
-		}
-		return key, nil
-	}
-	meta, err := files.WantedMeta(ctx, t, "owner", "group", "")
-	if err != nil {
-		return nil, err
-	}
-	meta.Mode = new(uint32(0o600))
-	kind := t.Props.Get("key_type").Str()
-	key, content, err := newKey(kind, t.Props)
-	t.Propose(providers.Change{Summary: "create " + path, To: wanted(kind, t.Props), Op: host.Write{Path: path, Content: content, Meta: meta, Backups: host.DefaultBackups}})
-	return key, err
+	return fmt.Sprintf("it was made for %d days", days)
 }
 
 func margin(props *value.Map, lifetime time.Duration) time.Duration {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"crypto/ecdsa"
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
@@ -165,4 +166,35 @@ openssl_x509_certificate("@OUT@/site.crt", common_name = "shop.test")`)
 	k.cook(`openssl_ec_private_key("@OUT@/site.key", action = "delete")`)
 	k.converges()
 	k.lists("", "site.crt")
+}
+
+func TestACertificateFollowsItsLifetimeAndKey(t *testing.T) {
+	k := newKitchen(t)
+	const recipe = `openssl_x509_certificate("@OUT@/site.crt", common_name = "a.test", %s)`
+	for _, c := range []struct {
+		props      string
+		days, bits int
+	}{
+		{`key_type = "ec", expire = 3650`, 3650, 256},
+		{`key_type = "ec", expire = 90`, 90, 256},
+		{`expire = 91`, 91, 256},
+		{`key_curve = "secp384r1", expire = 91`, 91, 384},
+	} {
+		k.cook(recipe, c.props)
+		k.converges()
+		leaf := k.keyPair().Leaf
+		days, bits := int(leaf.NotAfter.Sub(leaf.NotBefore).Hours()/24), leaf.PublicKey.(*ecdsa.PublicKey).Params().BitSize
+		if days != c.days || bits != c.bits {
+			t.Errorf("with %s it is valid for %d days, and its key has %d bits", c.props, days, bits)
+		}
+	}
+	k.hasMode("site.key", 0o600)
+
+	k.cook(`openssl_ec_private_key("@OUT@/site.key", key_curve = "prime256v1", force = True)`)
+	k.converges()
+	k.cook(recipe, `key_type = "rsa"`)
+	k.fails("it is an EC key on P-256, not an RSA key of 2048 bits; this resource did not make it")
+	k.cook(recipe, `key_curve = "secp521r1", force = True`)
+	k.converges()
+	k.keyPair()
 }
