@@ -10,6 +10,7 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/internal/terminal"
+	"simmer/runner/interp"
 )
 
 // Text prints the findings, and then the counts.
@@ -57,7 +58,7 @@ func (r *Report) SARIF(version string) any {
 		if f.Warning {
 			result["level"] = "warning"
 		}
-		if at := location(f.Pos); at != nil {
+		if at := mainLocation(f.Diagnostic); at != nil {
 			result["locations"] = []object{at}
 		}
 		var related []object
@@ -78,8 +79,20 @@ func (r *Report) SARIF(version string) any {
 	}
 }
 
+// mainLocation returns d's place, or if that is in a built-in type, the line of the repo that led there.
+func mainLocation(d *diag.Diagnostic) object {
+	at := location(d.Pos)
+	for _, note := range d.Notes {
+		if at == nil {
+			at = location(note.Pos)
+		}
+	}
+	return at
+}
+
+// location returns nil for a place that is no file of the repo, such as a built-in type or a flag.
 func location(pos diag.Pos) object {
-	if !fs.ValidPath(pos.File) {
+	if !fs.ValidPath(pos.File) || strings.HasPrefix(pos.File, interp.EmbeddedDir) || strings.HasPrefix(pos.File, "--") {
 		return nil
 	}
 	region := object{"startLine": max(pos.Line, 1)}
