@@ -1,6 +1,7 @@
 # Checks for the local files that git would destroy without a word. They are in shell because
 # they run between the fetch and the checkout: until then, the new commit's files are unknown.
-# Each function starts at the top of a work tree. Those named list_* print the paths at risk.
+# The other steps that hang on what an earlier command did are here too.
+# Each function starts at the top of a work tree. Those named list_* print paths.
 
 unset GIT_DIR # "git submodule foreach" sets it to a relative path
 gitlink=160000
@@ -148,4 +149,52 @@ default_remote() {
 move_submodules() {
 	check_new_submodules || return
 	git submodule --quiet foreach --recursive 'eval "$GUARD_FUNCTIONS"; move_submodule "$sha1"'
+}
+
+# register_submodules sets the submodules' URLs. git starts a relative one from the remote
+# "origin", so that stands for URL $1 here, but not in the submodules' own submodules.
+register_submodules() {
+	git -c "remote.origin.url=$1" submodule --quiet init || return
+	git -c "remote.origin.url=$1" submodule --quiet sync || return
+	git submodule --quiet foreach 'git submodule --quiet sync --recursive'
+}
+
+# unlink_submodules removes the .git file of each submodule, once git needs none to find the rest.
+unlink_submodules() {
+	links=$(git submodule --quiet foreach --recursive 'printf "%s/.git\0" "$displaypath"' | to_lines)
+	printf '%s\n' "$links" | while read_path; do
+		[ -z "$file" ] || rm -f -- "$file" || return
+	done
+}
+
+# fetch_if_missing asks remote $1 for commit $2 by its id.
+fetch_if_missing() {
+	has_commit "$2" || git fetch --quiet --no-recurse-submodules -- "$1" "$2"
+}
+
+# list_unedited prints the files that git takes for edited, though each is as git writes it.
+list_unedited() {
+	git diff-files -z --diff-filter=M --ignore-submodules | to_lines |
+		while read -r old_mode new_mode blob _ && read_path; do
+			[ "${old_mode#:}" = "$new_mode" ] && [ ! -L "$file" ] || continue
+			have=$(git hash-object --no-filters -- "$file")
+			if [ "$have" = "$blob" ] || [ "$have" = "$(git cat-file --filters ":0:$file" | git hash-object --stdin)" ]; then
+				printf '%s\0' "$file" | to_lines
+			fi
+		done
+}
+
+# past_unedited runs the checkout of commit $1 that its other arguments spell. git would refuse
+# to replace an unedited file that it takes for edited, so those go first, and return on a failure.
+past_unedited() {
+	commit=$1
+	shift
+	doomed=$(list_unedited | while read_path; do
+		git diff --quiet HEAD "$commit" -- ":(literal)$file" || printf '%s\0' "$file" | to_lines
+	done)
+	[ -n "$doomed" ] || { "$@"; return; }
+	printf '%s\n' "$doomed" | while read_path; do rm -f -- "$file"; done
+	"$@" && return
+	printf '%s\n' "$doomed" | while read_path; do git checkout-index --quiet -- "$file"; done
+	return 1
 }

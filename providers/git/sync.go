@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"simmer/internal/terminal"
 	"simmer/internal/urlsecret"
 	"simmer/internal/value"
 	"simmer/providers"
@@ -25,15 +26,23 @@ func sync(ctx context.Context, t *providers.Turn) error {
 		return err
 	}
 	head, occupied, err := c.head(ctx)
+	unfinished := c.cloned && c.setting(unfinishedKey) != ""
+	finished := head != "" && !unfinished
 	switch {
-	case err != nil, head != "" && t.Action != "sync", occupied && t.Action == "export":
+	case err != nil, finished && t.Action == "export":
 		return err
+	case finished && t.Action == "checkout":
+		return c.fillSubmodules(ctx)
+	case occupied && t.Action == "export":
+		return c.checkExport()
 	case occupied:
 		return fmt.Errorf("cannot check out into %s: it holds files and no .git; move them, or name another folder", c.path)
 	}
-	want, err := c.resolve(ctx)
-	if err != nil {
-		return err
+	want := target{commit: head}
+	if !t.ReadBack || head == "" { // the remote may have moved on since it was asked
+		if want, err = c.resolve(ctx); err != nil {
+			return err
+		}
 	}
 	if err := c.create(ctx, want); err != nil {
 		return err
@@ -42,10 +51,11 @@ func sync(ctx context.Context, t *providers.Turn) error {
 	if err != nil {
 		return err
 	}
-	if head != want.commit {
+	if head != want.commit || c.depthChanged() {
 		c.fetch(want)
 	}
-	submodulesDue, err := c.submodulesDue(ctx, head != want.commit || remotesChanged)
+	c.noteDepth()
+	submodulesDue, err := c.submodulesDue(ctx, head != want.commit || remotesChanged || unfinished)
 	if err != nil {
 		return err
 	}
@@ -60,13 +70,11 @@ func sync(ctx context.Context, t *providers.Turn) error {
 	if submodulesDue {
 		c.updateSubmodules()
 	}
-	dotGit := host.Join(c.path, ".git")
-	if t.Action == "export" {
-		remove := host.Remove{Path: dotGit, Recursive: true}
-		if c.cloned { // it may hold branches that are nowhere else
-			remove.Backups = host.DefaultBackups
-		}
-		t.Propose(providers.Change{Summary: "delete " + dotGit, Op: remove})
+	switch {
+	case t.Action == "export":
+		c.finishExport()
+	case unfinished || !c.cloned:
+		c.propose(providers.Change{Summary: "note that the checkout is whole", Incidental: true}, "config", "--unset", unfinishedKey)
 	}
 	return nil
 }
@@ -113,6 +121,7 @@ func (c *checkout) create(ctx context.Context, want target) error {
 		args = append(args, "--object-format=sha256")
 	}
 	c.propose(providers.Change{Summary: "start a repository in " + c.path}, args...)
+	c.propose(providers.Change{Summary: "note that the checkout is begun", Incidental: true}, "config", unfinishedKey, "true")
 	return nil
 }
 
@@ -162,10 +171,21 @@ func (c *checkout) fetch(want target) {
 		if want.ref == "" { // not every server lets a commit be asked for by its id
 			refs = nil
 		}
+		if c.depthChanged() && c.isShallow() {
+			args = append(args, "--unshallow")
+		}
 		args, refs = append(args, "--tags", "--prune"), append(refs, "+refs/heads/*:refs/remotes/"+remote+"/*")
 	}
 	// Alone it changes no file, so a checkout that then fails notifies nobody.
-	c.proposeLoggedIn(providers.Change{Summary: "fetch from " + remote, Incidental: true}, append(append(args, "--", remote), refs...)...)
+	change := providers.Change{Summary: "fetch from " + remote, Incidental: true}
+	if c.depthChanged() {
+		change = providers.Change{Summary: "fetch the history to another depth", From: c.setting(depthKey), To: c.depth()}
+	}
+	c.proposeLoggedIn(change, append(append(args, "--", remote), refs...)...)
+	if want.ref == "" && c.Props.Get("depth").IsNull() {
+		byID := host.Run{Command: c.loggedIn(c.guard("fetch_if_missing", remote, want.commit)), Quiet: true}
+		c.Propose(providers.Change{Summary: "fetch the commit, if no branch or tag has it", Op: byID, Incidental: true})
+	}
 }
 
 func (c *checkout) alignFiles(ctx context.Context, head, commit string) error {
@@ -177,21 +197,11 @@ func (c *checkout) alignFiles(ctx context.Context, head, commit string) error {
 		}
 		onBranch = current == "refs/heads/"+branch
 	}
-	if head != "" && c.Props.Get("local_changes").Str() == "stash" {
-		edits, err := c.ask(ctx, "status", "--porcelain", "--untracked-files=no", "--ignore-submodules=all")
-		if err != nil {
+	seemsEdited := false
+	if head != "" && (head != commit || c.Props.Get("local_changes").Str() == "stash") {
+		var err error
+		if seemsEdited, err = c.stashEdits(ctx); err != nil {
 			return err
-		}
-		if edits != "" {
-			if _, err := c.query(ctx, c.guard("check_stash")); err != nil {
-				return err
-			}
-			first, _, more := strings.Cut(edits[min(3, len(edits)):], "\n")
-			if more {
-				first += fmt.Sprintf(" and %d more", strings.Count(edits, "\n"))
-			}
-			c.propose(providers.Change{Summary: "stash the local changes to " + first},
-				"-c", "user.name=simmer", "-c", "user.email=simmer@localhost", "stash", "push", "--quiet", "--message=set aside by simmer")
 		}
 	}
 	if head == commit && onBranch {
@@ -210,13 +220,48 @@ func (c *checkout) alignFiles(ctx context.Context, head, commit string) error {
 		change.Summary += " as branch " + branch
 		place = []string{"-B", branch}
 	}
-	propose := c.propose
-	if _, err := c.Host.LookPath("git-lfs"); err == nil { // it downloads during a checkout
-		propose = c.proposeLoggedIn
+	args := slices.Concat([]string{"checkout", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules"}, place, []string{commit, "--"})
+	command := c.command(args...)
+	if seemsEdited {
+		command = c.guard("past_unedited", append([]string{commit, "git"}, args...)...)
 	}
-	propose(change, slices.Concat([]string{"checkout", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules"}, place, []string{commit, "--"})...)
+	if _, err := c.Host.LookPath("git-lfs"); err == nil { // it downloads during a checkout
+		command = c.loggedIn(command)
+	}
+	change.Op = host.Run{Command: command, Quiet: true}
+	c.Propose(change)
 	c.propose(providers.Change{Summary: "note the commit in " + syncedRef, Incidental: true}, "update-ref", syncedRef, commit)
 	return nil
+}
+
+// stashEdits proposes to stash the edits to tracked files, unless they are to be kept. It
+// reports whether git sees edits that nobody made, as it does in a file whose committed line
+// endings disagree with .gitattributes.
+func (c *checkout) stashEdits(ctx context.Context) (seemsEdited bool, err error) {
+	status, err := c.ask(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
+	if err != nil || status == "" {
+		return false, err
+	}
+	listing, err := c.query(ctx, c.guard("list_unedited"))
+	if err != nil {
+		return false, err
+	}
+	unedited := strings.Split(listing, "\n")
+	var edits []string
+	for entry := range strings.SplitSeq(strings.TrimSuffix(status, "\x00"), "\x00") {
+		if state, file := entry[:3], entry[3:]; state != " M " || !slices.Contains(unedited, file) {
+			edits = append(edits, file)
+		}
+	}
+	if len(edits) == 0 || c.Props.Get("local_changes").Str() != "stash" {
+		return listing != "", nil
+	}
+	if _, err := c.query(ctx, c.guard("check_stash")); err != nil {
+		return false, err
+	}
+	c.propose(providers.Change{Summary: "stash the local changes to " + terminal.List(edits, 1)},
+		"-c", "user.name=simmer", "-c", "user.email=simmer@localhost", "stash", "push", "--quiet", "--message=set aside by simmer")
+	return true, nil // the stash may bring such a file back
 }
 
 // submodulesDue reports whether the submodules need an update.
@@ -231,9 +276,15 @@ func (c *checkout) submodulesDue(ctx context.Context, moved bool) (bool, error) 
 	return strings.Contains("\n"+status, "\n-") || strings.Contains("\n"+status, "\n+"), err
 }
 
+// registerSubmodules proposes to take the submodules' URLs from .gitmodules.
+func (c *checkout) registerSubmodules() {
+	url, _ := urlsecret.Split(c.Props.Get("repository").Str())
+	register := host.Run{Command: c.guard("register_submodules", url), Quiet: true}
+	c.Propose(providers.Change{Summary: "take the submodules' URLs from .gitmodules", Op: register, Incidental: true})
+}
+
 func (c *checkout) updateSubmodules() {
-	c.propose(providers.Change{Summary: "take the submodules' URLs from .gitmodules", Incidental: true},
-		"submodule", "--quiet", "sync", "--recursive")
+	c.registerSubmodules()
 	if c.cloned {
 		move := host.Run{Command: c.loggedIn(c.guard("move_submodules")), Quiet: true}
 		c.Propose(providers.Change{Summary: "move the submodules that are checked out", Op: move})
