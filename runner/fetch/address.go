@@ -173,7 +173,7 @@ func validRef(ref string) bool {
 
 func isHex(text string) bool { return text != "" && strings.Trim(text, "0123456789abcdef") == "" }
 
-func isCommit(text string) bool { return len(text) == 40 && isHex(text) }
+func isCommit(text string) bool { return (len(text) == 40 || len(text) == 64) && isHex(text) }
 
 func validSum(sum string) bool {
 	digits, ok := strings.CutPrefix(sum, "sha256:")

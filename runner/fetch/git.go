@@ -25,10 +25,14 @@ type object struct {
 func parseObject(text string) object {
 	o := object{header: map[string]string{}}
 	head, body, _ := strings.Cut(text, "\n\n")
+	signatureKey := "gpgsig"
+	if tree, _, _ := strings.Cut(head, "\n"); len(tree) == len("tree ")+64 {
+		signatureKey = "gpgsig-sha256"
+	}
 	signing := false
 	for line := range strings.Lines(head + "\n") {
 		key, rest, _ := strings.Cut(line, " ")
-		if signing = key == "gpgsig" || signing && key == ""; signing {
+		if signing = key == signatureKey || signing && key == ""; signing {
 			o.signature += rest
 			continue
 		}

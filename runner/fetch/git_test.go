@@ -206,3 +206,23 @@ func TestSignedTagsRollBack(t *testing.T) {
 	b.gitOn("05", "origin", "update-ref", "refs/tags/live", tag("05", "staging", second))
 	b.keeps("one", ErrRefused, `signed as "staging"`)
 }
+
+func TestGitWithSHA256Ids(t *testing.T) {
+	b := gitBench(t)
+	b.trust()
+	b.policy("origin", `"one"`)
+	b.gitOn("01", "origin", "init", "--quiet", "--initial-branch=main", "--object-format=sha256")
+	first := b.commit("01", "origin", "--gpg-sign")
+	if rev := b.fresh("one").Revision; rev.ID != first || len(first) != 64 {
+		t.Fatalf("the revision is %s, want %s", rev.ID, first)
+	}
+	b.push("02", "two", "--gpg-sign")
+	b.fresh("two")
+
+	b.spec.Repo += "#ref=" + first
+	t.Run("by id", func(t *testing.T) {
+		other := newBench(t)
+		other.spec.Repo = b.spec.Repo
+		other.fresh("one")
+	})
+}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -62,9 +63,9 @@ func (s *Source) runGit(ctx context.Context, command git.Command, args ...string
 }
 
 // initGit makes the bare repository, or clears what a killed git left in it.
-func (s *Source) initGit(ctx context.Context) error {
+func (s *Source) initGit(ctx context.Context, flags ...string) error {
 	err := s.store.install(s.path("git"), func(tmp string) error {
-		if err := s.runGit(ctx, inBare(tmp), "init", "--quiet", "--bare", "--template="); err != nil {
+		if err := s.runGit(ctx, inBare(tmp), append([]string{"init", "--quiet", "--bare", "--template="}, flags...)...); err != nil {
 			return err
 		}
 		// "git archive" must give the files as they were committed, whatever .gitattributes says.
@@ -83,8 +84,44 @@ func (s *Source) sweepGit() {
 	}
 }
 
-// pull fetches a ref and its history as into. git has no limit on size, so this watches it.
+// pull fetches a ref and its history as into. A repository has ids of one kind, SHA-1 or
+// SHA-256, so if the origin turns out to have the other, the local one is made again.
 func (s *Source) pull(ctx context.Context, ref, into string) error {
+	failure := s.pullWithinLimit(ctx, ref, into)
+	if failure == nil || !mayBeOtherIDs(failure) {
+		return failure
+	}
+	var refs strings.Builder
+	list := s.loggedIn()
+	list.Stdout = &refs
+	if err := s.runGit(ctx, list, "ls-remote", "--", s.address.place); err != nil {
+		return failure
+	}
+	id, _, _ := strings.Cut(refs.String(), "\t")
+	theirs := map[int]string{40: "sha1", 64: "sha256"}[len(id)]
+	ours, err := s.git(ctx, "rev-parse", "--show-object-format")
+	if err != nil || theirs == "" || theirs == strings.TrimSpace(ours) {
+		return failure
+	}
+	if err := os.RemoveAll(s.path("git")); err != nil {
+		return err
+	}
+	if err := s.initGit(ctx, "--object-format="+theirs); err != nil {
+		return err
+	}
+	return s.pullWithinLimit(ctx, ref, into)
+}
+
+// mayBeOtherIDs knows how git fails on ids of the other kind: by saying so, on
+// the pack that arrives, or when it takes such an id for the name of a ref.
+func mayBeOtherIDs(err error) bool {
+	return slices.ContainsFunc([]string{"algorithm", "object format", "index-pack", "find remote ref"}, func(words string) bool {
+		return strings.Contains(err.Error(), words)
+	})
+}
+
+// pullWithinLimit watches the size of what arrives, since git has no limit on it.
+func (s *Source) pullWithinLimit(ctx context.Context, ref, into string) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	tooLarge := tree.TooLarge(s.spec.Limit)
