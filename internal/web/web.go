@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 )
 
@@ -24,6 +25,7 @@ type Client struct {
 	Proxy       func(*http.Request) (*url.URL, error) // nil takes the proxy from the environment
 	TLS         *tls.Config
 	Private     []string // the headers, besides Authorization, that only the first host may see
+	Final       []int    // the statuses that are the answer, even if they are those of a redirect
 	NoRedirects bool     // a redirect is the answer
 }
 
@@ -57,7 +59,7 @@ func (c *Client) Do(req *http.Request) (*http.Response, error) {
 func (c *Client) redirect(next *http.Request, via []*http.Request) error {
 	last := via[len(via)-1]
 	switch {
-	case c.NoRedirects:
+	case c.NoRedirects, slices.Contains(c.Final, next.Response.StatusCode):
 		return http.ErrUseLastResponse
 	case next.Method != last.Method:
 		return http.ErrUseLastResponse // a POST that became a GET would seem to succeed
@@ -72,6 +74,8 @@ func (c *Client) redirect(next *http.Request, via []*http.Request) error {
 		for _, name := range c.Private {
 			next.Header.Del(name)
 		}
+	} else if next.URL.User == nil {
+		next.URL.User = via[0].URL.User // a Location that is a whole URL lacks it
 	}
 	return nil
 }

@@ -55,6 +55,9 @@ func newClient(t *providers.Turn) (*client, error) {
 	for name := range c.headers.All() {
 		c.web.Private = append(c.web.Private, name)
 	}
+	for _, status := range t.Props.Get("status").Items() {
+		c.web.Final = append(c.web.Final, int(status.Int()))
+	}
 	proxy := t.Props.Get("proxy")
 	switch {
 	case proxy.IsNull():
@@ -85,6 +88,14 @@ func newClient(t *providers.Turn) (*client, error) {
 
 // send makes a request. The resource's own headers win over those in header.
 func (c *client) send(ctx context.Context, method string, address *url.URL, header http.Header, body string) (*http.Response, error) {
+	req, err := c.newRequest(ctx, method, address, header, body)
+	if err != nil {
+		return nil, err
+	}
+	return c.web.Do(req)
+}
+
+func (c *client) newRequest(ctx context.Context, method string, address *url.URL, header http.Header, body string) (*http.Request, error) {
 	req, err := http.NewRequestWithContext(ctx, method, address.String(), strings.NewReader(body))
 	if err != nil {
 		return nil, errNoURL
@@ -99,7 +110,7 @@ func (c *client) send(ctx context.Context, method string, address *url.URL, head
 			req.Header.Set(name, text.String())
 		}
 	}
-	return c.web.Do(req)
+	return req, nil
 }
 
 var errNoURL = errors.New("cannot read the URL: write special characters in the form %2F")

@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"syscall"
 	"time"
 
 	"simmer/internal/value"
@@ -43,6 +44,9 @@ type receipt struct{ Hash, ETag, Modified string }
 
 func createRemote(ctx context.Context, t *providers.Turn) error {
 	return files.Create(ctx, t, func(path string, have host.Info) (_ *host.Content, err error) {
+		if t.ReadBack && have.Kind == host.Regular { // it was written whole, and the server may have moved on
+			return nil, nil
+		}
 		d := download{Turn: t, path: path}
 		if sum := t.Props.Get("checksum").Str(); sum != "" {
 			d.want = "sha256:" + strings.ToLower(sum)
@@ -56,30 +60,53 @@ func createRemote(ctx context.Context, t *providers.Turn) error {
 	})
 }
 
-// fromMirrors returns the content, or nil if the file has it already.
+// fromMirrors returns the content, or nil if the file has it already. Once every mirror
+// has failed, it goes back to those whose failure may pass.
 func (d download) fromMirrors(ctx context.Context) (*host.Content, error) {
-	var failures []error
-	for _, source := range d.Props.Get("source").Strings() {
-		address, err := parse(source)
-		if err != nil {
-			return nil, err
-		}
-		content, err := d.from(ctx, address)
-		if err == nil {
-			for _, failure := range failures {
-				d.Log(slog.LevelWarn, failure.Error())
-			}
-			return content, nil
-		}
-		failures = append(failures, fmt.Errorf("cannot download %s: %w", web.Shown(address), err))
-		if ctx.Err() != nil {
-			break
-		}
-	}
-	if failures == nil {
+	sources := d.Props.Get("source").Strings()
+	if len(sources) == 0 {
 		return nil, fmt.Errorf("cannot download %s: it has no source", d.path)
 	}
-	return nil, errors.Join(failures...)
+	failures := make([]error, len(sources))
+	var backoff web.Backoff
+	for {
+		var passing []error
+		for i, source := range sources {
+			if failures[i] != nil && !mayPass(failures[i]) {
+				continue
+			}
+			address, err := parse(source)
+			if err != nil {
+				return nil, err
+			}
+			content, err := d.from(ctx, address)
+			if err == nil {
+				d.warnOf(failures)
+				return content, nil
+			}
+			failures[i] = fmt.Errorf("cannot download %s: %w", web.Shown(address), err)
+			if ctx.Err() != nil {
+				return nil, errors.Join(failures...)
+			}
+			if mayPass(err) {
+				passing = append(passing, err)
+			}
+		}
+		if len(passing) == 0 || !backoff.Wait(ctx, passing...) {
+			return nil, errors.Join(failures...)
+		}
+	}
+}
+
+// mayPass counts a refused connection too, since the server may be restarting.
+func mayPass(err error) bool { return web.IsPassing(err) || errors.Is(err, syscall.ECONNREFUSED) }
+
+func (d download) warnOf(failures []error) {
+	for _, failure := range failures {
+		if failure != nil {
+			d.Log(slog.LevelWarn, failure.Error())
+		}
+	}
 }
 
 func (d download) from(ctx context.Context, address *url.URL) (*host.Content, error) {
@@ -99,18 +126,21 @@ func (d download) from(ctx context.Context, address *url.URL) (*host.Content, er
 	asked := sha256.Sum256(d.Props.Get("headers").AppendJSON([]byte(address.String())))
 	key, receipts := "remote_file "+d.path, map[string]receipt{}
 	_ = json.Unmarshal(d.Scratch.Recall(key), &receipts) // without one, the content is fetched
-	conditions := d.conditions(receipts[hex.EncodeToString(asked[:])])
-	conditional := len(conditions) > 0
-	resp, err := c.send(ctx, http.MethodGet, address, conditions, "")
+	known := d.usable(receipts[hex.EncodeToString(asked[:])])
+	req, err := c.newRequest(ctx, http.MethodGet, address, nil, "")
+	if err != nil {
+		return nil, err
+	}
+	resp, err := c.web.DoIfChanged(req, known.ETag, known.Modified)
 	if err != nil {
 		return nil, maybeEarly(err)
 	}
 	defer func() { _ = resp.Body.Close() }()
-	if conditional && resp.StatusCode == http.StatusNotModified {
+	if known.ETag+known.Modified != "" && resp.StatusCode == http.StatusNotModified {
 		return nil, nil
 	}
 	if err := checkStatus(resp, value.Int(http.StatusOK)); err != nil {
-		return nil, err
+		return nil, web.Passing(err, resp)
 	}
 	m := &meter{total: resp.ContentLength, heard: func() { silence.Reset(silenceLimit) }}
 	if d.Props.Get("show_progress").Bool() {
@@ -121,9 +151,14 @@ func (d download) from(ctx context.Context, address *url.URL) (*host.Content, er
 	case err != nil && ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, fmt.Errorf("it was cut off after %s", m)
+		return nil, fmt.Errorf("it was cut off after %s: %w", m, err)
 	case err != nil:
 		return nil, err
+	}
+	if content.Hash != d.want && web.IsEncoded(resp, d.path) {
+		if content, err = d.decode(resp, content); err != nil {
+			return nil, err
+		}
 	}
 	if d.want == "" {
 		note, _ := json.Marshal(map[string]receipt{hex.EncodeToString(asked[:]): {content.Hash, resp.Header.Get("ETag"), lastModified(resp)}})
@@ -141,18 +176,31 @@ func lastModified(resp *http.Response) string {
 	return ""
 }
 
-func (d download) conditions(r receipt) http.Header {
-	header := http.Header{}
+// usable returns what a conditional request may use of r.
+func (d download) usable(r receipt) receipt {
 	if d.want != "" || r.Hash != d.have {
-		return header
+		return receipt{}
 	}
-	if r.ETag != "" && d.Props.Get("use_etag").Bool() {
-		header.Set("If-None-Match", r.ETag)
+	if !d.Props.Get("use_etag").Bool() {
+		r.ETag = ""
 	}
-	if r.Modified != "" && d.Props.Get("use_last_modified").Bool() {
-		header.Set("If-Modified-Since", r.Modified)
+	if !d.Props.Get("use_last_modified").Bool() {
+		r.Modified = ""
 	}
-	return header
+	return r
+}
+
+func (d download) decode(resp *http.Response, encoded host.Content) (host.Content, error) {
+	body, err := encoded.Open()
+	if err != nil {
+		return host.Content{}, err
+	}
+	defer func() { _ = body.Close() }()
+	decoded, err := web.Decode(resp, body)
+	if err != nil {
+		return host.Content{}, err
+	}
+	return d.spool(decoded)
 }
 
 func (d download) fromFile(path string) (*host.Content, error) {

@@ -24,7 +24,7 @@ type probe func(context.Context) (unready, err error)
 
 func wait(ctx context.Context, t *providers.Turn) error {
 	what, look, err := newProbe(t)
-	if err != nil {
+	if err != nil || t.ReadBack {
 		return err
 	}
 	gone := t.Action == "wait_until_gone"

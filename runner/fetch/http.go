@@ -38,6 +38,9 @@ func (e statusError) Is(target error) bool {
 // get copies at most limit bytes from a URL or a local file, or returns errUnchanged.
 func get(ctx context.Context, a address, have validators, limit int64, w io.Writer) (validators, error) {
 	body, now, err := open(ctx, a, have)
+	for backoff := new(web.Backoff); web.IsPassing(err) && backoff.Wait(ctx, err); {
+		body, now, err = open(ctx, a, have)
+	}
 	if err != nil {
 		return now, err
 	}
@@ -85,23 +88,43 @@ func open(ctx context.Context, a address, have validators) (body io.ReadCloser, 
 	if a.user != nil {
 		req.SetBasicAuth(a.user.Username(), password)
 	}
-	if have.ETag != "" {
-		req.Header.Set("If-None-Match", have.ETag)
-	} else if have.Modified != "" {
-		req.Header.Set("If-Modified-Since", have.Modified)
-	}
-	resp, err := new(web.Client).Do(req)
+	resp, err := new(web.Client).DoIfChanged(req, have.ETag, have.Modified)
 	if err != nil {
-		return nil, now, down(errors.New(a.scrub(err.Error())))
+		return nil, now, down(scrubbed{a.scrub(err.Error()), err})
 	}
 	if resp.StatusCode == http.StatusOK {
-		return resp.Body, validatorsOf(resp.Header), nil
+		body, err = fileIn(resp, req.URL.Path)
+		return body, validatorsOf(resp.Header), err
 	}
 	_ = resp.Body.Close()
 	if resp.StatusCode == http.StatusNotModified && have != (validators{}) {
 		return nil, have, errUnchanged
 	}
-	return nil, now, statusError(resp.StatusCode)
+	return nil, now, web.Passing(statusError(resp.StatusCode), resp)
+}
+
+// scrubbed is an error whose text has no credentials.
+type scrubbed struct {
+	text  string
+	cause error
+}
+
+func (e scrubbed) Error() string { return e.text }
+func (e scrubbed) Unwrap() error { return e.cause }
+
+// fileIn returns the file that resp brings. If it fails, it closes resp.
+func fileIn(resp *http.Response, name string) (io.ReadCloser, error) {
+	if !web.IsEncoded(resp, name) {
+		return resp.Body, nil
+	}
+	decoded, err := web.Decode(resp, resp.Body)
+	if err != nil {
+		return nil, errors.Join(down(err), resp.Body.Close())
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{decoded, resp.Body}, nil
 }
 
 func validatorsOf(h http.Header) validators {

@@ -56,6 +56,32 @@ func (s *website) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if len(s.seen) < 3 {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
+	case "/python": // like Python's own server, it does not repeat the time in a 304
+		since, _ := http.ParseTime(r.Header.Get("If-Modified-Since"))
+		if modified := time.Unix(int64(len(s.body)), 0); modified.After(since) {
+			w.Header().Set("Last-Modified", modified.UTC().Format(http.TimeFormat))
+			fmt.Fprint(w, s.body)
+		} else {
+			w.WriteHeader(http.StatusNotModified)
+		}
+	case "/sized":
+		http.ServeContent(w, r, "", time.Unix(int64(len(s.body)), 0), strings.NewReader(s.body))
+	case "/encoded", "/encoded.gz":
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Content-Encoding", r.URL.RawQuery)
+		fmt.Fprint(w, s.body)
+	case "/busy", "/dropped", "/closed":
+		switch {
+		case r.URL.Path == "/closed":
+			w.Header().Set("Retry-After", "3600")
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case len(s.seen) > 1:
+			fmt.Fprint(w, s.body)
+		case r.URL.Path == "/busy":
+			w.WriteHeader(http.StatusTooManyRequests)
+		default:
+			panic(http.ErrAbortHandler)
+		}
 	case "/plain":
 		fmt.Fprint(w, s.body)
 	default:
@@ -119,13 +145,13 @@ func TestRemoteFileChecksumAndMirrors(t *testing.T) {
 	k, good, bad := newKitchen(t), serve(t, "good"), serve(t, "evil")
 	k.put("f", "old")
 	for source, message := range map[string]string{
-		"/plain": "its checksum is " + sum("evil"), "/cut": "cut off after 4 of 1000 bytes", "/gone": "404 Not Found",
+		"/plain": "its checksum is " + sum("evil"), "/gone": "404 Not Found",
 	} {
 		k.cook(`remote_file("@OUT@/f", source = "%s", checksum = "%s")`, bad.URL+source, sum("good"))
 		k.fails(message)
 	}
-	k.cook(`remote_file("@OUT@/f", source = "%s/cut")`, bad.URL)
-	k.fails("cut off")
+	k.cook(`remote_file("@OUT@/f", source = "%s/cut", timeout = 0.5)`, bad.URL)
+	k.fails("cut off after 4 of 1000 bytes")
 
 	k.cook(`remote_file("@OUT@/f", source = ["%[1]s/cut", "%[1]s/plain", "%s/plain"], checksum = "%s")`, bad.URL, good.URL, strings.ToUpper(sum("good")))
 	k.converges()
