@@ -37,12 +37,13 @@ type Machine struct {
 	history  []host.Op
 	cache    map[string]any
 	peers    []providers.Resource
+	notes    notes
 }
 
 // New returns a Machine that holds files, by absolute path.
 func New(t *testing.T, files map[string]string) *Machine {
 	t.Helper()
-	m := &Machine{t: t, root: t.TempDir(), programs: map[string]Program{}, cache: map[string]any{}}
+	m := &Machine{t: t, root: t.TempDir(), programs: map[string]Program{}, cache: map[string]any{}, notes: notes{}}
 	m.machine = host.NewMachine(host.SystemFunc(m.do), "standin")
 	for path, content := range files {
 		m.Write(path, content)
@@ -90,7 +91,7 @@ func (m *Machine) Install(p Program, names ...string) {
 // summaries, joined by "; ".
 func (m *Machine) Take(p *providers.Provider, action, name, props string) (string, error) {
 	m.t.Helper()
-	turn := &providers.Turn{Resource: m.declare(p, name, props), Run: run{m}, Action: action, Host: m.machine.View}
+	turn := &providers.Turn{Resource: m.declare(p, name, props), Run: run{m}, Action: action, Host: m.machine.View, Scratch: m.notes}
 	var summaries []string
 	var carryOut func([]providers.Proposal, error) error
 	carryOut = func(proposals []providers.Proposal, err error) error {
@@ -150,6 +151,14 @@ func (m *Machine) check(err error) {
 		m.t.Fatal(err)
 	}
 }
+
+// notes is a providers.Scratch that has no room for files.
+type notes map[string][]byte
+
+func (notes) NewFile() (providers.ScratchFile, error) { return nil, os.ErrInvalid }
+func (n notes) Recall(key string) []byte              { return n[key] }
+func (n notes) Remember(key string, note []byte)      { n[key] = note }
+func (notes) Progress(string)                         {}
 
 // run is a Machine as a providers.Run.
 type run struct{ *Machine }
