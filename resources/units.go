@@ -10,6 +10,9 @@ import (
 	"simmer/resources/claim"
 )
 
+// MaskedSuffix ends the name of a unit's own file while a mask has its place.
+const MaskedSuffix = ".masked"
+
 func systemdUnitType() *Type {
 	return &Type{
 		Name: "systemd_unit",
@@ -23,7 +26,7 @@ func systemdUnitType() *Type {
 			{"revert", "Goes back to the packaged unit, by removing its drop-ins and any file or mask that overrides it."},
 			{"enable", "Has it start at boot."},
 			{"disable", "Keeps it from starting at boot."},
-			{"reenable", "Makes its links afresh, as after a change to `[Install]`."},
+			{"reenable", "Removes all its links, and makes them afresh."},
 			{"mask", "Keeps anything from starting it."},
 			{"unmask", "Undoes `mask`."},
 			{"start", "Starts it, unless it runs."},
@@ -43,7 +46,7 @@ func systemdUnitType() *Type {
 			{Name: "mode", Kind: Mode, Doc: "The file's permissions. If unset, a new file gets `0644`, or `0600` if it holds a secret."},
 			userProp("user", "The user whose own systemd runs the unit. Its file goes in `/etc/systemd/user`."),
 			{Name: "triggers_reload", Kind: Bool, Default: value.Bool(true), Doc: "Has systemd reread its units as soon as the file changes. Otherwise that waits until a unit is started, restarted or reloaded."},
-			{Name: "verify", Kind: Bool, Default: value.Bool(true), Doc: "Has `systemd-analyze verify` accept a new file before it lands, so the programs and units that it names must be there first. Drop-ins are not checked."},
+			{Name: "verify", Kind: Bool, Default: value.Bool(true), Doc: "Has `systemd-analyze verify` load the unit with a new file or drop-in before that lands. A line that systemd would ignore is refused, and the programs and units that it names must be there first."},
 		},
 		Timeout: 15 * time.Minute,
 		Always:  []string{"reenable", "restart", "reload", "try_restart", "reload_or_restart", "reload_or_try_restart"},
@@ -155,6 +158,9 @@ func unitClaims(r Declared, prop string) []claim.Claim {
 	unit.Name, unit.Part = wholeUnitName(unit.Name), r.part("user", "drop_in")
 	unit.Upkeep = unitUpkeep
 	claims := append([]claim.Claim{unit}, using(claim.Path, unitFolder(r)+unit.Name)...)
+	if r.takes("mask", "unmask") {
+		claims = append(claims, using(claim.File, unitFolder(r)+unit.Name+MaskedSuffix)...)
+	}
 
 	folder := unitFolder(r)
 	if r.has("user") {

@@ -4,21 +4,27 @@ package initscript
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"simmer/internal/value"
 	"simmer/providers"
+	"simmer/providers/etc"
 	"simmer/providers/host"
 	"simmer/resources"
 )
 
 const scripts = "/etc/init.d"
 
+// errNoStatus is the error of a script that does not answer "status".
+var errNoStatus = errors.New("set status_command")
+
 // Providers returns fresh values of this package's providers.
 func Providers() []*providers.Provider {
-	const shared = " `stop` and `disable` succeed on a service that has no script, and `reload` leaves a stopped service stopped. There is no `mask`."
+	const shared = " A start or restart fails unless the service then runs, and still does a second later." +
+		" `stop` and `disable` succeed on a service that has no script, and `reload` leaves a stopped service stopped. There is no `mask`."
 	return []*providers.Provider{
 		provider("sysv", sysv{}, []string{"Devuan"},
 			"Runs the service's script in `/etc/init.d`, and enables it with update-rc.d or else chkconfig. "+
@@ -199,6 +205,26 @@ func (s service) propose(verb string, from, to state) error {
 		c = s.system.control(s.name, verb)
 	}
 	s.Propose(providers.Change{Summary: verb + " " + s.name, From: string(from), To: string(to), Op: host.Run{Command: c}})
+	if verb != "start" && verb != "restart" {
+		return nil
+	}
+	return s.watch()
+}
+
+// watch proposes to see that the service runs, if anything can tell.
+func (s service) watch() error {
+	if s.custom("status") == "" {
+		if found, err := s.hasScript(); !found || s.lacks("status") {
+			return err
+		}
+	}
+	etc.WatchStatus(s.Turn, s.name, func(ctx context.Context) (bool, error) {
+		now, err := s.state(ctx)
+		if errors.Is(err, errNoStatus) { // a restart needs no status
+			return true, nil
+		}
+		return now == running, err
+	})
 	return nil
 }
 
@@ -210,12 +236,4 @@ func command(argv ...string) host.Command {
 
 func (s service) change(summary string, argv ...string) {
 	s.Propose(providers.Change{Summary: summary, Op: host.Run{Command: command(argv...)}})
-}
-
-// list returns the names in a folder, and none if it is not there.
-func (s service) list(folder string) ([]string, error) {
-	if _, info, err := s.Host.Follow(folder); err != nil || info.Kind != host.Folder {
-		return nil, err
-	}
-	return s.Host.List(folder)
 }

@@ -3,13 +3,16 @@ package initscript
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"simmer/internal/value"
 	"simmer/providers/host"
 	"simmer/test/testhost/standin"
 )
 
-func TestCommands(t *testing.T) {
+func TestCommands(t *testing.T) { synctest.Test(t, testCommands) }
+
+func testCommands(t *testing.T) {
 	const sysv, openrc = 0, 1
 	for _, c := range []struct {
 		provider, status          int
@@ -17,6 +20,9 @@ func TestCommands(t *testing.T) {
 	}{
 		{provider: sysv, status: 3, action: "start", want: "/etc/init.d/web start"},
 		{provider: sysv, action: "start"},
+		{provider: sysv, status: 3, action: "restart", want: "error: web does not run"},
+		{provider: sysv, status: 4, action: "restart", want: "/etc/init.d/web restart"},
+		{provider: openrc, status: 32, action: "restart", want: "error: web does not run"},
 		{provider: sysv, status: 4, action: "start", want: "error: set status_command"},
 		{provider: sysv, action: "start", props: `"supports": {"status": false}`, want: "error: set status_command"},
 		{provider: sysv, action: "start", props: `"user": "me"`, want: "error: only the system's services"},
@@ -42,6 +48,9 @@ func TestCommands(t *testing.T) {
 				return "", c.status
 			}
 			ran = append(ran, strings.Join(p.Argv, " "))
+			if c.action != "restart" {
+				c.status = 0
+			}
 			return "", 0
 		}, "web", "chkconfig", "rc-service")
 		for _, file := range strings.Fields("/etc/init.d/web " + c.file) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"simmer/providers"
+	"simmer/providers/etc"
 	"simmer/providers/host"
 )
 
@@ -40,11 +41,11 @@ func (openrc) levels(s service) (have, all []string, err error) {
 	if _, err := s.Host.LookPath("rc-update"); err != nil {
 		return nil, nil, providers.Brings(err, "openrc")
 	}
-	if all, err = s.list(runLevels); err != nil {
+	if all, err = etc.List(s.Host, runLevels); err != nil {
 		return nil, nil, err
 	}
 	for _, level := range all {
-		names, err := s.list(host.Join(runLevels, level))
+		names, err := etc.List(s.Host, host.Join(runLevels, level))
 		if err != nil {
 			return nil, nil, err
 		}

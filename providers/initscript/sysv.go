@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"simmer/providers"
+	"simmer/providers/etc"
 	"simmer/providers/host"
 )
 
@@ -31,13 +32,13 @@ func (v sysv) status(ctx context.Context, s service) (state, error) {
 	case out.Exit > 0 && out.Exit <= 3 && !strings.Contains(strings.ToLower(out.Stdout+out.Stderr), "usage:"):
 		return stopped, nil // the LSB's three ways of not running
 	}
-	return "", fmt.Errorf("cannot tell whether %s runs; set status_command: %w", s.name, out.Err())
+	return "", fmt.Errorf("cannot tell whether %s runs; %w: %w", s.name, errNoStatus, out.Err())
 }
 
 // links returns the run levels that start the service, and whether any has a link to it.
 func (sysv) links(s service) (starting string, linked bool, err error) {
 	for _, level := range "S" + multiUser {
-		names, err := s.list("/etc/rc" + string(level) + ".d")
+		names, err := etc.List(s.Host, "/etc/rc"+string(level)+".d")
 		if err != nil {
 			return "", false, err
 		}

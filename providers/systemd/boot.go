@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 
 	"simmer/providers"
 	"simmer/providers/host"
@@ -14,16 +16,122 @@ func (s service) enable(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if u.fileState == "enabled" || u.fileState == "indirect" || u.fileState == "static" {
+		return s.completeLinks(u)
+	}
 	return s.setBootState(u, "disabled", "enabled")
+}
+
+// completeLinks enables a unit that lacks some of its links. systemd calls a unit enabled
+// if it has any one, and says nothing of those that Also names.
+func (s service) completeLinks(u unit) error {
+	declared, err := s.declaredLinks(u.id, func(also string) bool {
+		removed, _ := s.planned(also)
+		return removed
+	})
+	if err != nil {
+		return err
+	}
+	missing, err := s.missingLinks(declared)
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	// A link that is no longer declared may be the administrator's, from add-wants. It goes only
+	// where one of the unit's own is missing too, which shows that [Install] has changed.
+	moved := slices.ContainsFunc(missing, func(link string) bool { return strings.HasSuffix(link, "/"+u.id) })
+	if moved {
+		if err := s.removeStaleLinks(u.id); err != nil {
+			return err
+		}
+	}
+	s.change("without "+strings.Join(missing, ", "), "enabled", "--", u.id)
+	return nil
+}
+
+func (s service) removeStaleLinks(id string) error {
+	in, err := s.installOf(id)
+	if err != nil {
+		return err
+	}
+	declared, all := in.links(id)
+	have, err := s.linksTo(id)
+	for _, link := range have {
+		if all && strings.Contains(link, "/") && !slices.Contains(declared, link) {
+			s.removeLink(link)
+		}
+	}
+	return err
+}
+
+func (s service) removeLink(name string) {
+	link := host.Join(s.admin, name)
+	s.Propose(providers.Change{Summary: "remove " + link, Op: host.Remove{Path: link, Backups: host.DefaultBackups}})
 }
 
 func (s service) disable(ctx context.Context) error {
 	u, err := s.unit(ctx)
-	if err != nil || u.missing() || u.masked() {
-		s.doubtAbsence(u)
+	if err != nil || u.masked() {
 		return err
 	}
-	return s.setBootState(u, "enabled", "disabled")
+	// systemd may still have a unit whose file is gone, and systemctl cannot disable that.
+	found, err := s.hasFile(u.id)
+	if err != nil {
+		return err
+	}
+	if !found && (u.missing() || host.Within(u.fragment, s.files)) {
+		return s.removeDanglingLinks(u)
+	}
+	if u.missing() {
+		s.doubtAbsence(u)
+		return nil
+	}
+	if u.fileState == "disabled" || u.fileState == "indirect" {
+		return s.disableOthers(u)
+	}
+	if err := s.setBootState(u, "enabled", "disabled"); err != nil || !s.Proposed() {
+		return err
+	}
+	s.rememberAlias(u)
+	return nil
+}
+
+func (s service) removeDanglingLinks(u unit) error {
+	links, err := s.linksTo(u.id)
+	if err != nil {
+		return err
+	}
+	for _, link := range links {
+		s.removeLink(link)
+	}
+	if len(links) == 0 {
+		s.doubtAbsence(u)
+		return nil
+	}
+	return s.announce()
+}
+
+// disableOthers disables a unit that is not enabled itself, if one that its Also names is.
+func (s service) disableOthers(u unit) error {
+	keepsOne := false
+	declared, err := s.declaredLinks(u.id, func(also string) bool {
+		_, kept := s.planned(also)
+		keepsOne = keepsOne || kept
+		return false
+	})
+	if err != nil || keepsOne { // systemctl would disable them all
+		return err
+	}
+	for _, link := range declared {
+		info, err := s.Host.Stat(host.Join(s.admin, link))
+		if err != nil {
+			return err
+		}
+		if info.Exists() && strings.Contains(link, "/") { // an alias may be another unit's
+			s.change("with "+link, "disabled", "--", u.id)
+			return nil
+		}
+	}
+	return nil
 }
 
 func (s service) preset(ctx context.Context) error {
@@ -60,34 +168,6 @@ func (s service) setBootState(u unit, from, to string) error {
 		return fmt.Errorf("cannot %s %s: systemd cannot read its file; see `systemctl status %[2]s`", s.Action, u.id)
 	case state != to:
 		s.Log(slog.LevelDebug, fmt.Sprintf("%s is %s, so there is nothing to %s", u.id, state, s.Action))
-	}
-	return nil
-}
-
-func (s service) mask(ctx context.Context) error {
-	u, err := s.unit(ctx)
-	if err == nil && (!u.masked() || u.fileState == "masked-runtime") {
-		s.change(u.fileState, "masked", "--", u.id)
-	}
-	return err
-}
-
-func (s service) unmask(ctx context.Context) error {
-	u, err := s.unit(ctx)
-	if err != nil || !u.masked() {
-		return err
-	}
-	for _, place := range [][]string{{s.admin}, {s.runtime, "--runtime"}} {
-		path, info, err := s.Host.Follow(host.Join(place[0], u.id))
-		if err != nil {
-			return err
-		}
-		if path == "/dev/null" || info.Kind == host.Regular && info.Size == 0 {
-			s.change("masked", "unmasked", append(place[1:], "--", u.id)...)
-		}
-	}
-	if !s.Proposed() {
-		return fmt.Errorf("cannot unmask %s: a package or generator masks it, which systemctl cannot undo; write a unit of that name in %s", u.id, s.admin)
 	}
 	return nil
 }

@@ -8,18 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/resources"
 )
-
-// verifyScript checks a staged copy under the unit's own name, which tells systemd
-// what sort it is. It takes that name and systemd-analyze's flag for the manager.
-const verifyScript = `PATH=$PATH:/usr/bin:/bin
-folder=$(mktemp -d) || exit
-trap 'rm -rf "$folder"' EXIT
-cp %%{path} "$folder"/%[1]s && XDG_RUNTIME_DIR=$folder systemd-analyze %[2]s --man=no verify "$folder"/%[1]s`
 
 // file returns the unit's whole name and the path of its file or drop-in.
 func (s service) file() (id, file string, err error) {
@@ -36,7 +28,7 @@ func (s service) file() (id, file string, err error) {
 	return id, fmt.Sprintf("%s/%s.d/%s.conf", s.files, id, strings.TrimSuffix(dropIn.Str(), ".conf")), nil
 }
 
-func (s service) create(context.Context) error {
+func (s service) create(ctx context.Context) error {
 	id, file, err := s.file()
 	if err != nil {
 		return err
@@ -44,6 +36,10 @@ func (s service) create(context.Context) error {
 	text, err := resources.UnitText(s.Props.Get("content"))
 	if err != nil {
 		return fmt.Errorf("cannot use content: it %w", err)
+	}
+	name := strings.TrimPrefix(file, s.files+"/")
+	if file, err = s.behindMask(id, file); err != nil {
+		return err
 	}
 	if target, _, err := s.Host.Follow(file); err != nil {
 		return err
@@ -78,15 +74,10 @@ func (s service) create(context.Context) error {
 			return nil
 		}
 	}
-	if s.Props.Get("verify").Bool() && s.Props.Get("drop_in").IsNull() {
-		if _, err := s.Host.LookPath("systemd-analyze"); err != nil {
-			return providers.Brings(err, "systemd")
+	if s.Props.Get("verify").Bool() {
+		if err := s.verify(ctx, candidate{id: id, name: name, text: text}); err != nil {
+			return err
 		}
-		scope := "--system"
-		if s.user != "" {
-			scope = "--user"
-		}
-		write.Verify = []string{fmt.Sprintf(verifyScript, value.ShellQuote(id), scope)}
 	}
 	for _, folder := range slices.Compact([]string{s.files, path.Dir(file)}) {
 		if exists, err := s.Host.Exists(folder); err != nil {
@@ -100,8 +91,11 @@ func (s service) create(context.Context) error {
 }
 
 func (s service) delete(context.Context) error {
-	_, file, err := s.file()
+	id, file, err := s.file()
 	if err != nil {
+		return err
+	}
+	if file, err = s.behindMask(id, file); err != nil {
 		return err
 	}
 	// A link is a mask or an alias, which create never makes.
@@ -115,7 +109,7 @@ func (s service) delete(context.Context) error {
 // announce has systemd reread its units, if it runs: an image can be built without it.
 func (s service) announce() error {
 	up, err := s.up(s.Host)
-	if up && s.Props.Get("triggers_reload").Bool() {
+	if wanted := s.Props.Get("triggers_reload"); up && (wanted.IsNull() || wanted.Bool()) {
 		s.Propose(s.reread())
 	}
 	return err

@@ -39,10 +39,10 @@ func TestDecidesForUnits(t *testing.T) {
 		{action: "preset", unit: "UnitFilePreset=enabled UnitFileState=static"},
 		{action: "reenable", unit: "UnitFileState=enabled", want: "reenable web"},
 		{action: "try_restart"},
-		{action: "try_restart", unit: running, want: "try-restart web"},
-		{action: "reload_or_restart", want: "reload-or-restart web"},
+		{action: "try_restart", unit: running, want: "try-restart web" + watched},
+		{action: "reload_or_restart", want: "reload-or-restart web" + watched},
 		{action: "reload_or_try_restart"},
-		{action: "reload_or_try_restart", unit: running, want: "try-reload-or-restart web"},
+		{action: "reload_or_try_restart", unit: running, want: "try-reload-or-restart web" + watched},
 	} {
 		m := unitMachine(t, c.unit, strings.FieldsFunc(c.file, func(r rune) bool { return r == '\n' })...)
 		if got, err := m.Take(Providers()[0], c.action, "web", c.props); got != c.want || err != nil {

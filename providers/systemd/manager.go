@@ -3,6 +3,7 @@ package systemd
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -77,16 +78,21 @@ func (m manager) changesUnits(op host.Op) bool {
 	})
 }
 
-// show asks systemd about a unit. The first question of a run, and the first after
-// a command or a change to a unit's file, is about all the plan's units at once.
-func (s service) show(ctx context.Context, name string) (unit, error) {
+// generation is the part of a cache's key that changes when the run writes a unit's file.
+func (s service) generation() string {
 	writes := 0
 	for _, op := range s.History() {
 		if s.changesUnits(op) {
 			writes++
 		}
 	}
-	known, err := providers.Cached(s.Turn, fmt.Sprintf("systemd %d %s", writes, s.user), func() (map[string]unit, error) {
+	return fmt.Sprintf("%d %s", writes, s.user)
+}
+
+// show asks systemd about a unit. The first question of a run, and the first after
+// a command or a change to a unit's file, is about all the plan's units at once.
+func (s service) show(ctx context.Context, name string) (unit, error) {
+	known, err := providers.Cached(s.Turn, "systemd "+s.generation(), func() (map[string]unit, error) {
 		if all, err := s.query(ctx, s.plannedUnits(name)); err == nil {
 			return all, nil
 		}
@@ -108,6 +114,9 @@ func (s service) plannedUnits(name string) []string {
 	for _, peer := range s.Peers() {
 		if other, err := instanceName(nameOf(peer)); err == nil && providers.Text(peer.Props.Get("user")) == s.user {
 			names = append(names, other)
+			if peer.Removed && path.Ext(other) == ".service" { // stop will ask about its socket
+				names = append(names, stem(other)+".socket")
+			}
 		}
 	}
 	slices.Sort(names)
@@ -115,8 +124,7 @@ func (s service) plannedUnits(name string) []string {
 }
 
 func (s service) query(ctx context.Context, names []string) (map[string]unit, error) {
-	const properties = "--property=Id,LoadState,ActiveState,SubState,UnitFileState,UnitFilePreset,FragmentPath,SourcePath,DropInPaths,NeedDaemonReload"
-	out, err := s.Host.Query(ctx, s.systemctl(append([]string{"show", properties, "--"}, names...)...))
+	out, err := s.Host.Query(ctx, s.systemctl(append([]string{"show", "--property=" + shownProperties, "--"}, names...)...))
 	if err != nil {
 		return nil, providers.Brings(err, "systemd")
 	}

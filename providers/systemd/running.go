@@ -21,26 +21,20 @@ journalctl --no-pager --quiet --boot --lines=15 "--$scope=$unit" >&2
 exit "$status"
 `
 
+// clearStartLimit comes before withJournal. systemd counts every start toward a unit's limit,
+// and past it refuses even a mended one. A unit that is not loaded has nothing to clear.
+const clearStartLimit = `for unit do :; done
+[ "$2" = --user ] && scope=--user || scope=--system
+systemctl "$scope" reset-failed -- "$unit" </dev/null 2>/dev/null
+`
+
 func (s service) start(ctx context.Context) error {
 	state, err := s.state(ctx, s.usableUnit)
-	if err != nil || state.running() {
+	if err != nil || state.running() || s.ReadBack && state.finished() {
 		return err
 	}
+	s.restoreSockets(state.id)
 	return s.propose(ctx, "start", state.active, "active")
-}
-
-func (s service) stop(ctx context.Context) error {
-	if s.user != "" && s.custom("status") == "" {
-		if up, err := s.up(s.Host); err != nil || !up {
-			return err
-		}
-	}
-	state, err := s.state(ctx, s.unit)
-	if err != nil || state.stopped() {
-		s.doubtAbsence(state)
-		return err
-	}
-	return s.propose(ctx, "stop", state.active, "inactive")
 }
 
 func (s service) restart(ctx context.Context) error {
@@ -117,7 +111,7 @@ func (s service) state(ctx context.Context, ask func(context.Context) (unit, err
 		}
 		return ask(ctx)
 	}
-	running, err := s.Host.Test(ctx, host.Command{Argv: host.Shell(status), StandardPath: true})
+	running, err := s.ownStatus(ctx)
 	if running {
 		return unit{active: "active"}, err
 	}
@@ -132,10 +126,11 @@ func (s service) propose(ctx context.Context, verb, from, to string) error {
 // proposeWith is given that command, since only some verbs have a property for one.
 func (s service) proposeWith(ctx context.Context, custom, verb, from, to string) error {
 	command := host.Command{Argv: host.Shell(custom), StandardPath: true}
+	starts := verb != "stop" && verb != "reload"
 	if custom == "" {
-		ask := s.usableUnit
-		if verb == "stop" || verb == "reload" {
-			ask = s.unit
+		ask := s.unit
+		if starts {
+			ask = s.usableUnit
 		}
 		u, err := ask(ctx)
 		if err != nil {
@@ -153,9 +148,15 @@ func (s service) proposeWith(ctx context.Context, custom, verb, from, to string)
 			}
 			command.Argv, command.Stdin = append([]string{"/bin/sh", "-s"}, command.Argv...), withJournal
 		}
+		if starts {
+			command.Stdin = clearStartLimit + withJournal
+		}
 	}
 	s.Propose(providers.Change{Summary: verb + " " + s.name, From: from, To: to, Op: host.Run{Command: command}})
-	return nil
+	if !starts {
+		return nil
+	}
+	return s.watch(ctx, custom != "")
 }
 
 // refresh has systemd reread its units, if it needs to for u.

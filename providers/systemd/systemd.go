@@ -4,7 +4,6 @@ package systemd
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"simmer/providers"
@@ -18,10 +17,14 @@ func Providers() []*providers.Provider {
 		Name: "systemd", Provides: []string{"service", "systemd_unit"},
 		Doc: "Manages units with systemctl. A name without a suffix such as `.timer` is a `.service`. " +
 			"With nothing to change, one `systemctl show` serves all the system's units, and one more each user's. " +
-			"When a unit's files have changed, systemd rereads them before the unit is started, restarted or reloaded. " +
-			"If one of those fails, the unit's last lines in the journal are shown.\n\n" +
-			"`enable` and `disable` leave alone a unit that has nothing to enable: one that is static, indirect or generated. " +
-			"`stop` and `disable` succeed on a unit that is masked or missing. `reload` leaves a stopped unit stopped.\n\n" +
+			"When a unit's files have changed, systemd rereads them before the unit is started, restarted or reloaded.\n\n" +
+			"A start or restart clears the unit's start limit. It fails, and shows the unit's last lines in the journal, " +
+			"if a condition does not hold or the service does not keep running for a second. A oneshot need only succeed. " +
+			"`stop` also stops the sockets that would start the service again, unless a resource keeps them.\n\n" +
+			"`enable` makes every link that `[Install]` declares, for the units of `Also` too, and moves them when `WantedBy` changes. " +
+			"`enable` and `disable` leave alone a unit that has nothing to enable, such as a static one. " +
+			"`stop` and `disable` succeed on a unit that is masked or missing, and `disable` removes the links that a missing one has left. " +
+			"`mask` keeps a file that is in its way as `UNIT.masked`, and `unmask` puts it back. `reload` leaves a stopped unit stopped.\n\n" +
 			"Whether the service runs is asked of `status_command` if that is set, and else of systemd, whatever `supports` says of `status`. " +
 			"With `start_command` and `stop_command` but no `restart_command`, a restart is those two. " +
 			"A service that has `status_command` and a command for each of its actions needs no systemd.",
@@ -107,18 +110,6 @@ func (s service) usableUnit(ctx context.Context) (unit, error) {
 		u.fileState, u.changedOnDisk = "disabled", true
 	}
 	return u, nil
-}
-
-// checkUnmasked refuses a unit that looks masked, unless that is because a dry run
-// held its unmask back.
-func (s service) checkUnmasked(id string) error {
-	unmasks := func(op host.Op) bool {
-		return s.runs(op, "unmask", "--", id) || s.runs(op, "unmask", "--runtime", "--", id)
-	}
-	if slices.ContainsFunc(s.History(), unmasks) {
-		return nil
-	}
-	return fmt.Errorf("cannot %s %s: it is masked; put the action \"unmask\" first", s.Action, id)
 }
 
 // doubtAbsence tells a dry run that a missing unit may yet come, with a package

@@ -2,9 +2,12 @@ package systemd
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"simmer/providers/host"
 	"simmer/test/testhost/standin"
@@ -14,11 +17,12 @@ const (
 	running = "ActiveState=active "
 	masked  = "LoadState=masked UnitFileState=masked "
 	absent  = "LoadState=not-found UnitFileState= FragmentPath= "
+	watched = "; see that web runs"
 	reread  = "have systemd reread its units; "
 )
 
-// machine has one unit: stopped and disabled, but for the given properties. Its
-// shell succeeds at everything but "false".
+// machine has one unit: stopped and disabled, but for the given properties, until it is started.
+// Its shell succeeds at everything but "false", and "test" only between "up" and "down".
 func machine(t *testing.T, properties string, files ...string) *standin.Machine {
 	m := standin.New(t, nil)
 	for _, file := range files {
@@ -26,33 +30,44 @@ func machine(t *testing.T, properties string, files ...string) *standin.Machine 
 		m.Write(path, content)
 	}
 	shown := "Id=web.service LoadState=loaded ActiveState=inactive UnitFileState=disabled FragmentPath=/lib/systemd/system/web.service " + properties
-	m.Install(func(*host.Process) (string, int) { return strings.ReplaceAll(shown, " ", "\n"), 0 }, "systemctl")
-	m.Install(func(p *host.Process) (string, int) { return "", strings.Count(p.Argv[2], "false") }, "sh")
+	m.Install(func(*host.Process) (string, int) { return strings.Join(strings.Fields(shown), "\n"), 0 }, "systemctl")
+	up := strings.Contains(properties, running)
+	m.Install(func(p *host.Process) (string, int) {
+		switch script := p.Argv[2]; {
+		case script == "systemctl" && strings.HasSuffix(p.Argv[3], "start"):
+			shown += " ActiveState=active SubState=exited"
+		case script == "up" || script == "down":
+			up = script == "up"
+		case script == "false" || script == "test" && !up:
+			return "", 1
+		}
+		return "", 0
+	}, "sh")
 	return m
 }
 
 func TestDecides(t *testing.T) {
 	const script = "UnitFileState=generated SourcePath=/etc/init.d/web"
 	for _, c := range []struct{ action, unit, file, props, want string }{
-		{action: "start", want: "start web"},
+		{action: "start", want: "start web" + watched},
 		{action: "start", unit: running},
 		{action: "start", unit: running + masked},
 		{action: "start", unit: "ActiveState=activating SubState=start"},
-		{action: "start", unit: "ActiveState=activating SubState=auto-restart", want: "start web"},
-		{action: "start", unit: "ActiveState=failed NeedDaemonReload=yes", want: reread + "start web"},
-		{action: "start", unit: absent, file: "/etc/init.d/web", want: reread + "start web"},
+		{action: "start", unit: "ActiveState=activating SubState=auto-restart", want: "start web" + watched},
+		{action: "start", unit: "ActiveState=failed NeedDaemonReload=yes", want: reread + "start web" + watched},
+		{action: "start", unit: absent, file: "/etc/init.d/web", want: reread + "start web" + watched},
 		{action: "stop", unit: running + masked, want: "stop web"},
 		{action: "stop", unit: "ActiveState=activating SubState=auto-restart", want: "stop web"},
 		{action: "stop", unit: "ActiveState=failed"},
 		{action: "stop", unit: masked},
 		{action: "stop", unit: absent},
-		{action: "restart", want: "restart web"},
-		{action: "restart", unit: "NeedDaemonReload=yes", want: reread + "restart web"},
-		{action: "restart", file: adminFolder + "/web.service x", want: reread + "restart web"},
-		{action: "restart", file: adminFolder + "/web.service.d/a.conf", want: reread + "restart web"},
-		{action: "restart", file: adminFolder + "/web.service.d/a.conf", unit: "DropInPaths=" + adminFolder + "/web.service.d/a.conf", want: "restart web"},
-		{action: "restart", unit: running, props: `"supports": {"restart": false}`, want: "stop web; start web"},
-		{action: "restart", props: `"supports": {"restart": false}`, want: "start web"},
+		{action: "restart", want: "restart web" + watched},
+		{action: "restart", unit: "NeedDaemonReload=yes", want: reread + "restart web" + watched},
+		{action: "restart", file: adminFolder + "/web.service x", want: reread + "restart web" + watched},
+		{action: "restart", file: adminFolder + "/web.service.d/a.conf", want: reread + "restart web" + watched},
+		{action: "restart", file: adminFolder + "/web.service.d/a.conf", unit: "DropInPaths=" + adminFolder + "/web.service.d/a.conf", want: "restart web" + watched},
+		{action: "restart", unit: running, props: `"supports": {"restart": false}`, want: "stop web; start web" + watched},
+		{action: "restart", props: `"supports": {"restart": false}`, want: "start web" + watched},
 		{action: "reload", unit: running, want: "reload web"},
 		{action: "reload"},
 		{action: "reload", unit: masked},
@@ -111,21 +126,60 @@ func TestRefuses(t *testing.T) {
 
 func TestOwnCommandsNeedNoSystemd(t *testing.T) {
 	const own = `"start_command": "up", "stop_command": "down", "reload_command": "hup", `
-	for _, c := range [][3]string{
-		{"start", `"status_command": "false"`, "false up"},
-		{"start", `"status_command": "true"`, "true"},
-		{"stop", `"status_command": "true"`, "true down"},
-		{"reload", `"status_command": "true"`, "true hup"},
-		{"reload", `"status_command": "false"`, "false"},
-		{"restart", `"status_command": "true"`, "true down up"},
-		{"restart", `"status_command": "false"`, "false up"},
-		{"restart", `"restart_command": "again"`, "again"},
+	for _, c := range [][4]string{
+		{"start", "", `"status_command": "test"`, "test up test test"},
+		{"start", running, `"status_command": "test"`, "test"},
+		{"stop", running, `"status_command": "test"`, "test down"},
+		{"reload", running, `"status_command": "test"`, "test hup"},
+		{"reload", "", `"status_command": "test"`, "test"},
+		{"restart", running, `"status_command": "test"`, "test down up test test"},
+		{"restart", "", `"status_command": "test"`, "test up test test"},
+		{"restart", "", `"restart_command": "again"`, "again"},
 	} {
-		m := machine(t, "")
-		_, err := m.Take(Providers()[0], c[0], "web", own+c[1])
-		if got := strings.ReplaceAll(strings.Join(m.Started, " "), "/bin/sh -c ", ""); got != c[2] || err != nil {
-			t.Errorf("%q: ran %q, error %v", c, got, err)
-		}
+		synctest.Test(t, func(t *testing.T) {
+			m := machine(t, c[1])
+			_, err := m.Take(Providers()[0], c[0], "web", own+c[2])
+			if got := strings.ReplaceAll(strings.Join(m.Started, " "), "/bin/sh -c ", ""); got != c[3] || err != nil {
+				t.Errorf("%q: ran %q, error %v", c, got, err)
+			}
+		})
+	}
+}
+
+func TestOwnCommandsMustLeaveItRunning(t *testing.T) {
+	for _, c := range []struct {
+		action, props string
+		from, until   time.Duration // when status_command says that it runs
+		want          string
+	}{
+		{"start", "", 3 * time.Second, time.Hour, "<nil>"},
+		{"start", "", time.Minute, time.Hour, "web does not run, 10s after it was started"},
+		{"start", `, "start_timeout": "2m"`, time.Minute, time.Hour, "<nil>"},
+		{"restart", "", 0, time.Second / 2, "web stopped again"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			m, began := machine(t, ""), time.Now()
+			m.Install(func(p *host.Process) (string, int) {
+				if age := time.Since(began); p.Argv[2] == "status" && (age < c.from || age > c.until) {
+					return "", 1
+				}
+				return "", 0
+			}, "sh")
+			_, err := m.Take(Providers()[0], c.action, "web", `"start_command": "a", "restart_command": "b", "status_command": "status"`+c.props)
+			if !strings.Contains(fmt.Sprint(err), c.want) {
+				t.Errorf("%+v: error %v", c, err)
+			}
+		})
+	}
+}
+
+func TestInstallLinks(t *testing.T) {
+	in := install{}
+	in.read("[Unit]\nAlias=no.service\n[Install]\r\nWantedBy = old.target\n# RequiredBy=no\nAlias=b@.service \\\n c.socket\n[Service]\nAlso=no")
+	in.read("[Install]\nWantedBy=\nWantedBy=%p-%i.target x.target\nRequiredBy=%H.target")
+	got, all := in.links("a@one.service")
+	if want := "a-one.target.wants/a@one.service x.target.wants/a@one.service b@one.service"; strings.Join(got, " ") != want || all {
+		t.Errorf("got %q and %v, want %s and false", got, all, want)
 	}
 }
 
@@ -147,8 +201,8 @@ func TestAsksOnceUntilSomethingChanges(t *testing.T) {
 	if err := errors.Join(os.MkdirAll(m.Path(runtimeFolder), 0o755), m.Apply(host.Write{Path: runtimeFolder + "/web.service"})); err != nil {
 		t.Fatal(err)
 	}
-	take("restart", reread+"restart web")
-	take("restart", "restart web")
+	take("restart", reread+"restart web"+watched)
+	take("restart", "restart web"+watched)
 }
 
 func TestUnitName(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"simmer/providers/etc"
 	"simmer/providers/host"
 )
 
@@ -31,11 +32,13 @@ func unitName(service string) (string, error) {
 // instanceName is unitName for a unit that has a state, which a template has not.
 func instanceName(service string) (string, error) {
 	name, err := unitName(service)
-	if strings.HasSuffix(stem(name), "@") {
+	if isTemplate(name) {
 		return "", fmt.Errorf("cannot manage %s: it is a template; name an instance, as in %smain", name, stem(name))
 	}
 	return name, err
 }
+
+func isTemplate(unit string) bool { return strings.HasSuffix(stem(unit), "@") }
 
 func stem(unit string) string { return strings.TrimSuffix(unit, path.Ext(unit)) }
 
@@ -47,6 +50,12 @@ type unit struct {
 	fragment, source  string
 	dropIns           []string
 	changedOnDisk     bool
+	kind              string   // a service's Type
+	remains           bool     // it stays active once its process has ended
+	result            string   // how it last ended
+	conditionFailed   bool     // the last time that it was to start
+	invocation        string   // differs for each start
+	triggers          []string // the sockets, timers and paths that start it
 }
 
 func (u unit) missing() bool { return u.load == "not-found" }
@@ -58,8 +67,23 @@ func (u unit) running() bool {
 	return !u.stopped() && u.active != "deactivating" && !strings.HasPrefix(u.sub, "auto-restart")
 }
 
+// finished reports whether u is a job that has done its work, and is not meant to keep running.
+func (u unit) finished() bool {
+	return u.kind == "oneshot" && !u.remains && u.active == "inactive" && u.result == "success"
+}
+
+func (u unit) unmetCondition() bool {
+	return u.active == "inactive" && (u.conditionFailed || u.result == "exec-condition")
+}
+
+// shownProperties are those that parseUnit reads.
+const shownProperties = "Id,LoadState,ActiveState,SubState,UnitFileState,UnitFilePreset,FragmentPath,SourcePath," +
+	"DropInPaths,NeedDaemonReload,Type,RemainAfterExit,Result," +
+	"ConditionResult,ConditionTimestampMonotonic,InvocationID,TriggeredBy"
+
 func parseUnit(text string) unit {
 	var u unit
+	var unmet, tested bool
 	for line := range strings.Lines(text) {
 		switch key, setting, _ := strings.Cut(strings.TrimSpace(line), "="); key {
 		case "Id":
@@ -82,23 +106,30 @@ func parseUnit(text string) unit {
 			u.dropIns = strings.Fields(setting)
 		case "NeedDaemonReload":
 			u.changedOnDisk = setting == "yes"
+		case "Type":
+			u.kind = setting
+		case "RemainAfterExit":
+			u.remains = setting == "yes"
+		case "Result":
+			u.result = setting
+		case "ConditionResult":
+			unmet = setting == "no"
+		case "ConditionTimestampMonotonic":
+			tested = setting != "0"
+		case "InvocationID":
+			u.invocation = setting
+		case "TriggeredBy":
+			u.triggers = strings.Fields(setting)
 		}
 	}
+	u.conditionFailed = unmet && tested
 	return u
 }
 
 // hasFile reports whether there is a file from which systemd could load a unit.
 func (s service) hasFile(name string) (bool, error) {
-	names := []string{name}
-	if template, _, ok := strings.Cut(name, "@"); ok {
-		names = append(names, template+"@"+path.Ext(name))
-	}
-	for _, folder := range s.folders {
-		for _, name := range names {
-			if found, err := s.Host.Exists(host.Join(folder, name)); found || err != nil {
-				return found, err
-			}
-		}
+	if file, err := s.findFile(name); file != "" || err != nil {
+		return file != "", err
 	}
 	if path.Ext(name) != ".service" || s.user != "" {
 		return false, nil
@@ -117,7 +148,7 @@ func (s service) needsReload(u unit) (bool, error) {
 	if info, err := s.Host.Stat(override); err != nil || info.Kind == host.Regular && u.fragment != override {
 		return err == nil, err
 	}
-	dropIns, err := list(s.Host, override+".d")
+	dropIns, err := etc.List(s.Host, override+".d")
 	return slices.ContainsFunc(dropIns, func(name string) bool {
 		return path.Ext(name) == ".conf" && !slices.Contains(u.dropIns, override+".d/"+name)
 	}), err
@@ -163,7 +194,7 @@ func bootState(view *host.View, u unit) (string, error) {
 // scriptBootState reads a SysV script's links, of which systemctl show says nothing.
 func scriptBootState(view *host.View, script string) (string, error) {
 	for _, level := range "2345" {
-		links, err := list(view, "/etc/rc"+string(level)+".d")
+		links, err := etc.List(view, "/etc/rc"+string(level)+".d")
 		if err != nil {
 			return "", err
 		}
@@ -172,12 +203,4 @@ func scriptBootState(view *host.View, script string) (string, error) {
 		}
 	}
 	return "disabled", nil
-}
-
-// list returns the names in a folder, and none if it is not there.
-func list(view *host.View, folder string) ([]string, error) {
-	if _, info, err := view.Follow(folder); err != nil || info.Kind != host.Folder {
-		return nil, err
-	}
-	return view.List(folder)
 }

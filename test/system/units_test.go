@@ -28,7 +28,7 @@ systemd_unit("job.timer", drop_in = "late", action = "create", content = {"Timer
 		remove: `systemd_unit("job.timer", drop_in = "late", action = "delete")
 systemd_unit("job.timer", action = ["stop", "disable", "delete"])`, gone: "inactive no",
 	})
-	m.fails(`systemd_unit("job@.service", action = "create", content = {"Service": {"ExecStart": "/no/such"}})`, "/no/such is not executable")
+	m.fails(`systemd_unit("job@.service", action = "create", content = {"Service": {"ExecStart": "/no/such"}})`, "cannot find program /no/such")
 	m.prints("grep -c /bin/true "+units+"job@.service", "1")
 }
 
