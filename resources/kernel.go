@@ -11,6 +11,12 @@ import (
 // SysctlFolder is where a kernel setting is kept for the next boot.
 const SysctlFolder = "/etc/sysctl.d"
 
+// SysctlPrefix starts the name of each file that keeps a kernel setting.
+const SysctlPrefix = "zz-simmer-"
+
+// ModuleLoadFolder lists the modules to load at boot.
+const ModuleLoadFolder = "/etc/modules-load.d"
+
 // SysctlPath returns where a key is under /proc/sys. If its first separator is a
 // dot, a slash stands for a dot in a name.
 func SysctlPath(key string) string {
@@ -23,7 +29,7 @@ func SysctlPath(key string) string {
 // SysctlFile returns the file that keeps a key. It sorts after 99-sysctl.conf,
 // which would otherwise win at boot.
 func SysctlFile(folder, key string) string {
-	return folder + "/zz-simmer-" + strings.ReplaceAll(strings.TrimPrefix(SysctlPath(key), "/proc/sys/"), "/", ".") + ".conf"
+	return folder + "/" + SysctlPrefix + strings.ReplaceAll(strings.TrimPrefix(SysctlPath(key), "/proc/sys/"), "/", ".") + ".conf"
 }
 
 func checkSysctlKey(v value.Value) error {
@@ -39,13 +45,13 @@ func sysctlType() *Type {
 		Name: "sysctl",
 		Doc:  "Sets a kernel parameter, now and at each boot. A value that the kernel refuses never reaches the file.",
 		Actions: []Action{
-			{"apply", "Sets it, and keeps it in a file of its own."},
-			{"remove", "Removes the file. The running kernel keeps the value."},
+			{"apply", "Sets it, and keeps it in a file of its own. A line that would undo it, in a later file or `/etc/sysctl.conf`, becomes a comment."},
+			{"remove", "Removes the file, and one that Chef or Puppet wrote for it. The running kernel keeps the value."},
 		},
 		Removes: []string{"remove"},
 		Props: Schema{
 			{Name: "key", Kind: String, FromName: true, Check: checkSysctlKey, Doc: "The parameter. Where a name has a dot, write it as `net/ipv4/conf/eth0.7/forwarding`."},
-			{Name: "value", Kind: String | Int | Float | List, Of: String | Int, RequiredFor: []string{"apply"}, Check: checkField, Doc: "Its value, as the kernel shows it. A list is joined with spaces."},
+			{Name: "value", Kind: String | Int | Float | List, Of: String | Int, RequiredFor: []string{"apply"}, Check: checkField, Doc: "Its value, in any spelling that the kernel takes. A list is joined with spaces."},
 			{Name: "comment", Kind: String | List, Of: String, Check: checkField, Doc: "Lines to put above it in the file."},
 			switchProp("ignore_error", "Only writes the file if the kernel has no such parameter."),
 			{Name: "conf_dir", Kind: Path, Default: value.String(SysctlFolder), Doc: "The folder of the file."},
@@ -79,8 +85,8 @@ func kernelModuleType() *Type {
 		Opposed: [][2]string{{"install", "uninstall"}, {"install", "blacklist"}, {"install", "disable"}, {"install", "unload"}, {"load", "unload"}, {"enable", "disable"}, {"enable", "blacklist"}},
 		Props: Schema{
 			{Name: "modname", Kind: String, FromName: true, Check: spelled("_-", `Write it like "br_netfilter", without ".ko".`), Doc: "The module."},
-			{Name: "options", Kind: List, Of: String, Check: checkModuleOptions, Doc: "Its parameters, each as `name=value`. A module that is loaded keeps its old ones until it is loaded again."},
-			{Name: "load_dir", Kind: Path, Default: value.String("/etc/modules-load.d"), Doc: "The folder that lists what to load at boot."},
+			{Name: "options", Kind: List, Of: String, Check: checkModuleOptions, Doc: "Its parameters, each as `name=value`. A loaded module gets those that it lets change. If it shows another with an old value, the resource fails until the module is loaded again."},
+			{Name: "load_dir", Kind: Path, Default: value.String(ModuleLoadFolder), Doc: "The folder that lists what to load at boot."},
 			{Name: "unload_dir", Kind: Path, Default: value.String("/etc/modprobe.d"), Doc: "The folder of modprobe's settings."},
 		},
 		Manages: managesModule,

@@ -31,7 +31,7 @@ func mountType() *Type {
 		Name: "mount",
 		Doc:  "Manages whether a file system is mounted, and its line in `/etc/fstab`. With `action = [\"mount\", \"enable\"]`, only what has mounted reaches that file.",
 		Actions: []Action{
-			{"mount", "Mounts it. If it is mounted, remounts it when `ro`, `rw`, `nosuid`, `nodev`, `noexec` or `noatime` is declared and not in force."},
+			{"mount", "Mounts it. If it is mounted, remounts it when `options` has changed or is not in force, and fails if the file system cannot take them in place."},
 			{"umount", "Unmounts it."},
 			{"unmount", "Is `umount`."},
 			{"remount", "Applies `options` again, if it is mounted."},
@@ -46,7 +46,7 @@ func mountType() *Type {
 			{Name: "device", Kind: String, RequiredFor: []string{"mount", "enable"}, Check: checkDevice, Doc: "What is mounted: a device, an image, a share, or for `bind` a folder."},
 			{Name: "device_type", Kind: String, Default: value.String("device"), OneOf: choices("device", "label", "uuid"), Doc: "How `device` names it."},
 			{Name: "fstype", Kind: String, Check: spelled("._-,", `Write it like "ext4".`), Doc: "The type of file system. If unset, what `/etc/fstab` has, or else `auto`."},
-			{Name: "options", Kind: List, Of: String, Coerce: fromCommas, Check: checkField, Doc: "The options, as a list or with commas. If unset, what `/etc/fstab` has, or else `defaults`. To apply a change to those that `mount` does not compare, have the resource notify its own `remount`."},
+			{Name: "options", Kind: List, Of: String, Coerce: fromCommas, Check: checkField, Doc: "The options, as a list or with commas. If unset, what `/etc/fstab` has, or else `defaults`."},
 			fstabNumber("dump", "The fifth column of `/etc/fstab`. If unset, it stays, or in a new line is 0."),
 			fstabNumber("pass", "The order in which it is checked at boot, and 0 for never. Write it `pass_`. "+
 				"If unset, it stays, or in a new line is 2 for a device, 1 for `/`, and 0 for anything else."),

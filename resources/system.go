@@ -62,7 +62,7 @@ func hostsEntryType() *Type {
 		Props: Schema{
 			{Name: "hostname", Kind: String, FromName: true, Check: checkHostNames, Doc: "The name."},
 			{Name: "ip_address", Kind: String, RequiredFor: []string{"create"}, Check: checkAddress, Doc: "Its address."},
-			{Name: "aliases", Kind: List, Of: String, Check: checkHostNames, Doc: "All the other names on its line. If unset, those that are there stay at their address."},
+			{Name: "aliases", Kind: List, Of: String, Check: checkHostNames, Doc: "All the other names on its line, which leave any line with another address of that family. If unset, those that are there stay at their address."},
 			{Name: "comment", Kind: String, Check: checkField, Doc: "A comment for the end of its line. If unset, the one that is there stays."},
 			{Name: "path", Kind: Path, Default: value.String("/etc/hosts"), Doc: "The file."},
 		},
@@ -113,7 +113,7 @@ func alternativesType() *Type {
 		Doc:  "Manages one of the programs that can stand behind a common name, such as `editor`.",
 		Actions: []Action{
 			{"install", "Offers `path`, with `priority`."},
-			{"set", "Chooses `path`, whatever the priorities."},
+			{"set", "Chooses `path`, whatever the priorities, and sees that the link leads there."},
 			{"remove", "Withdraws `path`."},
 			{"auto", "Lets the highest priority win."},
 			{"refresh", "Makes the links of the present choice again, if its main link leads elsewhere."},

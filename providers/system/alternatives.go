@@ -3,6 +3,7 @@ package system
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"simmer/providers"
@@ -54,33 +55,58 @@ func chooseAlternative(ctx context.Context, t *providers.Turn) error {
 		return cmp.Or(err, out.Err())
 	}
 	g := parseLinkGroup(name, out.Stdout)
-	priority, offered := g.priorities[path]
+	_, offered := g.priorities[path]
 	link := cmp.Or(t.Props.Get("link").Str(), g.link, "/usr/bin/"+name)
-	want := t.Props.Get("priority").String()
 	switch {
-	case t.Action == "install":
-		if priority == want && link == cmp.Or(g.link, link) {
-			return nil
-		}
-		if there, err := t.Host.Exists(path); !there {
-			return cmp.Or[error](err, &host.MissingError{Need: host.NeedFile, Name: path, Hint: "install it in an earlier step"})
-		}
-		change := providers.Change{Summary: "offer " + path + " as " + name, From: priority, To: want}
-		return tool.Propose(t, change, append([]string{"--install", link, name, path, want}, g.followers[path]...)...)
 	case t.Action == "remove" && offered:
 		return tool.Propose(t, providers.Change{Summary: "withdraw " + path + " as " + name}, "--remove", name, path)
 	case t.Action == "remove":
 		return nil
-	case len(g.priorities) == 0 || t.Action == "set" && !offered:
+	case t.Action != "install" && (len(g.priorities) == 0 || t.Action == "set" && !offered):
 		return &host.MissingError{Need: "alternative", Name: strings.TrimSpace(name + " " + path), Hint: `install its package, or use the action "install" first`}
+	}
+	if err := checkLinkPlace(t, name, link); err != nil {
+		return err
+	}
+	if err := g.offer(t, tool, name, link); err != nil {
+		return err
+	}
+	switch {
 	case t.Action == "set" && (g.auto || g.current != path):
 		return tool.Propose(t, providers.Change{Summary: "choose " + name, From: g.current, To: path}, "--set", name, path)
 	case t.Action == "auto" && !g.auto:
 		return tool.Propose(t, providers.Change{Summary: "let priority choose " + name, From: g.current}, "--auto", name)
-	case t.Action == "refresh":
-		return g.refresh(t, tool, name, link)
+	case t.Proposed():
+		return nil
+	case g.link == "" && t.Props.Get("link").IsNull() && t.Action != "refresh": // Red Hat's tool does not say where it is
+		return nil
 	}
-	return nil
+	return g.refresh(t, tool, name, link)
+}
+
+// checkLinkPlace refuses a file in the place of the link, which update-alternatives would leave there with a warning.
+func checkLinkPlace(t *providers.Turn, name, link string) error {
+	have, err := t.Host.Stat(link)
+	if err == nil && have.Exists() && have.Kind != host.Symlink {
+		err = fmt.Errorf("cannot choose %s: %s is a %s, where its link must go; delete that in an earlier step, or set another link",
+			name, link, have.Kind)
+	}
+	return err
+}
+
+// offer proposes to install the program, if it is new or its priority or the name's link has changed.
+func (g linkGroup) offer(t *providers.Turn, tool etc.Tool, name, link string) error {
+	path := cmp.Or(t.Props.Get("path").Str(), g.current)
+	priority, offered := g.priorities[path]
+	want := cmp.Or(providers.Text(t.Props.Get("priority")), priority)
+	if !offered && t.Action != "install" || priority == want && link == cmp.Or(g.link, link) {
+		return nil
+	}
+	if there, err := t.Host.Exists(path); !there {
+		return cmp.Or[error](err, &host.MissingError{Need: host.NeedFile, Name: path, Hint: "install it in an earlier step"})
+	}
+	change := providers.Change{Summary: "offer " + path + " as " + name, From: priority, To: want}
+	return tool.Propose(t, change, append([]string{"--install", link, name, path, want}, g.followers[path]...)...)
 }
 
 func (g linkGroup) refresh(t *providers.Turn, tool etc.Tool, name, link string) error {

@@ -163,20 +163,32 @@ func (f fstabEdit) apply(lines []string) ([]string, error) {
 		want[colPoint] = parseFstabLine(lines[own[0]])[colPoint] // as the line spells it
 	}
 	lines[own[0]] = withColumns(lines[own[0]], want)
-	return without(lines, own[1:]), nil
+	lines = without(lines, own[1:])
+	if at := firstBelow(lines[:own[0]], f.want[colPoint]); at < own[0] && f.want[colPoint] != "/" {
+		line := lines[own[0]]
+		lines = slices.Insert(without(lines, own[:1]), at, line)
+	}
+	return lines, nil
+}
+
+// firstBelow returns the index of the first line that needs a mount at point to come before it, or
+// else the number of lines. That is one that mounts something below point, or from there.
+func firstBelow(lines []string, point string) int {
+	at := slices.IndexFunc(lines, func(line string) bool {
+		e := parseFstabLine(line)
+		below := func(other string) bool { return path.IsAbs(other) && host.Within(path.Clean(other), point) }
+		return path.IsAbs(point) && (below(e[colPoint]) && path.Clean(e[colPoint]) != point || e.binds() && below(e[colDevice]))
+	})
+	if at < 0 {
+		return len(lines)
+	}
+	return at
 }
 
 // add puts a new line above those of any mounts below it, which it would hide.
 func (f fstabEdit) add(lines []string) []string {
 	e := f.want.or(f.fallback)
-	at := slices.IndexFunc(lines, func(line string) bool {
-		point := parseFstabLine(line)[colPoint]
-		return path.IsAbs(point) && path.IsAbs(e[colPoint]) && host.Within(point, e[colPoint])
-	})
-	if at < 0 {
-		at = len(lines)
-	}
-	return slices.Insert(lines, at, strings.TrimLeft(withColumns("", e), " "))
+	return slices.Insert(lines, firstBelow(lines, e[colPoint]), strings.TrimLeft(withColumns("", e), " "))
 }
 
 // without returns lines less those at the indexes, which are in order.

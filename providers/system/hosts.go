@@ -115,12 +115,26 @@ func (e hostsEdit) adopt(have hostsLine) (hostsLine, bool) {
 	return line, true
 }
 
+// withoutAliases returns a line that lacks the name, less the aliases to which it gives another
+// address of the same family, or "" if that leaves no name.
+func (e hostsEdit) withoutAliases(line string) string {
+	have := parseHostsLine(line)
+	moves := func(name string) bool { return e.isNamed(name) && name != "localhost" }
+	sameFamily := strings.Contains(have.address, ":") == strings.Contains(e.want.address, ":")
+	if !e.present || !sameFamily || sameAddress(have.address, e.want.address) || !slices.ContainsFunc(have.names, moves) {
+		return line
+	}
+	return withoutNames(line, moves)
+}
+
 func (e hostsEdit) apply(lines []string) (kept []string) {
 	lacking := e.present
 	for _, line := range lines {
 		have := parseHostsLine(line)
 		if !e.concerns(have) {
-			kept = append(kept, line)
+			if rest := e.withoutAliases(line); rest != "" || line == "" {
+				kept = append(kept, rest)
+			}
 			continue
 		}
 		if own, fits := e.adopt(have); lacking && fits {

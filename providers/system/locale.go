@@ -50,6 +50,15 @@ func setLocale(ctx context.Context, t *providers.Turn) error {
 	})
 }
 
+// generates reports whether a line of /etc/locale.gen makes the named locale. One that is listed
+// without its charset, as "en_IN UTF-8" is, may be named with it too.
+func generates(line, name string) bool {
+	listed, charset, _ := strings.Cut(line, " ")
+	language, modifier, _ := strings.Cut(listed, "@")
+	spelled := strings.TrimSuffix(language+"."+charset+"@"+modifier, "@")
+	return canonicalLocale(listed) == canonicalLocale(name) || canonicalLocale(spelled) == canonicalLocale(name)
+}
+
 // generateLocales lists the missing locales in /etc/locale.gen, without which the
 // next upgrade of the C library would drop them, and has them compiled.
 func generateLocales(ctx context.Context, t *providers.Turn, settings *value.Map) error {
@@ -77,10 +86,7 @@ func generateLocales(ctx context.Context, t *providers.Turn, settings *value.Map
 	}
 	known, entries := strings.Split(supported, "\n"), make([]string, len(missing))
 	for i, name := range missing {
-		found := slices.IndexFunc(known, func(line string) bool {
-			listed, _, _ := strings.Cut(line, " ")
-			return canonicalLocale(listed) == canonicalLocale(name)
-		})
+		found := slices.IndexFunc(known, func(line string) bool { return generates(line, name) })
 		if found < 0 {
 			return fmt.Errorf("cannot generate the locale %s: /usr/share/i18n/SUPPORTED does not list it", name)
 		}

@@ -16,13 +16,23 @@ func modprobe() etc.Tool { return etc.Tool{Name: "modprobe", Package: "kmod"} }
 
 func isLoaded(t *providers.Turn) (bool, error) {
 	table, err := etc.Read(t.Host, "/proc/modules")
-	return strings.Contains("\n"+table, "\n"+strings.ReplaceAll(t.Props.Get("modname").Str(), "-", "_")+" "), err
+	return strings.Contains("\n"+table, "\n"+kernelName(t.Props.Get("modname").Str())+" "), err
 }
 
 func loadModule(ctx context.Context, t *providers.Turn) error {
-	if loaded, err := isLoaded(t); loaded || err != nil {
+	loaded, err := isLoaded(t)
+	if err != nil {
 		return err
 	}
+	if !loaded {
+		return proposeLoad(ctx, t)
+	}
+	fixed, err := alignParameters(t)
+	refuseFixed(t, fixed)
+	return err
+}
+
+func proposeLoad(ctx context.Context, t *providers.Turn) error {
 	// It prints what it would do, which is nothing for a module that is built in, or
 	// loaded under another name.
 	name := t.Props.Get("modname").Str()
@@ -64,6 +74,9 @@ func installModule(ctx context.Context, t *providers.Turn) error {
 	if err != nil {
 		return err
 	}
+	if err := unblockElsewhere(ctx, t, t.Props.Get("options").Strings()); err != nil {
+		return err
+	}
 	// Only what has loaded is listed for the next boot.
 	if err := loadModule(ctx, t); err != nil {
 		return err
@@ -73,7 +86,8 @@ func installModule(ctx context.Context, t *providers.Turn) error {
 
 func uninstallModule(ctx context.Context, t *providers.Turn) error {
 	load, options, block := resources.ModuleFiles(t.Props)
-	return errors.Join(etc.Own(t, load, ""), etc.Own(t, options, ""), etc.Own(t, block, ""), unloadModule(ctx, t))
+	return errors.Join(etc.Own(t, load, ""), etc.Own(t, options, ""), etc.Own(t, block, ""),
+		unlistElsewhere(ctx, t), unloadModule(ctx, t))
 }
 
 func blockModule(ctx context.Context, t *providers.Turn) error {
@@ -85,10 +99,13 @@ func blockModule(ctx context.Context, t *providers.Turn) error {
 	if t.Action == "disable" || old == text+refusal { // a recipe may ask for both
 		text += refusal
 	}
-	return errors.Join(err, etc.Own(t, load, ""), etc.Own(t, block, text), unloadModule(ctx, t))
+	return errors.Join(err, etc.Own(t, load, ""), etc.Own(t, block, text), unlistElsewhere(ctx, t), unloadModule(ctx, t))
 }
 
-func unblockModule(_ context.Context, t *providers.Turn) error {
+func unblockModule(ctx context.Context, t *providers.Turn) error {
 	_, _, block := resources.ModuleFiles(t.Props)
-	return etc.Own(t, block, "")
+	if err := etc.Own(t, block, ""); err != nil {
+		return err
+	}
+	return unblockElsewhere(ctx, t, nil)
 }

@@ -19,7 +19,8 @@ func mountTool(name string) etc.Tool {
 // A mounted is what the kernel has at a mount point.
 type mounted struct {
 	source, fstype string
-	flags          []string
+	flags          []string // the mount's own
+	options        []string // its file system's
 }
 
 // mountedAt returns the topmost mount at a path, or nil.
@@ -30,6 +31,9 @@ func mountedAt(table, point string) (top *mounted) {
 		// An automount stands at its point whether or not anything is mounted.
 		if i := slices.Index(fields, "-"); i > colFlags && i+2 < len(fields) && fields[colPoint] == point && fields[i+1] != "autofs" {
 			top = &mounted{source: fields[i+2], fstype: fields[i+1], flags: strings.Split(fields[colFlags], ",")}
+			if i+3 < len(fields) {
+				top.options = strings.Split(fields[i+3], ",")
+			}
 		}
 	}
 	return top
@@ -63,16 +67,29 @@ func mount(_ context.Context, t *providers.Turn) error {
 		if there, err := t.Host.Exists(point); !there {
 			return cmp.Or[error](err, &host.MissingError{Need: host.NeedFolder, Name: point, Hint: "declare it first with directory(...)"})
 		}
-		return mountTool("mount").Propose(t, providers.Change{Summary: "mount " + point, To: device(t)},
+		err := mountTool("mount").Propose(t, providers.Change{Summary: "mount " + point, To: device(t)},
 			"--types", want[colType], "--options", want[colOptions], "--source", device(t), "--target", point)
+		noteApplied(t, point)
+		return err
 	}
 	if have.isAnother(t, want, point) {
 		return fmt.Errorf("cannot mount %s at %s: %s is mounted there; unmount that first", device(t), point, have.source)
 	}
-	if lacking := have.lacks(strings.Split(declaredEntry(t)[colOptions], ",")); len(lacking) > 0 {
-		return proposeRemount(t, point, providers.Change{From: strings.Join(have.flags, ","), To: strings.Join(lacking, ",")})
+	if have.hasOtherType(t.Props.Get("fstype").Str()) && !want.binds() {
+		return fmt.Errorf("cannot change the type of %s in place: it is mounted as %s; correct fstype, or unmount it first", point, have.fstype)
 	}
-	return nil
+	return alignOptions(t, point, have)
+}
+
+func isShare(source string) bool {
+	return strings.HasPrefix(source, "//") || strings.Contains(source, ":/")
+}
+
+// hasOtherType reports whether m is certainly not of the declared type. Some types have several names.
+func (m *mounted) hasOtherType(declared string) bool {
+	known := []string{"ext", "xfs", "btrfs", "vfat", "tmpfs", "ramfs", "nfs", "cifs", "overlay"}
+	have, want := strings.TrimRight(m.fstype, "234"), strings.TrimRight(declared, "234")
+	return have != want && slices.Contains(known, have) && slices.Contains(known, want)
 }
 
 // isAnother reports whether m is certainly not what the resource declares. Shares and
@@ -103,27 +120,11 @@ func (m *mounted) isAnother(t *providers.Turn, declared fstabEntry, point string
 	return wanted.Kind == host.Device && info.Kind == host.Device && source != want && m.fstype != "btrfs"
 }
 
-// lacks returns those of the options that the kernel shows alike for every file
-// system, and that are not in force. Of two that contradict, the last counts.
-func (m *mounted) lacks(options []string) (lacking []string) {
-	for _, pair := range [][2]string{{"ro", "rw"}, {"nosuid", "suid"}, {"nodev", "dev"}, {"noexec", "exec"}, {"noatime", "atime"}} {
-		last := ""
-		for _, option := range options {
-			if option == pair[0] || option == pair[1] {
-				last = option
-			}
-		}
-		if last != "" && slices.Contains(m.flags, pair[0]) != (last == pair[0]) {
-			lacking = append(lacking, last)
-		}
-	}
-	return lacking
-}
-
-func proposeRemount(t *providers.Turn, point string, c providers.Change) error {
+// proposeRemount applies the declared options, and before them more.
+func proposeRemount(t *providers.Turn, point string, c providers.Change, more ...string) error {
 	c.Summary = "remount " + point
-	options := strings.TrimSuffix("remount,"+declaredEntry(t)[colOptions], ",")
-	return mountTool("mount").Propose(t, c, "--options", options, "--target", point)
+	options := strings.Join(slices.Concat([]string{"remount"}, more, []string{declaredEntry(t)[colOptions]}), ",")
+	return mountTool("mount").Propose(t, c, "--options", strings.TrimSuffix(options, ","), "--target", point)
 }
 
 func remount(_ context.Context, t *providers.Turn) error {

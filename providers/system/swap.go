@@ -61,7 +61,7 @@ func swapOff(t *providers.Turn, path string) error {
 	return mountTool("swapoff").Propose(t, providers.Change{Summary: "stop swapping to " + path}, path)
 }
 
-func createSwap(_ context.Context, t *providers.Turn) error {
+func createSwap(ctx context.Context, t *providers.Turn) error {
 	path, have, active, err := inspectSwap(t)
 	if err != nil {
 		return err
@@ -87,7 +87,7 @@ func createSwap(_ context.Context, t *providers.Turn) error {
 		err = errors.Join(err, listSwap(t, persist.Bool()))
 	}
 	if swappiness := t.Props.Get("swappiness"); !swappiness.IsNull() {
-		err = errors.Join(err, parameter{key: "vm.swappiness", value: swappiness.String(), folder: resources.SysctlFolder}.apply(t))
+		err = errors.Join(err, parameter{key: "vm.swappiness", value: swappiness.String(), folder: resources.SysctlFolder}.apply(ctx, t))
 	}
 	return err
 }

@@ -19,6 +19,9 @@ func TestFstabKeepsWhatIsUnsetAndWhatIsAnothers(t *testing.T) {
 		{"# x " + spelled + " y", fstabEntry{"LABEL=x", point}, false, "# x " + spelled + " y|LABEL=x " + spelled + " auto defaults 0 2"},
 		{"", fstabEntry{"nas:/x", "/a", "nfs"}, false, "|nas:/x /a nfs defaults 0 0"},
 		{"/dev/c /a/b xfs ro", fstabEntry{"/x", "/a", "", "bind"}, false, "/x /a auto bind 0 0|/dev/c /a/b xfs ro"},
+		{"c /a/b xfs|z /z xfs|x /a ext4", fstabEntry{"x", "/a"}, false, "x /a ext4|c /a/b xfs|z /z xfs"},
+		{"/a/www /www none bind", fstabEntry{"x", "/a"}, false, "x /a auto defaults 0 0|/a/www /www none bind"},
+		{"proc /proc proc|x / ext4", fstabEntry{"x", "/"}, false, "proc /proc proc|x / ext4"},
 		{"x  /a/\text4  ro  1 1 # why", fstabEntry{"x", "/a", "", "rw"}, false, "x  /a/\text4  rw  1 1 # why"},
 		{"x /a ext4 ro # why", fstabEntry{"y", "/a", colPass: "2"}, false, "y /a ext4 ro 0 2 # why"},
 		{"x   /a  ext4", fstabEntry{"x", "/a", colOptions: "defaults", colPass: "0"}, false, "x   /a  ext4"},
@@ -57,6 +60,30 @@ func TestMountedAtFindsTheTopmost(t *testing.T) {
 	}
 }
 
+func TestMountComparesOptionsAsTheKernelShowsThem(t *testing.T) {
+	for _, x := range [][4]string{
+		{"tmpfs", "size=1048576k,mode=755,uid=5", "size=1G,mode=0755,uid=5,gid=0,nofail", ""},
+		{"tmpfs", "size=1024k", "size=1m,size=2m,mode=700,uid=ann", "size=2m,mode=700"},
+		{"tmpfs", "size=1024k", "size=2m,bind", ""},
+		{"ext4", "errors=remount-ro", "errors=panic,commit=5,sync", "sync,errors=panic"},
+		{"nfs4", "vers=4.2,rsize=1024,hard", "vers=4,rsize=9999,hard", ""},
+		{"nfs4", "vers=4.2,hard", "nfsvers=3,soft", "soft,nfsvers=3"},
+	} {
+		m := mounted{fstype: x[0], options: strings.Split(x[1], ",")}
+		if got := strings.Join(m.lacks(strings.Split(x[2], ",")), ","); got != x[3] {
+			t.Errorf("%q: it lacks %q", x, got)
+		}
+	}
+}
+
+func TestLocaleMayBeNamedWithItsCharset(t *testing.T) {
+	for name, line := range map[string]string{"sr_RS.utf8@latin": "sr_RS@latin UTF-8", "de_DE.ISO-8859-1": "de_DE ISO-8859-1"} {
+		if !generates(line, name) || generates(line, "de_DE.UTF-8") {
+			t.Errorf("%q does not make just %s", line, name)
+		}
+	}
+}
+
 func TestHostsMovesOnlyTheNamesGiven(t *testing.T) {
 	for _, x := range []struct {
 		table, want string
@@ -67,6 +94,7 @@ func TestHostsMovesOnlyTheNamesGiven(t *testing.T) {
 		{"10.0.0.1\tb  a c # why", "10.0.0.2 a", hostsEdit{present: true}, "10.0.0.1\tb c # why|10.0.0.2\ta"},
 		{"10.0.0.1 a # why|::1 a", "10.0.0.2 a", hostsEdit{present: true}, "10.0.0.2\ta # why|::1 a"},
 		{"10.0.0.1 a b c", "10.0.0.2 a b", hostsEdit{present: true, setsAliases: true}, "10.0.0.1 c|10.0.0.2\ta b"},
+		{"10.0.0.1 old B|10.0.0.3 b||::1 b", "10.0.0.2 a b", hostsEdit{present: true, setsAliases: true}, "10.0.0.1 old||::1 b|10.0.0.2\ta b"},
 		{"10.0.0.2  b a", "10.0.0.2 a", hostsEdit{present: true}, "10.0.0.2  b a"},
 		{"10.0.0.2  b a", "10.0.0.2 a", hostsEdit{present: true, canonical: true}, "10.0.0.2  b|10.0.0.2\ta"},
 		{"fd00:0::1  a b # why", "fd00::1 a", hostsEdit{present: true}, "fd00:0::1  a b # why"},

@@ -34,10 +34,19 @@ func TestSystemd(t *testing.T) {
 			{"process_count", processCount},
 			{"stop_of_a_unit_that_is_yet_to_come", stopOfAUnitThatIsYetToCome},
 			{"nginx", nginx},
+			{"stop_after_disabling_an_alias", stopAfterDisablingAnAlias},
+			{"enable_makes_every_link", enableMakesEveryLink},
+			{"start_after_the_start_limit", startAfterTheStartLimit},
+			{"starts_that_do_not_last", startsThatDoNotLast},
+			{"stop_takes_the_socket", stopTakesTheSocket},
+			{"disable_after_delete", disableAfterDelete},
+			{"mask_of_an_own_unit", maskOfAnOwnUnit},
+			{"kernel_spellings", kernelSpellings},
+			{"options_of_a_loaded_module", optionsOfALoadedModule},
 		} {
 			t.Run(c.name, func(t *testing.T) { c.test(machine{t, testhost.NewGuest(t)}) })
 		}
-	}, "libpam-systemd")
+	}, "libpam-systemd", "procps")
 }
 
 func lifecycle(m machine) {
@@ -57,8 +66,8 @@ func unitsThatCannotBeEnabled(m machine) {
 	m.write(packaged+"indirect.service", sleeper+"[Install]\nAlso=masked.service\n")
 	m.write(packaged+"masked.service", sleeper+installed)
 	m.prints("systemctl is-enabled static indirect; systemctl start masked", "static\nindirect")
-	m.settles("service('static', action = 'enable')\nservice('indirect', action = 'enable')")
-	m.settles("service('static', action = 'disable')\nservice('indirect', action = 'disable')")
+	m.settles("service('static', action = 'enable')\nservice('indirect', action = 'enable')", "enable service[indirect]")
+	m.settles("service('static', action = 'disable')\nservice('indirect', action = 'disable')", "disable service[indirect]")
 	m.settles(`service("masked", action = ["mask", "stop", "disable"])`, "mask service[masked]", "stop service[masked]")
 	m.fails(`service("masked", action = "start")`, "it is masked")
 
