@@ -139,7 +139,7 @@ func cronType() *Type {
 	return &Type{
 		Name:     "cron",
 		Doc:      "Keeps one job in a user's crontab, between two comments that carry its name. The other lines stay as they are.",
-		Actions:  []Action{{"create", "Adds the job, or brings it into line. It takes over one of the same name that Chef wrote."}, {"delete", "Removes it."}},
+		Actions:  []Action{{"create", "Adds the job, or brings it into line. It takes over one of the same name that Chef or Puppet wrote."}, {"delete", "Removes it."}},
 		Removes:  []string{"delete"},
 		Props:    props,
 		Refused:  cronRefused(),

@@ -29,7 +29,7 @@ func Providers() []*providers.Provider {
 		}),
 		etc.Provider("cron_d", "Writes the file.", map[string]providers.Action{
 			"create": writeFile, "create_if_missing": writeFile,
-			"delete": func(_ context.Context, t *providers.Turn) error { return etc.Own(t, filePath(t), "") },
+			"delete": deleteFile,
 		}),
 	}
 }
@@ -81,6 +81,11 @@ func escape(command string) (string, error) {
 
 func filePath(t *providers.Turn) string { return folder + "/" + t.Props.Get("cron_name").Str() }
 
+func deleteFile(ctx context.Context, t *providers.Turn) error {
+	retireFile(ctx, t, t.Name, filePath(t))
+	return etc.Own(t, filePath(t), "")
+}
+
 func writeFile(ctx context.Context, t *providers.Turn) error {
 	if there, err := t.Host.Exists(filePath(t)); err != nil || there && t.Action == "create_if_missing" {
 		return err
@@ -97,6 +102,20 @@ func writeFile(ctx context.Context, t *providers.Turn) error {
 	if err != nil {
 		return err
 	}
+	if err := checkZone(t); err != nil {
+		return err
+	}
+	old, err := etc.Read(t.Host, filePath(t))
+	if err != nil {
+		return err
+	}
+	// The table is asked for only when the job first comes, which spares later runs a process.
+	if !strings.HasPrefix(old, etc.Managed) {
+		if err := retireEntry(ctx, t); err != nil {
+			return err
+		}
+	}
+	retireFile(ctx, t, t.Name, filePath(t))
 	text := etc.Managed
 	if comment := t.Props.Get("comment").Str(); comment != "" {
 		text += "# " + comment + "\n"

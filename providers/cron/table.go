@@ -14,40 +14,63 @@ import (
 	"simmer/providers/host"
 )
 
+// A table is a user's crontab.
+type table struct {
+	user, text string
+	whose      []string // the arguments that name it
+}
+
+func crontab() etc.Tool { return etc.Tool{Name: "crontab", Package: pkg} }
+
+func readTable(ctx context.Context, t *providers.Turn) (table, error) {
+	u, err := t.Host.User(ctx, t.Props.Get("user").Str())
+	if err != nil {
+		return table{}, err
+	}
+	tab := table{user: u.Name}
+	if int(u.UID) != os.Geteuid() || u.UID == 0 { // only root may name a user, even itself
+		tab.whose = []string{"-u", u.Name}
+	}
+	tab.text, err = providers.Cached(t, "cron "+u.Name, func() (string, error) {
+		out, err := crontab().Query(ctx, t, append(tab.whose, "-l")...)
+		absent := strings.Contains(out.Stderr, "no crontab for") || strings.Contains(out.Stderr, "No such file")
+		if err != nil || out.Exit == 1 && absent {
+			return "", err
+		}
+		return out.Stdout, out.Err()
+	})
+	return tab, err
+}
+
+func (tab table) install(t *providers.Turn, change providers.Change, text string) error {
+	return crontab().Feed(t, change, text, append(tab.whose, "-")...)
+}
+
 func editTable(ctx context.Context, t *providers.Turn) error {
 	present, name := t.Action == "create", t.Props.Get("cron_name").Str()
-	crontab := etc.Tool{Name: "crontab", Package: pkg}
-	u, err := t.Host.User(ctx, t.Props.Get("user").Str())
-	var whose []string // only root may name a user, even itself
-	if int(u.UID) != os.Geteuid() || u.UID == 0 {
-		whose = []string{"-u", u.Name}
-	}
-	var old string
-	if err == nil {
-		old, err = providers.Cached(t, "cron "+u.Name, func() (string, error) {
-			out, err := crontab.Query(ctx, t, append(whose, "-l")...)
-			if err != nil || out.Exit == 1 && (strings.Contains(out.Stderr, "no crontab for") || strings.Contains(out.Stderr, "No such file")) {
-				return "", err
-			}
-			return out.Stdout, out.Err()
-		})
-	}
+	tab, err := readTable(ctx, t)
 	if !present && errors.As(err, new(*host.MissingError)) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	change := providers.Change{Summary: fmt.Sprintf("%s the job %q of %s", t.Action, name, u.Name)}
-	text := etc.Rewrite(old, func(lines []string) []string {
+	if present {
+		if err := checkZone(t); err != nil {
+			return err
+		}
+	}
+	retireFile(ctx, t, name, "")
+	change := providers.Change{Summary: fmt.Sprintf("%s the job %q of %s", t.Action, name, tab.user)}
+	text := etc.Rewrite(tab.text, func(lines []string) []string {
 		var was, is []string
 		lines, was, is, err = splice(lines, t.Props, present)
 		change.From, change.To = strings.Join(was, "; "), strings.Join(is, "; ")
 		return lines
 	})
-	if err != nil || text == old {
+	if err != nil || text == tab.text {
 		return err
 	}
-	return crontab.Feed(t, change, text, append(whose, "-")...)
+	return tab.install(t, change, text)
 }
 
 // splice returns a table with the job in the place of its first old entry, or with
@@ -59,8 +82,8 @@ func splice(lines []string, props *value.Map, present bool) (table, was, is []st
 	for i := 0; i < len(lines); i++ {
 		var length int
 		rest := lines[i+1:]
-		switch strings.TrimSpace(lines[i]) {
-		case begin:
+		switch {
+		case strings.TrimSpace(lines[i]) == begin:
 			length = slices.IndexFunc(rest, func(line string) bool {
 				return strings.TrimSpace(line) == end || strings.HasPrefix(line, "# BEGIN simmer: ")
 			})
@@ -69,13 +92,8 @@ func splice(lines []string, props *value.Map, present bool) (table, was, is []st
 			}
 			was = append(was, rest[:length]...)
 			length++
-		case "# Chef Name: " + name: // its variables follow, and then the job
-			for length < len(rest) && settingName(rest[length]) != "" {
-				length++
-			}
-			if length < len(rest) && !strings.HasPrefix(rest[length], "#") {
-				length++
-			}
+		case headsForeignEntry(lines[i], name):
+			length = foreignEntryLength(rest)
 			was = append(was, rest[:length]...)
 		default:
 			table = append(table, lines[i])
@@ -99,7 +117,10 @@ func splice(lines []string, props *value.Map, present bool) (table, was, is []st
 // entry returns a job's lines. In a table a variable holds for every later job, so the
 // shell sets the job's own. Those that cron itself reads are set, and then put back.
 func entry(props *value.Map, above []string) ([]string, error) {
-	standard := map[string]string{"MAILTO": props.Get("user").Str(), "SHELL": "/bin/sh"}
+	standard := map[string]string{
+		"MAILTO": props.Get("user").Str(), "MAILFROM": "root", "SHELL": "/bin/sh", "CRON_TZ": "", "RANDOM_DELAY": "0",
+		"CONTENT_TYPE": "text/plain; charset=UTF-8", "CONTENT_TRANSFER_ENCODING": "8bit",
+	}
 	var before, after []string
 	var exports string
 	for _, v := range variables(props) {
