@@ -2,6 +2,7 @@ package resources
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -120,7 +121,11 @@ func groupType() *Type {
 			idProp("gid", "The group id. Changing it does not change the group of any file."),
 			members("members", "Users who must be members."),
 			members("excluded_members", "Users who must not be."),
-			{Name: "append", Kind: Bool, Default: value.Bool(true), Doc: "`False` makes `members` the whole list, and takes all others out. Chef's default is `False`."},
+			{
+				Name: "append", Kind: Bool, DefaultFunc: chefsAppend, DefaultDoc: "`False` in a YAML recipe, as in Chef",
+				Doc: "`True` keeps the group's other members, and `False` takes them out. " +
+					"If it is unset and the group has members that neither list names, the resource fails.",
+			},
 			switchProp("system", "Gives a new group an id from the range for services."),
 			switchProp("non_unique", "Allows a `gid` that another group has."),
 		},
@@ -133,8 +138,16 @@ func groupType() *Type {
 			}
 		},
 		Manages: managesGroup,
-		Example: `group("docker", system = True, members = ["deploy"], excluded_members = ["guest"])`,
+		Example: `group("docker", system = True, members = ["deploy"], append = True, excluded_members = ["guest"])`,
 	}
+}
+
+// chefsAppend gives a group in one of Chef's YAML recipes the meaning that it has in Chef.
+func chefsAppend(d *Draft) (value.Value, error) {
+	if ext := path.Ext(d.Pos.File); ext == ".yml" || ext == ".yaml" {
+		return value.Bool(false), nil
+	}
+	return value.Value{}, nil
 }
 
 // accountFiles are what useradd and its like keep, each with a copy that ends in "-".

@@ -50,18 +50,6 @@ func checkPublicKey(v value.Value) error {
 	return err
 }
 
-func checkKeyOptions(v value.Value) error {
-	for _, option := range v.Strings() {
-		name, setting, has := strings.Cut(option, "=")
-		inner := strings.ReplaceAll(setting, `\"`, "")
-		quoted := len(inner) >= 2 && inner[0] == '"' && strings.IndexByte(inner[1:], '"') == len(inner)-2
-		if !only(name, alphanumeric+"-") || has && !quoted {
-			return &Mismatch{Problem: "cannot hold " + value.String(option).Brief(), Hint: `Write each like "no-pty" or 'from="10.0.0.0/8"', with the double quotes.`}
-		}
-	}
-	return checkField(v)
-}
-
 func authorizedKeyType() *Type {
 	return &Type{
 		Name:    "ssh_authorized_key",
@@ -71,7 +59,7 @@ func authorizedKeyType() *Type {
 		Props: Schema{
 			{Name: "user", Kind: String | Int, Required: true, Check: checkNamesOrIDs, Public: true, Names: claim.User, Doc: "Who the key logs in as."},
 			{Name: "key", Kind: String, Required: true, Check: checkPublicKey, Doc: "The public key, as in its `.pub` file."},
-			{Name: "options", Kind: List, Of: String, Check: checkKeyOptions, Doc: "Limits as sshd spells them, such as `restrict` and `command=\"/usr/bin/backup\"`. If unset, a key that is there keeps its own; `[]` lifts them."},
+			{Name: "options", Kind: List, Of: String, Check: checkKeyOptions, Doc: "Limits as sshd spells them, such as `restrict` and `command=\"/usr/bin/backup\"`. If unset, a key that is there keeps its own; `[]` lifts them. Resources that give one key different `from` options get a line each."},
 			{Name: "comment", Kind: String, Check: checkField, Doc: "What follows the key. If unset, the key's own comment, or the one that its line has, or else the resource's name."},
 			{Name: "path", Kind: Path, Doc: "The file, if not `.ssh/authorized_keys` in the user's home. A new one belongs to the user; an old one keeps its owner and mode."},
 		},
@@ -131,7 +119,18 @@ func managesAuthorizedKey(r Declared) []claim.Claim {
 	if !r.has("path") {
 		c.Name, c.Home = ".ssh/authorized_keys", r.text("user")
 	}
-	return []claim.Claim{c}
+	var options []string
+	for _, option := range r.Props.Get("options").Items() {
+		options = append(options, Declared{}.Plain(option))
+	}
+	source := KeySource(options)
+	if source == "" {
+		return []claim.Claim{c}
+	}
+	line := c
+	line.Part += " " + source
+	c.Sets = nil
+	return []claim.Claim{c, line}
 }
 
 func managesKnownHost(r Declared) []claim.Claim {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"simmer/internal/value"
@@ -50,7 +51,9 @@ func authorize(ctx context.Context, t *providers.Turn) error {
 		if !present {
 			return etc.Keep(lines, func(line string) bool { return authorizes(line, key) }, "")
 		}
-		return withKey(lines, key, t.Props, strings.Join(strings.Fields(t.Name), " "))
+		return withKey(lines, key, t.Props, strings.Join(strings.Fields(t.Name), " "), func(options string) bool {
+			return declaredByPeer(t, key, options)
+		})
 	})
 	if text == old && !present {
 		return nil
@@ -97,9 +100,25 @@ func (l keyLine) text(key resources.PublicKey) string {
 	return strings.TrimSpace(strings.Join([]string{l.options, key.Type, key.Data, l.comment}, " "))
 }
 
-// withKey returns lines with one for key. If props sets options, that is the key's only
-// line. Otherwise each line that the key has keeps its own. name is a new line's comment.
-func withKey(lines []string, key resources.PublicKey, props *value.Map, name string) (kept []string) {
+// declaredByPeer reports whether another resource gives the key a line with these options, for
+// other clients than this one's.
+func declaredByPeer(t *providers.Turn, key resources.PublicKey, options string) bool {
+	source := resources.KeySource(t.Props.Get("options").Strings())
+	return slices.ContainsFunc(t.Peers(), func(peer providers.Resource) bool {
+		theirs := peer.Props.Get("options")
+		if peer.Removed || theirs.IsNull() || strings.Join(theirs.Strings(), ",") != options {
+			return false
+		}
+		sameFile := peer.Props.Get("path").Str() == t.Props.Get("path").Str() &&
+			(!t.Props.Get("path").IsNull() || peer.Props.Get("user").String() == t.Props.Get("user").String())
+		other, _ := resources.ParsePublicKey(peer.Props.Get("key").Str()) // its own turn reports a bad one
+		return sameFile && other.Data == key.Data && resources.KeySource(theirs.Strings()) != source
+	})
+}
+
+// withKey returns lines with one for key. If props sets options, that is the key's only line but for those
+// of which isPeers holds. Otherwise each line that the key has keeps its own. name is a new line's comment.
+func withKey(lines []string, key resources.PublicKey, props *value.Map, name string, isPeers func(options string) bool) (kept []string) {
 	options, comment := props.Get("options"), props.Get("comment")
 	declared := func(l keyLine) keyLine {
 		if !options.IsNull() {
@@ -113,6 +132,14 @@ func withKey(lines []string, key resources.PublicKey, props *value.Map, name str
 	found := false
 	for _, line := range lines {
 		have, isOurs := readKeyLine(line, key)
+		if isOurs && declared(have).options != have.options && isPeers(have.options) {
+			// sshd takes the first line that admits the client, so one that admits all comes last.
+			if !found && !strings.Contains(strings.ToLower(","+have.options), `,from="`) {
+				kept, found = append(kept, declared(keyLine{comment: name}).text(key)), true
+			}
+			kept = append(kept, line)
+			continue
+		}
 		if isOurs && found && !options.IsNull() {
 			continue
 		}

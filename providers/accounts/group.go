@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
 )
@@ -40,6 +42,9 @@ func alignGroup(ctx context.Context, t *providers.Turn) error {
 
 func alignMembers(ctx context.Context, t *providers.Turn, group string, have []string) error {
 	want := t.Props.Get("members").Strings()
+	if err := checkOthers(t, group, have); err != nil {
+		return err
+	}
 	for i, name := range want {
 		if slices.Contains(have, name) || slices.Contains(want[:i], name) {
 			continue
@@ -51,7 +56,7 @@ func alignMembers(ctx context.Context, t *providers.Turn, group string, have []s
 			return err
 		}
 	}
-	exact := !t.Props.Get("append").Bool() && !t.Props.Get("members").IsNull()
+	exact := t.Props.Get("append").Equal(value.Bool(false)) && !t.Props.Get("members").IsNull()
 	for i, name := range have {
 		unwanted := exact && !slices.Contains(want, name) || slices.Contains(t.Props.Get("excluded_members").Strings(), name)
 		if unwanted && !slices.Contains(have[:i], name) {
@@ -61,6 +66,20 @@ func alignMembers(ctx context.Context, t *providers.Turn, group string, have []s
 		}
 	}
 	return nil
+}
+
+// checkOthers refuses to guess whether members is the whole list, where the answer matters.
+func checkOthers(t *providers.Turn, group string, have []string) error {
+	if t.Props.Get("members").IsNull() || !t.Props.Get("append").IsNull() {
+		return nil
+	}
+	named := slices.Concat(t.Props.Get("members").Strings(), t.Props.Get("excluded_members").Strings())
+	others := slices.DeleteFunc(slices.Clone(have), func(name string) bool { return slices.Contains(named, name) })
+	if len(others) == 0 {
+		return nil
+	}
+	return fmt.Errorf("cannot tell whether group %s is to keep its other members (%s); "+
+		"set append = True to keep them, or append = False to take them out", group, strings.Join(others, ", "))
 }
 
 func setMember(t *providers.Turn, group, user string, member bool) error {

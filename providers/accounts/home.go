@@ -136,8 +136,12 @@ func restoreHome(ctx context.Context, t *providers.Turn, have []string) error {
 	if !t.Props.Get("manage_home").Bool() || !strings.HasPrefix(home, "/") {
 		return nil
 	}
-	if info, err := t.Host.Stat(home); err != nil || info.Exists() {
+	info, err := t.Host.Stat(home)
+	if err != nil {
 		return err
+	}
+	if info.Exists() {
+		return adoptHome(ctx, t, have[colName], have[colID], home)
 	}
 	u, err := t.Host.User(ctx, have[colName])
 	if err != nil {

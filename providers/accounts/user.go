@@ -137,6 +137,15 @@ func addUser(ctx context.Context, t *providers.Turn, name string) error {
 	if err := shadowTool("useradd").Propose(t, d.change("create user "+name), args...); err != nil {
 		return err
 	}
+	if t.Props.Get("manage_home").Bool() {
+		folder, err := newHome(t, name)
+		if err != nil {
+			return err
+		}
+		if err := adoptHome(ctx, t, name, "", folder); err != nil {
+			return err
+		}
+	}
 	return errors.Join(alignGroupsOf(t, name), alignShadow(t, name, true))
 }
 

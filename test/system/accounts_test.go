@@ -78,7 +78,7 @@ func TestGroup(t *testing.T) {
 func TestMembershipIsAddedUnlessExact(t *testing.T) {
 	m := server(t)
 	m.sh("groupadd docker; useradd -G sudo ann; useradd bob")
-	m.settles("user('ann', groups = ['docker'])\ngroup('sudo', members = ['bob'])", "create user[ann]", "create group[sudo]")
+	m.settles("user('ann', groups = ['docker'])\ngroup('sudo', members = ['bob'], append = True)", "create user[ann]", "create group[sudo]")
 	const state = "getent group sudo docker | cut -d: -f1,4"
 	m.prints(state, "sudo:ann,bob\ndocker:ann")
 
@@ -141,6 +141,20 @@ func TestAuthorizedKey(t *testing.T) {
 	m.sh("mkdir -p /root/.ssh; rm -r /home/app/.ssh; ln -s /root/.ssh /home/app/.ssh; chown -h app /home/app/.ssh")
 	m.fails(fmt.Sprintf(recipe, "create"), "a link on the way belongs to user")
 	m.prints("ls /root/.ssh", "")
+}
+
+func TestOneKeyForTwoSources(t *testing.T) {
+	m := server(t)
+	line := func(name, options string) string {
+		return fmt.Sprintf("ssh_authorized_key(%q, user = 'root', key = %q, options = [%s])\n", name, annsKey, options)
+	}
+	const lines = "cut -d' ' -f1 /root/.ssh/authorized_keys | xargs"
+	lab := line("lab", `'from="192.0.2.2"'`)
+	m.settles(line("any", "'restrict'")+line("office", `'from="192.0.2.1"'`)+lab,
+		"create ssh_authorized_key[any]", "create ssh_authorized_key[office]", "create ssh_authorized_key[lab]")
+	m.prints(lines, "from=192.0.2.1 from=192.0.2.2 restrict")
+	m.settles(lab, "create ssh_authorized_key[lab]")
+	m.prints(lines, "from=192.0.2.2")
 }
 
 func TestKnownHost(t *testing.T) {
