@@ -98,11 +98,19 @@ type Proposal struct {
 	Foreseen bool
 	Parts    bool   // see Expand
 	Doubt    string // see Turn.Unsure
+	Check    *Check
+}
+
+// A Check is a command that must accept files once they are in place. If it does not, they are put back.
+type Check struct {
+	host.Command
+	// Covered says that the files are those of the resources that the step covers, and not its own.
+	Covered bool
 }
 
 // Counts reports whether p is a change, and more than groundwork.
 func (p Proposal) Counts() bool {
-	return p.Round == nil && !p.Parts && p.Doubt == "" && !p.Change.Incidental
+	return p.Round == nil && !p.Parts && p.Doubt == "" && p.Check == nil && !p.Change.Incidental
 }
 
 // Inspect has p, or its nearest ancestor that has the action, take the turn, and
@@ -145,6 +153,19 @@ func (t *Turn) Touched(path string) bool {
 		}
 	}
 	return false
+}
+
+// Check has a command judge the changes that this round has proposed so far, if there are any,
+// once they are made. If it fails, or the run ends before it, their files are put back.
+func (t *Turn) Check(c host.Command) {
+	if t.Proposed() {
+		t.proposed = append(t.proposed, Proposal{Check: &Check{Command: c}})
+	}
+}
+
+// CheckCovered is Check for the changes of the resources that this one covers.
+func (t *Turn) CheckCovered(c host.Command) {
+	t.proposed = append(t.proposed, Proposal{Check: &Check{Command: c, Covered: true}})
 }
 
 // Unsure says that the answer "nothing to do" could be undone by an earlier

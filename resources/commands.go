@@ -89,6 +89,34 @@ func bashType() *Type {
 	return t
 }
 
+func configCheckType() *Type {
+	all := commandProps()
+	return &Type{
+		Name: "config_check",
+		Doc: "Checks several files together, once all are in place. The command runs only if one of them has changed. " +
+			"Their notifications wait for it. If it fails, or the run ends before it, they are all put back and notify nobody.",
+		Actions: []Action{{"check", "Runs the command, and counts as a change, if what it covers has changed."}},
+		Covers:  "covers",
+		Props: Schema{
+			{
+				Name: "command", Kind: String | List, Of: String, FromName: true, Check: notEmpty,
+				Doc: "What must accept the files: a string for `/bin/sh`, or a list of a program and its arguments.",
+			},
+			{
+				Name: "covers", Kind: Any, Required: true,
+				Doc: "The resources whose files it checks: handles, `\"type[name]\"` or `\"recipe[name]\"`. They come before it. " +
+					"What a command among them does is not taken back.",
+			},
+			*all.Find("cwd"), *all.Find("environment"), *all.Find("user"), *all.Find("group"),
+		},
+		Timeout: 15 * time.Minute,
+		Manages: managesNothing,
+		Example: `upstream = file("/etc/nginx/conf.d/upstream.conf", content = "upstream shop { server 10.0.0.11; }\n")
+site = file("/etc/nginx/conf.d/shop.conf", content = "server { location / { proxy_pass http://shop; } }\n")
+config_check("nginx -t", covers = [upstream, site], notifies = [("reload", service("nginx"))])`,
+	}
+}
+
 func logType() *Type {
 	return &Type{
 		Name:    "log",

@@ -37,6 +37,6 @@ func (t *Type) Inherit(parent *Type) {
 	if t.Removes == nil {
 		t.Removes, t.Removal, t.Opposed = parent.Removes, parent.Removal, parent.Opposed
 	}
-	t.Manages, t.Always, t.SettledBy = parent.Manages, parent.Always, parent.SettledBy
+	t.Manages, t.Always, t.SettledBy, t.Covers = parent.Manages, parent.Always, parent.SettledBy, parent.Covers
 	t.Refused, t.Source, t.Provider, t.Timeout, t.Validate = parent.Refused, parent.Source, parent.Provider, parent.Timeout, parent.Validate
 }

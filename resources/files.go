@@ -63,7 +63,7 @@ func sourceProp(kind Kind, suffix, doc string) Prop {
 func fileProps() Schema {
 	return placeProps().With(
 		Prop{Name: "checksum", Kind: String, Check: checkSHA256, Doc: "The SHA-256 that the content must have, in hex. Other content fails the resource, and the old file stays."},
-		Prop{Name: "verify", Kind: String | List, Of: String, Doc: "Shell commands that must accept new content before it replaces the old. `%{path}` stands for the staged copy. `\"json\"` and `\"yaml\"` check that it parses."},
+		Prop{Name: "verify", Kind: String | List, Of: String, Doc: "Shell commands that must accept new content. One with `%{path}` checks a staged copy. One without, such as `nginx -t`, runs with the new file in place, and the old one is put back if it fails. `\"json\"` and `\"yaml\"` check that it parses."},
 		backupProp("backup"),
 		Prop{Name: "atomic_update", Kind: Bool, Doc: "`False` writes into the existing file instead of renaming a new one over it, which keeps its hard links and works on a bind mount, but lets a reader see part of it."},
 		Prop{Name: "force_unlink", Kind: Bool, Default: value.Bool(false), Doc: "Replaces a link, socket, pipe or device that stands at `path`, instead of failing."},

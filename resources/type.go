@@ -29,11 +29,13 @@ type Type struct {
 	Always []string
 	// SettledBy names a property that, once set, gives those actions a state to reach after all.
 	SettledBy string
-	Props     Schema
-	Refused   []Refusal
-	Source    *Source
-	Provider  string        // the provider it always uses, if it is tied to one
-	Timeout   time.Duration // the default for the common property; zero means none
+	// Covers names the property that lists the resources whose changes this one checks.
+	Covers   string
+	Props    Schema
+	Refused  []Refusal
+	Source   *Source
+	Provider string        // the provider it always uses, if it is tied to one
+	Timeout  time.Duration // the default for the common property; zero means none
 	// Validate checks the properties against each other, once each is sound.
 	Validate func(*Draft)
 	// Manages returns what a resource of the type manages, its subject first. A provider
@@ -125,7 +127,7 @@ func Builtin() []*Type {
 	pkg := packageType()
 	return []*Type{
 		fileType(), templateType(), cookbookFileType(), directoryType(), remoteDirectoryType(), linkType(),
-		executeType(), scriptType(), bashType(), logType(), notifyGroupType(),
+		executeType(), scriptType(), bashType(), configCheckType(), logType(), notifyGroupType(),
 		remoteFileType(), archiveFileType(), gitType(), httpRequestType(), waitForType(),
 		lineType(), blockType(), settingType(), rsaKeyType(), ecKeyType(), certificateType(),
 		pkg, aptPackageType(pkg), serviceType(), systemdUnitType(),

@@ -49,5 +49,5 @@ func narrow(p *plan.Plan, chosen map[*plan.Step]bool) *plan.Plan {
 		return kept, any
 	}
 	steps, _ := cut(p.Steps)
-	return p.Part(steps)
+	return p.Part(p.WithChecks(steps))
 }

@@ -1,5 +1,5 @@
 // Package command provides the resources that run something or say something:
-// execute, script, bash, log and notify_group.
+// execute, script, bash, config_check, log and notify_group.
 package command
 
 import (
@@ -26,6 +26,11 @@ func Providers() []*providers.Provider {
 			Name: "script", Provides: []string{"script", "bash"},
 			Doc:     "Runs a script from a temporary file that only its user can read.",
 			Actions: map[string]providers.Action{"run": script}, ReadsOnlyFiles: creates,
+		},
+		{
+			Name: "config_check", Provides: []string{"config_check"},
+			Doc:     "Runs a command once the files that it covers have changed, and has them put back if it fails.",
+			Actions: map[string]providers.Action{"check": checkConfig},
 		},
 		{
 			Name: "log", Provides: []string{"log"},
@@ -67,12 +72,23 @@ func Setting(props *value.Map) host.Command {
 
 func execute(_ context.Context, t *providers.Turn) error {
 	run := newRun(t.Props)
-	if command := t.Props.Get("command"); command.Kind() == value.ListKind {
-		run.Argv = command.Strings()
-	} else {
-		run.Argv = host.Shell(command.Str())
-	}
+	run.Argv = Argv(t.Props.Get("command"))
 	return propose(t, "run "+run.String(), run)
+}
+
+// Argv returns the arguments for a command that is a list, or a string for /bin/sh.
+func Argv(command value.Value) []string {
+	if command.Kind() == value.ListKind {
+		return command.Strings()
+	}
+	return host.Shell(command.Str())
+}
+
+func checkConfig(_ context.Context, t *providers.Turn) error {
+	check := Setting(t.Props)
+	check.Argv, check.StandardPath = Argv(t.Props.Get("command")), true
+	t.CheckCovered(check)
+	return nil
 }
 
 func script(_ context.Context, t *providers.Turn) error {

@@ -41,7 +41,7 @@ func (a *act) keepTree(ctx context.Context, p place, versions int, kept map[stri
 
 func (a *act) keepOne(p place, versions int, kept map[string]Info) error {
 	old := p.old()
-	if versions > 0 {
+	if versions > 0 || a.journal.KeepsContent() {
 		examined, done, err := a.examine(p, true)
 		if err != nil {
 			return err

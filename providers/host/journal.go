@@ -18,6 +18,8 @@ type Journal interface {
 	// Started comes once the command of a Run has started.
 	Started(pid int)
 
+	// KeepsContent reports whether Changing needs a file's content even if no versions are kept.
+	KeepsContent() bool
 	// Room fails unless there is room to back up so many bytes in so many paths.
 	Room(bytes int64, paths int) error
 	// Changing comes before any change to old.Path, which is to leave it as next.
@@ -154,6 +156,9 @@ func (NoJournal) Staging(string) error { return nil }
 
 // Started implements Journal.
 func (NoJournal) Started(int) {}
+
+// KeepsContent implements Journal.
+func (NoJournal) KeepsContent() bool { return false }
 
 // Room implements Journal.
 func (NoJournal) Room(int64, int) error { return nil }

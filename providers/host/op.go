@@ -2,6 +2,7 @@ package host
 
 import (
 	"io"
+	"slices"
 	"strings"
 	"time"
 )
@@ -69,10 +70,17 @@ type Write struct {
 	Atomicity Atomicity
 	Backups   int // how many versions of Path to keep
 	// Verify holds shell commands that must accept the staged copy, for which
-	// %{path} stands, or "json" or "yaml".
+	// %{path} stands, or "json" or "yaml". The runner sees to those in VerifiesInPlace.
 	Verify []string
 	// ModTime, unless zero, is the time that the file claims to be from.
 	ModTime time.Time
+}
+
+// VerifiesInPlace returns those of Verify that do not name the staged copy, and so need the file in its place.
+func (o Write) VerifiesInPlace() []string {
+	return slices.DeleteFunc(slices.Clone(o.Verify), func(check string) bool {
+		return check == "json" || check == "yaml" || strings.Contains(check, "%{path}")
+	})
 }
 
 // Mkdir makes one folder.

@@ -84,7 +84,7 @@ func (m *Machine) verify(ctx context.Context, op Write, staged string) error {
 		switch {
 		case check == "json" || check == "yaml":
 			err = parses(op.Content, check)
-		case !m.dry:
+		case !m.dry && strings.Contains(check, "%{path}"):
 			err = m.check(ctx, check, staged)
 		}
 		if err != nil {
@@ -95,17 +95,21 @@ func (m *Machine) verify(ctx context.Context, op Write, staged string) error {
 }
 
 func (m *Machine) check(ctx context.Context, check, staged string) error {
+	quoted := value.ShellQuote(staged)
+	text := strings.NewReplacer(`'%{path}'`, quoted, `"%{path}"`, quoted, "%{path}", quoted).Replace(check)
+	err := m.Verify(ctx, Command{Argv: Shell(text)})
+	if rejected, ok := errors.AsType[*CommandError](err); ok {
+		rejected.Command = check
+	}
+	return err
+}
+
+// Verify is Check for a command that is to judge the changes so far.
+func (m *Machine) Verify(ctx context.Context, c Command) error {
 	if err := m.Sync(); err != nil {
 		return err
 	}
-	quoted := value.ShellQuote(staged)
-	text := strings.NewReplacer(`'%{path}'`, quoted, `"%{path}"`, quoted, "%{path}", quoted).Replace(check)
-	var last process.Tail
-	exit, err := m.run(ctx, Command{Argv: Shell(text)}, &last, func(_ Stream, p []byte) { last.Add(p) })
-	if err == nil && exit != 0 {
-		err = &CommandError{Command: check, Exit: exit, Output: last.String()}
-	}
-	return err
+	return m.Check(ctx, c)
 }
 
 // A SyntaxError says that content is not in the format that verify asked for.

@@ -57,7 +57,7 @@ func (a *act) link(p place, op Link) error {
 	if p.info.Kind == Folder {
 		return wrongKind(Folder, Symlink)
 	}
-	old, done, err := a.examine(p, op.Backups > 0)
+	old, done, err := a.examine(p, op.Backups > 0 || a.journal.KeepsContent())
 	if err != nil {
 		return err
 	}

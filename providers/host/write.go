@@ -51,7 +51,7 @@ func (a *act) write(ctx context.Context, p place, op Write) error {
 		}
 		return err
 	}
-	old, done, err := a.examine(p, op.Backups > 0)
+	old, done, err := a.examine(p, op.Backups > 0 || a.journal.KeepsContent())
 	if err != nil {
 		return err
 	}
@@ -61,13 +61,14 @@ func (a *act) write(ctx context.Context, p place, op Write) error {
 		partial := Fingerprint{Kind: Regular, Partial: true}
 		return a.recorded(p, old, op.Backups, partial, func() error { return a.overwrite(ctx, p, op) })
 	}
-	if inPlace && len(op.Verify) == 0 {
+	verifies := len(op.Verify) > len(op.VerifiesInPlace())
+	if inPlace && !verifies {
 		return overwrite()
 	}
 
 	// Some checkers go by a file's extension.
 	temp := a.tempName(p.name, ".tmp")
-	if ext := path.Ext(p.name); len(op.Verify) > 0 && len(ext) <= 32 {
+	if ext := path.Ext(p.name); verifies && len(ext) <= 32 {
 		temp += ext
 	}
 	renamed := false

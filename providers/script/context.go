@@ -161,10 +161,7 @@ func options(callee string, schema resources.Schema, kwargs []starlark.Tuple) (*
 
 func commandOf(line value.Value, given *value.Map) host.Command {
 	c := command.Setting(given)
-	c.Argv, c.Stdin = line.Strings(), given.Get("input").Str()
-	if line.Kind() == value.StringKind {
-		c.Argv = host.Shell(line.Str())
-	}
+	c.Argv, c.Stdin = command.Argv(line), given.Get("input").Str()
 	return c
 }
 

@@ -127,6 +127,7 @@ func (c *compiler) compile() {
 		return
 	}
 	c.resolvePending()
+	c.coverage.resolve()
 	c.relations.arrange()
 	c.finisher.fillSources()
 	c.plan.Throttles = c.throttles.resolve()

@@ -46,6 +46,7 @@ type compiler struct {
 	notifier  notifier
 	relations relations
 	owners    owners
+	coverage  coverage
 	throttles throttles
 	checks    checks
 	exporter  exporter
@@ -113,8 +114,9 @@ func (c *compiler) connect(in Input) {
 	c.declarer = declarer{
 		star: star, errs: errs, types: types, providers: providers, props: props, frame: &c.frame, tree: &c.tree,
 		expander: &c.expander, defaults: &c.defaults, collector: &c.collector, notifier: &c.notifier,
-		throttles: &c.throttles,
+		throttles: &c.throttles, coverage: &c.coverage,
 	}
+	c.coverage = coverage{errs: errs, frame: &c.frame, resolver: &c.resolver, relations: &c.relations}
 	c.expander = expander{star: star, errs: errs, types: types, providers: providers, frame: &c.frame, tree: &c.tree}
 	c.defaults = defaults{
 		star: star, errs: errs, types: types, providers: providers, props: props, frame: &c.frame,

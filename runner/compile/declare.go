@@ -30,6 +30,7 @@ type declarer struct {
 	collector *collector
 	notifier  *notifier
 	throttles *throttles
+	coverage  *coverage
 
 	waiting []*resource // for their collected lists
 }
@@ -88,6 +89,7 @@ func (dc *declarer) declare(t *resources.Type, name value.Value, given *value.Ma
 	if p := listProp(t); name.Kind() == value.ListKind && given.Get(p.Name).IsNull() {
 		given.Set(p.Name, name)
 	}
+	dc.coverage.take(r, given)
 	dc.applyCommon(r, given)
 	if holdsCollection(given.Value()) {
 		dc.postpone(r, given)

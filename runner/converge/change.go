@@ -17,6 +17,17 @@ func (t *turn) carryOut(ctx context.Context, proposals []providers.Proposal) err
 	if len(proposals) > 0 && t.mustPrepare() && counts(proposals) {
 		return errPrepareFirst
 	}
+	proposals = withChecks(proposals)
+	checked := checkedPart(proposals)
+	if checked > 0 {
+		if err := t.carryOutChecked(ctx, proposals[:checked]); err != nil {
+			return err
+		}
+	}
+	return t.carryOutEach(ctx, proposals[checked:])
+}
+
+func (t *turn) carryOutEach(ctx context.Context, proposals []providers.Proposal) error {
 	for _, p := range proposals {
 		var err error
 		switch {
@@ -24,6 +35,8 @@ func (t *turn) carryOut(ctx context.Context, proposals []providers.Proposal) err
 			if t.run.effects.unknown {
 				err = t.assume(ctx, t.run.masks.Hide(p.Doubt))
 			}
+		case p.Check != nil:
+			err = t.runCheck(ctx, p.Check)
 		case p.Parts:
 			err = t.runParts(ctx, t.of.Parts[t.record.Action])
 		case t.run.reboot.needless(p.Change.Op):
@@ -96,9 +109,18 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 	if !proposed.Incidental && !proposed.Always {
 		t.attempt.tried = append(t.attempt.tried, stateOf(proposed))
 	}
-	outcome, err := t.perform(ctx, proposed.Op)
+	sets := t.changeSets(proposed.Op)
+	outcome, err := t.performIn(ctx, sets, proposed.Op)
 	if outcome.Changed && !proposed.Incidental {
 		t.markChanged()
+		t.noteGain(sets)
+	}
+	if write, ok := proposed.Op.(host.Write); ok && t.run.dry {
+		for _, command := range write.Verify {
+			if strings.Contains(command, "%{path}") {
+				t.noteUnchecked(command)
+			}
+		}
 	}
 	if err != nil {
 		return err

@@ -55,6 +55,7 @@ type run struct {
 	state     *state.Dir
 	machine   *host.Machine
 	dry       bool
+	covers    bool // some step checks the files of others
 	providers *providers.Registry
 	result    *Result
 
@@ -76,6 +77,7 @@ type run struct {
 	claims      *claimIndex
 	pruner      *pruner
 	reboot      *rebooter
+	verifier    *verifier
 }
 
 // effects is what a run has done to the machine so far.
@@ -121,6 +123,9 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	}
 	r.mainOrder(ctx)
 	r.machine.Unstage()
+	if r.covers {
+		r.endChecks(ctx)
+	}
 	r.drain(ctx)
 	if r.result.OK() && r.result.Waiting == nil {
 		_ = r.control.consent() // the result has it

@@ -56,7 +56,7 @@ func (r *run) foresee(ctx context.Context, s *plan.Step, actions []string) (chan
 			return changes, true, err
 		}
 		for _, p := range proposals {
-			if !p.Parts && p.Doubt == "" && !p.Change.Incidental {
+			if !p.Parts && p.Doubt == "" && p.Check == nil && !p.Change.Incidental {
 				changes = append(changes, p.Change)
 			}
 		}

@@ -82,7 +82,7 @@ func (r *run) answer(ctx context.Context, within *turn, target, action, cause st
 		r.report.warn(fmt.Sprintf("%s cannot have %s %s, which this run leaves out", cause, target, action))
 		return true
 	}
-	for within != nil && within.of != r.index.wholeOf(s) {
+	for within != nil && (within.ended || within.of != r.index.wholeOf(s)) {
 		within = within.whole
 	}
 	t := r.newTurn(s, action, within)

@@ -27,6 +27,9 @@ type Result struct {
 	Ignored   int `json:"ignored"` // failures under ignore_failure, which Failed leaves out
 	NotRun    int `json:"not_run"` // resources that the main order did not reach
 
+	// Unchecked counts the checks that a dry run could not make. Each step names its own.
+	Unchecked int `json:"unchecked,omitempty"`
+
 	Seconds float64              `json:"seconds"`
 	Steps   []*Step              `json:"steps"`          // as each finished, notified ones too
 	Owed    []state.Notification `json:"owed,omitempty"` // what the next run will start its queue with
@@ -106,6 +109,7 @@ type Step struct {
 	Pruned     bool     `json:"pruned,omitempty"`  // it is the removal of an orphan
 	Changes    []Change `json:"changes,omitempty"` // those that were completed
 	Messages   []string `json:"messages,omitempty"`
+	Unchecked  []string `json:"unchecked,omitempty"` // the commands that would check its files
 	// Reason says why it was skipped, or what a dry run had to assume.
 	Reason  string  `json:"reason,omitempty"`
 	Assumed bool    `json:"assumed,omitempty"` // a dry run cannot tell what will change

@@ -93,6 +93,13 @@ func (r *run) connect() {
 		plan: r.plan, index: r.index, origins: r.origins, owned: r.owned, claims: r.claims, state: r.state,
 		report: r.report, control: r.control, steps: r, enabled: r.opts.Prune,
 	}
+	r.verifier = &verifier{
+		state: r.state, report: r.report, effects: r.effects, dry: r.dry,
+		open: map[string]*changeSet{}, taken: map[string]bool{},
+	}
+	for s := range r.plan.All() {
+		r.covers = r.covers || s.CheckedBy != nil
+	}
 	r.reboot = &rebooter{state: r.state, report: r.report, dry: r.dry, takingBack: r.opts.TakeBack != nil}
 }
 

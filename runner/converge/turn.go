@@ -35,6 +35,10 @@ type turn struct {
 	owing      bool
 	gains      int // how many of its changes, and of its parts', have taken effect
 
+	ownSets []*changeSet // those that its own checks are about to judge
+	sets    []*changeSet // all that hold some change of its own or of a part
+	ended   bool
+
 	attempt     attempt
 	readingBack bool
 	resolved    value.Value // what the provider was last given, so that a read-back runs no deferred command again
@@ -73,7 +77,7 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	var err error
 	if !t.linedUp || !r.ahead.isSettled(ctx, t, t.began) {
 		outer := r.state.SetCause(t.cause)
-		err = t.tryAll(ctx)
+		err = t.endCovered(t.tryAll(ctx))
 		t.recordCommands()
 		r.state.SetCause(outer)
 		if took := time.Since(t.began); took >= time.Millisecond || t.record.changed {
@@ -81,7 +85,12 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 		}
 	}
 	t.conclude(ctx, err)
-	r.notifier.endChange(t.raised, t.gains > 0)
+	parked := t.awaitsCheck()
+	if parked {
+		r.verifier.parked = append(r.verifier.parked, t)
+	} else {
+		r.notifier.endChange(t.raised, t.gains > 0)
+	}
 	if t.of.Owner != "" && !r.dry {
 		r.owned.note(t.of, t.wasAbsent && t.record.changed, t.outerThrottles())
 	}
@@ -90,19 +99,21 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	}
 	r.finish(t)
 
+	goesOn := !r.covers || r.releaseChecked(ctx) && (t.whole != nil || r.checkLate(ctx))
 	r.throttles.refusal = nil
 	switch {
 	case t.record.Waits != "":
 		r.throttles.refusal = err
 	case t.record.Status == Failed:
-		return t.record.Ignored
-	case t.record.Status == Changed:
-		return t.notify(ctx)
+		return t.record.Ignored && goesOn
+	case t.record.Status == Changed && !parked:
+		return goesOn && t.notify(ctx)
 	}
-	return err == nil
+	return goesOn && err == nil
 }
 
 func (r *run) finish(t *turn) {
+	t.ended = true
 	r.throttles.noteOutcome(t.of, t.record, t.outerThrottles())
 	if t.whole != nil {
 		t.whole.record.Parts = append(t.whole.record.Parts, t.record)

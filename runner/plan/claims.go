@@ -76,3 +76,9 @@ func (s *Step) SettledBy() string {
 	}
 	return t.SettledBy
 }
+
+// Covers reports whether the step checks the files of others, which name it in CheckedBy.
+func (s *Step) Covers() bool {
+	t := s.builtin()
+	return t != nil && t.Covers != ""
+}

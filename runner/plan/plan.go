@@ -67,6 +67,32 @@ func (p *Plan) Part(steps []*Step) *Plan {
 	return &part
 }
 
+// WithChecks returns some of p's steps, and with them those that check their files, in p's order.
+func (p *Plan) WithChecks(steps []*Step) []*Step {
+	wanted, given := map[string]bool{}, map[string]*Step{}
+	walk(steps, func(s *Step) bool {
+		for _, key := range s.CheckedBy {
+			wanted[key] = true
+		}
+		return true
+	})
+	if len(wanted) == 0 {
+		return steps
+	}
+	for _, s := range steps {
+		given[s.Key] = s
+	}
+	var all []*Step
+	for _, s := range p.Steps {
+		if wanted[s.Key] {
+			all = append(all, s)
+		} else if given[s.Key] != nil {
+			all = append(all, given[s.Key])
+		}
+	}
+	return all
+}
+
 // Whole returns the plan that p is a Part of, or else p. A saved plan knows of no other.
 func (p *Plan) Whole() *Plan {
 	if p.whole != nil {
@@ -147,6 +173,8 @@ type Step struct {
 
 	// Notifies is in the order declared, subscriptions among them.
 	Notifies []Notification `json:"notifies,omitempty"`
+	// CheckedBy holds the keys of the steps that must accept its files before they stand.
+	CheckedBy []string `json:"checked_by,omitempty"`
 	// Parts holds, for each action that is made of other resources, the steps
 	// that stand in for the provider. The step's guards, retries and
 	// notifications wrap them all, and it has changed when one of them has.

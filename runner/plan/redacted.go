@@ -90,7 +90,7 @@ func (m Masker) steps(steps []*Step, sensitive bool) []*Step {
 		if s.Sensitive || s.Hides != nil {
 			s.Props, s.Rendered = blankNamed(s.Props, s.Hides), blank(s.Rendered)
 		}
-		s.Notifies = slices.Clone(s.Notifies)
+		s.CheckedBy, s.Notifies = m.hideEach(s.CheckedBy), slices.Clone(s.Notifies)
 		for i := range s.Notifies {
 			s.Notifies[i].Target = m.Hide(s.Notifies[i].Target)
 		}

@@ -69,6 +69,9 @@ func (d *digester) steps(steps []*Step) {
 		for _, n := range s.Notifies {
 			d.text("notifies", n.Action, n.Target, string(n.Timing))
 		}
+		for _, key := range s.CheckedBy {
+			d.text("checked by", key)
+		}
 		for _, in := range s.Throttles {
 			d.text("inside", in.Throttle, in.Action)
 		}

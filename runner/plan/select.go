@@ -47,6 +47,7 @@ func (p *Plan) Select(only, skip []string) (part *Plan, leftOut []string, err er
 		}
 		side[s.Key], side[RecipeKey(s.Recipe)] = true, true
 	}
+	selected.Steps = p.WithChecks(selected.Steps)
 	selected.Seal()
 	masker := NewMasker(p.Masks)
 	for _, text := range p.prerequisites(kept, dropped) {

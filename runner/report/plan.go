@@ -114,6 +114,9 @@ func (c *Console) step(w *bufio.Writer, s *plan.Step, prefix string) {
 	for _, in := range s.Throttles {
 		fmt.Fprintf(w, "%s%s\n", prefix, c.Colors.Paint(terminal.Cyan, "inside throttle "+terminal.Safe(in.String())))
 	}
+	for _, key := range s.CheckedBy {
+		fmt.Fprintf(w, "%s%s\n", prefix, c.Colors.Paint(terminal.Cyan, "checked by "+terminal.Safe(key)))
+	}
 	for _, n := range s.Notifies {
 		fmt.Fprintf(w, "%s%s\n", prefix, c.Colors.Paint(terminal.Cyan, fmt.Sprintf("notifies %s of %s, %s", n.Action, terminal.Safe(n.Target), n.Timing)))
 	}

@@ -178,6 +178,11 @@ func (r *Run) diff(s *converge.Step, diff string) {
 }
 
 func (r *Run) finished(s *converge.Step) {
+	if !r.c.JSON && !r.c.Quiet {
+		for _, command := range s.Unchecked {
+			r.line(s, terminal.Yellow, "? ", "not checked in a dry run: "+command)
+		}
+	}
 	switch {
 	case s.Status == converge.Failed:
 		r.failed(s)
@@ -275,6 +280,9 @@ func (r *Run) summary(result *converge.Result, took time.Duration) string {
 		if count.n > 0 {
 			counts += fmt.Sprintf(", %d %s", count.n, count.what)
 		}
+	}
+	if result.Unchecked > 0 {
+		counts += ", " + terminal.Count(result.Unchecked, "check") + " not run"
 	}
 	precision := time.Millisecond
 	if took >= time.Second {

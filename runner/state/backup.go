@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -49,6 +50,23 @@ type Backup struct {
 	file  backupFile
 	start int64 // of the content
 }
+
+// Meta returns as much of the backup's owner and mode as simmer's user may set.
+func (b *Backup) Meta() (meta host.Meta) {
+	if b.Kind != host.Symlink {
+		meta.Mode = &b.Mode
+	}
+	groups, _ := os.Getgroups()
+	if os.Geteuid() == 0 {
+		meta.UID, meta.GID = &b.UID, &b.GID
+	} else if slices.Contains(append(groups, os.Getegid()), int(b.GID)) {
+		meta.GID = &b.GID
+	}
+	return meta
+}
+
+// AllXattrs is Xattrs, but never nil, which would leave a path's present ones.
+func (b *Backup) AllXattrs() []host.Xattr { return append([]host.Xattr{}, b.Xattrs...) }
 
 // The kinds of backup, which end their files' names. A backup of the first release has
 // a bare number for a name, and that release passes over the others.

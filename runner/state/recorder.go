@@ -131,6 +131,11 @@ func (d *Dir) RanCommand(summary string) error {
 // Changing implements host.Journal. Whatever a run does to a path, it keeps one
 // copy: the path as it was before the run's first change.
 func (d *Dir) Changing(old host.Old, versions int, next host.Fingerprint) error {
+	for _, p := range d.provisional {
+		if err := p.changing(old, next); err != nil {
+			return fmt.Errorf("cannot keep it until its change is checked: %w", err)
+		}
+	}
 	err := d.recorder.changing(old, versions, next)
 	if versions == 0 && next.Kind == host.Absent && errors.Is(err, unix.ENOSPC) {
 		return nil // a full disk must not stop the delete that would free it
@@ -145,7 +150,10 @@ func (r *recorder) changing(old host.Old, versions int, next host.Fingerprint) e
 	previous := r.paths[old.Path]
 	now := recordedPath{was: old.Info.Kind, settled: !old.Info.Exists()}
 	if previous != nil {
-		now, previous.previous = *previous, nil
+		now = *previous
+		if len(r.dir.provisional) == 0 { // otherwise several changes may be withdrawn
+			previous.previous = nil
+		}
 	}
 	now.previous = previous
 	switch {
@@ -290,11 +298,17 @@ func (d *Dir) Flush() error {
 
 // Changed implements host.Journal.
 func (d *Dir) Changed(path string, now host.Fingerprint) error {
+	if err := d.amendProvisional(provisionalRecord{Path: Name(path), Amends: true, Next: now}); err != nil {
+		return err
+	}
 	return d.recorder.add(runRecord{Path: Name(path), Result: &now})
 }
 
 // NotChanged implements host.Journal.
 func (d *Dir) NotChanged(path string) error {
+	if err := d.amendProvisional(provisionalRecord{Path: Name(path), Withdrawn: true}); err != nil {
+		return err
+	}
 	if d.recorder.paths[path] == nil { // the disk had no room for its record
 		return nil
 	}

@@ -52,7 +52,7 @@ type Options struct {
 type Dir struct {
 	// Machine applies the run's changes, or in a dry run pretends to.
 	Machine *host.Machine
-	// Damage tells of records that could not be read, for the run to pass on.
+	// Damage tells of records that could not be read, and of what a killed run left, for the run to pass on.
 	Damage []string
 
 	Backups       *Backups
@@ -69,11 +69,14 @@ type Dir struct {
 	recorder recorder
 	ends     log // of RunEnd
 	budget   Budget
+
+	provisional      []*Provisional // the open sets
+	provisionalCount int
 }
 
 // Open opens the directory at path, which must be absolute, and makes it if need
-// be. Unless this is a dry run it takes the lock, and removes the temporary files
-// that a killed run left.
+// be. Unless this is a dry run it takes the lock, removes the temporary files that
+// a killed run left, and rolls back the changes that it had not yet checked.
 func Open(ctx context.Context, path string, o Options) (*Dir, error) {
 	if o.System == nil {
 		o.System = host.OS()
@@ -148,7 +151,10 @@ func (d *Dir) open(ctx context.Context, o Options) error {
 	if err := d.Notifications.load(); err != nil || d.store.dry {
 		return err
 	}
-	return d.staging.recover()
+	if err := d.staging.recover(); err != nil {
+		return err
+	}
+	return d.recoverProvisional()
 }
 
 func (d *Dir) checkFormat() error {
@@ -180,6 +186,9 @@ func (d *Dir) Close() error {
 
 func (d *Dir) release() {
 	d.Scratch.drop(0)
+	for _, p := range d.provisional {
+		p.log.close()
+	}
 	for _, l := range []*log{&d.recorder.log, &d.ends, &d.Notifications.log, &d.staging.log, &d.created.log, &d.SecretPaths.log} {
 		l.close()
 	}

@@ -100,7 +100,7 @@ func (t *task) sameContent(view *host.View, it *item, path string, have presence
 }
 
 func (it *item) sameMeta(have presence) bool {
-	want := it.meta()
+	want := it.backup.Meta()
 	return (want.UID == nil || *want.UID == have.UID) && (want.GID == nil || *want.GID == have.GID) &&
 		(want.Mode == nil || *want.Mode == have.Mode) && host.NewFingerprint(host.Info{}, it.backup.Xattrs).Xattrs == have.Xattrs
 }

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
-	"slices"
 
 	"simmer/providers"
 	"simmer/providers/host"
@@ -110,23 +108,6 @@ func (t *task) reachable(view *host.View, it *item) (bool, error) {
 	return t.byPath[folder] == nil || real == view.Names(folder)[0], nil
 }
 
-// meta returns as much of the backup's owner and mode as simmer's user may set.
-func (it *item) meta() (meta host.Meta) {
-	b := &it.backup
-	if b.Kind != host.Symlink {
-		meta.Mode = &b.Mode
-	}
-	if os.Geteuid() == 0 {
-		meta.UID, meta.GID = &b.UID, &b.GID
-	} else if groups, _ := os.Getgroups(); slices.Contains(append(groups, os.Getegid()), int(b.GID)) {
-		meta.GID = &b.GID
-	}
-	return meta
-}
-
-// xattrs is never nil, which would leave the present ones.
-func (it *item) xattrs() []host.Xattr { return append([]host.Xattr{}, it.backup.Xattrs...) }
-
 // proposeRemoval takes away what is at the path, unless the backup can be renamed over it.
 func (t *task) proposeRemoval(turn *providers.Turn, it *item, have presence) error {
 	replaceable := have.Kind != host.Folder && (it.was == host.Regular || it.was == host.Symlink)
@@ -162,7 +143,7 @@ func (t *task) proposeBackup(turn *providers.Turn, it *item, have presence) (err
 		if t.dir.SecretPaths.Has(it.path) {
 			change.To = plan.Hidden
 		}
-		change.Op = host.Link{Path: it.path, Target: string(b.Target), Meta: it.meta(), ModTime: b.ModTime, Backups: it.backups()}
+		change.Op = host.Link{Path: it.path, Target: string(b.Target), Meta: it.backup.Meta(), ModTime: b.ModTime, Backups: it.backups()}
 	case host.Regular:
 		if have.Kind == host.Regular {
 			change.From, change.To = it.describeMeta(have)
@@ -172,8 +153,8 @@ func (t *task) proposeBackup(turn *providers.Turn, it *item, have presence) (err
 		}
 	default:
 		change.Op = host.Batch{Root: it.path, Ops: []host.Op{
-			host.Mknod{Path: it.path, Kind: b.Kind, Node: b.Node, Meta: it.meta()},
-			host.SetMeta{Path: it.path, Kind: b.Kind, ModTime: b.ModTime, Xattrs: it.xattrs()},
+			host.Mknod{Path: it.path, Kind: b.Kind, Node: b.Node, Meta: it.backup.Meta()},
+			host.SetMeta{Path: it.path, Kind: b.Kind, ModTime: b.ModTime, Xattrs: it.backup.AllXattrs()},
 		}}
 	}
 	turn.Propose(change)
@@ -184,7 +165,7 @@ func (t *task) fileOp(view *host.View, it *item, have presence) (host.Op, error)
 	const othersRead = 0o004
 	b := it.backup
 	write := host.Write{
-		Path: it.path, Content: t.dir.Backups.Content(b), Meta: it.meta(), Xattrs: it.xattrs(), ModTime: b.ModTime, Backups: it.backups(),
+		Path: it.path, Content: t.dir.Backups.Content(b), Meta: it.backup.Meta(), Xattrs: it.backup.AllXattrs(), ModTime: b.ModTime, Backups: it.backups(),
 	}
 	// No recipe vouches for these lines, and the secrets among them may be ones that no mask knows.
 	write.Content.Secret = t.dir.SecretPaths.Has(it.path) || b.Mode&othersRead == 0 ||
@@ -206,9 +187,9 @@ func (t *task) proposeMeta(turn *providers.Turn, it *item, have presence) error 
 	if have.Kind != it.was {
 		return it.leave(fmt.Sprintf("only the owner and mode of a %s were kept, and no %[1]s is there now", it.was))
 	}
-	op := host.SetMeta{Path: it.path, Kind: it.was, Meta: it.meta()}
+	op := host.SetMeta{Path: it.path, Kind: it.was, Meta: it.backup.Meta()}
 	if it.backup.Run != 0 { // the first release kept no ACLs of folders
-		op.Xattrs = it.xattrs()
+		op.Xattrs = it.backup.AllXattrs()
 	}
 	if it.timeMoved(have) && (!it.forced || it.started) {
 		op.ModTime = it.backup.ModTime

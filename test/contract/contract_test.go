@@ -54,7 +54,7 @@ var samples = map[string]string{
 	"mount": needsRoot, "swap_file": needsRoot, "sysctl": needsRoot, "kernel_module": needsRoot,
 	"hostname": needsRoot, "locale": needsRoot, "alternatives": needsRoot,
 
-	"log": noPaths, "notify_group": noPaths, "http_request": noPaths, "wait_for": noPaths, "prerequisite": noPaths,
+	"config_check": noPaths, "log": noPaths, "notify_group": noPaths, "http_request": noPaths, "wait_for": noPaths, "prerequisite": noPaths,
 	"reboot": noPaths,
 }
 
