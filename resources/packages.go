@@ -121,7 +121,7 @@ func checkVersions(v value.Value) error {
 	return nil
 }
 
-var packageUpkeep = map[string]string{"upgrade": "install", "reconfig": "", "flush_cache": ""}
+var packageUpkeep = map[string]string{"upgrade": "install"}
 
 func managesPackages(r Declared) []claim.Claim {
 	role := claim.Owns

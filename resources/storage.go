@@ -86,12 +86,9 @@ func swapFileType() *Type {
 	}
 }
 
-var mountUpkeep = map[string]string{"remount": ""}
-
 func managesMount(r Declared) []claim.Claim {
 	point := r.claim(claim.Owns, claim.Folder, "mount_point")
 	mount := claim.Claim{Thing: claim.Mount, Name: point.Name, Role: claim.Owns, From: "mount_point", Sets: []string{"device"}}
-	mount.Upkeep = mountUpkeep
 	entry := systemEntry("/etc/fstab", "mount "+point.Name)
 	if !r.takes("enable", "disable") {
 		entry.Role = claim.Uses

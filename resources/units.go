@@ -147,16 +147,10 @@ func unitFolder(r Declared) string {
 	return "/etc/systemd/system/"
 }
 
-var unitUpkeep = map[string]string{
-	"reenable": "enable",
-	"restart":  "", "reload": "", "try_restart": "", "reload_or_restart": "", "reload_or_try_restart": "",
-}
-
 // unitClaims claims the unit that a property names, its file, and the links that enable or mask it.
 func unitClaims(r Declared, prop string) []claim.Claim {
 	unit := r.claim(claim.Owns, claim.Unit, prop)
 	unit.Name, unit.Part = wholeUnitName(unit.Name), r.part("user", "drop_in")
-	unit.Upkeep = unitUpkeep
 	claims := append([]claim.Claim{unit}, using(claim.Path, unitFolder(r)+unit.Name)...)
 	if r.takes("mask", "unmask") {
 		claims = append(claims, using(claim.File, unitFolder(r)+unit.Name+MaskedSuffix)...)

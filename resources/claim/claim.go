@@ -73,8 +73,8 @@ type Claim struct {
 	// Exact says that the properties alone decide the thing, so that the resource never
 	// finds work in what it has just written.
 	Exact bool `json:"-"`
-	// Upkeep has the actions that do more than keep the thing as it is, such as an upgrade or a
-	// restart. Each leads to the action that a repair of the thing takes in its place, or to "" for none.
+	// Upkeep has the actions that reach for more than the thing has, such as an upgrade.
+	// Each leads to the action that a repair between runs takes in its place.
 	Upkeep map[string]string `json:"-"`
 }
 
