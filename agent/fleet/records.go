@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -69,7 +70,7 @@ type Slot struct {
 	Since time.Time `json:"since"`
 }
 
-// The kinds of Order. A later one of a kind replaces an earlier.
+// The kinds of Order. A later one of a kind replaces an earlier, but see Order.Earlier.
 const (
 	TriggerOrder = "trigger"
 	PauseOrder   = "pause" // also ends one
@@ -83,6 +84,8 @@ type Order struct {
 	Pause   *control.Pause  `json:"pause,omitempty"`
 	// All makes the end of a pause end those that were made on the node too.
 	All bool `json:"all,omitempty"`
+	// Earlier, for a PauseOrder, has those before it that the node had not answered, oldest first.
+	Earlier []Order `json:"earlier,omitempty"`
 	// Revision and Among are for a preview: what to try, and how many nodes were asked.
 	Revision string `json:"revision,omitempty"`
 	Among    int    `json:"among,omitempty"`
@@ -94,6 +97,32 @@ func (o *Order) Resumes() control.PauseKind {
 		return control.AnyKind
 	}
 	return control.ByFleet
+}
+
+// After returns the PauseOrder o as it is to replace another, of which the node has answered the one
+// with the id answered. It keeps each earlier order that would still have an effect.
+func (o Order) After(replaced *Order, answered string, now time.Time) Order {
+	o.Earlier = slices.DeleteFunc(replaced.Unanswered(answered), func(earlier Order) bool {
+		if earlier.Pause != nil {
+			return o.Pause == nil || !earlier.Pause.Holds(now)
+		}
+		return o.Pause == nil && (o.All || !earlier.All)
+	})
+	return o
+}
+
+// Unanswered returns o and its Earlier, oldest first, from after the last that has one of some ids.
+func (o *Order) Unanswered(answered ...string) []Order {
+	last := *o
+	last.Earlier = nil
+	var orders []Order
+	for _, order := range append(slices.Clone(o.Earlier), last) {
+		orders = append(orders, order)
+		if slices.Contains(answered, order.ID) {
+			orders = nil
+		}
+	}
+	return orders
 }
 
 // An Answer is what has come of an Order so far.

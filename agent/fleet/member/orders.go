@@ -35,7 +35,21 @@ func (m *Member) takeOrders(orders []etcd.KV, stored map[string]*fleet.Answer) {
 		case err != nil:
 			m.log.Warn(err.Error())
 		case order.ID != mine.ID && (theirs == nil || theirs.ID != order.ID || !theirs.Done):
+			answered := []string{mine.ID}
+			if theirs != nil && theirs.Done {
+				answered = append(answered, theirs.ID)
+			}
+			m.obeyEarlier(order, answered)
 			m.obey(kind, order)
+		}
+	}
+}
+
+// obeyEarlier obeys the pauses, and their ends, that were ordered before order while the node was silent.
+func (m *Member) obeyEarlier(order *fleet.Order, answered []string) {
+	for _, earlier := range order.Unanswered(answered...) {
+		if earlier.ID != order.ID && (earlier.Pause == nil || earlier.Pause.Holds(time.Now())) {
+			m.obey(fleet.PauseOrder, &earlier)
 		}
 	}
 }

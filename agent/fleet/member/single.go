@@ -89,20 +89,18 @@ func (n *Node) takeUpPause(ctx context.Context, files control.Files) error {
 	}
 	key := n.Key(fleet.Orders, n.conf.Node, fleet.PauseOrder)
 	order, err := fleet.First[fleet.Order](slices.DeleteFunc(v.orders, func(kv etcd.KV) bool { return kv.Key != key }))
-	if answered := v.answers[fleet.PauseOrder]; order == nil || answered != nil && answered.ID == order.ID {
+	var answered string
+	if answer := v.answers[fleet.PauseOrder]; answer != nil {
+		answered = answer.ID
+	}
+	if order == nil || order.ID == answered {
 		n.untold(err)
 		return nil
 	}
-	switch now := time.Now(); {
-	case order.Pause == nil:
-		err = files.Resume(order.Resumes())
-	case order.Pause.Holds(now):
-		order.Pause.Since = now
-		order.Pause.Kind = control.ByFleet
-		err = files.Pause(*order.Pause)
-	}
-	if err != nil {
-		return err
+	for _, unanswered := range order.Unanswered(answered) {
+		if err := storePause(files, unanswered); err != nil {
+			return err
+		}
 	}
 	s, err := files.Status()
 	s.Revision = cmp.Or(s.Pin, s.Revision)
@@ -111,6 +109,19 @@ func (n *Node) takeUpPause(ctx context.Context, files control.Files) error {
 		n.untold(n.standIn(ctx, n.status(s, load[self](n, "self")), answer))
 	}
 	return err
+}
+
+// storePause obeys one PauseOrder on a node with no agent.
+func storePause(files control.Files, order fleet.Order) error {
+	if order.Pause == nil {
+		return files.Resume(order.Resumes())
+	}
+	pause := *order.Pause
+	pause.Since, pause.Kind = time.Now(), control.ByFleet
+	if !pause.Holds(pause.Since) {
+		return nil
+	}
+	return files.Pause(pause)
 }
 
 // publish tells the fleet of a run that no agent made. b may be nil, and s is the node's status.

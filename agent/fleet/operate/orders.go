@@ -106,7 +106,7 @@ type Dispatch struct {
 }
 
 // Send gives an order to the selected nodes, and waits for their answers. A silent node
-// obeys a pause or its end when it returns, and is asked for nothing else.
+// obeys each pause and each end of one when it returns, and is asked for nothing else.
 func Send(ctx context.Context, f *fleet.Fleet, s Selection, d Dispatch) (Replies, error) {
 	v, err := Pick(ctx, f, s)
 	if err != nil {
@@ -120,13 +120,22 @@ func Send(ctx context.Context, f *fleet.Fleet, s Selection, d Dispatch) (Replies
 	}
 	d.Order.ID, d.Order.Among = rand.Text(), len(v.Nodes)
 	order, replies := fleet.Encode(d.Order), make(Replies, len(v.Nodes))
+	var longer map[string]fleet.Order
+	if d.Kind == fleet.PauseOrder {
+		longer, err = withUnanswered(ctx, f, d.Order)
+		if err != nil {
+			return nil, err
+		}
+	}
 	var puts []etcd.Op
 	for i, n := range v.Nodes {
 		replies[i] = (Reply{Node: n.Name, Status: Unanswered})
 		if n.Is(Silent) {
 			replies[i].Status = Absent
 		}
-		if !n.Is(Silent) || d.Kind == fleet.PauseOrder {
+		if own, differs := longer[n.Name]; differs {
+			puts = append(puts, etcd.Put(f.Key(fleet.Orders, n.Name, d.Kind), fleet.Encode(own), lease))
+		} else if !n.Is(Silent) || d.Kind == fleet.PauseOrder {
 			puts = append(puts, etcd.Put(f.Key(fleet.Orders, n.Name, d.Kind), order, lease))
 		}
 	}
@@ -140,6 +149,35 @@ func Send(ctx context.Context, f *fleet.Fleet, s Selection, d Dispatch) (Replies
 		return nil, fmt.Errorf("some nodes may have the order, and others not: %w", err)
 	}
 	return replies, replies.collect(ctx, f, d, v.revision)
+}
+
+// withUnanswered returns a PauseOrder as it must be for each node that has yet to obey earlier ones.
+func withUnanswered(ctx context.Context, f *fleet.Fleet, order fleet.Order) (map[string]fleet.Order, error) {
+	keys, _, err := f.Copy(ctx, fleet.Orders, fleet.Answers)
+	if err != nil {
+		return nil, err
+	}
+	answered := map[string]string{}
+	for _, kv := range keys[fleet.Answers] {
+		node, kind := f.Split(fleet.Answers, kv.Key)
+		if kind != fleet.PauseOrder {
+			continue
+		}
+		if a, err := fleet.Decode[fleet.Answer](kv.Value); err == nil {
+			answered[node] = a.ID
+		}
+	}
+	orders := map[string]fleet.Order{}
+	for _, kv := range keys[fleet.Orders] {
+		node, kind := f.Split(fleet.Orders, kv.Key)
+		if kind != fleet.PauseOrder {
+			continue
+		}
+		if replaced, err := fleet.Decode[fleet.Order](kv.Value); err == nil && replaced.ID != answered[node] {
+			orders[node] = order.After(replaced, answered[node], time.Now())
+		}
+	}
+	return orders, nil
 }
 
 // collect fills in the replies as they come, until all have or the time runs out.
