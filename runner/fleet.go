@@ -69,7 +69,7 @@ func warningsOf(b Briefing) []error {
 type move struct {
 	fleet    Fleet
 	briefing Briefing
-	policy   *Policy // loaded as for a dry run; nil if that failed
+	policy   *Policy // nil if it could not be loaded
 	warn     func(text string)
 
 	pending   bool // the move has yet to be made
@@ -103,14 +103,10 @@ func (m *move) consent(ctx context.Context) error {
 	return err
 }
 
-// store pins first, since with signers a node cannot return from its last good revision.
 func (m *move) store(ctx context.Context, revision string) {
 	m.pending = false
 	if revision != "" {
 		m.warnOf(m.fleet.Pin(ctx, revision))
-	}
-	if m.policy != nil {
-		m.warnOf(m.policy.adopt(ctx))
 	}
 }
 

@@ -71,6 +71,13 @@ func (p *Policy) Cache() error {
 	return p.cache()
 }
 
+// keepOnlyPlan frees the rest of a compile, which is most of its memory and of no use to a repair. p may be nil.
+func (p *Policy) keepOnlyPlan() {
+	if p != nil {
+		p.Compiled, p.cache, p.Job.Peers = nil, nil, nil
+	}
+}
+
 // adopt makes the policy's revision and inputs the last good ones.
 func (p *Policy) adopt(ctx context.Context) error {
 	if p.Stale != nil {
@@ -79,8 +86,8 @@ func (p *Policy) adopt(ctx context.Context) error {
 	return p.source.Adopt(ctx, p.Revision, p.extras)
 }
 
-// Load fetches a revision, and compiles it or opens its plan. One that gets so far becomes
-// the last good one. If Load falls back, the Policy's Stale says why.
+// Load fetches a revision, and compiles it or opens its plan. Unless u is a DryRun, one that gets
+// so far becomes the last good one. If Load falls back, the Policy's Stale says why.
 func (r Runner) Load(ctx context.Context, src *fetch.Source, u Use) (*Policy, error) {
 	return loader{runner: r, source: src, use: u, compiles: true}.load(ctx)
 }

@@ -27,6 +27,8 @@ type Request struct {
 	Revision string
 	// Pin is the revision that the node is held to, unless it has a fleet to say so.
 	Pin string
+	// Only narrows this run to some labels, within what the settings select. Such a run moves no node in a rollout.
+	Only []string
 	// Admit, which may be nil, is asked once a real run has the lock. An error keeps it from beginning.
 	Admit func() error
 	// Timed marks a timer's run. Nobody sees how it goes, so it is always recorded.
@@ -61,9 +63,12 @@ func (r Runner) Prepare(ctx context.Context, req Request) *Run {
 		use.Pin = req.Pin
 	}
 	run.briefing, run.moves = briefing, briefing != nil && governed != nil
+	if len(req.Only) > 0 && use.FleetPin != "" {
+		run.moves, use.Pin = false, cmp.Or(use.Current, use.Pin)
+	}
 	use.Pin = cmp.Or(s.Revision, req.Revision, use.Pin)
 	use.Persist = r.Unattended && req.Revision == ""
-	use.DryRun = req.DryRun || run.moves // it is for the move to store the revision
+	use.DryRun = true // a revision is not good until it has run
 	run.accept(r.Load(ctx, src, use))
 	if run.Err != nil {
 		return run
@@ -74,7 +79,20 @@ func (r Runner) Prepare(ctx context.Context, req Request) *Run {
 	}
 	s = run.Settings()
 	typedRunList := !r.Unattended && r.values.Source("run-list") == settings.Typed
-	run.whole = !typedRunList && len(s.Only)+len(s.Skip) == 0
+	run.whole = !typedRunList && len(s.Only)+len(s.Skip)+len(req.Only) == 0
+	return run
+}
+
+// PrepareApplied readies the plan of req's revision for repairs alone, and is never converged itself.
+// If that revision cannot be had, it takes the last good one. The caller must close the Run.
+func (r Runner) PrepareApplied(ctx context.Context, req Request) *Run {
+	run := r.begin(req)
+	src, err := r.OpenSource()
+	if err != nil {
+		return run.fail(err)
+	}
+	run.loadFrom(ctx, src, Use{Pin: req.Revision, Persist: true})
+	run.Policy.keepOnlyPlan()
 	return run
 }
 
@@ -87,14 +105,15 @@ func (r Runner) PrepareEdited(ctx context.Context, req Request) *Run {
 	if err != nil {
 		return run.fail(err)
 	}
-	return run.load(ctx, dir, "", Use{DryRun: true, noCache: true})
+	run.edited = true
+	return run.load(ctx, dir, "", Use{noCache: true})
 }
 
 // PrepareSaved is Prepare for a saved plan: a file, or the address of a release. With signers,
 // a file must be what the release beside it signs.
 func (r Runner) PrepareSaved(ctx context.Context, req Request, name string) *Run {
 	run, s := r.begin(req), r.Settings()
-	use := Use{Pin: s.Revision, DryRun: req.DryRun}
+	use := Use{Pin: s.Revision}
 	switch {
 	case !fetch.Plain(name):
 		return run.load(ctx, name, s.Signers, use)
@@ -129,11 +148,16 @@ func (run *Run) load(ctx context.Context, address, signers string, use Use) *Run
 	if err != nil {
 		return run.fail(err)
 	}
+	return run.loadFrom(ctx, src, use)
+}
+
+func (run *Run) loadFrom(ctx context.Context, src *fetch.Source, use Use) *Run {
 	briefing, asked, err := run.runner.brief(ctx, nil)
 	if err != nil {
 		return run.fail(err)
 	}
 	run.briefing, use.Peers = briefing, asked.Peers
+	use.DryRun = true // as in Prepare
 	return run.accept(run.runner.Load(ctx, src, use))
 }
 
@@ -149,13 +173,21 @@ func (run *Run) accept(p *Policy, err error) *Run {
 	if err != nil {
 		return run.fail(err)
 	}
-	run.Plan = selected
+	run.NodePlan = selected
+	var leftOut []string
+	run.Plan, leftOut, err = selected.Select(run.request.Only, nil)
+	if err != nil {
+		return run.fail(err)
+	}
+	for _, text := range leftOut {
+		run.Warnings = append(run.Warnings, errors.New(text))
+	}
 	return run
 }
 
 func (run *Run) fail(err error) *Run {
 	run.Policy.Close()
-	run.Policy, run.Plan, run.Err = nil, nil, err
+	run.Policy, run.Plan, run.NodePlan, run.Err = nil, nil, nil, err
 	return run
 }
 

@@ -2,10 +2,13 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
+	"simmer/internal/settings"
 	"simmer/runner/converge"
+	"simmer/runner/fetch"
 	"simmer/runner/history"
 	"simmer/runner/plan"
 	"simmer/runner/state"
@@ -15,6 +18,7 @@ import (
 type Run struct {
 	Policy   *Policy    // nil if Err is set
 	Plan     *plan.Plan // the part of the policy's that is selected
+	NodePlan *plan.Plan // the same, before the request's Only
 	Err      error      // why the run cannot begin
 	Warnings []error    // for the caller to show, even if Err is set
 	Record   *history.Record
@@ -31,6 +35,7 @@ type Run struct {
 	move     move
 	whole    bool // as in converge.Options
 	repair   bool
+	edited   bool  // it is of a folder that an author is working in
 	refusal  error // what Admit answered
 }
 
@@ -55,6 +60,15 @@ func (run *Run) Settings() Settings {
 // DryRun reports whether the run only looks, for whatever reason.
 func (run *Run) DryRun() bool { return run.request.DryRun || run.Held || run.Settings().DryRun }
 
+// Narrowed reports whether this run alone was asked to leave some resources out.
+func (run *Run) Narrowed() bool {
+	if run.runner.Unattended {
+		return len(run.request.Only) > 0
+	}
+	values := run.runner.values
+	return values.Source("only") == settings.Typed || values.Source("skip") == settings.Typed
+}
+
 // Pending reports whether the run was of a revision that the node has not taken after all.
 func (run *Run) Pending() bool { return run.move.pending }
 
@@ -77,10 +91,7 @@ func (run *Run) Converge(soft, hard context.Context, view View) (*converge.Resul
 	}
 	run.Finish(result, err, view)
 	run.publish(soft)
-	if p := run.Policy; p != nil {
-		// A repair needs the plan alone, and the rest of a compile is most of its memory.
-		p.Compiled, p.cache, p.Job.Peers = nil, nil, nil
-	}
+	run.Policy.keepOnlyPlan()
 	return result, err
 }
 
@@ -89,9 +100,11 @@ func (run *Run) carryOut(soft, hard context.Context, view View) (*converge.Resul
 		return nil, run.Err
 	}
 	o := run.options(soft, view)
-	if run.move.pending {
+	adopts := !run.DryRun() && !run.repair && !run.edited
+	signed := adopts && run.Policy.Revision.Signer != ""
+	if run.move.pending || signed {
 		// A run that has been told to stop may still be making its first change.
-		o.Consent = func() error { return run.move.consent(hard) }
+		o.Consent = func() error { return run.consent(hard, signed, view) }
 	}
 	result, err := run.job().Converge(hard, run.Plan, o)
 	if err == nil && !run.DryRun() {
@@ -99,7 +112,29 @@ func (run *Run) carryOut(soft, hard context.Context, view View) (*converge.Resul
 			logTo(view, slog.LevelDebug)("the compile is not cached: " + err.Error())
 		}
 	}
+	converged := err == nil && (result.OK() || result.OnlyWaits()) && !run.Narrowed()
+	if adopts && converged && !run.move.pending {
+		if err := run.Policy.adopt(hard); err != nil {
+			logTo(view, slog.LevelWarn)(err.Error())
+		}
+	}
 	return result, err
+}
+
+// consent is asked before the run's first change. A signed revision becomes the last good one then,
+// since that is also the oldest that the node accepts, and a server must not be able to undo half of it.
+func (run *Run) consent(ctx context.Context, signed bool, view View) error {
+	if err := run.move.consent(ctx); err != nil || !signed {
+		return err
+	}
+	err := run.Policy.adopt(ctx)
+	if errors.Is(err, fetch.ErrRefused) { // another simmer has moved on since this one fetched
+		return err
+	}
+	if err != nil {
+		logTo(view, slog.LevelWarn)(err.Error())
+	}
+	return nil
 }
 
 // Look finds what converging the plan would change, and records nothing.
@@ -156,14 +191,27 @@ func (run *Run) Finish(result *converge.Result, err error, view View) {
 	case run.runner.Unattended:
 	case timed:
 		_ = state.MakeFolder(s.Job.StateDir, "history") // a run that could not begin has made none; if this fails, so does Add
+		if s.HistoryKeep == 0 {
+			run.noteUnrecorded()
+		}
 	case err != nil || result.DryRun:
 		return
 	case result.OK() && result.Changed+result.Ignored == 0:
 		s.History().Tidy()
+		run.noteUnrecorded()
 		return
+	case s.HistoryKeep == 0:
+		run.noteUnrecorded()
 	}
 	if err := s.History().Add(run.Record); err != nil {
 		logTo(view, slog.LevelWarn)(err.Error())
+	}
+}
+
+// noteUnrecorded lets the status tell of a run that the history does not keep.
+func (run *Run) noteUnrecorded() {
+	if !run.Narrowed() { // or else it says nothing of what failed before
+		run.runner.Settings().History().SetUnrecorded(run.Record)
 	}
 }
 
@@ -172,7 +220,11 @@ func (run *Run) publish(ctx context.Context) {
 		return
 	}
 	o := Outcome{Record: run.Record, Job: run.job(), Plan: run.Plan, Whole: run.whole, Held: run.Held}
-	run.runner.Fleet.Publish(ctx, run.briefing, o, run.move.pending)
+	briefing := run.briefing
+	if len(run.request.Only) > 0 { // to the fleet it is a repair, and no evidence for a rollout
+		briefing = nil
+	}
+	run.runner.Fleet.Publish(ctx, briefing, o, run.move.pending)
 }
 
 func logTo(view View, level slog.Level) func(text string) {

@@ -126,6 +126,11 @@ func (r Runner) OpenSource() (*fetch.Source, error) {
 	return r.open(s.Job.Repo, s.Signers)
 }
 
+// OpenAddress is OpenSource for another address.
+func (r Runner) OpenAddress(address string) (*fetch.Source, error) {
+	return r.open(address, r.Settings().Signers)
+}
+
 func (r Runner) open(address, signers string) (*fetch.Source, error) {
 	s := r.Settings()
 	var node string
