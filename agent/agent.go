@@ -55,7 +55,7 @@ func New(c Config) (*Agent, error) {
 	a.config.Store(&c)
 	a.update(func(s *control.Status) {
 		s.Node, s.Version, s.PID, s.Started, s.State = c.Node, c.Version, os.Getpid(), time.Now(), control.Idle
-		s.Died, s.RanByHand = false, false
+		s.Died = false
 	})
 	return a, nil
 }

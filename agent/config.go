@@ -35,7 +35,7 @@ type Settings struct {
 	Freeze     schedule.Freeze   `flag:"freeze" group:"agent" is:"machine" help:"change nothing in these {WINDOWS}, such as \"0 17 * * FRI for 63h\" or \"2026-12-20 to 2027-01-04\""`
 	Backoff    schedule.Backoff
 
-	Drift      string `flag:"drift" group:"agent" is:"machine" choices:"repair report off" default:"repair" help:"what to do when a managed file is changed between runs"`
+	Drift      string `flag:"drift" group:"agent" is:"machine" choices:"repair report off" default:"repair" help:"what to do when something that is managed is changed between runs"`
 	WatchLimit int    `flag:"watch-limit" group:"agent" is:"machine" default:"8192" help:"the most folders to watch, beyond which simmer polls; 0 leaves it to the system"`
 
 	MetricsListen Address       `flag:"metrics-listen" group:"agent" is:"machine" help:"serve Prometheus metrics at this {ADDRESS}; a bare port is on loopback"`
@@ -137,16 +137,23 @@ func (w Webhook) String() string {
 	return u.Scheme + "://" + u.Host
 }
 
+// Check returns an error for settings that are each well formed, and that an agent would refuse all the same.
+func (s Settings) Check() error {
+	switch {
+	case s.ReportURL != "" && s.ReportURL.String() == "":
+		return errors.New("report_url is no URL; start it with https:// or http://, and percent-encode any password")
+	case s.ReportTimeout <= 0 && (s.ReportURL != "" || len(s.ReportCommand) > 0):
+		return errors.New("report_timeout must be more than zero")
+	}
+	return nil
+}
+
 func (c *Config) check() error {
 	switch {
-	case c.ReportURL != "" && c.ReportURL.String() == "":
-		return errors.New("report_url is no URL; start it with https:// or http://, and percent-encode any password")
-	case c.ReportTimeout <= 0 && (c.ReportURL != "" || len(c.ReportCommand) > 0):
-		return errors.New("report_timeout must be more than zero")
 	case c.Fleet != nil && c.Fleet.Config().Lease < 2*time.Second:
 		return errors.New("fleet_lease must be at least 2s, which is about the least that etcd grants")
 	case c.HealthInterval <= 0:
 		return errors.New("health_interval must be more than zero")
 	}
-	return nil
+	return c.Check()
 }

@@ -33,9 +33,12 @@ type loop struct {
 	fleet          *member.Member // nil without one
 	endHealthWatch func()         // nil unless the agent itself tries the health checks
 
-	tracker  *drift.Tracker // nil if drift is off
-	followed *runner.Run    // what the tracker follows
-	applied  bool           // it has been run, and not only as a dry run
+	tracker   *drift.Tracker // nil if drift is off
+	followed  *runner.Run    // what the tracker follows
+	applied   bool           // it has been run, and not only as a dry run
+	watching  bool           // there has been a run or a watchPast since the watching last had to begin anew
+	unwatched string         // why the last watchPast failed, until a plan is followed
+	past      control.Applied
 }
 
 // run returns once soft has ended, or with ErrReplaced.
@@ -94,9 +97,12 @@ func (l *loop) adopt() {
 		if c.Drift != Off {
 			l.tracker = drift.New(c.Log, c.WatchLimit)
 		}
-		if old != nil && c.Drift != Off && c.RunAtStart { // only a run can say what to watch
+		if old != nil && c.Drift != Off && c.RunAtStart {
 			l.owed = "reload"
 		}
+	}
+	if old == nil || old.Source != c.Source {
+		l.loadPast()
 	}
 	if old == nil || !reflect.DeepEqual(old.Fleet.Config(), c.Fleet.Config()) {
 		l.joinFleet()
@@ -109,6 +115,7 @@ func (l *loop) adopt() {
 
 func (l *loop) joinFleet() {
 	l.leaveFleet()
+	l.watching = false
 	if l.conf.Fleet != nil {
 		l.stopHealth()
 		l.fleet = member.Start(l.conf.Fleet, l.Agent)
@@ -130,6 +137,7 @@ func (l *loop) stopTracking() {
 		l.followed.Close()
 	}
 	l.tracker, l.followed = nil, nil
+	l.applied, l.watching = false, false
 }
 
 // held says why nothing may change now, or returns "".
@@ -161,6 +169,10 @@ func (l *loop) runWhatIsDue(now time.Time) (wake time.Time) {
 		cause = "schedule"
 	case why == "" && l.missed:
 		cause = "resume"
+	}
+	if !l.watching && (cause == "" || why != "") {
+		l.watchPast(paused)
+		return now
 	}
 	l.owed = ""
 	switch {
@@ -199,8 +211,9 @@ func (l *loop) describe() {
 		s.NextRun, _ = l.timetable.Due(time.Now())
 		if l.tracker != nil {
 			l.tracker.Describe(s)
+			s.WatchErr = cmp.Or(l.unwatched, s.WatchErr)
 		} else {
-			s.Watched, s.Drifted, s.WatchErr = 0, nil, ""
+			s.Watched, s.WatchedThings, s.Drifted, s.WatchErr = 0, 0, nil, ""
 		}
 	})
 }

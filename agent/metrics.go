@@ -78,11 +78,11 @@ func (x *exposition) sample(n float64, labels ...string) *exposition {
 	return x
 }
 
-func (x *exposition) flag(is bool) {
+func (x *exposition) flag(is bool, labels ...string) {
 	if is {
-		x.sample(1)
+		x.sample(1, labels...)
 	} else {
-		x.sample(0)
+		x.sample(0, labels...)
 	}
 }
 
@@ -138,6 +138,10 @@ func (a *Agent) metrics() string {
 			x.family("throttles_held", "Slots that the last run kept.").sample(float64(len(r.Result.Holding)))
 		}
 	}
+	x.family("check_failed", "Whether status --check fails, for each of its reasons.")
+	for _, check := range s.Checks(time.Now()) {
+		x.flag(check.Failed, "reason", check.Reason)
+	}
 	fights := 0
 	for _, d := range s.Drifted {
 		if !d.HeldUntil.IsZero() {
@@ -145,6 +149,7 @@ func (a *Agent) metrics() string {
 		}
 	}
 	x.family("watched_paths", "Paths that are watched for drift.").sample(float64(s.Watched))
+	x.family("watched_things", "Services, accounts, packages, mounts and kernel settings that are watched.").sample(float64(s.WatchedThings))
 	x.family("watch_degraded", "Whether some paths cannot be watched, and are polled.").flag(s.WatchErr != "")
 	x.family("drifted_resources", "Resources that have drifted and are not repaired.").sample(float64(len(s.Drifted)))
 	x.family("fought_resources", "Resources that something else keeps changing.").sample(float64(fights))

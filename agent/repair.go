@@ -71,10 +71,13 @@ func (l *loop) checkDrift() {
 	result, err := run.Converge(l.soft, hard, view)
 	if err == nil {
 		l.tracker.Repaired(drifted, result)
+		l.noteRepaired()
 	}
 	l.announce(record)
 	// The file is already repaired, so only a retry will run a failed restart, or free the slot that it keeps.
-	if err == nil && !record.OK() && !record.OnlyWaits() && len(result.Owed)+len(result.Holding) > 0 && !l.retrying {
+	// Nor will any event come for a service that would not start, or a package that could not be fetched.
+	needsRetry := drifted.BeyondFiles() || err == nil && len(result.Owed)+len(result.Holding) > 0
+	if !record.OK() && !record.OnlyWaits() && needsRetry && !l.retrying {
 		s, _ := l.Status()
 		l.timetable.Plan(time.Now(), s.Failures+1)
 		l.retrying = true

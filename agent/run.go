@@ -22,7 +22,7 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 	before, _ := l.Status()
 	l.conf.Log.Debug("a run begins", "cause", cause)
 	run := l.runner().Prepare(l.soft, runner.Request{
-		Cause: cause, Reason: r.Reason, DryRun: r.DryRun, Revision: r.Revision, Pin: before.Pin,
+		Cause: cause, Reason: r.Reason, DryRun: r.DryRun, Revision: r.Revision, Pin: before.Pin, Only: r.Only,
 	})
 	record := run.Record
 	// Asking the fleet and fetching take time, in which a person may pause, or a window open.
@@ -37,12 +37,19 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 	if frozen && run.Err == nil && r.events != nil {
 		r.events(warning("this run only reports, since " + record.Reason))
 	}
+	if before.Pin != "" && l.fleet == nil && r.events != nil {
+		r.events(warning("the node is pinned to revision " + history.Short(before.Pin) + `; "simmer unpin" lifts that`))
+	}
 	result := l.carryOut(run, r, frozen)
 	if run != l.followed {
 		defer run.Close()
 	}
 	l.announce(record)
 	if r.DryRun {
+		return record
+	}
+	if len(r.Only) > 0 { // it says nothing of how the whole node stands, and puts off no run
+		l.self.actOn(l.hard, l.conf.Log, record, nil)
 		return record
 	}
 	if result != nil && !frozen {
@@ -94,21 +101,29 @@ func noteStale(s *control.Status, why error) {
 // carryOut converges a run, and may keep it for the tracker. The result is nil if it could not begin.
 func (l *loop) carryOut(run *runner.Run, r *request, frozen bool) *converge.Result {
 	view := runView{log: l.conf.Log, dry: run.DryRun(), client: r.events}
+	stands := run.Err == nil && !r.DryRun
 	// In a freeze window, drift is still measured against the plan that was last applied.
-	follow := run.Err == nil && l.tracker != nil && !r.DryRun && (!frozen || l.followed == nil || !l.applied)
+	follow := stands && l.tracker != nil && (!frozen || !l.applied)
 	if follow {
-		if l.followed != nil {
-			l.followed.Close()
-		}
-		l.followed, view.tracker = run, l.tracker
-		l.tracker.Follow(run.Plan)
+		view.tracker = l.tracker
+		l.follow(run)
 	}
 	for _, w := range run.Warnings {
 		view.Event(warning(w.Error()))
 	}
 	result, _ := run.Converge(l.soft, l.self.context(l.hard), view) // the record has the error
+	applied := stands && !view.dry && !run.Pending()
 	if follow {
-		l.applied = !view.dry && !run.Pending()
+		l.applied = applied
+	}
+	if follow || applied {
+		l.watching = true
+	}
+	if applied {
+		l.noteApplied(run, result)
+	}
+	if run.Err != nil && !r.DryRun && l.tracker != nil { // it may have been the run that was to end what drifted in a pause
+		l.tracker.Recheck()
 	}
 	return result
 }

@@ -13,6 +13,24 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The agent on {{ $labels.instance }} is not running."
+      - alert: SimmerRunOverdue
+        expr: simmer_check_failed{reason="overdue"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A run on {{ $labels.instance }} should have begun by now."
+      - alert: SimmerNeverRan
+        expr: simmer_check_failed{reason="no_run"} == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent on {{ $labels.instance }} has made no run."
+      - alert: SimmerLastRunFailed
+        expr: simmer_check_failed{reason="run_failed"} == 1
+        for: 45m
+        labels: {severity: warning}
+        annotations:
+          summary: "The last run on {{ $labels.instance }} failed; see simmer status."
       - alert: SimmerRunsFailing
         expr: simmer_consecutive_failures >= 3
         for: 5m
@@ -58,7 +76,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "Another program on {{ $labels.instance }} keeps changing a managed file."
+          summary: "Another program on {{ $labels.instance }} keeps changing something that simmer manages."
       - alert: SimmerDrift
         expr: simmer_drifted_resources > 0 and simmer_paused == 0
         for: 1h
@@ -76,7 +94,7 @@ groups:
         for: 1h
         labels: {severity: info}
         annotations:
-          summary: "{{ $labels.instance }} polls for drift, since it cannot watch every folder."
+          summary: "{{ $labels.instance }} cannot watch everything for drift; see simmer status."
       - alert: SimmerReportsLost
         expr: increase(simmer_report_failures_total[2h]) >= 3
         labels: {severity: info}

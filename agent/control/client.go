@@ -17,6 +17,13 @@ import (
 
 const askTimeout = 10 * time.Second
 
+// deadlineHeader holds the time after which a request must not be obeyed. It is answerTime before the
+// client gives up, so that what an agent does after it has been frozen is never what was reported to have failed.
+const (
+	deadlineHeader = "Simmer-Deadline"
+	answerTime     = 2 * time.Second
+)
+
 // A Client speaks to the agent of a state directory. With no agent there, all but
 // Trigger work on its files.
 type Client struct{ Files Files }
@@ -78,6 +85,9 @@ func (c Client) call(ctx context.Context, method, route string, body any, read f
 	request, err := http.NewRequestWithContext(ctx, method, "http://simmer"+route, bytes.NewReader(data))
 	if err != nil {
 		return err
+	}
+	if deadline, limited := ctx.Deadline(); limited {
+		request.Header.Set(deadlineHeader, deadline.Add(-answerTime).Format(time.RFC3339Nano))
 	}
 	transport := &http.Transport{
 		DisableKeepAlives: true,

@@ -5,6 +5,7 @@ package control
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"simmer/runner/converge"
@@ -38,6 +39,8 @@ type Request struct {
 	DryRun bool   `json:"dry_run,omitempty"`
 	Force  bool   `json:"force,omitempty"` // even during a pause or a freeze window
 	Reason string `json:"reason,omitempty"`
+	// Only holds the labels of the resources to run, or none for all.
+	Only []string `json:"only,omitempty"`
 
 	// These are the fleet's to set.
 	Cause    string `json:"-"` // for the history, in place of "trigger"
@@ -64,8 +67,6 @@ type Status struct {
 
 	// Died says that no agent runs, and that the last one did not stop in good order.
 	Died bool `json:"died,omitempty"`
-	// RanByHand says that a run has used the state directory, though none is recorded.
-	RanByHand bool `json:"-"`
 
 	Source   string `json:"source,omitempty"`   // without credentials
 	Revision string `json:"revision,omitempty"` // that of the last run that was not a dry one
@@ -87,10 +88,12 @@ type Status struct {
 	LastSuccess time.Time       `json:"last_success,omitzero"`
 	Failures    int             `json:"failures"`
 
-	DriftMode string  `json:"drift_mode,omitempty"`
-	Watched   int     `json:"watched"`               // paths
-	Drifted   []Drift `json:"drifted,omitempty"`     // and not repaired
-	WatchErr  string  `json:"watch_error,omitempty"` // why some paths are polled
+	DriftMode string `json:"drift_mode,omitempty"`
+	Watched   int    `json:"watched"` // paths
+	// WatchedThings counts the services, accounts, packages, mounts and kernel settings.
+	WatchedThings int     `json:"watched_things"`
+	Drifted       []Drift `json:"drifted,omitempty"`     // and not repaired
+	WatchErr      string  `json:"watch_error,omitempty"` // why some paths are polled, or nothing is watched
 
 	// Owed is read from the state directory by whoever shows it, since any run may change it.
 	Owed []state.Notification `json:"owed,omitempty"`
@@ -132,16 +135,29 @@ func (s Status) Overdue(now time.Time) bool {
 	return !s.NextRun.IsZero() && s.Paused == nil && now.Sub(s.NextRun) > lateness
 }
 
+// A Check is one way in which a node can need a person.
+type Check struct {
+	Reason string // its label in the metric simmer_check_failed
+	Failed bool
+}
+
+// Checks returns all that "status --check" goes by. Each has a rule in packaging/alerts.yaml.
+func (s Status) Checks(now time.Time) []Check {
+	return []Check{
+		{"dead", s.Died},
+		{"overdue", s.Overdue(now)},
+		{"no_run", s.LastRun == nil},
+		{"run_failed", s.LastRun != nil && !s.LastRun.OK() && !s.LastRun.OnlyWaits()},
+		{"stale", s.Stale != ""},
+		{"unhealthy", s.Unhealthy != ""},
+		{"config_refused", s.ConfigErr != ""},
+		{"watch_degraded", s.WatchErr != ""},
+		{"drifted", len(s.Drifted) > 0},
+		{"fleet_down", s.Fleet != nil && s.Fleet.Error != ""},
+	}
+}
+
 // Healthy reports whether nothing needs a person.
 func (s Status) Healthy(now time.Time) bool {
-	switch {
-	case s.Died, s.Overdue(now):
-	case s.LastRun == nil && !s.RanByHand:
-	case s.LastRun != nil && !s.LastRun.OK() && !s.LastRun.OnlyWaits():
-	case s.Stale != "", s.Unhealthy != "", s.ConfigErr != "", s.WatchErr != "", len(s.Drifted) > 0:
-	case s.Fleet != nil && s.Fleet.Error != "":
-	default:
-		return true
-	}
-	return false
+	return !slices.ContainsFunc(s.Checks(now), func(c Check) bool { return c.Failed })
 }

@@ -2,6 +2,8 @@ package control
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"sync"
 	"testing"
@@ -95,12 +97,26 @@ func TestHealthy(t *testing.T) {
 func TestAStoppedAgentIsOverdueUntilSomethingElseRuns(t *testing.T) {
 	files := Files(t.TempDir())
 	must(t, files.SetStatus(Status{NextRun: time.Now().Add(-time.Hour)}))
+	must(t, os.WriteFile(string(files)+"/lock", nil, 0o600)) // as an undo does
 	for _, want := range []bool{true, false} {
 		s, err := files.Status()
 		must(t, err)
 		if s.Overdue(time.Now()) != want {
 			t.Errorf("overdue is %v", !want)
 		}
-		must(t, os.WriteFile(string(files)+"/lock", nil, 0o600))
+		run := &history.Record{Format: history.Format, Status: "ok", Began: time.Now()}
+		history.Store{StateDir: string(files)}.SetUnrecorded(run)
+	}
+}
+
+func TestARequestIsNotObeyedOnceItsClientHasGivenUp(t *testing.T) {
+	for _, route := range []string{"pause", "resume", "pin"} {
+		request := httptest.NewRequest(http.MethodPost, "/v1/"+route, nil)
+		request.Header.Set(deadlineHeader, time.Now().Add(-time.Second).Format(time.RFC3339Nano))
+		answer := httptest.NewRecorder()
+		Routes(nil, "", http.NotFoundHandler()).ServeHTTP(answer, request) // to obey, it would need an agent
+		if answer.Code != http.StatusRequestTimeout {
+			t.Errorf("%s: got %d", route, answer.Code)
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"simmer/internal/atomicfile"
@@ -18,6 +19,13 @@ import (
 type Files string
 
 func (f Files) path(name string) string { return filepath.Join(string(f), "agent", name) }
+
+// Used reports whether a run or an agent has kept state in f.
+func (f Files) Used() bool {
+	_, runs := os.Stat(filepath.Join(string(f), "lock"))
+	_, agents := os.Stat(f.path(""))
+	return runs == nil || agents == nil
+}
 
 // prepare makes the agent's folder. That only its owner may enter is what guards the socket.
 func (f Files) prepare() error {
@@ -85,6 +93,18 @@ func (f Files) SetPin(revision string) error {
 	return save(f, "pin", &revision)
 }
 
+// Pin returns the pinned revision, or "".
+func (f Files) Pin() (string, error) {
+	pin, err := load[string](f, "pin")
+	if errors.Is(err, errDamaged) {
+		err = fmt.Errorf("%w; delete it to follow the newest revision", err)
+	}
+	if pin == nil {
+		return "", err
+	}
+	return *pin, nil
+}
+
 // SetStatus stores a status, for when the agent has gone.
 func (f Files) SetStatus(s Status) error { return save(f, "status", &s) }
 
@@ -99,14 +119,9 @@ func (f Files) Status() (Status, error) {
 	} else if err != nil && !errors.Is(err, errDamaged) {
 		return s, err
 	}
-	pin, err := load[string](f, "pin")
-	switch {
-	case errors.Is(err, errDamaged):
-		return s, fmt.Errorf("%w; delete it to follow the newest revision", err)
-	case err != nil:
+	s.Pin, err = f.Pin()
+	if err != nil {
 		return s, err
-	case pin != nil:
-		s.Pin = *pin
 	}
 	pauses, err := f.Pauses()
 	if err != nil {
@@ -115,13 +130,15 @@ func (f Files) Status() (Status, error) {
 	s.SetPauses(pauses)
 	_, err = os.Lstat(f.path(socketName))
 	s.Died = err == nil // an agent that stops removes its socket
-	// A run that changes nothing leaves no record, but each run writes to the lock.
-	lock, err := os.Stat(filepath.Join(string(f), "lock"))
-	s.RanByHand = err == nil && last == nil
-	if last != nil && (err != nil || lock.ModTime().Before(last.NextRun)) {
+	store := history.Store{StateDir: string(f)}
+	records, _, _ := store.Find(history.Query{Limit: 1, OnlyPlans: true}) // the status stands without them
+	if r := store.Unrecorded(); r != nil {
+		records = append(records, r)
+	}
+	ranSinceDue := func(r *history.Record) bool { return !r.DryRun() && r.Began.After(last.NextRun) }
+	if last != nil && !slices.ContainsFunc(records, ranSinceDue) {
 		s.NextRun, s.Schedule = last.NextRun, last.Schedule
 	}
-	records, _, _ := history.Store{StateDir: string(f)}.Find(history.Query{Limit: 1, OnlyPlans: true}) // the status stands without them
 	for _, r := range records {
 		if r.Cause == "drift" || r.DryRun() || s.LastRun != nil && !r.Began.After(s.LastRun.Began) {
 			continue

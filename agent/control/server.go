@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"time"
 
 	"simmer/runner/history"
 )
@@ -48,6 +49,11 @@ func accept(w http.ResponseWriter, r *http.Request, v any) bool {
 		return false
 	}
 	_, _ = io.Copy(io.Discard, body) // the server notices a client's leaving only after this
+	deadline, err := time.Parse(time.RFC3339Nano, r.Header.Get(deadlineHeader))
+	if err == nil && time.Now().After(deadline) {
+		reply(w, http.StatusRequestTimeout, message{Error: "the agent was too slow to answer, and has changed nothing; try again"})
+		return false
+	}
 	return true
 }
 

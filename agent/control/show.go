@@ -95,7 +95,11 @@ func Show(c *report.Console, s Status, now time.Time) {
 		row(plain, "Next run", "%s, by %s", when(s.NextRun), s.Schedule)
 	}
 	if s.DriftMode != "" {
-		row(plain, "Drift", "%s, watching %s", s.DriftMode, terminal.Count(s.Watched, "path"))
+		watched := terminal.Count(s.Watched, "path")
+		if s.WatchedThings > 0 {
+			watched += " and " + terminal.Count(s.WatchedThings, "other thing")
+		}
+		row(plain, "Drift", "%s, watching %s", s.DriftMode, watched)
 	}
 	if s.WatchErr != "" {
 		row(terminal.Yellow, "POLLING", "%s", s.WatchErr)

@@ -1,4 +1,4 @@
-// Package drift notices when what a plan manages is changed between runs. An event only
+// Package drift notices when what a plan manages is changed between runs. An event or a probe only
 // makes a step a suspect. A dry run of the suspects says which have drifted, and a run of
 // just those repairs them. The caller does the running.
 package drift
@@ -6,40 +6,35 @@ package drift
 import (
 	"log/slog"
 	"slices"
-	"sync"
 	"time"
 
 	"simmer/agent/control"
-	"simmer/agent/schedule"
+	"simmer/agent/drift/probe"
 	"simmer/runner/converge"
 	"simmer/runner/plan"
 )
 
-const (
-	// pollEvery is how often everything is checked while some folders cannot be watched.
-	pollEvery = time.Minute
-	// A step is fought over once it has drifted so many times, each within calm of the last.
-	fightAfter  = 5
-	calm        = time.Minute
-	firstHold   = 10 * time.Second
-	longestHold = 30 * time.Minute
-)
+// pollEvery is how often every path is checked while some folders cannot be watched.
+const pollEvery = time.Minute
 
 // A Tracker follows one plan at a time. It is for one goroutine to use.
 type Tracker struct {
 	log     *slog.Logger
 	watcher *watcher
+	poller  *probe.Poller
 	own     ownWork
 
 	plan    *plan.Plan
 	targets []*target
 	byKey   map[string]*target
-	reached map[string]bool // by the last run of the whole plan
+	reached map[string]bool  // by the last run of the whole plan, or as they now are by an earlier one
+	unsure  map[*target]bool // those that are to be checked though no event names them
 	waiting map[*target]bool
 	records map[string]*driftRecord
 
 	postponed map[*target]postponement
 	grown     []*target // those with paths that are not watched yet
+	remounted []string  // the mount points that have changed, which makes no event
 
 	blind    error // why some folders are not watched
 	nextPoll time.Time
@@ -55,24 +50,37 @@ type driftRecord struct {
 
 // New returns a Tracker that watches up to limit folders.
 func New(log *slog.Logger, limit int) *Tracker {
-	return &Tracker{log: log, watcher: newWatcher(limit), own: ownWork{left: map[string]stamp{}}, records: map[string]*driftRecord{}}
+	k := &Tracker{log: log, watcher: newWatcher(limit), own: ownWork{left: map[string]stamp{}}, records: map[string]*driftRecord{}}
+	k.poller = probe.New("", k.watcher.notify)
+	return k
 }
 
 // Close ends the watching.
-func (k *Tracker) Close() { k.watcher.folders.Close() }
+func (k *Tracker) Close() {
+	k.watcher.folders.Close()
+	k.poller.Close()
+}
 
 // Wake delivers when Suspects may have something new.
 func (k *Tracker) Wake() <-chan struct{} { return k.watcher.wake }
 
-// Follow turns to a plan that is about to be run whole, with its events given to Observe.
-// It comes first so that an edit during the run is not missed.
-func (k *Tracker) Follow(p *plan.Plan) {
+// Follow turns to a plan. If it is to be run, its events go to Observe, and Follow comes first so
+// that an edit during the run is not missed. The steps in earlier are followed even if no run reaches them.
+func (k *Tracker) Follow(p *plan.Plan, earlier control.Progress) {
 	k.plan, k.targets = p, targetsOf(p)
 	k.byKey, k.reached, k.waiting = map[string]*target{}, map[string]bool{}, map[*target]bool{}
 	k.own, k.postponed, k.grown = ownWork{left: map[string]stamp{}}, map[*target]postponement{}, nil
+	k.unsure, k.remounted = map[*target]bool{}, nil
+	k.poller.Close()
+	k.poller = probe.New("", k.watcher.notify)
 	for _, t := range k.targets {
 		k.byKey[t.key] = t
+		if len(t.things.claims) > 0 {
+			t.things.probe = k.poller.Add(t.things.claims)
+		}
 	}
+	k.inherit(earlier)
+	k.poller.Start()
 	for key, c := range k.records {
 		c.open = false
 		if k.byKey[key] == nil {
@@ -98,21 +106,48 @@ func (k *Tracker) watchTargets() {
 	k.blind = err
 }
 
-// Observe takes the events of a run of the whole plan, or of a repair. Only a step that
-// such a run has got through is followed, so a repair never passes a failure.
+// Observe takes the events of a run of the plan, or of a repair. Only a step that a run has
+// got through is followed, so a repair never passes a failure.
 func (k *Tracker) Observe(e converge.Event, dry bool) {
 	var t *target
-	if e.Kind == converge.Finished {
+	if e.Kind == converge.Started || e.Kind == converge.Finished {
 		t = k.byKey[e.Step.Key]
 	}
-	if t != nil && e.Step.NotifiedBy == "" && e.Step.Status != converge.Failed && !e.Step.HeldUp {
-		k.reached[t.key] = true
+	if t != nil && e.Step.HeldUp {
+		t = nil
 	}
-	if t != nil && t.learn(e.Touched) {
+	if t != nil {
+		k.observeStep(e, t, dry)
+	}
+	k.own.observe(e, t, dry)
+}
+
+// observeStep takes the start or the end of t's turn.
+func (k *Tracker) observeStep(e converge.Event, t *target, dry bool) {
+	if t.things.probe != nil {
+		k.observeThings(e, t, dry)
+	}
+	if e.Kind != converge.Finished {
+		return
+	}
+	if e.Step.NotifiedBy == "" {
+		delete(k.unsure, t)
+		k.reached[t.key] = k.reached[t.key] || e.Step.Status != converge.Failed
+	}
+	if t.learn(e.Touched) {
 		k.grown = append(k.grown, t)
 		k.watcher.notify()
 	}
-	k.own.observe(e, t, dry)
+}
+
+// Recheck makes a suspect of each step whose drift has not been repaired.
+func (k *Tracker) Recheck() {
+	for _, t := range k.targets {
+		if c := k.records[t.key]; c != nil && c.open && c.Error == "" {
+			c.open, k.waiting[t] = false, true
+			k.watcher.notify()
+		}
+	}
 }
 
 // Next returns when Suspects will have something with no event, or the zero time.
@@ -121,7 +156,7 @@ func (k *Tracker) Next() (next time.Time) {
 		next = k.nextPoll
 	}
 	for t := range k.waiting {
-		if until := k.records[t.key].HeldUntil; next.IsZero() || until.Before(next) {
+		if until := k.records[t.key].HeldUntil; !until.IsZero() && (next.IsZero() || until.Before(next)) {
 			next = until
 		}
 	}
@@ -144,16 +179,30 @@ func (k *Tracker) check(targets []*target) *Check {
 	if len(targets) == 0 {
 		return nil
 	}
-	chosen := map[*plan.Step]bool{}
+	chosen := map[*plan.Step][]string{}
 	for _, t := range targets {
-		chosen[t.step] = true
+		chosen[t.step] = t.step.Actions
+		if !t.pathsChanged {
+			chosen[t.step] = t.upkeep()
+		}
 	}
 	return &Check{narrow(k.plan, chosen), targets}
+}
+
+// BeyondFiles reports whether some of its steps manage things other than paths.
+func (c *Check) BeyondFiles() bool {
+	return slices.ContainsFunc(c.targets, func(t *target) bool { return t.things.probe != nil })
 }
 
 // Suspects returns the steps that are worth a dry run, or nil.
 func (k *Tracker) Suspects(now time.Time) *Check {
 	seen := k.watcher.take()
+	changedThings := k.changedThings()
+	for _, point := range k.remounted {
+		seen.moved[point] = true
+		k.doubtWithin(point)
+	}
+	k.remounted = nil
 	all := seen.lost != nil || k.blind != nil && !now.Before(k.nextPoll)
 	if seen.lost != nil {
 		k.log.Warn("some file events were lost, so everything is checked", "error", seen.lost)
@@ -175,6 +224,8 @@ func (k *Tracker) Suspects(now time.Time) *Check {
 	var suspects []*target
 	for _, t := range k.targets {
 		inside, suspect := seen.suspects[t]
+		suspect = k.reached[t.key] && len(t.paths) > 0 && (suspect || all || k.unsure[t]) && (inside || !k.own.explains(t))
+		t.pathsChanged = t.pathsChanged || suspect
 		c := k.records[t.key]
 		p, postponed := k.postponed[t]
 		switch {
@@ -183,111 +234,25 @@ func (k *Tracker) Suspects(now time.Time) *Check {
 			p.until = now.Add(longestDelay) // in case the dry run cannot judge it
 			k.postponed[t] = p
 			suspects = append(suspects, t)
-		case len(t.paths) == 0 || !k.reached[t.key] || !suspect && !all && !k.waiting[t]:
+		case !suspect && !changedThings[t] && !k.waiting[t]:
 		case c != nil && now.Before(c.HeldUntil) && c.HeldUntil.Sub(now) <= longestHold:
 			k.waiting[t] = true
-		case inside || k.waiting[t] || !k.own.explains(t):
+		default:
 			delete(k.waiting, t)
 			suspects = append(suspects, t)
 		}
 	}
+	clear(k.unsure)
 	return k.check(suspects)
-}
-
-// outcomes returns the records of a run's declared actions by key, the worst for each.
-func outcomes(steps []*converge.Step, into map[string]*converge.Step) map[string]*converge.Step {
-	for _, s := range steps {
-		if s.NotifiedBy != "" {
-			continue
-		}
-		if known := into[s.Key]; known == nil || known.Status != converge.Failed && (s.Status == converge.Failed || s.Status == converge.Changed) {
-			into[s.Key] = s
-		}
-		outcomes(s.Parts, into)
-	}
-	return into
-}
-
-// Judge takes the dry run of suspects. It returns those that can be repaired, or nil, and
-// whether there is news.
-func (k *Tracker) Judge(suspects *Check, dry *converge.Result, now time.Time) (drifted *Check, news bool) {
-	found := outcomes(dry.Steps, map[string]*converge.Step{})
-	var repairable []*target
-	installing := sync.OnceValue(func() string { return packageActivity(now) })
-	for _, t := range suspects.targets {
-		s, c := found[t.key], k.records[t.key]
-		if s == nil || s.HeldUp { // another's failure hides it, and the next event or run will tell
-			continue
-		}
-		if s.Status != converge.Changed && s.Status != converge.Failed {
-			delete(k.postponed, t)
-			if c != nil {
-				c.open, c.HeldUntil = false, time.Time{}
-			}
-			continue
-		}
-		if k.postpone(t, s, installing, now) {
-			continue
-		}
-		if c == nil {
-			c = &driftRecord{}
-			k.records[t.key] = c
-		}
-		if !c.open {
-			c.Since = now
-		}
-		repeated := c.open && s.Error != "" && s.Error == c.Error
-		c.Resource, c.Error, c.open = s.Resource, s.Error, true
-		if repeated {
-			c.HeldUntil = time.Time{}
-			continue
-		}
-		news = true
-		if k.countDrift(c, now) {
-			k.waiting[t] = true
-		} else if s.Status == converge.Changed {
-			repairable = append(repairable, t)
-		}
-	}
-	return k.check(repairable), news
-}
-
-// countDrift counts one drift, and reports whether the step is to be left alone for a while.
-// When a hold has ended, the step gets one repair before the next and longer one.
-func (k *Tracker) countDrift(c *driftRecord, now time.Time) (held bool) {
-	if !c.HeldUntil.IsZero() {
-		c.HeldUntil, c.last = time.Time{}, now
-		return false
-	}
-	if now.Sub(c.last) >= calm {
-		c.repeats = 0
-	}
-	c.repeats, c.last = c.repeats+1, now
-	if c.repeats <= fightAfter {
-		return false
-	}
-	hold := schedule.Backoff{First: firstHold, Most: longestHold}.After(c.repeats - fightAfter)
-	c.HeldUntil = now.Add(hold)
-	k.log.Warn("something else keeps changing a resource, which is left alone for a while", "resource", c.Resource, "for", hold)
-	return true
-}
-
-// Repaired takes the run of what had drifted.
-func (k *Tracker) Repaired(drifted *Check, result *converge.Result) {
-	found := outcomes(result.Steps, map[string]*converge.Step{})
-	for _, t := range drifted.targets {
-		if s, c := found[t.key], k.records[t.key]; s != nil {
-			c.open, c.Error = s.Status == converge.Failed || s.HeldUp, s.Error
-		}
-	}
 }
 
 // Describe fills in what a status says of drift.
 func (k *Tracker) Describe(s *control.Status) {
-	s.Watched, s.Drifted, s.WatchErr = 0, nil, ""
+	s.Watched, s.WatchedThings, s.Drifted, s.WatchErr = 0, 0, nil, ""
 	for _, t := range k.targets {
 		if k.reached[t.key] {
 			s.Watched += len(t.paths)
+			s.WatchedThings += len(t.things.claims)
 		}
 		if p, postponed := k.postponed[t]; postponed {
 			s.Drifted = append(s.Drifted, control.Drift{Resource: t.key, Since: p.since, Error: "its repair waits, since " + p.reason})

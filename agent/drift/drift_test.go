@@ -24,7 +24,7 @@ func following(t *testing.T, limit int) (k *Tracker, dir string, log *strings.Bu
 		props.Set("path", value.String(dir+"/"+name))
 		p.Steps = append(p.Steps, &plan.Step{Key: name, Type: "file", Actions: []string{"create"}, Props: props.Value()})
 	}
-	k.Follow(p)
+	k.Follow(p, nil)
 	for _, s := range p.Steps {
 		k.Observe(converge.Event{Kind: converge.Finished, Step: &converge.Step{Key: s.Key, Status: converge.Unchanged}}, false)
 	}

@@ -5,9 +5,9 @@ import (
 	"simmer/runner/plan"
 )
 
-// narrow returns a copy of p in which only the chosen steps, and the wholes around them,
-// take their actions. The rest stay, for notifications to find.
-func narrow(p *plan.Plan, chosen map[*plan.Step]bool) *plan.Plan {
+// narrow returns a copy of p in which the chosen steps take the actions that are given for them, and
+// the wholes around them take theirs. The rest stay, for notifications to find.
+func narrow(p *plan.Plan, chosen map[*plan.Step][]string) *plan.Plan {
 	notified := map[plan.Notification]bool{}
 	for s := range p.All() {
 		for _, n := range s.Notifies {
@@ -21,8 +21,8 @@ func narrow(p *plan.Plan, chosen map[*plan.Step]bool) *plan.Plan {
 		for i, s := range steps {
 			c := &copies[i]
 			*c, kept = *s, append(kept, c)
-			if chosen[s] {
-				any = true
+			if actions := chosen[s]; actions != nil {
+				c.Actions, any = actions, true
 				continue
 			}
 			c.Actions = nothing

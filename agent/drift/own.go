@@ -54,9 +54,14 @@ func (o *ownWork) observe(e converge.Event, t *target, dry bool) {
 		o.commands[len(o.commands)-1][1], o.inFlight = time.Now().UnixNano(), false
 	}
 	if e.Kind == converge.Finished && t != nil && !t.plain {
-		for _, path := range t.paths {
-			o.left[path] = stampOf(path)
-		}
+		o.remember(t)
+	}
+}
+
+// remember takes t's paths, as they now are, for the agent's own work.
+func (o *ownWork) remember(t *target) {
+	for _, path := range t.paths {
+		o.left[path] = stampOf(path)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"simmer/runner/state"
 )
 
-// A target is a step that manages paths, and has no parts that could be run alone.
+// A target is a step that manages paths or other things, and has no parts that could be run alone.
 type target struct {
 	step    *plan.Step
 	key     string // as records show it
@@ -23,6 +23,10 @@ type target struct {
 	// plain says that it never finds work in what it has just written, so that a look
 	// at its own writes is harmless.
 	plain bool
+
+	things things
+	// pathsChanged says that its paths are under suspicion, and not only its other things.
+	pathsChanged bool
 }
 
 // targetsOf returns the plan's targets, in order.
@@ -40,12 +44,17 @@ func targetsOf(p *plan.Plan) (targets []*target) {
 					claims, inspects = append(claims, watchedClaims(s, action)...), true
 				}
 			}
-			if len(claims) > 0 || inspects && p.Scripted(s) {
-				targets = append(targets, newTarget(s, masker.Hide(s.Key), claims))
+			if !inspects {
+				continue
+			}
+			t := newTarget(s, masker.Hide(s.Key), claims)
+			if len(claims)+len(t.things.claims) > 0 || p.Scripted(s) {
+				targets = append(targets, t)
 			}
 		}
 	}
 	visit(p.Steps)
+	linkNamesakes(targets)
 
 	users := map[string]int{}
 	for _, t := range targets {
@@ -61,6 +70,7 @@ func targetsOf(p *plan.Plan) (targets []*target) {
 
 func newTarget(s *plan.Step, key string, claims []claim.Claim) *target {
 	t := &target{step: s, key: key, plain: len(s.Actions) == 1 && s.Received.IsNull() && !s.Props.HasDeferred()}
+	t.things = thingsOf(s)
 	for _, c := range claims {
 		t.plain = t.plain && c.Exact
 		t.follows = t.follows || c.Follows
@@ -100,7 +110,7 @@ func (t *target) learn(touched []state.Name) bool {
 	return len(t.paths) > before
 }
 
-// watchedClaims returns the claims of one action of a step, and of its parts, whose drift it would repair.
+// watchedClaims returns the claims on paths of one action of a step, and of its parts, whose drift it would repair.
 func watchedClaims(s *plan.Step, action string) []claim.Claim {
 	claims := slices.DeleteFunc(s.Claims(), func(c claim.Claim) bool {
 		return c.Role == claim.Uses || !c.Thing.HasPath()

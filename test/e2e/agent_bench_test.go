@@ -68,7 +68,34 @@ func BenchmarkSaveToConverged(b *testing.B) {
 
 // BenchmarkIdleAgent takes a second a round, and reads Linux's /proc.
 func BenchmarkIdleAgent(b *testing.B) {
-	n := thousand(b, "agent", "converged")
+	b.Run("files", func(b *testing.B) { idle(b, thousand(b, "agent", "converged")) })
+	b.Run("server", func(b *testing.B) {
+		n := thousand(b, "agent", "converged")
+		n.recipe(fmt.Sprintf(thousandFiles, "good") + otherThings())
+		n.says(0, "Converged", "trigger")
+		n.says(0, "and 135 other things", "status")
+		idle(b, n)
+	})
+}
+
+// otherThings declares 135 things that are not files. A guard keeps each from changing
+// this machine, and they are watched all the same.
+func otherThings() string {
+	recipe := `
+never = exists("@/never")
+[service("s%d" % i, action = ["enable", "start"], only_if = never) for i in range(30)]
+[package("p%d" % i, only_if = never) for i in range(60)]
+[user("u%d" % i, only_if = never) for i in range(20)]
+[mount("@/m%d" % i, device = "none", fstype = "tmpfs", only_if = never) for i in range(5)]
+`
+	keys, _ := filepath.Glob("/proc/sys/net/ipv4/tcp_*")
+	for _, key := range keys[:min(len(keys), 20)] {
+		recipe += fmt.Sprintf("sysctl(%q, value = 1, conf_dir = '@', only_if = never)\n", strings.TrimPrefix(key, "/proc/sys/"))
+	}
+	return recipe
+}
+
+func idle(b *testing.B, n *daemonNode) {
 	proc := fmt.Sprint("/proc/", n.process.Process.Pid)
 	sum := func(glob, pattern string) (total float64) {
 		names, _ := filepath.Glob(proc + glob)

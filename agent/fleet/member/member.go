@@ -209,6 +209,9 @@ func (m *Member) Ran(ctx context.Context, b *Briefing, o runner.Outcome) {
 	m.showHealth()
 }
 
+// Follow has the member try the checks of a plan that an earlier run applied.
+func (m *Member) Follow(p *plan.Plan) { m.update(func() { m.checks = p.Checks() }) }
+
 // Repaired takes in a repair of drift, which can fail, or wait for a slot, as a run can.
 func (m *Member) Repaired(r *history.Record) {
 	m.update(func() {

@@ -16,7 +16,7 @@ func agentCommand() command {
 		use:   "agent",
 		group: groupOperate,
 		short: "Keep this machine converged: fetch, run on a schedule, and repair drift",
-		long: "Runs once at the start and then on a schedule, and between runs watches the files that the plan manages. " +
+		long: "Runs once at the start and then on a schedule, and between runs watches what the plan manages. " +
 			"If the source is down or a new revision does not compile, it goes on with the last good one.\n\n" +
 			"SIGHUP rereads the settings, and keeps the old ones if the new are bad. SIGTERM ends the step at hand, records the run and exits. " +
 			"With --json, its log is JSON lines.",

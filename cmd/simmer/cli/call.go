@@ -33,6 +33,8 @@ type call struct {
 	console *report.Console
 	runner  runner.Runner  // for a command that reads the config file
 	policy  *runner.Policy // for a command that has the repo fetched
+
+	configBroken bool // the command goes on despite a fault in the config file, and has said so
 }
 
 // optionsOf returns one of the structs that hold c's settings.
@@ -49,7 +51,8 @@ func (c *call) start(cmd command, built *cobra.Command, typed settings.Values, a
 	values, err = withConfig(values)
 	c.use(values)
 	if err != nil && cmd.state != 0 {
-		err = c.passBrokenConfig(err)
+		values, err = c.passBrokenConfig(err)
+		c.use(values)
 		cmd.reads = readsConfig // the file may name signers, which would rule out the repo's settings
 	}
 	if err != nil {

@@ -47,6 +47,9 @@ func runConverge(c *call) error {
 	request := c.request("converge")
 	request.Timed = o.UnlessPaused
 	request.Admit, err = c.heedPauses(soft, single, !o.UnlessPaused && o.Pause.passes(c))
+	if err == nil && single == nil {
+		request.Pin, err = c.storedPin()
+	}
 	var result *converge.Result
 	if err == nil {
 		result, err = c.converge(soft, hard, c.runner.Prepare(soft, request))

@@ -71,7 +71,7 @@ func rootCommand() command {
 			showCommand(), diffCommand(), factsCommand(), explainCommand(), graphCommand(), lookupCommand(), docCommand(),
 			initCommand(), secretCommand(), checkCommand(), fmtCommand(), testCommand(), lspCommand(), lockCommand(),
 			publishCommand(), agentCommand(), serviceCommand(), statusCommand(), historyCommand(), triggerCommand(),
-			pauseCommand(), resumeCommand(), dismissCommand(), fleetCommand(),
+			pauseCommand(), resumeCommand(), pinCommand(), unpinCommand(), dismissCommand(), fleetCommand(),
 		},
 	}
 }

@@ -1,14 +1,18 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
+	"simmer/agent"
 	"simmer/agent/control"
+	"simmer/internal/datafile"
 	"simmer/internal/diag"
 	"simmer/internal/settings"
+	"simmer/internal/value"
 	"simmer/runner"
 )
 
@@ -22,29 +26,82 @@ const (
 )
 
 // passBrokenConfig turns a fault in the config file into a warning, if the state directory is known all the same.
-func (c *call) passBrokenConfig(fault error) error {
-	if c.values.Source("state-dir") == settings.Default {
-		text, err := os.ReadFile(optionsOf[configFile](c).Path)
-		if err != nil || mentionsStateDir(text) {
-			return errors.Join(fault, errors.New("cannot tell where the state directory is, so name it with --state-dir"))
+// It returns the settings to go on with.
+func (c *call) passBrokenConfig(fault error) (settings.Values, error) {
+	values := c.values
+	if values.Source("state-dir") == settings.Default {
+		dir, known := stateDirDespiteFault(optionsOf[configFile](c).Path)
+		if !known {
+			return values, errors.Join(fault, errors.New("cannot tell where the state directory is, so name it with --state-dir"))
+		}
+		var err error
+		values, err = values.WithEnvironment(func(name string) string { return map[string]string{"SIMMER_STATE_DIR": dir}[name] })
+		if err != nil {
+			return values, errors.Join(fault, err)
 		}
 	}
 	for _, d := range diag.From(fault) {
 		c.console.Log.Warn("going on despite a fault in the config file: "+d.Summary, "at", d.Pos.String(), "detail", d.Detail)
 	}
-	return nil
+	c.configBroken = true
+	return values, nil
 }
 
-// mentionsStateDir reports whether a config file tries to set state_dir, however badly.
-func mentionsStateDir(config []byte) bool {
-	for line := range bytes.Lines(bytes.ToLower(config)) {
-		setting, _, _ := bytes.Cut(line, []byte("#"))
-		key, _, _ := bytes.Cut(setting, []byte(":"))
-		if bytes.Contains(setting, []byte("state_dir")) || bytes.Contains(key, []byte("stat")) || bytes.Contains(key, []byte("dir")) {
-			return true
+// stateDirDespiteFault finds the state directory of a config file that cannot be read whole. dir is "" for the default.
+// What a line names is believed only if simmer has kept state there, and nothing else in the file might name another.
+func stateDirDespiteFault(path string) (dir string, known bool) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", false
+	}
+	text, err := diag.Text(path, data)
+	if err != nil {
+		return "", false
+	}
+	var mentions []string
+	for line := range strings.Lines(text) {
+		if mentionsStateDir(line) {
+			mentions = append(mentions, line)
 		}
 	}
-	return false
+	if len(mentions) != 1 {
+		return "", len(mentions) == 0
+	}
+	line, err := datafile.YAML(path, []byte(mentions[0]))
+	named := line.Map().Get("state_dir")
+	if err != nil || named.Kind() != value.StringKind {
+		return "", false
+	}
+	dir = named.Str()
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(filepath.Dir(path), dir)
+	}
+	return dir, control.Files(dir).Used()
+}
+
+// mentionsStateDir reports whether a line of a config file tries to set state_dir, however badly.
+func mentionsStateDir(line string) bool {
+	setting, _, _ := strings.Cut(strings.ToLower(line), "#")
+	key := strings.TrimSpace(setting)
+	if end := strings.IndexAny(key, ":=/"); end >= 0 {
+		key = key[:end]
+	}
+	return strings.Contains(setting, "state_dir") || strings.Contains(key, "stat") || strings.Contains(key, "dir")
+}
+
+// warnOfAgentSettings tells of what the config file says that only the agent reads, and that it would refuse.
+func (c *call) warnOfAgentSettings() {
+	if c.configBroken {
+		return
+	}
+	_, values := agentCommand().settings(sharedSettings())
+	values, err := values.WithConfig(optionsOf[configFile](c).Path, false)
+	if err == nil {
+		err = settings.Get[agent.Settings](values).Check()
+	}
+	for _, d := range diag.From(err) {
+		c.console.Log.Warn("the agent would refuse the config file: "+d.Summary, "at", d.Pos.String(), "detail", d.Detail)
+	}
 }
 
 // refuseOwnState keeps a user without root from taking their own state directory for the machine's.
@@ -56,7 +113,7 @@ func (c *call) refuseOwnState(use stateUse) error {
 		return nil
 	}
 	status, err := c.agent().Status(c.cmd.Context())
-	if err != nil || status.State != control.Stopped || use == readsState && (status.LastRun != nil || status.RanByHand) {
+	if err != nil || status.State != control.Stopped || use == readsState && status.LastRun != nil {
 		return err
 	}
 	return fmt.Errorf("this machine's state is in %s, which takes root; use sudo, or for your own add --state-dir %s",

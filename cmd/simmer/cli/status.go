@@ -27,6 +27,7 @@ func statusCommand() command {
 }
 
 func runStatus(c *call) error {
+	c.warnOfAgentSettings()
 	status, err := c.agent().Status(c.cmd.Context())
 	if err != nil {
 		return err

@@ -6,11 +6,13 @@ import (
 	"time"
 
 	"simmer/agent/control"
+	"simmer/internal/settings"
 )
 
 type triggerOptions struct {
-	Force     bool   `flag:"force" is:"flag-only" help:"run even during a pause or a freeze window"`
-	Reason    string `flag:"reason" is:"flag-only" help:"the {TEXT} that the history gives as the reason"`
+	Force     bool     `flag:"force" is:"flag-only" help:"run even during a pause or a freeze window"`
+	Reason    string   `flag:"reason" is:"flag-only" help:"the {TEXT} that the history gives as the reason"`
+	Only      []string `flag:"only" is:"flag-only" help:"run only the resources of these {LABELS}: recipes, definitions, or COOKBOOK::*"`
 	ExitCodes exitCodes
 }
 
@@ -22,7 +24,7 @@ func triggerCommand() command {
 		long: "Has the agent fetch and converge, once any run in progress has ended. It is refused during a pause or a freeze window, without --force. " +
 			"It fails if the newest revision could not be used. " +
 			"Ctrl-C stops the showing, and not the run. With --json it prints the run's record.",
-		example: "simmer trigger --reason 'release 41'\nsimmer trigger --dry-run",
+		example: "simmer trigger --reason 'release 41'\nsimmer trigger --dry-run\nsimmer trigger --only nginx",
 		takes:   "state-dir dry-run",
 		options: triggerOptions{},
 		run:     runTrigger,
@@ -31,7 +33,10 @@ func triggerCommand() command {
 
 func runTrigger(c *call) error {
 	o := optionsOf[triggerOptions](c)
-	request := control.Request{DryRun: c.runner.Settings().DryRun, Force: o.Force, Reason: o.Reason}
+	request := control.Request{DryRun: c.runner.Settings().DryRun, Force: o.Force, Reason: o.Reason, Only: o.Only}
+	if len(o.Only) == 0 && c.values.Source("only") == settings.Typed {
+		return errors.New("--only names nothing; leave it out to run everything")
+	}
 	view := c.console.StartRun(request.DryRun)
 	record, err := c.agent().Trigger(c.cmd.Context(), request, view.Event)
 	if err != nil {
