@@ -160,7 +160,11 @@ func accountFiles() []claim.Claim {
 }
 
 func managesUser(r Declared) []claim.Claim {
-	account := r.claim(claim.Owns, claim.User, "username", "uid", "gid", "comment", "home", "shell", "password")
+	account := r.claim(claim.Owns, claim.User, "username", "uid", "gid", "comment", "home", "shell", "password",
+		"expire_date", "inactive")
+	if !r.flag("append") { // lists that only add can differ
+		account.Sets = append(account.Sets, "groups")
+	}
 	claims := []claim.Claim{account, r.claim(claim.Expects, claim.Folder, "home")}
 	if r.flag("manage_home") { // the one that it has now, which may be filled, moved or deleted
 		claims = append(claims, claim.Claim{Thing: claim.Folder, Name: ".", Home: account.Name, Role: claim.Uses, Recursive: true})
@@ -170,5 +174,9 @@ func managesUser(r Declared) []claim.Claim {
 }
 
 func managesGroup(r Declared) []claim.Claim {
-	return append([]claim.Claim{r.claim(claim.Owns, claim.Group, "group_name", "gid")}, accountFiles()...)
+	group := r.claim(claim.Owns, claim.Group, "group_name", "gid")
+	if r.has("append") && !r.flag("append") { // lists that only add can differ
+		group.Sets = append(group.Sets, "members")
+	}
+	return append([]claim.Claim{group}, accountFiles()...)
 }

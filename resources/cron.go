@@ -176,8 +176,13 @@ func cronDType() *Type {
 	}
 }
 
+// jobProps returns the properties that make up any job, and more.
+func jobProps(more ...string) []string {
+	return slices.Concat(CronFields(), []string{"command", "mailto", "path", "shell", "home", "environment"}, more)
+}
+
 func managesCronJob(r Declared) []claim.Claim {
-	job := r.claim(claim.Owns, "cron job", "cron_name", append(CronFields(), "command", "time")...)
+	job := r.claim(claim.Owns, "cron job", "cron_name", jobProps("time")...)
 	job.Part = r.part("user")
 	user := r.text("user")
 	tables := using(claim.File, "/var/spool/cron/"+user, "/var/spool/cron/crontabs/"+user, "/var/spool/cron/tabs/"+user, "/etc/crontabs/"+user)
@@ -187,7 +192,7 @@ func managesCronJob(r Declared) []claim.Claim {
 func managesCronFile(r Declared) []claim.Claim {
 	file := ownFile("/etc/cron.d/" + r.text("cron_name"))
 	if !r.takes("create_if_missing") {
-		file.Sets = append(CronFields(), "command", "predefined_value", "user", "mode")
+		file.Sets = jobProps("predefined_value", "user", "comment", "mode")
 	}
 	return []claim.Claim{file}
 }

@@ -116,5 +116,5 @@ func managesModule(r Declared) []claim.Claim {
 		plain.Set(name, value.String(r.text(name)))
 	}
 	load, options, block := ModuleFiles(plain)
-	return []claim.Claim{r.claim(claim.Owns, claim.KernelModule, "modname"), ownFile(load), ownFile(options), ownFile(block)}
+	return []claim.Claim{r.claim(claim.Owns, claim.KernelModule, "modname", "options"), ownFile(load), ownFile(options), ownFile(block)}
 }

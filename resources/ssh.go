@@ -114,7 +114,7 @@ func keyPart(r Declared) string {
 }
 
 func managesAuthorizedKey(r Declared) []claim.Claim {
-	c := r.editing("path", "key "+keyPart(r), "options")
+	c := r.editing("path", "key "+keyPart(r), "options", "comment")
 	c.Follows = true
 	if !r.has("path") {
 		c.Name, c.Home = ".ssh/authorized_keys", r.text("user")
@@ -128,7 +128,7 @@ func managesAuthorizedKey(r Declared) []claim.Claim {
 		return []claim.Claim{c}
 	}
 	line := c
-	line.Part += " " + source
+	line.Part, line.From = line.Part+" "+source, ""
 	c.Sets = nil
 	return []claim.Claim{c, line}
 }
@@ -136,5 +136,11 @@ func managesAuthorizedKey(r Declared) []claim.Claim {
 func managesKnownHost(r Declared) []claim.Claim {
 	c := r.editing("file_location", "host "+r.part("host", "port", "key_type")+" "+keyPart(r))
 	c.Follows = true
-	return []claim.Claim{c}
+	key, err := ParsePublicKey(r.Props.Get("key").Str())
+	if err != nil || !r.takes("create") {
+		return []claim.Claim{c}
+	}
+	choice := c // a host has one key of each type
+	choice.Part, choice.From, choice.Sets = key.Type+" key of "+r.part("host", "port"), "", []string{"key"}
+	return []claim.Claim{c, choice}
 }

@@ -89,7 +89,10 @@ func swapFileType() *Type {
 func managesMount(r Declared) []claim.Claim {
 	point := r.claim(claim.Owns, claim.Folder, "mount_point")
 	mount := claim.Claim{Thing: claim.Mount, Name: point.Name, Role: claim.Owns, From: "mount_point", Sets: []string{"device"}}
-	entry := systemEntry("/etc/fstab", "mount "+point.Name)
+	if r.takes("mount") {
+		mount.Sets = append(mount.Sets, "fstype", "options")
+	}
+	entry := systemEntry("/etc/fstab", "mount "+point.Name, "device", "device_type", "fstype", "options", "dump", "pass")
 	if !r.takes("enable", "disable") {
 		entry.Role = claim.Uses
 	}
@@ -100,7 +103,9 @@ func managesSwapFile(r Declared) []claim.Claim {
 	file := r.claim(claim.Owns, claim.File, "path", "size")
 	claims := []claim.Claim{file, systemEntry("/etc/fstab", "swap "+file.Name, "persist")}
 	if r.has("swappiness") {
-		claims = append(claims, ownFile(SysctlFile(SysctlFolder, "vm.swappiness")))
+		const key = "vm.swappiness"
+		parameter := claim.Claim{Thing: claim.KernelParameter, Name: SysctlPath(key), Role: claim.Owns, Sets: []string{"swappiness"}}
+		claims = append(claims, parameter, ownFile(SysctlFile(SysctlFolder, key)))
 	}
 	return claims
 }

@@ -167,10 +167,16 @@ notify(new_kernel, reboot("new kernel", delay_mins = 1), action = "request_reboo
 	}
 }
 
-func managesHostname(Declared) []claim.Claim {
+// OwnName is the sort of thing of the names that a hostname resource gives an address.
+const OwnName claim.Thing = "name of the machine"
+
+func managesHostname(r Declared) []claim.Claim {
 	name := ownFile("/etc/hostname")
 	name.Sets = []string{"hostname"}
-	return []claim.Claim{name, systemEntry("/etc/hosts", "own name")}
+	claims := []claim.Claim{name, systemEntry("/etc/hosts", "own name", "fqdn", "ipaddress", "aliases")}
+	short, _, _ := strings.Cut(r.text("hostname"), ".")
+	claims = append(claims, claim.Claim{Thing: OwnName, Name: short, Role: claim.Owns})
+	return slices.Concat(claims, r.each(claim.Owns, OwnName, "fqdn", ""), r.each(claim.Owns, OwnName, "aliases", ""))
 }
 
 // A name may have one entry for each address family.
@@ -188,7 +194,7 @@ func managesHostsEntry(r Declared) []claim.Claim {
 	}
 	var claims []claim.Claim
 	for _, family := range families {
-		c := r.editing("path", family+" address of "+r.part("hostname"), "ip_address")
+		c := r.editing("path", family+" address of "+r.part("hostname"), "ip_address", "aliases", "comment")
 		c.Follows = true
 		claims = append(claims, c)
 	}
@@ -196,16 +202,19 @@ func managesHostsEntry(r Declared) []claim.Claim {
 }
 
 func managesLocale(r Declared) []claim.Claim {
-	part := "locale " + r.Name
+	const part = "locale"
 	claims := []claim.Claim{systemEntry("/etc/default/locale", part, "lang"), systemEntry("/etc/locale.conf", part, "lang")}
 	return slices.Concat(claims, using(claim.File, "/etc/locale.gen"), using(claim.Tree, "/usr/lib/locale"))
 }
 
 func managesAlternative(r Declared) []claim.Claim {
-	choice := r.claim(claim.Owns, "alternative", "link_name")
+	choice := r.claim(claim.Owns, "alternative", "link_name", "priority")
 	choice.Part = r.part("path")
 	name := choice.Name
 	claims := []claim.Claim{choice, r.claim(claim.Expects, claim.Link, "link"), r.claim(claim.Uses, claim.Path, "path")}
+	if r.takes("set", "auto") { // a name has many programs, and one choice
+		claims = append(claims, claim.Claim{Thing: "choice of alternative", Name: name, Role: claim.Owns, Sets: []string{"path"}})
+	}
 	return append(claims, using(claim.Path, "/usr/bin/"+name, "/etc/alternatives/"+name, "/var/lib/dpkg/alternatives/"+name)...)
 }
 

@@ -3,18 +3,17 @@ package system
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"net"
 	"slices"
 	"strings"
 
 	"simmer/providers"
 	"simmer/providers/etc"
-	"simmer/providers/host"
+	"simmer/resources"
 )
 
-// selfAddress is where Debian has a machine without a fixed address find its own name.
-const selfAddress = "127.0.1.1"
+const hostsFile = "/etc/hosts"
 
 // A hostsLine is an entry of /etc/hosts. Its first name is the canonical one.
 type hostsLine struct {
@@ -70,6 +69,8 @@ type hostsEdit struct {
 	// setsAliases says that want has all the names of its line, and setsComment its comment.
 	setsAliases, setsComment bool
 	canonical                bool // the name must be first on its line
+	// shared, which may be nil, reports whether an alias is to stay at another address too.
+	shared func(alias, address string) bool
 }
 
 func sameAddress(a, b string) bool {
@@ -119,7 +120,9 @@ func (e hostsEdit) adopt(have hostsLine) (hostsLine, bool) {
 // address of the same family, or "" if that leaves no name.
 func (e hostsEdit) withoutAliases(line string) string {
 	have := parseHostsLine(line)
-	moves := func(name string) bool { return e.isNamed(name) && name != "localhost" }
+	moves := func(name string) bool {
+		return e.isNamed(name) && name != "localhost" && (e.shared == nil || !e.shared(name, have.address))
+	}
 	sameFamily := strings.Contains(have.address, ":") == strings.Contains(e.want.address, ":")
 	if !e.present || !sameFamily || sameAddress(have.address, e.want.address) || !slices.ContainsFunc(have.names, moves) {
 		return line
@@ -152,7 +155,7 @@ func (e hostsEdit) apply(lines []string) (kept []string) {
 	return kept
 }
 
-func editHosts(_ context.Context, t *providers.Turn) error {
+func editHosts(ctx context.Context, t *providers.Turn) error {
 	aliases, comment := t.Props.Get("aliases"), t.Props.Get("comment")
 	edit := hostsEdit{
 		want: hostsLine{
@@ -161,58 +164,21 @@ func editHosts(_ context.Context, t *providers.Turn) error {
 		},
 		present: t.Action == "create", setsAliases: !aliases.IsNull(), setsComment: !comment.IsNull(),
 	}
-	return etc.Edit(t, t.Props.Get("path").Str(), edit.apply)
-}
-
-// withoutOwnNames takes the machine's names, with any domain, off the lines of
-// selfAddress that are not already the one for fqdn.
-func withoutOwnNames(lines []string, fqdn string, names ...string) (kept []string) {
-	short := func(name string) string {
-		first, _, _ := strings.Cut(strings.ToLower(name), ".")
-		return first
-	}
-	isOwn := func(name string) bool {
-		isSame := func(own string) bool { return short(own) == short(name) }
-		return short(name) != "localhost" && slices.ContainsFunc(names, isSame)
-	}
-	for _, line := range lines {
-		if have := parseHostsLine(line); have.address != selfAddress || have.find(fqdn) == 0 {
-			kept = append(kept, line)
-		} else if rest := withoutNames(line, isOwn); rest != "" {
-			kept = append(kept, rest)
+	file := t.Props.Get("path").Str()
+	var fault error
+	edit.shared = func(alias, address string) bool {
+		if file == hostsFile && slices.Contains(t.Declared(ctx, resources.OwnName), alias) {
+			fault = fmt.Errorf("cannot give %s the address %s: the hostname resource gives it %s; "+
+				"set ipaddress there, or take it out of aliases", alias, edit.want.address, address)
 		}
+		return slices.ContainsFunc(t.Peers(), func(peer providers.Resource) bool {
+			names := hostsLine{names: peer.Props.Get("aliases").Strings()}
+			return !peer.Removed && peer.Props.Get("path").Str() == file &&
+				sameAddress(peer.Props.Get("ip_address").Str(), address) && names.find(alias) >= 0
+		})
 	}
-	return kept
-}
-
-func setHostname(_ context.Context, t *providers.Turn) error {
-	name := t.Props.Get("hostname").Str()
-	live, err := t.Host.ReadFile("/proc/sys/kernel/hostname")
-	if err != nil {
+	if err := etc.Edit(t, file, edit.apply); err != nil {
 		return err
 	}
-	old := strings.TrimSpace(string(live))
-	short, _, _ := strings.Cut(name, ".")
-	want := hostsLine{address: t.Props.Get("ipaddress").Str()}
-	for _, other := range append([]string{cmp.Or(t.Props.Get("fqdn").Str(), name), name, short}, t.Props.Get("aliases").Strings()...) {
-		if want.find(other) < 0 {
-			want.names = append(want.names, other)
-		}
-	}
-	// The name resolves before it is the machine's, or sudo and others would stall on it.
-	err = etc.Edit(t, "/etc/hosts", func(lines []string) []string {
-		for _, line := range lines {
-			if have := parseHostsLine(line); want.address == "" && have.find(want.names[0]) == 0 {
-				want.address = have.address
-			}
-		}
-		want.address = cmp.Or(want.address, selfAddress)
-		edit := hostsEdit{want: want, present: true, setsAliases: !t.Props.Get("aliases").IsNull(), canonical: true}
-		return edit.apply(withoutOwnNames(lines, want.names[0], old, name))
-	})
-	err = errors.Join(err, etc.Put(t, "/etc/hostname", name+"\n", host.Meta{}))
-	if err != nil || old == name {
-		return err
-	}
-	return etc.Tool{Name: "hostname", Package: "hostname"}.Propose(t, providers.Change{Summary: "set the host name", From: old, To: name}, name)
+	return fault
 }

@@ -60,6 +60,13 @@ func TestAlternativeIsInForce(t *testing.T) {
 	m.prints("readlink -f /usr/bin/tool", "/usr/bin/true")
 }
 
+func TestAliasDoesNotFightTheHostName(t *testing.T) {
+	m := server(t)
+	m.sh("echo '127.0.1.1 web1.example.com web1' >>/etc/hosts")
+	m.fails(`hosts_entry("web1.lan", ip_address = "10.0.0.5", aliases = ["web1"])
+hostname("web1", fqdn = "web1.example.com", only_if = "false")`, "the hostname resource gives it 127.0.1.1")
+}
+
 func TestLocaleNamedWithItsOnlyCharset(t *testing.T) {
 	m := server(t)
 	m.settles(`locale("system", lang = "en_IN.UTF-8")`, "update locale[system]")
