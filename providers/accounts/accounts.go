@@ -1,4 +1,4 @@
-// Package accounts provides users, groups and their SSH keys. It reads the account
+// Package accounts provides users, groups, their SSH keys and sudo's files. It reads the account
 // files itself, so that a run with nothing to change starts no process, and changes
 // them only through the shadow tools, which hold their locks.
 package accounts
@@ -27,6 +27,7 @@ func Providers() []*providers.Provider {
 		etc.Provider("ssh_known_hosts_entry", "Edits the file, hashed lines too.", map[string]providers.Action{
 			"create": knowHost, "delete": knowHost,
 		}),
+		sudoersProvider(),
 	}
 }
 

@@ -5,7 +5,7 @@ def parted(value):
 
 def names(value):
     for name in parted(value):
-        if not re.search(r"\A[%+]?#?[A-Za-z0-9_][A-Za-z0-9_.@$-]*\Z", name):
+        if not re.search(r"\A(%:?|\+)?#?[\pL\pN_][\pL\pN_.@$\\ -]*\Z", name) or name[-1] in " \\":
             return "%r is not the name of an account" % name
     return None
 
@@ -40,11 +40,11 @@ def switch(doc):
 
 resource_type(
     "sudo",
-    doc = "Grants rights in a file of its own under `/etc/sudoers.d`. `visudo` must accept the file before it lands; a dry run does not take that check.",
+    doc = "Grants rights in a file of its own under `/etc/sudoers.d`. sudo must read that folder, and `visudo` must accept the file, alone and with all the others; a dry run does not take that check.",
     props = {
         "filename": prop("string", from_name = True, check = file_name, doc = "The file's name. Each `.` and `~` becomes `__`, since sudo would pass over the file."),
         "users": prop("string|list", of = "string", default = [], check = names, doc = "Who gets the rights."),
-        "groups": prop("string|list", of = "string", default = [], check = names, doc = "Groups whose members get them."),
+        "groups": prop("string|list", of = "string", default = [], check = names, doc = "Groups whose members get them. A name may have blanks, as `domain admins` does."),
         "commands": prop("list", of = "string", default = ["ALL"], check = entries, doc = "What they may run, one command or alias an item. In the arguments of a path, `,`, `:`, `=` and `#` are escaped; wildcards are not."),
         "host": prop("string", default = "ALL", check = entries, doc = "The hosts on which the rights hold."),
         "runas": prop("string", default = "ALL", check = entries, doc = "Who they may run them as, or `USER:GROUP`."),
@@ -76,8 +76,12 @@ def escaped(command):
     marks = "#" if arguments.startswith("^") and arguments.endswith("$") else ",:=#"  # a regular expression takes the others as they are
     return program + space + re.sub(r"\\?([%s])" % marks, r"\\\1", arguments)
 
+def account(name):
+    """Escapes the blanks and backslashes that a directory's names have, unless that is done."""
+    return re.sub(r"\\([\\ ])|([\\ ])", r"\\\1\2", name)
+
 def rules(r):
-    who = parted(r.users) + ["%" + name.removeprefix("%") for name in parted(r.groups)]
+    who = [account(name) for name in parted(r.users) + ["%" + name.removeprefix("%") for name in parted(r.groups)]]
     settings = r.defaults + ["env_keep += \"%s\"" % name for name in r.env_keep_add] + ["env_keep -= \"%s\"" % name for name in r.env_keep_subtract]
     if not who and not settings and not r.command_aliases:
         fail("It is for nobody, so add users = [...] or groups = [...].")
@@ -89,14 +93,21 @@ def rules(r):
 
 def create(ctx, r):
     prerequisite(r.visudo_binary, package = "sudo")
-    checked = {"owner": 0, "group": 0, "mode": "0440", "verify": shell_quote(r.visudo_binary) + " -c -f %{path}"}
+    checked = {
+        "owner": 0,
+        "group": 0,
+        "mode": "0440",
+        "verify": shell_quote(r.visudo_binary) + " -c -f %{path}",
+        "provider": "sudoers",
+        "extra": {"sudoers": {"visudo": r.visudo_binary}},
+    }
     if r.template:
         template(sudoers_file(r), source = r.template, variables = r.variables, **checked)
     else:
         file(sudoers_file(r), content = rules(r), **checked)
 
 def delete(ctx, r):
-    file(sudoers_file(r), action = "delete")
+    file(sudoers_file(r), action = "delete", provider = "sudoers")
 
 provider(
     "sudo",

@@ -194,6 +194,41 @@ func TestSudo(t *testing.T) {
 	m.prints("cd /etc/sudoers.d; ls -A; cat ann", "README\nann\nann ALL=(ALL) /usr/bin/id")
 }
 
+func TestSudoIsCheckedWhole(t *testing.T) {
+	m := server(t)
+	m.sh("useradd ann; useradd bob; useradd eve; echo 'domain admins:x:5000:eve' >>/etc/group")
+	rule := func(name, user, alias string) string {
+		return fmt.Sprintf("sudo(%q, users = %q, commands = ['GO'], command_aliases = [{'name': %q, 'command_list': ['/usr/bin/id']}])\n",
+			name, user, alias)
+	}
+	refused := func(recipe, want string) {
+		t.Helper()
+		const state = "cd /etc/sudoers.d; ls -A; cat *"
+		before := m.sh(state)
+		m.recipe(recipe)
+		if r := m.converge(""); r.Status != "failed" || !strings.Contains(r.whole.Stdout, want) {
+			t.Errorf("%s does not fail with %q\n%v", recipe, want, r.whole)
+		}
+		m.prints(state, before)
+	}
+	refused(rule("b", "bob", "OTHER"), "referenced but not defined")
+	m.settles(rule("b", "bob", "OTHER")+rule("m", "ann", "GO"), "create sudo[b]", "create sudo[m]")
+	refused(rule("b", "bob", "GO"), "already defined")
+	refused(rule("z", "bob", "GO"), "already defined")
+
+	// Neither another file's fault nor Puppet's old rule outlasts a change of rights.
+	m.write("/etc/sudoers.d/broken", "not a rule\n")
+	m.write("/etc/sudoers.d/10_ad", "# This file is managed by Puppet; changes may be overwritten\neve ALL=(ALL) /usr/bin/env\n")
+	m.settles(`sudo("ad", users = "CORP\\eve", groups = ["domain admins"], commands = ["/usr/bin/w"], defaults = ["!lecture"])`, "create sudo[ad]")
+	m.prints("sudo -l -U eve 2>/dev/null | grep -o '/usr/bin/[a-z]*$\\|!lecture' | xargs", "!lecture /usr/bin/w")
+	m.prints("grep -c '^CORP\\\\\\\\eve ' /etc/sudoers.d/ad", "1")
+
+	m.sh("sed -i /includedir/d /etc/sudoers")
+	refused(rule("m", "ann", "GO"), "sudo does not read that folder")
+	m.sh("echo '#include local' >>/etc/sudoers; echo '@includedir /etc/sudoers.d/' >/etc/local")
+	m.settles(rule("m", "ann", "GO"))
+}
+
 func TestMissingToolsNameTheirPackages(t *testing.T) {
 	m := withTools(t)
 	m.sh("rm -f /usr/bin/crontab /usr/sbin/useradd")
