@@ -54,6 +54,9 @@ type Run interface {
 	// Declared returns the names of the things of a sort, such as packages, that any plan of
 	// this machine wants to be there. It may be slow, so ask only before a removal.
 	Declared(ctx context.Context, thing claim.Thing) []string
+	// Yields reports whether a later step of the plan may set path. The runner itself drops
+	// a change that such a step would only undo.
+	Yields(path string) bool
 	// Claim says that the resource manages a path that its type has not declared.
 	Claim(path string)
 	// History returns the Ops of this run so far, oldest first. Nobody may change it.

@@ -183,7 +183,7 @@ func jobProps(more ...string) []string {
 
 func managesCronJob(r Declared) []claim.Claim {
 	job := r.claim(claim.Owns, "cron job", "cron_name", jobProps("time")...)
-	job.Part = r.part("user")
+	job.Part, job.Entire = r.part("user"), true
 	user := r.text("user")
 	tables := using(claim.File, "/var/spool/cron/"+user, "/var/spool/cron/crontabs/"+user, "/var/spool/cron/tabs/"+user, "/etc/crontabs/"+user)
 	return append([]claim.Claim{job}, tables...)

@@ -2,6 +2,7 @@ package resources
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"simmer/internal/value"
@@ -109,11 +110,21 @@ func blockType() *Type {
 
 func managesLine(r Declared) []claim.Claim {
 	if r.has("match") { // it is the same line, whatever takes its place
-		return []claim.Claim{r.editing("path", "match "+r.part("match", "after", "before"), "line")}
+		return r.edit("match "+r.part("match", "after", "before", "occurrence"), "line")
 	}
-	return []claim.Claim{r.editing("path", "line "+r.part("line", "after", "before"))}
+	return r.edit("line " + r.part("line", "after", "before"))
 }
 
 func managesBlock(r Declared) []claim.Claim {
-	return []claim.Claim{r.editing("path", "block "+r.part("marker"), "content")}
+	return r.edit("block "+r.part("marker"), "content")
+}
+
+// edit returns the claims of a type that has editProps: on one part of the file, and on its
+// owner and mode if the resource sets any.
+func (r Declared) edit(part string, sets ...string) []claim.Claim {
+	claims := []claim.Claim{r.editing("path", part, sets...)}
+	if meta := []string{"owner", "group", "mode"}; slices.ContainsFunc(meta, r.has) && !r.takes("delete") {
+		claims = append(claims, r.editing("path", "", meta...))
+	}
+	return claims
 }

@@ -293,6 +293,8 @@ func managesRemoteDirectory(r Declared) []claim.Claim {
 		c := claim.Claim{Thing: claim.File, Name: root + "/" + name, Role: claim.Expects, From: "source"}
 		if content.IsNull() {
 			c.Thing = claim.Folder
+		} else if r.flag("overwrite") && r.takes("create") {
+			c.Sets = []string{"content"}
 		}
 		claims = append(claims, c)
 	}

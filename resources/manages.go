@@ -81,7 +81,8 @@ func Find(name string) *Type { return builtinByName()[name] }
 func Inferred(sort string, names value.Value, r Declared) []claim.Claim {
 	var claims []claim.Claim
 	for _, name := range names.Items() {
-		claims = append(claims, claim.Claim{Thing: claim.Thing(sort + " resource"), Name: Declared{}.Plain(name), Role: claim.Owns})
+		thing := claim.Thing(sort + " resource")
+		claims = append(claims, claim.Claim{Thing: thing, Name: Declared{}.Plain(name), Role: claim.Owns, Inferred: true})
 	}
 	for name, v := range r.Props.All() {
 		for _, item := range v.Items() {

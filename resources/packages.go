@@ -56,6 +56,8 @@ func packageType() *Type {
 			}
 		},
 		Always:  []string{"reconfig"},
+		Decides: map[string]string{"upgrade": "version"},
+		PerName: []string{"version", "source", "arch"},
 		Manages: managesPackages,
 		Example: `package("nginx")
 package(["curl", "git"], action = "upgrade")`,

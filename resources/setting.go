@@ -150,13 +150,13 @@ func managesSetting(r Declared) []claim.Claim {
 	switch key := strings.ToLower(r.Props.Get("key").Str()); {
 	case isOne && key == "subsystem":
 		name, _, _ := strings.Cut(strings.Join(strings.Fields(r.part("value")), " "), " ")
-		return []claim.Claim{r.editing("path", part+" "+name, "value")}
+		return r.edit(part+" "+name, "value")
 	case isOne && key == "environment" && settingFormat(r.Props) == "systemd" &&
 		(!deletesValue || !strings.Contains(r.part("value"), "=")):
 		name, _, _ := strings.Cut(strings.TrimLeft(r.part("value"), `"'`), "=")
-		return []claim.Claim{r.editing("path", part+" "+name, "value")}
+		return r.edit(part+" "+name, "value")
 	case deletesValue, isOne && (key == "extension" || key == "zend_extension"), r.Props.Get("append").Bool():
-		return []claim.Claim{r.editing("path", part+" item "+r.part("value"))}
+		return r.edit(part + " item " + r.part("value"))
 	}
-	return []claim.Claim{r.editing("path", part, "value")}
+	return r.edit(part, "value")
 }

@@ -29,6 +29,10 @@ type Type struct {
 	Always []string
 	// SettledBy names a property that, once set, gives those actions a state to reach after all.
 	SettledBy string
+	// Decides gives the property that an action decides where it is unset, as an upgrade does the version.
+	Decides map[string]string
+	// PerName lists the properties that may have an entry for each of several names.
+	PerName []string
 	// Covers names the property that lists the resources whose changes this one checks.
 	Covers   string
 	Props    Schema

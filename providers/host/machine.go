@@ -44,6 +44,16 @@ func NewDryMachine(sys System) *Machine {
 	return m
 }
 
+// Fork returns a Machine that sees what m does, and changes only what its own View sees.
+func (m *Machine) Fork() *Machine {
+	fork := NewDryMachine(m.top.sys)
+	fork.inodes, fork.stateDir, fork.cacheDir = m.inodes, m.stateDir, m.cacheDir
+	for path, e := range m.pending {
+		fork.pending[path] = new(*e)
+	}
+	return fork
+}
+
 // An Outcome tells how an Op went, even if it failed.
 type Outcome struct {
 	Changed bool   // some or all of it took effect; for a command, it succeeded

@@ -70,6 +70,10 @@ type Claim struct {
 	Sets      []string `json:"-"` // the properties that say what the thing must be
 	Recursive bool     `json:"-"` // to take it away is to delete all that it holds
 	Purges    bool     `json:"-"` // the resource removes from this folder what nothing claims
+	// Inferred says that a cookbook's type has declared nothing, so that only the resource's name tells the thing.
+	Inferred bool `json:"-"`
+	// Entire says that the resource writes the thing whole, so that a property which it leaves unset counts too.
+	Entire bool `json:"-"`
 	// Exact says that the properties alone decide the thing, so that the resource never
 	// finds work in what it has just written.
 	Exact bool `json:"-"`

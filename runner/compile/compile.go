@@ -140,7 +140,9 @@ func (c *compiler) compile() {
 	}
 	if !c.errs.Faults.HasErrors() {
 		c.notifier.checkCycles(c.tree.all)
-		c.finisher.warnOfConflicts()
+		arbitrate(c.errs, c.tree.root, len(c.tree.all))
+	}
+	if !c.errs.Faults.HasErrors() {
 		c.assemble()
 	}
 }

@@ -31,6 +31,7 @@ type resource struct {
 	parts    map[string]*scope // by action
 	waiting  *value.Map        // what it was given, until its collected lists are whole
 	faulty   bool              // it has a mistake, which expanding it would only echo
+	warned   bool              // it has been told that it overrides another
 	endless  bool              // some part of it expands without end
 	calls    []Call            // if it is to be explained, the calls that led to its declaration
 

@@ -46,7 +46,7 @@ type lookahead struct {
 
 // foreseeable reports whether s takes one action, by reading files alone.
 func (a *lookahead) foreseeable(s *plan.Step) bool {
-	if len(s.Actions) != 1 || s.Parts != nil || len(s.OnlyIf)+len(s.NotIf) > 0 {
+	if len(s.Actions) != 1 || s.Parts != nil || len(s.OnlyIf)+len(s.NotIf)+len(s.Overrides) > 0 {
 		return false
 	}
 	p := a.providers.Find(s.Provider)

@@ -14,6 +14,10 @@ import (
 
 // carryOut makes the proposed changes in order, and takes the rounds among them.
 func (t *turn) carryOut(ctx context.Context, proposals []providers.Proposal) error {
+	proposals = t.withoutNeedless(ctx, proposals)
+	if t.needsPostponed(proposals, nil) {
+		return errPostponedFirst
+	}
 	if len(proposals) > 0 && t.mustPrepare() && counts(proposals) {
 		return errPrepareFirst
 	}

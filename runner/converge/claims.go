@@ -163,7 +163,7 @@ func (c *claimIndex) declared(ctx context.Context, thing claim.Thing) []string {
 	var gather func(steps []*plan.Step)
 	gather = func(steps []*plan.Step) {
 		for _, s := range steps {
-			if neverActs(s) {
+			if s.NeverActs() {
 				continue
 			}
 			if slices.ContainsFunc(s.Claims(), func(c claim.Claim) bool { return c.Thing == thing }) {
@@ -186,12 +186,4 @@ func (c *claimIndex) declared(ctx context.Context, thing claim.Thing) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// neverActs reports whether a guard that was known while compiling skips s.
-func neverActs(s *plan.Step) bool {
-	fixedAt := func(answer bool) func(plan.Guard) bool {
-		return func(g plan.Guard) bool { return g.Fixed != nil && *g.Fixed == answer }
-	}
-	return slices.ContainsFunc(s.OnlyIf, fixedAt(false)) || slices.ContainsFunc(s.NotIf, fixedAt(true))
 }

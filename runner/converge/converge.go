@@ -59,14 +59,16 @@ type run struct {
 	providers *providers.Registry
 	result    *Result
 
-	verdicts map[int]verdict       // by plan.Guard.Once
-	carried  map[*plan.Step]string // the steps whose work an earlier one has tried to do, and its id
-	blocked  *blockedSteps         // nil until the first failure
+	verdicts  map[int]verdict       // by plan.Guard.Once
+	carried   map[*plan.Step]string // the steps whose work an earlier one has tried to do, and its id
+	postponed []postponed
+	blocked   *blockedSteps // nil until the first failure
 
 	masks       *masking
 	report      *reporter
 	control     *control
 	index       *stepIndex
+	later       *laterSteps
 	effects     *effects
 	origins     *origins
 	owned       *ownership
@@ -123,6 +125,7 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	}
 	r.mainOrder(ctx)
 	r.machine.Unstage()
+	r.postponed = nil
 	if r.covers {
 		r.endChecks(ctx)
 	}

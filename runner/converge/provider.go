@@ -30,7 +30,12 @@ func (t *turn) OpenBlob(hash string) (io.ReadCloser, error) { return t.run.plan.
 func (t *turn) History() []host.Op { return t.run.effects.history }
 
 // Cache implements providers.Run.
-func (t *turn) Cache() map[string]any { return t.run.effects.cache }
+func (t *turn) Cache() map[string]any {
+	if t.trial != nil {
+		return t.trial.cache
+	}
+	return t.run.effects.cache
+}
 
 // Log implements providers.Run.
 func (t *turn) Log(level slog.Level, message string) {
@@ -50,7 +55,7 @@ func (t *turn) Peers() (peers []providers.Resource) {
 	var gather func(steps []*plan.Step, certain bool)
 	gather = func(steps []*plan.Step, certain bool) {
 		for _, s := range steps {
-			certain := certain && unguarded(s)
+			certain := certain && s.Unguarded()
 			if s.Provider == t.of.Provider && !s.Props.HasDeferred() {
 				removed := certain && slices.ContainsFunc(subjects(s), func(c claim.Claim) bool { return c.Absent })
 				peers = append(peers, providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: s.Props.Map(), Source: s.Source, Removed: removed})
@@ -62,12 +67,6 @@ func (t *turn) Peers() (peers []providers.Resource) {
 	}
 	gather(t.run.plan.Steps, true)
 	return peers
-}
-
-// unguarded reports whether all of a step's guards were known, while compiling, to let it act.
-func unguarded(s *plan.Step) bool {
-	asked := func(g plan.Guard) bool { return g.Fixed == nil }
-	return !neverActs(s) && !slices.ContainsFunc(s.OnlyIf, asked) && !slices.ContainsFunc(s.NotIf, asked)
 }
 
 // scratch is a turn as a providers.Scratch.

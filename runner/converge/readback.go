@@ -67,7 +67,7 @@ func (t *turn) remaining(ctx context.Context) ([]providers.Change, error) {
 
 func (t *turn) changesIn(ctx context.Context, proposals []providers.Proposal, depth int) ([]providers.Change, error) {
 	var changes []providers.Change
-	for _, p := range proposals {
+	for _, p := range t.withoutNeedless(ctx, proposals) {
 		switch {
 		case p.Counts() && !p.Change.Always:
 			changes = append(changes, p.Change)

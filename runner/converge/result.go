@@ -111,16 +111,17 @@ type Step struct {
 	Messages   []string `json:"messages,omitempty"`
 	Unchecked  []string `json:"unchecked,omitempty"` // the commands that would check its files
 	// Reason says why it was skipped, or what a dry run had to assume.
-	Reason  string  `json:"reason,omitempty"`
-	Assumed bool    `json:"assumed,omitempty"` // a dry run cannot tell what will change
-	HeldUp  bool    `json:"held_up,omitempty"` // it was skipped because of a failure
-	Waits   string  `json:"waits,omitempty"`   // the throttle in which it needs a slot to go on
-	Error   string  `json:"error,omitempty"`
-	Output  string  `json:"output,omitempty"` // the last of what a failed command printed
-	Ignored bool    `json:"ignored,omitempty"`
-	Tries   int     `json:"tries,omitempty"`   // if more than one
-	Seconds float64 `json:"seconds,omitempty"` // if it changed something, or took a millisecond
-	Parts   []*Step `json:"parts,omitempty"`
+	Reason  string   `json:"reason,omitempty"`
+	LeftTo  []string `json:"left_to,omitempty"` // the later steps that set what this one has left alone
+	Assumed bool     `json:"assumed,omitempty"` // a dry run cannot tell what will change
+	HeldUp  bool     `json:"held_up,omitempty"` // it was skipped because of a failure
+	Waits   string   `json:"waits,omitempty"`   // the throttle in which it needs a slot to go on
+	Error   string   `json:"error,omitempty"`
+	Output  string   `json:"output,omitempty"` // the last of what a failed command printed
+	Ignored bool     `json:"ignored,omitempty"`
+	Tries   int      `json:"tries,omitempty"`   // if more than one
+	Seconds float64  `json:"seconds,omitempty"` // if it changed something, or took a millisecond
+	Parts   []*Step  `json:"parts,omitempty"`
 
 	// Parent is the expanded resource that it is a part of, or nil.
 	Parent *Step `json:"-"`

@@ -14,6 +14,7 @@ func newRun(p *plan.Plan, o Options) *run {
 		result:  &Result{Format: Format, Plan: p.ID, Node: p.Node, DryRun: o.State.DryRun, Steps: make([]*Step, 0, len(p.Steps))},
 		masks:   newMasking(p.Masks, o.Secrets),
 		index:   &stepIndex{plan: p},
+		later:   &laterSteps{stepIndex: &stepIndex{plan: p.Whole()}},
 		effects: &effects{cache: map[string]any{}},
 	}
 	r.report = &reporter{result: r.result, masks: r.masks, events: o.Events, total: len(p.Steps)}

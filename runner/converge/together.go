@@ -2,6 +2,7 @@ package converge
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"simmer/providers"
@@ -11,6 +12,7 @@ import (
 // plain reports whether nothing depends on exactly when, or by itself, a step changes.
 func plain(s *plan.Step) bool {
 	return len(s.Actions) == 1 && len(s.OnlyIf)+len(s.NotIf)+len(s.Notifies)+len(s.Parts)+len(s.Hides)+len(s.Throttles)+s.Retries == 0 &&
+		len(s.Overrides) == 0 &&
 		!s.IgnoreFailure && !s.Sensitive && s.Owner == "" && !s.Props.HasDeferred() && !s.Extra.HasDeferred()
 }
 
@@ -50,7 +52,7 @@ func (t *turn) together(ctx context.Context) (bool, error) {
 	t.of, t.joined = &all, true
 	err := t.provide(ctx)
 	t.of = own
-	if err != nil && (ctx.Err() != nil || t.mustPrepare()) {
+	if err != nil && (ctx.Err() != nil || t.mustPrepare() || errors.Is(err, errPostponedFirst)) {
 		t.joined = false
 		return true, err
 	}

@@ -11,6 +11,7 @@ import (
 	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/resources"
+	"simmer/resources/claim"
 	"simmer/runner/plan"
 )
 
@@ -40,6 +41,9 @@ type turn struct {
 	ended   bool
 
 	attempt     attempt
+	reduced     value.Value  // its properties less what it leaves to later steps, unless null
+	firstClaim  *claim.Claim // see subject
+	trial       *trialView   // set if it is only tried
 	readingBack bool
 	resolved    value.Value // what the provider was last given, so that a read-back runs no deferred command again
 
@@ -100,6 +104,7 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	r.finish(t)
 
 	goesOn := !r.covers || r.releaseChecked(ctx) && (t.whole != nil || r.checkLate(ctx))
+	goesOn = goesOn && t.endOverride(ctx)
 	r.throttles.refusal = nil
 	switch {
 	case t.record.Waits != "":
@@ -164,6 +169,9 @@ func seconds(s float64) time.Duration {
 // inspected again.
 var errPrepareFirst = errors.New("it has something to do first")
 
+// errPostponedFirst is errPrepareFirst for the postponed actions that a turn may need.
+var errPostponedFirst = errors.New("an earlier step must come first")
+
 func (t *turn) mustPrepare() bool {
 	return t.mustNotifyBefore() || t.run.throttles.mustEnter(t.throttles())
 }
@@ -207,6 +215,12 @@ const maxConflicts = 8
 func (t *turn) tryUndisturbed(ctx context.Context) error {
 	for t.conflicts = 0; ; t.conflicts++ {
 		err := t.try(ctx)
+		if errors.Is(err, errPostponedFirst) || err != nil && t.needsPostponed(nil, err) {
+			if !t.run.takePostponed(ctx, t.record.Resource, t.needs) {
+				return t.run.throttles.stoppedBy("an earlier step that it may need did not succeed")
+			}
+			err = t.try(ctx)
+		}
 		if errors.Is(err, errPrepareFirst) {
 			if err = t.prepare(ctx); err == nil {
 				err = t.try(ctx)
@@ -276,6 +290,9 @@ func (t *turn) runParts(ctx context.Context, parts []*plan.Step) error {
 // provide has the provider inspect the machine, and carries out what it proposes.
 func (t *turn) provide(ctx context.Context) error {
 	defer t.run.state.Scratch.Scope()()
+	if t.applyOverrides(ctx) {
+		return nil
+	}
 	defer t.run.machine.Watch(t.conflicts == maxConflicts)()
 	proposals, err := t.inspect(ctx)
 	if err != nil {
@@ -303,9 +320,16 @@ func (t *turn) inspect(ctx context.Context) ([]providers.Proposal, error) {
 	if provider == nil {
 		return nil, fmt.Errorf("cannot find provider %q; upgrade simmer, or compile the plan again", s.Provider)
 	}
+	declared, view := s.Props, t.run.machine.View
+	if !t.reduced.IsNull() {
+		declared = t.reduced
+	}
+	if t.trial != nil {
+		view = t.trial.view
+	}
 	var err error
 	if !t.readingBack {
-		if t.resolved, err = t.resolve(ctx, value.List(s.Props, s.Extra, s.Received, s.Rendered)); err != nil {
+		if t.resolved, err = t.resolve(ctx, value.List(declared, s.Extra, s.Received, s.Rendered)); err != nil {
 			return nil, err
 		}
 	}
@@ -324,7 +348,7 @@ func (t *turn) inspect(ctx context.Context) ([]providers.Proposal, error) {
 	}
 	return (&providers.Turn{
 		Resource: providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: props, Extra: extra, Source: s.Source, Rendered: rendered},
-		Run:      t, Action: t.record.Action, Host: t.run.machine.View, Scratch: scratch{t}, ReadBack: t.readingBack,
+		Run:      t, Action: t.record.Action, Host: view, Scratch: scratch{t}, ReadBack: t.readingBack,
 	}).Inspect(ctx, provider)
 }
 

@@ -82,3 +82,11 @@ func (s *Step) Covers() bool {
 	t := s.builtin()
 	return t != nil && t.Covers != ""
 }
+
+// RemovalActions returns the actions by which the step's built-in type takes a resource away.
+func (s *Step) RemovalActions() []string {
+	if t := s.builtin(); t != nil {
+		return t.RemovalActions()
+	}
+	return nil
+}

@@ -173,6 +173,8 @@ type Step struct {
 
 	// Notifies is in the order declared, subscriptions among them.
 	Notifies []Notification `json:"notifies,omitempty"`
+	// Overrides tells of the later steps that set differently what this one does.
+	Overrides []Override `json:"overridden,omitempty"`
 	// CheckedBy holds the keys of the steps that must accept its files before they stand.
 	CheckedBy []string `json:"checked_by,omitempty"`
 	// Parts holds, for each action that is made of other resources, the steps

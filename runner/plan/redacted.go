@@ -90,6 +90,10 @@ func (m Masker) steps(steps []*Step, sensitive bool) []*Step {
 		if s.Sensitive || s.Hides != nil {
 			s.Props, s.Rendered = blankNamed(s.Props, s.Hides), blank(s.Rendered)
 		}
+		s.Overrides = slices.Clone(s.Overrides)
+		for i := range s.Overrides {
+			s.Overrides[i].By = m.Hide(s.Overrides[i].By)
+		}
 		s.CheckedBy, s.Notifies = m.hideEach(s.CheckedBy), slices.Clone(s.Notifies)
 		for i := range s.Notifies {
 			s.Notifies[i].Target = m.Hide(s.Notifies[i].Target)

@@ -34,7 +34,7 @@ func (p *Plan) digest() string {
 // Digest returns a short hash of what a step would do if it were notified.
 func (s *Step) Digest() string {
 	bare := *s
-	bare.Actions, bare.Notifies, bare.Owner, bare.Recipe = nil, nil, "", ""
+	bare.Actions, bare.Notifies, bare.Overrides, bare.Owner, bare.Recipe = nil, nil, nil, "", ""
 	d := digester{h: sha256.New()}
 	d.steps([]*Step{&bare})
 	return hex.EncodeToString(d.h.Sum(nil)[:8])
@@ -68,6 +68,9 @@ func (d *digester) steps(steps []*Step) {
 		d.guards("not_if", s.NotIf)
 		for _, n := range s.Notifies {
 			d.text("notifies", n.Action, n.Target, string(n.Timing))
+		}
+		for _, o := range s.Overrides {
+			d.text("overridden by", o.By, o.How)
 		}
 		for _, key := range s.CheckedBy {
 			d.text("checked by", key)

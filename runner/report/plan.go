@@ -114,6 +114,9 @@ func (c *Console) step(w *bufio.Writer, s *plan.Step, prefix string) {
 	for _, in := range s.Throttles {
 		fmt.Fprintf(w, "%s%s\n", prefix, c.Colors.Paint(terminal.Cyan, "inside throttle "+terminal.Safe(in.String())))
 	}
+	for _, o := range s.Overrides {
+		fmt.Fprintf(w, "%s%s\n", prefix, c.Colors.Paint(terminal.Cyan, "gives way to "+terminal.Safe(o.By)+": they "+o.How))
+	}
 	for _, key := range s.CheckedBy {
 		fmt.Fprintf(w, "%s%s\n", prefix, c.Colors.Paint(terminal.Cyan, "checked by "+terminal.Safe(key)))
 	}

@@ -195,6 +195,8 @@ func (r *Run) finished(s *converge.Step) {
 		r.line(s, terminal.Yellow, "! ", "skipped: "+s.Reason)
 	case s.Status == converge.Skipped && (r.c.Verbose || s.HeldUp):
 		r.line(s, terminal.Faint, "  ", "skipped: "+s.Reason)
+	case s.Status == converge.Unchanged && r.c.Verbose && s.LeftTo != nil:
+		r.line(s, terminal.Faint, "  ", "up to date, but for what it leaves to "+terminal.List(s.LeftTo, 3))
 	case s.Status == converge.Unchanged && r.c.Verbose && len(s.Parts) == 0:
 		r.line(s, terminal.Faint, "  ", "up to date")
 	}

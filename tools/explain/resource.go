@@ -229,6 +229,7 @@ func (e *Explainer) relations(r *resource) (lines []Line) {
 			notice(n, "notifies %s: %s, %s", target)
 		}
 	}
+	lines = append(lines, e.overrides(r)...)
 	for whole := r; whole != nil; whole = whole.outer {
 		lines = append(lines, e.throttles(r, whole)...)
 	}
@@ -243,6 +244,25 @@ func (e *Explainer) relations(r *resource) (lines []Line) {
 		}
 	}
 	return append(lines, e.orderings(r.handles())...)
+}
+
+// overrides tells of the steps that set differently what r does, and of those that check its files.
+func (e *Explainer) overrides(r *resource) (lines []Line) {
+	for _, other := range e.resources {
+		for _, o := range other.Step.Overrides {
+			if o.By == r.Step.Key {
+				lines = append(lines, line(other.Pos, "wins over the earlier %s: they %s", other, o.How))
+			}
+		}
+	}
+	for _, o := range r.Step.Overrides {
+		later := e.byKey[o.By]
+		lines = append(lines, line(later.Pos, "gives way to the later %s: they %s", later, o.How))
+	}
+	for _, key := range r.Step.CheckedBy {
+		lines = append(lines, line(e.byKey[key].Pos, "checked by %s", e.byKey[key]))
+	}
+	return lines
 }
 
 // throttles tells of those that r is inside because whole, which may be r, is.

@@ -167,7 +167,9 @@ func (run) OpenBlob(string) (io.ReadCloser, error)         { return nil, os.ErrN
 func (run) Manages(context.Context, string) bool           { return false }
 func (run) Declared(context.Context, claim.Thing) []string { return nil }
 func (run) Claim(string)                                   {}
-func (r run) History() []host.Op                           { return r.history }
-func (r run) Peers() []providers.Resource                  { return r.peers }
-func (r run) Cache() map[string]any                        { return r.cache }
-func (r run) Log(_ slog.Level, message string)             { r.t.Log(message) }
+
+func (run) Yields(string) bool                 { return false }
+func (r run) History() []host.Op               { return r.history }
+func (r run) Peers() []providers.Resource      { return r.peers }
+func (r run) Cache() map[string]any            { return r.cache }
+func (r run) Log(_ slog.Level, message string) { r.t.Log(message) }

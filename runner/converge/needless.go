@@ -1,0 +1,270 @@
+package converge
+
+import (
+	"context"
+	"slices"
+
+	"simmer/providers"
+	"simmer/providers/host"
+	"simmer/resources/claim"
+	"simmer/runner/plan"
+)
+
+// laterSteps finds, in the node's whole plan, the steps that set a path after another does.
+// It is built on first use, since a run with nothing to change needs none.
+type laterSteps struct {
+	*stepIndex
+	places map[string]int          // by key
+	paths  map[string][]*plan.Step // in order
+	trees  map[string][]*plan.Step
+}
+
+func (l *laterSteps) gather(steps []*plan.Step) {
+	for _, s := range steps {
+		if idle(s) || s.NeverActs() {
+			continue
+		}
+		l.places[s.Key] = len(l.places)
+		expanded := true
+		for _, action := range s.Actions {
+			l.gather(s.Parts[action])
+			expanded = expanded && s.Parts[action] != nil && !slices.Contains(s.Super, action)
+		}
+		for _, c := range s.Claims() {
+			index := l.paths
+			if c.Thing == claim.Tree {
+				index = l.trees
+			}
+			sets := c.Decides() || c.Role == claim.Expects && (c.Thing == claim.Tree || c.Sets != nil || s.Custom())
+			if !expanded && c.Fixed() && sets && !slices.Contains(index[c.Name][max(0, len(index[c.Name])-1):], s) {
+				index[c.Name] = append(index[c.Name], s)
+			}
+		}
+	}
+}
+
+// after returns the steps that follow s and may set path, in order.
+func (l *laterSteps) after(s *plan.Step, path string) []*plan.Step {
+	if l.places == nil {
+		l.places, l.paths, l.trees = map[string]int{}, map[string][]*plan.Step{}, map[string][]*plan.Step{}
+		l.gather(l.plan.Steps)
+	}
+	own, planned := l.places[s.Key]
+	if !planned {
+		return nil
+	}
+	byPlace := func(other *plan.Step, place int) int { return l.places[other.Key] - place }
+	from := func(steps []*plan.Step) []*plan.Step {
+		i, _ := slices.BinarySearchFunc(steps, own+1, byPlace)
+		return steps[i:]
+	}
+	found := from(l.paths[path])
+	for folder := path; folder != "/" && len(l.trees) > 0; {
+		folder, _ = host.Split(folder)
+		if more := from(l.trees[folder]); len(more) > 0 {
+			found = slices.Concat(found, more)
+			slices.SortFunc(found, func(a, b *plan.Step) int { return byPlace(a, l.places[b.Key]) })
+		}
+	}
+	return found
+}
+
+// Yields implements providers.Run.
+func (t *turn) Yields(path string) bool { return len(t.run.later.after(t.of, path)) > 0 }
+
+// mostFollowed bounds the later edits of a file that each edit is tried against, since all
+// pairs would be quadratic. It is listed in docs/reference/limits.md.
+const mostFollowed = 32
+
+// followers returns the later steps that may undo the turn's change to path.
+func (t *turn) followers(path string) []*plan.Step {
+	later := t.run.later.after(t.of, path)
+	subject := t.subject()
+	if len(later) == 0 && subject.Follows && subject.Fixed() {
+		later = t.run.later.after(t.of, subject.Name)
+	}
+	isKnown := func(s *plan.Step) bool {
+		return slices.ContainsFunc(t.of.Overrides, func(o plan.Override) bool { return o.By == s.Key })
+	}
+	switch {
+	case len(later) > mostFollowed && subject.Role == claim.Edits:
+		if t.of.Overrides == nil {
+			return nil
+		}
+		return slices.DeleteFunc(slices.Clone(later), func(s *plan.Step) bool { return !isKnown(s) })
+	case !t.isCertain() && subject.Decides() && !slices.ContainsFunc(later, isKnown):
+		return nil // its guard says when it is needed
+	}
+	return later
+}
+
+// subject returns the step's first claim, or the zero one if it has none.
+func (t *turn) subject() claim.Claim {
+	if t.firstClaim == nil {
+		t.firstClaim = &append(t.of.Claims(), claim.Claim{})[0]
+	}
+	return *t.firstClaim
+}
+
+func (t *turn) isCertain() bool { return t == nil || t.of.Unguarded() && t.whole.isCertain() }
+
+// withoutNeedless drops the changes to files that later steps would only undo.
+func (t *turn) withoutNeedless(ctx context.Context, proposals []providers.Proposal) []providers.Proposal {
+	if !t.givesWay() || t.run.opts.TakeBack != nil || !counts(proposals) {
+		return proposals
+	}
+	kept := make([]providers.Proposal, 0, len(proposals))
+	for _, p := range proposals {
+		if p.Counts() && p.Change.Op != nil {
+			p.Change = t.needed(ctx, p.Change)
+			if p.Change.Op == nil {
+				continue
+			}
+		}
+		kept = append(kept, p)
+	}
+	if counts(kept) {
+		return kept
+	}
+	// The groundwork and the checks were for what has been dropped.
+	return slices.DeleteFunc(kept, func(p providers.Proposal) bool { return p.Round == nil && !p.Parts })
+}
+
+// needed returns as much of a change as makes a difference to the end of the run. That may have no Op.
+func (t *turn) needed(ctx context.Context, c providers.Change) providers.Change {
+	switch op := c.Op.(type) {
+	case host.Batch:
+		var kept []host.Op
+		for _, one := range op.Ops {
+			if rest := t.needed(ctx, providers.Change{Op: one}); rest.Op != nil {
+				kept = append(kept, rest.Op)
+			}
+		}
+		c.Op = nil
+		if kept != nil {
+			c.Op = host.Batch{Root: op.Root, Ops: kept}
+		}
+	case host.Write:
+		meta := host.SetMeta{Path: op.Path, Kind: host.Regular, Meta: op.Meta}
+		c.Op = t.least(ctx, op.Path, op, nil, meta)
+		if _, onlyMeta := c.Op.(host.SetMeta); onlyMeta {
+			c.Summary = "change " + op.Path
+		}
+	case host.Link, host.SetMeta, host.Remove:
+		paths, _ := op.Touches()
+		c.Op = t.least(ctx, paths[0], op, nil)
+	}
+	return c
+}
+
+// least returns the first of the lesser Ops, among which nil is none, after which the later
+// steps leave path as they would after op. Failing that, it returns op.
+func (t *turn) least(ctx context.Context, path string, op host.Op, lesser ...host.Op) host.Op {
+	// Steps in between may need what is new, and an emptied folder is not the one that was there.
+	have, err := t.run.machine.Stat(path)
+	if err != nil || !have.Exists() || touches(op) {
+		return op
+	}
+	if _, removes := op.(host.Remove); removes && have.Kind == host.Folder {
+		if names, err := t.run.machine.List(path); err != nil || len(names) > 0 {
+			return op
+		}
+	}
+	later := slices.DeleteFunc(slices.Clone(t.followers(path)), func(s *plan.Step) bool { return !t.run.willAct(ctx, s) })
+	if len(later) == 0 {
+		return op
+	}
+	want, undoers := t.run.outcome(ctx, path, op, later)
+	if len(undoers) == 0 {
+		return op
+	}
+	for _, candidate := range lesser {
+		if got, _ := t.run.outcome(ctx, path, candidate, later); got == want {
+			for _, s := range undoers {
+				t.leaveTo(s)
+			}
+			return candidate
+		}
+	}
+	return op
+}
+
+// touches reports whether op is there to set a file's time, which no outcome shows.
+func touches(op host.Op) bool {
+	meta, ok := op.(host.SetMeta)
+	return ok && meta.Touch
+}
+
+// An ending is what a path comes to. The zero ending is one that cannot be foreseen.
+type ending struct {
+	known bool
+	host.Fingerprint
+}
+
+// outcome tries op, which may be nil, and then the later steps, on a view of its own. It
+// returns what path comes to, and the steps that changed it.
+func (r *run) outcome(ctx context.Context, path string, op host.Op, later []*plan.Step) (ending, []*plan.Step) {
+	trial := r.machine.Fork()
+	if op != nil {
+		if _, err := trial.Apply(ctx, op, host.NoJournal{}, nil); err != nil {
+			return ending{}, nil
+		}
+	}
+	var changers []*plan.Step
+	for _, s := range later {
+		for _, action := range s.Actions {
+			changed, foreseen := r.try(ctx, trial, s, action)
+			if !foreseen {
+				return ending{}, nil
+			}
+			if changed {
+				changers = append(changers, s)
+			}
+		}
+	}
+	have, err := trial.Stat(path)
+	if err != nil {
+		return ending{}, nil
+	}
+	end := ending{known: true, Fingerprint: host.NewFingerprint(have, nil)}
+	if end.Hash, err = trial.DigestOf(path, have); err != nil {
+		return ending{}, nil
+	}
+	return end, changers
+}
+
+// try takes a step's action on a trial machine, and reports whether that changed it, and
+// whether that shows all that the action would do.
+func (r *run) try(ctx context.Context, trial *host.Machine, s *plan.Step, action string) (changed, foreseen bool) {
+	if provider := r.providers.Find(s.Provider); provider.Owner(action) == nil || s.Parts[action] != nil {
+		return false, s.Parts[action] == nil
+	}
+	t := r.silentTurn(s, action)
+	t.trial = &trialView{view: trial.View, cache: map[string]any{}}
+	proposals, err := t.inspect(ctx)
+	if err != nil {
+		return false, false
+	}
+	for _, p := range proposals {
+		if !p.Counts() || p.Change.Op == nil {
+			continue
+		}
+		if !onlyFiles(p.Change.Op) {
+			if !t.subject().Thing.HasPath() { // such as the start of a unit whose file it has written
+				continue
+			}
+			return false, false
+		}
+		if _, err := trial.Apply(ctx, p.Change.Op, host.NoJournal{}, nil); err != nil {
+			return false, false
+		}
+		changed = true
+	}
+	return changed, true
+}
+
+// A trialView stands in for the machine, and for what is known of it, while a step is only tried.
+type trialView struct {
+	view  *host.View
+	cache map[string]any
+}

@@ -1,0 +1,191 @@
+package converge
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"simmer/internal/value"
+	"simmer/providers"
+	"simmer/providers/host"
+	"simmer/runner/plan"
+)
+
+// A postponed is an action that was left to a later step, and that a step in between may yet need.
+type postponed struct {
+	step     *plan.Step
+	action   string
+	whole    *turn
+	override plan.Override
+}
+
+// givesWay reports whether the turn leaves to later steps what they set.
+func (t *turn) givesWay() bool { return t.record.NotifiedBy == "" && !t.record.Pruned && !t.silent }
+
+// applyOverrides takes out of the turn what the plan says that it leaves to later steps. It
+// reports whether that is all of its action.
+func (t *turn) applyOverrides(ctx context.Context) (all bool) {
+	t.reduced = value.Value{}
+	if len(t.of.Overrides) == 0 || !t.givesWay() {
+		return false
+	}
+	props := t.of.Props.Map().Clone()
+	var items []*plan.Item
+	for _, o := range t.of.Overrides {
+		later := t.run.later.find(o.By)
+		opposed, replaced := slices.Contains(o.Opposed, t.record.Action), slices.Contains(o.Replaced, t.record.Action)
+		if later == nil || !opposed && !replaced && o.Item == nil && o.Props == nil || !t.run.willAct(ctx, later) {
+			continue
+		}
+		switch {
+		case opposed || o.Item != nil:
+			if !t.run.isSettled(ctx, later) {
+				continue
+			}
+		case (o.Used || !replaced) && t.isAbsent(ctx):
+			continue
+		}
+		t.leaveTo(later)
+		if opposed || replaced {
+			return true
+		}
+		for _, name := range o.Props {
+			props.Delete(name)
+		}
+		if o.Item != nil {
+			items = append(items, o.Item)
+		}
+		t.reduced = props.Value()
+	}
+	return dropItems(props, items)
+}
+
+// dropItems takes items out of the lists in props, and reports whether no name is left.
+func dropItems(props *value.Map, items []*plan.Item) bool {
+	if len(items) == 0 {
+		return false
+	}
+	lists := items[0].Of
+	count := len(props.Get(lists[0]).List())
+	for _, name := range lists {
+		var kept []value.Value
+		all := props.Get(name).List()
+		for i, entry := range all {
+			if !slices.ContainsFunc(items, func(item *plan.Item) bool { return item.Index == i }) {
+				kept = append(kept, entry)
+			}
+		}
+		if len(all) == count {
+			props.Set(name, value.List(kept...))
+		}
+	}
+	return len(props.Get(lists[0]).List()) == 0
+}
+
+// leaveTo notes that the turn has left something to a later step.
+func (t *turn) leaveTo(later *plan.Step) {
+	if t.readingBack {
+		return
+	}
+	if name := t.run.masks.Hide(later.ID) + " at " + later.Source; !slices.Contains(t.record.LeftTo, name) {
+		t.record.LeftTo = append(t.record.LeftTo, name)
+	}
+	for _, o := range t.of.Overrides {
+		held := postponed{step: t.of, action: t.record.Action, whole: t.whole, override: o}
+		known := slices.ContainsFunc(t.run.postponed, func(p postponed) bool {
+			return p.step == held.step && p.action == held.action && p.override.By == o.By
+		})
+		if o.By == later.Key && !known {
+			t.run.postponed = append(t.run.postponed, held)
+		}
+	}
+}
+
+// willAct reports whether the guards of a step, and of the wholes around it, let it act now.
+func (r *run) willAct(ctx context.Context, s *plan.Step) bool {
+	for ; s != nil; s = r.later.wholeOf(s) {
+		probe := r.silentTurn(s, "")
+		probe.record.NotifiedBy = s.ID // so that no answer is kept for the step's own turn
+		if reason, err := probe.guarded(ctx); reason != "" || err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// isSettled reports whether a step has nothing to do now.
+func (r *run) isSettled(ctx context.Context, s *plan.Step) bool {
+	changes, judged, err := r.foresee(ctx, s, s.Actions)
+	return judged && err == nil && len(changes) == 0
+}
+
+// isAbsent reports whether the thing that the turn manages is not there yet.
+func (t *turn) isAbsent(ctx context.Context) bool {
+	if subject := t.subject(); subject.Fixed() {
+		have, err := t.run.machine.Stat(subject.Name)
+		return err == nil && !have.Exists()
+	}
+	changes, judged, err := t.run.foresee(ctx, t.of, t.of.RemovalActions())
+	return judged && err == nil && len(changes) == 0
+}
+
+// needs reports whether the turn, which is about to run a command, may depend on a postponed
+// action. A command that runs every time does so only within its own recipe, or that
+// action would be taken, and undone, in every run.
+func (t *turn) needs(p postponed) bool {
+	if !p.override.Temporary || t.isWithin(p.override.By) || t.isWithin(p.step.Key) {
+		return false
+	}
+	return t.of.Recipe == p.step.Recipe || t.record.NotifiedBy == "" && (!t.of.Unguarded() || !t.alwaysActs())
+}
+
+func (t *turn) isWithin(key string) bool {
+	return t != nil && (t.of.Key == key || t.whole.isWithin(key))
+}
+
+// needsPostponed reports whether postponed actions must come before proposals, or may be
+// what an inspection has failed for want of.
+func (t *turn) needsPostponed(proposals []providers.Proposal, err error) bool {
+	if len(t.run.postponed) == 0 {
+		return false
+	}
+	runsCommand := slices.ContainsFunc(proposals, func(p providers.Proposal) bool { return p.Counts() && !onlyFiles(p.Change.Op) })
+	return (runsCommand || errors.As(err, new(*host.MissingError))) && slices.ContainsFunc(t.run.postponed, t.needs)
+}
+
+// takePostponed takes, as declared, the postponed actions that fit. cause is the resource that needs them.
+func (r *run) takePostponed(ctx context.Context, cause string, fits func(postponed) bool) bool {
+	for {
+		i := slices.IndexFunc(r.postponed, fits)
+		if i < 0 {
+			return true
+		}
+		p := r.postponed[i]
+		r.postponed = slices.DeleteFunc(r.postponed, func(other postponed) bool { return other.step == p.step && other.action == p.action })
+		if !r.answer(ctx, p.whole, p.step.Key, p.action, cause, nil) {
+			return false
+		}
+	}
+}
+
+// endOverride ends what was postponed for the turn's step. If a guard has skipped that step
+// after all, the earlier one has the last word.
+func (t *turn) endOverride(ctx context.Context) bool {
+	if len(t.run.postponed) == 0 || t.record.NotifiedBy != "" {
+		return true
+	}
+	isOwn := func(p postponed) bool { return p.override.By == t.of.Key }
+	if t.record.Status == Skipped && !t.record.HeldUp {
+		return t.run.takePostponed(ctx, t.record.Resource, isOwn)
+	}
+	t.run.postponed = slices.DeleteFunc(t.run.postponed, isOwn)
+	return true
+}
+
+func onlyFiles(op host.Op) bool {
+	if op == nil {
+		return true
+	}
+	_, everything := op.Touches()
+	return !everything
+}
