@@ -50,7 +50,7 @@ func TestSysctlTakesOverWhatWouldUndoIt(t *testing.T) {
 	m := standin.New(t, map[string]string{
 		"/proc/sys/a/b":                  "1\n",
 		"/etc/sysctl.conf":               "x = 1\r\n a/b=0\r\na.b = 0x1\r\n",
-		"/etc/sysctl.d/10-earlier.conf":  "a.b = 2\n",
+		"/etc/sysctl.d/10-a.b.conf":      "a.b = 2\n",
 		"/etc/sysctl.d/99-chef-a.b.conf": "a.b = 3\n",
 		"/etc/sysctl.d/a.b.conf":         "a.b = 4\nx = 1\n",
 		"/etc/sysctl.d/zzz.conf":         "-a.b = 5\n",
@@ -63,7 +63,7 @@ func TestSysctlTakesOverWhatWouldUndoIt(t *testing.T) {
 	}
 	holds(t, m, map[string]string{
 		"/etc/sysctl.conf":               "x = 1\r\n# superseded by simmer:  a/b=0\na.b = 0x1\r\n",
-		"/etc/sysctl.d/10-earlier.conf":  "a.b = 2\n",
+		"/etc/sysctl.d/10-a.b.conf":      "a.b = 2\n",
 		"/etc/sysctl.d/99-chef-a.b.conf": "",
 		"/etc/sysctl.d/a.b.conf":         "a.b = 4\nx = 1\n",
 		"/etc/sysctl.d/zzz.conf":         "# superseded by simmer: -a.b = 5\n",

@@ -73,7 +73,9 @@ func (p parameter) retireOld(ctx context.Context, t *providers.Turn) (retired []
 		if err != nil {
 			return nil, err
 		}
-		if p.isAllOf(text) && !t.Manages(ctx, file) {
+		// Puppet's may have no heading. simmer's own is left from another conf_dir.
+		known := name == dotted || name == "99-chef-"+dotted || name == path.Base(own) || etc.ByChefOrPuppet(text)
+		if known && p.isAllOf(text) && !t.Manages(ctx, file) {
 			etc.Retire(ctx, t, file)
 			retired = append(retired, file)
 		}

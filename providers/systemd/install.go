@@ -161,7 +161,7 @@ func (s service) declaredLinks(id string, skip func(also string) bool) ([]string
 // missingLinks returns those of links that are in neither folder from which they would count.
 func (s service) missingLinks(links []string) (missing []string, err error) {
 	for _, link := range links {
-		found := false
+		found := strings.Contains(link, ".upholds/") // systemd before 254 makes none
 		for _, folder := range slices.Compact([]string{s.admin, s.files}) {
 			info, err := s.Host.Stat(host.Join(folder, link))
 			if err != nil {

@@ -138,7 +138,7 @@ func (s service) proposeWith(ctx context.Context, custom, verb, from, to string)
 		}
 		if postpones(ctx, s.user, verb, u.id) {
 			err := s.refresh(u)
-			s.Propose(providers.Change{Summary: Postponed(verb, u.id)})
+			s.Propose(providers.Change{Summary: Postponed(verb, u.id), Always: true})
 			return err
 		}
 		command = s.systemctl(verb, "--", u.id)

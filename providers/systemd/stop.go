@@ -26,9 +26,6 @@ func (s service) stop(ctx context.Context) error {
 }
 
 func (s service) stopUnit(ctx context.Context, u unit) error {
-	if s.ReadBack && postpones(ctx, s.user, "stop", u.id) {
-		return nil
-	}
 	for _, trigger := range u.triggers {
 		if path.Ext(trigger) != ".socket" {
 			continue
