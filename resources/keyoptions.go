@@ -32,7 +32,8 @@ func keySettings() map[string]keySetting {
 	matches := func(pattern string) func(string) bool {
 		return func(text string) bool { return regexp.MustCompile(pattern).MatchString(text) }
 	}
-	const hostPart, port = `(\[[^\]]*\]|[^:/\[\]]+)[:/]`, `(\*|[1-9][0-9]{0,4}|[a-z][a-z0-9-]*)$`
+	// sshd takes a port's name only if the machine's /etc/services has it, so a number is required.
+	const hostPart, port = `(\[[^\]]*\]|[^:/\[\]]+)[:/]`, `(\*|[1-9][0-9]{0,4})$`
 	return map[string]keySetting{
 		"command":      {example: "/usr/bin/backup", once: true},
 		"principals":   {example: "ann,bob", once: true},

@@ -143,6 +143,27 @@ func TestAuthorizedKey(t *testing.T) {
 	m.prints("ls /root/.ssh", "")
 }
 
+// sshd serves one login on its standard input, and logs whether it could use the key's options.
+func TestKeyOptionsAsSSHDReadsThem(t *testing.T) {
+	m := withServers(t)
+	m.sh("cd /root; ssh-keygen -q -t ed25519 -N '' -f k")
+	const refuses = `cd /root; mkdir -p /run/sshd; echo "$1 $(cat k.pub)" >keys; : >log
+		ssh -i k -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null \
+			-o ProxyCommand='/usr/sbin/sshd -i -f /dev/null -h /root/k -E /root/log -o LogLevel=DEBUG -o AuthorizedKeysFile=/root/keys' \
+			here true >/dev/null 2>&1 || :
+		grep -q 'trying public key file' log
+		grep -q 'bad key options\|invalid from criteria\|principals on non-CA' log && echo true || echo false`
+	for _, option := range strings.Fields(`No-X11-Forwarding no-touch-required verify-required no-ptty no-restrict no-pty="a" command
+		expiry-time="20991231Z" expiry-time="2099-12-31" permitopen="[::1]:22" permitopen="a:ssh" permitopen="a" permitlisten="80"
+		environment="A=" environment="A" tunnel="1" tunnel="x" principals="a"`) {
+		m.recipe(fmt.Sprintf("ssh_authorized_key('a', user = 'root', key = %q, options = [%q])", annsKey, option))
+		refused := m.host.Run(`simmer compile --run-list a --repo "$1/repo"`, m.folder()).Status != 0
+		if bySSHD := m.sh(refuses, option); bySSHD != fmt.Sprint(refused) {
+			t.Errorf("%s: refused by sshd: %s, by simmer: %v", option, bySSHD, refused)
+		}
+	}
+}
+
 func TestOneKeyForTwoSources(t *testing.T) {
 	m := server(t)
 	line := func(name, options string) string {
