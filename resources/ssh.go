@@ -91,7 +91,7 @@ func knownHostType() *Type {
 			{Name: "key", Kind: String, Check: checkPublicKey, Doc: "Its public key. If unset, and the file has none of `key_type`, `ssh-keyscan` fetches it once and whoever answers is trusted."},
 			{Name: "key_type", Kind: String, Default: value.String(DefaultHostKeyType), OneOf: choices("rsa", "ecdsa", "ed25519", "ssh-rsa", "ssh-ed25519", "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp521"), Doc: "The type to fetch, or to delete. A `key` tells its own."},
 			{Name: "port", Kind: Int, Default: value.Int(22), Check: between(1, 65535), Doc: "Where its SSH server listens."},
-			switchProp("hash_entries", "Writes a hash in place of the host's name."),
+			switchProp("hash_entries", "Writes a hash in place of the host's name. A line that has a hash keeps it either way."),
 			{Name: "file_location", Kind: Path, Default: value.String("/etc/ssh/ssh_known_hosts"), Doc: "The file."},
 			userProp("owner", "The file's owner."),
 			groupProp("group", "The file's group."),
