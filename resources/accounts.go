@@ -96,9 +96,10 @@ func userType() *Type {
 			{Name: "expire_date", Kind: String, Check: checkExpiry, Doc: "The day on which the account is disabled, as `YYYY-MM-DD`. `\"\"` means never."},
 			{Name: "inactive", Kind: Int, Coerce: fromDigits, Check: between(-1, 99999), Doc: "For how many days an expired password is still taken. -1 means for ever."},
 		},
-		Refused: []Refusal{{"salt", `The hash in "password" holds its own salt. Remove it.`}},
-		Manages: managesUser,
-		Example: `user("deploy", comment = "Releases", shell = "/bin/bash", manage_home = True, groups = ["www-data"])`,
+		Refused:     []Refusal{{"salt", `The hash in "password" holds its own salt. Remove it.`}},
+		Manages:     managesUser,
+		Memberships: userMemberships,
+		Example:     `user("deploy", comment = "Releases", shell = "/bin/bash", manage_home = True, groups = ["www-data"])`,
 	}
 }
 
@@ -137,8 +138,9 @@ func groupType() *Type {
 				}
 			}
 		},
-		Manages: managesGroup,
-		Example: `group("docker", system = True, members = ["deploy"], append = True, excluded_members = ["guest"])`,
+		Manages:     managesGroup,
+		Memberships: groupMemberships,
+		Example:     `group("docker", system = True, members = ["deploy"], append = True, excluded_members = ["guest"])`,
 	}
 }
 

@@ -51,12 +51,13 @@ func executeType() *Type {
 		Props: Schema{
 			{Name: "command", Kind: String | List, Of: String, FromName: true, Check: notEmpty, Doc: "A string for `/bin/sh`, or a list of a program and its arguments, which no shell reads."},
 		}.With(commandProps()...),
-		Refused:   commandRefused(),
-		Timeout:   time.Hour,
-		Always:    []string{"run"},
-		SettledBy: "creates",
-		Manages:   managesCreated,
-		Example:   `execute("make the key", command = ["ssh-keygen", "-N", "", "-f", "/etc/deploy_key"], creates = "/etc/deploy_key")`,
+		Refused:      commandRefused(),
+		Timeout:      time.Hour,
+		Always:       []string{"run"},
+		SettledBy:    "creates",
+		AddsAccounts: true,
+		Manages:      managesCreated,
+		Example:      `execute("make the key", command = ["ssh-keygen", "-N", "", "-f", "/etc/deploy_key"], creates = "/etc/deploy_key")`,
 	}
 }
 
@@ -70,12 +71,13 @@ func scriptType() *Type {
 			{Name: "interpreter", Kind: String, Required: true, Check: notEmpty, Doc: "The program that reads it."},
 			{Name: "flags", Kind: String | List, Of: String, Doc: "Arguments for the interpreter, before the script."},
 		}.With(commandProps()...),
-		Refused:   append(commandRefused(), Refusal{"command", `Put the script in "code", or use execute(...).`}),
-		Timeout:   time.Hour,
-		Always:    []string{"run"},
-		SettledBy: "creates",
-		Manages:   managesCreated,
-		Example:   `script("seed", interpreter = "python3", code = "open('/srv/seed', 'w').write('1')", creates = "/srv/seed")`,
+		Refused:      append(commandRefused(), Refusal{"command", `Put the script in "code", or use execute(...).`}),
+		Timeout:      time.Hour,
+		Always:       []string{"run"},
+		SettledBy:    "creates",
+		AddsAccounts: true,
+		Manages:      managesCreated,
+		Example:      `script("seed", interpreter = "python3", code = "open('/srv/seed', 'w').write('1')", creates = "/srv/seed")`,
 	}
 }
 

@@ -37,7 +37,7 @@ func (t *Type) Inherit(parent *Type) {
 	if t.Removes == nil {
 		t.Removes, t.Removal, t.Opposed = parent.Removes, parent.Removal, parent.Opposed
 	}
-	t.Decides, t.PerName = parent.Decides, parent.PerName
+	t.Decides, t.PerName, t.Memberships = parent.Decides, parent.PerName, parent.Memberships
 	t.Manages, t.Always, t.SettledBy, t.Covers = parent.Manages, parent.Always, parent.SettledBy, parent.Covers
 	t.Refused, t.Source, t.Provider, t.Timeout, t.Validate = parent.Refused, parent.Source, parent.Provider, parent.Timeout, parent.Validate
 }

@@ -55,10 +55,11 @@ func packageType() *Type {
 					"%s names %d packages and %d versions.", d.Label, len(names), len(versions))
 			}
 		},
-		Always:  []string{"reconfig"},
-		Decides: map[string]string{"upgrade": "version"},
-		PerName: []string{"version", "source", "arch"},
-		Manages: managesPackages,
+		Always:       []string{"reconfig"},
+		AddsAccounts: true,
+		Decides:      map[string]string{"upgrade": "version"},
+		PerName:      []string{"version", "source", "arch"},
+		Manages:      managesPackages,
 		Example: `package("nginx")
 package(["curl", "git"], action = "upgrade")`,
 	}

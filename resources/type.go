@@ -33,6 +33,10 @@ type Type struct {
 	Decides map[string]string
 	// PerName lists the properties that may have an entry for each of several names.
 	PerName []string
+	// Memberships returns what a resource says of who is in which group.
+	Memberships func(Declared) []Membership
+	// AddsAccounts says that its commands may make users and groups, which a dry run cannot foresee.
+	AddsAccounts bool
 	// Covers names the property that lists the resources whose changes this one checks.
 	Covers   string
 	Props    Schema

@@ -31,10 +31,6 @@ func Providers() []*providers.Provider {
 	}
 }
 
-func shadowTool(name string) etc.Tool {
-	return etc.Tool{Name: name, Package: "passwd (shadow-utils or shadow on other systems)"}
-}
-
 // The columns of the account files.
 const (
 	colName, colPassword, colID                = 0, 1, 2
@@ -43,17 +39,6 @@ const (
 	colInactive, colExpire                     = 6, 7
 	passwdColumns, groupColumns, shadowColumns = 7, 4, 9
 )
-
-// records returns the lines of an account file, in columns.
-func records(t *providers.Turn, path string, columns int) (all [][]string, err error) {
-	text, err := etc.Read(t.Host, path)
-	for line := range strings.Lines(text) {
-		if fields := strings.Split(strings.TrimRight(line, "\r\n"), ":"); len(fields) >= columns && line[0] != '#' {
-			all = append(all, fields)
-		}
-	}
-	return all, err
-}
 
 // record returns the line of an account file for name, or nil.
 func record(t *providers.Turn, path string, columns int, name string) ([]string, error) {

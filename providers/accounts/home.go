@@ -54,7 +54,7 @@ func inspectHome(t *providers.Turn, account []string) (home, error) {
 }
 
 func (h *home) findOtherHomes(t *providers.Turn, owner string) error {
-	accounts, err := records(t, "/etc/passwd", passwdColumns)
+	accounts, err := readTable(t.Host, "/etc/passwd", passwdColumns)
 	for _, other := range accounts {
 		if other[colName] == owner || removedEarlier(t, other[colName]) {
 			continue

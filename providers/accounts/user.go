@@ -155,7 +155,7 @@ func alignGroupsOf(t *providers.Turn, name string) error {
 	if given.IsNull() {
 		return nil
 	}
-	groups, err := records(t, "/etc/group", groupColumns)
+	groups, err := readTable(t.Host, "/etc/group", groupColumns)
 	if err != nil {
 		return err
 	}

@@ -98,6 +98,12 @@ func (v *View) account(ctx context.Context, database string, column int, key str
 	if fields := record(table, column, key, least); fields != nil {
 		return fields, nil
 	}
+	if v.pending["/etc/"+database] != nil { // getent would still find one that a dry run has removed
+		local, _ := NewView(v.top.sys).table(database)
+		if record(local, column, key, least) != nil {
+			return nil, nil
+		}
+	}
 	answer, err := v.getent(ctx, database, key)
 	// A service may answer under the account's canonical name.
 	if fields := strings.Split(strings.TrimSpace(answer), ":"); len(fields) >= least {

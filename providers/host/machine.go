@@ -56,8 +56,9 @@ func (m *Machine) Fork() *Machine {
 
 // An Outcome tells how an Op went, even if it failed.
 type Outcome struct {
-	Changed bool   // some or all of it took effect; for a command, it succeeded
-	Note    string // what people should know of how it was done
+	Changed  bool   // some or all of it took effect; for a command, it succeeded
+	Foreseen bool   // a dry run's view has all that the command would have done
+	Note     string // what people should know of how it was done
 }
 
 // An act is one Op being applied.
@@ -83,7 +84,7 @@ func (m *Machine) Apply(ctx context.Context, op Op, j Journal, output func(Strea
 	a := &act{Machine: m, journal: j}
 	if m.dry {
 		err := a.pretend(ctx, op)
-		return Outcome{Changed: err == nil}, err
+		return Outcome{Changed: err == nil, Foreseen: a.Foreseen}, err
 	}
 	if everything {
 		m.reads.forget()

@@ -135,6 +135,9 @@ type Run struct {
 	Script  *string
 	Returns []int // the exit statuses that mean success; if empty, 0
 	Quiet   bool  // show the output only after a failure
+	// Foresee, which may be nil, returns the changes to files that a dry run lays over its view
+	// in the command's place, and reports whether they are all that other steps could notice.
+	Foresee func(*View) (ops []Op, all bool, err error)
 }
 
 // Touches implements Op.

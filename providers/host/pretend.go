@@ -25,8 +25,7 @@ func (a *act) pretend(ctx context.Context, op Op) error {
 	case SetMeta:
 		return cannot("update", op.Path, m.pretendAt(op.Path, func(p place) error { return m.pretendMeta(p, op) }))
 	case Run:
-		_, err := m.prepare(ctx, op.Command)
-		return err
+		return a.pretendRun(ctx, op)
 	case Mknod:
 		return cannot("make", op.Path, m.pretendAt(op.Path, func(p place) error { return m.pretendMknod(p, op) }))
 	case Backup:
@@ -37,6 +36,18 @@ func (a *act) pretend(ctx context.Context, op Op) error {
 		return nil
 	}
 	return fmt.Errorf("cannot apply a %T", op)
+}
+
+func (a *act) pretendRun(ctx context.Context, op Run) error {
+	if _, err := a.prepare(ctx, op.Command); err != nil || op.Foresee == nil {
+		return err
+	}
+	ops, all, err := op.Foresee(a.View)
+	for i := 0; i < len(ops) && err == nil; i++ {
+		err = a.pretend(ctx, ops[i])
+	}
+	a.Foreseen = all
+	return err
 }
 
 // pretendAt is at for the overlay. The place has no handle, and its path no links.

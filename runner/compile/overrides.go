@@ -44,6 +44,7 @@ func arbitrate(errs *interp.Reporter, root *scope, count int) {
 			}
 		}
 	}
+	ar.arbitrateMemberships()
 }
 
 func (ar *arbiter) lineUp(s *scope) {
@@ -83,7 +84,7 @@ func (ar *arbiter) settle(first, later claimant, c conflict) {
 		return
 	}
 	between := ar.order[first.at+1 : later.at]
-	c.By, c.Temporary = b.Key, c.presence || !c.edit && a.recipe == b.recipe
+	c.By, c.Temporary = b.Key, c.presence || !c.edit && c.Item == nil && a.recipe == b.recipe
 	c.Used = slices.ContainsFunc(between, func(r *resource) bool { return r.mayUse() && !a.holds(r) && !r.holds(b) })
 	if c.Temporary && (c.Used || c.presence && a.notifiesAtOnce()) && !a.certain() {
 		return // its guard says when the steps in between need it
@@ -95,7 +96,7 @@ func (ar *arbiter) settle(first, later claimant, c conflict) {
 	}
 	c.narrow(first)
 	a.Overrides = append(a.Overrides, c.Override)
-	if !c.presence && !c.edit && a.certain() {
+	if !c.presence && !c.edit && c.Item == nil && a.certain() {
 		b.inheritNotifications(a)
 	}
 	if a.certain() && b.certain() {

@@ -36,7 +36,7 @@ func (t *turn) carryOutEach(ctx context.Context, proposals []providers.Proposal)
 		var err error
 		switch {
 		case p.Doubt != "":
-			if t.run.effects.unknown {
+			if t.run.foresight.unknown {
 				err = t.assume(ctx, t.run.masks.Hide(p.Doubt))
 			}
 		case p.Check != nil:
@@ -163,9 +163,9 @@ func (t *turn) perform(ctx context.Context, op host.Op) (host.Outcome, error) {
 		t.run.effects.history = append(t.run.effects.history, op)
 	}
 	switch {
-	case everything && t.run.dry:
-		t.run.effects.unknown = t.run.effects.unknown || err == nil
-	case everything:
+	case everything && t.run.dry && err == nil && !outcome.Foreseen:
+		t.holdBack()
+	case everything && !t.run.dry:
 		clear(t.run.effects.cache)
 	}
 	// A command that was killed may have done any part of its work.

@@ -61,6 +61,7 @@ type run struct {
 
 	verdicts  map[int]verdict       // by plan.Guard.Once
 	carried   map[*plan.Step]string // the steps whose work an earlier one has tried to do, and its id
+	foresight foresight
 	postponed []postponed
 	blocked   *blockedSteps // nil until the first failure
 
@@ -86,9 +87,6 @@ type run struct {
 type effects struct {
 	history []host.Op
 	cache   map[string]any // answers that hold until a command runs
-	// unknown is set once a dry run has held back something whose effects it
-	// cannot see, after which anything that is missing may only be early.
-	unknown bool
 }
 
 // Run converges the machine. Its error says that the run could not begin; once it

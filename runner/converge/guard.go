@@ -32,8 +32,9 @@ func (t *turn) guarded(ctx context.Context) (reason string, err error) {
 				continue
 			}
 			reason = fmt.Sprintf("%s %sis %t", kind.name, t.run.masks.Hide(text), holds)
-			if t.run.dry && g.Fixed == nil && (t.run.effects.unknown || len(t.run.effects.history) > 0 && g.Exists.IsNull()) {
+			if t.run.dry && g.Fixed == nil && (t.run.foresight.unknown || len(t.run.effects.history) > 0 && g.Exists.IsNull()) {
 				reason += ", before the pending changes"
+				t.noteUnchecked("whether it is still skipped by then: " + reason)
 			}
 			return reason, nil
 		}

@@ -57,29 +57,35 @@ func (t *turn) applyOverrides(ctx context.Context) (all bool) {
 		}
 		t.reduced = props.Value()
 	}
-	return dropItems(props, items)
+	applyItems(props, items)
+	names := props.Get(t.subject().From)
+	return items != nil && names.Kind() == value.ListKind && len(names.List()) == 0
 }
 
-// dropItems takes items out of the lists in props, and reports whether no name is left.
-func dropItems(props *value.Map, items []*plan.Item) bool {
-	if len(items) == 0 {
-		return false
-	}
-	lists := items[0].Of
-	count := len(props.Get(lists[0]).List())
-	for _, name := range lists {
-		var kept []value.Value
-		all := props.Get(name).List()
-		for i, entry := range all {
-			if !slices.ContainsFunc(items, func(item *plan.Item) bool { return item.Index == i }) {
+// applyItems takes items out of the lists in props, or adds them.
+func applyItems(props *value.Map, items []*plan.Item) {
+	declared := props.Clone()
+	for name, list := range declared.All() {
+		var kept, added []value.Value
+		dropped := map[int]bool{}
+		for _, item := range items {
+			switch {
+			case !slices.Contains(item.Of, name) || len(list.List()) != len(declared.Get(item.Of[0]).List()):
+			case item.Added != "":
+				added = append(added, value.String(item.Added))
+			default:
+				dropped[item.Index] = true
+			}
+		}
+		for i, entry := range list.List() {
+			if !dropped[i] {
 				kept = append(kept, entry)
 			}
 		}
-		if len(all) == count {
-			props.Set(name, value.List(kept...))
+		if len(dropped)+len(added) > 0 {
+			props.Set(name, value.List(slices.Concat(kept, added)...))
 		}
 	}
-	return len(props.Get(lists[0]).List()) == 0
 }
 
 // leaveTo notes that the turn has left something to a later step.

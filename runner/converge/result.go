@@ -27,7 +27,8 @@ type Result struct {
 	Ignored   int `json:"ignored"` // failures under ignore_failure, which Failed leaves out
 	NotRun    int `json:"not_run"` // resources that the main order did not reach
 
-	// Unchecked counts the checks that a dry run could not make. Each step names its own.
+	// Unchecked counts the checks that a dry run could not make. A step names its own in Unchecked,
+	// or in Reason if it is Assumed.
 	Unchecked int `json:"unchecked,omitempty"`
 
 	Seconds float64              `json:"seconds"`
@@ -109,7 +110,7 @@ type Step struct {
 	Pruned     bool     `json:"pruned,omitempty"`  // it is the removal of an orphan
 	Changes    []Change `json:"changes,omitempty"` // those that were completed
 	Messages   []string `json:"messages,omitempty"`
-	Unchecked  []string `json:"unchecked,omitempty"` // the commands that would check its files
+	Unchecked  []string `json:"unchecked,omitempty"` // what a dry run could not check
 	// Reason says why it was skipped, or what a dry run had to assume.
 	Reason  string   `json:"reason,omitempty"`
 	LeftTo  []string `json:"left_to,omitempty"` // the later steps that set what this one has left alone

@@ -89,6 +89,9 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 		}
 	}
 	t.conclude(ctx, err)
+	if r.dry && t.record.Status == Changed {
+		t.notePending()
+	}
 	parked := t.awaitsCheck()
 	if parked {
 		r.verifier.parked = append(r.verifier.parked, t)
@@ -260,6 +263,7 @@ func (t *turn) try(ctx context.Context) error {
 	}
 	if err != nil && t.onlyEarly(err) {
 		why, _ := t.explain(err)
+		t.run.result.Unchecked++
 		return t.assume(ctx, "an earlier change should see to this: "+why)
 	}
 	return err
@@ -290,7 +294,7 @@ func (t *turn) runParts(ctx context.Context, parts []*plan.Step) error {
 // provide has the provider inspect the machine, and carries out what it proposes.
 func (t *turn) provide(ctx context.Context) error {
 	defer t.run.state.Scratch.Scope()()
-	if t.applyOverrides(ctx) {
+	if t.applyOverrides(ctx) || t.isPending() {
 		return nil
 	}
 	defer t.run.machine.Watch(t.conflicts == maxConflicts)()
@@ -350,28 +354,6 @@ func (t *turn) inspect(ctx context.Context) ([]providers.Proposal, error) {
 		Resource: providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: props, Extra: extra, Source: s.Source, Rendered: rendered},
 		Run:      t, Action: t.record.Action, Host: view, Scratch: scratch{t}, ReadBack: t.readingBack,
 	}).Inspect(ctx, provider)
-}
-
-// onlyEarly reports whether err may come only of a dry run's holding changes back.
-func (t *turn) onlyEarly(err error) bool {
-	if !t.run.dry {
-		return false
-	}
-	if missing, ok := errors.AsType[*host.MissingError](err); ok && (missing.Pending || t.run.effects.unknown) {
-		return true
-	}
-	return errors.As(err, new(deferredError)) && (t.run.effects.unknown || len(t.run.effects.history) > 0)
-}
-
-// assume counts the turn as a change that a dry run cannot spell out.
-func (t *turn) assume(ctx context.Context, reason string) error {
-	if err := t.prepare(ctx); err != nil {
-		return err
-	}
-	t.run.effects.unknown = true
-	t.record.Assumed, t.record.Reason = true, reason
-	t.markChanged()
-	return nil
 }
 
 func (t *turn) markChanged() {

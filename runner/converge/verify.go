@@ -9,7 +9,6 @@ import (
 
 	"simmer/providers"
 	"simmer/providers/host"
-	"simmer/runner/plan"
 	"simmer/runner/state"
 )
 
@@ -216,15 +215,6 @@ func (t *turn) runCheck(ctx context.Context, check *providers.Check) error {
 		t.markChanged()
 	}
 	return nil
-}
-
-// noteUnchecked records a check that a dry run cannot make, since the files are not in place.
-func (t *turn) noteUnchecked(command string) {
-	if t.sensitive {
-		command = plan.Hidden
-	}
-	t.record.Unchecked = append(t.record.Unchecked, t.ownMasks().Hide(command))
-	t.run.result.Unchecked++
 }
 
 // endCovered commits or rolls back what the turn's step covers, by how the turn has gone.

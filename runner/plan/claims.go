@@ -90,3 +90,9 @@ func (s *Step) RemovalActions() []string {
 	}
 	return nil
 }
+
+// MayAddAccounts reports whether the step's commands may make users or groups that it does not declare.
+func (s *Step) MayAddAccounts() bool {
+	t := s.builtin()
+	return t == nil || t.AddsAccounts
+}

@@ -12,7 +12,7 @@ type Override struct {
 	// Once the thing is there, Props count as unset and the Replaced actions are not taken.
 	Props    []string `json:"properties,omitempty"`
 	Replaced []string `json:"replaced,omitempty"`
-	// While the later step has nothing to do, the Opposed actions are not taken, and Item is left out.
+	// While the later step has nothing to do, the Opposed actions are not taken, and Item applies.
 	Opposed []string `json:"opposed,omitempty"`
 	Item    *Item    `json:"item,omitempty"`
 
@@ -23,9 +23,10 @@ type Override struct {
 	Temporary bool `json:"temporary,omitempty"`
 }
 
-// An Item is one of several things that a step names.
+// An Item is an entry of a step's list that is left out, or one that is Added to a whole list.
 type Item struct {
 	Index int      `json:"index"`
+	Added string   `json:"added,omitempty"`
 	Of    []string `json:"of"` // the properties that may have an entry for each, the names first
 }
 

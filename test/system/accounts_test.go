@@ -272,3 +272,67 @@ func TestMissingToolsNameTheirPackages(t *testing.T) {
 		}
 	}
 }
+
+func TestADryRunSeesPendingAccounts(t *testing.T) {
+	m := server(t)
+	const sound = `group("oncall")
+user("mira", groups = ["oncall"], manage_home = True)
+group("oncall")
+cron("job", user = "mira", command = "true")
+execute("true", user = "mira", not_if = "true")
+`
+	const plain = `group("oncall")
+user("mira", groups = ["oncall"])
+`
+	m.recipe(sound + `file("/srv/hers", owner = "mira", group = "oncall")`)
+	dry := m.converge("", "--dry-run")
+	for _, want := range []string{"add mira to group oncall", "owner mira, group oncall"} {
+		if dry.Status != "ok" || !strings.Contains(dry.whole.Stdout, want) {
+			t.Errorf("a dry run does not say %q\n%v", want, dry.whole)
+		}
+	}
+	if got := strings.Count(dry.whole.Stdout, "create group oncall"); got != 1 {
+		t.Errorf("the group is made %d times\n%v", got, dry.whole)
+	}
+	for mistake, want := range map[string]string{
+		`user("noor", groups = ["oncal"])`:                                                "cannot find group oncal",
+		`group("adm", members = ["mria"], append = True)`:                                 "cannot find user mria",
+		`file("/srv/hers", owner = "mria")`:                                               "cannot find user mria",
+		`file("/srv/nowhere/hers")`:                                                       "cannot find folder /srv/nowhere",
+		`user("daemon", action = "remove")` + "\n" + `file("/srv/its", owner = "daemon")`: "cannot find user daemon",
+	} {
+		m.recipe(plain + mistake)
+		if dry := m.converge("", "--dry-run"); dry.Status == "ok" || !strings.Contains(dry.whole.Stdout, want) {
+			t.Errorf("a dry run of %s does not fail with %q\n%v", mistake, want, dry.whole)
+		}
+	}
+
+	// A command may make any account, so the dry run says that it cannot tell.
+	m.recipe(`execute("groupadd late")` + "\n" + `user("noor", groups = ["late"])`)
+	if dry := m.converge("", "--dry-run"); dry.Status != "ok" || !strings.Contains(dry.whole.Stdout, `"unchecked": 1`) {
+		t.Errorf("a dry run does not count the check that it could not make\n%v", dry.whole)
+	}
+}
+
+func TestTheLaterAccountWins(t *testing.T) {
+	m := server(t)
+	m.sh("groupadd docker; groupadd ops; useradd ann; useradd bob; useradd eve")
+	m.recipe(`user("ann", shell = "/bin/sh", comment = "Ann", groups = ["docker", "ops"])
+user("ann", shell = "/bin/bash")
+group("docker", members = ["eve"], append = False)
+user("bob", groups = ["docker"])
+user("new", uid = 4100, shell = "/bin/sh")
+user("new", shell = "/bin/bash")
+user("eve", action = "lock")
+group("gone")
+group("gone", action = "remove")
+cron("job", command = "true", mailto = "a@a.test")
+cron("job", command = "true")`)
+	if r := m.converge(""); r.Status != "ok" {
+		t.Fatal(r.whole)
+	}
+	m.changed(m.converge(""))
+	m.prints("getent passwd ann new | cut -d: -f1,5,7; id -u new; getent group docker ops gone | cut -d: -f1,4",
+		"ann:Ann:/bin/bash\nnew::/bin/bash\n4100\ndocker:eve,bob\nops:ann")
+	m.prints("crontab -l | grep -c MAILTO || :", "0")
+}
