@@ -202,8 +202,9 @@ func (x *extraction) align(s *spot) error {
 	switch {
 	case sum == s.sum && x.isLinked(s):
 		x.alignFile(s, old)
-	case !ours && slices.Contains(old.Sums, s.sum) && x.isOverlaid(s.path, sum):
-	case !s.have.Exists(), ours, x.overwrite:
+	case !ours && slices.Contains(old.Sums, s.sum) && s.have.Exists() && (x.Yields(s.path) || x.isOverlaid(s.path, sum)):
+		// A later step has made its own of this very version.
+	case !s.have.Exists(), ours, x.overwrite, x.Yields(s.path):
 		next.Made = true
 		if ours {
 			next.Sums = slices.Compact([]string{sum, s.sum})

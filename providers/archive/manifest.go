@@ -185,7 +185,7 @@ func (a *archive) findStale(entries []entry) (items, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !untouched || a.ledger.shared(path) {
+		if !untouched || a.ledger.shared(path) || a.Yields(path) {
 			continue
 		}
 		left[path], a.gone[path] = old, true

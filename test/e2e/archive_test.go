@@ -274,3 +274,24 @@ func TestFilesThatAreNotQuiteArchives(t *testing.T) {
 		k.fails("not a zip file")
 	}
 }
+
+func TestAnArchiveLeavesItsFilesToLaterSteps(t *testing.T) {
+	for _, overwrite := range []string{"True", "False"} {
+		t.Run(overwrite, func(t *testing.T) {
+			k := newKitchen(t)
+			k.cook(`archive_file("@OUT@/a.tar", destination = "@OUT@/app", overwrite = %s)
+file("@OUT@/app/whole", content = "mine")
+file("@OUT@/app/secret", mode = "0600")
+line("more", path = "@OUT@/app/edited", line = "more")`, overwrite)
+			for _, version := range []string{"1", "2"} {
+				k.put("a.tar", tarOf(t, "whole="+version, "secret="+version, "edited="+version+"\n"))
+				k.changes()
+				k.settled()
+				k.holds("app/whole", "mine")
+				k.holds("app/secret", version)
+				k.holds("app/edited", version+"\nmore\n")
+				k.hasMode("app/secret", 0o600)
+			}
+		})
+	}
+}
