@@ -18,7 +18,7 @@ func Common() Schema {
 		{Name: "ignore_failure", Kind: Bool | String, OneOf: []value.Value{value.Bool(true), value.Bool(false), value.String("quiet")}, Default: value.Bool(false), Doc: "Lets the run go on, and succeed, if this resource fails. A resource that fails notifies nobody."},
 		{Name: "retries", Kind: Int, Default: value.Int(0), Check: notNegative, Doc: "How many more times to try after a failure."},
 		{Name: "retry_delay", Kind: Duration, Default: value.Int(2), Doc: "How long to wait between tries."},
-		{Name: "timeout", Kind: Duration, Check: Positive, Doc: "How long one try may take. A command that overruns is killed with its whole process group."},
+		{Name: "timeout", Kind: Duration, Check: Positive, Doc: "How long one try may take. A command that overruns is killed with its whole process group. A type that has a property of this name keeps its own."},
 		{Name: "sensitive", Kind: Bool, Default: value.Bool(false), Doc: "Keeps the resource's diffs, commands and output out of what simmer prints. A new file that it writes gets mode `0600`, unless it has a `mode`."},
 		{Name: "provider", Kind: String, Doc: "The provider to use, in place of the one that fits this node."},
 		{Name: "extra", Kind: Dict, Doc: "Parameters for particular providers, by provider name. It adds to `defaults`: dicts merge, lists append, `replace(x)` replaces and `None` removes."},

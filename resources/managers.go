@@ -142,7 +142,10 @@ func aptUpdateType() *Type {
 			{"periodic", "Fetches them if they are missing, older than `frequency`, or older than a change to apt's sources or keyrings."},
 			{"update", "Fetches them."},
 		},
-		Props:   Schema{{Name: "frequency", Kind: Duration, Default: value.Int(86400), Doc: "How old the lists may get."}},
+		Props: Schema{
+			{Name: "frequency", Kind: Duration, Default: value.Int(86400), Doc: "How old the lists may get."},
+			{Name: "source", Kind: Path, Doc: "A file of sources. If it is set, only a failure of those is the resource's."},
+		},
 		Timeout: time.Hour,
 		Always:  []string{"update"},
 		Manages: managesAptLists,
@@ -154,7 +157,7 @@ func aptUpdateType() *Type {
 const aptUpdateStamp = "/var/lib/apt/periodic/update-success-stamp"
 
 func managesAptLists(Declared) []claim.Claim {
-	return append(using(claim.Tree, "/var/lib/apt/lists"), using(claim.File, aptUpdateStamp)...)
+	return append(using(claim.Tree, "/var/lib/apt/lists"), using(claim.File, aptUpdateStamp, "/var/lib/apt/periodic/simmer-"+claim.Any)...)
 }
 
 // Several versions of one gem can be installed side by side.

@@ -31,7 +31,7 @@ func packageType() *Type {
 			{Name: "package_name", Kind: String | List, Of: String, FromName: true, Check: checkWords, Doc: "The package, or a list of them."},
 			{Name: "version", Kind: String | List, Of: String, Coerce: blankForNone, Check: checkVersions, Doc: "The exact version to install, or a list with one for each package, where `None` means any."},
 			{Name: "options", Kind: String | List, Of: String, Doc: "More arguments for the package manager. A string is split into words as a shell would."},
-			{Name: "source", Kind: Path, Doc: "A package file on the machine to install from."},
+			{Name: "source", Kind: Path, Doc: "A package file on the machine to install from. When it changes, `install` goes to the new file's version."},
 			{
 				Name: "allow_removal", Kind: Bool | String | List, Of: String, Check: checkPackagePatterns,
 				Doc: "The packages that may be removed along the way, because they depend on these or conflict with them: " +

@@ -32,6 +32,7 @@ func Providers() []*providers.Provider {
 		certificate.Providers(),
 		command.Providers(),
 		packages.Providers(),
+		[]*providers.Provider{packages.AptKeyProvider(fetch.RemoteFileProvider())},
 		systemd.Providers(),
 		initscript.Providers(),
 		accounts.Providers(),

@@ -28,17 +28,22 @@ func Providers() []*providers.Provider {
 		requests[method] = request
 	}
 	return []*providers.Provider{
-		{
-			Name: "remote_file", Provides: []string{"remote_file"},
-			Doc: "Downloads into a scratch file, checks it, and then writes the file as `file` does.",
-			Actions: map[string]providers.Action{
-				"create": createRemote, "create_if_missing": createRemote, "touch": createRemote, "delete": files.Delete,
-			},
-		},
+		RemoteFileProvider(),
 		{Name: "http_request", Provides: []string{"http_request"}, Doc: "Sends one request, and checks the answer's status.", Actions: requests},
 		{
 			Name: "wait_for", Provides: []string{"wait_for"}, Doc: "Looks at intervals until the thing is ready.",
 			Actions: map[string]providers.Action{"wait": wait, "wait_until_gone": wait},
+		},
+	}
+}
+
+// RemoteFileProvider returns a fresh value of the provider of remote_file.
+func RemoteFileProvider() *providers.Provider {
+	return &providers.Provider{
+		Name: "remote_file", Provides: []string{"remote_file"},
+		Doc: "Downloads into a scratch file, checks it, and then writes the file as `file` does.",
+		Actions: map[string]providers.Action{
+			"create": createRemote, "create_if_missing": createRemote, "touch": createRemote, "delete": files.Delete,
 		},
 	}
 }

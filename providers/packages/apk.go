@@ -131,6 +131,11 @@ func (a apk) transact(ctx context.Context, argv []string, moves []move) error {
 			tx.installs = append(tx.installs, entry{name: name})
 		}
 	}
+	for _, m := range moves {
+		if argv[1] == "del" && !coveredBy(tx.removals, entry{name: m.name}) { // apk would keep it, and succeed
+			return unsolvable{error: fmt.Errorf("cannot remove %s: another package needs it; remove that one first", m.name)}
+		}
+	}
 	return a.proposeApproved(ctx, moves, host.Run{Command: a.command(argv, a.options, arguments(moves))}, tx, a.installed)
 }
 
@@ -156,20 +161,5 @@ func (a apk) remove(ctx context.Context, entries []entry) error {
 	if a.Action == "purge" {
 		argv = append(argv, "--purge")
 	}
-	if err := a.transact(ctx, argv, removals(entries, byName)); err != nil {
-		return err
-	}
-	confirmGone(a.Turn, func(ctx context.Context) (kept []string, err error) {
-		for _, e := range entries {
-			have, err := a.installed(ctx, e.name)
-			if err != nil {
-				return nil, err
-			}
-			if slices.Contains(have, e) {
-				kept = append(kept, e.name)
-			}
-		}
-		return kept, nil
-	})
-	return nil
+	return a.transact(ctx, argv, removals(entries, byName))
 }

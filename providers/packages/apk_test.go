@@ -35,6 +35,8 @@ func alpine(t *testing.T, have map[string]string) *standin.Machine {
 			return out, 0
 		case name == "musl", slices.Contains(p.Argv, "--simulate") && have[name] == "":
 			return "OK: 7 MiB in 15 packages\n", 0
+		case slices.Contains(p.Argv, "--simulate") && p.Argv[1] == "del":
+			return "(1/1) Purging " + name + " (" + have[name] + ")\n", 0
 		case slices.Contains(p.Argv, "--simulate"):
 			return "(1/1) Upgrading " + name + " (" + have[name] + " -> 2-r0)\n", 0
 		case p.Argv[1] == "del":

@@ -9,18 +9,19 @@ import (
 	"strings"
 	"time"
 
-	"simmer/internal/diag"
 	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/resources"
 )
 
 const (
+	aptFailed   = 100 // the exit status of apt's programs
 	databaseKey = "apt database"
 	changeHeld  = "--allow-change-held-packages"
 )
 
 func aptProvider() *providers.Provider {
+	install := aptAction(andMarking(andAnswering((*apt).install)))
 	return onFamily("Debian", &providers.Provider{
 		Name: "apt",
 		Doc: "Manages Debian packages with apt-get, which is never let ask a question. It reads dpkg's records itself, " +
@@ -32,7 +33,9 @@ func aptProvider() *providers.Provider {
 			"A virtual package is installed when one of its providers is, and removing it removes none of them. " +
 			"`upgrade` passes over a held package; any other change to one fails unless `options` has `" + changeHeld + "`.\n\n" +
 			"Each change is simulated first, and an installed package is marked as manual. " +
-			"Package lists are fetched when the machine has none, and are otherwise used as they are. " +
+			"Package lists are fetched when the machine has none, when the mirror no longer has a file that they name, " +
+			"and when they lack a package or version and are more than a day old. " +
+			"A debconf answer that changes is loaded, and its package is configured again. " +
 			"What an interrupted dpkg left undone is finished before the next change.",
 		Extra: resources.Schema{
 			{Name: "install_recommends", Kind: resources.Bool, Doc: "Whether recommended packages come along. If unset, apt's own configuration decides."},
@@ -42,7 +45,7 @@ func aptProvider() *providers.Provider {
 			lockTimeout(),
 		},
 		Actions: map[string]providers.Action{
-			"install": aptAction(andMarking((*apt).install)), "upgrade": aptAction(andMarking((*apt).install)),
+			"install": install, "upgrade": install,
 			"remove": aptAction((*apt).remove), "purge": aptAction((*apt).remove),
 			"lock": aptAction((*apt).hold), "unlock": aptAction((*apt).hold),
 			"reconfig": aptAction((*apt).reconfigure),
@@ -56,7 +59,8 @@ type apt struct {
 	decide       aptDecision
 	db           *database
 	waitingSince time.Time
-	fetched      bool // this turn has fetched the package lists
+	fetched      bool             // this turn has fetched the package lists
+	after        providers.Action // a round to take once the decision's changes are made, if any
 }
 
 // An aptDecision returns the changes that an action needs.
@@ -94,6 +98,7 @@ func (a *apt) round(ctx context.Context, t *providers.Turn) error {
 	if err := a.nameFiles(ctx); err != nil {
 		return err
 	}
+	a.after = nil
 	changes, err := a.decide(a, ctx)
 	if err == nil && len(changes) == 0 {
 		return nil
@@ -108,9 +113,13 @@ func (a *apt) round(ctx context.Context, t *providers.Turn) error {
 		})
 		return nil
 	}
-	if errors.Is(err, errNoLists) {
+	if errors.Is(err, errNoLists) || a.blamesOldLists(err) {
 		a.fetched = true
-		t.Propose(providers.Change{Summary: "fetch the package lists", Op: a.run([]string{"apt-get", "-q"}, a.settings(false), []string{"update"}), Incidental: true})
+		fetch := a.run([]string{"apt-get", "-q"}, a.settings(false), []string{"update"})
+		if !errors.Is(err, errNoLists) {
+			fetch.Returns = []int{0, aptFailed} // the source that fails may not be the package's
+		}
+		t.Propose(providers.Change{Summary: "fetch the package lists", Op: fetch, Incidental: true})
 		t.Then(a.round)
 		return nil
 	} else if err != nil {
@@ -123,6 +132,9 @@ func (a *apt) round(ctx context.Context, t *providers.Turn) error {
 	}
 	for _, c := range changes {
 		t.Propose(c)
+	}
+	if a.after != nil && !t.ReadBack {
+		t.Then(a.after)
 	}
 	return nil
 }
@@ -183,8 +195,7 @@ func (a *apt) reconfigure(context.Context) ([]providers.Change, error) {
 	if len(moves) == 0 {
 		return nil, nil
 	}
-	run := a.run([]string{"dpkg-reconfigure", "--frontend=noninteractive"}, arguments(moves))
-	return append(a.answers(), describe("reconfigure", moves, run)), nil
+	return append(a.answers(), a.reconfiguring(moves)), nil
 }
 
 // blocked reports whether a hold keeps the package as it is.
@@ -217,18 +228,6 @@ func (a *apt) checkHold(have record) error {
 	return nil
 }
 
-// answers returns the change that loads the resource's debconf answers, if it has any.
-func (a *apt) answers() []providers.Change {
-	lines := slices.Concat(a.Props.Get("responses").Strings(), a.Extra.Get("debconf").Strings())
-	if len(lines) == 0 {
-		return nil
-	}
-	load := a.run([]string{"debconf-set-selections"})
-	load.Stdin = strings.ReplaceAll(diag.Decode([]byte(strings.Join(lines, "\n")))+"\n", "\r\n", "\n")
-	load.Quiet = true // its warnings quote the answers
-	return []providers.Change{{Summary: "load debconf answers", Op: load, Incidental: true}}
-}
-
 // run returns a command that asks no questions. Only its messages are put in
 // English, since packages such as PostgreSQL keep the locale they are installed in.
 func (a *apt) run(argv ...[]string) host.Run {
@@ -239,6 +238,13 @@ func (a *apt) run(argv ...[]string) host.Run {
 	}
 	c.Env = append([]string{"DEBIAN_FRONTEND=noninteractive", "APT_LISTCHANGES_FRONTEND=none", "APT_LISTBUGS_FRONTEND=none", "LANGUAGE=C", ucf}, c.Env...)
 	return host.Run{Command: c}
+}
+
+// script is run for shell text, which stays out of error messages.
+func (a *apt) script(text string, args ...string) host.Run {
+	run := a.run([]string{"sh", "-c", `eval "$APT_SCRIPT"`, "apt-get"}, args)
+	run.Env = append(run.Env, "APT_SCRIPT="+text)
+	return run
 }
 
 func (a *apt) conffileFlags() []string {

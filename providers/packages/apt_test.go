@@ -14,6 +14,9 @@ import (
 	"simmer/test/testhost/standin"
 )
 
+// downloading comes ahead of each install.
+const downloading = "download the packages; "
+
 func stanza(name, arch, version, status string, more ...string) string {
 	return fmt.Sprintf("Package: %s\nStatus: %s\nArchitecture: %s\nVersion: %s\nDescription: x\n Status: not a field\n%s\n",
 		name, status, arch, version, strings.Join(append(more, ""), "\n"))
@@ -60,7 +63,7 @@ func debian(t *testing.T) *standin.Machine {
 		return text, 0
 	}, "apt-cache")
 	m.Install(func(*host.Process) (string, int) { return "Package: local\nArchitecture: all\nVersion: 3\n", 0 }, "dpkg-deb")
-	m.Install(nil, "apt-get", "apt-mark", "dpkg", "dpkg-reconfigure", "debconf-set-selections")
+	m.Install(nil, "sh", "apt-get", "apt-mark", "dpkg", "dpkg-reconfigure", "debconf-set-selections")
 	return m
 }
 
@@ -112,6 +115,7 @@ func TestAptDecides(t *testing.T) {
 		t.Run(c.action+" "+c.name, func(t *testing.T) {
 			m := debian(t)
 			got, err := m.Take(aptProvider(), c.action, c.name, c.props)
+			got = strings.Replace(got, downloading, "", 1)
 			if got != c.changes || err != nil || !strings.HasSuffix(strings.Join(m.Started, "\n"), c.command) {
 				t.Errorf("changes %q, error %v, started %q\nwant %q by ... %s", got, err, m.Started, c.changes, c.command)
 			}
@@ -160,7 +164,7 @@ func TestAptFetchesMissingListsOnce(t *testing.T) {
 	if err := os.RemoveAll(m.Path(aptLists)); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := m.Take(aptProvider(), "install", "new", ""); got != "fetch the package lists; install new" || err != nil {
+	if got, err := m.Take(aptProvider(), "install", "new", ""); got != "fetch the package lists; "+downloading+"install new" || err != nil {
 		t.Errorf("changes %q, error %v", got, err)
 	}
 }
@@ -169,7 +173,7 @@ func TestAptReadsTheJournalOfAnInterruptedDpkg(t *testing.T) {
 	m := debian(t)
 	m.Write(dpkgUpdates+"/0000", stanza("old", "all", "2", "install ok unpacked"))
 	m.Write(dpkgUpdates+"/tmp.i", "padding")
-	if got, err := m.Take(aptProvider(), "install", "old", ""); got != "finish dpkg's interrupted work; install old" || err != nil {
+	if got, err := m.Take(aptProvider(), "install", "old", ""); got != "finish dpkg's interrupted work; "+downloading+"install old" || err != nil {
 		t.Errorf("changes %q, error %v", got, err)
 	}
 }
@@ -194,7 +198,7 @@ func TestAptGivesUpOnALockAtItsLimit(t *testing.T) {
 	m.Write("/proc/812/comm", "unattended-upgr\n")
 	m.Write("/proc/812/fd/0", "")
 	const brief = `"extra": {"lock_timeout": 0.01}`
-	if got, err := m.Take(aptProvider(), "install", "new", brief); got != "install new" || err != nil {
+	if got, err := m.Take(aptProvider(), "install", "new", brief); got != downloading+"install new" || err != nil {
 		t.Errorf("the same inode number on another device: changes %q, error %v", got, err)
 	}
 	if err := os.Symlink(lock, m.Path("/proc/812/fd/4")); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"simmer/providers"
 	"simmer/providers/host"
@@ -25,6 +26,22 @@ func (a *apt) checkLists() error {
 		return err
 	}
 	return errNoLists
+}
+
+// listsLast is how long apt's lists are believed when they lack a package or a version.
+const listsLast = 24 * time.Hour
+
+// blamesOldLists reports whether err says that the lists lack something, and they are old.
+func (a *apt) blamesOldLists(err error) bool {
+	missing, ok := errors.AsType[*host.MissingError](err)
+	if !ok || missing.Need != host.NeedPackage || a.fetched || a.ReadBack || a.Action == "lock" {
+		return false
+	}
+	names, _ := listIfThere(a.Host, aptLists) // checkLists has read them
+	return !slices.ContainsFunc(append(names, updateStamp), func(name string) bool {
+		info, _ := a.Host.Stat(host.Join(aptLists, name))
+		return info.Kind == host.Regular && name != "lock" && time.Since(info.ModTime) < listsLast
+	})
 }
 
 // An offer is what apt's lists hold for a name. It is zero if they do not

@@ -7,13 +7,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"simmer/providers"
 	"simmer/providers/host"
 )
 
 // install decides both install and upgrade.
 func (a *apt) install(ctx context.Context) ([]providers.Change, error) {
-	open := slices.DeleteFunc(slices.Clone(a.wants), a.settled)
+	wants, err := a.followSource(ctx)
+	if err != nil {
+		return nil, err
+	}
+	open := slices.DeleteFunc(wants, a.settled)
 	if len(open) == 0 {
 		return nil, nil
 	}
@@ -36,7 +42,27 @@ func (a *apt) install(ctx context.Context) ([]providers.Change, error) {
 		flags = append(flags, "--reinstall")
 	}
 	change, err := a.transact(ctx, flags, "install", moves)
-	return append(a.answers(), change), err
+	if err != nil {
+		return nil, err
+	}
+	return append(a.answers(), a.download(change.Op.(host.Run)), change), nil
+}
+
+// downloadOrUpdate downloads what the apt-get in its arguments would install. Mirrors drop a
+// file once it has a newer version, so if that fails it fetches the lists, with the options in
+// $APT_SETTINGS. The new lists may need other removals, so it fails unless the command allows none.
+const downloadOrUpdate = `"$@" && exit
+eval "apt-get -q $APT_SETTINGS update"
+case " $* " in *" --no-remove "*) exit 0 ;; esac
+echo "The package lists were fetched again, for the next run to go by." >&2
+exit 100`
+
+// download returns the change that comes ahead of install.
+func (a *apt) download(install host.Run) providers.Change {
+	run := a.script(downloadOrUpdate, slices.Insert(slices.Clone(install.Argv), 1, "--download-only")...)
+	run.Env = append(run.Env, "APT_SETTINGS="+shellquote.Join(a.settings(false)...))
+	run.Quiet = true
+	return providers.Change{Summary: "download the packages", Op: run, Incidental: true}
 }
 
 // wantsNewest reports whether w is met only by the newest version on offer.

@@ -8,6 +8,7 @@ import (
 
 	"simmer/internal/value"
 	"simmer/providers"
+	"simmer/providers/etc"
 	"simmer/providers/host"
 	"simmer/resources"
 )
@@ -19,7 +20,7 @@ func aptUpdateProvider() *providers.Provider {
 	return &providers.Provider{
 		Name: "apt_update", Provides: []string{"apt_update"},
 		Doc: "Runs `apt-get update`, and notes its success in `" + updateStamp + "`. A source that cannot be fetched is a failure, " +
-			"where apt itself would only warn. On a machine that dpkg does not manage it does nothing.",
+			"where apt itself would only warn, unless `source` names another. On a machine that dpkg does not manage it does nothing.",
 		Extra: resources.Schema{lockTimeout()},
 		Actions: map[string]providers.Action{
 			"update": aptUpdateAction(func(a *apt, _ context.Context) ([]providers.Change, error) { return a.update() }),
@@ -46,39 +47,71 @@ func aptUpdateAction(decide aptDecision) providers.Action {
 	}
 }
 
+// ownStamp notes the last update of the resource's source, for while some other source fails.
+func (a *apt) ownStamp() string {
+	return path.Dir(updateStamp) + "/simmer-" + path.Base(a.Props.Get("source").Str())
+}
+
 // listsAreFresh reports whether there are lists, fetched within frequency and since
 // the sources or their keys last changed.
 func (a *apt) listsAreFresh() (bool, error) {
-	stamp, err := a.Host.Stat(updateStamp)
-	age := time.Since(stamp.ModTime)
-	if err != nil || !stamp.Exists() || age < -time.Minute || age >= resources.Seconds(a.Props.Get("frequency")) {
-		return false, err
-	}
 	lists, err := listIfThere(a.Host, aptLists)
 	if err != nil || !strings.Contains(strings.Join(lists, " "), "_Packages") {
 		return false, err
 	}
-	const folder = "/etc/apt/sources.list.d"
-	sources, err := listIfThere(a.Host, folder)
+	sources, err := listIfThere(a.Host, aptSourceFolder)
 	if err != nil {
 		return false, err
 	}
-	for _, name := range append(sources, folder, "/etc/apt/sources.list", "/etc/apt/keyrings") {
+	fresh, err := a.isFresh(updateStamp, append(sources, aptSourceFolder, aptSourceList, "/etc/apt/keyrings"))
+	own := a.Props.Get("source").Str()
+	if fresh || err != nil || own == "" {
+		return fresh, err
+	}
+	text, _ := etc.Read(a.Host, own) // apt says what is wrong with it
+	return a.isFresh(a.ownStamp(), append(strings.Fields(field(text, "Signed-By:")), own))
+}
+
+// isFresh reports whether a stamp is within frequency, and newer than the inputs. Those
+// are paths, or names in the folder of sources.
+func (a *apt) isFresh(file string, inputs []string) (bool, error) {
+	stamp, err := a.Host.Stat(file)
+	age := time.Since(stamp.ModTime)
+	if err != nil || !stamp.Exists() || age < -time.Minute || age >= resources.Seconds(a.Props.Get("frequency")) {
+		return false, err
+	}
+	for _, name := range inputs {
 		// The clock is coarse, so a tie counts as a change. One dated in the future would count for ever.
-		if info, err := a.Host.Stat(host.Join(folder, name)); err != nil || !info.ModTime.Before(stamp.ModTime) && info.ModTime.Before(time.Now()) {
+		info, err := a.Host.Stat(host.Join(aptSourceFolder, name))
+		if err != nil || !info.ModTime.Before(stamp.ModTime) && info.ModTime.Before(time.Now()) {
 			return false, err
 		}
 	}
 	return true, nil
 }
 
-func (a *apt) update() ([]providers.Change, error) {
-	changes := []providers.Change{{Summary: "fetch the package lists", Op: a.run([]string{"apt-get", "-q", "-o", "APT::Update::Error-Mode=any", "update"})}}
+// updateAtLeast fetches all of the lists and touches $2, or else those of the file $1 alone.
+const updateAtLeast = `update() { apt-get -q -o APT::Update::Error-Mode=any "$@" update; }
+if update; then touch "$2"; elif [ -e "$1" ]; then
+  update -o "Dir::Etc::sourcelist=$1" -o Dir::Etc::sourceparts=/dev/null -o APT::Get::List-Cleanup=false \
+    -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=
+fi`
+
+func (a *apt) update() (changes []providers.Change, err error) {
 	folder := path.Dir(updateStamp)
 	exists, err := a.Host.Exists(folder)
 	if !exists {
-		changes = append(changes, providers.Change{Summary: "create " + folder, Op: host.Mkdir{Path: folder, Meta: host.Meta{Mode: new(uint32(0o755))}}, Incidental: true})
+		mkdir := host.Mkdir{Path: folder, Meta: host.Meta{Mode: new(uint32(0o755))}}
+		changes = append(changes, providers.Change{Summary: "create " + folder, Op: mkdir, Incidental: true})
 	}
+	fetch := a.run([]string{"apt-get", "-q", "-o", "APT::Update::Error-Mode=any", "update"})
 	stamp := host.Write{Path: updateStamp, Meta: host.Meta{Mode: new(uint32(0o644))}}
-	return append(changes, providers.Change{Summary: "note the time", Op: stamp, Incidental: true}), err
+	if own := a.Props.Get("source").Str(); own != "" {
+		fetch = a.script(updateAtLeast, own, updateStamp)
+		stamp.Path = a.ownStamp()
+	}
+	return append(changes,
+		providers.Change{Summary: "fetch the package lists", Op: fetch},
+		providers.Change{Summary: "note the time", Op: stamp, Incidental: true},
+	), err
 }

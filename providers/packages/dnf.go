@@ -21,7 +21,7 @@ func dnfProvider() *providers.Provider {
 	actions["flush_cache"] = d.action(dnf.flush)
 	return onFamily("RedHat", &providers.Provider{
 		Name: "dnf",
-		Doc: "Manages packages with dnf. " + rpmDoc + " One `dnf check-update` serves every `upgrade`, which passes over a locked package. " +
+		Doc: "Manages packages with dnf. " + rpmDoc + " One `dnf check-update` serves every `upgrade`, which passes over a locked package, and follows one that another obsoletes. " +
 			"`lock` and `unlock` need dnf's versionlock plugin. A virtual package is installed when one of its providers is, and removing it removes none of them.",
 		Actions: actions,
 	})
@@ -53,6 +53,11 @@ func (d dnf) choose(ctx context.Context, w want, have []entry) (move, error) {
 		return move{}, err
 	}
 	offers := parseRPMs(out.Stdout).real[w.name]
+	if d.Action == "upgrade" && w.version == "" {
+		if replaced, err := d.isReplaced(ctx, w, offers); replaced || err != nil {
+			return move{}, err
+		}
+	}
 	if len(offers) == 0 {
 		if out, err = d.askOnce(ctx, append(repoquery, "--whatprovides", w.name)); err != nil {
 			return move{}, err
@@ -67,7 +72,56 @@ func (d dnf) newer(ctx context.Context, w want, have []entry) (move, error) {
 		return d.fromFile(ctx, d, w, have, true)
 	}
 	out, err := d.askOnce(ctx, d.query("check-update"), dnfHasUpdates)
+	successors := parseDnfObsoletes(out.Stdout)
+	for _, e := range have {
+		if next, ok := successors[e.name]; ok && next.name != e.name {
+			return move{name: e.name, to: next.name + " " + next.version, arg: next.name + "-" + next.version}, err
+		}
+	}
 	return fromUpdates(w, have, parseDnfUpdates(out.Stdout), dnfSpec), err
+}
+
+// parseDnfObsoletes returns, by the name of an installed package, the one that replaces it.
+// check-update lists each of those, and then, indented, what it replaces.
+func parseDnfObsoletes(text string) map[string]entry {
+	successors := map[string]entry{}
+	_, text, _ = strings.Cut(text, "Obsoleting ")
+	_, text, _ = strings.Cut(text, "\n")
+	var next entry
+	var row []string // a long name spreads one over several lines
+	indented := false
+	for line := range strings.Lines(text) {
+		if len(row) == 0 {
+			indented = line[0] == ' '
+		}
+		row = append(row, strings.Fields(line)...)
+		if len(row) < 3 {
+			continue
+		}
+		dot := max(0, strings.LastIndexByte(row[0], '.'))
+		e := rpmEntry([]string{row[0][:dot], row[0][dot+1:], row[1]})
+		if indented {
+			successors[e.name] = next
+		} else {
+			next = e
+		}
+		row = nil
+	}
+	return successors
+}
+
+// isReplaced reports whether an installed package obsoletes the newest of offers, which are
+// those of w. An upgrade that has led to it is then done, though nothing provides the old name.
+func (d dnf) isReplaced(ctx context.Context, w want, offers []entry) (bool, error) {
+	out, err := d.askOnce(ctx, []string{"rpm", "--query", "--obsoletes", "--whatobsoletes", w.name}, 1)
+	for line := range strings.Lines(out.Stdout) {
+		obsolete := parseRelation(line)
+		escapes := func(e entry) bool { return !obsolete.admits(e.version, compareRPMVersions) }
+		if obsolete.name == w.name && !slices.ContainsFunc(offers, escapes) {
+			return true, err
+		}
+	}
+	return false, err
 }
 
 // parseDnfUpdates reads "NAME.ARCH VERSION REPOSITORY", which a long name spreads

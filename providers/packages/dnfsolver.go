@@ -17,9 +17,10 @@ const (
 	dnf5Reasons = "/usr/lib/sysimage/libdnf5/packages.toml"
 )
 
-// arguments returns a dnf command, less its --assumeyes. Unused dependencies stay unless the options say otherwise.
+// arguments returns a dnf command, less its --assumeyes. Unless the options say otherwise,
+// unused dependencies stay, and a package that cannot be installed is an error that says why.
 func (d dnf) arguments(verb string, flags []string, moves []move) []string {
-	return slices.Concat([]string{"--setopt=clean_requirements_on_remove=False", verb}, flags, d.options, arguments(moves))
+	return slices.Concat([]string{"--setopt=clean_requirements_on_remove=False", "--setopt=strict=True", verb}, flags, d.options, arguments(moves))
 }
 
 func (d dnf) transact(ctx context.Context, verb string, flags []string, moves []move, tx transaction) error {

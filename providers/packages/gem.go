@@ -1,9 +1,11 @@
 package packages
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +16,7 @@ func gemProvider() *providers.Provider {
 	return &providers.Provider{
 		Name: "gem", Provides: []string{"gem_package"},
 		Doc: "Manages Ruby's gems with the gem program, and installs no documentation. One `gem list` tells what each such program has. " +
-			"Versions stand side by side: installing one removes no other, and `remove` without a `version` removes them all, but for those that are part of Ruby.",
+			"Versions stand side by side: installing one removes no other, and `remove` without a `version` removes them all. It fails if one is part of Ruby.",
 		Actions: driver[gem]{checkGemName, openGem}.actions(),
 	}
 }
@@ -80,18 +82,33 @@ func (g gem) installed(ctx context.Context, name string) ([]entry, error) {
 	return in.find(name), err
 }
 
-func (gem) matches(wanted, have string) bool { return sameRelease(wanted, have) }
-
-// sameRelease compares versions as RubyGems and pip do, for which 1.0 is 1.0.0.
-func sameRelease(a, b string) bool {
-	trim := func(version string) string {
-		for strings.HasSuffix(version, ".0") {
-			version = strings.TrimSuffix(version, ".0")
-		}
-		return strings.ToLower(version)
-	}
-	return trim(a) == trim(b)
+func (gem) matches(wanted, have string) bool {
+	return normalGemVersion(wanted) == normalGemVersion(have)
 }
+
+// normalGemVersion spells alike the versions that RubyGems takes for one, such as "1.0-rc1" and "1.pre.rc.01".
+func normalGemVersion(version string) string {
+	segments := regexp.MustCompile(`[0-9]+|[a-z]+`).FindAllString(strings.ReplaceAll(strings.ToLower(version), "-", ".pre."), -1)
+	at := slices.IndexFunc(segments, func(segment string) bool { return segment[0] > '9' })
+	if at < 0 {
+		at = len(segments)
+	}
+	return normalRelease(strings.Join(segments[:at], ".")) + "-" + normalRelease(strings.Join(segments[at:], "."))
+}
+
+// normalRelease drops the zeros that lead a segment, and the segments of zero at the end.
+func normalRelease(release string) string {
+	segments := strings.Split(release, ".")
+	for i, segment := range segments {
+		segments[i] = withoutZeros(segment)
+	}
+	for len(segments) > 1 && segments[len(segments)-1] == "0" {
+		segments = segments[:len(segments)-1]
+	}
+	return strings.Join(segments, ".")
+}
+
+func withoutZeros(number string) string { return cmp.Or(strings.TrimLeft(number, "0"), "0") }
 
 // offer returns the source's gem, or else the newest release in the repositories.
 func (g gem) offer(ctx context.Context, w want) (move, error) {
@@ -125,7 +142,7 @@ func (g gem) choose(ctx context.Context, w want, _ []entry) (move, error) {
 
 func (g gem) newer(ctx context.Context, w want, have []entry) (move, error) {
 	m, err := g.offer(ctx, w)
-	if err != nil || slices.ContainsFunc(have, func(e entry) bool { return sameRelease(e.version, m.to) || compareGems(e.version, m.to) > 0 }) {
+	if err != nil || slices.ContainsFunc(have, func(e entry) bool { return g.matches(e.version, m.to) || compareGems(e.version, m.to) > 0 }) {
 		return move{}, err
 	}
 	return m, nil
@@ -148,10 +165,11 @@ func (g gem) install(_ context.Context, moves []move) error {
 }
 
 func (g gem) remove(_ context.Context, entries []entry) error {
-	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.arch == "default" })
-	if len(entries) > 0 {
-		g.propose(removals(entries, func(e entry) string { return e.name + ":" + e.version }),
-			[]string{g.program, "uninstall", "--executables", "--abort-on-dependent"}, g.options)
+	if at := slices.IndexFunc(entries, func(e entry) bool { return e.arch == "default" }); at >= 0 {
+		return fmt.Errorf(`cannot remove %s %s: it is part of Ruby; to remove another version, name that in "version"`,
+			entries[at].name, entries[at].version)
 	}
+	g.propose(removals(entries, func(e entry) string { return e.name + ":" + e.version }),
+		[]string{g.program, "uninstall", "--executables", "--abort-on-dependent"}, g.options)
 	return nil
 }

@@ -23,8 +23,9 @@ func gentooProvider() *providers.Provider {
 		Name: "gentoo",
 		Doc: "Manages packages with emerge. A name is `category/name`, with `:slot` if need be; the category may be left out where only one has the name. " +
 			"Each package's flags are kept in a file of simmer's own, whose name starts with `simmer-`. " +
-			"An empty list removes that file, as `purge` does; flags that are unset are left alone. Removing a package that another needs fails.\n\n" +
-			"It is tested against a stand-in for emerge, not on Gentoo.",
+			"An empty list removes that file, as `purge` does; flags that are unset are left alone. A flag that a package does not have is ignored, as in Portage.\n\n" +
+			"When its flags change, `install` builds the installed version again, if that still has an ebuild. " +
+			"Removing a package that another needs fails, and names that one.",
 		Extra: resources.Schema{
 			flags("use", "USE flags, such as `ldap` or `-ipv6`, kept under `/etc/portage/package.use`. The package is rebuilt when they change."),
 			flags("keywords", "Keywords to accept, such as `~amd64`, kept under `/etc/portage/package.accept_keywords`."),
@@ -51,8 +52,14 @@ func emerge(r request, flags []string, moves []move) []string {
 	return slices.Concat([]string{"emerge", "--ask=n", "--color=n", "--nospinner"}, flags, r.options, arguments(moves))
 }
 
-func gentooInstall(ctx context.Context, t *providers.Turn) error {
+func newGentooRequest(t *providers.Turn) (request, error) {
 	r, err := newRequest(t, checkAtom)
+	r.env = []string{"NO_COLOR=1", "NOCOLOR=true"} // --color does not reach an ebuild's own messages
+	return r, err
+}
+
+func gentooInstall(ctx context.Context, t *providers.Turn) error {
+	r, err := newGentooRequest(t)
 	if err != nil {
 		return err
 	}
@@ -66,6 +73,9 @@ func gentooInstall(ctx context.Context, t *providers.Turn) error {
 			return err
 		}
 		m := move{name: w.name, from: versionsOf(have), to: w.version, arg: parseAtom(w.name).at(w.version)}
+		if len(have) == 1 && w.version == "" && t.Action == "install" { // a rebuild would take the newest
+			m.arg = parseAtom(w.name).at(have[0].version)
+		}
 		reflagged, err := keepFlags(t, w.name, t.Extra)
 		if err != nil {
 			return err
@@ -121,7 +131,7 @@ func isOutdated(ctx context.Context, r request, have []build, m move) (bool, err
 	if !suspect {
 		return false, nil
 	}
-	out, err := r.ask(ctx, emerge(r, append(mergeFlags(r.Turn), "--pretend", "--quiet", "--nodeps"), []move{m}))
+	_, out, err := portage{r}.pretend(ctx, []move{m}, "--nodeps")
 	if err != nil {
 		return false, err
 	}
@@ -181,46 +191,39 @@ func keepFlagFile(t *providers.Turn, folder, name string, flags []string) (bool,
 	return true, nil
 }
 
-// proposeForInstalled proposes an emerge for each of r's packages that is
-// installed. They go one at a time, since --config takes no more.
-func proposeForInstalled(r request, verb, flag string) error {
+// installedMoves returns a move for each of r's packages that is installed, and the
+// versions that they stand for, as "=CATEGORY/NAME-VERSION".
+func installedMoves(r request) (moves []move, exact []string, err error) {
 	for _, w := range r.wants {
 		have, err := builds(r.Turn, w)
 		if err != nil {
-			return err
+			return nil, nil, err
+		}
+		for _, b := range have {
+			exact = append(exact, "="+strings.TrimPrefix(b.folder, portageRecords+"/"))
 		}
 		if len(have) > 0 {
 			a := parseAtom(w.name)
 			a.category = have[0].category
-			moves := []move{{name: w.name, from: versionsOf(have), arg: a.at(w.version)}}
-			r.Propose(describe(verb, moves, host.Run{Command: r.command(emerge(r, []string{flag}, moves))}))
+			moves = append(moves, move{name: w.name, from: versionsOf(have), arg: a.at(w.version)})
 		}
 	}
-	return nil
+	return moves, exact, nil
 }
 
-func gentooRemove(_ context.Context, t *providers.Turn) error {
-	r, err := newRequest(t, checkAtom)
+func gentooRemove(ctx context.Context, t *providers.Turn) error {
+	r, err := newGentooRequest(t)
 	if err != nil {
 		return err
 	}
-	// --unmerge would take a package that others need. --depclean keeps it, yet succeeds.
-	if err := proposeForInstalled(r, "remove", "--depclean"); err != nil {
+	moves, exact, err := installedMoves(r)
+	if err != nil {
 		return err
 	}
-	if t.Proposed() {
-		confirmGone(t, func(context.Context) (kept []string, err error) {
-			for _, w := range r.wants {
-				have, err := builds(t, w)
-				if err != nil {
-					return nil, err
-				}
-				if len(have) > 0 {
-					kept = append(kept, w.name)
-				}
-			}
-			return kept, nil
-		})
+	if len(moves) > 0 {
+		if err := (portage{r}).depclean(ctx, moves, exact); err != nil {
+			return err
+		}
 	}
 	if t.Action != "purge" {
 		return nil
@@ -237,9 +240,13 @@ func gentooRemove(_ context.Context, t *providers.Turn) error {
 }
 
 func gentooReconfigure(_ context.Context, t *providers.Turn) error {
-	r, err := newRequest(t, checkAtom)
+	r, err := newGentooRequest(t)
 	if err != nil {
 		return err
 	}
-	return proposeForInstalled(r, "reconfigure", "--config")
+	moves, _, err := installedMoves(r)
+	for _, m := range moves { // --config takes only one
+		r.Propose(describe("reconfigure", []move{m}, host.Run{Command: r.command(emerge(r, []string{"--config"}, []move{m}))}))
+	}
+	return err
 }

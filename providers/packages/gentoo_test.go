@@ -33,6 +33,7 @@ func takeAll(t *testing.T, m *standin.Machine, p *providers.Provider, steps ...s
 func TestGentoo(t *testing.T) {
 	const (
 		ntp     = portageRecords + "/net-misc/ntp-4.2.8_p15-r1"
+		rebuilt = "=net-misc/ntp-4.2.8_p15-r1"
 		useFile = "/etc/portage/package.use/simmer-net-misc--ntp"
 		ldap    = `"extra": {"use": ["ldap", "-ipv6"]}`
 	)
@@ -46,15 +47,20 @@ func TestGentoo(t *testing.T) {
 	})
 	pretended := ""
 	m.Install(func(p *host.Process) (string, int) {
-		if slices.Contains(p.Argv, "--pretend") {
+		has := func(word string) bool { return slices.Contains(p.Argv, word) }
+		switch {
+		case has("--pretend") && has("--depclean") && has("net-misc/ntp"):
+			return "All selected packages: =net-misc/ntp-4.2.8_p15-r1\n", 0
+		case has("--pretend") && has("--depclean"):
+			return "  dev-lang/python-3.11.4 pulled in by:\n    app-misc/front-1 requires dev-lang/python\n" +
+				">>> No packages selected for removal by depclean\n", 0
+		case has("--pretend"):
 			return pretended, 0
-		}
-		if slices.Contains(p.Argv, "--depclean") {
-			if slices.Contains(p.Argv, "net-misc/ntp") { // the others are needed
-				_ = os.RemoveAll(m.Path(ntp))
-			}
-		} else if slices.Contains(p.Argv, "net-misc/ntp") {
-			m.Write(ntp+"/USE", "amd64 ldap\n")
+		case has("--depclean"):
+			_ = os.RemoveAll(m.Path(ntp))
+		case has("net-misc/ntp"), has(rebuilt):
+			m.Write(ntp+"/USE", "ldap\n")
+			m.Write(ntp+"/IUSE_EFFECTIVE", "ipv6 ldap\n")
 		}
 		return "", 0
 	}, "emerge")
@@ -81,12 +87,12 @@ func TestGentoo(t *testing.T) {
 	pretended = "[ebuild   R   ] net-misc/ntp-4.2.8_p15-r1 USE=\"ldap*\"\n"
 	m.Write("/etc/portage/package.accept_keywords", "")
 	takeAll(t, m, p,
-		step{"install", "net-misc/ntp", ldap, "emerge net-misc/ntp", "--changed-use net-misc/ntp"},
-		step{"install", "net-misc/ntp", `"extra": {"use": "ldap"}`, "write " + useFile + "; emerge net-misc/ntp", "--changed-use net-misc/ntp"},
+		step{"install", "net-misc/ntp", ldap, "emerge net-misc/ntp", "--changed-use " + rebuilt},
+		step{"install", "net-misc/ntp", `"extra": {"use": "ldap"}`, "write " + useFile + "; emerge net-misc/ntp", "--changed-use " + rebuilt},
 		step{"install", "net-misc/ntp", `"extra": {"keywords": "~amd64"}`, "error: make it a folder", ""},
 		step{"purge", "net-misc/ntp", "", "remove net-misc/ntp; remove " + useFile, "--depclean net-misc/ntp"},
 	)
-	if _, err := m.Take(p, "remove", "dev-lang/python", ""); err == nil || !strings.Contains(err.Error(), "another package needs it") {
+	if _, err := m.Take(p, "remove", "dev-lang/python", ""); err == nil || !strings.Contains(err.Error(), "app-misc/front-1 requires dev-lang/python") {
 		t.Errorf("removing a package that is needed gave %v", err)
 	}
 }

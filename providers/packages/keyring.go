@@ -22,33 +22,42 @@ func aptKeyringProvider() *providers.Provider {
 }
 
 func createKeyring(_ context.Context, t *providers.Turn) error {
+	keyring, err := gatherKeys(t, "source", "content")
+	if err != nil {
+		return err
+	}
+	return keepKeyring(t, t.Props.Get("path").Str(), host.Content{Text: keyring})
+}
+
+// gatherKeys returns a binary keyring of the keys in the files and texts that two properties give.
+func gatherKeys(t *providers.Turn, files, texts string) (string, error) {
 	var keyring []byte
 	wanted := t.Props.Get("fingerprint").Strings()
-	for i, source := range t.Props.Get("source").Strings() {
+	for i, source := range t.Props.Get(files).Strings() {
 		data, err := t.Host.ReadFile(source)
 		if errors.Is(err, fs.ErrNotExist) {
-			return &host.MissingError{Need: host.NeedFile, Name: source, Hint: "put the key there in an earlier step"}
+			return "", &host.MissingError{Need: host.NeedFile, Name: source, Hint: "put the key there in an earlier step"}
 		} else if err != nil {
-			return err
+			return "", err
 		}
 		packets, fingerprints, err := readPublicKeys(data)
 		if err != nil {
-			return fmt.Errorf("cannot use %s as a key: %w", source, err)
+			return "", fmt.Errorf("cannot use %s as a key: %w", source, err)
 		}
 		// Any other key in the file would be trusted too.
 		if i < len(wanted) && wanted[i] != "" && slices.ContainsFunc(fingerprints, func(have string) bool { return have != wanted[i] }) {
-			return fmt.Errorf("cannot use %s as the key %s: it holds %s", source, wanted[i], strings.Join(fingerprints, ", "))
+			return "", fmt.Errorf("cannot use %s as the key %s: it holds %s", source, wanted[i], strings.Join(fingerprints, ", "))
 		}
 		keyring = append(keyring, packets...)
 	}
-	for _, text := range t.Props.Get("content").Strings() {
+	for _, text := range t.Props.Get(texts).Strings() {
 		packets, _, err := readPublicKeys([]byte(text))
 		if err != nil {
-			return fmt.Errorf("cannot use content as a key: %w", err)
+			return "", fmt.Errorf("cannot use %s as a key: %w", texts, err)
 		}
 		keyring = append(keyring, packets...)
 	}
-	return keepKeyring(t, t.Props.Get("path").Str(), host.Content{Text: string(keyring)})
+	return string(keyring), nil
 }
 
 func keepKeyring(t *providers.Turn, file string, content host.Content) error {

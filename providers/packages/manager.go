@@ -2,6 +2,7 @@ package packages
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,6 +26,12 @@ type manager interface {
 	// install and remove propose the commands.
 	install(ctx context.Context, moves []move) error
 	remove(ctx context.Context, entries []entry) error
+}
+
+// A completer is a manager for which a package at the right version may still lack something.
+type completer interface {
+	// complete returns the move that brings it, or the zero move.
+	complete(ctx context.Context, w want, have []entry) (move, error)
 }
 
 // An entry is one installed or offered version of a package.
@@ -99,13 +106,19 @@ func decideInstall(ctx context.Context, m manager, r request) error {
 			return err
 		}
 		met := slices.ContainsFunc(have, func(e entry) bool { return w.version == "" || !e.virtual && m.matches(w.version, e.version) })
+		redeclared := r.sourceChanged()
 		var next move
 		switch {
 		case !met:
 			have = slices.DeleteFunc(slices.Clone(have), func(e entry) bool { return e.virtual })
 			next, err = m.choose(ctx, w, have)
+		case redeclared:
+			next, err = followSource(ctx, m, r, w, have)
 		case r.Action == "upgrade" && w.version == "":
-			next, err = m.newer(ctx, w, have)
+			next, err = newerOnce(ctx, m, r, w, have)
+		}
+		if c, ok := m.(completer); ok && met && next.arg == "" && err == nil {
+			next, err = c.complete(ctx, w, have)
 		}
 		if err != nil {
 			return err
@@ -119,6 +132,27 @@ func decideInstall(ctx context.Context, m manager, r request) error {
 		return nil
 	}
 	return m.install(ctx, moves)
+}
+
+// newerOnce is m.newer, but asks no server when the turn is read back: an upgrade is then
+// still to do only if the package is as it was.
+func newerOnce(ctx context.Context, m manager, r request, w want, have []entry) (move, error) {
+	type upgrade struct{ From, Name, To, Arg string }
+	key := "upgrade " + r.ID + " " + w.name
+	var last upgrade
+	if r.ReadBack {
+		_ = json.Unmarshal(r.Scratch.Recall(key), &last) // without one, it has just been installed
+		if last.From != fmt.Sprint(have) {
+			return move{}, nil
+		}
+		return move{name: last.Name, to: last.To, arg: last.Arg}, nil
+	}
+	next, err := m.newer(ctx, w, have)
+	if next.arg != "" || r.Scratch.Recall(key) != nil {
+		note, _ := json.Marshal(upgrade{fmt.Sprint(have), next.name, next.to, next.arg}) // it holds nothing that JSON cannot
+		r.Scratch.Remember(key, note)
+	}
+	return next, err
 }
 
 func decideRemove(ctx context.Context, m manager, r request) error {
@@ -213,18 +247,6 @@ func notOffered(w want, program string) error {
 // notAtVersion is the error for a version that is not among the offers.
 func notAtVersion(w want, program string, offers []entry) error {
 	return &host.MissingError{Need: host.NeedPackage, Name: w.name + " " + w.version, Hint: program + " knows of " + versions(offers)}
-}
-
-// confirmGone checks, after a removal, that the packages went: some managers
-// succeed at keeping one that another needs.
-func confirmGone(t *providers.Turn, left func(context.Context) ([]string, error)) {
-	t.Then(func(ctx context.Context, _ *providers.Turn) error {
-		kept, err := left(ctx)
-		if err == nil && len(kept) > 0 {
-			err = fmt.Errorf("cannot remove %s: another package needs it; remove that one first", strings.Join(kept, ", "))
-		}
-		return err
-	})
 }
 
 // keepOptions returns those options that are one of flags, with their values, so

@@ -2,7 +2,6 @@ package packages
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"simmer/providers"
-	"simmer/providers/host"
 )
 
 func pipProvider() *providers.Provider {
@@ -18,7 +16,10 @@ func pipProvider() *providers.Provider {
 		Name: "pip", Provides: []string{"pip_package"},
 		Doc: "Manages Python's packages with pip. One `pip list` tells what each Python or virtual environment has, and one more serves every `upgrade` there. " +
 			"Names are compared as pip does, without regard to case or to `-`, `_` and `.`. " +
-			"Extras, as in `celery[redis]`, come with a package that is being installed, and are not checked afterwards.",
+			"So are versions: `2024.01.05` is `2024.1.5`. What an extra needs, as in `celery[redis]`, is installed if it is missing. " +
+			"`upgrade` fails if an index cannot be asked.\n\n" +
+			"A virtual environment that an upgrade of Python has broken is made again. " +
+			"With `--target` or `--prefix` among the options, packages are looked for there, and can be neither removed nor changed.",
 		Actions: driver[pip]{checkPipName, openPip}.actions(),
 	}
 }
@@ -45,6 +46,8 @@ type pip struct {
 	creation []string
 	// indexes are the variables that say where packages come from. They may hold credentials.
 	indexes []string
+	// places are the folders that the options send packages to, in place of the Python's own.
+	places []string
 }
 
 func openPip(ctx context.Context, r request) (pip, error) {
@@ -52,27 +55,18 @@ func openPip(ctx context.Context, r request) (pip, error) {
 	r.dir, r.env = "/", []string{"PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_NO_INPUT=1"}
 	var indexes []string
 	r.options, indexes = takeIndexes(r.options, r.urls)
+	places, err := r.findPlaces()
+	if err != nil {
+		return pip{}, err
+	}
 	base, folder := r.Props.Get("python").Str(), r.Props.Get("virtualenv").Str()
+	p := pip{request: r, python: base, indexes: indexes, places: places}
 	if folder == "" {
-		return pip{request: r, python: base, indexes: indexes}, r.need(base, "python3")
+		return p, r.need(base, "python3")
 	}
-	p := pip{request: r, python: folder + "/bin/python", indexes: indexes}
-	// pip comes last, so an environment that was left half made is made again.
-	for _, program := range []string{p.python, folder + "/bin/pip"} {
-		if exists, err := r.Host.Exists(program); err != nil {
-			return p, err
-		} else if !exists {
-			p.creation = []string{base, "-m", "venv", folder}
-		}
-	}
-	if p.creation == nil || r.Action == "remove" || r.Action == "purge" {
-		return p, nil
-	}
-	able, err := r.Host.Test(ctx, r.command([]string{base, "-B", "-c", "import ensurepip, venv"}))
-	if err == nil && !able {
-		return p, &host.MissingError{Need: "Python module", Name: "ensurepip", Hint: "install the package python3-venv in an earlier step"}
-	}
-	return p, providers.Brings(err, "python3-venv")
+	p.python = folder + "/bin/python"
+	err = p.openEnvironment(ctx, base, folder)
+	return p, err
 }
 
 // takeIndexes turns the resource's indexes, from its source or among its options, into
@@ -113,38 +107,6 @@ func (p pip) online() pip {
 	return p
 }
 
-// list returns what pip list prints. With --outdated, the versions are the newest on offer.
-func (p pip) list(ctx context.Context, args ...string) (inventory, error) {
-	argv := slices.Concat([]string{p.python, "-B", "-m", "pip", "list", "--format=json"}, args)
-	c := p.command(argv)
-	return providers.Cached(p.Turn, fmt.Sprintf("pip %q %q %s", argv, c.Env, c.User), func() (inventory, error) {
-		in := newInventory()
-		out, err := p.ask(ctx, argv)
-		switch {
-		case err != nil:
-			return in, err
-		case strings.Contains(out.Stderr, "No module named pip"):
-			return in, &host.MissingError{Need: "Python module", Name: "pip", Hint: `install the package python3-pip in an earlier step, or set "virtualenv"`}
-		case out.Exit != 0:
-			return in, out.Err()
-		}
-		var listed []struct {
-			Name, Version string
-			Latest        string `json:"latest_version"`
-		}
-		if err := json.NewDecoder(strings.NewReader(out.Stdout)).Decode(&listed); err != nil {
-			return in, fmt.Errorf("cannot read what `%s` printed: %w", c, err)
-		}
-		for _, l := range listed {
-			if l.Latest != "" {
-				l.Version = l.Latest
-			}
-			in.add(entry{name: normalPipName(l.Name), version: l.Version})
-		}
-		return in, nil
-	})
-}
-
 func (p pip) installed(ctx context.Context, name string) ([]entry, error) {
 	if p.creation != nil {
 		return nil, nil
@@ -155,8 +117,12 @@ func (p pip) installed(ctx context.Context, name string) ([]entry, error) {
 
 // matches lets a version without a local part, such as "+cpu", match any.
 func (pip) matches(wanted, have string) bool {
+	if wanted == have {
+		return true
+	}
+	wanted, have = normalPipVersion(wanted), normalPipVersion(have)
 	public, _, _ := strings.Cut(have, "+")
-	return sameRelease(wanted, have) || sameRelease(wanted, public)
+	return wanted == have || wanted == public
 }
 
 // comparePips orders normal Python versions, by writing their marks as rpm would.
@@ -165,7 +131,10 @@ func comparePips(a, b string) int {
 	return compareSegments(marks.Replace(a), marks.Replace(b))
 }
 
-func (p pip) choose(_ context.Context, w want, _ []entry) (move, error) {
+func (p pip) choose(_ context.Context, w want, have []entry) (move, error) {
+	if len(p.places) > 0 && len(have) > 0 {
+		return move{}, p.notInPlace("change the version of", w.name)
+	}
 	if p.source == "" {
 		return move{name: w.name, to: w.version, arg: strings.TrimSuffix(w.name+"=="+w.version, "==")}, nil
 	}
@@ -186,30 +155,45 @@ func (p pip) choose(_ context.Context, w want, _ []entry) (move, error) {
 
 func (p pip) newer(ctx context.Context, w want, have []entry) (move, error) {
 	if p.source != "" {
-		m, err := p.choose(ctx, w, have)
+		m, err := p.choose(ctx, w, nil)
 		if err != nil || p.matches(m.to, have[0].version) || comparePips(m.to, have[0].version) < 0 {
 			return move{}, err
 		}
-		return m, nil
+		return p.choose(ctx, w, have)
 	}
 	kept := keepOptions(p.options, "--index-url=", "-i=", "--extra-index-url=", "--find-links=", "-f=", "--no-index", "--pre", "--trusted-host=", "--proxy=", "--cert=", "--client-cert=")
 	outdated, err := p.online().list(ctx, append([]string{"--outdated"}, kept...)...)
+	if err != nil {
+		return move{}, err
+	}
+	installed, err := p.list(ctx)
+	if err != nil {
+		return move{}, err
+	}
+	if err := outdated.checkReached(have[0].name, installed.inventory); err != nil {
+		return move{}, err
+	}
 	if found := outdated.find(have[0].name); len(found) > 0 {
 		// Naming the version turns a conflict into an error, not a change on every run.
 		return p.choose(ctx, want{w.name, found[0].version}, have)
 	}
-	return move{}, err
+	return move{}, nil
 }
 
 func (p pip) install(_ context.Context, moves []move) error {
 	if p.creation != nil {
-		p.Propose(providers.Change{Summary: "create the virtual environment " + p.Props.Get("virtualenv").Str(), Op: host.Run{Command: p.command(p.creation)}})
+		if err := p.proposeCreation(); err != nil {
+			return err
+		}
 	}
 	p.online().propose(moves, []string{p.python, "-m", "pip", "install", "--progress-bar=off"}, p.options)
 	return nil
 }
 
 func (p pip) remove(_ context.Context, entries []entry) error {
+	if len(p.places) > 0 {
+		return p.notInPlace("remove", entries[0].name)
+	}
 	p.propose(removals(entries, byName), []string{p.python, "-m", "pip", "uninstall", "--yes"}, keepOptions(p.options, "--break-system-packages"))
 	return nil
 }

@@ -77,7 +77,7 @@ func builds(t *providers.Turn, w want) ([]build, error) {
 		}
 		for _, entry := range entries {
 			version, ok := strings.CutPrefix(entry, a.name+"-")
-			if !ok || !isGentooVersion(version) || w.version != "" && w.version != version {
+			if !ok || !isGentooVersion(version) || w.version != "" && strings.TrimSuffix(w.version, "-r0") != strings.TrimSuffix(version, "-r0") {
 				continue
 			}
 			b := build{category, version, portageRecords + "/" + category + "/" + entry}
@@ -109,16 +109,20 @@ func isGentooVersion(text string) bool {
 	return isWord(version, "._") && version[0] <= '9'
 }
 
-// lacks reports whether b was built against one of the USE flags.
+// lacks reports whether b was built against one of the USE flags that it has.
 func (b build) lacks(view *host.View, flags []string) (bool, error) {
 	if len(flags) == 0 {
 		return false, nil
+	}
+	offered, err := etc.Read(view, b.folder+"/IUSE_EFFECTIVE")
+	if err != nil {
+		return false, err
 	}
 	text, err := etc.Read(view, b.folder+"/USE")
 	used := strings.Fields(text)
 	return slices.ContainsFunc(flags, func(flag string) bool {
 		name, off := strings.CutPrefix(flag, "-")
-		return slices.Contains(used, name) == off
+		return slices.Contains(strings.Fields(offered), name) && slices.Contains(used, name) == off
 	}), err
 }
 

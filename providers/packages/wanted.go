@@ -51,8 +51,14 @@ func (r request) marks(ctx context.Context, m marker, find finder) ([]providers.
 		if err != nil {
 			return nil, err
 		}
-		if automatic {
-			unmarked = append(unmarked, have...)
+		if !automatic {
+			continue
+		}
+		for _, e := range have {
+			if p, ok := m.(portage); ok {
+				e.name = p.markName(w, e)
+			}
+			unmarked = append(unmarked, e)
 		}
 	}
 	if len(unmarked) == 0 {

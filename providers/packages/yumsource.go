@@ -19,14 +19,25 @@ func yumSourceProvider() *providers.Provider {
 		Name: "yum_source", Provides: []string{"yum_source"},
 		Doc: "Writes the file. dnf sends `username` to each of a repository's servers, so the URLs stay as they are if there are several.",
 		Actions: map[string]providers.Action{
-			"create": func(_ context.Context, t *providers.Turn) error {
-				text := yumLoginApart(t.Props.Get("content").Str())
-				mode, _ := resources.ModeBits(t.Props.Get("mode")) // it has a default
-				return etc.Put(t, t.Props.Get("path").Str(), text, host.Meta{Mode: &mode})
-			},
+			"create": createYumSource,
 			"delete": func(_ context.Context, t *providers.Turn) error { return etc.Own(t, t.Props.Get("path").Str(), "") },
 		},
 	}
+}
+
+func createYumSource(ctx context.Context, t *providers.Turn) error {
+	path, text := t.Props.Get("path").Str(), yumLoginApart(t.Props.Get("content").Str())
+	var meta host.Meta
+	if declared := t.Props.Get("mode"); !declared.IsNull() {
+		mode, _ := resources.ModeBits(declared) // the compiler has checked it
+		meta.Mode = &mode
+	} else if !t.Props.Get("credentials").IsNull() || strings.Contains(text, "password") {
+		meta.Mode = new(uint32(0o600))
+	}
+	if err := etc.Put(t, path, text, meta); err != nil {
+		return err
+	}
+	return takeOverRepos(ctx, t, path, text)
 }
 
 // yumLoginApart returns the text of one repository with the login of its URLs in settings

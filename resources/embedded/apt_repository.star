@@ -22,7 +22,8 @@ resource_type(
     "apt_repository",
     doc = "Adds a source of Debian packages, as a deb822 file under `/etc/apt/sources.list.d`. " +
           "Its keys go in a keyring under `/etc/apt/keyrings`, and are trusted for this source alone. " +
-          "A `.list` file of the same name, as Chef writes, is removed, since apt refuses two entries that disagree.",
+          "apt first tries the new source and keys along with its other sources, and if that fails nothing is changed. " +
+          "A `.list` file of the same name is removed, and so is any file beside it that has only this source, as Chef's or Puppet's would.",
     props = {
         "repo_name": prop("string", from_name = True, check = file_name, doc = "Names the source's file and its keyring."),
         "uri": prop("string", required = ["add"], check = uri, doc = "The repository's URL, or `ppa:OWNER/NAME`. A PPA needs its fingerprint in `key` too. A user and password go into `/etc/apt/auth.conf.d/simmer-NAME.conf`, which only root can read."),
@@ -32,11 +33,11 @@ resource_type(
         "trusted": prop("bool", default = False, doc = "Takes its packages whether or not they are signed."),
         "deb_src": prop("bool", default = False, doc = "Fetches the lists of source packages too."),
         "key": prop("string|list|bool", of = "string", default = [], check = keys, doc = "The signing key, or a list of them. Each is a URL, an armored key, a whole fingerprint to fetch from `keyserver`, the absolute path of a file on the machine, or a file of `cookbook`."),
-        "keyserver": prop("string", default = "keyserver.ubuntu.com", check = words, doc = "The host or URL from which a fingerprint's key is fetched. That is done once; to fetch it again, remove its copy from `cache_dir`."),
+        "keyserver": prop("string", default = "keyserver.ubuntu.com", check = words, doc = "The host or URL from which a fingerprint's key is fetched. That is done once, and again while the copy has expired."),
         "key_proxy": prop("string|bool", doc = "The URL of a proxy through which to fetch keys."),
         "cookbook": prop("string", doc = "The cookbook whose `files/` holds the keys that are named by a relative path."),
         "signed_by": prop("path|bool", default = True, doc = "The path of a keyring that is on the machine already, in place of `key`."),
-        "cache_rebuild": prop("bool", default = True, doc = "Fetches apt's lists after a change, and on later runs until that succeeds."),
+        "cache_rebuild": prop("bool", default = True, doc = "Fetches apt's lists after a change. Only this source's must arrive. If false, the source is written without being tried."),
         "options": prop("string|list", of = "string", default = [], check = options, doc = "More settings as a one-line source spells them, such as `check-valid-until=no`."),
         "credentials": credentials(lambda r: [r.uri]),
     },
@@ -59,9 +60,9 @@ def auth_file(r):
 def keyring_file(r):
     return "/etc/apt/keyrings/" + r.repo_name + ".gpg"
 
-def download(r, url, action):
+def download(r, url, **more):
     copy = cache_dir + "/apt-key-" + sha256(url)[:16]
-    remote_file(copy, source = url, proxy = r.key_proxy if type(r.key_proxy) == "string" else None, action = action)
+    remote_file(copy, source = url, proxy = r.key_proxy if type(r.key_proxy) == "string" else None, **more)
     return copy
 
 def lookup_url(r, fingerprint):
@@ -71,6 +72,7 @@ def lookup_url(r, fingerprint):
     return server.rstrip("/") + "/pks/lookup?op=get&options=mr&search=0x" + fingerprint
 
 def keyring(r):
+    """Declares what fetches the keys, and returns the properties that tell apt_source of them."""
     files, fingerprints, texts = [], [], []
     for key in listed(r.key):
         if "-----BEGIN" in key:
@@ -79,9 +81,9 @@ def keyring(r):
         digits = key.replace(" ", "").removeprefix("0x")
         fingerprint = digits if re.search(r"\A([0-9A-Fa-f]{40}|[0-9A-Fa-f]{64})\Z", digits) else None
         if fingerprint:
-            key = download(r, lookup_url(r, fingerprint), "create_if_missing")
+            key = download(r, lookup_url(r, fingerprint), provider = "apt_key", extra = {"apt_key": {"fingerprint": fingerprint.upper()}})
         elif "://" in key:
-            key = download(r, key, "create")
+            key = download(r, key)
         elif not key.startswith("/"):
             if not r.cookbook:
                 fail("The key %r is a cookbook's file, so add cookbook = \"NAME\"." % key)
@@ -89,7 +91,7 @@ def keyring(r):
             cookbook_file(key, source = source, cookbook = r.cookbook)
         files.append(key)
         fingerprints.append(fingerprint)
-    apt_keyring(keyring_file(r), source = files, fingerprint = fingerprints, content = texts)
+    return {"keyring": keyring_file(r), "key_file": files, "fingerprint": fingerprints, "key_content": texts}
 
 def suite(r):
     if r.distribution in (False, "", "/"):
@@ -104,10 +106,11 @@ def option_field(option):
 
 def add(ctx, r):
     signed_by = r.signed_by if type(r.signed_by) == "string" else None
+    own_keys = {}
     if listed(r.key):
         if r.signed_by != True:
             fail("A key is trusted only through the source's own keyring, so give either key or signed_by.")
-        keyring(r)
+        own_keys = keyring(r)
         signed_by = keyring_file(r)
     if signed_by and words(signed_by):
         fail("apt cannot use a keyring whose path has a space.")
@@ -131,21 +134,23 @@ def add(ctx, r):
         if type(value) != "NoneType":
             content += name + ": " + value + "\n"
 
-    file(sources_file(r, ".list"), action = "delete")
-    if r.credentials:
-        apt_source(sources_file(r, ".sources"), content = content, auth_file = auth_file(r))
-    else:
-        file(sources_file(r, ".sources"), content = content, mode = "0644")
-        file(auth_file(r), action = "delete")
+    apt_source(
+        sources_file(r, ".sources"),
+        content = content,
+        auth_file = auth_file(r),
+        replaces = sources_file(r, ".list"),
+        must_fetch = r.cache_rebuild,
+        **own_keys
+    )
     if r.cache_rebuild:
         # Never for their age: only when the sources or keys are newer than the lists.
-        apt_update("for " + r.repo_name, frequency = "100000h")
+        apt_update("for " + r.repo_name, frequency = "100000h", source = sources_file(r, ".sources"))
 
 def remove(ctx, r):
     apt_keyring(keyring_file(r), action = "delete")
     file(auth_file(r), action = "delete")
     gone = [file(sources_file(r, extension), action = "delete") for extension in (".list", ".sources")]
     if r.cache_rebuild:
-        apt_update("for " + r.repo_name, action = "nothing", subscribes = [("update", part, "immediately") for part in gone])
+        apt_update("for " + r.repo_name, action = "nothing", source = sources_file(r, ".sources"), subscribes = [("update", part, "immediately") for part in gone])
 
-provider("apt_repository", provides = "apt_repository", doc = "Is made of `file`, `apt_keyring` and `apt_update`, of `remote_file` for keys that are fetched, and of `apt_source` for a URL with credentials.", expand = {"add": add, "remove": remove})
+provider("apt_repository", provides = "apt_repository", doc = "Is made of `apt_source` and `apt_update`, and of `remote_file` for keys that are fetched.", expand = {"add": add, "remove": remove})

@@ -33,6 +33,7 @@ SETTINGS = {
     "fastestmirror_enabled": prop("bool", doc = "Whether the nearest mirror is preferred."),
     "metadata_expire": amount("How long its lists are used before they are fetched again, such as `6h`."),
     "max_retries": amount("How many times a download is tried."),
+    "timeout": amount("How many seconds dnf waits for the server."),
     "throttle": amount("The highest speed of a download, such as `500k`."),
     "skip_if_unavailable": prop("bool", doc = "Whether dnf goes on without it when it cannot be reached."),
     "username": text("The user for basic authentication."),
@@ -50,7 +51,7 @@ ONLY_YUM = ["failovermethod", "http_caching", "include_config", "keepalive", "ma
 
 resource_type(
     "yum_repository",
-    doc = "Adds a repository for dnf, as a file of its own. `timeout` is the one that every resource has; for dnf's, use `options`.",
+    doc = "Adds a repository for dnf, as a file of its own. It takes over a repository of the same id from the other files.",
     props = {
         "repositoryid": prop("string", from_name = True, check = file_name, doc = "The repository's id, which also names the file."),
     } | SETTINGS | {
@@ -103,8 +104,7 @@ def create(ctx, r):
         if type(value) != "NoneType":
             content += name + "=" + spelled(value) + "\n"
     secret = r.credentials or [name for name in ("password", "proxy_password") if type(settings[name]) != "NoneType"]
-    write = yum_source if r.credentials else file
-    written = write(repo_file(r), content = content, mode = r.mode or ("0600" if secret else None))
+    written = yum_source(repo_file(r), content = content, mode = r.mode or ("0600" if secret else None))
     if r.make_cache and r.enabled:
         makecache(ctx, r, action = "nothing", subscribes = [("run", written, "immediately")])
 
@@ -114,6 +114,6 @@ def delete(ctx, r):
 provider(
     "yum_repository",
     provides = "yum_repository",
-    doc = "Is made of one `file`, or a `yum_source` for a URL with credentials, and an `execute` of `dnf makecache`.",
+    doc = "Is made of a `yum_source` and an `execute` of `dnf makecache`.",
     expand = {"create": create, "add": create, "delete": delete, "remove": delete, "makecache": makecache},
 )

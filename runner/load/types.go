@@ -104,8 +104,8 @@ func (ts *Types) resourceType(args starlark.Tuple, kwargs []starlark.Tuple) (sta
 	}
 	t.Props, t.Removes, t.Actions = ts.props.Schema(t.Pos, "props", props), ts.star.Words(t.Pos, "removes", removes), ts.actionDocs(t.Pos, actions)
 	for _, p := range t.Props {
-		// "throttle" is also a setting of what some types manage, such as a yum repository.
-		if ts.Common.Find(p.Name) != nil && p.Name != "throttle" || p.Name == "name" {
+		// These two are also settings of what some types manage, such as a yum repository.
+		if ts.Common.Find(p.Name) != nil && p.Name != "throttle" && p.Name != "timeout" || p.Name == "name" {
 			ts.errs.Report(diag.New(cmp.Or(p.Pos, t.Pos), "property is common to all resources",
 				"Every resource has %q already, so %s cannot declare it.", p.Name, t.Name).
 				WithHint("Give it another name. With from_name = True, a property defaults to the resource's name."))

@@ -26,8 +26,9 @@ func TestGem(t *testing.T) {
 	m.walks(call, state,
 		[2]string{`"one", version = "1.0"`, "one-1.0.gemspec"},
 		[2]string{`"one", action = "upgrade"`, "one-1.0.gemspec one-2.0.gemspec"},
-		[2]string{`["one", "json"], version = ["2.0", None], action = "remove"`, "one-1.0.gemspec"},
+		[2]string{`["one", "json"], version = ["2.00", "0.1"], action = "remove"`, "one-1.0.gemspec"},
 	)
+	m.fails(`gem_package("json", action = "remove")`, "it is part of Ruby")
 	m.fails(`gem_package("other", source = "/srv/gems/gems/one-1.0.gem")`, "that file holds one 1.0")
 	m.fails(`gem_package("one", gem_binary = "/opt/ruby/bin/gem")`, "install the package ruby")
 }
@@ -56,6 +57,8 @@ func TestPip(t *testing.T) {
 		remove: `pip_package("ONE_thing", action = "remove"` + where,
 	})
 	m.walks("pip_package(%s"+where, state,
+		[2]string{`"one.thing", source = "/srv/wheels/One_Thing-1.0-py3-none-any.whl"`, "1.0"},
+		[2]string{`"one.thing", source = "/srv/wheels/One_Thing-2.0-py3-none-any.whl"`, "2.0"},
 		[2]string{`"one.thing", source = "/srv/wheels/One_Thing-1.0-py3-none-any.whl"`, "1.0"},
 		[2]string{`"one-thing", action = "upgrade"`, "2.0"},
 		[2]string{`"one.thing", source = "/srv/wheels/One_Thing-1.0-py3-none-any.whl", action = "upgrade"`, "2.0"},

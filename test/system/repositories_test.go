@@ -49,7 +49,7 @@ func TestAptRepository(t *testing.T) {
 		setup:  signedRepository,
 		recipe: fmt.Sprintf(call, `key = "/srv/keys/armored.gpg"`), state: "ls /etc/apt/keyrings; " + candidate, want: "shop.gpg\n1.0",
 		drift:  "rm /etc/apt/keyrings/shop.gpg",
-		remove: `apt_repository("shop", action = "remove")`,
+		remove: `apt_repository("shop", action = "remove")`, scratch: []string{"/tmp"},
 	})
 
 	m.recipe(fmt.Sprintf(call, `key = "/srv/keys/other.gpg"`))
