@@ -13,7 +13,8 @@ import (
 const agentScript = `cd "$1"
 export SIMMER_REPO="$1/repo" SIMMER_STATE_DIR="$1/state" SIMMER_RUN_LIST=a SIMMER_SCHEDULE='@every 100000h' SIMMER_BACKOFF=1h
 repaired() {
-	for try in $(seq 240); do eval "$*" >/dev/null 2>&1 && return; sleep 0.25; done
+	limit=$(($(date +%s) + 90))
+	while test $(date +%s) -lt $limit; do eval "$*" >/dev/null 2>&1 && return; sleep 0.25; done
 	echo "gave up waiting for: $*" >&2; exit 1
 }
 start() { simmer agent "$@" >>log 2>&1 & agent=$!; repaired 'simmer status | grep "^Agent *idle"'; }
@@ -34,8 +35,9 @@ func (m machine) withAgent(recipe, script, want string) {
 	}
 }
 
+// TestDriftOnABootedMachine has the packages of TestSystemd, so that the two share a cached root.
 func TestDriftOnABootedMachine(t *testing.T) {
-	testhost.InParallelGuest(t, func() { driftUnderSystemd(machine{t, testhost.NewGuest(t)}) }, "libpam-systemd")
+	testhost.InParallelGuest(t, func() { driftUnderSystemd(machine{t, testhost.NewGuest(t)}) }, "libpam-systemd", "procps")
 }
 
 func driftUnderSystemd(m machine) {
@@ -70,8 +72,8 @@ repaired "$swappy"
 
 repaired simmer status --check
 touch /srv/ill
-repaired 'simmer status | grep -E "(FIGHT|DRIFTED|FAILED).*frail.*(left alone|cannot|not)"'
-rm /srv/ill; ls /run/systemd/units >&2`, "inactive")
+repaired 'grep -E "left alone.*frail|ERR .*frail" log'
+simmer status --check >&2 || echo fails`, "inactive\nfails")
 }
 
 func TestAccountDriftWaitsForTheOperator(t *testing.T) {
