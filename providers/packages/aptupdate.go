@@ -3,6 +3,7 @@ package packages
 import (
 	"context"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -56,7 +57,9 @@ func (a *apt) ownStamp() string {
 // the sources or their keys last changed.
 func (a *apt) listsAreFresh() (bool, error) {
 	lists, err := listIfThere(a.Host, aptLists)
-	if err != nil || !strings.Contains(strings.Join(lists, " "), "_Packages") {
+	// A repository with no packages yet leaves only its Release file.
+	isList := func(name string) bool { return strings.Contains(name, "_Packages") || strings.HasSuffix(name, "Release") }
+	if err != nil || !a.ReadBack && !slices.ContainsFunc(lists, isList) {
 		return false, err
 	}
 	sources, err := listIfThere(a.Host, aptSourceFolder)
@@ -77,7 +80,8 @@ func (a *apt) listsAreFresh() (bool, error) {
 func (a *apt) isFresh(file string, inputs []string) (bool, error) {
 	stamp, err := a.Host.Stat(file)
 	age := time.Since(stamp.ModTime)
-	if err != nil || !stamp.Exists() || age < -time.Minute || age >= resources.Seconds(a.Props.Get("frequency")) {
+	due := age >= resources.Seconds(a.Props.Get("frequency")) && !a.ReadBack // a short frequency has run out again by then
+	if err != nil || !stamp.Exists() || age < -time.Minute || due {
 		return false, err
 	}
 	for _, name := range inputs {

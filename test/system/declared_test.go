@@ -63,6 +63,14 @@ func TestAptRenewsOldLists(t *testing.T) {
 	m.fails(`package("two", action = "upgrade", options = "--only-upgrade")`, "still to do: upgrade two")
 }
 
+func TestAptUpdateAtEveryRun(t *testing.T) {
+	m, _ := debian(t, pkg{Name: "one"})
+	m.recipe(`apt_update("often", frequency = 0)`)
+	for range 2 {
+		m.changed(m.converge(""), "periodic apt_update[often]")
+	}
+}
+
 func TestAPackageFollowsItsFile(t *testing.T) {
 	m, _ := debian(t, pkg{Name: "one"}, pkg{Name: "one", Version: "2.0"})
 	m.sh("cp /srv/repo/one_1.0* /srv/1.deb; cp /srv/repo/one_2.0* /srv/2.deb")
