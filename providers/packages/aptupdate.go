@@ -58,7 +58,9 @@ func (a *apt) ownStamp() string {
 func (a *apt) listsAreFresh() (bool, error) {
 	lists, err := listIfThere(a.Host, aptLists)
 	// A repository with no packages yet leaves only its Release file.
-	isList := func(name string) bool { return strings.Contains(name, "_Packages") || strings.HasSuffix(name, "Release") }
+	isList := func(name string) bool {
+		return strings.Contains(name, "_Packages") || strings.HasSuffix(name, "Release")
+	}
 	if err != nil || !a.ReadBack && !slices.ContainsFunc(lists, isList) {
 		return false, err
 	}
