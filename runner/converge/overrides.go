@@ -20,7 +20,7 @@ type postponed struct {
 }
 
 // givesWay reports whether the turn leaves to later steps what they set.
-func (t *turn) givesWay() bool { return t.record.NotifiedBy == "" && !t.record.Pruned && !t.silent }
+func (t *turn) givesWay() bool { return t.record.NotifiedBy == ""  && !t.record.Pruned }
 
 // applyOverrides takes out of the turn what the plan says that it leaves to later steps. It
 // reports whether that is all of its action.
@@ -90,7 +90,7 @@ func applyItems(props *value.Map, items []*plan.Item) {
 
 // leaveTo notes that the turn has left something to a later step.
 func (t *turn) leaveTo(later *plan.Step) {
-	if t.readingBack {
+	if t.readingBack || t.silent {
 		return
 	}
 	if name := t.run.masks.Hide(later.ID) + " at " + later.Source; !slices.Contains(t.record.LeftTo, name) {
@@ -119,10 +119,21 @@ func (r *run) willAct(ctx context.Context, s *plan.Step) bool {
 	return true
 }
 
-// isSettled reports whether a step has nothing to do now.
+// isSettled reports whether a step has nothing to do now, but for what it leaves to others in turn.
 func (r *run) isSettled(ctx context.Context, s *plan.Step) bool {
-	changes, judged, err := r.foresee(ctx, s, s.Actions)
-	return judged && err == nil && len(changes) == 0
+	for _, action := range s.Actions {
+		probe, reduced := r.silentTurn(s, action), *s
+		if probe.applyOverrides(ctx) {
+			continue
+		}
+		if !probe.reduced.IsNull() {
+			reduced.Props = probe.reduced
+		}
+		if changes, _, err := r.foresee(ctx, &reduced, []string{action}); err != nil || len(changes) > 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // isAbsent reports whether the thing that the turn manages is not there yet.

@@ -16,6 +16,7 @@ import (
 	"simmer/resources"
 	"simmer/runner"
 	"simmer/runner/converge"
+	"simmer/runner/plan"
 )
 
 const key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f"
@@ -131,9 +132,11 @@ func prepare(t *testing.T, dir string) {
 	cmd := exec.Command("sh", "-ec", `mkdir -p out repo/cookbooks/app; cd repo/cookbooks/app
 		mkdir -p recipes templates files/tree/sub; echo x >templates/a.j2; echo x >files/tree/sub/a
 		printf 'name: app\nversion: 1.0.0\n' >metadata.yaml
-		tar cf ../../../a.tar files; cd ../../..
+		tar cf ../../../a.tar files; mkdir files/other; echo y | tee files/other/b >templates/b.j2; echo '{{ v }}' >templates/v.j2
+		tar cf ../../../b.tar files; cd ../../..
 		command -v git >/dev/null || exit 0
-		git init -q upstream; cd upstream; echo x >a; git add a; git -c user.name=a -c user.email=a@a.test commit -qm one`)
+		git init -q upstream; cd upstream; echo x >a; git add a; git -c user.name=a -c user.email=a@a.test commit -qm one
+		echo y >a; git -c user.name=a -c user.email=a@a.test commit -qam two; git clone -q . ../fork`)
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -143,7 +146,7 @@ func prepare(t *testing.T, dir string) {
 	}
 }
 
-func run(t *testing.T, dir, recipe string) (touched, unclaimed []string) {
+func converged(t *testing.T, dir, recipe string) (*plan.Plan, *converge.Result) {
 	t.Helper()
 	if err := os.WriteFile(dir+"/repo/cookbooks/app/recipes/default.star", []byte(recipe), 0o644); err != nil {
 		t.Fatal(err)
@@ -153,11 +156,17 @@ func run(t *testing.T, dir, recipe string) (touched, unclaimed []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	before := snapshot(t, dir+"/out")
 	result, err := job.Converge(t.Context(), compiled.Plan, converge.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
+	return compiled.Plan, result
+}
+
+func run(t *testing.T, dir, recipe string) (touched, unclaimed []string) {
+	t.Helper()
+	before := snapshot(t, dir+"/out")
+	p, result := converged(t, dir, recipe)
 	if !result.OK() {
 		t.Fatalf("%s failed: %s%s", recipe, result.Error, result.Steps[0].Error)
 	}
@@ -169,7 +178,7 @@ func run(t *testing.T, dir, recipe string) (touched, unclaimed []string) {
 			touched = append(touched, path)
 		}
 	}
-	return touched, Unclaimed(compiled.Plan, touched, nil)
+	return touched, Unclaimed(p, touched, nil)
 }
 
 func snapshot(t *testing.T, dir string) map[string]string {
