@@ -38,7 +38,7 @@ var variations = map[string][]string{
 		`destination = "@/moved"`, `repository = "@/../fork"`, `revision = "HEAD~1"`, `remote = "other"`,
 		`additional_remotes = {"more": "@/../fork"}`, `checkout_branch = "work"`,
 	},
-	"line":    append([]string{`line = "y"`, `match = "^stray"`, `after = "^stray"`, `before = "^x"`}, edited...),
+	"line":    append([]string{`line = "y"`, `match = "^stray"`, `after = "^stray"`, `before = "^top"`}, edited...),
 	"block":   append([]string{`content = "y"`, `marker = "m"`, `comment = ";"`, `comment_end = "."`}, edited...),
 	"setting": append([]string{`key = "y"`, `value = 2`, `append = True, value = 2`, `format = "ini", section = "s"`}, edited...),
 
@@ -81,6 +81,7 @@ var means = map[string]string{
 	"user":                     "system non_unique force", // the first says only how a new id is chosen
 	"group":                    "system non_unique",
 	"sysctl":                   "ignore_error",
+	"apt_update":               "frequency",
 }
 
 // elsewhere holds the properties that need root or a server to be varied. The tests that
@@ -90,7 +91,6 @@ var elsewhere = map[string]string{
 	"package":            "version source response_file response_file_variables arch",
 	"gem_package":        "version source",
 	"pip_package":        "version options source virtualenv",
-	"apt_update":         "frequency",
 	"apt_keyring":        "source fingerprint content",
 	"service":            "user run_levels",
 	"systemd_unit":       "content drop_in mode user",
@@ -181,7 +181,7 @@ func leaveStray(t *testing.T, typ, out string) {
 	if path == "" {
 		return
 	}
-	if err := os.WriteFile(out+path, []byte("x\nstray\n"), 0o644); err != nil {
+	if err := os.WriteFile(out+path, []byte("top\nx\nstray\n"), 0o644); err != nil {
 		t.Fatal(err)
 	}
 }

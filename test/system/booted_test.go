@@ -120,6 +120,7 @@ func hostname(m machine) {
 		want:   "web1\nweb1\n127.0.1.1\tweb1.example.com web1",
 		drift:  "hostname other",
 	})
+	m.settles(`hostname("web1", fqdn = "web1.example.com", ipaddress = "192.0.2.7")`, "set hostname[web1]")
 }
 
 func timezone(m machine) {

@@ -102,6 +102,10 @@ func optionsOfALoadedModule(m machine) {
 	m.settles(`kernel_module("nbd", options = ["nbds_max=0x1"])`, "install kernel_module[nbd]")
 	m.prints("cd /sys/module/nbd/parameters; cat nbds_max max_part", "1\n0")
 	m.fails(`kernel_module("nbd", options = ["nbds_max=2"])`, "in place", "nbds_max=1")
+	m.sh("mkdir -p /run/modules-load.d /run/modprobe.d")
+	const moved = `kernel_module("nbd", options = ["nbds_max=1"], load_dir = "/run/modules-load.d"`
+	m.settles(moved+`)`, "install kernel_module[nbd]")
+	m.settles(moved+`, unload_dir = "/run/modprobe.d")`, "install kernel_module[nbd]")
 	m.sh("modprobe -r nbd; modprobe nbd")
 	m.changed(m.converge(""))
 }
