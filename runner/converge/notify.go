@@ -7,6 +7,7 @@ import (
 
 	"simmer/providers"
 	"simmer/resources"
+	"simmer/resources/claim"
 	"simmer/runner/plan"
 	"simmer/runner/state"
 )
@@ -39,7 +40,8 @@ type notifier struct {
 	pending  map[state.Notification]*pendingNotification // by Key
 	delayed  []*pendingNotification
 	clock    int
-	draining bool // the delayed queue is running, in which whatever waits for a slot stays owed
+	started  map[claim.ID]int // the clock when the run last started each service
+	draining bool             // the delayed queue is running, in which whatever waits for a slot stays owed
 }
 
 // track returns the run's one record of a notification.

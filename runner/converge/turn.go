@@ -98,6 +98,7 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	} else {
 		r.notifier.endChange(t.raised, t.gains > 0)
 	}
+	r.notifier.noteStart(t)
 	if t.of.Owner != "" && !r.dry {
 		r.owned.note(t.of, t.wasAbsent && t.record.changed, t.outerThrottles())
 	}
@@ -256,6 +257,8 @@ func (t *turn) try(ctx context.Context) error {
 	case err != nil:
 	case reason != "":
 		t.record.Status, t.record.Reason = Skipped, reason
+	case t.run.notifier.startedSince(t):
+		t.record.Status, t.record.Reason = Skipped, "it was started after the change"
 	case expanded && !slices.Contains(t.of.Super, t.record.Action):
 		return t.runParts(ctx, parts)
 	default:

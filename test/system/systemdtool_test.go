@@ -52,6 +52,13 @@ func startsThatDoNotLast(m machine) {
 	m.changed(m.converge(""), "stop service[loops]", "start service[done]")
 }
 
+func freshStartIsNotRepeated(m machine) {
+	m.write(packaged+"once.service", sleeper+"ExecStartPre=/bin/sh -c 'echo started >>/srv/once'\n")
+	m.settles("file('/srv/once.conf', notifies = [('restart', 'service[once]')])\nservice('once', action = 'start')",
+		"create file[/srv/once.conf]", "start service[once]")
+	m.prints("cat /srv/once", "started")
+}
+
 func stopTakesTheSocket(m machine) {
 	m.write(packaged+"asked.service", sleeper)
 	m.write(packaged+"asked.socket", "[Socket]\nListenStream=/run/asked\n")
