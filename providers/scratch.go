@@ -13,8 +13,8 @@ type Scratch interface {
 	NewFile() (ScratchFile, error)
 	// Recall returns what an earlier run gave Remember for key, if anything.
 	Recall(key string) []byte
-	// Remember keeps a note that saves later runs some work. It may be lost, as it
-	// is in a dry run, and must be true whether or not the proposals are carried out.
+	// Remember keeps a note for later runs, such as what an archive has unpacked. It may be
+	// lost, as it is in a dry run, so a provider that finds none must take the safe way. It must be true whether or not the proposals are carried out.
 	Remember(key string, note []byte)
 	// Progress tells people how long work is going. It is not recorded, and is shown
 	// for a sensitive resource too.

@@ -19,7 +19,7 @@ import (
 // sudoersProvider serves the part of a sudo resource that is its file.
 func sudoersProvider() *providers.Provider {
 	return &providers.Provider{
-		Name: "sudoers", Parent: providers.NewRegistry(files.Providers()...).Find("file"),
+		Name: "sudoers", Provides: []string{"file", "template"}, Parent: providers.NewRegistry(files.Providers()...).Find("file"),
 		Doc: "Writes a file in `sudoers.d`, as a part of `sudo`. It fails if sudo does not read that folder, and puts the old file " +
 			"back unless `visudo` accepts the new one together with all the others. It deletes Puppet's file of the same name.",
 		Extra:   resources.Schema{{Name: "visudo", Kind: resources.Path, Doc: "The program that checks. If unset, the one in `PATH`."}},

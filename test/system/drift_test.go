@@ -4,8 +4,6 @@ package system
 
 import (
 	"testing"
-
-	"simmer/test/testhost"
 )
 
 // agentScript starts a script that has an agent running on the test's recipe, in the folder $1.
@@ -33,11 +31,6 @@ func (m machine) withAgent(recipe, script, want string) {
 	if result.Status != 0 || result.Stdout != want+"\n" {
 		m.Errorf("want %q\n%v", want, result)
 	}
-}
-
-// TestDriftOnABootedMachine has the packages of TestSystemd, so that the two share a cached root.
-func TestDriftOnABootedMachine(t *testing.T) {
-	testhost.InParallelGuest(t, func() { driftUnderSystemd(machine{t, testhost.NewGuest(t)}) }, "libpam-systemd", "procps")
 }
 
 func driftUnderSystemd(m machine) {
