@@ -13,6 +13,9 @@ import (
 // attr is v.name, which prefers a field or method to a key. owner is how the
 // template spells v, and key is name as a value.
 func (r *renderer) attr(v val, owner, name string, key val) val {
+	if isMissing(v) {
+		return v
+	}
 	v = r.container(v)
 	if found := r.field(v, name); found != nil {
 		return found
@@ -25,6 +28,9 @@ func (r *renderer) attr(v val, owner, name string, key val) val {
 
 // item is v[key], which prefers a key to a field or method.
 func (r *renderer) item(v val, owner string, key val) val {
+	if isMissing(v) {
+		return v
+	}
 	v, key = r.container(v), r.plain(key, "be a key")
 	if found := r.element(v, key); found != nil {
 		return found
@@ -36,6 +42,10 @@ func (r *renderer) item(v val, owner string, key val) val {
 	}
 	return r.missing(v, owner, key)
 }
+
+// isMissing reports whether v is an undefined value that all its parts are too, so
+// that "a.b.c | default(1)" needs no a.b. An error still names the first missing part.
+func isMissing(v val) bool { return isUndefined(v) && !isBlank(v) }
 
 // container is plain, but spares what can be read part by part: a View records
 // which of its keys were used.
@@ -123,6 +133,9 @@ func (r *renderer) element(v, key val) val {
 }
 
 func (r *renderer) missing(v val, owner string, key val) val {
+	if r.meanings == rubyMeanings && (isDict(v) || isA[starlark.Indexable](v) && isA[starlark.Int](key)) {
+		return starlark.None
+	}
 	return &undefined{at: r.at, why: func() *diag.Diagnostic {
 		name, isName := starlark.AsString(key)
 		shown := brief(name)

@@ -58,7 +58,7 @@ func (b *builtin) parseUsage() {
 	_, params, _ := strings.Cut(strings.TrimSuffix(b.usage, ")"), "(")
 	params, b.kwargs = strings.CutSuffix(params, "**kwargs")
 	params, b.varargs = strings.CutSuffix(strings.TrimSuffix(params, ", "), "*args")
-	p := newParser(&Template{text: "{{(" + params + ")}}"})
+	p := newParser(&Template{text: "{{(" + params + ")}}", Dialect: newDialect(unchosen)})
 	p.next()
 	b.params = p.parameters()
 }

@@ -37,6 +37,7 @@ func (r *renderer) run(t *Template, outer *scope) *scope {
 	depth := r.depth
 	for ; t != nil; t, p.parent = p.parent, nil {
 		r.descend() // templates may extend each other in a circle
+		r.meanings = t.Dialect.meanings
 		r.exec(t.body, p.top)
 		r.out.muted = false
 	}
@@ -101,10 +102,23 @@ func (t *includeTag) exec(r *renderer, s *scope) flow {
 	if r.out.muted {
 		return flowOn
 	}
-	if included := t.load(r, s); included != nil {
-		t.run(r, included, s)
+	included := t.load(r, s)
+	if included == nil {
+		return flowOn
+	}
+	t.run(r, included, s)
+	if included.Dialect.forAnsible && included.printsFinalNewline() && r.keptNewline.t == nil {
+		r.keptNewline, r.sizeThen = t.at, r.out.size
 	}
 	return flowOn
+}
+
+func (t *Template) printsFinalNewline() bool {
+	if len(t.body) == 0 || t.Dialect.keepFinalNewline {
+		return false
+	}
+	last, isText := t.body[len(t.body)-1].(*textRun)
+	return isText && strings.HasSuffix(last.text, "\n")
 }
 
 // An importTag is "import", which has an alias, or "from", which has members.
@@ -189,6 +203,7 @@ func (r *renderer) block(p *page, versions []*blockTag) {
 		s.set("super", r.absent("No template that this one extends has a block "+brief(versions[0].name)+"."))
 	}
 	r.enter("block " + versions[0].name)
+	r.meanings = versions[0].at.t.Dialect.meanings
 	r.exec(versions[0].body, s)
 	r.leave()
 }

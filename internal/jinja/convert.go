@@ -258,7 +258,7 @@ func (r *renderer) key(v val) val {
 func (r *renderer) keyIn(d starlark.Mapping, v val) val {
 	key := r.key(v)
 	twin := numeric(key)
-	if twin == nil || !isA[*starlark.Dict](d) {
+	if twin == nil || !isA[*starlark.Dict](d) || r.meanings == rubyMeanings {
 		return key
 	}
 	if !isA[starlark.Bool](key) {

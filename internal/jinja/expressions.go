@@ -22,12 +22,22 @@ func (e *literal) eval(*renderer, *scope) val { return e.value }
 type nameExpr struct {
 	at   place
 	name string
+	// isPrefix says that a "." or a "(" follows. Only then may the name be that of a library,
+	// so that an unset variable called path or version is undefined.
+	isPrefix bool
 }
+
+// isLibrary reports whether v is one of the modules and functions that recipes have too.
+func isLibrary(v val) bool { return isA[*starlark.Builtin](v) || v.Type() == "module" }
 
 func (e *nameExpr) eval(r *renderer, s *scope) val {
 	r.at = e.at
-	if v := r.lookup(e.name, s); v != nil {
+	v := r.lookup(e.name, s)
+	if v != nil && (e.isPrefix || !isLibrary(v) || r.globals[e.name] == nil) {
 		return v
+	}
+	if r.meanings == rubyMeanings && !e.isPrefix {
+		return starlark.None // as an unset @variable is
 	}
 	return &undefined{at: e.at, why: func() *diag.Diagnostic {
 		return fault("undefined variable", "%q is not defined.", e.name).WithHint(diag.Suggest(e.name, r.names(s))).
@@ -78,10 +88,12 @@ type conditionalExpr struct {
 
 func (e *conditionalExpr) eval(r *renderer, s *scope) val {
 	switch {
-	case truth(r.eval(e.test, s)):
+	case r.meanings.truth(r.eval(e.test, s)):
 		return r.eval(e.then, s)
 	case e.otherwise != nil:
 		return r.eval(e.otherwise, s)
+	case r.meanings == rubyMeanings:
+		return starlark.None
 	}
 	return &undefined{at: e.at, blank: true, why: func() *diag.Diagnostic {
 		return fault("undefined value", `The test is false, and there is no "else".`).WithHint("Add one.")
@@ -95,7 +107,7 @@ type logicExpr struct {
 }
 
 func (e *logicExpr) eval(r *renderer, s *scope) val {
-	if v := r.eval(e.left, s); truth(v) == e.decidedBy {
+	if v := r.eval(e.left, s); r.meanings.truth(v) == e.decidedBy {
 		return v
 	}
 	return r.eval(e.right, s)
@@ -103,7 +115,9 @@ func (e *logicExpr) eval(r *renderer, s *scope) val {
 
 type notExpr struct{ operand expr }
 
-func (e *notExpr) eval(r *renderer, s *scope) val { return starlark.Bool(!truth(r.eval(e.operand, s))) }
+func (e *notExpr) eval(r *renderer, s *scope) val {
+	return starlark.Bool(!r.meanings.truth(r.eval(e.operand, s)))
+}
 
 type signExpr struct {
 	at      place
@@ -135,6 +149,11 @@ type binaryExpr struct {
 func (e *binaryExpr) eval(r *renderer, s *scope) val {
 	x, y := r.eval(e.left, s), r.eval(e.right, s)
 	r.at = e.at
+	if r.meanings == rubyMeanings && (e.op != "%" || !isText(x)) {
+		if result := rubyArithmetic(r, e.op, x, y); result != nil {
+			return result
+		}
+	}
 	return r.binary(e.op, x, y)
 }
 

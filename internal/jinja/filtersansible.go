@@ -13,12 +13,12 @@ import (
 // beside the ones for encoding and for patterns.
 func ansibleFilters() []declaration {
 	return []declaration{
-		{"bool", "Reads `yes`, `on`, `true` and `1` as true, and `no`, `off`, `false`, `0`, the empty string and none as false. Anything else is an error.",
+		{"bool", "Reads `yes`, `on`, `true` and `1` as true, and `no`, `off`, `false`, `0` and the empty string as false. None stays none. Anything else is an error, or under Ansible's meanings false.",
 			"{{ 'yes' | bool }}", toBool},
 		{"ternary(true_val, false_val, none_val=none)", "Chooses by the value's truth. `none_val`, if given, is for none.", "{{ true | ternary('on', 'off') }}", func(c *call) val {
 			if c.subject == starlark.None && c.given(2) {
 				return c.args[2]
-			} else if truth(c.subject) {
+			} else if c.meanings.truth(c.subject) {
 				return c.args[0]
 			}
 			return c.args[1]
@@ -78,14 +78,28 @@ func ansibleFilters() []declaration {
 }
 
 func toBool(c *call) val {
-	switch word := lower(c.str(c.subject)); word {
-	case "yes", "on", "true", "1", "1.0":
-		return starlark.True
-	case "no", "off", "false", "0", "0.0", "none", "":
-		return starlark.False
-	default:
-		panic(badValue("%s is neither true nor false.", brief(word)).WithHint("Write true or false."))
+	v := c.plain(c.subject, "be read")
+	if v == starlark.None && (c.meanings == unchosen || c.meanings == ansibleMeanings) {
+		return v
 	}
+	word := ""
+	switch n := numeric(v); {
+	case n != nil && (c.float(n) == 0 || c.float(n) == 1):
+		return n.Truth()
+	case v != starlark.None:
+		word = lower(c.str(v))
+	}
+	switch word {
+	case "yes", "on", "true", "1":
+		return starlark.True
+	case "no", "off", "false", "0", "none", "":
+		return starlark.False
+	}
+	if c.meanings != ansibleMeanings {
+		panic(badValue("%s is neither true nor false.", brief(word)).
+			WithHint("Write true or false. With {# meanings: ansible #} as the first line, it is false."))
+	}
+	return starlark.False
 }
 
 func baseName(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }

@@ -10,7 +10,7 @@ func valueFilters() []declaration {
 	return []declaration{
 		{"default d(default_value='', boolean=false)", "Gives `default_value` if the value is undefined, or with `boolean` also if it is false.",
 			"{{ port | default(80) }}", func(c *call) val {
-				if isUndefined(c.subject) || c.flag(1) && !truth(c.subject) {
+				if c.meanings.isUnset(c.subject) || c.flag(1) && !c.meanings.truth(c.subject) {
 					return c.args[0]
 				}
 				return c.subject
@@ -36,7 +36,13 @@ func listFilters() []declaration {
 		{"first", "Gives the first item, which is undefined if there is none.", "{{ [1, 2] | first }}", func(c *call) val { return c.end(0) }},
 		{"last", "Gives the last item, which is undefined if there is none.", "{{ [1, 2] | last }}", func(c *call) val { return c.end(-1) }},
 		{"join(d='', attribute=none)", "Prints the items, or an attribute of each, with `d` between them.", "{{ [80, 443] | join(', ') }}",
-			func(c *call) val { return c.join(c.args[0], c.attributes(c.args[1])) }},
+			func(c *call) val {
+				items := c.attributes(c.args[1])
+				if c.meanings == rubyMeanings {
+					return joinNested(c, items)
+				}
+				return c.join(c.args[0], items)
+			}},
 		{"reverse", "Reverses a list or a string.", "{{ [1, 2] | reverse | join }}", func(c *call) val {
 			items := reversed(c.items(c.subject))
 			if isText(c.subject) {
@@ -79,6 +85,19 @@ func listFilters() []declaration {
 	}
 }
 
+// joinNested is Ruby's join, which joins inner lists too.
+func joinNested(c *call, items []val) val {
+	c.descend()
+	items = slices.Clone(items)
+	for i, item := range items {
+		if isList(item) {
+			items[i] = joinNested(c, c.items(item))
+		}
+	}
+	c.depth--
+	return c.join(c.args[0], items)
+}
+
 func reversed(items []val) []val {
 	items = slices.Clone(items)
 	slices.Reverse(items)
@@ -92,7 +111,7 @@ func (c *call) end(index int) val {
 		items = starlark.NewList(c.items(c.subject))
 	}
 	if items.Len() == 0 {
-		return c.absent("The " + typeName(c.subject) + " is empty.")
+		return c.meanings.orNil(c.absent("The " + typeName(c.subject) + " is empty."))
 	}
 	return items.Index((index + items.Len()) % items.Len())
 }
@@ -146,7 +165,7 @@ func (r *renderer) sortKey(path val, caseSensitive bool) func(val) val {
 		if s, ok := key.(starlark.String); ok {
 			r.charge(len(s) / bytesPerStep)
 		}
-		return folded(key, caseSensitive)
+		return folded(key, caseSensitive || r.meanings == rubyMeanings)
 	}
 }
 
@@ -252,7 +271,7 @@ func extreme(beats string) func(*call) val {
 			}
 		}
 		if best == nil {
-			return c.absent("The " + typeName(c.subject) + " is empty.")
+			return c.meanings.orNil(c.absent("The " + typeName(c.subject) + " is empty."))
 		}
 		return best
 	}
@@ -299,7 +318,7 @@ func mapFilter(c *call) val {
 
 func selecting(want, byAttribute bool) func(*call) val {
 	return func(c *call) val {
-		passes := truth
+		passes := c.meanings.truth
 		if len(c.rest) > 0 {
 			test := library().tests[c.text(c.rest[0])]
 			if test == nil {

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.starlark.net/starlark"
+
+	"simmer/internal/ruby"
 )
 
 func numberFilters() []declaration {
@@ -115,6 +117,9 @@ func round(c *call) val {
 		panic(badValue("round has no method %s.", brief(method)).WithHint(`Choose from: common, ceil, floor.`))
 	}
 	c.charge(callSteps + max(places, -places))
+	if c.meanings == rubyMeanings && isFinite(c.float(n)) {
+		return ruby.Round(n, places)
+	}
 	if whole, ok := n.(starlark.Int); ok {
 		return starlark.MakeBigInt(roundToEven(new(big.Rat).SetInt(whole.BigInt()), places).Num())
 	}

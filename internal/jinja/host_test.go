@@ -159,7 +159,7 @@ func TestDeferredTextCannotBeRead(t *testing.T) {
 // Jinja2 has none of these, so they are not among the recordings.
 func TestAnsibleFilters(t *testing.T) {
 	wantOutputs(t, [][2]string{
-		{"{{ ['Yes', 'on', 1, true, 'no', '', none, 0] | map('bool') | list }}", "[True, True, True, True, False, False, False, False]"},
+		{"{{ ['Yes', 'on', 1, true, 'no', '', none, 0] | map('bool') | list }}", "[True, True, True, True, False, False, None, False]"},
 		{"{{ on | ternary('a', zzz) }}{{ none | ternary('a', 'b') }}{{ none | ternary('a', 'b', 'c') }}", "abc"},
 		{"{{ 'a\\n\\nb' | comment }}|{{ 'a' | comment('c') }}|{{ 'a' | comment(decoration='; ') }}", "#\n# a\n#\n# b\n#|//\n// a\n//|;\n; a\n;"},
 		{"{{ {'a': {'x': 1}, 'b': 1} | combine({'a': {'y': 2}}, {'c': 3}) }} {{ [{'a': 1}, {'b': 2}] | combine }}", "{'a': {'y': 2}, 'b': 1, 'c': 3} {'a': 1, 'b': 2}"},
@@ -169,7 +169,7 @@ func TestAnsibleFilters(t *testing.T) {
 		{"{{ {'a': 1} | dict2items }} {{ users | items2dict('name', 'uid') }}", "[{'key': 'a', 'value': 1}] {'bob': 1002, 'Ann': 1001, 'cy': 1003}"},
 		{"{{ [1, none, [2, ['ab']]] | flatten }} {{ [none, [2, [3]]] | flatten(1, false) }}", "[1, 2, 'ab'] [None, 2, [3]]"},
 		{"{{ [3, 1, 3] | union([2, 1]) }} {{ [3, 1, 3, [0]] | intersect([3, [0]]) }} {{ ['a', 'A', 'b'] | difference(['a']) }}", "[3, 1, 2] [3, [0]] ['A', 'b']"},
-		{`{{ name | regex_search('B-.', ignorecase=true) }} {{ name | regex_search('z') }} {{ name | regex_search('(x)?-(?P<n>.)', '\\1', '\\g<n>') }}`, "b-1 None [None, '1']"},
+		{`{{ name | regex_search('B-.', ignorecase=true) }} {{ name | regex_search('z') is none }} {{ name | regex_search('(x)?-(?P<n>.)', '\\1', '\\g<n>') }}`, "b-1 True [None, '1']"},
 		{"{{ name is match('eb') }} {{ name is search('eb') }} {{ words | select('match', 'a', ignorecase=true) | list }}", "False True ['Apple', 'apple']"},
 		{"{{ ports is contains 80 }} {{ [80] is subset ports }} {{ [80] is superset ports }} {{ none | quote }}", "True True False ''"},
 	})

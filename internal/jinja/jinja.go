@@ -1,6 +1,6 @@
-// Package jinja renders Jinja2 templates on Starlark values. It aims at the
-// bytes that Jinja2 3.1 gives with StrictUndefined, trim_blocks and
-// keep_trailing_newline; docs/guides/templates.md lists where it departs from them.
+// Package jinja renders Jinja2 templates on Starlark values. A template's first line
+// may ask for the meanings of Ansible, Jinja2 3.1 or Ruby; docs/guides/templates.md
+// says what each changes.
 //
 // The first mistake ends a parse or a render. Inside the package it travels as
 // a panic with a *diag.Diagnostic or a failure, which every way in recovers.
@@ -18,11 +18,15 @@ import (
 // renders may share it.
 type Template struct {
 	// File names the template in diagnostics.
-	File string
+	File    string
+	Dialect Dialect
 
-	text   string
-	body   []statement
-	blocks map[string]*blockTag
+	text          string
+	start         int    // of the body, after the header
+	finalNewlines int    // how many the output must end in
+	lineEnd       string // what those are
+	body          []statement
+	blocks        map[string]*blockTag
 }
 
 // Env is what a template sees of the world. Any of its functions may be nil.
@@ -33,19 +37,21 @@ type Env struct {
 	Globals func() []string
 	// Filter returns a filter that is not built in, or nil.
 	Filter func(name string) starlark.Callable
-	// Load returns the template that from includes, imports or extends. Its
-	// error wraps fs.ErrNotExist if there is none.
+	// Load returns the template that from includes, imports or extends, parsed
+	// with from's Dialect. Its error wraps fs.ErrNotExist if there is none.
 	Load func(from *Template, name string) (*Template, error)
 }
 
-// Parse parses text, which was read from file. Its error is a *diag.Diagnostic.
-func Parse(file, text string) (t *Template, err error) {
+// Parse parses text, which was read from file. includer is the Dialect of the template
+// that includes it, or nil. The error is a *diag.Diagnostic.
+func Parse(file, text string, includer *Dialect) (t *Template, err error) {
 	defer func() {
 		if err = caught(recover()); err != nil {
 			t = nil
 		}
 	}()
 	t = &Template{File: file, text: text}
+	t.readHeader(includer)
 	p := newParser(t)
 	t.body, _ = p.statements(nil)
 	return t, nil
@@ -57,6 +63,13 @@ func (t *Template) Render(m *eval.Machine, env Env) (text value.Value, err error
 	r := &renderer{m: m, env: env, out: &output{}, at: place{t: t}}
 	defer func() { err = r.explain(caught(recover())) }()
 	r.run(t, nil)
+	if r.keptNewline.t != nil && (r.out.size != r.sizeThen || t.finalNewlines == 0) {
+		r.at = r.keptNewline
+		panic(departure("Ansible drops the final newline of the template that is included here."))
+	}
+	for range t.finalNewlines - t.Dialect.meanings.finalNewlines(r.out.run.String()) {
+		r.out.write(t.lineEnd)
+	}
 	return r.out.text(), nil
 }
 

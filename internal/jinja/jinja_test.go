@@ -46,13 +46,13 @@ func (w world) env(more starlark.StringDict) Env {
 			f, _ := more[name].(starlark.Callable)
 			return f
 		},
-		Load: func(_ *Template, name string) (t *Template, err error) {
+		Load: func(from *Template, name string) (t *Template, err error) {
 			text, ok := w.templates.Lookup(name)
 			if !ok {
 				return nil, fs.ErrNotExist
 			}
 			if parsed[name] == nil {
-				parsed[name], err = Parse(name, text.Str())
+				parsed[name], err = Parse(name, text.Str(), &from.Dialect)
 			}
 			return parsed[name], err
 		},
@@ -60,7 +60,7 @@ func (w world) env(more starlark.StringDict) Env {
 }
 
 func render(m *eval.Machine, source string, env Env) (value.Value, error) {
-	t, err := Parse("t.j2", source)
+	t, err := Parse("t.j2", source, nil)
 	if err != nil {
 		return value.Value{}, err
 	}
@@ -74,11 +74,11 @@ func machineWith(steps uint64) *eval.Machine {
 	return m
 }
 
-// A recording is what testdata/record.py saw Jinja2 do.
+// A recording is what a script in testdata saw Jinja2, Ansible or Ruby do.
 type recording struct{ Source, Output, Error string }
 
-func loadRecordings(t testing.TB) (all []recording) {
-	data, err := os.ReadFile("testdata/recorded.jsonl")
+func loadRecordings(t testing.TB, file string) (all []recording) {
+	data, err := os.ReadFile("testdata/" + file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,10 +92,17 @@ func loadRecordings(t testing.TB) (all []recording) {
 	return all
 }
 
-func TestAgreesWithJinja2(t *testing.T) {
+const asJinja2 = "{# meanings: jinja2 #}\n"
+
+func TestAgreesWithJinja2(t *testing.T) { agrees(t, "recorded.jsonl", asJinja2) }
+
+func TestAgreesWithRuby(t *testing.T) { agrees(t, "ruby.jsonl", "{# meanings: ruby #}\n") }
+
+// agrees checks that each template recorded in file gives the same when it follows header.
+func agrees(t *testing.T, file, header string) {
 	w := loadWorld(t)
-	for _, want := range loadRecordings(t) {
-		got, err := render(eval.New(), want.Source, w.env(nil))
+	for _, want := range loadRecordings(t, file) {
+		got, err := render(eval.New(), header+want.Source, w.env(nil))
 		d, _ := errors.AsType[*diag.Diagnostic](err)
 		switch {
 		case want.Error == "" && (err != nil || got.Str() != want.Output):
@@ -109,11 +116,11 @@ func TestAgreesWithJinja2(t *testing.T) {
 // With CRLF, the output must differ from that of LF in nothing else.
 func TestCRLFIsKept(t *testing.T) {
 	w := loadWorld(t)
-	for _, want := range loadRecordings(t) {
+	for _, want := range loadRecordings(t, "recorded.jsonl") {
 		if want.Error != "" || !strings.Contains(want.Source, "\n") || strings.Contains(want.Source, "include") {
 			continue
 		}
-		got, err := render(eval.New(), strings.ReplaceAll(want.Source, "\n", "\r\n"), w.env(nil))
+		got, err := render(eval.New(), asJinja2+strings.ReplaceAll(want.Source, "\n", "\r\n"), w.env(nil))
 		if crlf := strings.ReplaceAll(want.Output, "\n", "\r\n"); err != nil || got.Str() != crlf {
 			t.Errorf("%q\n got %q, %v\nwant %q", want.Source, got.Str(), err, crlf)
 		}
@@ -122,7 +129,7 @@ func TestCRLFIsKept(t *testing.T) {
 
 func TestManualExamplesRender(t *testing.T) {
 	env := Env{Load: func(_ *Template, name string) (*Template, error) {
-		return Parse(name, "{% macro listen(port) %}listen {{ port }};{% endmacro %}{% block limits %}{% endblock %}")
+		return Parse(name, "{% macro listen(port) %}listen {{ port }};{% endmacro %}{% block limits %}{% endblock %}", nil)
 	}}
 	for _, e := range slices.Concat(Filters(), Tests(), Tags(), Functions()) {
 		if _, err := render(eval.New(), e.Example, env); err != nil {
@@ -138,7 +145,7 @@ func TestManualExamplesRender(t *testing.T) {
 }
 
 func BenchmarkRender(b *testing.B) {
-	t, err := Parse("t.j2", benchmarkSource)
+	t, err := Parse("t.j2", benchmarkSource, nil)
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -155,7 +162,7 @@ func BenchmarkRender(b *testing.B) {
 
 func BenchmarkParse(b *testing.B) {
 	for b.Loop() {
-		if _, err := Parse("t.j2", benchmarkSource); err != nil {
+		if _, err := Parse("t.j2", benchmarkSource, nil); err != nil {
 			b.Fatal(err)
 		}
 	}

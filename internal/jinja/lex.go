@@ -1,13 +1,10 @@
 package jinja
 
 import (
-	"math/big"
-	"strconv"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"go.starlark.net/starlark"
 
 	"simmer/internal/diag"
 )
@@ -39,6 +36,7 @@ type lexer struct {
 	at       int
 	opened   int    // where the current tag starts
 	closer   string // what ends it, or "" between tags
+	printing bool   // whether that is a {{ }}
 	brackets int
 }
 
@@ -69,69 +67,87 @@ func (l *lexer) scan() token {
 	if l.closer != "" {
 		return l.scanCode()
 	}
+	d := &l.t.Dialect
 	for l.at < len(l.t.text) {
-		start, rest := l.at, l.rest()
-		if n := nextTag(rest); n > 0 {
+		start := l.at
+		n, kind := d.nextTag(l.rest())
+		if n > 0 {
 			l.at += n
-			return token{kind: tokenText, offset: start, text: trimBefore(rest[:n], rest[n:])}
+			return l.text(start, l.at, kind)
 		}
 		l.opened = start
-		l.skipOpener()
+		l.skipOpener(kind)
 		switch {
-		case rest[1] == '#':
+		case kind == &d.comment:
 			l.skipComment()
-		case rest[1] == '{':
-			l.closer = "}}"
-			return token{kind: tokenPrint, offset: start, text: "{{"}
+		case kind == &d.variable:
+			l.closer, l.printing = kind.end, true
+			return token{kind: tokenPrint, offset: start, text: kind.start}
 		case l.skipRawOpener():
 			return l.scanRaw()
 		default:
-			l.closer = "%}"
-			return token{kind: tokenTag, offset: start, text: "{%"}
+			l.closer, l.printing = kind.end, false
+			return token{kind: tokenTag, offset: start, text: kind.start}
 		}
 	}
 	return token{kind: tokenEOF, offset: l.at}
 }
 
-// nextTag returns the length of the text before the first tag in s.
-func nextTag(s string) int {
-	for at := 0; ; at++ {
-		n := strings.IndexByte(s[at:], '{')
-		at += n
-		if n < 0 || at+1 == len(s) {
-			return len(s)
+// nextTag returns the length of the text before the first tag in s, and that
+// tag's kind or nil. Of two that start at one place, the longer start wins.
+func (d *Dialect) nextTag(s string) (at int, kind *delimiters) {
+	for ; at < len(s); at++ {
+		if c := s[at]; c != d.block.start[0] && c != d.variable.start[0] && c != d.comment.start[0] {
+			continue
 		}
-		if c := s[at+1]; c == '{' || c == '%' || c == '#' {
-			return at
+		for _, k := range [...]*delimiters{&d.block, &d.variable, &d.comment} {
+			if strings.HasPrefix(s[at:], k.start) && (kind == nil || len(k.start) > len(kind.start)) {
+				kind = k
+			}
+		}
+		if kind != nil {
+			break
 		}
 	}
+	return at, kind
 }
 
-// trimBefore returns text as the tag after it wants it.
-func trimBefore(text, tag string) string {
-	if len(tag) > 2 && tag[2] == '-' {
-		return strings.TrimRightFunc(text, isSpace)
+// text returns the source from start to end as the tag after it, if any, wants it.
+func (l *lexer) text(start, end int, next *delimiters) token {
+	d, text := &l.t.Dialect, l.t.text[start:end]
+	if next != nil {
+		sign := l.t.text[end+len(next.start):]
+		switch {
+		case strings.HasPrefix(sign, "-"):
+			text = strings.TrimRightFunc(text, isSpace)
+		case d.lstripBlocks && next != &d.variable && !strings.HasPrefix(sign, "+"):
+			line := strings.LastIndexByte(text, '\n') + 1
+			startsLine := line > 0 || start == l.t.start || l.t.text[start-1] == '\n'
+			if startsLine && strings.TrimFunc(text[line:], isSpace) == "" {
+				text = text[:line]
+			}
+		}
 	}
-	return text
+	return token{kind: tokenText, offset: start, text: d.withLineEnds(text)}
 }
 
-func (l *lexer) skipOpener() {
-	l.at += len("{%")
+func (l *lexer) skipOpener(kind *delimiters) {
+	l.at += len(kind.start)
 	_ = l.skip("-") || l.skip("+")
 }
 
 // skipCloser passes closer, if it is next, and the white space that it trims.
-func (l *lexer) skipCloser(closer string) bool {
+func (l *lexer) skipCloser(closer string, printing bool) bool {
 	rest := l.rest()
 	signed := rest != "" && strings.HasPrefix(rest[1:], closer)
 	switch {
 	case signed && rest[0] == '-':
 		l.at += 1 + len(closer)
 		l.skipSpace()
-	case signed && rest[0] == '+' && closer != "}}":
+	case signed && rest[0] == '+' && !printing:
 		l.at += 1 + len(closer)
 	case l.skip(closer):
-		_ = closer == "}}" || l.skip("\r\n") || l.skip("\n") || l.skip("\r")
+		_ = printing || !l.t.Dialect.trimBlocks || l.skip("\r\n") || l.skip("\n") || l.skip("\r")
 	default:
 		return false
 	}
@@ -139,13 +155,19 @@ func (l *lexer) skipCloser(closer string) bool {
 }
 
 func (l *lexer) skipComment() {
-	n := strings.Index(l.rest(), "#}")
+	closer := l.t.Dialect.comment.end
+	n := strings.Index(l.rest(), closer)
 	if n < 0 {
-		panic(l.syntaxError(l.opened, `This comment has no "#}".`).
+		panic(l.syntaxError(l.opened, "This comment has no %q.", closer).
 			WithHint(`To print "{#", as in a shell's ${#name}, put it between {% raw %} and {% endraw %}.`))
 	}
+	line, _, _ := strings.Cut(l.t.text[l.opened:l.at+n+len(closer)], "\n")
+	if name, _ := meaningsComment(line); slices.Contains(meaningsNames, name) {
+		panic(l.syntaxError(l.opened, "The meanings are chosen once, at the start of the first line.").
+			WithHint("Move this comment there."))
+	}
 	l.at += max(n-1, 0)
-	for !l.skipCloser("#}") {
+	for !l.skipCloser(closer, false) {
 		l.at++
 	}
 }
@@ -159,8 +181,8 @@ func (l *lexer) skipWord(word string) bool {
 
 // skipRawOpener passes "raw %}", after which Jinja2 keeps a newline.
 func (l *lexer) skipRawOpener() bool {
-	start := l.at
-	if l.skipWord("raw") && (l.skip("%}") || l.skipCloser("%}")) {
+	start, closer := l.at, l.t.Dialect.block.end
+	if l.skipWord("raw") && (l.skip(closer) || l.skipCloser(closer, false)) {
 		return true
 	}
 	l.at = start
@@ -168,17 +190,17 @@ func (l *lexer) skipRawOpener() bool {
 }
 
 func (l *lexer) scanRaw() token {
-	start := l.at
+	start, block := l.at, &l.t.Dialect.block
 	for {
-		n := strings.Index(l.rest(), "{%")
+		n := strings.Index(l.rest(), block.start)
 		if n < 0 {
 			panic(l.syntaxError(l.opened, `This "raw" is never closed.`).WithHint("Add {% endraw %}."))
 		}
 		l.at += n
 		end := l.at
-		l.skipOpener()
-		if l.skipWord("endraw") && l.skipCloser("%}") {
-			return token{kind: tokenText, offset: start, text: trimBefore(l.t.text[start:end], l.t.text[end:])}
+		l.skipOpener(block)
+		if l.skipWord("endraw") && l.skipCloser(block.end, false) {
+			return l.text(start, end, block)
 		}
 	}
 }
@@ -191,7 +213,7 @@ func (l *lexer) scanCode() token {
 	switch {
 	case rest == "":
 		panic(l.syntaxError(l.opened, "This tag has no %q.", l.closer).WithHint("Close it, and any bracket inside it."))
-	case l.brackets == 0 && l.skipCloser(l.closer):
+	case l.brackets == 0 && l.skipCloser(l.closer, l.printing):
 		t.kind, t.text, l.closer = tokenEnd, l.closer, ""
 		return t
 	case isDigit(rest[0]):
@@ -226,103 +248,3 @@ func (l *lexer) scanSymbol(first rune) {
 }
 
 const rawHint = "If this is meant for another program, put it between {% raw %} and {% endraw %}."
-
-func (l *lexer) skipDigits(digits string) {
-	for rest := l.rest(); rest != ""; rest = l.rest() {
-		next := strings.TrimPrefix(rest, "_")
-		if next == "" || strings.IndexByte(digits, next[0]) < 0 {
-			return
-		}
-		l.at += len(rest) - len(next) + 1
-	}
-}
-
-// skipDigitsAfter passes one of the marks and the digits after it, if any follow.
-func (l *lexer) skipDigitsAfter(marks ...string) bool {
-	for _, mark := range marks {
-		if after, ok := strings.CutPrefix(l.rest(), mark); ok && after != "" && isDigit(after[0]) {
-			l.at += len(mark)
-			l.skipDigits("0123456789")
-			return true
-		}
-	}
-	return false
-}
-
-func (l *lexer) scanNumber() val {
-	start, rest := l.at, l.rest()
-	if len(rest) > 2 && rest[0] == '0' && strings.IndexByte("xXoObB", rest[1]) >= 0 {
-		l.at += len("0x")
-		l.skipDigits("0123456789abcdefABCDEF")
-	} else {
-		l.skipDigits("0123456789")
-		isIndex := start > 0 && l.t.text[start-1] == '.' // as in rows.0.1
-		fraction := !isIndex && l.skipDigitsAfter(".")
-		exponent := !isIndex && l.skipDigitsAfter("e", "e+", "e-", "E", "E+", "E-")
-		digits := strings.ReplaceAll(rest[:l.at-start], "_", "")
-		if fraction || exponent {
-			f, _ := strconv.ParseFloat(digits, 64) // out of range is infinity, as in Python
-			return starlark.Float(f)
-		}
-		if digits[0] == '0' && strings.Trim(digits, "0") != "" {
-			panic(l.syntaxError(start, "A number cannot start with 0.").WithHint(`If it is a mode, put it in quotes, like "0644".`))
-		}
-	}
-	if text := rest[:l.at-start]; len(text) <= maxDigits {
-		if n, ok := new(big.Int).SetString(text, 0); ok {
-			return starlark.MakeBigInt(n)
-		}
-	}
-	panic(l.syntaxError(start, "This is not a number that a template can hold.").WithHint("If it is text, put it in quotes."))
-}
-
-func (l *lexer) scanString() val {
-	start, quote := l.at, l.t.text[l.at]
-	var text []byte
-	for l.at++; l.at < len(l.t.text); {
-		c := l.t.text[l.at]
-		l.at++
-		switch {
-		case c == quote:
-			return starlark.String(text)
-		case c == '\\' && l.at < len(l.t.text):
-			text = l.appendEscape(text)
-		default:
-			text = append(text, c)
-		}
-	}
-	panic(l.syntaxError(start, "This string has no closing quote.").WithHint("Add " + string(quote) + " where it ends."))
-}
-
-// appendEscape reads what follows a backslash, by Python's rules: one that it
-// does not know stays as written.
-func (l *lexer) appendEscape(text []byte) []byte {
-	rest := l.rest()
-	if i := strings.IndexByte(`abfnrtv\'"`, rest[0]); i >= 0 {
-		l.at++
-		return append(text, "\a\b\f\n\r\t\v\\'\""[i])
-	}
-	digits, base := "", 16
-	switch c := rest[0]; {
-	case l.skip("\r\n") || l.skip("\n"):
-		return text
-	case '0' <= c && c <= '7':
-		digits, base = rest[:min(3, len(rest))], 8
-		digits = digits[:len(digits)-len(strings.TrimLeft(digits, "01234567"))]
-	case c == 'x' || c == 'u' || c == 'U':
-		if n := 2 << strings.IndexByte("xuU", c); n < len(rest) {
-			digits = rest[1 : 1+n]
-		}
-	case c != 'N':
-		return append(text, '\\')
-	}
-	code, err := strconv.ParseUint(digits, base, 31)
-	if err != nil || !utf8.ValidRune(rune(code)) {
-		panic(l.syntaxError(l.at-1, `The escape \%c is incomplete or not supported.`, rest[0]).WithHint("For a backslash, write two."))
-	}
-	l.at += len(digits)
-	if base == 16 {
-		l.at++
-	}
-	return utf8.AppendRune(text, rune(code))
-}

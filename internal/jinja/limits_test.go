@@ -96,7 +96,7 @@ func TestHugeValuesAreRefused(t *testing.T) {
 // Any source must give text or an error. A panic fails the test by itself.
 func FuzzRender(f *testing.F) {
 	w := loadWorld(f)
-	for _, r := range loadRecordings(f) {
+	for _, r := range loadRecordings(f, "recorded.jsonl") {
 		f.Add(r.Source)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
@@ -112,7 +112,7 @@ func TestBuiltinsNeverPanic(t *testing.T) {
 	m := eval.New()
 	env := loadWorld(t).env(hostValues(t, m, &tree{}))
 	r := &renderer{m: m, env: env}
-	odd := newParser(&Template{File: "t.j2", text: "{{ [zzz, none, -1, 0.5, '', 'é.', [], [[1, 2], none], node.web, secret] }}"})
+	odd := newParser(&Template{Dialect: newDialect(unchosen), File: "t.j2", text: "{{ [zzz, none, -1, 0.5, '', 'é.', [], [[1, 2], none], node.web, secret] }}"})
 	odd.next()
 	values := r.items(r.eval(odd.expression(), &scope{}))
 	var forms []string
@@ -128,7 +128,7 @@ func TestBuiltinsNeverPanic(t *testing.T) {
 		}
 	}
 	for _, form := range forms {
-		tmpl, err := Parse("t.j2", "{{ "+form+" }}")
+		tmpl, err := Parse("t.j2", "{{ "+form+" }}", nil)
 		if err != nil {
 			t.Fatal(err)
 		}

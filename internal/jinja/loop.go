@@ -25,7 +25,7 @@ func (l *loop) has(index int) bool {
 		l.tested++
 		l.r.charge(turnSteps)
 		l.tag.target.assign(l.r, s, item)
-		if truth(l.r.eval(l.tag.test, s)) {
+		if l.r.meanings.truth(l.r.eval(l.tag.test, s)) {
 			l.passed = append(l.passed, item)
 		}
 	}

@@ -31,9 +31,11 @@ func (m *macroTag) exec(r *renderer, s *scope) flow {
 }
 
 func (m *macroTag) eval(r *renderer, s *scope) val {
+	meanings := r.meanings
 	f := r.function(m.name, func(args starlark.Tuple, kwargs []starlark.Tuple) val {
 		inner := m.bind(r, s, args, kwargs)
 		r.enter(m.name)
+		r.meanings = meanings
 		text := r.capture(func() { r.exec(m.body, inner) })
 		r.leave()
 		return text

@@ -85,8 +85,10 @@ func (f *function) CallInternal(_ *starlark.Thread, args starlark.Tuple, kwargs 
 // guard runs work on behalf of Starlark, which expects errors to be returned.
 func (r *renderer) guard(work func() val) (v val, err error) {
 	at, out, depth, calls := r.at, r.out, r.depth, len(r.calls)
+	meanings := r.meanings
 	defer func() {
 		err = r.explain(caught(recover()))
+		r.meanings = meanings
 		r.at, r.out, r.depth, r.calls = at, out, depth, r.calls[:calls]
 	}()
 	return work(), nil

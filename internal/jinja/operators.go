@@ -224,6 +224,9 @@ func (r *renderer) equal(x, y val) bool {
 	if a, ok := x.(starlark.String); ok {
 		return a == y
 	}
+	if r.meanings == rubyMeanings && isA[starlark.Bool](x) != isA[starlark.Bool](y) {
+		return false
+	}
 	if a, b := numeric(x), numeric(y); a != nil || b != nil {
 		return a != nil && b != nil && !isNaN(a) && must(starlark.Equal(a, b))
 	}

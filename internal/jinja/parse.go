@@ -22,7 +22,7 @@ type parser struct {
 }
 
 func newParser(t *Template) *parser {
-	p := &parser{lexer: lexer{t: t}}
+	p := &parser{lexer: lexer{t: t, at: t.start}}
 	p.next()
 	return p
 }

@@ -228,7 +228,7 @@ func (p *parser) primary() expr {
 			return &literal{v}
 		}
 		p.uses.note(name)
-		return &nameExpr{at, name}
+		return &nameExpr{at, name, p.is(".", "(")}
 	case p.tok.kind == tokenLiteral:
 		return p.literal()
 	case p.accept("("):

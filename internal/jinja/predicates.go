@@ -11,9 +11,9 @@ import (
 func declareTests() []declaration {
 	return []declaration{
 		{"defined", "Holds if the variable, key or field exists.", "{{ port is defined }}",
-			holds(func(c *call) bool { return !isUndefined(c.subject) })},
+			holds(func(c *call) bool { return !c.meanings.isUnset(c.subject) })},
 		{"undefined", "Holds if the variable, key or field does not exist.", "{{ port is undefined }}",
-			holds(func(c *call) bool { return isUndefined(c.subject) })},
+			holds(func(c *call) bool { return c.meanings.isUnset(c.subject) })},
 		{"none", "Holds for `none`.", "{{ none is none }}", ofKind(func(v val) bool { return v == starlark.None })},
 		{"true", "Holds for `true` itself, and not for other true values.", "{{ 1 is true }}", ofKind(func(v val) bool { return v == starlark.True })},
 		{"false", "Holds for `false` itself, and not for other false values.", "{{ 0 is false }}", ofKind(func(v val) bool { return v == starlark.False })},

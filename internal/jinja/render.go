@@ -30,6 +30,12 @@ type renderer struct {
 	depth int
 	calls []frame // a mistake leaves them in place, for explain
 
+	meanings meanings // of the template at hand
+	// keptNewline is the first include whose final newline Ansible would have dropped,
+	// in a template that was written for it. sizeThen is the size of the output after that.
+	keptNewline place
+	sizeThen    int
+
 	globals  map[string]val
 	modules  map[*Template]*fields
 	patterns map[string]*regexp.Regexp
@@ -37,8 +43,9 @@ type renderer struct {
 
 // A frame says from where a macro, block or template was entered.
 type frame struct {
-	at   place
-	name string
+	at       place
+	name     string
+	meanings meanings
 }
 
 func (r *renderer) charge(steps int) { check(r.m.Charge(steps)) }
@@ -73,12 +80,13 @@ func (r *renderer) exec(body []statement, s *scope) flow {
 // enter notes a call for the sake of errors. It must be paired with leave.
 func (r *renderer) enter(name string) {
 	r.charge(callSteps)
-	r.calls = append(r.calls, frame{r.at, name})
+	r.calls = append(r.calls, frame{r.at, name, r.meanings})
 }
 
 func (r *renderer) leave() {
 	last := len(r.calls) - 1
-	r.at, r.calls = r.calls[last].at, r.calls[:last]
+	r.at, r.meanings = r.calls[last].at, r.calls[last].meanings
+	r.calls = r.calls[:last]
 }
 
 // capture returns what work prints.

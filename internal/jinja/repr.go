@@ -9,23 +9,32 @@ import (
 	"go.starlark.net/starlark"
 
 	"simmer/internal/eval"
+	"simmer/internal/ruby"
 	"simmer/internal/value"
 )
 
-// str is Python's str.
+// str is Python's str, or under Ruby's meanings to_s.
 func (r *renderer) str(v val) string {
 	if isBlank(v) {
 		return ""
 	}
-	switch v := r.plain(v, "be read").(type) {
+	v = r.plain(v, "be read")
+	switch v := v.(type) {
 	case starlark.String:
 		return string(v)
 	case starlark.Int:
 		r.charge(bitLength(v))
 		return v.String()
-	default:
-		return r.repr(v)
 	}
+	switch {
+	case r.meanings == unchosen && v == starlark.None:
+		panic(printsNone())
+	case r.meanings == rubyMeanings && (v == starlark.None || numeric(v) != nil || isCollection(v)):
+		text := must(ruby.Str(v))
+		r.charge(len(text))
+		return text
+	}
+	return r.repr(v)
 }
 
 // repr is Python's repr, for data. What Python would print with its address is

@@ -40,7 +40,7 @@ func (t *printTag) exec(r *renderer, s *scope) flow {
 	if !r.out.muted {
 		v := r.eval(t.value, s)
 		r.at = t.at
-		r.print(r.out, v)
+		r.print(r.out, r.meanings.printable(v))
 	}
 	return flowOn
 }
@@ -64,7 +64,7 @@ func (t *ifTag) exec(r *renderer, s *scope) flow {
 	for i := range t.branches {
 		b := &t.branches[i]
 		r.at = b.at
-		if b.test == nil || truth(r.eval(b.test, s)) {
+		if b.test == nil || r.meanings.truth(r.eval(b.test, s)) {
 			return r.exec(b.body, s)
 		}
 	}

@@ -34,7 +34,7 @@ func (m member) name() string {
 func library() []member {
 	return []member{
 		reModule(), jsonModule(), yamlModule(), versionModule(), ipModule(), pathModule(),
-		sha256Function(), shellQuoteFunction(), deepMergeFunction(), platformModule(),
+		sha256Function(), shellQuoteFunction(), deepMergeFunction(), platformModule(), rubyModule(),
 	}
 }
 

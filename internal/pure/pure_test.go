@@ -108,7 +108,7 @@ func TestExamplesGiveWhatTheySay(t *testing.T) {
 }
 
 func TestLookup(t *testing.T) {
-	want := []string{"re", "json", "yaml", "version", "ip", "path", "sha256", "shell_quote", "deep_merge", "platform"}
+	want := []string{"re", "json", "yaml", "version", "ip", "path", "sha256", "shell_quote", "deep_merge", "platform", "ruby"}
 	if !slices.Equal(Names(), want) {
 		t.Errorf("Names() = %v, want %v", Names(), want)
 	}

@@ -40,7 +40,7 @@ type Store struct {
 	repo      *repo.Repo
 	facts     func(path ...string) (value.Value, error)
 	located   map[[2]string]string
-	templates map[string]parsedTemplate
+	templates map[templateKey]parsedTemplate
 	blobs     map[string]value.Value
 	bound     map[string]bool // see BindTemplates
 }
@@ -49,7 +49,7 @@ type Store struct {
 func New(star *interp.Interpreter, facts func(path ...string) (value.Value, error)) *Store {
 	return &Store{
 		Contents: plan.Contents{}, Filters: map[string]Filter{}, star: star, repo: star.Files.Repo, facts: facts,
-		located: map[[2]string]string{}, templates: map[string]parsedTemplate{},
+		located: map[[2]string]string{}, templates: map[templateKey]parsedTemplate{},
 		blobs: map[string]value.Value{}, bound: map[string]bool{},
 	}
 }

@@ -22,6 +22,12 @@ type Filter struct {
 	fn        starlark.Callable
 }
 
+// A templateKey names one parse of a file. An included file has its includer's dialect.
+type templateKey struct {
+	file     string
+	includer jinja.Dialect
+}
+
 type parsedTemplate struct {
 	*jinja.Template
 	searches bool // see callsSearch
@@ -109,8 +115,12 @@ func (st *Store) Render(name string, variables *value.Map, pos diag.Pos) (value.
 	return st.render(file, variables)
 }
 
-func (st *Store) template(file string) (*jinja.Template, error) {
-	t, ok := st.templates[file]
+func (st *Store) template(file string, includer *jinja.Dialect) parsedTemplate {
+	key := templateKey{file: file}
+	if includer != nil {
+		key.includer = *includer
+	}
+	t, ok := st.templates[key]
 	if !ok {
 		var data []byte
 		var text string
@@ -123,23 +133,23 @@ func (st *Store) template(file string) (*jinja.Template, error) {
 				WithHint("Write {{ value }} and {% for ... %}, and name the file .j2.")
 		}
 		if t.err == nil {
-			t.Template, t.err = jinja.Parse(file, text)
+			t.Template, t.err = jinja.Parse(file, text, includer)
 			t.searches = callsSearch(text)
 		}
-		st.templates[file] = t
+		st.templates[key] = t
 	}
-	return t.Template, t.err
+	return t
 }
 
 func (st *Store) render(file string, variables *value.Map) (value.Value, error) {
 	defer st.star.Machine.Working(file)()
 	st.Rendering = file
-	t, err := st.template(file)
-	if err != nil {
-		return value.Value{}, err
+	t := st.template(file, nil)
+	if t.err != nil {
+		return value.Value{}, t.err
 	}
 	var converted starlark.StringDict
-	searches := st.templates[file].searches
+	searches := t.searches
 	text, err := t.Render(st.star.Machine, jinja.Env{
 		Global: func(name string) starlark.Value {
 			v, ok := variables.Lookup(name)
@@ -169,9 +179,9 @@ func (st *Store) render(file string, variables *value.Map) (value.Value, error) 
 			if err != nil {
 				return nil, err
 			}
-			loaded, err := st.template(file)
-			searches = searches || st.templates[file].searches
-			return loaded, err
+			loaded := st.template(file, &from.Dialect)
+			searches = searches || loaded.searches
+			return loaded.Template, loaded.err
 		},
 	})
 	for i, pieces := 0, text.Pieces(); i < len(pieces) && err == nil; i++ {

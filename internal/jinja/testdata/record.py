@@ -13,8 +13,14 @@ SAMPLES = ["nothing", "on", "port", "ratio", "word", "empty", "words", "conf.tls
 
 here = pathlib.Path(__file__).parent
 world = json.loads((here / "world.json").read_text())
+
+
+class Undefined(jinja2.StrictUndefined, jinja2.ChainableUndefined):
+    """An error to use, but its keys and fields are undefined too."""
+
+
 env = jinja2.Environment(
-    undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True,
+    undefined=Undefined, trim_blocks=True, keep_trailing_newline=True,
     extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"], loader=jinja2.DictLoader(world["templates"]))
 
 
