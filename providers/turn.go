@@ -24,6 +24,8 @@ type Resource struct {
 	// Rendered holds, by name, the text of the templates that its properties name.
 	// Only a cookbook's provider gets it.
 	Rendered *value.Map
+	// Defaulted names the properties that have their defaults. Only a cookbook's provider gets it.
+	Defaulted []string
 	// Removed, for one of Peers, says that every run takes it away, whatever the machine is like.
 	Removed bool
 }

@@ -33,6 +33,8 @@ func (t *Type) Inherit(parent *Type) {
 	if index(own, parent.Actions[0].Name) >= 0 {
 		i := index(t.Actions, own[0].Name)
 		t.Actions = slices.Concat(t.Actions[i:i+1], t.Actions[:i], t.Actions[i+1:])
+	} else if t.DefaultActions == nil {
+		t.DefaultActions = parent.DefaultActions
 	}
 	if t.Removes == nil {
 		t.Removes, t.Removal, t.Opposed = parent.Removes, parent.Removal, parent.Opposed

@@ -18,7 +18,9 @@ type Type struct {
 	Doc     string
 	Parent  *Type    // the type it extends, whose providers serve it too
 	Actions []Action // the first is the default
-	Removes []string // the actions that take the resource away
+	// DefaultActions, unless nil, is the default in place of the first of Actions.
+	DefaultActions []string
+	Removes        []string // the actions that take the resource away
 	// Removal is what takes an owned resource away, if the first of Removes is not enough.
 	Removal []string
 	// Opposed lists the pairs of actions that undo each other. If it is nil, the
@@ -101,6 +103,14 @@ func (t *Type) ActionNames() []string {
 		names = append(names, Nothing)
 	}
 	return names
+}
+
+// Defaults returns the actions of a resource that names none.
+func (t *Type) Defaults() []string {
+	if t.DefaultActions != nil {
+		return slices.Clone(t.DefaultActions)
+	}
+	return []string{t.Actions[0].Name}
 }
 
 // HasAction reports whether name is among ActionNames.

@@ -109,6 +109,24 @@ func (j *Job) Facts(ctx context.Context) (*facts.Set, error) {
 	return facts.New(ctx, o), nil
 }
 
+// SelectFacts returns the facts with the given dotted names. With no names it returns all, and if
+// they are to be saved, the answers to what the node's recipes ask of the machine too.
+func (j *Job) SelectFacts(ctx context.Context, names []string, saved bool) (value.Value, error) {
+	known, err := j.Facts(ctx)
+	if err != nil {
+		return value.Value{}, err
+	}
+	selected, err := known.Select(names...)
+	if err != nil || len(names) > 0 || !saved || j.Repo == "" {
+		return selected, err
+	}
+	if in, err := j.Input(ctx); err == nil {
+		in.Facts, in.Print = known, nil
+		_, _ = compile.Compile(ctx, in) // facts are wanted of a repo with mistakes too, and of a folder that is none
+	}
+	return known.WithReads(selected), nil
+}
+
 // Input gathers what a compile depends on.
 func (j *Job) Input(ctx context.Context) (in compile.Input, err error) {
 	in = compile.Input{

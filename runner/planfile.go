@@ -68,7 +68,9 @@ func (j *Job) Fits(ctx context.Context, p *plan.Plan) error {
 			return f.Err
 		}
 		was, now := f.Value.Brief(), f.Now.Brief()
-		if f.Absent {
+		if f.Private || known.Private(f.Path[0]) {
+			was, now = plan.Hidden, plan.Hidden
+		} else if f.Absent {
 			was = "absent"
 		} else if f.Now.IsNull() {
 			now = "absent"

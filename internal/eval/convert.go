@@ -47,6 +47,9 @@ func (c *converter) convert(v starlark.Value, depth int) (out value.Value, err e
 	if err := c.item(depth); err != nil {
 		return out, err
 	}
+	if r, ok := v.(PropertyRecord); ok && c.records {
+		v = r.Record
+	}
 	if r, ok := v.(*Record); ok && c.records {
 		if v, err = r.dict(); err != nil {
 			return out, err

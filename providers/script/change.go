@@ -40,7 +40,9 @@ func changeDoc() string {
 	for _, op := range operations() {
 		doc += "\n\n`" + op.argument + " = ...` " + op.doc + ". It takes `" + strings.Join(op.options, "`, `") + "`."
 	}
-	return doc + "\n\nA change to a path that is already as wanted is dropped, and then the call returns `False`."
+	return doc + "\n\nA change to a path that is already as wanted is dropped, and then the call returns `False`. " +
+		"So is one with `current`, a dict of the present values of some properties, if the resource sets none of them differently. " +
+		"Numbers and bools are equal to their text, and `current = None` says that the thing is not there."
 }
 
 func (op operation) schema() resources.Schema {
@@ -64,6 +66,10 @@ func (t *turn) change(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Va
 	var summary string
 	if err := eval.Unpack("ctx.change", args, nil, "summary", &summary); err != nil {
 		return nil, err
+	}
+	kwargs, differs, err := t.compare(kwargs)
+	if err != nil || !differs {
+		return starlark.False, err
 	}
 	op, err := operationOf(kwargs)
 	if err != nil {

@@ -118,17 +118,34 @@ func (t *turn) resource() starlark.Value {
 // Resource returns the r that a provider's function receives. props names all the
 // type's properties, so that those that are unset read as None.
 func Resource(r providers.Resource, action string, props []string) starlark.Value {
-	own := []string{"name", "id", "type", "action", "extra"}
-	return &eval.Record{Kind: r.ID, Names: slices.Concat(props, own), Lookup: func(name string) (starlark.Value, error) {
+	own := []string{"name", "id", "type", "action", "extra", "is_set"}
+	record := &eval.Record{Kind: r.ID, Names: slices.Concat(props, own), Lookup: func(name string) (starlark.Value, error) {
 		switch i := slices.Index(own, name); {
 		case i < 0 || slices.Contains(props, name):
 			return eval.Frozen(r.Props.Get(name)), nil
 		case name == "extra":
 			return eval.Frozen(r.Extra.Value()), nil
+		case name == "is_set":
+			return IsSet(r, props), nil
 		default:
 			return starlark.String([]string{r.Name, r.ID, r.Type, action}[i]), nil
 		}
 	}}
+	return eval.PropertyRecord{Record: record, Properties: func() *value.Map { return r.Props }}
+}
+
+// IsSet returns the method that tells whether a resource was given a property.
+func IsSet(r providers.Resource, props []string) starlark.Value {
+	return eval.Builtin("is_set", func(_ *starlark.Thread, callee string, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		var name string
+		if err := eval.Unpack(callee, args, kwargs, "property", &name); err != nil {
+			return nil, err
+		}
+		if !slices.Contains(props, name) {
+			return nil, diag.New(diag.Pos{}, "unknown property", "%s has no property %q.", r.ID, name).WithHint(diag.Choices(name, props))
+		}
+		return starlark.Bool(!r.Props.Get(name).IsNull() && !slices.Contains(r.Defaulted, name)), nil
+	})
 }
 
 // commandOptions are the properties of execute that say how a command runs.

@@ -36,6 +36,7 @@ func (p *packer) steps(steps []*plan.Step) {
 		p.count(len(s.Notifies))
 		for _, n := range s.Notifies {
 			p.text(n.Action, n.Target, string(n.Timing), n.Source)
+			p.count(n.Once)
 		}
 		p.count(len(s.Parts))
 		for _, action := range s.PartActions() {
@@ -83,7 +84,8 @@ func (u *unpacker) steps() []*plan.Step {
 		u.Value(&s.Received)
 		s.Timeout = math.Float64frombits(u.Uint())
 		for range u.Count() {
-			s.Notifies = append(s.Notifies, plan.Notification{Action: u.Text(), Target: u.Text(), Timing: plan.Timing(u.Text()), Source: u.Text()})
+			n := plan.Notification{Action: u.Text(), Target: u.Text(), Timing: plan.Timing(u.Text()), Source: u.Text(), Once: int(u.Uint())}
+			s.Notifies = append(s.Notifies, n)
 		}
 		for range u.Count() {
 			if s.Parts == nil {

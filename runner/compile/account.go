@@ -68,10 +68,11 @@ type Include struct {
 
 // A ResourceAccount tells of one step.
 type ResourceAccount struct {
-	Step  *plan.Step
-	Type  *resources.Type
-	Pos   diag.Pos
-	Calls []Call // the calls of functions and definitions that led to Pos, innermost first
+	Step      *plan.Step
+	Type      *resources.Type
+	Pos       diag.Pos
+	AmendedAt []diag.Pos
+	Calls     []Call // the calls of functions and definitions that led to Pos, innermost first
 	// PartOf is the key of the resource that it was expanded from, for PartAction.
 	PartOf, PartAction string
 	Written            int // its place among its siblings as written, from 0
@@ -147,6 +148,7 @@ func (c *compiler) account() *Account {
 			}
 		}
 		a.Resources[r.Key] = r.account(standing[r.typ.Name])
+		a.Resources[r.Key].AmendedAt = r.amendedAt
 	}
 	return a
 }

@@ -73,11 +73,14 @@ func (bd *binder) checkAgrees(r *recipe, prop *resources.Prop, offers []Offer) {
 	if bd.errs.Mistakes > before || d.Props.Get(prop.Name).Equal(b.Value) {
 		return
 	}
+	if key := [2]string{r.name, prop.Name}; bd.inheriting && bd.hindsight.offers[key] == nil {
+		bd.hindsight.offers[key], bd.hindsight.grown = offers[i:i+1], true
+	}
 	fault := diag.New(v.Origin, "parameter comes too late", "Recipe %s has run with %s = %s, so it cannot have %s.",
 		r.name, prop.Name, b.Value.Brief(), v.Brief()).
 		WithHint("Give the value where every includer gets it: with run(...) in site.star, or in Hiera.").WithNote(r.entry.Pos, "it ran from here")
 	if heir := offers[i].Recipe; heir != r.name {
-		fault.Hint = fmt.Sprintf("Run %s before %s, or give the value to %[2]s itself.", heir, r.name)
+		fault.Hint = fmt.Sprintf("Have %s agree with the other heirs of %s, or give the value to %[2]s itself.", heir, r.name)
 	}
 	if b.Sensitive {
 		fault.Detail = fmt.Sprintf("Recipe %s has run with another %s.", r.name, prop.Name)
@@ -108,6 +111,11 @@ func (bd *binder) offers(r *recipe, name string) (offers []Offer) {
 		chain = slices.Insert(chain, 0, heir)
 	}
 	for layer := Explicit; layer <= Default; layer++ {
+		for _, o := range bd.hindsight.offers[[2]string{r.name, name}] {
+			if o.Layer == layer {
+				offers = append(offers, o)
+			}
+		}
 		for _, member := range chain {
 			o := Offer{Layer: layer, Recipe: member.name}
 			prop := member.params.own.Find(name)

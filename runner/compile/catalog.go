@@ -21,7 +21,7 @@ import (
 
 // Manual documents the builtins that cookbook code sees, beside the pure library.
 func Manual() (entries []manual.Entry) {
-	for _, b := range newCompiler(Input{}).star.Globals.Builtins {
+	for _, b := range newCompiler(Input{}, newHindsight()).star.Globals.Builtins {
 		entries = append(entries, manual.Entry{Name: b.Name(), Usage: b.Usage, Doc: b.Doc, Example: b.Example, In: b.In})
 	}
 	return entries
@@ -59,7 +59,7 @@ func Own(pos diag.Pos) string {
 // Describe loads every cookbook of a repo, whatever the node's run list. The repo
 // may be empty. Its error is a diag.List.
 func Describe(ctx context.Context, in Input) (*Catalog, error) {
-	c := newCompiler(in)
+	c := newCompiler(in, newHindsight())
 	catalog := &Catalog{Expands: map[string][]string{}}
 	if err := c.star.Watch(ctx, func() { c.describe(catalog) }); err != nil {
 		return nil, err
@@ -164,7 +164,7 @@ type Finding struct {
 // Lookup reads one key from Hiera as the node's recipes would. It classifies the
 // node, and needs no run list. Its error is a diag.List.
 func Lookup(ctx context.Context, in Input, key string, merge *hiera.Merge) (*Finding, error) {
-	c := newCompiler(in)
+	c := newCompiler(in, newHindsight())
 	found := &Finding{}
 	if err := c.star.Watch(ctx, func() {
 		if !c.classifier.Identify() {

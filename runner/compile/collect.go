@@ -13,6 +13,7 @@ import (
 	"simmer/internal/value"
 	"simmer/runner/content"
 	"simmer/runner/interp"
+	"simmer/runner/load"
 )
 
 // A collector holds the lists of contribute and collected.
@@ -23,14 +24,21 @@ type collector struct {
 	frame *frame
 	tree  *resourceTree
 
-	lists map[string]*collectedList
+	effects    *effects
+	attributes *load.Contributions
+
+	lists    map[string]*collectedList
+	deriving bool // a property's derived function is running
 }
 
 func (co *collector) builtins() []interp.Builtin {
 	return []interp.Builtin{{
 		Usage: "contribute(list, value, key = None)",
 		Doc: "Adds a value to a named list, for `collected`. Under one `key` a value counts once, however many recipes contribute it, " +
-			"and two different values are an error.",
+			"and two different values are an error.\n\n" +
+			"With a list of keys in place of the name, it merges the value into that attribute, at the level of `default`: dicts merge, lists join, " +
+			"and two recipes that give one key different values are an error, unless the later gives `replace(value)`. Templates and `derived` see all of it. " +
+			"It is an error if another recipe has read the attribute before.",
 		Example: `contribute("firewall.rules", {"port": 443, "from": "any"}, key = "https")`,
 		Where:   interp.InRecipe | interp.InExpansion, Call: co.contribute,
 	}, {
@@ -79,10 +87,17 @@ func (co *collector) list(name string) *collectedList {
 }
 
 func (co *collector) contribute(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	var name string
-	var given, key starlark.Value
-	if err := eval.Unpack("contribute", args, kwargs, "list", &name, "value", &given, "key??", &key); err != nil {
+	var to, given, key starlark.Value
+	if err := eval.Unpack("contribute", args, kwargs, "list", &to, "value", &given, "key??", &key); err != nil {
 		return nil, err
+	}
+	name, isName := starlark.AsString(to)
+	if !isName {
+		co.errs.ReportAt(co.star.Caller(), "", co.contributeAttribute(to, given, key))
+		return starlark.None, nil
+	}
+	if !co.effects.allow(co.star.Caller(), "contribute to %q", name) {
+		return starlark.None, nil
 	}
 	co.tree.sequence++
 	item := contribution{pos: co.star.Caller(), scope: co.frame.scope, sequence: co.tree.sequence, keyed: key != nil}
@@ -104,9 +119,52 @@ func (co *collector) contribute(args starlark.Tuple, kwargs []starlark.Tuple) (s
 	return starlark.None, nil
 }
 
+func (co *collector) contributeAttribute(to, given, key starlark.Value) error {
+	pos := co.star.Caller()
+	keys, isList := to.(starlark.Indexable)
+	if !isList || keys.Len() == 0 || key != nil {
+		return interp.InvalidCall(`Write contribute("name", value, key = k), or contribute(["attribute", "key"], value).`,
+			"contribute takes the name of a list, or the keys of an attribute.")
+	}
+	path := make([]value.Entry, keys.Len())
+	for i := range path {
+		var err error
+		if path[i], err = eval.Key(keys.Index(i)); err != nil {
+			return err
+		}
+	}
+	v, err := eval.ToDraft(given, pos)
+	whole, replaces := v.Opaque().(*replacement)
+	if replaces {
+		v = whole.with
+	}
+	if err == nil {
+		err = interp.Misplaced(v)
+	}
+	if err != nil || !co.effects.allow(pos, "contribute to %s", to) {
+		return err
+	}
+	return co.attributes.Add(path, v, replaces)
+}
+
+// derive computes a property, or returns eval.Broken after a mistake.
+func (co *collector) derive(d *load.Derived, pos diag.Pos) value.Value {
+	defer co.star.Enter(interp.InDerived)()
+	outer := co.deriving
+	co.deriving = true
+	result, err := co.star.CallLater(d.Closure)
+	co.deriving = outer
+	if err != nil {
+		co.errs.Mistakes++ // even if it is only an echo
+		co.errs.Report(err)
+		return value.Opaque(eval.Broken)
+	}
+	return co.star.Argument(pos, "", result)
+}
+
 // counted returns the contributions of what can run, as written.
 func (p *collectedList) counted() []contribution {
-	items := slices.DeleteFunc(slices.Clone(p.items), func(item contribution) bool { return !item.scope.canRun() })
+	items := slices.DeleteFunc(slices.Clone(p.items), func(item contribution) bool { return !item.scope.live() || !item.scope.canRun() })
 	slices.SortStableFunc(items, func(a, b contribution) int { return slices.Compare(a.position(), b.position()) })
 	return items
 }
@@ -174,7 +232,7 @@ func (co *collector) collected(args starlark.Tuple, kwargs []starlark.Tuple) (st
 	if p := co.list(name); p.collectedAt.File == "" {
 		p.collectedAt = pos
 	}
-	if co.star.Place == interp.InTemplate {
+	if co.star.Place == interp.InTemplate || co.deriving {
 		return eval.FromValue(co.gather(name, pos)), nil
 	}
 	return &collection{interp.NewStandIn("collected(...)",
@@ -228,21 +286,26 @@ func joinLists(lists ...value.Value) value.Value {
 	return value.Opaque(&joined).At(lists[len(lists)-1].Origin)
 }
 
-// holdsCollection reports whether v holds a collection.
-func holdsCollection(v value.Value) (found bool) {
+// waits reports whether v holds something that is collected or derived, and so is known only after the last recipe.
+func waits(v value.Value) (found bool) {
 	if v.Holds(value.OpaqueKind) {
 		_, _ = v.Rewrite(func(leaf value.Value) (value.Value, error) {
-			_, is := leaf.Opaque().(*collection)
-			found = found || is
+			switch leaf.Opaque().(type) {
+			case *collection, *load.Derived:
+				found = true
+			}
 			return leaf, nil
 		})
 	}
 	return found
 }
 
-// fill returns v with each collection made the list that it stands for.
+// fill returns v with each collection made the list that it stands for, and each derived value computed.
 func (co *collector) fill(v value.Value, pos diag.Pos) value.Value {
 	filled, _ := v.Rewrite(func(leaf value.Value) (value.Value, error) {
+		if d, ok := leaf.Opaque().(*load.Derived); ok {
+			return co.fill(co.derive(d, pos), pos), nil
+		}
 		l, ok := leaf.Opaque().(*collection)
 		if !ok {
 			return leaf, nil

@@ -98,8 +98,9 @@ type Result struct {
 
 // Compile compiles a plan. Its error is a diag.List, which holds the warnings too.
 func Compile(ctx context.Context, in Input) (*Result, error) {
-	c := newCompiler(in)
-	if err := c.star.Watch(ctx, c.compile); err != nil {
+	c, err := compileWithHindsight(ctx, in)
+	c.showPrinted()
+	if err != nil {
 		return nil, err
 	}
 	result := &Result{Plan: c.plan, Warnings: c.errs.Faults, Printed: c.printed, Reads: c.star.Files.Repo.Reads, ReadAllFacts: c.facts.ReadAll}
@@ -127,6 +128,8 @@ func (c *compiler) compile() {
 		return
 	}
 	c.resolvePending()
+	c.effects.check()
+	c.owners.shareBefore()
 	c.coverage.resolve()
 	c.relations.arrange()
 	c.finisher.fillSources()
@@ -148,6 +151,13 @@ func (c *compiler) compile() {
 }
 
 func (c *compiler) load() {
+	for _, it := range c.node.Expansion.Recipes {
+		c.plan.RunList = append(c.plan.RunList, it.String())
+	}
+	for _, role := range c.node.Expansion.Roles {
+		c.plan.Roles = append(c.plan.Roles, role.Entry.Role)
+	}
+	c.loader.SetRunList(c.plan.Roles, c.plan.RunList)
 	c.derived = c.loader.Load(c.node.Cookbooks, c.node.Attributes)
 	c.defaults.checkSite()
 }
@@ -157,29 +167,33 @@ func (c *compiler) load() {
 func (c *compiler) resolvePending() {
 	c.recipes.ended = true
 	insist := false // set once a round has changed nothing, so what is still unknown is a mistake
-	for len(c.notifier.pending)+len(c.declarer.waiting)+len(c.owners.pending) > 0 && !c.star.Machine.Stopped() {
+	for c.hasPending() && !c.star.Machine.Stopped() {
 		declared := len(c.tree.all)
+		amended := c.amender.resolve(insist)
 		c.owners.resolve(insist)
+		c.declarer.addTypeNotifications()
 		early, progressed := c.notifier.resolvePending(insist)
 		if len(c.notifier.pending) == 0 {
+			progressed = progressed || len(c.declarer.waiting) > 0
 			c.declarer.resumeWaiting()
 		}
-		insist = !progressed && len(c.tree.all) == declared && len(c.declarer.waiting) == 0
 		c.notifier.pending = append(early, c.notifier.pending...)
+		insist = !amended && !progressed && len(c.tree.all) == declared && len(c.declarer.waiting) == 0
+		if insist && c.notifier.needsTargets() && c.expander.expandSkipped() {
+			insist = false
+		}
 	}
 	c.tree.dropRemoved()
+}
+
+func (c *compiler) hasPending() bool {
+	return len(c.notifier.pending)+len(c.declarer.waiting)+len(c.declarer.notifying)+len(c.owners.pending)+len(c.amender.pending) > 0
 }
 
 // assemble completes the plan.
 func (c *compiler) assemble() {
 	p := c.plan
 	p.Environment, p.Constants, p.Loaded = c.node.Environment.Name, c.node.Constants.Value(), c.loader.Loaded()
-	for _, it := range c.node.Expansion.Recipes {
-		p.RunList = append(p.RunList, it.String())
-	}
-	for _, role := range c.node.Expansion.Roles {
-		p.Roles = append(p.Roles, role.Entry.Role)
-	}
 	for _, tag := range c.node.Tags {
 		p.Tags = append(p.Tags, tag.Name)
 	}

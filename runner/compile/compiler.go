@@ -2,6 +2,7 @@ package compile
 
 import (
 	"slices"
+	"sync"
 
 	"go.starlark.net/starlark"
 
@@ -18,9 +19,10 @@ import (
 // A compiler holds the parts of one compile, and takes them through the stages.
 // No part knows it: each holds just the others that it uses.
 type compiler struct {
-	in   Input
-	star *interp.Interpreter
-	errs *interp.Reporter
+	in        Input
+	star      *interp.Interpreter
+	errs      *interp.Reporter
+	hindsight *hindsight
 
 	// What code can read.
 	facts    *nodedata.Facts
@@ -47,21 +49,24 @@ type compiler struct {
 	relations relations
 	owners    owners
 	coverage  coverage
+	amender   amender
+	effects   effects
 	throttles throttles
 	checks    checks
 	exporter  exporter
 	finisher  finisher
 
 	// The results so far.
-	node    *classify.Node
-	derived []diag.Pos
-	printed []Printed
-	plan    *plan.Plan
+	node     *classify.Node
+	derived  []diag.Pos
+	printed  []Printed
+	printing sync.Mutex // code that has overrun a limit may still be running
+	plan     *plan.Plan
 }
 
-func newCompiler(in Input) *compiler {
+func newCompiler(in Input, learned *hindsight) *compiler {
 	star := interp.New(repo.New(in.Repo))
-	c := &compiler{in: in, star: star, errs: star.Errors, frame: frame{scope: &scope{}}}
+	c := &compiler{in: in, hindsight: learned, star: star, errs: star.Errors, frame: frame{scope: &scope{}}}
 	c.plan = &plan.Plan{
 		Format: plan.Format, Node: in.Node, Partial: in.RunList != nil, Variant: in.variant(),
 		RunList: []string{}, Roles: []string{}, Tags: []string{}, Cookbooks: []plan.Cookbook{}, Recipes: []plan.Recipe{},
@@ -87,7 +92,8 @@ func newCompiler(in Input) *compiler {
 	star.Machine.Thread.Print = c.print
 	star.Globals.Facts = c.facts.At
 	star.Globals.Builtins = slices.Concat(
-		c.facts.Builtins(), c.inputs.Builtins(), c.secrets.Builtins(), c.searches.Builtins(),
+		c.facts.Builtins(), nodedata.NewMachine(star, c.facts).Builtins(), c.amender.builtins(),
+		c.inputs.Builtins(), c.secrets.Builtins(), c.searches.Builtins(),
 		c.classifier.Builtins(), c.recipes.builtins(), c.binder.builtins(), c.defaults.builtins(),
 		c.notifier.builtins(), c.relations.builtins(), c.owners.builtins(), c.collector.builtins(),
 		c.throttles.builtins(), c.checks.builtins(), c.exporter.builtins(), c.loader.Builtins(), c.store.Builtins(),
@@ -105,17 +111,22 @@ func (c *compiler) connect(in Input) {
 	}
 	c.recipes = recipeRunner{
 		star: star, errs: errs, types: types, frame: &c.frame, tree: &c.tree, binder: &c.binder, declarer: &c.declarer,
-		byName: map[string]*recipe{},
+		effects: &c.effects, byName: map[string]*recipe{},
 	}
 	c.binder = binder{
 		star: star, errs: errs, props: props, given: c.classifier.Parameters, hiera: c.classifier.Hiera,
-		frame: &c.frame, recipes: &c.recipes, explain: in.Explain, hasENC: in.ENC != nil,
+		frame: &c.frame, recipes: &c.recipes, explain: in.Explain, hasENC: in.ENC != nil, hindsight: c.hindsight,
 	}
 	c.declarer = declarer{
 		star: star, errs: errs, types: types, providers: providers, props: props, frame: &c.frame, tree: &c.tree,
 		expander: &c.expander, defaults: &c.defaults, collector: &c.collector, notifier: &c.notifier,
-		throttles: &c.throttles, coverage: &c.coverage,
+		throttles: &c.throttles, coverage: &c.coverage, amender: &c.amender,
 	}
+	c.effects = effects{errs: errs, frame: &c.frame, hindsight: c.hindsight}
+	c.amender = amender{
+		star: star, errs: errs, frame: &c.frame, tree: &c.tree, declarer: &c.declarer, resolver: &c.resolver, effects: &c.effects,
+	}
+	c.loader.Contributions().Reader = func() any { return c.frame.recipe }
 	c.coverage = coverage{errs: errs, frame: &c.frame, resolver: &c.resolver, relations: &c.relations}
 	c.expander = expander{star: star, errs: errs, types: types, providers: providers, frame: &c.frame, tree: &c.tree}
 	c.defaults = defaults{
@@ -124,6 +135,7 @@ func (c *compiler) connect(in Input) {
 	}
 	c.collector = collector{
 		star: star, errs: errs, store: c.store, frame: &c.frame, tree: &c.tree, lists: map[string]*collectedList{},
+		effects: &c.effects, attributes: c.loader.Contributions(),
 	}
 	c.resolver = resolver{star: star, errs: errs, types: types, frame: &c.frame, tree: &c.tree, recipes: &c.recipes}
 	c.notifier = notifier{
@@ -146,9 +158,16 @@ func (c *compiler) connect(in Input) {
 }
 
 func (c *compiler) print(_ *starlark.Thread, text string) {
-	printed := Printed{c.star.Caller(), c.star.Masks.Masker().Hide(text)}
-	c.printed = append(c.printed, printed)
-	if c.in.Print != nil {
-		c.in.Print(printed.Pos, printed.Text)
+	c.printing.Lock()
+	defer c.printing.Unlock()
+	c.printed = append(c.printed, Printed{c.star.Caller(), c.star.Masks.Masker().Hide(text)})
+}
+
+// showPrinted passes on what cookbooks have printed, once it is known that no other pass follows.
+func (c *compiler) showPrinted() {
+	c.printing.Lock()
+	defer c.printing.Unlock()
+	for i := 0; c.in.Print != nil && i < len(c.printed); i++ {
+		c.in.Print(c.printed[i].Pos, c.printed[i].Text)
 	}
 }

@@ -32,7 +32,10 @@ type declarer struct {
 	throttles *throttles
 	coverage  *coverage
 
-	waiting []*resource // for their collected lists
+	amender *amender
+
+	waiting   []*resource // for what is collected or derived
+	notifying []*resource // for the notifications of their types
 }
 
 // maxResources bounds one plan. It is listed in docs/reference/limits.md.
@@ -90,21 +93,60 @@ func (dc *declarer) declare(t *resources.Type, name value.Value, given *value.Ma
 		given.Set(p.Name, name)
 	}
 	dc.coverage.take(r, given)
-	dc.applyCommon(r, given)
-	if holdsCollection(given.Value()) {
-		dc.postpone(r, given)
-	} else {
-		dc.applyOwn(r, dc.errs.Draft(r.ID, "property", pos, given), given)
-	}
+	dc.configure(r, given)
 	r.faulty = dc.errs.Mistakes > before
 	for _, action := range r.Actions {
 		dc.expander.expand(r, action)
 	}
 	dc.frame.scope.add(r) // after any recipe that its expansion has included
+	dc.amender.catchUp(r)
+	if dc.types.Notifications(t) != nil {
+		dc.notifying = append(dc.notifying, r)
+	}
 	return r
 }
 
-// postpone leaves r's properties to be checked once its collected lists are whole.
+// configure gives r its properties.
+func (dc *declarer) configure(r *resource, given *value.Map) {
+	r.given = given
+	dc.applyCommon(r, given)
+	if waits(given.Value()) {
+		dc.postpone(r, given)
+	} else {
+		dc.applyOwn(r, dc.errs.Draft(r.ID, "property", r.pos, given), given)
+	}
+}
+
+// addTypeNotifications gives resources those that their types declare, once their properties are final.
+func (dc *declarer) addTypeNotifications() {
+	all := dc.notifying
+	dc.notifying = nil
+	for _, r := range all {
+		switch {
+		case r.waiting != nil && r.scope.live():
+			dc.notifying = append(dc.notifying, r)
+		case !r.faulty && r.scope.live() && !r.NeverActs():
+			dc.frame.inScope(r.scope, func() { dc.addNotificationsOfType(r) })
+		}
+	}
+}
+
+func (dc *declarer) addNotificationsOfType(r *resource) {
+	d := dc.errs.Draft(r.ID, "property", r.pos, nil)
+	for _, pair := range dc.types.Notifications(r.typ) {
+		key, listed := string(pair[0].(starlark.String)), pair[1]
+		if fn, computed := listed.(starlark.Callable); computed {
+			var err error
+			if listed, err = dc.star.Callback(fn, r.view(r.Actions[0], dc.types)); err != nil {
+				dc.errs.Report(err)
+				continue
+			}
+		}
+		dc.notifier.addFromProperty(r, d, key, dc.star.Argument(r.typ.Pos, key, listed))
+	}
+}
+
+// postpone leaves r's properties to be checked once what is collected or derived is known.
 // Until then its handle shows those that can be known.
 func (dc *declarer) postpone(r *resource, given *value.Map) {
 	r.waiting = given
@@ -124,16 +166,36 @@ func (dc *declarer) postpone(r *resource, given *value.Map) {
 // resume completes a resource that was postponed.
 func (dc *declarer) resume(r *resource) {
 	before := dc.errs.Mistakes
-	given := dc.collector.fill(r.waiting.Value(), r.pos).Map()
+	waiting := r.waiting.Clone()
 	r.waiting = nil
 	dc.frame.inScope(r.scope, func() {
-		d := dc.errs.Draft(r.ID, "property", r.pos, given)
-		dc.applyOwn(r, d, given)
+		d := dc.errs.Draft(r.ID, "property", r.pos, waiting)
+		for _, key := range []string{"only_if", "not_if"} {
+			if v := waiting.Get(key); waits(v) && !r.NeverActs() {
+				r.addGuards(d, key, dc.collector.fill(v, r.pos))
+			}
+			waiting.Delete(key)
+		}
+		if r.NeverActs() { // its guard may be what keeps its derived properties from failing
+			r.dropUnknown()
+			return
+		}
+		dc.applyOwn(r, d, dc.collector.fill(waiting.Value(), r.pos).Map())
 		dc.require(r, r.notified...)
 	})
 	r.faulty = r.faulty || dc.errs.Mistakes > before
 	for _, action := range slices.Concat(r.needs(), r.Removal) {
 		dc.expander.expand(r, action)
+	}
+}
+
+// dropUnknown unsets the properties that were to be collected or derived.
+func (r *resource) dropUnknown() {
+	props := r.Props.Map()
+	for _, name := range props.Keys() {
+		if props.Get(name).Holds(value.OpaqueKind) {
+			props.Delete(name)
+		}
 	}
 }
 
@@ -195,7 +257,7 @@ func (dc *declarer) runDefinition(def *load.Definition, name value.Value, given 
 				"%s is a definition, which has no %q of its own.", d.Label, key)
 		case p == nil:
 			d.Unknown(key, def.Props.Names())
-		case holdsCollection(v): // it is checked by the property that it ends up in
+		case waits(v): // it is checked by the property that it ends up in
 			d.Props.Set(key, v)
 		default:
 			dc.props.Set(d, p, v)

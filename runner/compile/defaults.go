@@ -38,7 +38,7 @@ func (df *defaults) builtins() []interp.Builtin {
 		Where:   interp.InSite | interp.InRecipe | interp.InExpansion, Call: df.defaults,
 	}, {
 		Usage:   "replace(value)",
-		Doc:     "Inside `extra`, takes the place of the default's dict or list instead of adding to it.",
+		Doc:     "Inside `extra`, takes the place of the default's dict or list instead of adding to it. As the value of `contribute`, takes the place of the attribute.",
 		Example: "defaults(\"package\", extra = {\"gentoo\": {\"use\": [\"ldap\"]}})\npackage(\"ntp\", extra = {\"gentoo\": {\"use\": replace([\"ssl\"])}})",
 		Where:   interp.Anywhere, Call: df.replace,
 	}}
@@ -89,7 +89,7 @@ func (df *defaults) check(p typeDefaults, site bool) bool {
 		switch {
 		case def != nil && def.Props.Find(key) == nil:
 			d.Unknown(key, def.Props.Names())
-		case holdsCollection(v):
+		case waits(v):
 		case def != nil:
 			df.props.Set(d, def.Props.Find(key), v)
 		case t.Props.Find(key) != nil:
@@ -204,5 +204,5 @@ func (df *defaults) replace(args starlark.Tuple, kwargs []starlark.Tuple) (starl
 	}
 	with, err := eval.ToDraft(given, df.star.Caller())
 	return &replacement{interp.NewStandIn("replace(...)",
-		"It belongs in extra, as a value of a dict. Other properties always replace their defaults."), with}, err
+		"It belongs in extra, as a value of a dict, or is what contribute is given. Other properties always replace their defaults."), with}, err
 }

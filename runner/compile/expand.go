@@ -20,6 +20,9 @@ type expander struct {
 	providers *load.Providers
 	frame     *frame
 	tree      *resourceTree
+
+	skipped  []*resource // those that never act
+	thorough bool        // see expandSkipped
 }
 
 // maxNesting bounds resources inside each other. It is listed in docs/reference/limits.md.
@@ -29,6 +32,10 @@ const maxNesting = 64
 func (ex *expander) expand(r *resource, action string) {
 	p, inherited := ex.providers.Expander(r.provider, action)
 	if p == nil || r.parts[action] != nil || r.waiting != nil {
+		return
+	}
+	if r.NeverActs() && !ex.thorough { // its guard may be what keeps the expansion from failing
+		ex.skipped = append(ex.skipped, r)
 		return
 	}
 	if r.faulty || r.top().endless || ex.star.Machine.Stopped() {
@@ -43,7 +50,7 @@ func (ex *expander) expand(r *resource, action string) {
 	if r.parts == nil {
 		r.parts = map[string]*scope{}
 	}
-	r.parts[action] = (&scope{owner: r, action: action, prefix: r.Key + "/" + action + "/"})
+	r.parts[action] = &scope{owner: r, action: action, prefix: r.Key + "/" + action + "/", generation: r.generation}
 	if inherited {
 		r.Super = append(r.Super, action)
 	}
@@ -55,6 +62,19 @@ func (ex *expander) expand(r *resource, action string) {
 		ex.errs.Report(err)
 		ex.errs.RecipesCutShort = true
 	}
+}
+
+// expandSkipped gives parts to the resources that never act, for a reference that has found nothing else.
+// It reports whether there were any.
+func (ex *expander) expandSkipped() bool {
+	skipped := ex.skipped
+	ex.skipped, ex.thorough = nil, true
+	for _, r := range skipped {
+		for _, action := range r.needs() {
+			ex.expand(r, action)
+		}
+	}
+	return skipped != nil
 }
 
 func (ex *expander) runExpansion(r *resource, action string, p *load.DeclaredProvider) error {
@@ -87,6 +107,7 @@ func (ex *expander) super(r *resource, action string, p *load.DeclaredProvider) 
 	part := ex.tree.newResource(r.typ, r.Name, r.pos)
 	part.provider, part.Provider, part.Actions = ancestor, ancestor.Name, []string{action}
 	part.Props, part.Extra, part.Received, part.Timeout = r.Props.Map().Clone().Value(), r.Extra, r.Received, r.Timeout
+	part.inherits = r
 	ex.expand(part, action)
 	ex.frame.scope.add(part)
 	return part, nil

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -29,7 +30,7 @@ func (fn *finisher) fillSources() {
 	defer fn.star.Enter(interp.InTemplate)()
 	for _, r := range fn.tree.all {
 		keeps := func(action string) bool { return !slices.Contains(r.typ.Removes, action) }
-		if r.typ.Source == nil && fn.providers.Declaration(r.provider) == nil || fn.star.Machine.Stopped() || !r.inspects() {
+		if r.typ.Source == nil && fn.providers.Declaration(r.provider) == nil || fn.star.Machine.Stopped() || !r.inspects() || r.NeverActs() {
 			continue
 		}
 		if needs := r.needs(); len(needs) == 0 || slices.ContainsFunc(needs, keeps) {
@@ -50,7 +51,7 @@ func (fn *finisher) fillSource(r *resource) {
 		return err == nil
 	}
 	if rule != nil && !props.Get(rule.From).IsNull() {
-		if content, err := fn.store.Of(r.ID, props, rule, r.pos); succeeded(rule.From, err) {
+		if content, err := fn.store.Of(r.ID, props, rule, cmp.Or(r.sourceAt, r.pos)); succeeded(rule.From, err) {
 			props.Set(rule.Into, content.At(r.pos))
 		}
 	}
@@ -88,6 +89,9 @@ func (fn *finisher) renderFor(r *resource, name string) (value.Value, error) {
 // plan.Step.Shows need, since the plan does not carry the type itself.
 func (fn *finisher) describeCustom() {
 	for _, r := range fn.tree.all {
+		if fn.providers.Declaration(r.provider) != nil && r.inspects() && fn.providers.AsksWhatIsSet(r.provider) {
+			r.Defaulted = r.defaulted()
+		}
 		if r.typ.Pos.File == "" || !r.scope.live() {
 			continue
 		}
@@ -127,7 +131,7 @@ func shownProps(r *resource) (names []string) {
 // callManages asks the nearest of r's type and its ancestors that has a manages function.
 func (fn *finisher) callManages(r *resource) {
 	manages, owner := fn.types.Manages(r.typ)
-	if manages == nil {
+	if manages == nil || r.NeverActs() && waits(r.given.Value()) {
 		return
 	}
 	result, err := fn.star.Callback(manages, r.view(r.Actions[0], fn.types))

@@ -130,6 +130,11 @@ func (nt *notifier) resolvePending(insist bool) (early []notification, progresse
 	return early, len(early) < len(pending)
 }
 
+// needsTargets reports whether some notification still lacks an end that it must have.
+func (nt *notifier) needsTargets() bool {
+	return slices.ContainsFunc(nt.pending, func(n notification) bool { return !n.optional })
+}
+
 // resolve gives a notification to its sources.
 func (nt *notifier) resolve(n notification) {
 	from, to := nt.resolver.resolve(n.from, n.callSite), nt.resolver.resolve(n.to, n.callSite)

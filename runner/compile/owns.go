@@ -193,6 +193,26 @@ func (ow *owners) removeWith(whole, part *resource) {
 	}
 }
 
+// shareBefore gives the parts of each removed whole its before notifications, which must
+// run while all of them are still there.
+func (ow *owners) shareBefore() {
+	count := 0
+	for _, part := range ow.tree.all {
+		whole := part.remover()
+		for i := 0; whole != part && i < len(whole.Notifies); i++ {
+			n := &whole.Notifies[i]
+			if n.Timing != plan.Before {
+				continue
+			}
+			if n.Once == 0 {
+				count++
+				n.Once = count
+			}
+			part.Notifies = append(part.Notifies, *n)
+		}
+	}
+}
+
 // share returns guards, each with a number under which it is checked once.
 func (ow *owners) share(guards []plan.Guard) []plan.Guard {
 	guards = slices.Clone(guards)

@@ -27,6 +27,9 @@ type binder struct {
 
 	explain bool // see Binding.Offers
 	hasENC  bool
+
+	hindsight  *hindsight
+	inheriting bool // the values being checked are an heir's
 }
 
 func (bd *binder) builtins() []interp.Builtin {
@@ -105,7 +108,9 @@ func (bd *binder) inherit(r *recipe, name string) bool {
 		bd.errs.ReportAt(p.pos, "inherits", unboundParent(r, earlier))
 		return false
 	}
+	bd.inheriting = true
 	bd.supply(it.String(), p.fixes)
+	bd.inheriting = false
 	p.inherits = true
 	p.parent = bd.recipes.include(book, it, r)
 	p.inherits = false
@@ -118,6 +123,8 @@ func (bd *binder) inherit(r *recipe, name string) bool {
 	}
 	p.schema = above.schema.Without(p.fixes.Keys()...).With(p.own...)
 	p.values, p.readable = above.values.Clone(), slices.Clone(above.readable)
+	bd.inheriting = true
+	defer func() { bd.inheriting = false }()
 	for i := range above.schema {
 		if prop := &above.schema[i]; earlier != nil && !p.fixed(prop.Name) && !bd.recipes.describing {
 			bd.checkAgrees(p.parent, prop, bd.offers(r, prop.Name))

@@ -19,14 +19,10 @@ func (dc *declarer) applyCommon(r *resource, given *value.Map) {
 			continue
 		}
 		switch key {
-		case "only_if":
-			if v.IsNull() {
-				d.Fail(key, "Pass bool(...) to skip it when the value is not set, or True for no guard.",
-					"%q of %s is None, which could mean never or always.", key, d.Label)
+		case "only_if", "not_if":
+			if !waits(v) {
+				r.addGuards(&d, key, v)
 			}
-			r.OnlyIf = guards(&d, key, v)
-		case "not_if":
-			r.NotIf = guards(&d, key, v)
 		case "notifies", "subscribes":
 			dc.notifier.addFromProperty(r, &d, key, v)
 		case "throttle":
@@ -64,7 +60,7 @@ func (dc *declarer) applyCommon(r *resource, given *value.Map) {
 
 func actions(d *resources.Draft, t *resources.Type, given value.Value) []string {
 	if given.IsNull() {
-		return []string{t.Actions[0].Name}
+		return t.Defaults()
 	}
 	names := slices.DeleteFunc(given.Strings(), func(name string) bool {
 		if !t.HasAction(name) {
@@ -76,6 +72,19 @@ func actions(d *resources.Draft, t *resources.Type, given value.Value) []string 
 		return []string{resources.Nothing}
 	}
 	return names
+}
+
+// addGuards reads only_if or not_if.
+func (r *resource) addGuards(d *resources.Draft, key string, given value.Value) {
+	switch {
+	case key == "not_if":
+		r.NotIf = append(r.NotIf, guards(d, key, given)...)
+	case given.IsNull():
+		d.Fail(key, "Pass bool(...) to skip it when the value is not set, or True for no guard.",
+			"%q of %s is None, which could mean never or always.", key, d.Label)
+	default:
+		r.OnlyIf = append(r.OnlyIf, guards(d, key, given)...)
+	}
 }
 
 func guards(d *resources.Draft, key string, given value.Value) []plan.Guard {

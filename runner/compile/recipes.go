@@ -26,6 +26,7 @@ type recipeRunner struct {
 	tree     *resourceTree
 	binder   *binder
 	declarer *declarer
+	effects  *effects
 
 	byName     map[string]*recipe
 	ordered    []*recipe // as each began
@@ -97,7 +98,8 @@ func (rr *recipeRunner) includeRecipe(args starlark.Tuple, kwargs []starlark.Tup
 }
 
 func (rr *recipeRunner) includeByName(name string, explicit *value.Map, pos diag.Pos) {
-	if book, it, ok := rr.findRecipe(name, pos); ok {
+	book, it, ok := rr.findRecipe(name, pos)
+	if ok && (rr.byName[it.String()] != nil && explicit.Len() == 0 || rr.effects.allow(pos, "include %s", it)) {
 		rr.binder.supply(it.String(), explicit)
 		rr.include(book, it, nil)
 	}

@@ -19,6 +19,7 @@ import (
 // handle that the declaration returns.
 type resource struct {
 	plan.Step
+	eval.Properties
 	typ        *resources.Type
 	provider   *providers.Provider // nil after a mistake
 	pos        diag.Pos
@@ -26,6 +27,12 @@ type resource struct {
 	scope      *scope
 	notified   []string // the actions that notifications ask of it, beyond its own
 	immediates []immediate
+
+	given      *value.Map // its properties as written, with the defaults of its type and recipe
+	inherits   *resource  // the whole whose properties it has, if ctx.super() made it
+	amendedAt  []diag.Pos
+	sourceAt   diag.Pos // the amendment that gave it its source, if one did
+	generation int      // how often it has been amended
 
 	sequence int               // when it was declared
 	parts    map[string]*scope // by action
@@ -77,8 +84,19 @@ func (r *resource) canTake(action string, pos diag.Pos) error {
 
 // view returns r as the functions of its type and provider get it.
 func (r *resource) view(action string, types *load.Types) starlark.Value {
-	plain := providers.Resource{ID: r.ID, Type: r.typ.Name, Name: r.Name, Props: r.Props.Map(), Extra: r.Received.Map()}
-	return script.Resource(plain, action, types.PropNames(r.typ))
+	return script.Resource(r.plain(), action, types.PropNames(r.typ))
+}
+
+func (r *resource) plain() providers.Resource {
+	return providers.Resource{ID: r.ID, Type: r.typ.Name, Name: r.Name, Props: r.Props.Map(), Extra: r.Received.Map(), Defaulted: r.defaulted()}
+}
+
+// defaulted returns the names of the properties that have a value and were not given one.
+func (r *resource) defaulted() []string {
+	if r.inherits != nil {
+		return r.inherits.defaulted()
+	}
+	return slices.DeleteFunc(r.Props.Map().Keys(), func(name string) bool { return !r.given.Get(name).IsNull() })
 }
 
 func (r *resource) String() string { return r.ID }
@@ -98,13 +116,17 @@ func (r *resource) Misplaced() *diag.Diagnostic {
 }
 
 // AttrNames implements starlark.HasAttrs.
-func (r *resource) AttrNames() []string { return append(r.typ.Props.Names(), "id", "name", "type") }
+func (r *resource) AttrNames() []string {
+	return append(r.typ.Props.Names(), "id", "name", "type", "is_set")
+}
 
 // Attr implements starlark.HasAttrs.
 func (r *resource) Attr(name string) (starlark.Value, error) {
 	switch name = eval.Unescape(name); {
 	case r.typ.Props.Find(name) != nil:
 		return eval.Frozen(r.Props.Map().Get(name)), nil
+	case name == "is_set":
+		return script.IsSet(r.plain(), r.typ.Props.Names()), nil
 	case name == "id":
 		return starlark.String(r.ID), nil
 	case name == "name":

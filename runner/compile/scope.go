@@ -32,11 +32,12 @@ func (fr *frame) reportConflict(errs *interp.Reporter, at, first callSite, d *di
 // A scope is a list of sibling resources: the main order, or the parts of one
 // action of its owner.
 type scope struct {
-	owner     *resource
-	action    string
-	prefix    string // of its resources' keys
-	resources []*resource
-	last      map[string]*resource // by id, once there are too many to search
+	owner      *resource
+	action     string
+	prefix     string // of its resources' keys
+	generation int    // how often its owner had been amended
+	resources  []*resource
+	last       map[string]*resource // by id, once there are too many to search
 }
 
 func (s *scope) add(r *resource) {
@@ -99,7 +100,7 @@ func (s *scope) declared() bool {
 
 // canRun reports whether s can run at all.
 func (s *scope) canRun() bool {
-	return s.owner == nil || slices.Contains(s.owner.needs(), s.action) && s.owner.scope.canRun()
+	return s.owner == nil || slices.Contains(s.owner.needs(), s.action) && !s.owner.NeverActs() && s.owner.scope.canRun()
 }
 
 // trace notes in d the lines that declared the resources which s is inside.

@@ -3,8 +3,10 @@ package compile
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"simmer/internal/diag"
+	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/resources"
 	"simmer/runner/interp"
@@ -28,6 +30,7 @@ type resourceTree struct {
 func (rt *resourceTree) newResource(t *resources.Type, name string, pos diag.Pos) *resource {
 	rt.sequence++
 	r := &resource{typ: t, pos: pos, recipe: rt.frame.recipe, scope: rt.frame.scope, sequence: rt.sequence}
+	r.Properties = func() *value.Map { return r.Props.Map() }
 	r.Step = plan.Step{
 		ID: resources.ID(t.Name, name), Type: t.Name, Name: name,
 		Source: source(pos), Recipe: rt.frame.recipe.name, Labels: rt.frame.labels, Extra: interp.EmptyMap(),
@@ -60,7 +63,24 @@ func (rt *resourceTree) find(id string, from *scope) *resource {
 		return r
 	}
 	rt.indexParts()
-	return rt.partsByID[id]
+	if r := rt.partsByID[id]; r != nil || !strings.Contains(id, "[/") {
+		return r
+	}
+	wanted := withCleanPath(id)
+	for _, r := range slices.Backward(rt.all) {
+		if strings.HasPrefix(id, r.Step.Type) && withCleanPath(r.ID) == wanted && r.scope.live() {
+			return r
+		}
+	}
+	return nil
+}
+
+// withCleanPath returns an id whose name is a path without its spare slashes.
+func withCleanPath(id string) string {
+	for strings.Contains(id, "//") {
+		id = strings.ReplaceAll(id, "//", "/")
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(id, "]"), "/")
 }
 
 func (rt *resourceTree) indexParts() {

@@ -2,9 +2,12 @@ package converge
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"simmer/internal/value"
@@ -91,8 +94,19 @@ func (t *turn) check(ctx context.Context, g plan.Guard) (holds bool, text string
 	}
 	ctx, cancel := t.bounded(ctx)
 	defer cancel()
-	holds, err = t.run.machine.Test(ctx, setting)
-	return holds, text, err
+	err = t.run.machine.Check(ctx, setting)
+	if failure, ok := errors.AsType[*host.CommandError](err); ok && failure.Cause == nil && !wasKilled(failure.Exit) {
+		return false, text, nil
+	}
+	return err == nil, text, err
+}
+
+// wasKilled reports whether an exit status says that a signal ended the command, or a program that
+// its shell waited for. Such a guard has given no answer.
+func wasKilled(exit int) bool {
+	const shellOffset = 128
+	fatal := []syscall.Signal{syscall.SIGINT, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGKILL, syscall.SIGSEGV, syscall.SIGTERM}
+	return exit < 0 || slices.Contains(fatal, syscall.Signal(exit-shellOffset))
 }
 
 // guardSetting gives the guards of a command its folder, environment and user.

@@ -139,9 +139,9 @@ func keepTargets(steps []*plan.Step, targets map[string][]string, all bool) (kep
 				step.Parts[action] = parts
 			}
 		}
-		if len(actions) == 0 { // it only says which throttles and masks its parts are under
+		if len(actions) == 0 { // it only says which guards, throttles and masks its parts are under
 			step.Props, step.Extra, step.Received, step.Rendered = value.Value{}, value.Value{}, value.Value{}, value.Value{}
-			step.OnlyIf, step.NotIf = nil, nil
+
 		}
 		if len(actions) > 0 || step.Parts != nil {
 			kept = append(kept, &step)

@@ -39,6 +39,7 @@ type notifier struct {
 
 	pending  map[state.Notification]*pendingNotification // by Key
 	delayed  []*pendingNotification
+	sentOnce map[int]bool // by plan.Notification.Once
 	clock    int
 	started  map[claim.ID]int // the clock when the run last started each service
 	draining bool             // the delayed queue is running, in which whatever waits for a slot stays owed
@@ -77,20 +78,18 @@ func (r *run) drain(ctx context.Context) {
 }
 
 // answer takes a notified action. If its target is a part of within, or of a turn that
-// within is a part of, it counts toward that turn.
+// within is a part of, it counts toward that turn. Any other whole around it takes a turn for it.
 func (r *run) answer(ctx context.Context, within *turn, target, action, cause string, p *pendingNotification) bool {
 	s := r.index.find(target)
 	if s == nil {
 		r.report.warn(fmt.Sprintf("%s cannot have %s %s, which this run leaves out", cause, target, action))
 		return true
 	}
-	for within != nil && (within.ended || within.of != r.index.wholeOf(s)) {
-		within = within.whole
-	}
+	within, outermost := r.around(within, s)
 	t := r.newTurn(s, action, within)
-	for whole := r.index.wholeOf(s); whole != nil && within == nil; whole = r.index.wholeOf(whole) {
-		t.sensitive = t.sensitive || whole.Sensitive || whole.Hides != nil
-		t.excused = t.excused || whole.IgnoreFailure
+	if outermost != s {
+		t = r.newTurn(outermost, r.actionHolding(outermost, s), within)
+		t.entry = &entry{target, action}
 	}
 	t.record.NotifiedBy, t.answers = cause, p
 	return r.take(ctx, t)
@@ -201,7 +200,27 @@ func (t *turn) notify(ctx context.Context) bool {
 		}
 	}
 	for _, n := range timed(t.of, plan.Delayed) {
-		q.add(q.track(q.raisedBy(id, n)), id)
+		t.delay(q.track(q.raisedBy(id, n)))
+	}
+	return true
+}
+
+// isRetried reports whether the turn is a part of a resource that is being tried again.
+func (t *turn) isRetried() bool {
+	return t.whole != nil && (t.whole.record.Tries > 1 || t.whole.isRetried())
+}
+
+// notifyAgain is notify for a part that changed in an earlier try. It sends only what is still owed.
+func (t *turn) notifyAgain(ctx context.Context) bool {
+	q, id := t.run.notifier, t.record.Resource
+	for _, n := range slices.Concat(timed(t.of, plan.Immediately), timed(t.of, plan.Delayed)) {
+		switch p := q.track(q.raisedBy(id, n)); {
+		case p.due == 0 || !slices.Contains(q.log.Causes(p.Notification), id):
+		case n.Timing == plan.Delayed:
+			t.delay(p)
+		case !t.run.answer(ctx, t.whole, n.Target, n.Action, id, p):
+			return false
+		}
 	}
 	return true
 }
@@ -225,6 +244,10 @@ func (t *turn) notifyBefore(ctx context.Context) error {
 	}
 	t.sentBefore = true
 	for _, n := range timed(t.of, plan.Before) {
+		if t.run.notifier.sentOnce[n.Once] {
+			continue
+		}
+		t.run.notifier.sentOnce[n.Once] = n.Once != 0
 		if !t.run.answer(ctx, t.whole, n.Target, n.Action, t.record.Resource, nil) {
 			target := t.run.masks.Hide(n.Target)
 			return t.run.throttles.stoppedBy(fmt.Sprintf("%s of %s, which must come first, did not succeed", n.Action, target))

@@ -31,6 +31,9 @@ type turn struct {
 	joined    bool                 // it has tried to do their work too
 	answers   *pendingNotification // the notification that it acts on, if any
 
+	entry   *entry    // set if it is taken only for one part
+	delayed []*queued // the notifications for its parts
+
 	sentBefore bool                   // its before notifications have been sent
 	raised     []*pendingNotification // its other notifications, once they are on disk
 	owing      bool
@@ -98,11 +101,13 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	} else {
 		r.notifier.endChange(t.raised, t.gains > 0)
 	}
-	r.notifier.noteStart(t)
+	if t.entry == nil {
+		r.notifier.noteStart(t)
+	}
 	if t.of.Owner != "" && !r.dry {
 		r.owned.note(t.of, t.wasAbsent && t.record.changed, t.outerThrottles())
 	}
-	if t.answers != nil && err == nil {
+	if t.answers != nil && err == nil && (t.entry == nil || t.record.Status == Skipped) {
 		r.notifier.answered(t.answers, since)
 	}
 	r.finish(t)
@@ -117,6 +122,8 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 		return t.record.Ignored && goesOn
 	case t.record.Status == Changed && !parked:
 		return goesOn && t.notify(ctx)
+	case t.record.Status == Unchanged && t.isRetried():
+		return goesOn && t.notifyAgain(ctx)
 	}
 	return goesOn && err == nil
 }
@@ -189,10 +196,10 @@ func (t *turn) prepare(ctx context.Context) error {
 
 func (t *turn) tryAll(ctx context.Context) error {
 	for try := 1; ; try++ {
-		err := t.tryUndisturbed(ctx)
 		if try > 1 {
 			t.record.Tries = try
 		}
+		err := t.tryUndisturbed(ctx)
 		// A dry run changes nothing, so that waiting would bring the same failure.
 		if err == nil || try > t.of.Retries || t.run.dry || ctx.Err() != nil || errors.As(err, new(heldUp)) || errors.As(err, new(refused)) {
 			return err
@@ -257,6 +264,8 @@ func (t *turn) try(ctx context.Context) error {
 	case err != nil:
 	case reason != "":
 		t.record.Status, t.record.Reason = Skipped, reason
+	case t.entry != nil:
+		return t.runParts(ctx, nil)
 	case t.run.notifier.startedSince(t):
 		t.record.Status, t.record.Reason = Skipped, "it was started after the change"
 	case expanded && !slices.Contains(t.of.Super, t.record.Action):
@@ -270,28 +279,6 @@ func (t *turn) try(ctx context.Context) error {
 		return t.assume(ctx, "an earlier change should see to this: "+why)
 	}
 	return err
-}
-
-func (t *turn) runParts(ctx context.Context, parts []*plan.Step) error {
-	t.record.Parts = nil // those of an earlier try
-	for i := range parts {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if t.run.declared(ctx, parts[i:], t) {
-			continue
-		}
-		for _, record := range t.record.Parts {
-			if record.Status == Failed && !record.Ignored {
-				return fmt.Errorf("its part %s failed", record.Resource)
-			}
-		}
-		if t.run.control.stopping(ctx) {
-			return heldUp{errInterrupted.Error()}
-		}
-		return t.run.throttles.stoppedBy("a resource that one of its parts notified has failed")
-	}
-	return nil
 }
 
 // provide has the provider inspect the machine, and carries out what it proposes.
@@ -354,8 +341,10 @@ func (t *turn) inspect(ctx context.Context) ([]providers.Proposal, error) {
 		}
 	}
 	return (&providers.Turn{
-		Resource: providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: props, Extra: extra, Source: s.Source, Rendered: rendered},
-		Run:      t, Action: t.record.Action, Host: view, Scratch: scratch{t}, ReadBack: t.readingBack,
+		Resource: providers.Resource{
+			ID: s.ID, Type: s.Type, Name: s.Name, Props: props, Extra: extra, Source: s.Source, Rendered: rendered, Defaulted: s.Defaulted,
+		},
+		Run: t, Action: t.record.Action, Host: view, Scratch: scratch{t}, ReadBack: t.readingBack,
 	}).Inspect(ctx, provider)
 }
 

@@ -42,6 +42,9 @@ type Set struct {
 	mu       sync.Mutex
 	machine  *machine
 	gathered map[string]value.Value
+
+	answers    map[string]answer // to a recipe's reads of the machine
+	savedReads *value.Map
 }
 
 // New returns a Set that has read nothing yet. Cancelling ctx stops facts.d's
@@ -49,6 +52,7 @@ type Set struct {
 func New(ctx context.Context, o Options) *Set {
 	s := &Set{machine: thisMachine(), gathered: map[string]value.Value{}}
 	s.external = sync.OnceValues(func() (*value.Map, error) { return loadExternal(ctx, o) })
+	s.answers, s.savedReads = map[string]answer{}, o.Given.Get(SavedReads).Map()
 	if o.Given == nil {
 		s.builtin = builtinFacts()
 	}
@@ -57,6 +61,10 @@ func New(ctx context.Context, o Options) *Set {
 
 // Get returns a top-level fact, and whether there is one.
 func (s *Set) Get(name string) (value.Value, bool, error) {
+	if question, path, isRead := ParseReadName(name); isRead {
+		a, err := s.answer(name, question, path)
+		return a.value, err == nil, err
+	}
 	external, err := s.external()
 	if v, ok := external.Lookup(name); ok || err != nil {
 		return v, ok, err

@@ -125,6 +125,14 @@ func (in *Interpreter) Callback(fn starlark.Value, args ...starlark.Value) (star
 	return in.Machine.CallWith(fn, args...)
 }
 
+// CallLater calls a function that was set aside, unless a variable that it reads has changed since.
+func (in *Interpreter) CallLater(c eval.Closure) (starlark.Value, error) {
+	if err := c.Check(in.Files.Syntax); err != nil {
+		return nil, err
+	}
+	return in.Machine.Call(c.Func)
+}
+
 // Enter makes p the current place, until the returned function is called.
 func (in *Interpreter) Enter(p Place) (leave func()) {
 	before := in.Place

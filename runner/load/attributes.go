@@ -29,6 +29,9 @@ type attributes struct {
 	derivedAt   []diag.Pos
 	computing   []*derivation
 	reads       []earlyRead
+
+	contributions Contributions
+	fields        starlark.StringDict // of node
 }
 
 func (a *attributes) builtins() []interp.Builtin {
@@ -43,12 +46,13 @@ func (a *attributes) builtins() []interp.Builtin {
 		{
 			Usage: `node["a"]["b"]`,
 			Doc: "The node's merged attributes, as a read-only dict. A missing key is an error, unless read with `in`, `.get(key, default)` or " +
-				"`.dig(key, ..., default = x)`.\n\n`node.name` and `node.environment` can be read everywhere; attributes, from attribute files on.",
+				"`.dig(key, ..., default = x)`.\n\n`node.name` and `node.environment` can be read everywhere; attributes, from attribute files on. " +
+				"`node.roles` and `node.recipes` are the expanded run list, with each recipe as `cookbook::recipe`. `site.star` cannot read those.",
 			Example: `log(node.name + " listens on " + str(node.dig("web", "port", default = 80)))`,
 			Where:   interp.Anywhere, Value: func() starlark.Value {
 				name, environment := a.names()
-				fields := starlark.StringDict{"name": starlark.String(name), "environment": starlark.String(environment)}
-				return eval.NewView("node", attributeTree{a}, fields)
+				a.fields["name"], a.fields["environment"] = starlark.String(name), starlark.String(environment)
+				return eval.NewView("node", attributeTree{a}, a.fields)
 			},
 		},
 		writer(node.Default, "Sets an attribute at the lowest level, which environments, roles and node files override. The dicts along the path are made as needed."),
@@ -56,10 +60,11 @@ func (a *attributes) builtins() []interp.Builtin {
 		writer(node.Override, "Sets an attribute above the node file, and below the overrides of roles and environments."),
 		writer(node.ForceOverride, "Sets an attribute above all others."),
 		{
-			Usage:   "derived(function)",
-			Doc:     "An attribute that is computed after all attribute files, so that it follows what a wrapper cookbook overrides. The function takes no arguments, and may read other derived attributes.",
+			Usage: "derived(function)",
+			Doc: "An attribute that is computed after all attribute files, so that it follows what a wrapper cookbook overrides. The function takes no arguments, and may read other derived attributes.\n\n" +
+				"As a resource's property or guard it is computed after the last recipe, like Chef's `lazy`, and sees all that is contributed.",
 			Example: "default[\"app\"][\"version\"] = \"1.4\"\ndefault[\"app\"][\"home\"] = derived(lambda: \"/opt/app-\" + node[\"app\"][\"version\"])", In: "attributes/default.star",
-			Where: interp.InAttributes, Call: a.derived,
+			Where: interp.InAttributes | interp.InRecipe | interp.InExpansion, Call: a.derived,
 		}, {
 			Usage:   `include_attribute("cookbook::file")`,
 			Doc:     "Loads an attribute file now, unless it has begun already. Without `::file` it is the cookbook's `default.star`.",
@@ -74,7 +79,7 @@ type derivation struct {
 	level node.Level
 	path  []value.Entry
 	keys  []string
-	fn    starlark.Value
+	fn    eval.Closure
 	pos   diag.Pos
 	done  bool
 }
@@ -106,6 +111,9 @@ func (t attributeTree) Get(path []string, whole bool) (value.Value, bool, error)
 		return value.Value{}, false, eval.ErrReported
 	}
 	v, found := a.merged.Get(path, whole)
+	if a.frozen && a.star.Place != interp.InTemplate && (whole || v.Kind() != value.MapKind) {
+		a.contributions.noteRead(path)
+	}
 	if a.star.Place == interp.InAttributes && (whole || v.Kind() != value.MapKind) {
 		a.reads = append(a.reads, earlyRead{path: path, value: v, found: found, pos: a.star.Caller()})
 	}
@@ -154,7 +162,7 @@ func (a *attributes) compute(d *derivation) error {
 	}
 	a.computing = append(a.computing, d)
 	defer a.star.Enter(interp.InDerived)()
-	result, err := a.star.Machine.Call(d.fn)
+	result, err := a.star.CallLater(d.fn)
 	a.computing, d.done = a.computing[:len(a.computing)-1], true
 	var v value.Value
 	if err == nil {
@@ -200,8 +208,8 @@ func (a *attributes) takeDerivations(level node.Level, path []value.Entry, v val
 	if !v.Holds(value.OpaqueKind) {
 		return v, nil
 	}
-	if d, ok := v.Opaque().(*derivedValue); ok {
-		a.derivations = append(a.derivations, &derivation{level: level, path: path, keys: entryKeys(path), fn: d.fn, pos: v.Origin})
+	if d, ok := v.Opaque().(*Derived); ok {
+		a.derivations = append(a.derivations, &derivation{level: level, path: path, keys: entryKeys(path), fn: d.Closure, pos: v.Origin})
 		a.derivedAt = append(a.derivedAt, v.Origin)
 		return value.Value{}.At(v.Origin), nil
 	}
@@ -266,17 +274,17 @@ func (a *attributes) freeze() {
 	a.reads = nil
 }
 
-// A derivedValue is what derived(...) returns.
-type derivedValue struct {
+// A Derived is what derived(...) returns.
+type Derived struct {
 	interp.StandIn
-	fn starlark.Value
+	Closure eval.Closure
 }
 
 func (a *attributes) derived(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var fn starlark.Callable
 	err := eval.Unpack("derived", args, kwargs, "function", &fn)
-	return &derivedValue{interp.NewStandIn("derived(...)",
-		"Assign it to an attribute, or to a key of a dict that is assigned. For a list, derive the whole list."), fn}, err
+	return &Derived{interp.NewStandIn("derived(...)",
+		"Give it to a property, or assign it to an attribute or a key of one. For a list, derive the whole list."), eval.NewClosure(fn)}, err
 }
 
 func (a *attributes) includeAttribute(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {

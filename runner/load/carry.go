@@ -61,6 +61,22 @@ func (ps *Providers) callsSuper(p *DeclaredProvider, action string) bool {
 	return slices.ContainsFunc(ps.uses(p, action), func(use eval.Use) bool { return use.Field == "super" })
 }
 
+// AsksWhatIsSet reports whether an action of p, or of an ancestor, may call is_set.
+func (ps *Providers) AsksWhatIsSet(p *providers.Provider) bool {
+	for _, ancestor := range p.Lineage() {
+		declared := ps.Declaration(ancestor)
+		if declared == nil {
+			continue
+		}
+		for action := range declared.actions {
+			if slices.ContainsFunc(ps.uses(declared, action), func(use eval.Use) bool { return use.Field == "is_set" }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Scripts returns what the plan must carry of the providers that its steps use.
 func (ps *Providers) Scripts(used iter.Seq2[*resources.Type, *providers.Provider]) *providers.Scripts {
 	s := &providers.Scripts{Types: map[string][]string{}}

@@ -9,6 +9,7 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/internal/eval"
+	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/resources"
 	"simmer/runner/content"
@@ -56,6 +57,7 @@ func New(star *interp.Interpreter, in Input) *Loader {
 		star: star, errs: errs, modules: md, names: in.Names,
 		merged: node.NewAttributes(&node.File{}, &node.Environment{}, nil),
 	}
+	md.attributes.fields, md.attributes.contributions.attributes = starlark.StringDict{}, md.attributes
 	ts := &Types{
 		Common: resources.Common(), Definitions: map[string]*Definition{},
 		star: star, errs: errs, modules: md, props: props, declarer: in.Declarer,
@@ -94,6 +96,15 @@ func (ld *Loader) Load(books *cookbook.Set, attributes *node.Attributes) (derive
 	ld.Types.link()
 	return ld.attributes.derivedAt
 }
+
+// SetRunList gives node its roles and recipes.
+func (ld *Loader) SetRunList(roles, recipes []string) {
+	ld.attributes.fields["roles"] = eval.Frozen(value.Strings(roles...))
+	ld.attributes.fields["recipes"] = eval.Frozen(value.Strings(recipes...))
+}
+
+// Contributions returns what lets recipes add to the attributes.
+func (ld *Loader) Contributions() *Contributions { return &ld.attributes.contributions }
 
 // Loaded returns the cookbook files that have loaded, as each ended.
 func (ld *Loader) Loaded() []string { return ld.modules.ended }

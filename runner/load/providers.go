@@ -40,7 +40,8 @@ func (ps *Providers) builtins() []interp.Builtin {
 	return []interp.Builtin{{
 		Usage: `provider(name, provides = None, extends = None, when = None, extra = {}, expand = {}, actions = {}, always = [], doc = "")`,
 		Doc: "Declares how one or more types are carried out. `expand` and `actions` map action names to functions of `ctx` and the resource `r`, " +
-			"which has the type's properties and `name`, `id`, `type`, `action` and `extra`.\n\n" +
+			"which has the type's properties and `name`, `id`, `type`, `action` and `extra`. " +
+			"`dict(r)` has the properties that have a value, and `r.is_set(name)` tells one that was given from a default.\n\n" +
 			"An `expand` function runs while compiling, and declares the resources that do the work. " +
 			"An `actions` function runs at the resource's turn, inspects the machine and proposes changes. " +
 			"Its file is carried in the plan and run again, so neither may use attributes, `lookup` or data bags. " +

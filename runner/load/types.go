@@ -34,9 +34,12 @@ type Types struct {
 
 func (ts *Types) builtins() []interp.Builtin {
 	return []interp.Builtin{{
-		Usage: `resource_type(name, doc = "", props = {}, actions = ["create"], removes = [], extends = None, example = "", manages = None)`,
+		Usage: `resource_type(name, doc = "", props = {}, actions = ["create"], removes = [], extends = None, example = "", manages = None, ` +
+			`default_action = None, notifies = None, subscribes = None)`,
 		Doc: "Declares a type that recipes call like a built-in one. `actions` is a list, or a dict that gives each its doc, and the first is the default. " +
 			"`removes` names those that take the resource away. The type also takes every common property, so its own cannot have their names.\n\n" +
+			"`default_action` is an action, or a list to take in turn. `notifies` and `subscribes` are as a resource's, or functions of the resource that " +
+			"return such a list. Every resource of the type has them, beside its own.\n\n" +
 			"`manages` is a function of the resource that says what it manages, for purges, pruning, conflicts and drift. It returns a dict whose keys are " +
 			"`file`, `folder`, `link`, `tree` (a folder with all it holds), `uses` (a path that is only read), `package`, `user`, `group` or `unit`, " +
 			"each with a name or a list of names, or `key`, with a dict from a file's path to its keys. Parts need not be listed.\n\n" +
@@ -64,7 +67,9 @@ type declaredType struct {
 	typ      *resources.Type
 	extends  string
 	manages  starlark.Callable // nil if it declares none of its own
-	linked   bool
+	// notifications holds its notifies and subscribes, each a list or a function.
+	notifications []starlark.Tuple
+	linked        bool
 }
 
 // CallInternal implements starlark.Callable.
@@ -91,11 +96,12 @@ func (n *NameArgument) Unpack(v starlark.Value) error {
 func (ts *Types) resourceType(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	t := &resources.Type{Pos: ts.star.Caller()}
 	var props *starlark.Dict
-	var actions, removes starlark.Value
+	var actions, removes, defaultAction, notifies, subscribes starlark.Value
 	var extends NameArgument
 	var manages starlark.Callable
 	err := eval.Unpack("resource_type", args, kwargs, "name", &t.Name, "doc?", &t.Doc, "props??", &props,
-		"actions??", &actions, "removes??", &removes, "extends??", &extends, "example?", &t.Example, "manages??", &manages)
+		"actions??", &actions, "removes??", &removes, "extends??", &extends, "example?", &t.Example, "manages??", &manages,
+		"default_action??", &defaultAction, "notifies??", &notifies, "subscribes??", &subscribes)
 	if err == nil {
 		err = ts.claim("resource type", t.Name, t.Pos)
 	}
@@ -114,6 +120,12 @@ func (ts *Types) resourceType(args starlark.Tuple, kwargs []starlark.Tuple) (sta
 	declared := &declaredType{
 		Handle:   interp.NewHandle("resource type", t.Name, "Call it, or pass it as extends or provides."),
 		declarer: ts.declarer, typ: t, extends: string(extends), manages: manages,
+	}
+	t.DefaultActions = ts.star.Words(t.Pos, "default_action", defaultAction)
+	for _, pair := range []starlark.Tuple{{starlark.String("notifies"), notifies}, {starlark.String("subscribes"), subscribes}} {
+		if pair[1] != nil {
+			declared.notifications = append(declared.notifications, pair)
+		}
 	}
 	ts.byName[t.Name], ts.declared[t] = t, declared
 	ts.unlinked = append(ts.unlinked, declared)
@@ -190,6 +202,7 @@ func (ts *Types) linkType(declared *declaredType, heirs []*declaredType) {
 		t.Actions = []resources.Action{{Name: "create"}}
 	}
 	ts.checkActionNames(t, t.Pos, "removes", t.Removes)
+	ts.checkActionNames(t, t.Pos, "default_action", t.DefaultActions)
 	for _, p := range t.Props {
 		ts.checkActionNames(t, p.Pos, "required", p.RequiredFor)
 	}
@@ -212,6 +225,14 @@ func (ts *Types) Manages(t *resources.Type) (fn starlark.Callable, owner string)
 		}
 	}
 	return nil, ""
+}
+
+// Notifications returns the notifies and subscribes that t and its ancestors declare, as keyword arguments.
+func (ts *Types) Notifications(t *resources.Type) (all []starlark.Tuple) {
+	for declared := ts.declared[t]; declared != nil; declared = ts.declared[declared.typ.Parent] {
+		all = slices.Concat(declared.notifications, all)
+	}
+	return all
 }
 
 // PropNames returns the names of t's properties.

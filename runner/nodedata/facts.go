@@ -18,6 +18,8 @@ import (
 type FactSource interface {
 	Get(name string) (value.Value, bool, error)
 	Names() ([]string, error)
+	// Private reports whether a read of the machine has an answer that other users cannot have.
+	Private(name string) bool
 }
 
 // Facts reads facts, and records each leaf that was read.

@@ -36,12 +36,13 @@ func NewSearches(star *interp.Interpreter, fleet peers.Snapshot, shared *SearchC
 // Builtins returns the names that sr serves.
 func (sr *Searches) Builtins() []interp.Builtin {
 	return []interp.Builtin{{
-		Usage: "search(tag = None, role = None, recipe = None, exports = None, environment = None)",
+		Usage: "search(tag = None, role = None, recipe = None, exports = None, environment = None, facts = None)",
 		Doc: "The nodes that meet every argument given, in name order, this one too if it does. `exports` is a key that they export. " +
+			"It, and `facts`, may also be a dict from dotted paths to the values that must be there, or be in the list there; a tuple of keys is a path too. " +
 			"Each is a read-only dict of `name`, `environment`, `tags`, `roles`, `recipes`, `facts` and `exports`, which also read as `n.name` and so on. " +
 			"Facts that change by themselves, such as uptime, are left out.\n\n" +
 			"In a fleet the answer is what the nodes last published. Otherwise it comes from the repo's `exports/`, `facts/` and `nodes/`. The plan records it.",
-		Example: "for n in search(role = \"web\", exports = \"backend\"):\n    log(\"%s listens on %d\" % (n.name, n.exports[\"backend\"][\"port\"]))",
+		Example: "for n in search(role = \"web\", exports = \"backend\", facts = {\"os.family\": \"Debian\"}):\n    log(\"%s listens on %d\" % (n.name, n.exports[\"backend\"][\"port\"]))",
 		Where:   interp.Anywhere, Call: sr.search,
 	}}
 }
@@ -73,9 +74,31 @@ func (sr *Searches) search(args starlark.Tuple, kwargs []starlark.Tuple) (starla
 		return nil, interp.InvalidCall(`Write search(role = "web"), or tag, recipe, exports or environment.`, "search takes only keyword arguments.")
 	}
 	var q peers.Query
-	if err := eval.Unpack("search", nil, kwargs, "tag??", &q.Tag, "role??", &q.Role, "recipe??", &q.Recipe, "exports??", &q.Exports, "environment??", &q.Environment); err != nil {
+	var exports starlark.Value
+	var ofFacts *starlark.Dict
+	err := eval.Unpack("search", nil, kwargs, "tag??", &q.Tag, "role??", &q.Role, "recipe??", &q.Recipe,
+		"exports??", &exports, "environment??", &q.Environment, "facts??", &ofFacts)
+	if err != nil {
 		return nil, err
 	}
+	ofExports, isDict := exports.(*starlark.Dict)
+	key, isKey := exports.(starlark.String)
+	if exports != nil && !isDict && !isKey {
+		return nil, interp.InvalidCall("Give a key, or a dict of paths and values.", "The exports of search is a %s.", exports.Type())
+	}
+	q.Exports = string(key)
+	where, err := conditionsIn("facts", ofFacts)
+	if err != nil {
+		return nil, err
+	}
+	more, err := conditionsIn("exports", ofExports)
+	if err != nil {
+		return nil, err
+	}
+	if len(more) > 0 && !more[0].want.IsNull() { // a fleet need fetch only the nodes that export it
+		q.Exports = more[0].path[1]
+	}
+	where = append(where, more...)
 	for _, pair := range kwargs {
 		if text, ok := pair[1].(starlark.String); ok && text == "" {
 			return nil, interp.InvalidCall("Pass None to match every node.", "The %s of search is empty.", pair[0])
@@ -86,10 +109,30 @@ func (sr *Searches) search(args starlark.Tuple, kwargs []starlark.Tuple) (starla
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(sr.Made, func(s plan.Search) bool { return s.Query == q }) {
-		sr.Made = append(sr.Made, a.record)
+	record, nodes := a.narrowed(where)
+	if !slices.ContainsFunc(sr.Made, func(s plan.Search) bool { return s.Query == q && slices.Equal(s.Where, record.Where) }) {
+		sr.Made = append(sr.Made, record)
 	}
-	return starlark.NewList(slices.Clone(a.nodes)), nil
+	return starlark.NewList(nodes), nil
+}
+
+// narrowed returns the nodes of a that meet all conditions, and the record of that.
+func (a answer) narrowed(where []condition) (record plan.Search, nodes []starlark.Value) {
+	record = a.record
+	if len(where) == 0 {
+		return record, slices.Clone(a.nodes)
+	}
+	record.Nodes = []string{}
+	for _, c := range where {
+		record.Where = append(record.Where, c.String())
+	}
+	for i, node := range a.nodes {
+		data, _ := node.(*eval.View).Value() // a plainTree never fails
+		if !slices.ContainsFunc(where, func(c condition) bool { return !c.holds(data) }) {
+			record.Nodes, nodes = append(record.Nodes, a.record.Nodes[i]), append(nodes, node)
+		}
+	}
+	return record, nodes
 }
 
 func (sr *Searches) answer(q peers.Query) (answer, error) {

@@ -16,6 +16,9 @@ type Fact struct {
 	Branch bool `json:"branch,omitempty"`
 	// FromRepo says that a cookbook's facts.d gave it.
 	FromRepo bool `json:"from_repo,omitempty"`
+	// Source is the line that first asked, for a read of the machine. Private says that its answer is sensitive.
+	Source  string `json:"source,omitempty"`
+	Private bool   `json:"private,omitempty"`
 }
 
 // RecordedFacts returns the facts that the compile read, as one tree.

@@ -47,8 +47,10 @@ type HealthCheck struct {
 // A Search is a question that the compile asked about other nodes.
 type Search struct {
 	Query peers.Query `json:"query"`
-	Nodes []string    `json:"nodes"`
-	Hash  string      `json:"hash"` // of the whole answer
+	// Where holds the conditions by which the compile narrowed the answer down to Nodes.
+	Where []string `json:"where,omitempty"`
+	Nodes []string `json:"nodes"`
+	Hash  string   `json:"hash"` // of the whole answer
 }
 
 // NewSearch returns the record of a query and its answer.

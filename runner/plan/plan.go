@@ -198,6 +198,8 @@ type Step struct {
 	// Manages is what its manages function returned, and Absent says that it only takes that away.
 	Manages value.Value `json:"manages,omitzero"`
 	Absent  bool        `json:"absent,omitempty"`
+	// Defaulted names the properties that it was not given, if its provider asks.
+	Defaulted []string `json:"defaulted,omitempty"`
 	// Shown names the properties of a sensitive step that may be shown all the same.
 	Shown []string `json:"shown,omitempty"`
 }
@@ -228,6 +230,9 @@ type Notification struct {
 	Target string `json:"target"` // the key of a step anywhere in the tree
 	Timing Timing `json:"timing"`
 	Source string `json:"source"`
+	// Once, unless zero, numbers a before notification that a removed whole shares with its
+	// parts. The first of them that changes sends it.
+	Once int `json:"once,omitempty"`
 }
 
 // All yields every step of the tree, each before its parts.
@@ -255,4 +260,14 @@ func (s *Step) PartActions() []string {
 		return nil
 	}
 	return slices.Sorted(maps.Keys(s.Parts))
+}
+
+// PartActionsInOrder returns the keys of Parts as the step takes them, and then those that wait to be notified.
+func (s *Step) PartActionsInOrder() (actions []string) {
+	for _, action := range slices.Concat(s.Actions, s.PartActions()) {
+		if _, expanded := s.Parts[action]; expanded && !slices.Contains(actions, action) {
+			actions = append(actions, action)
+		}
+	}
+	return actions
 }

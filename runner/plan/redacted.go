@@ -19,6 +19,9 @@ func (p *Plan) Redacted() *Plan {
 	}
 	for i := range shown.Facts {
 		shown.Facts[i].Value = m.HideIn(shown.Facts[i].Value)
+		if shown.Facts[i].Private {
+			shown.Facts[i].Value = blank(shown.Facts[i].Value)
+		}
 	}
 	for i := range shown.Relations {
 		r := &shown.Relations[i]
@@ -34,6 +37,7 @@ func (p *Plan) Redacted() *Plan {
 	}
 	shown.Searches = slices.Clone(p.Searches)
 	for i := range shown.Searches {
+		shown.Searches[i].Where = m.hideEach(shown.Searches[i].Where)
 		q := &shown.Searches[i].Query
 		q.Tag, q.Role, q.Recipe, q.Exports, q.Environment = m.Hide(q.Tag), m.Hide(q.Role), m.Hide(q.Recipe), m.Hide(q.Exports), m.Hide(q.Environment)
 	}

@@ -60,6 +60,10 @@ func (d *digester) steps(steps []*Step) {
 		if s.Manages.Map().Len() > 0 {
 			d.values(s.Manages)
 		}
+		if s.Defaulted != nil {
+			d.text("defaulted")
+			d.text(s.Defaulted...)
+		}
 		if s.Owner != "" {
 			d.text("owner", s.Owner)
 			d.text(s.Removal...)

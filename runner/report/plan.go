@@ -40,7 +40,8 @@ func (c *Console) coordination(w *bufio.Writer, p *plan.Plan) {
 		}
 	}
 	for _, s := range p.Searches {
-		fmt.Fprintf(w, "%s finds %s\n", c.Colors.Paint(terminal.Bold, terminal.Safe(s.Query.String())), terminal.Count(len(s.Nodes), "node"))
+		query := strings.Join(append([]string{s.Query.String()}, s.Where...), ", with ")
+		fmt.Fprintf(w, "%s finds %s\n", c.Colors.Paint(terminal.Bold, terminal.Safe(query)), terminal.Count(len(s.Nodes), "node"))
 		if c.Verbose && len(s.Nodes) > 0 {
 			fmt.Fprintf(w, "  %s\n", terminal.Safe(strings.Join(s.Nodes, ", ")))
 		}
@@ -123,7 +124,7 @@ func (c *Console) step(w *bufio.Writer, s *plan.Step, prefix string) {
 	for _, n := range s.Notifies {
 		fmt.Fprintf(w, "%s%s\n", prefix, c.Colors.Paint(terminal.Cyan, fmt.Sprintf("notifies %s of %s, %s", n.Action, terminal.Safe(n.Target), n.Timing)))
 	}
-	for _, action := range s.PartActions() {
+	for _, action := range s.PartActionsInOrder() {
 		inner := prefix
 		if len(s.Parts) > 1 || s.Actions[0] != action {
 			fmt.Fprintf(w, "%son %s:\n", prefix, action)

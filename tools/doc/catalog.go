@@ -115,7 +115,7 @@ func typeEntry(c *compile.Catalog, t *resources.Type) *Entry {
 	e.relate("Providers", Provider, serving...)
 	for i, a := range t.Actions {
 		if i == 0 {
-			e.note("Default action", quoted(a.Name))
+			e.note("Default action", quoted(t.Defaults()...))
 		}
 		e.Members = append(e.Members, &Entry{Name: a.Name, Kind: Action, Doc: a.Doc})
 	}

@@ -28,6 +28,7 @@ const (
 	kindList      = "collected"
 	kindPath      = "path"
 	kindOrder     = "order"
+	kindMachine   = "machine"
 )
 
 // An Explainer answers questions about one compile.
@@ -66,6 +67,7 @@ func (e *Explainer) finders() []finder {
 	return []finder{
 		{kindRecipe, e.findRecipe}, {kindCookbook, e.findCookbook}, {kindRole, e.findRole}, {kindPath, e.findPath}, {kindResource, e.findResources},
 		{kindParameter, e.findParameters}, {kindAttribute, e.findAttribute}, {kindConstant, e.findConstant}, {kindTag, e.findTag}, {kindList, e.findList},
+		{kindMachine, e.findMachineReads},
 	}
 }
 

@@ -39,7 +39,7 @@ func (e *Explainer) index(steps, shown []*plan.Step, outer *resource) {
 		if outer == nil {
 			e.own[s.Recipe] = append(e.own[s.Recipe], r)
 		}
-		for _, action := range s.PartActions() {
+		for _, action := range s.PartActionsInOrder() {
 			e.index(s.Parts[action], shown[i].Parts[action], r)
 		}
 	}
@@ -72,7 +72,7 @@ func (e *Explainer) resource(r *resource) *Answer {
 		place = fmt.Sprintf("part %d of %d in %s of %s", r.at+1, len(r.siblings), r.PartAction, r.outer)
 	}
 	a.Summary = fmt.Sprintf("%s is %s, with action %s", r, place, strings.Join(r.Step.Actions, ", "))
-	for _, action := range r.Step.PartActions() {
+	for _, action := range r.Step.PartActionsInOrder() {
 		for _, s := range r.Step.Parts[action] {
 			part := e.byKey[s.Key]
 			a.Holds = append(a.Holds, line(part.Pos, "for %s: %s", action, part))
@@ -94,7 +94,11 @@ func (e *Explainer) trail(r *resource) []Line {
 		lines = append(lines, line(call.Pos, "%s calls %s", subject, call.Callee))
 		subject = call.Callee
 	}
-	return append(lines, line(r.Pos, "%s declares %s", subject, r))
+	lines = append(lines, line(r.Pos, "%s declares %s", subject, r))
+	for _, at := range r.AmendedAt {
+		lines = append(lines, line(at, "it is amended here"))
+	}
+	return lines
 }
 
 func (e *Explainer) position(r *resource) []Line {
@@ -175,6 +179,8 @@ func (r *resource) properties() (lines []Line) {
 			l.Text, l.minor = name+", filled in", true
 		case origin == prop.Pos:
 			l.Text += ", by default"
+		case slices.ContainsFunc(r.AmendedAt, func(at diag.Pos) bool { return at.File == origin.File && at.Line == origin.Line }):
+			l.Text += ", amended"
 		case r.isDefault(origin):
 			l.Text += ", from defaults"
 		}

@@ -56,6 +56,10 @@ func (n *Node) learn(ctx context.Context, s self, o runner.Outcome) self {
 	if err == nil {
 		all, err = set.All()
 	}
+	if err == nil && p != nil {
+		p.StaleFacts(set.Get, nil) // it asks the plan's reads of the machine again
+		all = set.WithReads(all)
+	}
 	if ctx.Err() != nil {
 		return s
 	}

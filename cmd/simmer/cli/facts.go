@@ -6,17 +6,14 @@ func factsCommand() command {
 		group: groupUnderstand,
 		short: "Print what is known of this machine",
 		long: "Prints all facts, or those with the given dotted names, as cookbooks see them. " +
-			"What --json prints of all facts can be given to --facts on another machine.",
+			"What --json prints of all facts can be given to --facts on another machine. " +
+			"It has the answers to the node's reads of the machine too, for which its plan is compiled.",
 		example: "simmer facts os.family\nsimmer facts --json > web1.json",
 		most:    many,
 		takes:   fetching + "facts",
 		reads:   readsAnyRepo,
 		run: func(c *call) error {
-			known, err := c.job().Facts(c.cmd.Context())
-			if err != nil {
-				return err
-			}
-			selected, err := known.Select(c.args...)
+			selected, err := c.job().SelectFacts(c.cmd.Context(), c.args, c.console.JSON)
 			if err != nil {
 				return err
 			}

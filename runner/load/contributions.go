@@ -1,0 +1,108 @@
+package load
+
+import (
+	"slices"
+
+	"simmer/internal/diag"
+	"simmer/internal/eval"
+	"simmer/internal/value"
+	"simmer/runner/node"
+)
+
+// Contributions are what recipes add to the node's attributes. Code that has read an
+// attribute must not have been misled by then, so every read is kept.
+type Contributions struct {
+	// Reader returns the recipe that is running, or nil.
+	Reader func() any
+
+	attributes *attributes
+	reads      []laterRead
+	writes     []laterWrite
+}
+
+// A laterRead is a read after the attribute files.
+type laterRead struct {
+	path   []string
+	pos    diag.Pos
+	reader any
+}
+
+type laterWrite struct {
+	path   []string
+	value  value.Value
+	writer any
+}
+
+func (c *Contributions) noteRead(path []string) {
+	if c.Reader != nil {
+		c.reads = append(c.reads, laterRead{path, c.attributes.star.Caller(), c.Reader()})
+	}
+}
+
+// Add merges v into the default level at path: dicts key by key, and lists joined. With replace, it takes
+// the place of what is there.
+func (c *Contributions) Add(path []value.Entry, v value.Value, replace bool) error {
+	keys, writer, merged := entryKeys(path), c.Reader(), c.attributes.merged
+	if !replace {
+		if err := c.checkAgrees(keys, v, writer); err != nil {
+			return err
+		}
+		merged.Get(keys, true) // so that what At returns is no longer on loan
+		if old, found := merged.At(node.Default, keys); found {
+			v = value.Merge(old, v, joined)
+		}
+	}
+	// A recipe that reads an attribute in order to extend it has not been misled.
+	watched := slices.DeleteFunc(slices.Clone(c.reads), func(r laterRead) bool {
+		return r.reader == writer || !hasPrefix(r.path, keys) && !hasPrefix(keys, r.path)
+	})
+	before := make([]value.Value, len(watched))
+	for i, r := range watched {
+		before[i], _ = merged.Get(r.path, true)
+	}
+	if err := merged.Set(node.Default, path, v); err != nil {
+		return err
+	}
+	c.writes = append(c.writes, laterWrite{keys, v, writer})
+	for i, r := range watched {
+		if now, _ := merged.Get(r.path, true); !now.Equal(before[i]) {
+			return diag.New(r.pos, "stale attribute read", "This line has read %s, which a later recipe changes.", eval.Spell("node", r.path)).
+				WithHint("Read it in derived(lambda: ...) or in a template, or run that recipe first.").WithNote(v.Origin, "it is changed here")
+		}
+	}
+	return nil
+}
+
+func joined(low, high value.Value) value.Value {
+	if low.Kind() == value.ListKind && high.Kind() == value.ListKind {
+		return value.List(slices.Concat(low.List(), high.List())...).At(high.Origin)
+	}
+	return high
+}
+
+// checkAgrees refuses a value that another recipe has contributed differently.
+func (c *Contributions) checkAgrees(keys []string, v value.Value, writer any) error {
+	for key, inner := range v.Map().All() {
+		if err := c.checkAgrees(append(slices.Clip(keys), key), inner, writer); err != nil {
+			return err
+		}
+	}
+	if v.Kind() == value.MapKind || v.Kind() == value.ListKind {
+		return nil
+	}
+	for _, w := range slices.Backward(c.writes) {
+		if !hasPrefix(keys, w.path) {
+			continue
+		}
+		old, found := w.value.Dig(keys[len(w.path):]...)
+		if !found || old.Origin != w.value.Origin && len(keys) > len(w.path) { // it was there before that contribution
+			continue
+		}
+		if w.writer == writer || old.Equal(v) {
+			return nil
+		}
+		return diag.New(v.Origin, "contributions conflict", "%s is %s here, and was %s.", eval.Spell("node", keys), v.Brief(), old.Brief()).
+			WithHint("Make them agree, or contribute replace(...).").WithNote(old.Origin, "it was first contributed here")
+	}
+	return nil
+}
