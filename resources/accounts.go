@@ -105,7 +105,7 @@ func userType() *Type {
 
 func groupType() *Type {
 	members := func(name, doc string) Prop {
-		return Prop{Name: name, Kind: List, Of: String, Coerce: fromCommas, Check: checkAccountNames, Doc: doc}
+		return Prop{Name: name, Names: claim.User, Kind: List, Of: String, Coerce: fromCommas, Check: checkAccountNames, Doc: doc}
 	}
 	return &Type{
 		Name: "group",

@@ -106,8 +106,8 @@ func configCheckType() *Type {
 			},
 			{
 				Name: "covers", Kind: Any, Required: true,
-				Doc: "The resources whose files it checks: handles, `\"type[name]\"` or `\"recipe[name]\"`. They come before it. " +
-					"What a command among them does is not taken back.",
+				Doc: "The resources whose files it checks: handles, `\"type[name]\"` or `\"recipe[name]\"`. They are covered, and come before it. " +
+					"So is any other resource that sets one of their files. What a command does cannot be put back, so a checkout or a package cannot be covered.",
 			},
 			*all.Find("cwd"), *all.Find("environment"), *all.Find("user"), *all.Find("group"),
 		},

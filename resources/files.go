@@ -266,7 +266,7 @@ func notEmpty(v value.Value) error {
 // fileClaim is the claim of a type that has fileProps.
 func fileClaim(r Declared) claim.Claim {
 	c := r.claim(claim.Owns, claim.File, "path", "content", "owner", "group", "mode")
-	c.Follows = r.flag("manage_symlink_source")
+	c.Follows, c.Verify = r.flag("manage_symlink_source"), "verify"
 	if r.takes("create_if_missing") {
 		c.Sets = nil
 	}

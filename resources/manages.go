@@ -157,7 +157,7 @@ func (r Declared) each(role claim.Role, thing claim.Thing, prop, part string, se
 // editing returns a claim on one part of the file that a property names.
 func (r Declared) editing(prop, part string, sets ...string) claim.Claim {
 	c := r.claim(claim.Edits, claim.File, prop, sets...)
-	c.Part, c.Follows = part, r.flag("manage_symlink_source")
+	c.Part, c.Follows, c.Verify = part, r.flag("manage_symlink_source"), "verify"
 	return c
 }
 

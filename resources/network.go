@@ -170,7 +170,13 @@ func managesRequest(r Declared) []claim.Claim {
 }
 
 func managesDownload(r Declared) []claim.Claim {
-	return append([]claim.Claim{fileClaim(r)}, managesRequest(r)...)
+	claims := append([]claim.Claim{fileClaim(r)}, managesRequest(r)...)
+	for _, source := range r.texts("source") {
+		if path, isLocal := strings.CutPrefix(source, "file://"); isLocal {
+			claims = append(claims, claim.Claim{Thing: claim.File, Name: path, Role: claim.Uses, From: "source"})
+		}
+	}
+	return claims
 }
 
 func managesWait(r Declared) []claim.Claim {

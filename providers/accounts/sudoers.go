@@ -2,6 +2,7 @@ package accounts
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -37,8 +38,7 @@ new=$(printf '%s\n' "$said" | grep -v -e ': parsed OK$' -e ': unused ' | grep -v
 [ -z "$new" ] || { printf '%s\n' "$new"; exit 1; }`
 
 func writeSudoers(ctx context.Context, t *providers.Turn) error {
-	file := t.Props.Get("path").Str()
-	folder, _ := host.Split(file)
+	folder, _ := host.Split(t.Props.Get("path").Str())
 	main, err := mainSudoers(t, folder)
 	if err != nil {
 		return err
@@ -49,6 +49,12 @@ func writeSudoers(ctx context.Context, t *providers.Turn) error {
 	if err := t.Super(ctx); err != nil || !t.Proposed() {
 		return err
 	}
+	return checkWhole(ctx, t, main)
+}
+
+// checkWhole has the proposed change put back if it gives visudo a new complaint about the main file.
+func checkWhole(ctx context.Context, t *providers.Turn, main string) error {
+	file := t.Props.Get("path").Str()
 	visudo := etc.Tool{Name: "visudo", Package: "sudo"}
 	if given := t.Extra.Get("visudo"); !given.IsNull() {
 		visudo.Name = given.Str()
@@ -99,7 +105,19 @@ func deleteSudoers(ctx context.Context, t *providers.Turn) error {
 	if err := retirePuppetsSudoers(ctx, t); err != nil {
 		return err
 	}
-	return t.Super(ctx)
+	if err := t.Super(ctx); err != nil || !t.Proposed() {
+		return err
+	}
+	// Another file may include this one by its name.
+	folder, _ := host.Split(t.Props.Get("path").Str())
+	main, err := mainSudoers(t, folder)
+	if err == nil {
+		err = checkWhole(ctx, t, main)
+	}
+	if errors.As(err, new(*host.CommandError)) {
+		return err
+	}
+	return nil // rights can be taken away where sudo is gone, or does not read the folder
 }
 
 // retirePuppetsSudoers deletes Puppet's file for the same rule, whose old rights would stay in force.

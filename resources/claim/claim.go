@@ -68,6 +68,7 @@ type Claim struct {
 
 	From      string   `json:"-"` // the property that gives Name, if one does
 	Sets      []string `json:"-"` // the properties that say what the thing must be
+	Verify    string   `json:"-"` // the property that holds the commands which must accept the file
 	Recursive bool     `json:"-"` // to take it away is to delete all that it holds
 	Purges    bool     `json:"-"` // the resource removes from this folder what nothing claims
 	// Inferred says that a cookbook's type has declared nothing, so that only the resource's name tells the thing.

@@ -140,6 +140,7 @@ func (c *compiler) compile() {
 	if !c.errs.Faults.HasErrors() {
 		c.finisher.describeCustom()
 		c.finisher.checkDeletes()
+		c.coverage.shareChecks(c.tree.all)
 	}
 	if !c.errs.Faults.HasErrors() {
 		c.notifier.checkCycles(c.tree.all)

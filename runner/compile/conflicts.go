@@ -15,7 +15,8 @@ import (
 type claimant struct {
 	resource *resource
 	claim    claim.Claim
-	at       int // the resource's place in the run, parts counted too
+	at       int  // the resource's place in the run, parts counted too
+	subject  bool // it is the resource's first claim
 }
 
 // A conflict is how two resources differ over one thing.
@@ -25,6 +26,8 @@ type conflict struct {
 	presence bool
 	// edit says that the later edits a file that the earlier writes whole.
 	edit bool
+	// whole says that the later takes away the file that the earlier edits.
+	whole bool
 	// unsure says that only their names make it one thing.
 	unsure bool
 }
@@ -38,7 +41,9 @@ func conflictOf(first, second claimant) conflict {
 		return c
 	}
 	if first.claim.Part != second.claim.Part {
-		if first.decidesContent() || second.decidesContent() {
+		if second.claim.Absent && second.claim.Part == "" && !first.claim.Absent {
+			c.How, c.Opposed, c.presence, c.whole = "differ on whether the file is there", a.finalActions(), true, true
+		} else if first.decidesContent() || second.decidesContent() {
 			c.How, c.edit = "both set its content", first.decidesContent()
 		}
 		return c

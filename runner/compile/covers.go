@@ -5,6 +5,7 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/internal/value"
+	"simmer/resources/claim"
 	"simmer/runner/interp"
 )
 
@@ -44,7 +45,8 @@ func (cv *coverage) resolve() {
 
 func (cv *coverage) resolveOne(check *resource, ref value.Value) {
 	name := check.typ.Covers
-	covered := cv.resolver.resolve(ref, callSite{pos: check.pos, argument: name, scope: check.scope}).flatten()
+	named := cv.resolver.resolve(ref, callSite{pos: check.pos, argument: name, scope: check.scope})
+	covered := named.flatten()
 	var ids []string
 	for _, r := range covered {
 		whole := check.scope.owner
@@ -54,10 +56,54 @@ func (cv *coverage) resolveOne(check *resource, ref value.Value) {
 			cv.errs.ReportAt(check.pos, name, fault)
 			return
 		}
+		if !r.writesFiles() && slices.Contains(named.singles, r) && !r.NeverActs() {
+			fault := diag.New(check.pos, "invalid reference", "%s cannot cover %s, whose changes cannot be put back.", check.ID, r.ID).
+				WithHint("Cover the files that it leads to, such as the link to a checkout, and declare it before the check.")
+			cv.errs.ReportAt(check.pos, name, fault)
+		}
 		if !slices.Contains(r.CheckedBy, check.Key) {
 			r.CheckedBy, ids = append(r.CheckedBy, check.Key), append(ids, r.ID)
 		}
 	}
 	check.Props.Map().Set(name, value.Strings(ids...).At(ref.Origin))
 	cv.relations.relate("before", group{singles: covered}, group{singles: []*resource{check}}, check.pos)
+}
+
+// writesFiles reports whether r changes files itself, and not through a tool.
+func (r *resource) writesFiles() bool {
+	return r.Custom() || slices.ContainsFunc(r.Claims(), func(c claim.Claim) bool {
+		if c.Thing == claim.Tree {
+			return c.Role == claim.Expects && c.From != "" && r.Claims()[0].Thing == claim.Tree
+		}
+		return c.Thing.HasPath() && c.Decides()
+	})
+}
+
+// shareChecks has each resource that sets a covered file meet that file's checks too.
+func (cv *coverage) shareChecks(all []*resource) {
+	if len(cv.pending) == 0 {
+		return
+	}
+	checks := map[string][]string{} // by path
+	for _, r := range all {
+		for whole := r; whole != nil; whole = whole.scope.owner {
+			for _, path := range r.pathsSet() {
+				checks[path] = append(checks[path], whole.CheckedBy...)
+			}
+		}
+	}
+	for _, r := range all {
+		for _, path := range r.pathsSet() {
+			r.CheckedBy = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.CheckedBy, checks[path]))))
+		}
+	}
+}
+
+func (r *resource) pathsSet() (paths []string) {
+	for _, c := range r.Claims() {
+		if c.Fixed() && (c.Decides() || c.Sets != nil) {
+			paths = append(paths, c.Name)
+		}
+	}
+	return paths
 }

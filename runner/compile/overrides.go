@@ -2,9 +2,9 @@ package compile
 
 import (
 	"slices"
-	"strings"
 
 	"simmer/internal/diag"
+	"simmer/internal/value"
 	"simmer/providers/host"
 	"simmer/resources"
 	"simmer/resources/claim"
@@ -27,12 +27,16 @@ func arbitrate(errs *interp.Reporter, root *scope, count int) {
 	ar.lineUp(root)
 	claimants := make(map[claim.ID][]claimant, len(ar.order))
 	edits := map[claim.ID][]claimant{} // of any part of a file
+	all := make([]claimant, 0, len(ar.order))
 	for at, r := range ar.order {
-		for _, claimed := range r.Claims() {
+		for i, claimed := range r.Claims() {
+			id, later := claimed.ID(), claimant{r, claimed, at, i == 0}
+			if claimed.Known() && (i == 0 || !claimed.Thing.HasPath()) {
+				all = append(all, later)
+			}
 			if !claimed.Decides() && claimed.Sets == nil || !claimed.Known() {
 				continue
 			}
-			id, later := claimed.ID(), claimant{r, claimed, at}
 			ar.compare(claimants[id], later)
 			claimants[id] = append(claimants[id], later)
 			if claimed.Role == claim.Edits && claimed.Part != "" {
@@ -45,6 +49,7 @@ func arbitrate(errs *interp.Reporter, root *scope, count int) {
 		}
 	}
 	ar.arbitrateMemberships()
+	ar.arbitrateRemovals(all)
 }
 
 func (ar *arbiter) lineUp(s *scope) {
@@ -89,15 +94,18 @@ func (ar *arbiter) settle(first, later claimant, c conflict) {
 	if c.Temporary && (c.Used || c.presence && a.notifiesAtOnce()) && !a.certain() {
 		return // its guard says when the steps in between need it
 	}
-	if why := ar.obstacle(first, later, between); c.presence && why != "" && b.certain() {
+	if why := ar.obstacle(first, later, c, between); why != "" && b.certain() {
 		ar.report(a, b, diag.New(b.pos, "resources undo each other", "%s and the earlier %s %s, and %s.", b.ID, a.ID, c.How, why).
 			WithHint("Every run would do both. Give the earlier one a guard that says when it is needed, or keep only one."))
 		return
 	}
-	c.narrow(first)
+	c.narrow(first, later)
 	a.Overrides = append(a.Overrides, c.Override)
 	if !c.presence && !c.edit && c.Item == nil && a.certain() {
 		b.inheritNotifications(a)
+	}
+	if !c.presence {
+		b.inheritVerify(first, later)
 	}
 	if a.certain() && b.certain() {
 		ar.report(a, b, diag.New(b.pos, "resources contradict each other", "%s and the earlier %s %s.", b.ID, a.ID, c.How).
@@ -123,38 +131,44 @@ func (c *conflict) outcome() string {
 }
 
 // narrow fits the override to what the earlier resource is.
-func (c *conflict) narrow(first claimant) {
+func (c *conflict) narrow(first, later claimant) {
 	r := first.resource
-	if item := first.item(); item >= 0 {
+	if item := first.item(); item >= 0 && c.Item == nil {
 		c.Item = &plan.Item{Index: item, Of: append([]string{first.claim.From}, r.typ.PerName...)}
 		c.Props, c.Replaced, c.Opposed = nil, nil, nil
 	}
-	// A run compares what a removal or an edit would come to, since the later step may not undo all of it.
-	// A resource that is made of parts leaves the rest to them.
-	if first.claim.Thing.HasPath() && (first.claim.Absent || first.claim.Part != "") || !r.inspects() {
+	// A run compares what a removal, an edit or one file of several would come to, since the later step
+	// may not undo all of it. A resource that is made of parts leaves the rest to them.
+	replaced := first.claim.Absent && kindOf(first.claim) == kindOf(later.claim)
+	edits := first.claim.Part != "" && !c.whole && first.claim.ID() == later.claim.ID()
+	oneOfSeveral := !first.subject && first.claim.Role == claim.Expects
+	if first.claim.Thing.HasPath() && (replaced || edits || oneOfSeveral) || !r.inspects() {
 		c.Props, c.Replaced, c.Opposed = nil, nil, nil
 	}
 }
 
 // obstacle says why the first cannot be left out of a run that has nothing else to do, or returns "".
-func (ar *arbiter) obstacle(first, later claimant, between []*resource) string {
+func (ar *arbiter) obstacle(first, later claimant, c conflict, between []*resource) string {
 	a, name := first.resource, first.claim.Name
-	if a.notifiesAtOnce() {
+	if c.presence && a.notifiesAtOnce() {
 		return "the earlier one notifies at once"
 	}
-	if !first.claim.Thing.HasPath() {
+	if !first.claim.Thing.HasPath() || c.edit || !a.certain() {
 		return ""
 	}
 	for _, r := range between {
-		if r.asksOf(name) {
+		if c.presence && r.AsksOf(name) {
 			return "a guard of " + r.ID + " between them asks about it"
 		}
-		reads := func(c claim.Claim) bool { return c.Name == name && !c.Decides() && c.From != "creates" }
+		reads := func(c claim.Claim) bool {
+			through := first.claim.Thing == claim.Link && c.Name != name && host.Within(c.Name, name)
+			return through || c.Name == name && !c.Decides() && c.From != "creates"
+		}
 		if !first.claim.Absent && r.certain() && r.SettledBy() == "" && !r.Custom() && slices.ContainsFunc(r.Claims(), reads) {
 			return r.ID + " between them reads it in every run"
 		}
 	}
-	if first.claim.Absent && first.claim.Recursive {
+	if c.presence && first.claim.Absent && first.claim.Recursive {
 		for _, r := range ar.order[later.at:] {
 			fills := func(c claim.Claim) bool {
 				return c.Fixed() && c.Role != claim.Uses && !c.Absent && host.Within(c.Name, name) && (c.Name != name || c.Thing == claim.Tree)
@@ -180,14 +194,14 @@ func (r *resource) mayUse() bool {
 
 func (r *resource) notifiesAtOnce() bool { return len(r.immediates) > 0 }
 
-// asksOf reports whether one of r's guards names a path.
-func (r *resource) asksOf(path string) bool {
-	return slices.ContainsFunc(slices.Concat(r.OnlyIf, r.NotIf), func(g plan.Guard) bool {
-		return g.Exists.Str() == path || slices.Contains(strings.FieldsFunc(g.Command.Str(), partsShellWords), path)
-	})
+// inheritVerify has r's changes to a file meet the verify commands of an earlier resource for that file.
+func (r *resource) inheritVerify(first, later claimant) {
+	commands := first.resource.Props.Map().Get(first.claim.Verify)
+	if !commands.IsNull() && later.claim.Verify != "" && r.typ.Props.Find(later.claim.Verify) != nil {
+		all := value.Union(commands.Items(), r.Props.Map().Get(later.claim.Verify).Items())
+		r.Props.Map().Set(later.claim.Verify, value.List(all...).At(commands.Origin))
+	}
 }
-
-func partsShellWords(r rune) bool { return strings.ContainsRune(" \t\n\"'<>|&;()=", r) }
 
 // inheritNotifications has r send those of a resource whose work it has taken over. They
 // are delayed, since their targets were not written for r's place in the order.

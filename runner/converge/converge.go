@@ -59,11 +59,13 @@ type run struct {
 	providers *providers.Registry
 	result    *Result
 
-	verdicts  map[int]verdict       // by plan.Guard.Once
-	carried   map[*plan.Step]string // the steps whose work an earlier one has tried to do, and its id
-	foresight foresight
-	postponed []postponed
-	blocked   *blockedSteps // nil until the first failure
+	verdicts    map[int]verdict       // by plan.Guard.Once
+	carried     map[*plan.Step]string // the steps whose work an earlier one has tried to do, and its id
+	foresight   foresight
+	postponed   []postponed
+	forced      *plan.Step            // the postponed step that is being taken as declared
+	lastChanged map[string]*plan.Step // by sortOf
+	blocked     *blockedSteps         // nil until the first failure
 
 	masks       *masking
 	report      *reporter
@@ -124,6 +126,7 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	r.mainOrder(ctx)
 	r.machine.Unstage()
 	r.postponed = nil
+	r.checkUndone(ctx)
 	if r.covers {
 		r.endChecks(ctx)
 	}

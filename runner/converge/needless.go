@@ -14,12 +14,14 @@ import (
 // It is built on first use, since a run with nothing to change needs none.
 type laterSteps struct {
 	*stepIndex
-	places map[string]int          // by key
-	paths  map[string][]*plan.Step // in order
-	trees  map[string][]*plan.Step
+	view    *host.View
+	folders map[string]string       // each without its links
+	places  map[string]int          // by key
+	paths   map[string][]*plan.Step // in order
+	trees   map[string][]*plan.Step
 }
 
-func (l *laterSteps) gather(steps []*plan.Step) {
+func (l *laterSteps) gather(ctx context.Context, steps []*plan.Step) {
 	for _, s := range steps {
 		if idle(s) || s.NeverActs() {
 			continue
@@ -27,28 +29,57 @@ func (l *laterSteps) gather(steps []*plan.Step) {
 		l.places[s.Key] = len(l.places)
 		expanded := true
 		for _, action := range s.Actions {
-			l.gather(s.Parts[action])
+			l.gather(ctx, s.Parts[action])
 			expanded = expanded && s.Parts[action] != nil && !slices.Contains(s.Super, action)
 		}
 		for _, c := range s.Claims() {
 			index := l.paths
-			if c.Thing == claim.Tree {
+			if c.Thing == claim.Tree || c.Absent && c.Recursive {
 				index = l.trees
 			}
 			sets := c.Decides() || c.Role == claim.Expects && (c.Thing == claim.Tree || c.Sets != nil || s.Custom())
-			if !expanded && c.Fixed() && sets && !slices.Contains(index[c.Name][max(0, len(index[c.Name])-1):], s) {
-				index[c.Name] = append(index[c.Name], s)
+			if expanded || !sets || !c.Thing.HasPath() || !c.Known() {
+				continue
+			}
+			path := l.locate(ctx, c)
+			if known := index[path]; len(known) == 0 || known[len(known)-1] != s {
+				index[path] = append(known, s)
 			}
 		}
 	}
 }
 
+// locate returns the path that a claim is on, with no link in it.
+func (l *laterSteps) locate(ctx context.Context, c claim.Claim) string {
+	path := c.Name
+	if c.Home != "" {
+		account, _ := l.view.User(ctx, c.Home) // one that is missing has no files yet
+		path = host.Join(host.Join("/", account.Home), c.Name)
+	}
+	if c.Follows {
+		found, _, _ := l.view.Follow(path) // the step's own turn reports a failure
+		return found
+	}
+	return l.withoutLinks(path)
+}
+
+// withoutLinks returns path with no link in its folders.
+func (l *laterSteps) withoutLinks(path string) string {
+	folder, name := host.Split(path)
+	if l.folders[folder] == "" {
+		l.folders[folder], _, _ = l.view.Follow(folder)
+	}
+	return host.Join(l.folders[folder], name)
+}
+
 // after returns the steps that follow s and may set path, in order.
-func (l *laterSteps) after(s *plan.Step, path string) []*plan.Step {
+func (l *laterSteps) after(ctx context.Context, s *plan.Step, path string) []*plan.Step {
 	if l.places == nil {
 		l.places, l.paths, l.trees = map[string]int{}, map[string][]*plan.Step{}, map[string][]*plan.Step{}
-		l.gather(l.plan.Steps)
+		l.folders = map[string]string{}
+		l.gather(ctx, l.plan.Steps)
 	}
+	path = l.withoutLinks(path)
 	own, planned := l.places[s.Key]
 	if !planned {
 		return nil
@@ -59,8 +90,7 @@ func (l *laterSteps) after(s *plan.Step, path string) []*plan.Step {
 		return steps[i:]
 	}
 	found := from(l.paths[path])
-	for folder := path; folder != "/" && len(l.trees) > 0; {
-		folder, _ = host.Split(folder)
+	for folder := path; folder != "/" && len(l.trees) > 0; folder, _ = host.Split(folder) {
 		if more := from(l.trees[folder]); len(more) > 0 {
 			found = slices.Concat(found, more)
 			slices.SortFunc(found, func(a, b *plan.Step) int { return byPlace(a, l.places[b.Key]) })
@@ -70,19 +100,18 @@ func (l *laterSteps) after(s *plan.Step, path string) []*plan.Step {
 }
 
 // Yields implements providers.Run.
-func (t *turn) Yields(path string) bool { return len(t.run.later.after(t.of, path)) > 0 }
+func (t *turn) Yields(path string) bool {
+	return len(t.run.later.after(context.Background(), t.of, path)) > 0
+}
 
 // mostFollowed bounds the later edits of a file that each edit is tried against, since all
 // pairs would be quadratic. It is listed in docs/reference/limits.md.
 const mostFollowed = 32
 
 // followers returns the later steps that may undo the turn's change to path.
-func (t *turn) followers(path string) []*plan.Step {
-	later := t.run.later.after(t.of, path)
+func (t *turn) followers(ctx context.Context, path string) []*plan.Step {
+	later := t.run.later.after(ctx, t.of, path)
 	subject := t.subject()
-	if len(later) == 0 && subject.Follows && subject.Fixed() {
-		later = t.run.later.after(t.of, subject.Name)
-	}
 	isKnown := func(s *plan.Step) bool {
 		return slices.ContainsFunc(t.of.Overrides, func(o plan.Override) bool { return o.By == s.Key })
 	}
@@ -113,6 +142,10 @@ func (t *turn) withoutNeedless(ctx context.Context, proposals []providers.Propos
 	if !t.givesWay() || t.run.opts.TakeBack != nil || !counts(proposals) {
 		return proposals
 	}
+	// Steps in between may need what is new. So that is left out only where it is all that there is to do.
+	if t.createsOnlyWhatGoes(ctx, proposals) {
+		return slices.DeleteFunc(slices.Clone(proposals), func(p providers.Proposal) bool { return p.Round == nil && !p.Parts })
+	}
 	kept := make([]providers.Proposal, 0, len(proposals))
 	for _, p := range proposals {
 		if p.Counts() && p.Change.Op != nil {
@@ -128,6 +161,40 @@ func (t *turn) withoutNeedless(ctx context.Context, proposals []providers.Propos
 	}
 	// The groundwork and the checks were for what has been dropped.
 	return slices.DeleteFunc(kept, func(p providers.Proposal) bool { return p.Round == nil && !p.Parts })
+}
+
+// createsOnlyWhatGoes reports whether the proposals of a step that fills a folder only put back
+// some of its files, all of which later steps take away.
+func (t *turn) createsOnlyWhatGoes(ctx context.Context, proposals []providers.Proposal) bool {
+	var goes func(op host.Op) bool
+	goes = func(op host.Op) bool {
+		switch op := op.(type) {
+		case host.Batch:
+			return !slices.ContainsFunc(op.Ops, func(one host.Op) bool { return !goes(one) })
+		case host.Write, host.Link, host.Mkdir:
+			paths, _ := op.Touches()
+			return paths[0] != t.subject().Name && t.isTakenAway(ctx, paths[0])
+		}
+		return false
+	}
+	fills := t.subject().Thing == claim.Tree || t.subject().Thing == claim.Folder
+	return fills && !slices.ContainsFunc(proposals, func(p providers.Proposal) bool { return p.Counts() && !goes(p.Change.Op) })
+}
+
+// isTakenAway reports whether nothing is at path, and the last later step that sets it takes it away.
+func (t *turn) isTakenAway(ctx context.Context, path string) bool {
+	later := t.followers(ctx, path)
+	if have, err := t.run.machine.Stat(path); err != nil || have.Exists() || len(later) == 0 {
+		return false
+	}
+	last := later[len(later)-1]
+	subject := last.Claims()[0]
+	if !subject.Absent || subject.Part != "" || !t.run.willAct(ctx, last) {
+		return false
+	}
+	t.leaveTo(last)
+	t.postpone(last, plan.Override{By: last.Key, Temporary: true})
+	return true
 }
 
 // needed returns as much of a change as makes a difference to the end of the run. That may have no Op.
@@ -170,7 +237,10 @@ func (t *turn) least(ctx context.Context, path string, op host.Op, lesser ...hos
 			return op
 		}
 	}
-	later := slices.DeleteFunc(slices.Clone(t.followers(path)), func(s *plan.Step) bool { return !t.run.willAct(ctx, s) })
+	later := slices.DeleteFunc(slices.Clone(t.followers(ctx, path)), func(s *plan.Step) bool {
+		// A guard that asks about the file may skip its step only because that step has had its way.
+		return !s.AsksOfItself() && !t.run.willAct(ctx, s)
+	})
 	if len(later) == 0 {
 		return op
 	}

@@ -20,7 +20,9 @@ type postponed struct {
 }
 
 // givesWay reports whether the turn leaves to later steps what they set.
-func (t *turn) givesWay() bool { return t.record.NotifiedBy == ""  && !t.record.Pruned }
+func (t *turn) givesWay() bool {
+	return !t.record.Pruned && t.run.forced != t.of && (t.record.NotifiedBy == "" || slices.Contains(t.of.Actions, t.record.Action))
+}
 
 // applyOverrides takes out of the turn what the plan says that it leaves to later steps. It
 // reports whether that is all of its action.
@@ -97,13 +99,18 @@ func (t *turn) leaveTo(later *plan.Step) {
 		t.record.LeftTo = append(t.record.LeftTo, name)
 	}
 	for _, o := range t.of.Overrides {
-		held := postponed{step: t.of, action: t.record.Action, whole: t.whole, override: o}
-		known := slices.ContainsFunc(t.run.postponed, func(p postponed) bool {
-			return p.step == held.step && p.action == held.action && p.override.By == o.By
-		})
-		if o.By == later.Key && !known {
-			t.run.postponed = append(t.run.postponed, held)
+		if o.By == later.Key {
+			t.postpone(later, o)
 		}
+	}
+}
+
+func (t *turn) postpone(later *plan.Step, o plan.Override) {
+	known := slices.ContainsFunc(t.run.postponed, func(p postponed) bool {
+		return p.step == t.of && p.action == t.record.Action && p.override.By == o.By && p.override.Temporary == o.Temporary
+	})
+	if !known && !t.readingBack && t.record.NotifiedBy == "" && !later.AsksOfItself() {
+		t.run.postponed = append(t.run.postponed, postponed{step: t.of, action: t.record.Action, whole: t.whole, override: o})
 	}
 }
 
@@ -179,7 +186,11 @@ func (r *run) takePostponed(ctx context.Context, cause string, fits func(postpon
 		}
 		p := r.postponed[i]
 		r.postponed = slices.DeleteFunc(r.postponed, func(other postponed) bool { return other.step == p.step && other.action == p.action })
-		if !r.answer(ctx, p.whole, p.step.Key, p.action, cause, nil) {
+		outer := r.forced
+		r.forced = p.step
+		ok := r.answer(ctx, p.whole, p.step.Key, p.action, cause, nil)
+		r.forced = outer
+		if !ok {
 			return false
 		}
 	}

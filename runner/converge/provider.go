@@ -74,10 +74,17 @@ type scratch struct{ t *turn }
 
 func (s scratch) NewFile() (providers.ScratchFile, error) { return s.t.run.state.Scratch.NewFile() }
 
-func (s scratch) Recall(key string) []byte { return s.t.run.state.Note(key) }
+func (s scratch) Recall(key string) []byte {
+	if set := s.t.openSet(); set != nil && set.notes[key] != nil {
+		return set.notes[key]
+	}
+	return s.t.run.state.Note(key)
+}
 
 func (s scratch) Remember(key string, note []byte) {
-	if err := s.t.run.state.SetNote(key, note); err != nil {
+	if set := s.t.openSet(); set != nil { // it is true only if the changes stand
+		set.notes[key] = note
+	} else if err := s.t.run.state.SetNote(key, note); err != nil {
 		s.t.run.report.warn(err.Error())
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 func newRun(p *plan.Plan, o Options) *run {
 	r := &run{
-		opts: o, plan: p, dry: o.State.DryRun, verdicts: map[int]verdict{},
+		opts: o, plan: p, dry: o.State.DryRun, verdicts: map[int]verdict{}, lastChanged: map[string]*plan.Step{},
 		result:  &Result{Format: Format, Plan: p.ID, Node: p.Node, DryRun: o.State.DryRun, Steps: make([]*Step, 0, len(p.Steps))},
 		masks:   newMasking(p.Masks, o.Secrets),
 		index:   &stepIndex{plan: p},
@@ -101,6 +101,7 @@ func (r *run) connect() {
 	for s := range r.plan.All() {
 		r.covers = r.covers || s.CheckedBy != nil
 	}
+	r.later.view = r.machine.View
 	r.reboot = &rebooter{state: r.state, report: r.report, dry: r.dry, takingBack: r.opts.TakeBack != nil}
 }
 

@@ -95,6 +95,7 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	if r.dry && t.record.Status == Changed {
 		t.notePending()
 	}
+	t.noteChanged()
 	parked := t.awaitsCheck()
 	if parked {
 		r.verifier.parked = append(r.verifier.parked, t)
@@ -308,22 +309,28 @@ func (t *turn) provide(ctx context.Context) error {
 	return t.readBack(ctx, t.attempt, err)
 }
 
+// declaredValues returns what the provider gets, with its deferred text still in it.
+func (t *turn) declaredValues() value.Value {
+	s, props := t.of, t.of.Props
+	if !t.reduced.IsNull() {
+		props = t.reduced
+	}
+	return value.List(props, s.Extra, s.Received, s.Rendered)
+}
+
 func (t *turn) inspect(ctx context.Context) ([]providers.Proposal, error) {
 	s := t.of
 	provider := t.run.providers.Find(s.Provider)
 	if provider == nil {
 		return nil, fmt.Errorf("cannot find provider %q; upgrade simmer, or compile the plan again", s.Provider)
 	}
-	declared, view := s.Props, t.run.machine.View
-	if !t.reduced.IsNull() {
-		declared = t.reduced
-	}
+	view := t.run.machine.View
 	if t.trial != nil {
 		view = t.trial.view
 	}
 	var err error
 	if !t.readingBack {
-		if t.resolved, err = t.resolve(ctx, value.List(declared, s.Extra, s.Received, s.Rendered)); err != nil {
+		if t.resolved, err = t.resolve(ctx, t.declaredValues()); err != nil {
 			return nil, err
 		}
 	}

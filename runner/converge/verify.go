@@ -17,6 +17,7 @@ type changeSet struct {
 	files *state.Provisional // nil in a dry run
 	gains map[*turn]int      // how many of each turn's gains go if the set does
 	done  bool               // it has been committed or rolled back
+	notes map[string][]byte  // what providers have to remember of its changes
 }
 
 // A verifier holds the change sets that config_check steps cover, and the turns whose
@@ -34,7 +35,7 @@ type verifier struct {
 }
 
 func (v *verifier) begin() *changeSet {
-	set := &changeSet{gains: map[*turn]int{}}
+	set := &changeSet{gains: map[*turn]int{}, notes: map[string][]byte{}}
 	if !v.dry {
 		set.files = v.state.BeginProvisional()
 	}
@@ -57,12 +58,16 @@ func (v *verifier) close(key string) *changeSet {
 	return set
 }
 
-func (s *changeSet) commit() error {
+func (v *verifier) commit(s *changeSet) error {
 	s.done = true
 	if s.files == nil {
 		return nil
 	}
-	return s.files.Commit()
+	err := s.files.Commit()
+	for key, note := range s.notes {
+		err = errors.Join(err, v.state.SetNote(key, note))
+	}
+	return err
 }
 
 // rollBack puts the set's files back, and returns a sentence that says how that went.
@@ -173,7 +178,7 @@ func (t *turn) carryOutChecked(ctx context.Context, proposals []providers.Propos
 	err := t.carryOutEach(ctx, proposals)
 	t.ownSets = t.ownSets[:len(t.ownSets)-1]
 	if err == nil {
-		return set.commit()
+		return t.run.verifier.commit(set)
 	}
 	t.attempt.tried = nil
 	return t.reject(set, err)
@@ -227,16 +232,22 @@ func (t *turn) endCovered(err error) error {
 	case set == nil:
 		return err
 	case err == nil:
-		return set.commit()
+		return t.run.verifier.commit(set)
 	default:
 		return t.reject(set, err)
 	}
 }
 
-// awaitsCheck reports whether some of the turn's changes may still be rolled back.
-func (t *turn) awaitsCheck() bool {
-	return slices.ContainsFunc(t.sets, func(s *changeSet) bool { return !s.done })
+// openSet returns a set that may still take back some of the turn's changes, or nil.
+func (t *turn) openSet() *changeSet {
+	if i := slices.IndexFunc(t.sets, func(s *changeSet) bool { return !s.done }); i >= 0 {
+		return t.sets[i]
+	}
+	return nil
 }
+
+// awaitsCheck reports whether some of the turn's changes may still be rolled back.
+func (t *turn) awaitsCheck() bool { return t.openSet() != nil }
 
 // releaseChecked sends or withdraws the notifications of the turns whose checks have ended,
 // and reports whether the order may go on.

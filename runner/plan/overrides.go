@@ -1,6 +1,9 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // An Override says that a later step sets differently something that this one sets, and
 // what this one therefore leaves alone. What becomes of a file's content is not listed:
@@ -42,4 +45,21 @@ func (s *Step) NeverActs() bool {
 func (s *Step) Unguarded() bool {
 	asked := func(g Guard) bool { return g.Fixed == nil }
 	return !s.NeverActs() && !slices.ContainsFunc(s.OnlyIf, asked) && !slices.ContainsFunc(s.NotIf, asked)
+}
+
+// AsksOf reports whether one of the step's guards names a path.
+func (s *Step) AsksOf(path string) bool {
+	partsWords := func(r rune) bool { return strings.ContainsRune(" \t\n\"'<>|&;()=", r) }
+	return slices.ContainsFunc(slices.Concat(s.OnlyIf, s.NotIf), func(g Guard) bool {
+		return g.Exists.Str() == path || slices.Contains(strings.FieldsFunc(g.Command.Str(), partsWords), path)
+	})
+}
+
+// AsksOfItself reports whether one of the step's guards names the path that the step manages.
+func (s *Step) AsksOfItself() bool {
+	if s.Unguarded() {
+		return false
+	}
+	claims := s.Claims()
+	return len(claims) > 0 && claims[0].Fixed() && s.AsksOf(claims[0].Name)
 }

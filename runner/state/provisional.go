@@ -151,7 +151,7 @@ func (p *Provisional) Commit() error {
 	p.log.close()
 	store := p.dir.store
 	there, err := store.machine.Exists(store.file(p.name))
-	if err != nil || !there {
+	if err != nil || !there || store.dry {
 		return err
 	}
 	if err := store.machine.Sync(); err != nil {

@@ -179,8 +179,12 @@ func (d *Dir) recoverProvisional() error {
 		}
 		done, err := p.rollBack(func(string) error { return nil })
 		if len(done.Restored) > 0 {
-			d.Damage = append(d.Damage, "an earlier run ended before it had checked its changes, so these are put back: "+
-				strings.Join(done.Restored, ", "))
+			verb := "are"
+			if d.store.dry {
+				verb = "would be"
+			}
+			d.Damage = append(d.Damage, fmt.Sprintf("an earlier run ended before it had checked its changes, so these %s put back: %s",
+				verb, strings.Join(done.Restored, ", ")))
 		}
 		if err != nil {
 			d.Damage = append(d.Damage, "an earlier run ended before it had checked its changes: "+err.Error())

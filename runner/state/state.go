@@ -148,11 +148,13 @@ func (d *Dir) open(ctx context.Context, o Options) error {
 	if err := d.store.makeFolder(CacheDir(d.store.path), new(uint32(0o755))); err != nil {
 		return err
 	}
-	if err := d.Notifications.load(); err != nil || d.store.dry {
+	if err := d.Notifications.load(); err != nil {
 		return err
 	}
-	if err := d.staging.recover(); err != nil {
-		return err
+	if !d.store.dry {
+		if err := d.staging.recover(); err != nil {
+			return err
+		}
 	}
 	return d.recoverProvisional()
 }
