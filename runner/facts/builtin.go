@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,7 +29,7 @@ func builtinFacts() []fact {
 	uptime := func(key string) func(*machine) value.Value {
 		return func(m *machine) value.Value { return m.uptime().Map().Get(key) }
 	}
-	return []fact{
+	return append([]fact{
 		{"disks", (*machine).disks, "The disks, by kernel name such as `sda`. Each has `size`, `size_bytes` and `type` (`ssd` or `hdd`), " +
 			"and `model`, `vendor`, `serial` and `wwn` where the kernel knows them.", nil},
 		{"identity", (*machine).identity, "The user that simmer runs as.", []key{
@@ -104,7 +105,7 @@ func builtinFacts() []fact {
 		{"uptime_seconds", uptime("seconds"), "Facter's older name for `system_uptime.seconds`.", nil},
 		{"virtual", (*machine).virtual, "The kind of container or hypervisor, such as `docker`, `kvm` or `vmware`; or `physical`. " +
 			"A hypervisor that does not name itself is `virtual`.", nil},
-	}
+	}, inventoryFacts()...)
 }
 
 // Manual documents each built-in fact and its main keys.
@@ -112,6 +113,11 @@ func Manual() []manual.Entry {
 	var entries []manual.Entry
 	add := func(name, doc string, always bool) {
 		e := manual.Entry{Name: name, Usage: "facts", Doc: doc}
+		if path := strings.Split(name, "."); Volatile(path) {
+			e.Doc += " It is volatile."
+		} else if private(path) {
+			e.Doc += " It is private."
+		}
 		for part := range strings.SplitSeq(name, ".") {
 			e.Usage += "[" + strconv.Quote(part) + "]"
 		}
@@ -120,8 +126,9 @@ func Manual() []manual.Entry {
 		}
 		entries = append(entries, e)
 	}
-	for _, f := range builtinFacts() {
-		add(f.name, f.doc, true)
+	byName := func(a, b fact) int { return strings.Compare(a.name, b.name) }
+	for _, f := range slices.SortedFunc(slices.Values(builtinFacts()), byName) {
+		add(f.name, f.doc, !mayBeAbsent(f.name))
 		for _, k := range f.keys {
 			add(f.name+"."+k.path, k.doc, k.always)
 		}

@@ -1,6 +1,6 @@
 // Package facts describes the machine under Facter's names and in its shapes. A
 // fact is gathered on first use, from files and system calls alone: never from
-// the network, and from no program but those that people put in facts.d.
+// the network, and from no program but rpm and those that people put in facts.d.
 package facts
 
 import (
@@ -80,11 +80,11 @@ func (s *Set) Get(name string) (value.Value, bool, error) {
 		v = s.builtin[i].gather(s.machine)
 		s.gathered[name] = v
 	}
-	return v, true, nil
+	return v, !v.IsNull(), nil
 }
 
 // Names returns the sorted names of the top-level facts, gathering none of the
-// built-in ones.
+// built-in ones. So Get may find that the machine lacks one.
 func (s *Set) Names() ([]string, error) {
 	external, err := s.external()
 	if err != nil {
@@ -99,18 +99,35 @@ func (s *Set) Names() ([]string, error) {
 }
 
 // All returns a map of every fact.
-func (s *Set) All() (value.Value, error) {
+func (s *Set) All() (value.Value, error) { return s.without(func([]string) bool { return false }) }
+
+// Shared returns a map of the facts that other machines may see: all but the private ones,
+// which it does not gather.
+func (s *Set) Shared() (value.Value, error) { return s.without(private) }
+
+// without returns a map of every fact, less the built-in ones that drop picks out.
+func (s *Set) without(drop func(path []string) bool) (value.Value, error) {
 	names, err := s.Names()
 	if err != nil {
 		return value.Value{}, err
 	}
 	all := value.NewMap(len(names))
 	for _, name := range names {
-		v, _, err := s.Get(name)
+		external, _ := s.external() // Names has reported its error
+		if v, found := external.Lookup(name); found {
+			all.Set(name, v)
+			continue
+		}
+		if drop([]string{name}) {
+			continue
+		}
+		v, found, err := s.Get(name)
 		if err != nil {
 			return value.Value{}, err
 		}
-		all.Set(name, v)
+		if found {
+			all.Set(name, Without(v, []string{name}, drop))
+		}
 	}
 	return all.Value(), nil
 }
@@ -128,7 +145,12 @@ func (s *Set) Query(dotted string) (value.Value, bool, error) {
 			return v, true, nil
 		}
 	}
-	return value.Value{}, false, nil
+	v, err := Flat(dotted, func(path ...string) (value.Value, error) {
+		top, _, err := s.Get(path[0])
+		v, _ := top.Dig(path[1:]...)
+		return v, err
+	})
+	return v, !v.IsNull(), err
 }
 
 func splitQuery(dotted string) []string {
@@ -177,12 +199,24 @@ func Volatile(path []string) bool {
 		return false
 	}
 	switch path[0] {
-	case "system_uptime", "uptime", "uptime_seconds", "uptime_hours", "uptime_days":
+	case "load_averages", "system_uptime", "uptime", "uptime_seconds", "uptime_hours", "uptime_days":
 		return true
 	case "processors":
 		return len(path) == 2 && path[1] == "speed"
 	case "memory", "mountpoints":
 		return len(path) == 3 && slices.Contains([]string{"available", "available_bytes", "used", "used_bytes", "capacity"}, path[2])
+	}
+	return false
+}
+
+// private reports whether the built-in fact at path is kept from other machines, since it
+// would help an attacker, or only root can read it.
+func private(path []string) bool {
+	switch path[0] {
+	case "users", "groups", "packages", "machine_id", "ec2_metadata":
+		return true
+	case "dmi":
+		return len(path) == 3 && (path[2] == "serial_number" || path[2] == "uuid")
 	}
 	return false
 }

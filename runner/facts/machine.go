@@ -24,6 +24,7 @@ type machine struct {
 	uname  func() uname
 	links  func() []link
 	statfs func(path string) space
+	rpm    func(args ...string) string
 
 	booted value.Value // system_uptime, kept so that the older names agree with it
 }
@@ -31,7 +32,7 @@ type machine struct {
 type uname struct{ system, node, release, hardware string }
 
 func thisMachine() *machine {
-	return &machine{root: os.DirFS("/"), uname: sync.OnceValue(readUname), links: readLinks, statfs: readSpace}
+	return &machine{root: os.DirFS("/"), uname: sync.OnceValue(readUname), links: readLinks, statfs: readSpace, rpm: runRPM}
 }
 
 func readUname() uname {

@@ -16,20 +16,19 @@ const statfsLimit = time.Second
 type space struct{ size, used, available int64 }
 
 func (m *machine) mountpoints() value.Value {
-	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace
 	mounts := map[string]fields{}
 	for line := range strings.Lines(m.read("proc/self/mounts")) {
 		f := strings.Split(line, " ")
 		if len(f) < 4 {
 			continue
 		}
-		path, kind := unescape(f[1]), f[2]
+		path, kind := unescapeMount(f[1]), f[2]
 		kernels := strings.HasPrefix(path+"/", "/proc/") || strings.HasPrefix(path+"/", "/sys/")
 		if kind == "autofs" || kernels && kind != "tmpfs" {
 			continue
 		}
 		mounts[path] = fields{
-			"device": value.String(m.device(unescape(f[0]))), "filesystem": value.String(kind),
+			"device": value.String(m.device(unescapeMount(f[0]))), "filesystem": value.String(kind),
 			"options": value.Strings(strings.Split(f[3], ",")...),
 		}
 	}
@@ -80,4 +79,11 @@ func (s space) capacity() value.Value {
 		return value.String("0%")
 	}
 	return percent(s.used, s.used+s.available)
+}
+
+func unescapeMount(field string) string {
+	if !strings.Contains(field, `\`) {
+		return field
+	}
+	return strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace(field)
 }

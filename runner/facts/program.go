@@ -20,7 +20,7 @@ const (
 )
 
 // run returns what a program prints. If it is stopped, so is its process group.
-func run(ctx context.Context, program, shown string, limit time.Duration) ([]byte, error) {
+func run(ctx context.Context, program, shown string, limit time.Duration, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it ran for more than %v", limit))
 	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
@@ -28,7 +28,7 @@ func run(ctx context.Context, program, shown string, limit time.Duration) ([]byt
 
 	var stdout []byte
 	var stderr process.Tail
-	p := process.Process{Path: program, Argv: []string{program}, Env: os.Environ()}
+	p := process.Process{Path: program, Argv: append([]string{program}, args...), Env: os.Environ()}
 	p.Output = func(stream process.Stream, data []byte) {
 		switch {
 		case stream == process.Stderr:

@@ -54,7 +54,7 @@ func (n *Node) learn(ctx context.Context, s self, o runner.Outcome) self {
 	set, err := o.Job.Facts(ctx)
 	var all value.Value
 	if err == nil {
-		all, err = set.All()
+		all, err = set.Shared()
 	}
 	if err == nil && p != nil {
 		p.StaleFacts(set.Get, nil) // it asks the plan's reads of the machine again
@@ -71,7 +71,7 @@ func (n *Node) learn(ctx context.Context, s self, o runner.Outcome) self {
 			return s
 		}
 		// With no facts at all, no search would find the node.
-		if all, err = facts.New(ctx, facts.Options{}).All(); err != nil {
+		if all, err = facts.New(ctx, facts.Options{}).Shared(); err != nil {
 			return s
 		}
 	}
