@@ -81,7 +81,9 @@ func describe(message string) diag.Diagnostic {
 	case has("unknown binary op") && has("string") && (has("int") || has("float")):
 		d.Hint = "Convert one side with str(...) or int(...)."
 	case has("read-only dict has no ."):
-		d.Hint = `Read a key with brackets, as in node["name"].`
+		_, field, _ := strings.Cut(message, "has no .")
+		field, _, _ = strings.Cut(field, " ")
+		d.WithHint(ChefHint("node." + field)).WithHint(`Read a key with brackets, as in node["name"].`)
 	}
 	return d
 }
@@ -121,6 +123,12 @@ func syntaxHint(message, line string) string {
 		return `Use straight quotes (").`
 	case strings.Contains(line, "\u00a0"):
 		return "The line holds a no-break space. Replace it with a plain one."
+	case strings.Contains(line, "lazy {") || strings.Contains(line, "lazy do"):
+		return ChefHint("lazy")
+	case strings.HasPrefix(line, "ruby_block"):
+		return ChefHint("ruby_block")
+	case strings.Contains(line, "platform?") || strings.Contains(line, "platform_family?"):
+		return ChefHint("platform_family")
 	case strings.HasSuffix(line, " do") || line == "end":
 		return `Recipes are Starlark, not Ruby: write file("/path", mode = "0644").`
 	case strings.HasPrefix(line, "import ") || strings.HasPrefix(line, "from "):

@@ -118,7 +118,7 @@ func (m *Machine) Exec(f *File, names Names) (starlark.StringDict, error) {
 }
 
 func undefined(id *syntax.Ident, known []string) *diag.Diagnostic {
-	d := diag.New(position(id.NamePos), "unknown name", "%q is not defined.", id.Name)
+	d := diag.New(position(id.NamePos), "unknown name", "%q is not defined.", id.Name).WithHint(ChefHint(id.Name))
 	if id.Name == "nil" || id.Name == "null" {
 		d.Hint = `Write "None".`
 	}
@@ -194,4 +194,12 @@ func (s Source) walk(visit func(syntax.Node)) {
 			return true
 		})
 	}
+}
+
+// Statements returns those at the top level of the file.
+func (s Source) Statements() []syntax.Stmt {
+	if s.tree == nil {
+		return nil
+	}
+	return s.tree.Stmts
 }

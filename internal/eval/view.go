@@ -24,6 +24,16 @@ type Tree interface {
 	Keys(path []string) []string
 }
 
+// An Outline is a Tree that tells a look at its keys from a read of its values.
+type Outline interface {
+	// Has reports whether there is a value at path.
+	Has(path []string) (bool, error)
+	// Entries returns those of the map at path, to a caller that uses only their keys.
+	Entries(path []string) []value.Entry
+	// Hint returns the remedy for there being nothing at path, or "".
+	Hint(path []string) string
+}
+
 // A View shows one map of a Tree to Starlark as a read-only dict.
 type View struct {
 	name   string
@@ -67,14 +77,25 @@ func (v *View) Lookup(key starlark.Value) (starlark.Value, bool, error) {
 
 // Contains implements Container.
 func (v *View) Contains(key starlark.Value) (bool, error) {
-	_, found, err := v.Lookup(key)
-	return found, err
+	outline, ok := v.tree.(Outline)
+	if !ok {
+		_, found, err := v.Lookup(key)
+		return found, err
+	}
+	e, err := Key(key)
+	if err != nil {
+		return false, err
+	}
+	return outline.Has(append(slices.Clip(v.path), e.Key))
 }
 
 // Missing returns the error for a key that v lacks.
 func (v *View) Missing(key string) *diag.Diagnostic {
-	return diag.New(diag.Pos{}, "unknown key", "%s has no key %q.", Spell(v.name, v.path), key).
-		WithHint(diag.Suggest(key, v.tree.Keys(v.path))).
+	d := diag.New(diag.Pos{}, "unknown key", "%s has no key %q.", Spell(v.name, v.path), key)
+	if outline, ok := v.tree.(Outline); ok {
+		d.Hint = outline.Hint(append(slices.Clip(v.path), key))
+	}
+	return d.WithHint(diag.Suggest(key, v.tree.Keys(v.path))).
 		WithHint(fmt.Sprintf(`If it is optional, read it with "in", .get(%q) or %s.dig(...).`, key, v.name))
 }
 
@@ -101,7 +122,11 @@ func (v *View) Plain() (starlark.Value, error) {
 	return Frozen(whole.Map().Value()), err
 }
 
+// entries serves those that use only the keys.
 func (v *View) entries() []value.Entry {
+	if outline, ok := v.tree.(Outline); ok {
+		return outline.Entries(v.path)
+	}
 	whole, _ := v.Value()
 	return whole.Map().Entries()
 }

@@ -28,7 +28,7 @@ type attributes struct {
 	derivations []*derivation
 	derivedAt   []diag.Pos
 	computing   []*derivation
-	reads       []earlyRead
+	early       earlyReads
 
 	contributions Contributions
 	fields        starlark.StringDict // of node
@@ -84,26 +84,37 @@ type derivation struct {
 	done  bool
 }
 
-// An earlyRead is a read by an attribute file, which a later one may outdate.
-type earlyRead struct {
-	path  []string
-	value value.Value
-	found bool
-	pos   diag.Pos
-}
-
 // attributeTree is what "node" reads.
 type attributeTree struct{ attributes *attributes }
 
 // Get implements eval.Tree.
 func (t attributeTree) Get(path []string, whole bool) (value.Value, bool, error) {
+	return t.read(path, whole, readValue)
+}
+
+// Has implements eval.Outline.
+func (t attributeTree) Has(path []string) (bool, error) {
+	_, found, err := t.read(path, false, readPresence)
+	return found, err
+}
+
+// Entries implements eval.Outline.
+func (t attributeTree) Entries(path []string) []value.Entry {
+	v, _, _ := t.read(path, true, readKeys) // it has reported its error
+	return v.Map().Entries()
+}
+
+// Hint implements eval.Outline.
+func (t attributeTree) Hint(path []string) string { return ohaiHint(path) }
+
+func (t attributeTree) read(path []string, whole bool, kind readKind) (value.Value, bool, error) {
 	a := t.attributes
 	a.star.NoteDataRead("node")
 	var err error
 	if !a.open && a.star.Place != interp.InAttributes {
 		err = diag.New(diag.Pos{}, "attributes are not loaded yet", "%s cannot be read before the attribute files.", eval.Spell("node", path)).
 			WithHint("Read it inside a function that a recipe calls.")
-	} else {
+	} else if kind == readValue || a.frozen {
 		err = a.computeDerived(path, whole)
 	}
 	if err != nil {
@@ -115,7 +126,7 @@ func (t attributeTree) Get(path []string, whole bool) (value.Value, bool, error)
 		a.contributions.noteRead(path)
 	}
 	if a.star.Place == interp.InAttributes && (whole || v.Kind() != value.MapKind) {
-		a.reads = append(a.reads, earlyRead{path: path, value: v, found: found, pos: a.star.Caller()})
+		a.early.noteRead(path, kind, v, found)
 	}
 	if !found && a.errs.LoadingCutShort && diag.Nearest(path[len(path)-1], t.Keys(path[:len(path)-1])) == "" {
 		return v, false, eval.ErrReported
@@ -190,12 +201,8 @@ func (a *attributes) set(level node.Level, path []value.Entry, v value.Value) er
 				WithHint("Set the key at a higher level, such as force_default.").WithNote(d.pos, "it is derived here")
 		}
 	}
-	// A line that reads an attribute in order to extend it has not been misled.
-	for i := len(a.reads) - 1; i >= 0 && a.reads[i].pos.File == v.Origin.File && a.reads[i].pos.Line >= v.Origin.Line; i-- {
-		if slices.Equal(a.reads[i].path, keys) {
-			a.reads = slices.Delete(a.reads, i, i+1)
-		}
-	}
+	old, _ := a.merged.At(level, keys)
+	a.early.noteWrite(node.Write{Level: level, Path: keys, Value: v}, old)
 	v, err := a.takeDerivations(level, path, v)
 	if err != nil {
 		return err
@@ -235,43 +242,17 @@ func entryKeys(path []value.Entry) []string {
 	return keys
 }
 
-// fileEnded accepts a file's own additions to what it looked through or found
-// absent, as in: if "port" not in node["web"]: default["web"]["port"] = 80.
-func (a *attributes) fileEnded(file string) {
-	for i := range a.reads {
-		if r := &a.reads[i]; r.pos.File == file && (!r.found || r.value.Kind() == value.MapKind) {
-			r.value, r.found = a.merged.Get(r.path, true)
-		}
-	}
-}
-
-// freeze computes what is derived, and warns of each read that turned out stale.
+// freeze computes what is derived, and reports each read that turned out stale.
 func (a *attributes) freeze() {
 	a.frozen = true
 	for _, d := range a.derivations {
 		_ = a.computeDerived(d.keys, false) // compute has reported it
 	}
 	a.derivations = nil
-	for _, r := range a.reads {
-		final, found := a.merged.Get(r.path, true)
-		if found == r.found && final.Equal(r.value) || a.errs.LoadingCutShort {
-			continue
-		}
-		show := func(v value.Value, found bool) string {
-			if !found {
-				return "absent"
-			}
-			return v.Brief()
-		}
-		d := diag.New(r.pos, "stale attribute read", "%s was %s when this line read it, but ends up %s.",
-			eval.Spell("node", r.path), show(r.value, r.found), show(final, found)).
-			WithHint("Use derived(lambda: ...), which is computed after all attribute files.").AsWarning()
-		if found {
-			d.WithNote(final.Origin, "it gets its final value here")
-		}
-		a.errs.Faults.Add(d)
+	if !a.errs.LoadingCutShort {
+		a.errs.Report(a.early.stale(a.merged).Err())
 	}
-	a.reads = nil
+	a.early.reads, a.early.writes = nil, nil
 }
 
 // A Derived is what derived(...) returns.

@@ -110,6 +110,22 @@ func (w *attributeWriter) SetKey(key, v starlark.Value) error {
 	return child.assign(v)
 }
 
+// Binary implements starlark.HasBinary, for default["a"] |= {...}. What is unset counts as empty.
+func (w *attributeWriter) Binary(op syntax.Token, other starlark.Value, side starlark.Side) (starlark.Value, error) {
+	other, err := eval.Plain(other)
+	if op != syntax.PIPE || side != starlark.Left || err != nil {
+		return nil, err
+	}
+	if held, _ := w.held(); held.IsNull() {
+		return other, nil
+	}
+	own, err := w.Plain()
+	if err != nil {
+		return nil, err
+	}
+	return eval.Binary(op, own, other)
+}
+
 // assign reports a bad value and goes on, so that the file's other mistakes show.
 func (w *attributeWriter) assign(v starlark.Value) error {
 	draft, err := eval.ToDraft(v, w.attributes.star.Caller())
@@ -169,6 +185,8 @@ func (l attributeList) Binary(op syntax.Token, other starlark.Value, side starla
 	switch {
 	case err != nil:
 		return nil, err
+	case op == syntax.PIPE && side == starlark.Left && other.Type() == "list":
+		return listUnion(l.List, other)
 	case side == starlark.Left:
 		return eval.Binary(op, l.List, other)
 	}
@@ -193,4 +211,13 @@ func (l attributeList) Attr(name string) (starlark.Value, error) {
 		}
 		return result, l.at.assign(list)
 	}), nil
+}
+
+// listUnion serves default["a"] |= [...], which as in Chef adds only the items that are new.
+func listUnion(list, more starlark.Value) (starlark.Value, error) {
+	both, err := eval.ToValue(starlark.Tuple{list, more}, diag.Pos{})
+	if err != nil {
+		return nil, err
+	}
+	return eval.FromValue(value.List(value.Union(both.List()[0].List(), both.List()[1].List())...)), nil
 }

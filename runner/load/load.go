@@ -54,7 +54,7 @@ func New(star *interp.Interpreter, in Input) *Loader {
 	props := &Props{star: star, errs: errs, store: in.Content}
 	md := &modules{star: star, errs: errs, repo: star.Files.Repo, byFile: map[string]*module{}, ended: []string{}}
 	md.attributes = &attributes{
-		star: star, errs: errs, modules: md, names: in.Names,
+		star: star, errs: errs, modules: md, names: in.Names, early: earlyReads{star: star},
 		merged: node.NewAttributes(&node.File{}, &node.Environment{}, nil),
 	}
 	md.attributes.fields, md.attributes.contributions.attributes = starlark.StringDict{}, md.attributes

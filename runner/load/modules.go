@@ -72,7 +72,7 @@ func (md *modules) run(file string, askedAt diag.Pos) *module {
 	md.loading = md.loading[:len(md.loading)-1]
 	m.finished = true
 	md.errs.LoadingCutShort = md.errs.LoadingCutShort || m.failed
-	md.attributes.fileEnded(file)
+	md.attributes.early.fileEnded(file, md.attributes.merged)
 	if !strings.HasPrefix(file, interp.EmbeddedDir) {
 		md.ended = append(md.ended, cookbook.Short(file))
 	}

@@ -136,6 +136,6 @@ func (ts *Types) Unknown(name, noun string, known []string) error {
 			d.Hint = `Add this line: load("` + label + `", "` + name + `")`
 		}
 	}
-	d.WithHint(diag.Suggest(name, known)).WithHint("If another cookbook declares it, add that cookbook to depends.")
+	d.WithHint(eval.ChefHint(name)).WithHint(diag.Suggest(name, known)).WithHint("If another cookbook declares it, add that cookbook to depends.")
 	return interp.UnlessEcho(ts.errs.LoadingCutShort, d)
 }

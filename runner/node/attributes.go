@@ -201,3 +201,16 @@ func (a *Attributes) Shows(l Level, path []string) bool {
 	top := s.top(0, levels)
 	return s[l] != nil && (top == l || s[top].Kind() == value.MapKind || s[top].Kind() == value.ListKind)
 }
+
+// Hidden reports whether a higher level leaves no part in the merged value to what level l
+// holds at path, or would hold there.
+func (a *Attributes) Hidden(l Level, path []string) bool {
+	for higher := l + 1; higher < levels; higher++ {
+		v, found := a.At(higher, path)
+		sameGroup := higher < Normal || l > Normal
+		if found && v.Kind() != value.MapKind && (v.Kind() != value.ListKind || !sameGroup) {
+			return true
+		}
+	}
+	return false
+}
