@@ -15,7 +15,7 @@ const defaultBackups = 5
 func placeProps() Schema {
 	return Schema{
 		{Name: "path", Kind: Path, FromName: true, Doc: "Where it is."},
-		userProp("owner", "The owning user, by name or id. Names are looked up at the resource's turn."),
+		userProp("owner", "The owning user, by name or id. `user` is another name for it. Names are looked up at the resource's turn."),
 		groupProp("group", "The owning group, by name or id."),
 		{Name: "mode", Kind: Mode, Doc: "The permissions, as quoted octal digits such as `\"0644\"`. If unset, a new file that holds a secret gets `0600`."},
 	}

@@ -82,6 +82,8 @@ func (dc *declarer) arguments(callee string, pos diag.Pos, args starlark.Tuple, 
 func (dc *declarer) declare(t *resources.Type, name value.Value, given *value.Map, pos diag.Pos) *resource {
 	before := dc.errs.Mistakes
 	dc.errs.ReportAt(pos, "", dc.star.MayUse(t.Pos, pos))
+	given, err := t.Unalias(given)
+	dc.errs.ReportAt(pos, "user", err)
 	text, ok := dc.resourceName(t, name, pos)
 	if !ok {
 		dc.errs.RecipesCutShort = true

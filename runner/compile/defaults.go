@@ -84,6 +84,11 @@ func (df *defaults) check(p typeDefaults, site bool) bool {
 		return false
 	}
 	before := df.errs.Mistakes
+	if t != nil {
+		given, err := t.Unalias(p.given)
+		df.errs.ReportAt(p.pos, "user", err)
+		*p.given = *given
+	}
 	d := df.errs.Draft("the defaults for "+p.typ, "property", p.pos, p.given)
 	for key, v := range p.given.Clone().All() {
 		switch {
