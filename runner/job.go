@@ -49,6 +49,8 @@ type Job struct {
 	ENCTimeout time.Duration `flag:"enc-timeout" group:"enc" default:"15s" help:"how long the ENC may take"`
 
 	Identities    []string `flag:"identity" is:"path machine" help:"open secrets with the age or SSH private keys in these {FILES} (default: the host's keys for root, and the user's own)"`
+	EyamlKeys     []string `flag:"eyaml-keys" is:"path machine" help:"open Hiera's eyaml values with the private key and certificate in these {FILES} (default: those that hiera.yaml names)"`
+	DataBagSecret []string `flag:"data-bag-secret" is:"path machine" help:"open Chef's encrypted data bags with the shared secrets in these {FILES} (default: /etc/chef/encrypted_data_bag_secret)"`
 	SecretCommand string   `flag:"secret-command" is:"command" help:"fetch each secret that the repo lacks with this {COMMAND}, which gets its name"`
 	SecretBags    []string `flag:"secret-data-bags" group:"compile" help:"the data {BAGS} whose strings must be encrypted"`
 
@@ -208,7 +210,7 @@ func (j *Job) Converge(ctx context.Context, p *plan.Plan, o converge.Options) (*
 
 // Keys returns what opens the job's secrets.
 func (j *Job) Keys() *secrets.Keys {
-	return &secrets.Keys{Identities: j.Identities, Command: j.SecretCommand}
+	return &secrets.Keys{Identities: j.Identities, EyamlKeys: j.EyamlKeys, DataBagSecrets: j.DataBagSecret, Command: j.SecretCommand}
 }
 
 // providers returns the built-in providers, and those that a plan carries.

@@ -1,10 +1,9 @@
 // Package datafile reads the data formats that Chef and Puppet repos are written
-// in: JSON, YAML, and Ruby that holds only calls on literals. Every value carries
+// in: JSON, YAML, and the Ruby that only states data. Every value carries
 // its file and line, and every error is a *diag.Diagnostic.
 package datafile
 
 import (
-	"path"
 	"strings"
 
 	"simmer/internal/diag"
@@ -14,20 +13,8 @@ import (
 // maxDigits bounds the text of a number, since reading a big int is quadratic.
 const maxDigits = 400
 
-// Parse reads data as JSON or YAML, according to the extension of file.
-func Parse(file string, data []byte) (value.Value, error) {
-	switch strings.ToLower(path.Ext(file)) {
-	case ".json":
-		if err := checkSize(file, data); err != nil {
-			return value.Value{}, err
-		}
-		return value.ParseJSON(file, data)
-	case ".yaml", ".yml":
-		return YAML(file, data)
-	}
-	return value.Value{}, diag.New(diag.Pos{File: file}, "unknown data format", "The file's name does not say whether it is JSON or YAML.").
-		WithHint("End the name with .json, .yaml or .yml.")
-}
+// Parse is Reader.Parse for a caller that has no use for warnings.
+func Parse(file string, data []byte) (value.Value, error) { return new(Reader).Parse(file, data) }
 
 func checkSize(file string, data []byte) error {
 	if len(data) > value.MaxFileSize {

@@ -16,30 +16,22 @@ type Call struct {
 	Pos  diag.Pos
 }
 
-// Ruby reads a metadata.rb, role or environment that holds only calls on literals
-// and arithmetic, giving each argument the value that Ruby would. It runs nothing,
-// and refuses anything else at its line.
-func Ruby(file string, data []byte) ([]Call, error) {
+// Ruby reads a metadata.rb, role or environment, giving each argument the value that Ruby would.
+// It knows calls on literals, arithmetic, variables, loops with each, guards by respond_to?, and
+// reads of the files in its own folder, which read serves. It runs nothing, and refuses anything
+// else at its line.
+func (r *Reader) Ruby(file string, data []byte, read func(name string) ([]byte, error)) ([]Call, error) {
 	text, err := sourceText(file, data)
 	if err != nil {
 		return nil, err
 	}
-	p := rubyParser{file: file, text: text, line: 1}
-	var calls []Call
-	for p.startLine(); p.err == nil; {
-		p.skipLines()
-		if p.accept(";") {
-			continue
-		}
-		if p.at >= len(p.text) {
-			break
-		}
-		calls = append(calls, p.call())
-	}
+	p := rubyParser{file: file, text: text, line: 1, report: r, read: read, variables: map[string]value.Value{}}
+	p.startLine()
+	p.statements("")
 	if p.err != nil {
 		return nil, p.err
 	}
-	return calls, nil
+	return p.calls, nil
 }
 
 // A rubyParser reads text directly, since Ruby's tokens depend on their context.
@@ -53,6 +45,12 @@ type rubyParser struct {
 	bodyFrom, bodyTo int // the bodies of the heredocs opened on this line, or zeros
 
 	depth, items, bytes int
+
+	report    *Reader
+	read      func(name string) ([]byte, error)
+	calls     []Call
+	variables map[string]value.Value
+	unused    bool // nothing uses the call that is being read, so the files that it names need not exist
 }
 
 // pos returns the current line, as an origin.
@@ -86,15 +84,8 @@ func (p *rubyParser) unsupported(at int, what string) value.Value {
 		return value.Value{}
 	}
 	pos := diag.Offset(p.file, p.text, at)
-	hint := "Write out the value that it gives, or move the logic to a cookbook's attributes."
-	switch line := diag.Line(p.text, int(pos.Line)); {
-	case strings.Contains(line, "long_description"):
-		hint = "Delete the long_description line; nothing uses it."
-	case strings.Contains(line, "respond_to?"):
-		hint = `Delete the "if respond_to?(...)" part, which only old versions of Chef needed.`
-	}
-	return p.fail(diag.New(pos, "unsupported Ruby",
-		"The file is read as data, so it may hold only calls on literals and arithmetic. This is %s.", what).WithHint(hint))
+	return p.fail(diag.New(pos, "unsupported Ruby", "The file is read as data, and is not run. This is %s.", what).
+		WithHint("Write out the value that it gives, or move the logic to a cookbook's attributes."))
 }
 
 // unexpected refuses whatever comes next, by name where it can.
@@ -243,7 +234,7 @@ func (p *rubyParser) startLine() {
 
 func (p *rubyParser) atStatementEnd() bool {
 	p.skipSpace()
-	return p.rest() == "" || p.peek(0) == '\n' || p.peek(0) == ';'
+	return p.rest() == "" || p.peek(0) == '\n' || p.peek(0) == ';' || p.peek(0) == '}' || p.word() == "end"
 }
 
 func (p *rubyParser) call() Call {
@@ -255,6 +246,8 @@ func (p *rubyParser) call() Call {
 	start := p.at
 	p.at += len(call.Name)
 	p.spend(1, 0)
+	p.unused = call.Name == "long_description"
+	defer func() { p.unused = false }()
 	switch after := p.at; {
 	case p.accept("("):
 		call.Args = p.arguments(")")
@@ -266,9 +259,6 @@ func (p *rubyParser) call() Call {
 		p.unexpected("an argument") // to Ruby, this acts on the call's result
 	default:
 		call.Args = p.arguments("")
-	}
-	if !p.atStatementEnd() {
-		p.unexpected("a comma or the end of the line")
 	}
 	return call
 }
@@ -295,6 +285,9 @@ func (p *rubyParser) arguments(end string) []value.Value {
 			e, err := entry(v, p.expression(0))
 			if err != nil {
 				p.fail(err)
+			}
+			if earlier, repeated := pairs.Lookup(e.Key); repeated {
+				p.report.Repeated(e.Key, earlier, e.Value)
 			}
 			pairs.Put(e)
 		case pairs != nil || end == "}":

@@ -1,15 +1,17 @@
 package datafile
 
 import (
+	"io/fs"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"simmer/internal/value"
 )
 
 // rubyArgs reads Ruby as a list of the arguments of all its calls.
 func rubyArgs(file string, data []byte) (value.Value, error) {
-	calls, err := Ruby(file, data)
+	calls, err := new(Reader).Ruby(file, data, readVersion)
 	var args []value.Value
 	for _, call := range calls {
 		args = append(args, call.Args...)
@@ -36,8 +38,29 @@ func TestRubyGivesWhatRubyWould(t *testing.T) {
 	})
 }
 
+func readVersion(name string) ([]byte, error) {
+	return fs.ReadFile(fstest.MapFS{"app/VERSION": {Data: []byte("1.2.3\r\n")}}, name)
+}
+
+func TestRubyIdiomsOfMetadata(t *testing.T) {
+	inCookbook := func(_ string, data []byte) (value.Value, error) { return rubyArgs("app/metadata.rb", data) }
+	reads(t, inCookbook, map[string]string{
+		"%w(a b).each do |os|\n  supports os\nend\na 1":                            `["a","b",1]`,
+		"%w{a b}.each { |os| supports os, '>= 1' }":                                `["a",">= 1","b",">= 1"]`,
+		"{ 'a' => 1, b: 2 }.each do |k, v| a k, v end":                             `["a",1,"b",2]`,
+		"ALL = [[1, 2]].freeze\nALL.each { |x| x.each { |y| a y } }":               `[1,2]`,
+		"[].each { |x| a x }\na 1":                                                 `[1]`,
+		"a 1 if respond_to?(:a)\nif defined? b\n b 2\nend":                         `[1,2]`,
+		"name 'x'\nurl \"h/#{name}/#{1 + 1}\"":                                     `["x","h/x/2"]`,
+		"v = 'x'\na <<~X.strip\n  #{v}\nX\na 1":                                    `["x",1]`,
+		"name File.basename(File.dirname(__FILE__))":                               `["app"]`,
+		"long_description IO.read(File.join(__dir__, 'absent.md'))":                `[""]`,
+		"a File.read(File.expand_path('../VERSION', __FILE__)).chomp rescue '0.1'": `["1.2.3"]`,
+	})
+}
+
 func TestRubyOrigins(t *testing.T) {
-	calls, err := Ruby("f", []byte("name <<X\ntext\nX\n\ndepends(\n  'apt',\n  a: 1)"))
+	calls, err := new(Reader).Ruby("f", []byte("name <<X\ntext\nX\n\ndepends(\n  'apt',\n  a: 1)"), nil)
 	if err != nil || len(calls) != 2 {
 		t.Fatalf("got %v, %v", calls, err)
 	}
@@ -48,48 +71,54 @@ func TestRubyOrigins(t *testing.T) {
 
 func TestRubyRefuses(t *testing.T) {
 	refuses(t, rubyArgs, map[string]string{
-		"a 1\nb = 2":                         "f:2:1: error: unsupported Ruby",
-		"a 1 if respond_to?(:a)":             "old versions of Chef",
-		"long_description IO.read('README')": "Delete the long_description",
-		"%w(a b).each do |os|\nend":          "operator %",
-		"if true\nend":                       "keyword if",
-		`a "#{b}"`:                           "string interpolation",
-		`a "#@b"`:                            "string interpolation",
-		"a <<X\n#{b}\nX":                     "string interpolation",
-		"a `id`":                             "shell command",
-		"a ENV['X']":                         "method ENV",
-		"a 'b'.upcase":                       "method call",
-		"a 1..2":                             "a range",
-		"a { 1 }":                            "a block",
-		"a /b/":                              "regular expression",
-		"a - 1":                              "operator -",
-		"a 'b' + 1":                          "string + int",
-		"a 2 ** -1":                          "fraction",
-		"a 1 / 0":                            "divides by zero",
-		"a 1.2.3":                            "not a number",
-		"a 089":                              "not a number",
-		"a (1, 2)":                           "Remove the space",
-		"a b: 1, 2":                          "'=>'",
-		"a [1] => 2":                         "cannot be a key",
-		"a [1,\n":                            "the file ends",
-		"\na 'open":                          "f:2:3: error: invalid Ruby",
-		"a <<X\nopen":                        "not closed",
-		"=begin\n":                           "not closed",
-		`a "\u12"`:                           "escape",
-		"\x00a":                              "UTF-16",
+		"a 1\nb += 2":                "f:2:3: error: unsupported Ruby",
+		"a 1 if b":                   "a condition other than",
+		"a 1 if defined?(Ridley)":    "other than a method",
+		"a IO.read('/etc/passwd')":   "outside its own folder",
+		"%w(a b).map do |os|\nend":   "neither a call nor a loop",
+		"%w(a b).each do |os|\na os": "the file ends",
+		"[1].each { |b| }\na b":      "method b",
+		"unless true\nend":           "keyword unless",
+		`a "#{b}"`:                   "method b",
+		`a "#{[1]}"`:                 "string interpolation",
+		`a "#@b"`:                    "string interpolation",
+		"a <<X\n#{b}\nX":             "method b",
+		"a `id`":                     "shell command",
+		"a ENV['X']":                 "method ENV",
+		"a 'b'.upcase":               "method call",
+		"a 1..2":                     "a range",
+		"a { 1 }":                    "a block",
+		"a /b/":                      "regular expression",
+		"a - 1":                      "operator -",
+		"a 'b' + 1":                  "string + int",
+		"a 2 ** -1":                  "fraction",
+		"a 1 / 0":                    "divides by zero",
+		"a 1.2.3":                    "not a number",
+		"a 089":                      "not a number",
+		"a (1, 2)":                   "Remove the space",
+		"a b: 1, 2":                  "'=>'",
+		"a [1] => 2":                 "cannot be a key",
+		"a [1,\n":                    "the file ends",
+		"\na 'open":                  "f:2:3: error: invalid Ruby",
+		"a <<X\nopen":                "not closed",
+		"=begin\n":                   "not closed",
+		`a "\u12"`:                   "escape",
+		"\x00a":                      "UTF-16",
 	})
 }
 
 func TestRubyLimits(t *testing.T) {
 	refuses(t, rubyArgs, map[string]string{
-		"a " + strings.Repeat("[", 1<<20):                    "nested more than 200 deep",
-		"a " + strings.Repeat("-(", 1<<10):                   "nested more than 200 deep",
-		"a %w[" + strings.Repeat("x ", value.MaxItems) + "]": "more than 1000000 values",
-		"a []" + strings.Repeat(" + [1]", 5000):              "more than 1000000 values",
-		"a 'xx' * 2**62":                                     "more than 64 MiB",
-		"a 9**9**9":                                          "more than 400 digits",
-		"a 1 << 2**70":                                       "more than 400 digits",
-		"a " + strings.Repeat("9", 401):                      "more than 400 digits",
+		"a " + strings.Repeat("[", 1<<20):                                  "nested more than 200 deep",
+		"a " + strings.Repeat("-(", 1<<10):                                 "nested more than 200 deep",
+		"a %w[" + strings.Repeat("x ", value.MaxItems) + "]":               "more than 1000000 values",
+		"a []" + strings.Repeat(" + [1]", 5000):                            "more than 1000000 values",
+		"b = [1]\n" + strings.Repeat("b = [b, b]\n", 40):                   "more than 1000000 values",
+		strings.Repeat("[1, 2].each { |b| ", 40) + strings.Repeat("}", 40): "limit exceeded",
+		"a 'xx' * 2**62":                "more than 64 MiB",
+		"a 9**9**9":                     "more than 400 digits",
+		"a 1 << 2**70":                  "more than 400 digits",
+		"a " + strings.Repeat("9", 401): "more than 400 digits",
 	})
 }
 

@@ -44,7 +44,7 @@ func (p *rubyParser) expression(above int) value.Value {
 	defer func() { p.depth-- }()
 	origin := p.pos()
 	p.spend(1, 0)
-	v := p.operand()
+	v := p.methods(p.operand())
 	for {
 		p.skipSpace()
 		op, rank := p.operator()
@@ -114,7 +114,7 @@ func (p *rubyParser) operand() value.Value {
 		p.at += len(word)
 		return value.Bool(word == "true")
 	case word != "" && !isKeyword(word):
-		return p.unsupported(start, "a use of the variable, constant or method "+word)
+		return p.named(word)
 	}
 	return p.unexpected("a value")
 }

@@ -120,7 +120,10 @@ func (p *rubyParser) special(text []byte) []byte {
 		name := strings.TrimPrefix(strings.TrimPrefix(p.rest(), "@"), "@")
 		instance := p.peek(0) == '@' && name != "" && isWordByte(name[0]) && !isDigit(name[0])
 		global := p.peek(0) == '$' && (isWordByte(p.peek(1)) || strings.IndexByte("~*$?!@/\\;,.=:<>\"&`'+-", p.peek(1)) >= 0)
-		if p.peek(0) == '{' || instance || global {
+		if p.accept("{") {
+			return append(text, p.interpolation(start)...)
+		}
+		if instance || global {
 			p.unsupported(start, "string interpolation")
 		}
 		return append(text, '#')

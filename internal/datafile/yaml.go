@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"encoding/base64"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,12 +19,6 @@ func YAML(file string, data []byte) (value.Value, error) {
 	return yamlReader{file: file}.read(data)
 }
 
-// YAMLNamingSymbols is YAML in which a key written as a Ruby :symbol loses its
-// colon, as in Hiera.
-func YAMLNamingSymbols(file string, data []byte) (value.Value, error) {
-	return yamlReader{file: file, symbols: true}.read(data)
-}
-
 // YAMLKeepingText is YAML in which numbers stay strings, as written, so that
 // version 1.10 does not become 1.1.
 func YAMLKeepingText(file string, data []byte) (value.Value, error) {
@@ -33,15 +28,6 @@ func YAMLKeepingText(file string, data []byte) (value.Value, error) {
 // YAMLKeepingWords is YAMLKeepingText in which words such as off and no stay strings too.
 func YAMLKeepingWords(file string, data []byte) (value.Value, error) {
 	return yamlReader{file: file, keep: func(string) bool { return true }, words: true}.read(data)
-}
-
-// YAMLKeepingModes is YAML in which an octal number with a leading zero, such as
-// the mode 0644, stays a string.
-func YAMLKeepingModes(file string, data []byte) (value.Value, error) {
-	isMode := func(number string) bool {
-		return len(number) > 1 && number[0] == '0' && strings.Trim(number, "01234567") == ""
-	}
-	return yamlReader{file: file, keep: isMode}.read(data)
 }
 
 // YAMLKeepingTags is YAML for a file that another program reads, and that may have
@@ -80,6 +66,7 @@ type yamlReader struct {
 	words    bool                     // bools stay text
 	tags     bool                     // unknown tags are no error
 	symbols  bool
+	report   *Reader                  // takes the warnings; may be nil
 	anchored map[*yaml.Node]*anchored // nil while the node is being read
 
 	items, bytes, deepest int
@@ -175,6 +162,7 @@ func (r *yamlReader) sequence(n *yaml.Node, depth int) (v value.Value, err error
 
 func (r *yamlReader) mapping(n *yaml.Node, depth int) (value.Value, error) {
 	m := value.NewMap(len(n.Content) / 2)
+	var own map[string]value.Value // once there has been a merge key: the entries that did not come from one
 	for pair := range slices.Chunk(n.Content, 2) {
 		key, err := r.value(pair[0], depth+1)
 		if err != nil {
@@ -186,7 +174,11 @@ func (r *yamlReader) mapping(n *yaml.Node, depth int) (value.Value, error) {
 			return v, err
 		}
 		literal := pair[0].Style&yaml.TaggedStyle != 0 && pair[0].Tag == "!!str"
-		if key.Str() == "<<" && !literal && mergeInto(m, v, pair[1].Kind == yaml.SequenceNode) {
+		mayMerge := key.Str() == "<<" && !literal
+		if mayMerge && own == nil {
+			own = maps.Collect(m.All())
+		}
+		if mayMerge && mergeInto(m, v, pair[1].Kind == yaml.SequenceNode) {
 			continue
 		}
 		if name, ok := strings.CutPrefix(key.Str(), ":"); ok && r.symbols && name != "" && pair[0].Style == 0 {
@@ -198,6 +190,14 @@ func (r *yamlReader) mapping(n *yaml.Node, depth int) (value.Value, error) {
 		e, err := entry(key, v)
 		if err != nil {
 			return v, err
+		}
+		earlier, repeated := m.Lookup(e.Key)
+		if own != nil {
+			earlier, repeated = own[e.Key]
+			own[e.Key] = v
+		}
+		if repeated {
+			r.report.Repeated(e.Key, earlier, v.At(r.pos(pair[0])))
 		}
 		m.Put(e)
 	}
@@ -252,6 +252,9 @@ func (r *yamlReader) scalar(n *yaml.Node, tag string) (value.Value, error) {
 		return text, nil
 	case !ok:
 		return v, longNumber(r.pos(n))
+	case tag == "" && number:
+		r.report.number(r.pos(n), n.Value)
+		return v, nil
 	case tag == "", tag == "!!null" && v.IsNull(), tag == "!!bool" && v.Kind() == value.BoolKind,
 		tag == "!!int" && v.Kind() == value.IntKind:
 		return v, nil

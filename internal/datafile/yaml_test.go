@@ -79,8 +79,8 @@ func TestYAMLStructure(t *testing.T) {
 func TestYAMLVariants(t *testing.T) {
 	const text = ":a: [1.10, 0644, 644, 0, no]\n':b': :c"
 	reads(t, YAMLKeepingText, map[string]string{text: `{":a":["1.10","0644","644","0",false],":b":":c"}`})
-	reads(t, YAMLKeepingModes, map[string]string{text: `{":a":[1.1,"0644",644,0,false],":b":":c"}`})
-	reads(t, YAMLNamingSymbols, map[string]string{text: `{"a":[1.1,420,644,0,false],":b":":c"}`})
+	reads(t, new(Reader).YAMLKeepingModes, map[string]string{text: `{":a":[1.1,"0644",644,0,false],":b":":c"}`})
+	reads(t, new(Reader).HieraYAML, map[string]string{text: `{"a":[1.1,420,644,0,false],":b":":c"}`})
 }
 
 func TestYAMLOrigins(t *testing.T) {

@@ -222,7 +222,7 @@ func FromValue(v value.Value) starlark.Value {
 		}
 		return d
 	case value.DeferredKind:
-		return &Deferred{v}
+		return &Deferred{text: v}
 	case value.OpaqueKind:
 		return v.Opaque().(starlark.Value)
 	}

@@ -13,7 +13,10 @@ import (
 
 // Deferred is text that is known only at its step. It can be joined and quoted,
 // but not looked into. It is true, so that "if password:" asks whether one is set.
-type Deferred struct{ text value.Value }
+type Deferred struct {
+	text   value.Value
+	tested func(secret string) // may be nil
+}
 
 // Defer returns text, which holds a piece that is not literal, as a Starlark
 // value. It is how such text first enters a Machine.
@@ -21,6 +24,30 @@ func (m *Machine) Defer(text value.Value) starlark.Value {
 	m.deferred = true
 	return FromValue(text)
 }
+
+// DeferWatched is Defer for a structured secret, which unlike text may turn out to be false.
+// tested gets the name of the secret, or of a part of it, whenever code takes that to be true.
+func (m *Machine) DeferWatched(secret value.Value, tested func(name string)) starlark.Value {
+	m.deferred = true
+	return &Deferred{text: secret, tested: tested}
+}
+
+// Get implements starlark.Mapping. Only a structured secret has parts.
+func (d *Deferred) Get(key starlark.Value) (starlark.Value, bool, error) {
+	pieces := d.text.Pieces()
+	if len(pieces) != 1 || !strings.HasPrefix(pieces[0].Secret, value.StructuredSecret) {
+		return nil, false, d.Misuse("be indexed")
+	}
+	e, err := Key(key)
+	if err != nil {
+		return nil, false, err
+	}
+	part := value.Text(value.Piece{Secret: value.SecretPart(pieces[0].Secret, e.Key)})
+	return &Deferred{text: part.At(d.text.Origin), tested: d.tested}, true, nil
+}
+
+// Contains implements Container, to say that nobody knows yet.
+func (d *Deferred) Contains(starlark.Value) (bool, error) { return false, d.Misuse("be compared") }
 
 // Text returns the pieces that d stands for.
 func (d *Deferred) Text() value.Value { return d.text }
@@ -35,7 +62,12 @@ func (d *Deferred) Type() string { return "deferred text" }
 func (d *Deferred) Freeze() {}
 
 // Truth implements starlark.Value.
-func (d *Deferred) Truth() starlark.Bool { return true }
+func (d *Deferred) Truth() starlark.Bool {
+	if d.tested != nil {
+		d.tested(d.text.Pieces()[0].Secret)
+	}
+	return true
+}
 
 // Hash implements starlark.Value.
 func (d *Deferred) Hash() (uint32, error) { return 0, d.Misuse("be a key") }

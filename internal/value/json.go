@@ -16,12 +16,15 @@ import (
 // ParseJSON reads one JSON document, giving each value its line in file. Like
 // Chef it allows comments, and lets the last of two equal keys win. The error
 // is a *diag.Diagnostic.
-func ParseJSON(file string, data []byte) (Value, error) {
+func ParseJSON(file string, data []byte) (Value, error) { return ParseJSONReporting(file, data, nil) }
+
+// ParseJSONReporting is ParseJSON that calls repeated, unless it is nil, for each key that replaces an equal one.
+func ParseJSONReporting(file string, data []byte, repeated func(key string, earlier, later Value)) (Value, error) {
 	text, err := diag.UTF8Text(file, data)
 	if err != nil {
 		return Value{}, err
 	}
-	p := jsonParser{file: file, text: text, line: 1, maxDepth: MaxDepth, maxItems: MaxItems}
+	p := jsonParser{file: file, text: text, line: 1, maxDepth: MaxDepth, maxItems: MaxItems, repeated: repeated}
 	return p.document()
 }
 
@@ -43,6 +46,7 @@ type jsonParser struct {
 	at, line           int
 	items              int
 	maxDepth, maxItems int
+	repeated           func(key string, earlier, later Value)
 }
 
 func (p *jsonParser) document() (Value, error) {
@@ -168,6 +172,11 @@ func (p *jsonParser) member(m *Map, depth int) error {
 		return p.unexpected("':'")
 	}
 	v, err := p.value(depth + 1)
+	if p.repeated != nil && err == nil {
+		if earlier, found := m.Lookup(key); found {
+			p.repeated(key, earlier, v)
+		}
+	}
 	m.Set(key, v)
 	return err
 }

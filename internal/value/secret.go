@@ -1,6 +1,9 @@
 package value
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // Secrets calls visit with the name of each secret that v stands for, repeats too.
 func (v Value) Secrets(visit func(name string)) {
@@ -51,4 +54,27 @@ func (v Value) Placeholders() Value {
 		return v
 	}
 	return shown
+}
+
+// StructuredSecret starts the name of a secret whose value may be a list or a map. Its parts are secrets too.
+const StructuredSecret = "encrypted:"
+
+// SecretPart returns the name of the part of a structured secret that is under key.
+func SecretPart(name, key string) string { return name + "[" + strconv.Quote(key) + "]" }
+
+// SplitSecret undoes SecretPart, as often as it can. Other names come back whole.
+func SplitSecret(name string) (whole string, keys []string) {
+	at := strings.Index(name, `["`)
+	if at < 0 || !strings.HasPrefix(name, StructuredSecret) {
+		return name, nil
+	}
+	for rest := name[at:]; rest != ""; {
+		quoted, err := strconv.QuotedPrefix(rest[1:])
+		if err != nil {
+			return name, nil
+		}
+		key, _ := strconv.Unquote(quoted) // QuotedPrefix has checked it
+		keys, rest = append(keys, key), strings.TrimPrefix(rest[1+len(quoted):], "]")
+	}
+	return name[:at], keys
 }

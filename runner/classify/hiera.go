@@ -7,10 +7,14 @@ import (
 	"simmer/internal/eval"
 	"simmer/runner/hiera"
 	"simmer/runner/interp"
+	"simmer/runner/plan"
 )
 
 // Hiera reads the repo's Hiera data as one node sees it.
 type Hiera struct {
+	// AddSecret takes each secret that an answer names. It is set before the first lookup.
+	AddSecret func(plan.Secret)
+
 	star  *interp.Interpreter
 	scope hiera.Scope
 	data  *hiera.Hiera
@@ -38,10 +42,18 @@ func (hr *Hiera) current() *hiera.Hiera {
 // Lookup reads one key, and masks its value if that is sensitive.
 func (hr *Hiera) Lookup(key string, merge *hiera.Merge) (*hiera.Answer, error) {
 	answer, err := hr.current().Lookup(key, merge)
-	if err == nil && answer.Sensitive {
+	if err != nil {
+		return nil, err
+	}
+	answer.Value.Secrets(func(name string) {
+		if s, found := hr.data.Secret(name); found {
+			hr.AddSecret(s)
+		}
+	})
+	if answer.Sensitive {
 		hr.star.Masks.Add(answer.Value)
 	}
-	return answer, err
+	return answer, nil
 }
 
 // Missing returns the error for a key that Lookup did not find.

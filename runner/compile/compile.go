@@ -17,6 +17,7 @@ import (
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/runner/classify"
+	"simmer/runner/cookbook"
 	"simmer/runner/nodedata"
 	"simmer/runner/peers"
 	"simmer/runner/plan"
@@ -118,6 +119,7 @@ func (c *compiler) compile() {
 	if c.in.Parsed == nil {
 		defer c.star.Files.Prefetch(c.recipes.starlarkFiles(c.node))()
 	}
+	c.refuseRuby()
 	c.load()
 	for _, it := range c.node.Expansion.Recipes {
 		if book := c.node.Cookbooks.Find(it.Cookbook); book != nil {
@@ -148,6 +150,16 @@ func (c *compiler) compile() {
 	}
 	if !c.errs.Faults.HasErrors() {
 		c.assemble()
+	}
+}
+
+// refuseRuby reports the files that Chef would load for this node, and simmer cannot.
+func (c *compiler) refuseRuby() {
+	for _, book := range c.node.Cookbooks.Ordered {
+		for _, file := range book.RubyFiles(c.star.Files.Repo, cookbook.LoadedSegments()...) {
+			c.errs.Report(cookbook.StillRuby(file))
+			c.errs.LoadingCutShort = true
+		}
 	}
 }
 

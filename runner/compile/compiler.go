@@ -83,6 +83,7 @@ func newCompiler(in Input, learned *hindsight) *compiler {
 	c.classifier = classify.New(star, classify.Input{
 		Node: in.Node, Environment: in.Environment, NodeFile: in.NodeFile, RunList: in.RunList, ENC: in.ENC,
 	}, c.facts.At)
+	c.classifier.Hiera.AddSecret = c.secrets.Add
 	c.loader = load.New(star, load.Input{
 		Facts: c.facts, Content: c.store, Providers: in.Providers, Names: c.classifier.Names, Declarer: &c.declarer,
 	})

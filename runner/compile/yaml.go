@@ -3,7 +3,6 @@ package compile
 import (
 	"strings"
 
-	"simmer/internal/datafile"
 	"simmer/internal/diag"
 	"simmer/internal/value"
 	"simmer/runner/interp"
@@ -34,7 +33,7 @@ func (rr *recipeRunner) yamlResources(file string) ([]value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc, err := datafile.YAMLKeepingModes(file, data)
+	doc, err := rr.star.Files.Repo.Parser.YAMLKeepingModes(file, data)
 	if err != nil {
 		return nil, err
 	}

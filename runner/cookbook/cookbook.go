@@ -86,27 +86,29 @@ func Names(r *repo.Repo) []string {
 	return names
 }
 
-// Files returns the files of a segment that load unasked, in order. It warns of
-// Ruby files, whose author may think that they load.
+// entries lists a segment as Chef loads it: only libraries may be in folders of their own.
+func (c *Cookbook) entries(r *repo.Repo, segment Segment) ([]repo.Entry, error) {
+	if segment == Libraries {
+		return r.Walk(c.Dir + "/" + string(segment))
+	}
+	return r.Entries(c.Dir + "/" + string(segment))
+}
+
+// isPartial reports whether a file loads only when another asks for it.
+func isPartial(e repo.Entry, segment Segment) bool {
+	return e.Name[0] == '_' && (segment == Resources || segment == Providers)
+}
+
+// Files returns the files of a segment that load unasked, in order.
 func (c *Cookbook) Files(r *repo.Repo, segment Segment) (files []string, faults diag.List) {
 	dir := c.Dir + "/" + string(segment)
-	list := r.Entries
-	if segment == Libraries {
-		list = r.Walk
-	}
-	entries, err := list(dir)
+	entries, err := c.entries(r, segment)
 	faults.Add(err)
 	for _, e := range entries {
 		file := dir + "/" + e.Name
 		switch {
 		case e.IsDir || slices.ContainsFunc(strings.Split(e.Name, "/"), repo.Hidden):
-		case path.Ext(file) == ".rb":
-			if twin, _ := r.First(strings.TrimSuffix(file, ".rb"), ".star"); twin == "" {
-				faults.Add(diag.New(diag.Pos{File: file}, "Ruby file is not loaded", "Cookbook code is Starlark.").
-					WithHint("Rewrite it as a .star file, or remove it.").AsWarning())
-			}
-		case path.Ext(file) != ".star":
-		case e.Name[0] == '_' && (segment == Resources || segment == Providers):
+		case path.Ext(file) != ".star", isPartial(e, segment):
 		case e.Name == "default.star" && segment == Attributes:
 			files = slices.Insert(files, 0, file)
 		default:

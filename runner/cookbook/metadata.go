@@ -50,12 +50,12 @@ func metadataEntries(r *repo.Repo, file string) ([]value.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	parse := datafile.YAMLKeepingText
+	parse := r.Parser.YAMLKeepingText
 	switch path.Ext(file) {
 	case ".json":
-		parse = value.ParseJSON
+		parse = r.Parser.JSON
 	case ".rb":
-		calls, err := datafile.Ruby(file, data)
+		calls, err := r.Parser.Ruby(file, data, r.Bytes)
 		entries := make([]value.Entry, len(calls))
 		for i, call := range calls {
 			entries[i] = value.Entry{Key: call.Name, Value: rubyArgument(call).At(call.Pos)}

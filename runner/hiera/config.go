@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"simmer/internal/datafile"
 	"simmer/internal/diag"
 	"simmer/internal/value"
 )
@@ -21,17 +20,23 @@ type layer struct {
 }
 
 type level struct {
-	json  bool
-	files []Candidate
+	backend
+	keyFiles []string // eyaml's
+	files    []Candidate
 }
+
+// A backend is the format of a level's files. The zero backend is plain YAML.
+type backend struct{ json, eyaml bool }
 
 // A levelSpec is a level as written, with the defaults filled in.
 type levelSpec struct {
-	name     string
-	json     bool
-	datadir  string        // relative to the repo
-	locator  string        // the setting that says where the files are
-	patterns []value.Value // its strings
+	name string
+	backend
+	options    value.Value
+	datadir    string // as Resolve gives it
+	datadirPos diag.Pos
+	locator    string        // the setting that says where the files are
+	patterns   []value.Value // its strings
 }
 
 func backendSettings() []string {
@@ -68,7 +73,7 @@ func (s *search) readLayer(name string) (*layer, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, err := datafile.YAMLNamingSymbols(name, data)
+	config, err := s.hiera.repo.Parser.HieraYAML(name, data)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +144,14 @@ func (s *search) levels(list, defaults value.Value) ([]level, error) {
 		if err != nil {
 			return nil, err
 		}
-		levels = append(levels, level{spec.json, files})
+		keyFiles, err := s.keyFiles(spec.options)
+		if err != nil {
+			return nil, err
+		}
+		if err := s.checkDatadir(spec); err != nil {
+			return nil, err
+		}
+		levels = append(levels, level{spec.backend, keyFiles, files})
 	}
 	return levels, nil
 }
@@ -151,16 +163,19 @@ func parseLevel(v, defaults value.Value) (spec levelSpec, err error) {
 	if spec.name = v.Map().Get("name").Str(); spec.name == "" {
 		return spec, invalidConfig(v, `Add one, as in "name: common".`, "The level has no name, or one that is not a string.")
 	}
-	if spec.json, err = parseBackend(v, defaults); err != nil {
+	if spec.backend, err = parseBackend(v, defaults); err != nil {
 		return spec, err
 	}
 	spec.datadir = path.Join(path.Dir(v.Origin.File), "data")
 	for _, source := range []value.Value{defaults, v} {
+		if options, ok := source.Map().Lookup("options"); ok {
+			spec.options = options
+		}
 		if datadir, ok := source.Map().Lookup("datadir"); ok {
 			if err := checkPath(path.Dir(v.Origin.File), datadir); err != nil {
 				return spec, err
 			}
-			spec.datadir = path.Join(path.Dir(v.Origin.File), datadir.Str())
+			spec.datadir, spec.datadirPos = Resolve(path.Dir(v.Origin.File), datadir.Str()), datadir.Origin
 		}
 	}
 	return spec, spec.parseLocator(v)
@@ -180,21 +195,23 @@ func oneOf(v value.Value, settings []string) (name string, err error) {
 	return name, nil
 }
 
-func parseBackend(v, defaults value.Value) (json bool, err error) {
+func parseBackend(v, defaults value.Value) (backend, error) {
 	for _, source := range []value.Value{v, defaults} {
 		kind, err := oneOf(source, backendSettings())
-		switch backend := source.Map().Get(kind); {
+		switch name := source.Map().Get(kind); {
 		case err != nil:
-			return false, err
+			return backend{}, err
 		case kind == "":
-		case kind == "data_hash" && (backend.Str() == "yaml_data" || backend.Str() == "json_data"):
-			return backend.Str() == "json_data", nil
+		case kind == "data_hash" && (name.Str() == "yaml_data" || name.Str() == "json_data"):
+			return backend{json: name.Str() == "json_data"}, nil
+		case kind == "lookup_key" && name.Str() == "eyaml_lookup_key":
+			return backend{eyaml: true}, nil
 		default:
-			return false, diag.New(backend.Origin, "unsupported Hiera backend", "Level %q uses %s %s.", v.Map().Get("name"), kind, backend).
-				WithHint("Use data_hash with yaml_data or json_data.")
+			return backend{}, diag.New(name.Origin, "unsupported Hiera backend", "Level %q uses %s %s.", v.Map().Get("name"), kind, name).
+				WithHint("Use data_hash with yaml_data or json_data, or lookup_key with eyaml_lookup_key.")
 		}
 	}
-	return false, nil
+	return backend{}, nil
 }
 
 func (spec *levelSpec) parseLocator(v value.Value) (err error) {
@@ -223,11 +240,11 @@ func (spec *levelSpec) parseLocator(v value.Value) (err error) {
 }
 
 func checkPath(dir string, v value.Value) error {
-	switch {
+	switch resolved := Resolve(dir, v.Str()); {
 	case v.Str() == "":
 		return invalidConfig(v, "Write a path, in quotes.", "%s is not a path.", v.Brief())
-	case path.IsAbs(v.Str()) || !fs.ValidPath(path.Join(dir, v.Str())):
-		return invalidConfig(v, "Move the data into the repo, and give a relative path.", "%s lies outside the repo.", v.Str())
+	case !path.IsAbs(resolved) && !fs.ValidPath(resolved):
+		return invalidConfig(v, "Move the data into the repo, or give an absolute path.", "%s lies outside the repo.", v.Str())
 	}
 	return nil
 }

@@ -1,11 +1,9 @@
 package hiera
 
 import (
-	"io/fs"
 	"path"
 	"strings"
 
-	"simmer/internal/datafile"
 	"simmer/internal/diag"
 	"simmer/internal/value"
 )
@@ -25,9 +23,9 @@ func (h *Hiera) read(f dataFile) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	parse := datafile.YAMLNamingSymbols
+	parse := h.repo.Parser.HieraYAML
 	if f.json {
-		parse = value.ParseJSON
+		parse = h.repo.Parser.JSON
 	}
 	v, err := parse(f.name, data)
 	if err != nil {
@@ -50,7 +48,7 @@ func (s *search) locate(spec levelSpec) (files []Candidate, err error) {
 	for _, pattern := range spec.patterns {
 		c, err := s.candidate(spec, pattern, nil)
 		var matches []string
-		if err == nil && strings.HasPrefix(spec.locator, "glob") {
+		if err == nil && !c.astray && strings.HasPrefix(spec.locator, "glob") {
 			c.Exists = false
 			matches, err = glob(s.hiera.repo, c.File, c.Pos)
 		}
@@ -91,19 +89,30 @@ func (s *search) locateMapped(spec levelSpec) ([]Candidate, error) {
 }
 
 // candidate interpolates one path of a level. One that a variable takes out of
-// the repo, as an unset one does to "%{site}/a.yaml", names no file.
+// its folder, as an unset one does to "%{site}/a.yaml", names no file.
 func (s *search) candidate(spec levelSpec, pattern value.Value, local *value.Map) (Candidate, error) {
 	c := Candidate{Level: spec.name, Pattern: pattern.Str(), Pos: pattern.Origin}
 	in := interpolator{search: s, local: local}
-	dir, err := in.text(spec.datadir, c.Pos, 0)
+	written := Resolve(spec.datadir, c.Pattern)
+	dir, name := spec.datadir, c.Pattern
+	if path.IsAbs(name) {
+		dir, name = ".", written
+	}
+	dirText, err := in.text(dir, c.Pos, 0)
 	if err != nil {
 		return c, err
 	}
-	name, err := in.text(c.Pattern, c.Pos, 0)
-	if c.File = name.Str(); !path.IsAbs(c.File) {
-		c.File = path.Join(".", dir.Str(), c.File)
+	nameText, err := in.text(name, c.Pos, 0)
+	c.File = path.Clean(nameText.Str())
+	switch {
+	case path.IsAbs(c.File):
+	case path.IsAbs(dir):
+		c.File = path.Join(dirText.Str(), c.File)
+	default:
+		c.File = path.Join(".", dirText.Str(), c.File)
 	}
-	if err != nil || !fs.ValidPath(c.File) {
+	c.astray = !within(written, c.File)
+	if err != nil || c.astray {
 		return c, err
 	}
 	entry, found, err := s.hiera.repo.Find(c.File)

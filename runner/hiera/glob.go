@@ -25,11 +25,19 @@ func glob(r *repo.Repo, pattern string, at diag.Pos) ([]string, error) {
 				return nil, diag.New(at, "limit exceeded", "The braces in the glob give more than %d choices.", most).WithHint("Use * instead.")
 			}
 			pending = append(choices, pending...)
-		} else if next = path.Clean(next); fs.ValidPath(next) {
-			g.parts = strings.Split(strings.ReplaceAll(next, "[!", "[^"), "/")
-			if err := g.walk(".", []int{0}); err != nil {
-				return nil, err
-			}
+			continue
+		}
+		dir, rest := ".", path.Clean(next)
+		if path.IsAbs(rest) { // start at the last folder that is spelt out, and list none above it
+			dir = path.Dir(rest[:strings.IndexAny(rest+"*", `*?[\`)])
+			rest = strings.TrimLeft(rest[len(dir):], "/")
+		}
+		if !fs.ValidPath(rest) {
+			continue
+		}
+		g.parts = strings.Split(strings.ReplaceAll(rest, "[!", "[^"), "/")
+		if err := g.walk(dir, []int{0}); err != nil {
+			return nil, err
 		}
 	}
 	return g.files, nil

@@ -14,6 +14,7 @@ import (
 	"simmer/internal/diag"
 	"simmer/internal/value"
 	"simmer/runner/cookbook"
+	"simmer/runner/plan"
 	"simmer/runner/repo"
 )
 
@@ -26,12 +27,16 @@ type Hiera struct {
 	layers  map[string]*layer       // by folder; nil where there is no hiera.yaml
 	data    map[dataFile]*value.Map // the keys of each file
 	options map[optionsKey]*options
+	secrets map[string]plan.Secret // those that answers have named
 }
 
 // New returns a Hiera that reads r. What scope shows must not change once the
 // first lookup is made.
 func New(r *repo.Repo, scope Scope) *Hiera {
-	return &Hiera{repo: r, scope: scope, layers: map[string]*layer{}, data: map[dataFile]*value.Map{}, options: map[optionsKey]*options{}}
+	return &Hiera{
+		repo: r, scope: scope, layers: map[string]*layer{}, data: map[dataFile]*value.Map{},
+		options: map[optionsKey]*options{}, secrets: map[string]plan.Secret{},
+	}
 }
 
 // An Answer is the outcome of a lookup.
@@ -42,7 +47,7 @@ type Answer struct {
 	Merge Merge // the one that was used
 
 	// Sensitive is set if lookup_options convert the key, or one that its value
-	// interpolates, to Sensitive. It holds for the values in Searched too.
+	// interpolates, to Sensitive, or if a file that has it is private. It holds for the values in Searched too.
 	Sensitive bool
 
 	// Searched lists every file of every level, the highest first.
@@ -55,10 +60,11 @@ type Candidate struct {
 	Pattern string   // the path or glob, as written
 	Pos     diag.Pos // where that is written
 
-	// File is relative to the repo. For a glob that matches nothing it is the
+	// File is relative to the repo, or absolute. For a glob that matches nothing it is the
 	// glob, and for mapped_paths over nothing it is empty.
 	File   string
 	Exists bool
+	astray bool // a variable has led it out of its folder
 
 	Found bool        // whether the file has the key, up to its first dot
 	Value value.Value // as written there, before interpolation
@@ -217,9 +223,13 @@ func (s *search) find(a *Answer, key []keyPart, owner string, fallback bool) err
 			keys, err = s.hiera.read(dataFile{c.File, l.json})
 			c.Value, c.Found = keys.Lookup(root)
 		}
+		if c.Found && root != optionsName && s.hiera.repo.Private(c.File) {
+			a.Sensitive = true
+		}
 		if c.Used = c.Found && (!taken || a.Merge.Strategy != First); c.Used {
 			taken = true
-			v, err = (&interpolator{search: s, answer: a}).value(c.Value, 0)
+			in := interpolator{search: s, answer: a, source: &eyamlSource{level: l, file: c.File}}
+			v, err = in.within(root, c.Value, 0)
 		}
 		a.Searched = append(a.Searched, c)
 		return v, c.Used, err

@@ -13,26 +13,30 @@ import (
 // An interpolator replaces each "%{...}" in a value.
 type interpolator struct {
 	search *search
-	answer *Answer    // what the value is for; nil in hiera.yaml, which may call no function
-	local  *value.Map // the variable of mapped_paths
+	answer *Answer      // what the value is for; nil in hiera.yaml, which may call no function
+	local  *value.Map   // the variable of mapped_paths
+	source *eyamlSource // nil unless the value is as a data file has it
 }
 
 func (in *interpolator) value(v value.Value, depth int) (_ value.Value, err error) {
 	switch v.Kind() {
 	case value.StringKind:
-		return in.text(v.Str(), v.Origin, depth)
+		return in.written(v.Str(), v.Origin, depth)
 	case value.ListKind:
 		items := slices.Clone(v.List())
 		for i := 0; i < len(items) && err == nil; i++ {
-			items[i], err = in.value(items[i], depth+1)
+			items[i], err = in.within(strconv.Itoa(i), items[i], depth+1)
 		}
 		return value.List(items...).At(v.Origin), err
 	case value.MapKind:
 		m := value.NewMap(v.Map().Len())
 		for _, e := range v.Map().Entries() {
 			key, err := in.text(e.Key, e.Value.Origin, depth+1)
+			if err == nil && key.HasDeferred() {
+				err = in.invalid(e.Value.Origin, "Use a key that is not encrypted.", "A secret cannot be part of a key")
+			}
 			if err == nil {
-				e.Value, err = in.value(e.Value, depth+1)
+				e.Value, err = in.within(e.Key, e.Value, depth+1)
 			}
 			if err != nil {
 				return v, err
@@ -45,14 +49,17 @@ func (in *interpolator) value(v value.Value, depth int) (_ value.Value, err erro
 	return v, nil
 }
 
-// text returns a string, unless all of text is an alias.
+// text returns a string, or deferred text if it takes in a secret, unless all of text is an alias.
 func (in *interpolator) text(text string, at diag.Pos, depth int) (value.Value, error) {
-	var out []byte
+	var out []value.Piece
 	for rest := text; ; {
 		before, after, _ := strings.Cut(rest, "%{")
 		expression, after, found := strings.Cut(after, "}")
 		if !found {
-			return value.String(string(out) + rest).At(at), nil
+			if out == nil {
+				return value.String(rest).At(at), nil
+			}
+			return value.Text(append(out, value.Piece{Literal: rest})...).At(at), nil
 		}
 		function, argument := splitCall(strings.TrimSpace(expression))
 		if function == "alias" && len(text) != len("%{}")+len(expression) {
@@ -62,7 +69,10 @@ func (in *interpolator) text(text string, at diag.Pos, depth int) (value.Value, 
 		if err != nil || function == "alias" {
 			return v, err
 		}
-		out, rest = appendText(append(out, before...), v), after
+		if v.Kind() != value.DeferredKind && v.HasDeferred() {
+			return v, in.invalid(at, "Name one part of it, or use alias(...).", "A %s that holds a secret cannot be put into text", v.Kind())
+		}
+		out, rest = appendPieces(append(out, value.Piece{Literal: before}), v), after
 	}
 }
 
@@ -92,6 +102,9 @@ func (in *interpolator) evaluate(function, argument string, at diag.Pos, depth i
 		}
 		name = "%{" + argument + "}"
 		v, err = in.search.hiera.scope.variable(argument, in.local, at)
+		if err == nil && v.HasDeferred() {
+			err = in.invalid(at, "Pass it to the recipe as a parameter instead.", "Hiera cannot interpolate %s", value.DeferredKind)
+		}
 	default:
 		return v, in.invalid(at, diag.Choices(function, []string{"alias", "hiera", "literal", "lookup", "scope"}), "There is no function %.40q", function)
 	}
@@ -106,7 +119,9 @@ func (in *interpolator) evaluate(function, argument string, at diag.Pos, depth i
 		return v, err
 	}
 	defer in.search.leave()
-	return in.value(v.At(at), depth)
+	again := *in
+	again.source = nil
+	return again.value(v.At(at), depth)
 }
 
 // key returns the value of another key, or "" if it has none.
@@ -130,8 +145,14 @@ func (in *interpolator) key(key string, at diag.Pos) (_ value.Value, err error) 
 func (in *interpolator) spend(v value.Value, at diag.Pos, depth int) (err error) {
 	in.search.items++
 	in.search.bytes += len(v.Str())
+	if v.Kind() == value.DeferredKind {
+		for _, piece := range v.Pieces() {
+			in.search.items++
+			in.search.bytes += len(piece.Literal)
+		}
+	}
 	switch {
-	case v.Kind() >= value.DeferredKind:
+	case v.Kind() > value.DeferredKind:
 		return in.invalid(at, "Pass it to the recipe as a parameter instead.", "Hiera cannot interpolate %s", v.Kind())
 	case depth > value.MaxDepth:
 		return value.TooDeep(at)

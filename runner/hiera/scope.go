@@ -6,6 +6,7 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/internal/value"
+	"simmer/runner/facts"
 )
 
 // A Scope is what "%{...}" can see.
@@ -73,42 +74,9 @@ func (s Scope) fact(parts []keyPart) (v value.Value, rest []keyPart, err error) 
 	if s.Facts == nil {
 		return v, rest, nil
 	}
-	if v, err = s.Facts(path...); err == nil && v.IsNull() && len(path) == 1 && legacyFact(path[0]) != "" {
-		v, err = s.Facts(strings.Split(legacyFact(path[0]), ".")...)
+	v, err = s.Facts(path...)
+	if err == nil && v.IsNull() && len(path) == 1 {
+		v, err = facts.Flat(path[0], s.Facts)
 	}
 	return v, rest, err
-}
-
-// legacyFact returns the present name of a flat fact that older hierarchies use,
-// or "". Without it such a level would quietly match no file.
-func legacyFact(name string) string {
-	switch name {
-	case "osfamily":
-		return "os.family"
-	case "operatingsystem":
-		return "os.name"
-	case "operatingsystemrelease", "lsbdistrelease":
-		return "os.release.full"
-	case "operatingsystemmajrelease", "lsbmajdistrelease":
-		return "os.release.major"
-	case "lsbdistcodename":
-		return "os.distro.codename"
-	case "lsbdistid":
-		return "os.distro.id"
-	case "architecture":
-		return "os.architecture"
-	case "hardwaremodel":
-		return "os.hardware"
-	case "hostname", "domain", "fqdn", "network", "netmask":
-		return "networking." + name
-	case "ipaddress":
-		return "networking.ip"
-	case "ipaddress6":
-		return "networking.ip6"
-	case "macaddress":
-		return "networking.mac"
-	case "processorcount":
-		return "processors.count"
-	}
-	return ""
 }

@@ -82,6 +82,8 @@ func (rp *Reporter) conclude() {
 			d.Notes[i].Text = masker.Hide(d.Notes[i].Text)
 		}
 	}
+	// These come last so that their lines are not quoted: nothing says yet which data is sensitive.
+	rp.Faults.Add(rp.files.Repo.Parser.Warnings)
 }
 
 // ReportAt records a mistake in the named argument of the declaration at pos.

@@ -47,7 +47,7 @@ func (b *DataBags) Item(bag, id string) (value.Value, error) {
 			return item, err
 		}
 		if found == id {
-			return item, refuseEncrypted(item)
+			return item, nil
 		}
 		ids = append(ids, found)
 	}
@@ -92,15 +92,4 @@ func (b *DataBags) read(bag, stem string) (id string, item value.Value, err erro
 		return given.String(), item, nil
 	}
 	return stem, item, nil
-}
-
-// refuseEncrypted keeps ciphertext from being deployed as if it were the secret.
-func refuseEncrypted(item value.Value) error {
-	for key, v := range item.Map().All() {
-		if !v.Map().Get("encrypted_data").IsNull() && !v.Map().Get("iv").IsNull() {
-			return diag.New(v.Origin, "encrypted data bag item", "%q is encrypted in Chef's format, which is not read.", key).
-				WithHint("Decrypt the item with knife, list its bag under secret_data_bags in simmer.yaml, and run \"simmer secret rekey\".")
-		}
-	}
-	return nil
 }

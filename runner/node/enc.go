@@ -28,7 +28,8 @@ type Class struct {
 // ReadENC reads an ENC's YAML or JSON. Output that says nothing is an error, since
 // a node with no classes is what a broken classifier would otherwise look like.
 func ReadENC(output []byte) (*Classification, diag.List) {
-	doc, err := datafile.YAML(ENCFile, output)
+	var reader datafile.Reader
+	doc, err := reader.YAML(ENCFile, output)
 	if err != nil {
 		return nil, diag.From(err)
 	}
@@ -40,7 +41,7 @@ func ReadENC(output []byte) (*Classification, diag.List) {
 	case doc.Kind() != value.MapKind:
 		return nil, diag.List{diag.New(doc.Origin, "wrong shape", "The ENC printed a %s, not a map.", doc.Kind()).WithHint(shape)}
 	}
-	var faults diag.List
+	faults := reader.Warnings
 	e := &Classification{}
 	known := 0
 	for key, v := range doc.Map().All() {
@@ -61,7 +62,7 @@ func ReadENC(output []byte) (*Classification, diag.List) {
 		}
 		known++
 	}
-	if known == 0 && len(faults) == 0 {
+	if known == 0 && !faults.HasErrors() {
 		faults.Add(diag.New(doc.Origin, "wrong shape", "The ENC printed none of the keys that classify a node.").WithHint(shape))
 	}
 	return e, faults

@@ -4,6 +4,7 @@ package node
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ func Find(r *repo.Repo, name string) (*File, error) {
 	}
 	short, _, _ := strings.Cut(name, ".")
 	for _, stem := range []string{name, short, "default"} {
-		path, err := r.Only("nodes/"+stem, dataSuffixes...)
+		path, err := fileOf(r, stem)
 		if err != nil {
 			return nil, err
 		}
@@ -48,6 +49,38 @@ func Find(r *repo.Repo, name string) (*File, error) {
 		return read(doc, true)
 	}
 	return &File{}, nil
+}
+
+// fileOf returns the node file of a name, or "". As in host names, case does not
+// count, but a file that is spelt exactly so comes first.
+func fileOf(r *repo.Repo, name string) (string, error) {
+	file, err := r.Only("nodes/"+name, dataSuffixes...)
+	if file != "" || err != nil {
+		return file, err
+	}
+	entries, err := r.Entries("nodes")
+	if err != nil {
+		return "", err
+	}
+	ruby := ""
+	for _, e := range entries {
+		suffix := path.Ext(e.Name)
+		switch {
+		case e.IsDir || !strings.EqualFold(strings.TrimSuffix(e.Name, suffix), name):
+		case suffix == ".rb":
+			ruby = "nodes/" + e.Name
+		case !slices.Contains(dataSuffixes, suffix):
+		case file != "":
+			return "", diag.New(diag.Pos{File: file}, "two files for one name", "nodes/%s stands beside it.", e.Name).WithHint("Keep one.")
+		default:
+			file = "nodes/" + e.Name
+		}
+	}
+	if file == "" && ruby != "" {
+		return "", diag.New(diag.Pos{File: ruby}, "file is still Ruby", "A node file must be JSON or YAML.").
+			WithHint("Rewrite it as " + strings.TrimSuffix(ruby, ".rb") + ".json.")
+	}
+	return file, nil
 }
 
 // Names returns the names of the node files in r.

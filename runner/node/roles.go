@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"simmer/internal/datafile"
 	"simmer/internal/diag"
 	"simmer/internal/value"
 	"simmer/runner/cookbook"
@@ -121,17 +120,33 @@ func readPolicy(r *repo.Repo, kind, name string, namedAt diag.Pos, ownKeys ...st
 	faults := diag.From(err)
 	known := slices.Concat(policyKeys, ownKeys)
 	for key, v := range doc.Map().All() {
+		if isComment(key) {
+			continue
+		}
 		if !slices.Contains(known, key) {
-			fault := repo.UnknownKey(v.Origin, "A Chef "+kind, key, known)
-			if path.Ext(file) == ".rb" && fault.Warning { // a call may do anything
-				fault.Warning, fault.Hint = false, diag.Choices(key, known)
-			}
-			faults.Add(fault)
+			faults.Add(unknownPolicyKey(kind, key, v.Origin, known))
 		} else if strings.HasSuffix(key, "_attributes") {
 			faults.Add(repo.Want(v, key, value.MapKind))
 		}
 	}
 	return doc.Map(), faults
+}
+
+// isComment reports whether a key is one of those that stand for comments in JSON.
+func isComment(key string) bool {
+	return key == "comment" || key == "$schema" || key == "//" || strings.HasPrefix(key, "#") || strings.HasPrefix(key, "_comment")
+}
+
+// unknownPolicyKey is an error, since a node would otherwise converge without what the key holds.
+func unknownPolicyKey(kind, key string, pos diag.Pos, known []string) error {
+	d := diag.New(pos, "unknown key", "A Chef %s has no key %q.", kind, key)
+	switch key {
+	case "default", "override":
+		d.Hint = `Did you mean "` + key + `_attributes"?`
+	case "normal", "attributes":
+		d.Hint = `Put attributes under "default_attributes" or "override_attributes".`
+	}
+	return d.WithHint(diag.Choices(key, known))
 }
 
 // readRuby gives a Ruby role or environment the shape of a JSON one.
@@ -140,7 +155,7 @@ func readRuby(r *repo.Repo, file string) (value.Value, error) {
 	if err != nil {
 		return value.Value{}, err
 	}
-	calls, err := datafile.Ruby(file, data)
+	calls, err := r.Parser.Ruby(file, data, r.Bytes)
 	faults := diag.From(err)
 	m := &value.Map{}
 	for _, call := range calls {
@@ -163,6 +178,9 @@ func readRuby(r *repo.Repo, file string) (value.Value, error) {
 		case key == "env_run_list" && len(args) == 1:
 			m.Set("env_run_lists", args[0])
 		case len(args) == 1:
+			if earlier, repeated := m.Lookup(call.Name); repeated {
+				r.Parser.Repeated(call.Name, earlier, args[0].At(call.Pos))
+			}
 			m.Set(call.Name, args[0].At(call.Pos))
 		default:
 			m.Set(call.Name, value.Value{}.At(call.Pos))

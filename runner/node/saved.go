@@ -75,9 +75,9 @@ func (f savedFiles) nodes() ([]savedNode, error) {
 	labels := map[string]bool{}
 	for _, name := range names {
 		short, _, _ := strings.Cut(name, ".")
-		labels[short] = true
+		labels[strings.ToLower(short)] = true
 	}
-	names = append(names, slices.DeleteFunc(Names(f.repo), func(name string) bool { return labels[name] })...)
+	names = append(names, slices.DeleteFunc(Names(f.repo), func(name string) bool { return labels[strings.ToLower(name)] })...)
 	slices.Sort(names)
 	nodes := []savedNode{}
 	for _, name := range slices.Compact(names) {
@@ -105,7 +105,7 @@ func (f savedFiles) node(name string) (n savedNode, err error) {
 	}
 	short, _, _ := strings.Cut(name, ".")
 	for _, stem := range []string{name, short} {
-		if path, err := f.repo.Only("nodes/"+stem, dataSuffixes...); err != nil {
+		if path, err := fileOf(f.repo, stem); err != nil {
 			return n, err
 		} else if path != "" && stem != "default" {
 			return n, f.classify(&n, path)

@@ -24,13 +24,14 @@ type Secrets struct {
 	secretBags []string
 	otherStore bool
 	byName     map[string]namedSecret
+	tested     []plan.Secret // those that a condition has taken to be true
 }
 
 // NewSecrets returns the Secrets of star's repo. Every string in secretBags must be encrypted.
 // otherStore says that a secret which the repo lacks is kept elsewhere.
 func NewSecrets(star *interp.Interpreter, secretBags []string, otherStore bool) *Secrets {
 	r := star.Files.Repo
-	return &Secrets{star, r, node.NewDataBags(r), secretBags, otherStore, map[string]namedSecret{}}
+	return &Secrets{star, r, node.NewDataBags(r), secretBags, otherStore, map[string]namedSecret{}, nil}
 }
 
 // Builtins returns the names that sc serves.
@@ -61,7 +62,7 @@ func (sc *Secrets) Builtins() []interp.Builtin {
 		Where:   interp.Anywhere, Call: sc.dataBag,
 	}, {
 		Usage:   "data_bag_item(bag, item)",
-		Doc:     "One item of a data bag, as a dict of your own. A string that is encrypted comes as a `secret`.",
+		Doc:     "One item of a data bag, as a dict of your own. A value that simmer or Chef has encrypted comes as a `secret`.",
 		Example: `log(data_bag_item("users", "deploy")["shell"])`,
 		Where:   interp.Anywhere, Call: sc.dataBagItem,
 	}}
@@ -87,7 +88,10 @@ func (sc *Secrets) dataBagItem(args starlark.Tuple, kwargs []starlark.Tuple) (st
 	if err == nil {
 		item, err = sc.sealItem(bag, id, item)
 	}
-	return eval.FromValue(item), err
+	if err != nil {
+		return nil, err
+	}
+	return sc.withChefSecrets(bag, id, item)
 }
 
 func (sc *Secrets) deferred(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
@@ -183,9 +187,9 @@ func (sc *Secrets) UsedBy(p *plan.Plan) (used []plan.Secret) {
 	for s := range p.All() {
 		s.Secrets(func(name string) {
 			if !seen[name] {
-				seen[name], used = true, append(used, sc.byName[name].Secret)
+				seen[name], used = true, append(used, sc.find(name))
 			}
 		})
 	}
-	return used
+	return append(used, sc.tested...)
 }

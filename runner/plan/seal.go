@@ -25,6 +25,9 @@ func (p *Plan) digest() string {
 	for _, s := range p.Secrets {
 		d.buf = d.buf[:0]
 		d.text("secret", s.Name, s.Ciphertext, strconv.Itoa(s.Length))
+		if s.Format != "" { // the name says which part is meant
+			d.text(s.Format, strconv.FormatBool(s.Chomp))
+		}
 		d.h.Write(d.buf)
 	}
 	d.fleet(p)

@@ -29,6 +29,7 @@ const (
 	Loaded                   // a source or data file
 	Streamed                 // a file that the plan names by its hash
 	Probed                   // whether a file is executable
+	Guarded                  // whether other users can read a file of the machine
 )
 
 // Reads returns what has been asked so far, in order.
@@ -105,6 +106,9 @@ func Unchanged(fsys fs.FS, reads []Read) bool {
 func currentSum(fsys fs.FS, read Read, buf []byte) string {
 	if read.Kind == Probed {
 		return executableSum(fsys, read.Path)
+	}
+	if read.Kind == Guarded {
+		return privacySum(read.Path)
 	}
 	if read.Kind == Listed {
 		entries, err := list(fsys, read.Path)

@@ -18,9 +18,11 @@ import (
 )
 
 // A Repo reads one tree of files, each at most once. Paths are slash-separated
-// and relative to its root. Its errors are diagnostics.
+// and relative to its root, or else absolute. Its errors are diagnostics.
 type Repo struct {
 	FS fs.FS
+	// Parser reads its data files, and holds the warnings about them.
+	Parser datafile.Reader
 
 	files    map[string][]byte
 	listings map[string][]Entry
@@ -64,7 +66,8 @@ func (r *Repo) List(dir string) ([]Entry, error) {
 }
 
 func list(fsys fs.FS, dir string) ([]Entry, error) {
-	found, err := fs.ReadDir(fsys, dir)
+	fsys, at := locate(fsys, dir)
+	found, err := fs.ReadDir(fsys, at)
 	if err != nil && !absent(err) {
 		return nil, unreadable(dir, err)
 	}
@@ -72,7 +75,7 @@ func list(fsys fs.FS, dir string) ([]Entry, error) {
 	for i, e := range found {
 		entries[i] = Entry{Name: e.Name(), IsDir: e.IsDir()}
 		if e.Type()&fs.ModeSymlink != 0 {
-			info, err := fs.Stat(fsys, path.Join(dir, e.Name()))
+			info, err := fs.Stat(fsys, path.Join(at, e.Name()))
 			entries[i].IsDir = err == nil && info.IsDir()
 		}
 	}
@@ -87,7 +90,7 @@ func (r *Repo) Find(name string) (e Entry, found bool, err error) {
 		return Entry{Name: name, IsDir: true}, true, nil
 	}
 	dir, base := path.Dir(name), path.Base(name)
-	if _, listed := r.listings[dir]; !listed {
+	if _, listed := r.listings[dir]; !listed && !path.IsAbs(name) {
 		if !fs.ValidPath(name) {
 			return e, false, nil
 		}
@@ -200,12 +203,13 @@ func Opener(fsys fs.FS, name string) func() (io.ReadCloser, error) {
 
 // open looks before it opens, since opening a pipe would wait for a writer.
 func open(fsys fs.FS, name string) (f fs.File, size int64, err error) {
-	info, err := fs.Stat(fsys, name)
+	fsys, at := locate(fsys, name)
+	info, err := fs.Stat(fsys, at)
 	if err == nil && !info.Mode().IsRegular() {
 		return nil, 0, diag.New(diag.Pos{File: name}, "cannot read file", "It is not a regular file.").WithHint("Replace it with one, or remove it.")
 	}
 	if err == nil {
-		f, err = fsys.Open(name)
+		f, err = fsys.Open(at)
 	}
 	if err != nil {
 		return nil, 0, unreadable(name, err)
@@ -246,7 +250,7 @@ func (r *Repo) Data(name string) (value.Value, error) {
 	if err != nil {
 		return value.Value{}, err
 	}
-	return datafile.Parse(name, data)
+	return r.Parser.Parse(name, data)
 }
 
 // Map reads a JSON or YAML file that must hold a map, or nothing.

@@ -32,7 +32,7 @@ func (c *Console) Lookup(a *hiera.Answer, o LookupOptions) error {
 		if a.Sensitive && !o.Sensitive && !v.IsNull() {
 			return value.String(plan.Hidden)
 		}
-		return v.Plain()
+		return v.Placeholders().Plain()
 	}
 	if !o.Explain {
 		return c.Value(shown(a.Value))

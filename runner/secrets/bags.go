@@ -52,7 +52,7 @@ func Missing(r *repo.Repo, name string) *diag.Diagnostic {
 }
 
 // RewriteItem returns an item of a secret data bag in which change has replaced each
-// string but the id. change also gets the string's dotted path.
+// string but the id and what Chef has encrypted. change also gets the string's dotted path.
 func RewriteItem(item value.Value, change func(path string, text value.Value) (value.Value, error)) (value.Value, error) {
 	var rewrite func(path string, v value.Value) (value.Value, error)
 	rewrite = func(path string, v value.Value) (_ value.Value, err error) {
@@ -68,6 +68,9 @@ func RewriteItem(item value.Value, change func(path string, text value.Value) (v
 			}
 			return value.List(items...).At(v.Origin), err
 		case value.MapKind:
+			if IsChefEncrypted(v) {
+				break
+			}
 			m := value.NewMap(v.Map().Len())
 			for _, e := range v.Map().Entries() {
 				if e.Value, err = rewrite(path+"."+e.Key, e.Value); err != nil {

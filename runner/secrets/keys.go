@@ -36,12 +36,17 @@ type Keys struct {
 	// Command prints the secret whose name it gets as its last argument. It serves
 	// those that are not in the repo.
 	Command string
+	// EyamlKeys are PEM files of eyaml's private keys and certificates, in place of those that hiera.yaml names.
+	EyamlKeys []string
+	// DataBagSecrets are files of Chef's shared secrets. If there are none, Chef's own is used.
+	DataBagSecrets []string
 	// Passphrase, if set, asks for the passphrase of an SSH key.
 	Passphrase func(file string) ([]byte, error)
 
 	loaded bool
 	keys   []age.Identity
 	tried  []string
+	eyaml  map[string]*eyamlKeys // by the list of their files
 }
 
 // DefaultIdentities returns the files in which keys are looked for: the user's, and
@@ -139,6 +144,9 @@ func (k *Keys) noKey(s plan.Secret) error {
 // Open returns the value of a secret that is not generated. A value of one line of text
 // loses its newline, which echo and editors add unasked, unless it is a data bag's.
 func (k *Keys) Open(ctx context.Context, s plan.Secret) (text string, err error) {
+	if s.Format != "" {
+		return k.openForeign(s)
+	}
 	var plain []byte
 	if s.Ciphertext != "" {
 		plain, err = k.Decrypt(s)
@@ -152,6 +160,22 @@ func (k *Keys) Open(ctx context.Context, s plan.Secret) (text string, err error)
 		}
 	}
 	return text, err
+}
+
+// openForeign opens what another tool has encrypted.
+func (k *Keys) openForeign(s plan.Secret) (text string, err error) {
+	switch s.Format {
+	case plan.Eyaml:
+		text, err = k.openEyaml(s)
+	case plan.ChefDataBag:
+		text, err = k.openChef(s)
+	default:
+		err = fmt.Errorf("its format %q needs a newer simmer", s.Format)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot decrypt secret %s: %w", s.Name, err)
+	}
+	return text, nil
 }
 
 func isLineOfText(line string) bool {

@@ -58,6 +58,7 @@ type checker struct {
 	found    map[[3]any]*Finding
 	ran      map[string]bool // recipes
 	read     map[string]bool // files
+	hasRuby  map[string]bool // cookbooks, of whose uses and offers too little is known
 	complete bool            // no compile has met a mistake that hides what it would use
 }
 
@@ -75,9 +76,13 @@ func Run(ctx context.Context, job *runner.Job) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &checker{job: job, repo: repo.New(first.Repo), found: map[[3]any]*Finding{}, ran: map[string]bool{}, read: map[string]bool{}, complete: true}
+	c := &checker{
+		job: job, repo: repo.New(first.Repo), complete: true,
+		found: map[[3]any]*Finding{}, ran: map[string]bool{}, read: map[string]bool{}, hasRuby: map[string]bool{},
+	}
 	parallel.Each(len(nodes), func(i int) { c.compile(ctx, job.For(nodes[i]), nodes[i]) })
 
+	c.add(c.lintRuby(), "")
 	report := &Report{Nodes: len(nodes)}
 	if catalog, err := compile.Describe(ctx, first); err != nil {
 		c.add(diag.From(err), "")
@@ -98,6 +103,7 @@ func Run(ctx context.Context, job *runner.Job) (*Report, error) {
 		c.add(c.lintRepo(catalog), "")
 	}
 	c.add(c.lintSecrets(), "")
+	c.add(c.repo.Parser.Warnings, "")
 	report.Findings = c.sorted()
 	return report, context.Cause(ctx)
 }

@@ -10,6 +10,7 @@ import (
 	"simmer/internal/value"
 	"simmer/runner/compile"
 	"simmer/runner/cookbook"
+	"simmer/runner/hiera"
 	"simmer/runner/repo"
 )
 
@@ -38,7 +39,7 @@ func (c *checker) lintRepo(catalog *compile.Catalog) (faults diag.List) {
 		}
 		return c.text(file)
 	})
-	if !c.complete {
+	if !c.complete || len(c.hasRuby) > 0 { // Ruby may name another cookbook's template
 		return faults
 	}
 	for _, dir := range []string{"data_bags", "roles", "nodes", "environments"} {
@@ -109,6 +110,9 @@ func (c *checker) unusedDependencies(catalog *compile.Catalog, code map[string]s
 		books[book.Name] = book
 	}
 	for _, book := range catalog.Cookbooks {
+		if c.hasRuby[book.Name] {
+			continue
+		}
 		said := words(code[book.Name])
 		said[""] = true
 		for _, d := range book.Depends {
@@ -119,7 +123,7 @@ func (c *checker) unusedDependencies(catalog *compile.Catalog, code map[string]s
 			}
 			used := false
 			for queue := []string{d.Name}; len(queue) > 0 && !used && books[queue[0]] != nil; queue = queue[1:] {
-				used = slices.ContainsFunc(offered[queue[0]], func(name string) bool { return said[name] })
+				used = c.hasRuby[queue[0]] || slices.ContainsFunc(offered[queue[0]], func(name string) bool { return said[name] })
 				for _, further := range books[queue[0]].Depends {
 					if !seen[further.Name] {
 						seen[further.Name], queue = true, append(queue, further.Name)
@@ -156,12 +160,14 @@ func (c *checker) dataFiles(catalog *compile.Catalog) (files []string) {
 			if !given {
 				dir = usual
 			}
-			if dir := path.Join(root, dir.Str()); dir != root {
+			if dir := hiera.Resolve(root, dir.Str()); dir != root && !path.IsAbs(dir) {
 				files = append(files, c.files(dir)...)
 			}
 		}
 	}
-	files = slices.DeleteFunc(files, func(file string) bool { return !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(file)) })
+	files = slices.DeleteFunc(files, func(file string) bool {
+		return !slices.Contains([]string{".yaml", ".yml", ".eyaml", ".json"}, path.Ext(file))
+	})
 	slices.Sort(files)
 	return slices.Compact(files)
 }
@@ -200,7 +206,7 @@ func (c *checker) unusedKeys(catalog *compile.Catalog, data []string, code strin
 		doc, err := c.repo.Data(file)
 		faults.Add(err)
 		for key, v := range doc.Map().All() {
-			if key != "lookup_options" && !params[key] && !named(key) {
+			if key != "lookup_options" && !params[key] && !named(key) && len(c.hasRuby) == 0 {
 				hint := diag.Suggest(key, slices.Collect(maps.Keys(params)))
 				faults.Add(warning(v.Origin, "unused Hiera key", hint, "%q is no recipe's parameter, and nothing looks it up.",
 					key).WithHint("Remove it."))

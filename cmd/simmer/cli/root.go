@@ -26,7 +26,7 @@ const (
 	// compiling compiles a node's plan.
 	compiling = " state-dir node facts classify enc compile secret-command "
 	// changing changes this machine, if only to take a change back.
-	changing = " repo signers state-dir node facts identity secret-command change fleet "
+	changing = " repo signers state-dir node facts identity eyaml-keys data-bag-secret secret-command change fleet "
 	// converging carries out a plan.
 	converging = fetching + compiling + changing + " select converge "
 )
