@@ -126,6 +126,8 @@ func (am *amender) apply(a amendment) []*resource {
 func (dc *declarer) redeclare(r *resource, changes *value.Map, pos diag.Pos) {
 	before, declared := dc.errs.Mistakes, r.pos
 	r.amendedAt = append(r.amendedAt, pos)
+	changes, err := r.typ.Unalias(changes)
+	dc.errs.ReportAt(pos, "user", err)
 	dc.coverage.take(r, changes)
 	given := r.given.Clone()
 	for _, key := range additive {
