@@ -92,9 +92,8 @@ func (w *Writer[T]) breakFlow(style Flow, depth int) {
 
 // A Block is a layout in YAML's block style.
 type Block struct {
-	Indent     int  // the spaces for each level of a map
-	Dash       int  // the width of a list item's dash, with the spaces after it
-	FlushLists bool // a list's dashes stand right under its key
+	Indent int // the spaces for each level of a map
+	Dash   int // the width of a list item's dash, with the spaces after it
 }
 
 // Block writes v with no final newline. The output stands at column.
@@ -131,9 +130,6 @@ func (w *Writer[T]) block(n Node[T], style Block, column, depth int) {
 			w.Write(" ")
 		case n.Kind == List:
 			w.Write(strings.Repeat(" ", style.Dash-1))
-		case member.Kind == List && style.FlushLists:
-			inner = column
-			w.Write(Newline(inner))
 		default:
 			w.Write(Newline(inner))
 		}

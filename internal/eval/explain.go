@@ -71,6 +71,8 @@ func describe(message string) diag.Diagnostic {
 		d.Summary, d.Detail = "cookbook called fail", strings.TrimPrefix(message, "fail: ")
 	case strings.HasPrefix(message, "key ") && has("not in dict"): // first, since the key may be any text
 		d.Summary, d.Hint = "unknown key", `If it is optional, read it with "in" or .get(...).`
+	case has("unknown conversion %") || has("format spec features not supported"):
+		d.Hint = `For a width or a precision, write sprintf("%5.2f", x).`
 	case has("invalid call of non-function"):
 		d.Summary = NotCallable
 	case has("referenced before assignment"):

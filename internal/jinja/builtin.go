@@ -44,6 +44,14 @@ func newTable(groups ...[]declaration) table {
 	return t
 }
 
+// find returns the builtin with a name, which may start with that of Ansible's collection, or nil.
+func (t table) find(name string) *builtin {
+	for _, collection := range []string{"ansible.builtin.", "ansible.legacy.", "ansible.utils.", "ansible.netcommon."} {
+		name = strings.TrimPrefix(name, collection)
+	}
+	return t[name]
+}
+
 func (t table) names() []string { return slices.Sorted(maps.Keys(t)) }
 
 // signature returns how b is called, under its own name.
@@ -159,9 +167,10 @@ var (
 func library() *builtins {
 	libraryOnce.Do(func() {
 		theLibrary = builtins{
-			tags:          declareTags(),
-			filters:       newTable(valueFilters(), textFilters(), listFilters(), numberFilters(), webFilters(), dataFilters(), ansibleFilters(), regexFilters()),
-			tests:         newTable(declareTests(), regexTests()),
+			tags: declareTags(),
+			filters: newTable(valueFilters(), textFilters(), listFilters(), numberFilters(), webFilters(), dataFilters(),
+				ansibleFilters(), ansibleUtilities(), regexFilters(), ipFilters(), randomFilters()),
+			tests:         newTable(declareTests(), regexTests(), ansibleTests(), versionTests(), ipTests()),
 			functions:     newTable(declareFunctions()),
 			stringMethods: newTable(stringMethods()),
 			listMethods:   newTable(tupleMethods(), listMethods()),
@@ -176,7 +185,7 @@ func library() *builtins {
 const exampleFile = "templates/example.j2"
 
 // HasFilter reports whether name is a built-in filter.
-func HasFilter(name string) bool { return library().filters[name] != nil }
+func HasFilter(name string) bool { return library().filters.find(name) != nil }
 
 // Filters documents the built-in filters, in order of name.
 func Filters() []manual.Entry { return library().filters.entries("value | ") }

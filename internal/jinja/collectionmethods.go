@@ -109,6 +109,10 @@ func dictMethods() []declaration {
 			c.update(c.subject.(*starlark.Dict))
 			return starlark.None
 		}),
+		method("__setitem__(key, value)", func(c *call) val {
+			c.store(c.subject.(*starlark.Dict), c.args[0], c.args[1])
+			return starlark.None
+		}),
 		method("setdefault(key, default=none)", func(c *call) val {
 			if c.element(c.subject, c.args[0]) == nil {
 				c.store(c.subject.(*starlark.Dict), c.args[0], c.args[1])

@@ -18,6 +18,8 @@ type page struct {
 	top    *scope                 // what blocks see
 	blocks map[string][]*blockTag // each name's versions, the overriding one first
 	parent *Template              // to be rendered next
+
+	withoutContext bool // it was imported or included so, or by a page that was
 }
 
 func (p *page) addBlocks(t *Template) {
@@ -31,7 +33,7 @@ func (p *page) addBlocks(t *Template) {
 
 // run renders t, which sees the variables of outer, and returns its own.
 func (r *renderer) run(t *Template, outer *scope) *scope {
-	p := &page{}
+	p := &page{withoutContext: outer == nil && len(r.calls) > 0 || outer != nil && outer.page.withoutContext}
 	p.top = &scope{parent: outer, page: p}
 	p.addBlocks(t)
 	depth := r.depth
@@ -184,7 +186,7 @@ func (t *blockTag) exec(r *renderer, s *scope) flow {
 	r.at = t.at
 	p := s.page
 	if t.scoped {
-		p = &page{top: s, blocks: p.blocks}
+		p = &page{top: s, blocks: p.blocks, withoutContext: p.withoutContext}
 	}
 	versions := p.blocks[t.name]
 	if t.required && len(versions) == 1 {

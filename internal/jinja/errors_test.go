@@ -38,7 +38,7 @@ func TestErrorsSayWhereAndWhat(t *testing.T) {
 		{"{{ users | map(attribute='nme') | join }}", "t.j2:1:12:", `An item has no key "nme". Did you mean "name"?`},
 		{"{% for p in ports %}{{ loop.frist }}{% endfor %}", `Did you mean "first"?`},
 		{"{{ name | uper }}", "t.j2:1:11: error: unknown filter", `Did you mean "upper"?`},
-		{"{{ ports | random }}", "the same text on every run"},
+		{"{{ ports | random }}", "would differ on every run"},
 		{"{{ name is defind }}", "t.j2:1:12: error: unknown test", `Did you mean "defined"?`},
 		{"{{ name | indent(widht=2) }}", "unknown argument", `Did you mean "width"?`},
 		{"{{ name | replace('a') }}", `replace needs the argument "new". It is called as replace(old, new, count=none).`},

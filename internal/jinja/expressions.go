@@ -33,14 +33,28 @@ func isLibrary(v val) bool { return isA[*starlark.Builtin](v) || v.Type() == "mo
 func (e *nameExpr) eval(r *renderer, s *scope) val {
 	r.at = e.at
 	v := r.lookup(e.name, s)
-	if v != nil && (e.isPrefix || !isLibrary(v) || r.globals[e.name] == nil) {
+	if v != nil && s.page.withoutContext && s.find(e.name) == nil && !isA[*function](v) && e.name != "self" {
+		if e.at.t.Dialect.forAnsible {
+			panic(departure(`Ansible hides %s here, since the template was not imported or included "with context".`, e.name))
+		}
+		if r.meanings == ansibleMeanings {
+			v = nil
+		}
+	}
+	if v != nil && (e.isPrefix || !isLibrary(v) || s.find(e.name) != nil) {
 		return v
 	}
 	if r.meanings == rubyMeanings && !e.isPrefix {
 		return starlark.None // as an unset @variable is
 	}
 	return &undefined{at: e.at, why: func() *diag.Diagnostic {
-		return fault("undefined variable", "%q is not defined.", e.name).WithHint(diag.Suggest(e.name, r.names(s))).
+		d := fault("undefined variable", "%q is not defined.", e.name)
+		if e.name == "lookup" || e.name == "query" {
+			d.Hint = "Templates have no lookups. Read the value in the recipe, and pass it in the template's variables."
+		} else if e.name == "ansible_managed" {
+			d.Hint = "Pass it in the template's variables, or make the first line {# meanings: ansible #}."
+		}
+		return d.WithHint(diag.Suggest(e.name, r.names(s))).
 			WithHint("Pass it in the template's variables, or write " + e.name + " | default(...).")
 	}}
 }
@@ -327,16 +341,13 @@ func (a *application) filter(r *renderer, s *scope, subject val) val {
 }
 
 func (r *renderer) filter(name string, subject val, args starlark.Tuple, kwargs []starlark.Tuple) val {
-	if b := library().filters[name]; b != nil {
+	if b := library().filters.find(name); b != nil {
 		return b.call(r, subject, args, kwargs)
 	}
 	if f := r.addedFilter(name); f != nil {
 		return r.call(f, append(starlark.Tuple{subject}, args...), kwargs)
 	}
 	d := fault("unknown filter", "There is no filter %s.", brief(name))
-	if name == "random" || name == "shuffle" {
-		d.Hint = "A template must give the same text on every run. For a secret, use generated(...) in the recipe."
-	}
 	panic(d.WithHint(diag.Suggest(name, library().filters.names())).WithHint("A cookbook's library can add one with template_filter(...)."))
 }
 

@@ -41,7 +41,8 @@ func ansibleFilters() []declaration {
 			return starlark.Tuple(stringValues([]string{strings.TrimSuffix(path, extension), extension}))
 		}},
 		{"split(sep=none, maxsplit=-1)", "Splits text at a separator, or at white space.", "{{ 'a,b' | split(',') }}", splitText},
-		{"comment(style='plain', decoration=none)", "Makes text a comment between two empty comment lines. `style` is `plain` for `#`, `c` for `//` or `erlang` for `%`.",
+		{"comment(style='plain', decoration=none, beginning=none, end=none, prefix=none, postfix=none, prefix_count=1, postfix_count=1, newline='\\n')",
+			"Makes text a comment between two empty comment lines. `style` is `plain` for `#`, `c` for `//`, `erlang` for `%`, `cblock` or `xml`.",
 			"{{ 'Managed by simmer.' | comment }}", comment},
 		{"combine(*args, **kwargs)", "Merges dicts, of which later ones win. With `recursive=true` it merges inner dicts too. " +
 			"`list_merge` may be `replace`, `keep`, `append`, `prepend`, `append_rp` or `prepend_rp`; the last two drop old items that the new list repeats.",
@@ -110,28 +111,6 @@ func dirName(path string) string {
 		return trimmed
 	}
 	return dir
-}
-
-func comment(c *call) val {
-	mark, known := map[string]string{"plain": "# ", "c": "// ", "erlang": "% "}[c.text(c.args[0])]
-	if !known {
-		panic(badValue("comment has no style %s.", brief(c.text(c.args[0]))).WithHint("Choose from: plain, c, erlang. Or give a decoration."))
-	}
-	if c.given(1) {
-		mark = c.text(c.args[1])
-	}
-	var o output
-	bare := strings.TrimRightFunc(mark, isSpace)
-	o.write(bare + "\n")
-	for line := range strings.SplitSeq(c.text(c.subject), "\n") {
-		if line == "" {
-			o.write(bare + "\n")
-		} else {
-			o.write(mark + line + "\n")
-		}
-	}
-	o.write(bare)
-	return o.value()
 }
 
 // A merger holds the options of combine.
@@ -206,7 +185,7 @@ func (c *call) flatten(flat []val, list val, levels int) []val {
 	for _, item := range c.items(list) {
 		if isList(item) && levels > 0 {
 			flat = c.flatten(flat, item, levels-1)
-		} else if item != starlark.None || !c.flag(1) {
+		} else if !isNull(item) || !c.flag(1) {
 			flat = append(flat, item)
 			listFits(float64(len(flat)))
 		}
@@ -215,13 +194,22 @@ func (c *call) flatten(flat []val, list val, levels int) []val {
 	return flat
 }
 
+// isNull reports whether Ansible's flatten skips v.
+func isNull(v val) bool {
+	return v == starlark.None || v == starlark.String("None") || v == starlark.String("null")
+}
+
 func sifting(inOther bool) func(*call) val {
 	return func(c *call) val {
 		other, seen := set{r: c.renderer}, set{r: c.renderer}
 		for _, item := range c.items(c.args[0]) {
 			other.add(item)
 		}
-		return keep(c.items(c.subject), func(item val) bool { return other.has(item) == inOther && seen.add(item) })
+		has := other.has
+		if isText(c.args[0]) { // Ansible looks for each item in the text
+			has = func(item val) bool { return c.contains(c.args[0], item) }
+		}
+		return keep(c.items(c.subject), func(item val) bool { return has(item) == inOther && seen.add(item) })
 	}
 }
 

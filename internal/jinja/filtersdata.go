@@ -7,6 +7,7 @@ import (
 	"crypto/sha512"
 	"encoding/base64"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"go.starlark.net/starlark"
@@ -32,13 +33,18 @@ func dataFilters() []declaration {
 			"{{ {'port': 80} | to_json }}", toJSON},
 		{"to_nice_json(indent=4, sort_keys=true, ensure_ascii=true, separators=none)", "Writes indented JSON with sorted keys. It takes deferred text.",
 			"{{ {'port': 80} | to_nice_json }}", toJSON},
-		{"to_yaml(indent=2, sort_keys=true, default_flow_style=none, width=none)",
-			"Writes YAML, with the innermost lists and dicts on one line each. Long lines are never folded, whatever `width` says. It takes deferred text.",
+		{"to_yaml(indent=2, sort_keys=true, default_flow_style=none, width=none, explicit_start=false, explicit_end=false)",
+			"Writes YAML, with the innermost lists and dicts on one line each. It folds lines after 80 columns, or after `width`; -1 is no limit. It takes deferred text.",
 			"{{ {'ports': [80, 443]} | to_yaml }}", toYAML},
-		{"to_nice_yaml(indent=4, sort_keys=true, default_flow_style=false, width=none)", "Writes YAML with each item on a line of its own. It takes deferred text.",
+		{"to_nice_yaml(indent=4, sort_keys=true, default_flow_style=false, width=none, explicit_start=false, explicit_end=false)", "Writes YAML with each item on a line of its own. It takes deferred text.",
 			"{{ {'ports': [80, 443]} | to_nice_yaml(indent=2) }}", toYAML},
 		{"from_json", "Reads JSON.", `{{ ('{"port": 80}' | from_json).port }}`, decoding("JSON", value.ParseJSON)},
-		{"from_yaml", "Reads YAML.", "{{ ('port: 80' | from_yaml).port }}", decoding("YAML", datafile.YAML)},
+		{"from_yaml", "Reads YAML.", "{{ ('port: 80' | from_yaml).port }}", func(c *call) val {
+			if !isText(c.subject) {
+				return defined(c.subject) // Ansible takes it as read already
+			}
+			return decoding("YAML", func(file string, data []byte) (value.Value, error) { return readYAML(c, file, data) })(c)
+		}},
 		{"pprint", "Prints data as Python's `pprint` does, with sorted keys and within 80 columns.", "{{ {'b': 1, 'a': 2} | pprint }}", func(c *call) val {
 			var o output
 			c.prettyPrint(&o, c.withSortedKeys(c.subject), 0, 0)
@@ -58,7 +64,9 @@ func dataFilters() []declaration {
 			}
 			return starlark.String(data)
 		}},
-		{"hash(hashtype='sha1')", "Gives a digest in hexadecimal: `md5`, `sha1`, `sha256` or `sha512`.", "{{ 'a' | hash('sha256') }}", digest},
+		{"hash(hashtype='sha1')", "Gives a digest in hexadecimal: `md5`, `sha1`, `sha256` or `sha512`.", "{{ 'a' | hash('sha256') }}", func(c *call) val { return digest(c, c.text(c.args[0])) }},
+		{"md5", "Is `hash('md5')`.", "{{ 'a' | md5 }}", func(c *call) val { return digest(c, "md5") }},
+		{"sha1 checksum", "Is `hash('sha1')`.", "{{ 'a' | sha1 }}", func(c *call) val { return digest(c, "sha1") }},
 	}
 }
 
@@ -96,9 +104,41 @@ func decoding(format string, parse func(file string, data []byte) (value.Value, 
 	}
 }
 
-func digest(c *call) val {
+// readYAML is datafile.YAML, which follows Ruby, except that what Ansible takes as text stays
+// text: to Ruby, 80,443 is one number.
+func readYAML(c *call, file string, data []byte) (value.Value, error) {
+	typed, err := datafile.YAML(file, data)
+	if err != nil || c.meanings == rubyMeanings {
+		return typed, err
+	}
+	var written []value.Value
+	must(must(datafile.YAMLKeepingWords(file, data)).Rewrite(func(leaf value.Value) (value.Value, error) {
+		written = append(written, leaf)
+		return leaf, nil
+	}))
+	return typed.Rewrite(func(leaf value.Value) (value.Value, error) {
+		if len(written) == 0 {
+			return leaf, nil
+		}
+		text := written[0]
+		written = written[1:]
+		switch {
+		case leaf.Kind() == value.StringKind || text.Origin != leaf.Origin || text.Kind() != value.StringKind:
+			return leaf, nil
+		case !c.pattern(yaml11Typed, false, false).MatchString(text.Str()):
+			return text, nil
+		case strings.Contains(text.Str(), ":"):
+			return leaf, diag.New(leaf.Origin, "invalid value", "%s would be a number in base 60.", text.Str()).
+				WithHint("Put it in quotes.")
+		}
+		return leaf, nil
+	})
+}
+
+func digest(c *call, kind string) val {
 	var sum any
-	switch data, kind := []byte(c.str(c.subject)), c.text(c.args[0]); kind {
+	data := []byte(c.str(c.subject))
+	switch kind {
 	case "md5":
 		sum = md5.Sum(data)
 	case "sha1":

@@ -320,7 +320,7 @@ func selecting(want, byAttribute bool) func(*call) val {
 	return func(c *call) val {
 		passes := c.meanings.truth
 		if len(c.rest) > 0 {
-			test := library().tests[c.text(c.rest[0])]
+			test := library().tests.find(c.text(c.rest[0]))
 			if test == nil {
 				panic(unknownTest(c.text(c.rest[0])))
 			}

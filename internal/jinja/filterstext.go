@@ -63,7 +63,7 @@ func indent(c *call) val {
 	text := c.text(c.plain(c.subject, "be indented")) + "\n"
 	ended := lines(text, true)
 	for i, line := range lines(text, false) {
-		if i > 0 && strings.HasSuffix(ended[i-1], "\r\n") {
+		if i > 0 && c.meanings != ansibleMeanings && strings.HasSuffix(ended[i-1], "\r\n") {
 			o.write("\r\n")
 		} else if i > 0 {
 			o.write("\n")

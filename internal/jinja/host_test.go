@@ -181,8 +181,7 @@ func TestDocumentedDifferences(t *testing.T) {
 		{"{{ 'a\r\nb\r\n' | indent(2) }}", "a\r\n  b\r\n"},
 		{"\xff{{ '\xfea' | upper }}", "\xff\xfeA"},
 		{"{% import 'hello' as m %}{% include 'hello' without context %}", "hello web-1\n"},
-		{`{{ name | regex_replace('(.*)', '<\\1>') }} {{ 'a\n' | regex_replace('a$', 'b') }}`, "<web-1> a\n"},
-		{"{{ 'a\\nb' | to_yaml }}{{ '1e3' | to_yaml }}{{ 'a' | to_yaml }}", "\"a\\nb\"\n'1e3'\na\n"},
+		{"{{ 'a\\nb' | to_yaml }}{{ '1e3' | to_yaml }}{{ 'a' | to_yaml }}", "'a\n\n  b'\n'1e3'\na\n"},
 		{"{{ [[1], [1]] | unique }}", "[[1]]"},
 		{"{{ conf.keys()[0] }} {{ range(2) | tojson }} {{ range(3)[1:] }}", "user [0, 1] [1, 2]"},
 	})

@@ -73,6 +73,12 @@ func (t *Template) Render(m *eval.Machine, env Env) (text value.Value, err error
 	return r.out.text(), nil
 }
 
+// Sprintf is Python's format % values. Its work counts against m's limits.
+func Sprintf(m *eval.Machine, format string, values starlark.Tuple) (text starlark.Value, err error) {
+	defer func() { err = caught(recover()) }()
+	return (&renderer{m: m}).percent(format, values), nil
+}
+
 // val is short for the type that nearly every line here handles.
 type val = starlark.Value
 

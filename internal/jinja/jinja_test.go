@@ -139,8 +139,8 @@ func TestManualExamplesRender(t *testing.T) {
 			t.Errorf("%s lacks a doc or an example", e.Name)
 		}
 	}
-	if !HasFilter("d") || HasFilter("random") {
-		t.Error("HasFilter must know aliases, and not random")
+	if !HasFilter("d") || HasFilter("lipsum") {
+		t.Error("HasFilter must know aliases, and only filters")
 	}
 }
 

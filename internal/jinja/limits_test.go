@@ -54,7 +54,6 @@ func TestEndlessNestingIsRefused(t *testing.T) {
 		circular + "{{ d == d }}",
 		circular + "{{ l < l }}",
 		circular + "{{ l | tojson }}",
-		circular + "{{ l | to_yaml(default_flow_style=true) }}",
 		circular + "{{ d | pprint }}",
 		circular + "{{ l | flatten }}",
 		circular + "{{ d | combine(d, recursive=true) }}",
@@ -114,7 +113,7 @@ func TestBuiltinsNeverPanic(t *testing.T) {
 	r := &renderer{m: m, env: env}
 	odd := newParser(&Template{Dialect: newDialect(unchosen), File: "t.j2", text: "{{ [zzz, none, -1, 0.5, '', 'é.', [], [[1, 2], none], node.web, secret] }}"})
 	odd.next()
-	values := r.items(r.eval(odd.expression(), &scope{}))
+	values := r.items(r.eval(odd.expression(), &scope{page: &page{}}))
 	var forms []string
 	lib := library()
 	for prefix, builtins := range map[string]table{

@@ -140,7 +140,7 @@ func (p *parser) dottedName() string {
 
 func (p *parser) filter() *application {
 	f := &application{at: p.here(), name: p.dottedName()}
-	f.builtin = library().filters[f.name]
+	f.builtin = library().filters.find(f.name)
 	if p.is("(") {
 		f.args = p.arguments()
 	}
@@ -150,7 +150,7 @@ func (p *parser) filter() *application {
 func (p *parser) test(subject expr) expr {
 	negated := p.accept("not")
 	t := &application{at: p.here(), name: p.dottedName()}
-	t.builtin = library().tests[t.name]
+	t.builtin = library().tests.find(t.name)
 	switch {
 	case p.is("("):
 		t.args = p.arguments()

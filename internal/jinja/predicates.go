@@ -41,13 +41,13 @@ func declareTests() []declaration {
 		{"ge >=(other)", "Holds if the value is at least `other`. `select` also knows it as `>=`.", "{{ 2 is ge 1 }}", comparing(">=")},
 		{"in(seq)", "Holds if `seq` contains the value.", "{{ 1 is in [1, 2] }}", comparing("in")},
 		{"contains(item)", "Holds if the value contains `item`.", "{{ [1, 2] is contains 1 }}", holds(func(c *call) bool { return c.contains(c.subject, c.args[0]) })},
-		{"subset(other)", "Holds if `other` contains each of the value's items.", "{{ [1] is subset [1, 2] }}", holds(func(c *call) bool { return c.within(c.subject, c.args[0]) })},
-		{"superset(other)", "Holds if the value contains each item of `other`.", "{{ [1, 2] is superset [1] }}", holds(func(c *call) bool { return c.within(c.args[0], c.subject) })},
+		{"subset issubset(other)", "Holds if `other` contains each of the value's items.", "{{ [1] is subset [1, 2] }}", holds(func(c *call) bool { return c.within(c.subject, c.args[0]) })},
+		{"superset issuperset(other)", "Holds if the value contains each item of `other`.", "{{ [1, 2] is superset [1] }}", holds(func(c *call) bool { return c.within(c.args[0], c.subject) })},
 		{"sameas(other)", "Holds if the value is the very same list or dict as `other`, or an equal value of another kind and the same type.",
 			"{{ 0 is sameas false }}", holds(sameAs)},
 		{"filter", "Holds for the name of a filter.", "{{ 'upper' is filter }}",
 			holds(func(c *call) bool { return HasFilter(c.str(c.subject)) || c.addedFilter(c.str(c.subject)) != nil })},
-		{"test", "Holds for the name of a test.", "{{ 'odd' is test }}", holds(func(c *call) bool { return library().tests[c.str(c.subject)] != nil })},
+		{"test", "Holds for the name of a test.", "{{ 'odd' is test }}", holds(func(c *call) bool { return library().tests.find(c.str(c.subject)) != nil })},
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"simmer/internal/eval"
 	"simmer/internal/pyre"
 )
 
@@ -27,9 +26,8 @@ func regexFilters() []declaration {
 func regexTests() []declaration {
 	matching := func(fromStart bool) func(*call) val {
 		return holds(func(c *call) bool {
-			re := c.pattern(c.text(c.args[0]), c.flag(1), c.flag(2))
-			found := re.FindStringIndex(c.haystack())
-			return found != nil && (!fromStart || found[0] == 0)
+			_, found := newSearch(c, c.flag(1), c.flag(2)).find(1)
+			return len(found) > 0 && (!fromStart || found[0][0] == 0)
 		})
 	}
 	return []declaration{
@@ -74,20 +72,6 @@ func (c *call) haystack() string {
 	return s
 }
 
-// matches finds at most the given number, or for 0 all that a list can hold.
-func matches(re *regexp.Regexp, s string, most int) [][]int {
-	const mostIndices = 10_000_000
-	limit := mostIndices / (2 * (re.NumSubexp() + 1))
-	if most > 0 && most < limit {
-		return re.FindAllStringSubmatchIndex(s, most)
-	}
-	found := re.FindAllStringSubmatchIndex(s, limit)
-	if len(found) == limit {
-		panic(eval.Limit("Make the pattern match less often.", "The pattern matches %d times or more.", limit))
-	}
-	return found
-}
-
 func groupText(s string, match []int, group int) string {
 	if match[2*group] < 0 {
 		return ""
@@ -96,10 +80,9 @@ func groupText(s string, match []int, group int) string {
 }
 
 func regexReplace(c *call) val {
-	re := c.pattern(c.text(c.args[0]), c.flag(2), c.flag(3))
-	s := c.haystack()
-	replacement := c.text(c.args[1])
-	found := matches(re, s, c.count(c.args[4]))
+	search := newSearch(c, c.flag(2), c.flag(3))
+	s, replacement := search.text, c.text(c.args[1])
+	re, found := search.find(c.count(c.args[4]))
 	if len(found) == 0 {
 		return starlark.String(s)
 	}
@@ -130,12 +113,13 @@ func regexSearch(c *call) val {
 			panic(misnamed("regex_search", []binding{{name: "ignorecase"}, {name: "multiline"}}, name))
 		}
 	}
-	re, s := c.pattern(c.text(c.args[0]), options["ignorecase"], options["multiline"]), c.haystack()
-	match := re.FindStringSubmatchIndex(s)
-	switch {
-	case match == nil:
+	search := newSearch(c, options["ignorecase"], options["multiline"])
+	re, found := search.find(1)
+	if len(found) == 0 {
 		return starlark.None
-	case len(c.rest) == 0:
+	}
+	s, match := search.text, found[0]
+	if len(c.rest) == 0 {
 		return starlark.String(groupText(s, match, 0))
 	}
 	groups := make([]val, len(c.rest))
@@ -154,9 +138,11 @@ func regexSearch(c *call) val {
 }
 
 func regexFindAll(c *call) val {
-	re, s := c.pattern(c.text(c.args[0]), c.flag(2), c.flag(1)), c.haystack()
+	search := newSearch(c, c.flag(2), c.flag(1))
+	re, matches := search.find(0)
+	s := search.text
 	var found []val
-	for _, match := range matches(re, s, 0) {
+	for _, match := range matches {
 		c.charge(callSteps + len(match))
 		if re.NumSubexp() <= 1 {
 			found = append(found, starlark.String(groupText(s, match, re.NumSubexp())))

@@ -151,14 +151,22 @@ func (s *scope) set(name string, v val) {
 	s.variables = append(s.variables, variable{name, v})
 }
 
-// lookup returns the value of a name, or nil.
-func (r *renderer) lookup(name string, s *scope) val {
-	for in := s; in != nil; in = in.parent {
-		for i := range in.variables {
-			if in.variables[i].name == name {
-				return in.variables[i].value
+// find returns the value of a name that a template set, or nil.
+func (s *scope) find(name string) val {
+	for ; s != nil; s = s.parent {
+		for i := range s.variables {
+			if s.variables[i].name == name {
+				return s.variables[i].value
 			}
 		}
+	}
+	return nil
+}
+
+// lookup returns the value of a name, or nil.
+func (r *renderer) lookup(name string, s *scope) val {
+	if v := s.find(name); v != nil {
+		return v
 	}
 	if v, ok := r.globals[name]; ok {
 		return v

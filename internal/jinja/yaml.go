@@ -1,10 +1,10 @@
 package jinja
 
 import (
+	"fmt"
+	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"go.starlark.net/starlark"
@@ -12,78 +12,206 @@ import (
 	"simmer/internal/emit"
 )
 
-// A yamlWriter lays YAML out as PyYAML does, so that a file that Ansible wrote
-// does not change. Only it never folds a line.
+// A yamlWriter lays YAML out as Ansible does with libyaml, so that a file that
+// Ansible wrote does not change. The Go ports of libyaml cannot be set to do so.
 type yamlWriter struct {
 	encoder
-	layout    emit.Writer[val]
-	flowStyle val // true, false, or none for the innermost collections
+	step, width int
+	flowStyle   val // true, false, or none for the innermost collections
+
+	nodes   map[val]*yamlNode // of each list and dict, to find those that occur twice
+	anchors int
+
+	column      int
+	afterSpace  bool // what comes next needs no space before it
+	onlyMarkers bool // the line holds nothing but indentation and "-", "?" or ":" so far
+}
+
+type yamlNode struct {
+	kind        emit.Kind
+	scalar      val
+	keys, items []*yamlNode
+	anchor      string
+	written     bool
+}
+
+// A yamlPlace says where a node stands.
+type yamlPlace struct {
+	indent    int // of the collection around it, or -1
+	inFlow    bool
+	inMap     bool
+	simpleKey bool // a key without "?", which must stay on one line
 }
 
 func toYAML(c *call) val {
-	indent := c.count(c.args[0])
-	if indent < 2 || indent > 9 {
-		panic(badValue("YAML is indented by 2 to 9 spaces, not %d.", indent))
+	w := &yamlWriter{
+		encoder: encoder{renderer: c.renderer, sortKeys: c.flag(1)},
+		step:    c.count(c.args[0]), width: 80, flowStyle: c.args[2],
+		nodes: map[val]*yamlNode{}, afterSpace: true, onlyMarkers: true,
 	}
-	w := &yamlWriter{encoder: encoder{renderer: c.renderer, sortKeys: c.flag(1)}, flowStyle: c.args[2]}
-	w.layout = emit.Writer[val]{Open: w.open, Scalar: w.value, Write: w.write, OneLine: w.oneLine}
-	w.layout.Block(c.subject, emit.Block{Indent: indent, Dash: indent, FlushLists: true}, 0)
-	w.write("\n")
+	if w.step < 2 || w.step > 9 {
+		panic(badValue("YAML is indented by 2 to 9 spaces, not %d.", w.step))
+	}
+	switch {
+	case !c.given(3):
+	case c.count(c.args[3]) < 0:
+		w.width = math.MaxInt
+	case c.count(c.args[3]) > 2*w.step:
+		w.width = c.count(c.args[3])
+	}
+	root := w.tree(c.subject)
+	if c.flag(4) {
+		w.marker("---", false)
+		w.onlyMarkers = false
+	}
+	w.node(root, yamlPlace{indent: -1})
+	w.newLine(0)
+	if c.flag(5) {
+		w.put("...\n")
+	}
 	return w.o.value()
 }
 
-func (w *yamlWriter) oneLine(n emit.Node[val]) bool {
-	if w.flowStyle != starlark.None {
-		return truth(w.flowStyle)
+func (w *yamlWriter) tree(v val) *yamlNode {
+	hasIdentity := isA[*starlark.List](v) || isA[*starlark.Dict](v)
+	if hasIdentity && w.nodes[v] != nil {
+		n := w.nodes[v]
+		if n.anchor == "" {
+			w.anchors++
+			n.anchor = fmt.Sprintf("id%03d", w.anchors)
+		}
+		return n
 	}
-	return !slices.ContainsFunc(n.Items, func(v val) bool { return isA[starlark.Iterable](w.data(v)) })
+	opened := w.open(v, 0)
+	n := &yamlNode{kind: opened.Kind, scalar: opened.Value}
+	if hasIdentity {
+		w.nodes[v] = n
+	}
+	w.descend()
+	for i, item := range opened.Items {
+		if n.kind == emit.Map {
+			n.keys = append(n.keys, w.tree(opened.Keys[i]))
+		}
+		n.items = append(n.items, w.tree(item))
+	}
+	w.depth--
+	return n
 }
 
-func (w *yamlWriter) value(v val, at emit.Place) {
+func (n *yamlNode) isCollection() bool { return n.kind == emit.List || n.kind == emit.Map }
+
+func (n *yamlNode) isSimpleKey() bool {
+	const longest = 128
+	text, _ := n.scalar.(starlark.String)
+	return len(n.items) == 0 && len(text) <= longest && !strings.ContainsAny(string(text), yamlBreaks)
+}
+
+func (w *yamlWriter) put(text string) {
+	w.write(text)
+	w.column += utf8.RuneCountInString(text)
+	w.afterSpace, w.onlyMarkers = false, false
+}
+
+// word writes text, apart from what came before.
+func (w *yamlWriter) word(text string) {
+	if !w.afterSpace {
+		w.put(" ")
+	}
+	w.put(text)
+}
+
+// marker writes a word that a block collection may follow on the same line.
+func (w *yamlWriter) marker(text string, afterSpace bool) {
+	onlyMarkers := w.onlyMarkers
+	w.word(text)
+	w.afterSpace, w.onlyMarkers = afterSpace, onlyMarkers
+}
+
+// newLine goes to the column indent, on the next line unless this one has only markers.
+func (w *yamlWriter) newLine(indent int) {
+	if !w.onlyMarkers || w.column > indent || w.column == indent && !w.afterSpace {
+		w.write("\n")
+		w.column = 0
+	}
+	w.put(repeat(" ", indent-w.column))
+	w.afterSpace, w.onlyMarkers = true, true
+}
+
+func (w *yamlWriter) node(n *yamlNode, at yamlPlace) {
+	w.charge(turnSteps)
 	switch {
-	case isDeferred(v):
-		w.print(&w.o, w.quoted(v, "yaml"))
-	case isText(v):
-		w.write(w.string(w.text(v), at.Flow))
-	case isA[starlark.Iterable](v): // a key that is a tuple
-		w.layout.Flow(v, emit.Spaced)
+	case n.written:
+		w.word("*" + n.anchor)
+		return
+	case n.anchor != "":
+		w.word("&" + n.anchor)
+		n.written = true
+	}
+	switch {
+	case !n.isCollection():
+		w.scalar(n.scalar, at)
+	case at.inFlow || len(n.items) == 0 || truth(w.flowStyle),
+		w.flowStyle == starlark.None && !slices.ContainsFunc(slices.Concat(n.keys, n.items), (*yamlNode).isCollection):
+		w.flow(n, max(at.indent, 0)+w.step)
+	case at.indent < 0:
+		w.block(n, 0)
+	case n.kind == emit.List && at.inMap && !w.onlyMarkers:
+		w.block(n, at.indent) // its dashes stand right under its key
 	default:
-		w.write(w.scalar(v))
+		w.block(n, at.indent+w.step)
 	}
 }
 
-func (w *yamlWriter) scalar(v val) string {
-	switch v := v.(type) {
-	case starlark.NoneType:
-		return "null"
-	case starlark.Bool, starlark.Int:
-		return strings.ToLower(w.str(v))
-	case starlark.Float:
-		return emit.YAMLFloat(float64(v))
+func (w *yamlWriter) block(n *yamlNode, indent int) {
+	at := yamlPlace{indent: indent, inMap: n.kind == emit.Map}
+	for i, item := range n.items {
+		w.newLine(indent)
+		switch {
+		case n.kind == emit.List:
+			w.marker("-", false)
+		case n.keys[i].isSimpleKey():
+			w.node(n.keys[i], yamlPlace{indent: indent, simpleKey: true})
+			w.put(":")
+		default:
+			w.marker("?", false)
+			w.node(n.keys[i], at)
+			w.newLine(indent)
+			w.marker(":", false)
+		}
+		w.node(item, at)
 	}
-	panic(notData(v))
 }
 
-// yamlTyped matches the bare words that YAML 1.1 or 1.2 reads as something other
-// than a string.
-const yamlTyped = `^(?:~|=|<<|(?i:null|true|false|yes|no|on|off|[-+]?\.inf|\.nan)` +
-	`|[-+]?(?:0[box][0-9a-fA-F_]+|(?:[0-9][0-9_]*(?::[0-5]?[0-9])*(?:\.[0-9_]*)?|\.[0-9][0-9_]*)(?:[eE][-+]?[0-9]+)?)` +
-	`|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}(?:[Tt ].*)?)$`
-
-func (w *yamlWriter) string(s string, inFlow bool) string {
-	if !utf8.ValidString(s) {
-		panic(notUTF8())
+func (w *yamlWriter) flow(n *yamlNode, indent int) {
+	opener, closer := "[", "]"
+	if n.kind == emit.Map {
+		opener, closer = "{", "}"
 	}
-	if !all(s, unicode.IsPrint) {
-		return strconv.Quote(s) // YAML knows all of Go's escapes
+	wrap := func() {
+		if w.column > w.width {
+			w.newLine(indent)
+		}
 	}
-	w.charge(callSteps + len(s))
-	spaced := s + " "
-	if s == "" || s != strings.Trim(s, " ") || strings.IndexByte("#,[]{}&*!|>'\"%@`", s[0]) >= 0 ||
-		strings.HasPrefix(spaced, "- ") || strings.HasPrefix(spaced, "? ") || strings.HasPrefix(s, "---") || strings.HasPrefix(s, "...") ||
-		strings.Contains(spaced, ": ") || strings.Contains(s, " #") || inFlow && strings.ContainsAny(s, ",?[]{}:") ||
-		w.pattern(yamlTyped, false, false).MatchString(s) {
-		return "'" + strings.ReplaceAll(s, "'", "''") + "'"
+	at := yamlPlace{indent: indent, inFlow: true}
+	w.word(opener)
+	w.afterSpace = true
+	for i, item := range n.items {
+		if i > 0 {
+			w.put(",")
+		}
+		wrap()
+		switch {
+		case n.kind == emit.List:
+		case n.keys[i].isSimpleKey():
+			w.node(n.keys[i], yamlPlace{indent: indent, inFlow: true, simpleKey: true})
+			w.put(":")
+		default:
+			w.word("?")
+			w.node(n.keys[i], at)
+			wrap()
+			w.word(":")
+		}
+		w.node(item, at)
 	}
-	return s
+	w.put(closer)
 }

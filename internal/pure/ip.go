@@ -2,14 +2,12 @@ package pure
 
 import (
 	"fmt"
-	"math/big"
 	"net/netip"
-	"slices"
-	"strings"
 
 	"go.starlark.net/starlark"
 
 	"simmer/internal/eval"
+	"simmer/internal/ipnet"
 	"simmer/internal/value"
 )
 
@@ -54,7 +52,7 @@ func ipMembers() []member {
 	}, {
 		usage: "ip.netmask(network)", doc: "A network's mask, written as an address.",
 		example: `ip.netmask("10.0.0.0/22")`, gives: `"255.255.252.0"`,
-		run: text(func(p netip.Prefix) fmt.Stringer { return netmask(p) }),
+		run: text(func(p netip.Prefix) fmt.Stringer { return ipnet.Netmask(p) }),
 	}, {
 		usage: "ip.prefix(network)", doc: "A network's prefix length.",
 		example: `ip.prefix("10.0.0.0/255.255.252.0")`, gives: "22",
@@ -62,11 +60,11 @@ func ipMembers() []member {
 	}, {
 		usage: "ip.broadcast(network)", doc: "A network's last address.",
 		example: `ip.broadcast("10.0.0.0/22")`, gives: `"10.0.3.255"`,
-		run: text(func(p netip.Prefix) fmt.Stringer { return lastAddress(p) }),
+		run: text(func(p netip.Prefix) fmt.Stringer { return ipnet.Last(p) }),
 	}, {
 		usage: "ip.size(network)", doc: "The number of addresses in a network, its first and last included.",
 		example: `ip.size("10.0.0.0/22")`, gives: "1024",
-		run: onNetwork(func(p netip.Prefix) starlark.Value { return starlark.MakeBigInt(networkSize(p)) }),
+		run: onNetwork(func(p netip.Prefix) starlark.Value { return starlark.MakeBigInt(ipnet.Size(p)) }),
 	}, {
 		usage: "ip.contains(network, other)", doc: "Whether an address, or all of another network, lies in a network.",
 		example: `ip.contains("10.0.0.0/8", "10.1.2.3")`, gives: "True",
@@ -91,16 +89,16 @@ func ipMembers() []member {
 		usage: "ip.is_private(network)", doc: "Whether a network lies in 10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16 or fc00::/7.",
 		example: `ip.is_private("172.20.0.1")`, gives: "True",
 		run: onNetwork(func(p netip.Prefix) starlark.Value {
-			return starlark.Bool(p.Masked().Addr().IsPrivate() && lastAddress(p).IsPrivate())
+			return starlark.Bool(p.Masked().Addr().IsPrivate() && ipnet.Last(p).IsPrivate())
 		}),
 	}, {
 		usage: "ip.reverse(network)", doc: "The DNS name that holds the address's PTR record.",
 		example: `ip.reverse("192.0.2.10")`, gives: `"10.2.0.192.in-addr.arpa"`,
-		run: onNetwork(reverseName),
+		run: onNetwork(func(p netip.Prefix) starlark.Value { return starlark.String(ipnet.ReverseName(p.Addr())) }),
 	}, {
 		usage: "ip.to_int(network)", doc: "The address as a number.",
 		example: `ip.to_int("10.0.0.1")`, gives: "167772161",
-		run: onNetwork(func(p netip.Prefix) starlark.Value { return starlark.MakeBigInt(number(p.Addr())) }),
+		run: onNetwork(func(p netip.Prefix) starlark.Value { return starlark.MakeBigInt(ipnet.Number(p.Addr())) }),
 	}, {
 		usage: "ip.sort(networks)", doc: "A new list of the addresses and networks in numeric order, IPv4 first.",
 		example: `ip.sort(["10.0.0.10", "10.0.0.9"])`, gives: `["10.0.0.9", "10.0.0.10"]`,
@@ -139,55 +137,10 @@ func onNetworks(f func(p, q netip.Prefix) bool) func(*call) (starlark.Value, err
 }
 
 func parseNetwork(c *call, text string) (netip.Prefix, error) {
-	if p, err := netip.ParsePrefix(text); err == nil {
+	if p, ok := ipnet.Parse(text); ok {
 		return p, nil
 	}
-	address, maskText, hasMask := strings.Cut(text, "/")
-	if a, err := netip.ParseAddr(address); err == nil {
-		mask, _ := netip.ParseAddr(maskText)
-		for bits := a.BitLen(); bits >= 0; bits-- {
-			if p := netip.PrefixFrom(a, bits); !hasMask || netmask(p) == mask {
-				return p, nil
-			}
-		}
-	}
 	return netip.Prefix{}, c.invalid(`Write it like "10.0.0.1", "10.0.0.0/24" or "2001:db8::/32", with no leading zeros.`, "%.80q is not an address or a network", text)
-}
-
-func number(a netip.Addr) *big.Int { return new(big.Int).SetBytes(a.AsSlice()) }
-
-// addressLike returns the address with number n in the same family as a.
-func addressLike(a netip.Addr, n *big.Int) netip.Addr {
-	a, _ = netip.AddrFromSlice(n.FillBytes(a.AsSlice()))
-	return a
-}
-
-func powerOfTwo(n int) *big.Int { return new(big.Int).Lsh(big.NewInt(1), uint(n)) }
-
-func networkSize(p netip.Prefix) *big.Int { return powerOfTwo(p.Addr().BitLen() - p.Bits()) }
-
-func netmask(p netip.Prefix) netip.Addr {
-	all := powerOfTwo(p.Addr().BitLen())
-	return addressLike(p.Addr(), all.Sub(all, networkSize(p)))
-}
-
-func lastAddress(p netip.Prefix) netip.Addr {
-	last, _ := nthPart(p, p.Addr().BitLen(), big.NewInt(-1))
-	return last.Addr()
-}
-
-// nthPart returns one of the networks with so many bits that p splits into, and
-// whether index names one.
-func nthPart(p netip.Prefix, bits int, index *big.Int) (netip.Prefix, bool) {
-	count, n := powerOfTwo(bits-p.Bits()), new(big.Int).Set(index)
-	if n.Sign() < 0 {
-		n.Add(n, count)
-	}
-	if n.Sign() < 0 || n.Cmp(count) >= 0 {
-		return p, false
-	}
-	n.Lsh(n, uint(p.Addr().BitLen()-bits))
-	return netip.PrefixFrom(addressLike(p.Addr(), n.Add(n, number(p.Masked().Addr()))), bits), true
 }
 
 func host(c *call) (starlark.Value, error) {
@@ -200,9 +153,9 @@ func host(c *call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	part, ok := nthPart(p, p.Addr().BitLen(), index.BigInt())
+	part, ok := ipnet.Nth(p, p.Addr().BitLen(), index.BigInt())
 	if !ok {
-		return nil, c.invalid("Use a smaller index or a larger network.", "%s has %s addresses, so none at index %s", text, networkSize(p), index)
+		return nil, c.invalid("Use a smaller index or a larger network.", "%s has %s addresses, so none at index %s", text, ipnet.Size(p), index)
 	}
 	return starlark.String(part.Addr().String()), nil
 }
@@ -221,9 +174,9 @@ func subnet(c *call) (starlark.Value, error) {
 	if bits < p.Bits() || bits > p.Addr().BitLen() {
 		return nil, c.invalid("Give the subnet's whole prefix length.", "the prefix for %s must be from %d to %d, not %d", text, p.Bits(), p.Addr().BitLen(), bits)
 	}
-	part, ok := nthPart(p, bits, index.BigInt())
+	part, ok := ipnet.Nth(p, bits, index.BigInt())
 	if !ok {
-		return nil, c.invalid("Use a smaller index or a longer prefix.", "%s has %s such subnets, so none at index %s", text, powerOfTwo(bits-p.Bits()), index)
+		return nil, c.invalid("Use a smaller index or a longer prefix.", "%s has %s such subnets, so none at index %s", text, ipnet.Count(p, bits), index)
 	}
 	return starlark.String(part.String()), nil
 }
@@ -249,19 +202,4 @@ func hosts(c *call, text string) (starlark.Value, error) {
 		}
 	}
 	return eval.FromValue(value.Strings(all...)), eval.Of(c.thread).Charge(len(all))
-}
-
-func reverseName(p netip.Prefix) starlark.Value {
-	var name []byte
-	for _, b := range slices.Backward(p.Addr().AsSlice()) {
-		if p.Addr().Is4() {
-			name = fmt.Appendf(name, "%d.", b)
-		} else {
-			name = fmt.Appendf(name, "%x.%x.", b&0xf, b>>4)
-		}
-	}
-	if p.Addr().Is4() {
-		return starlark.String(name) + "in-addr.arpa"
-	}
-	return starlark.String(name) + "ip6.arpa"
 }

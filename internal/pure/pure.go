@@ -35,6 +35,7 @@ func library() []member {
 	return []member{
 		reModule(), jsonModule(), yamlModule(), versionModule(), ipModule(), pathModule(),
 		sha256Function(), shellQuoteFunction(), deepMergeFunction(), platformModule(), rubyModule(),
+		sumFunction(), roundFunction(), ceilFunction(), floorFunction(), sprintfFunction(),
 	}
 }
 

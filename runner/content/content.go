@@ -42,7 +42,7 @@ type Store struct {
 	located   map[[2]string]string
 	templates map[templateKey]parsedTemplate
 	blobs     map[string]value.Value
-	bound     map[string]bool // see BindTemplates
+	bound     map[string]map[string]bool // for each result of BindTemplates, the files that handed it over
 }
 
 // New returns the Store of star's repo.
@@ -50,7 +50,7 @@ func New(star *interp.Interpreter, facts func(path ...string) (value.Value, erro
 	return &Store{
 		Contents: plan.Contents{}, Filters: map[string]Filter{}, star: star, repo: star.Files.Repo, facts: facts,
 		located: map[[2]string]string{}, templates: map[templateKey]parsedTemplate{},
-		blobs: map[string]value.Value{}, bound: map[string]bool{},
+		blobs: map[string]value.Value{}, bound: map[string]map[string]bool{},
 	}
 }
 
@@ -68,7 +68,12 @@ func (st *Store) Of(id string, props *value.Map, rule *resources.Source, pos dia
 		return value.Value{}, diag.New(pos, "invalid property", "The source of %s is read while compiling, so it cannot be deferred.", id).
 			WithHint("Give it plain text.")
 	}
-	file, err := st.findSource(props.Get(rule.From).Strings(), props.Get("cookbook").Str(), folders, pos)
+	bookName := props.Get("cookbook").Str()
+	names, err := st.inCookbook(props.Get(rule.From).Strings(), bookName, pos)
+	if err != nil {
+		return value.Value{}, err
+	}
+	file, err := st.findSource(names, bookName, folders, pos)
 	if err != nil {
 		return value.Value{}, err
 	}
@@ -87,6 +92,30 @@ func (st *Store) Of(id string, props *value.Map, rule *resources.Source, pos dia
 		return value.String(string(data)), err
 	}
 	return st.render(file, props.Get(rule.Variables).Map())
+}
+
+// inCookbook returns names as they are when the property cookbook is bookName. A bound name moves
+// there, which the code at pos or the code that handed the name over must depend on.
+func (st *Store) inCookbook(names []string, bookName string, pos diag.Pos) ([]string, error) {
+	names = slices.Clone(names)
+	for i, name := range names {
+		own, rest, qualified := strings.Cut(name, "//")
+		if bookName == "" || !qualified || own == "" || own == bookName ||
+			!strings.HasPrefix(rest, templatesDir+"/") && !strings.HasPrefix(rest, filesDir+"/") {
+			continue
+		}
+		if !st.IsBound(name) {
+			return nil, diag.New(pos, "invalid source", "The source is in the cookbook %s, but cookbook is %q.", own, bookName).
+				WithHint("Name the cookbook in only one of them.")
+		}
+		names[i] = bookName + "//" + rest
+		for file := range st.bound[name] {
+			if _, err := st.star.Use(bookName, diag.Pos{File: file}); err == nil && !st.IsBound(names[i]) {
+				st.bound[names[i]] = map[string]bool{}
+			}
+		}
+	}
+	return names, nil
 }
 
 // findSource returns the first of names that one of the folders holds. A name is
@@ -108,7 +137,9 @@ func (st *Store) findSource(names []string, bookName string, folders []string, p
 			if file, err := st.locate(dir, rel); file != "" || err != nil {
 				return file, err
 			}
-			tried = append(tried, dir+"/"+rel)
+			if !slices.Contains(tried, dir+"/"+rel) {
+				tried = append(tried, dir+"/"+rel)
+			}
 			missing.WithHint(st.nearSource(dir, rel))
 		}
 	}
@@ -119,7 +150,9 @@ func (st *Store) findSource(names []string, bookName string, folders []string, p
 // notFound lets a template's "ignore missing" tell absence from other faults.
 type notFound struct{ *diag.Diagnostic }
 
-func (e notFound) Unwrap() []error { return []error{e.Diagnostic, fs.ErrNotExist} }
+func (e notFound) Unwrap() error { return e.Diagnostic }
+
+func (e notFound) Is(target error) bool { return target == fs.ErrNotExist }
 
 func (st *Store) splitSource(name, bookName, folder string, pos diag.Pos) (*cookbook.Cookbook, string, error) {
 	rel := name
@@ -133,7 +166,7 @@ func (st *Store) splitSource(name, bookName, folder string, pos diag.Pos) (*cook
 		return nil, "", diag.New(pos, "invalid source", "%q is not inside the cookbook's %s/.", name, folder).
 			WithHint(`Name it from there, without a leading "/" or "..".`)
 	}
-	if st.bound[name] { // its own cookbook has handed it over
+	if st.IsBound(name) { // its own cookbook has handed it over
 		pos = diag.Pos{}
 	}
 	book, err := st.star.Use(bookName, pos)

@@ -2,7 +2,9 @@ package content
 
 import (
 	"errors"
+	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -34,13 +36,20 @@ type parsedTemplate struct {
 	err      error
 }
 
-// Builtins returns template_filter.
+// Builtins returns template_filter and find_sources.
 func (st *Store) Builtins() []interp.Builtin {
 	return []interp.Builtin{{
 		Usage:   "template_filter(name, function)",
 		Doc:     "Adds a filter for templates. The function gets the value first, and then the filter's own arguments.",
 		Example: `template_filter("on_off", lambda flag: "on" if flag else "off")`, In: "libraries/filters.star",
 		Where: interp.InLibrary, Call: st.templateFilter,
+	}, {
+		Usage: "find_sources(folder, pattern, cookbook = None)",
+		Doc: "Lists the files and folders in the cookbook's `\"files\"` or `\"templates\"` that match a pattern, " +
+			"in order and named as `source` takes them. `*`, `?` and `[a-z]` match within a name, and `**` any number of folders. " +
+			"A pattern without those tests for one name, since an empty list is false.",
+		Example: "for name in find_sources(\"files\", \"keys/*.pub\"):\n    cookbook_file(\"/etc/app/\" + name, source = name)",
+		Where:   interp.Anywhere &^ interp.InTemplate, Call: st.findSources,
 	}}
 }
 
@@ -66,7 +75,11 @@ func (st *Store) templateFilter(args starlark.Tuple, kwargs []starlark.Tuple) (s
 func (st *Store) BindTemplates(v value.Value, pos diag.Pos) value.Value {
 	bound, _ := v.Rewrite(func(leaf value.Value) (value.Value, error) {
 		name := leaf.Str()
-		if name == "" || st.bound[name] {
+		if name == "" {
+			return leaf, nil
+		}
+		if st.IsBound(name) {
+			st.bound[name][pos.File] = true
 			return leaf, nil
 		}
 		at := leaf.Origin
@@ -80,7 +93,10 @@ func (st *Store) BindTemplates(v value.Value, pos diag.Pos) value.Value {
 			return value.Value{}, nil
 		}
 		name = book.Name + "//" + templatesDir + "/" + rel
-		st.bound[name] = true
+		if !st.IsBound(name) {
+			st.bound[name] = map[string]bool{}
+		}
+		st.bound[name][pos.File] = true
 		return value.String(name), nil
 	})
 	return bound
@@ -104,7 +120,7 @@ func callsSearch(text string) bool {
 }
 
 // IsBound reports whether BindTemplates has returned name.
-func (st *Store) IsBound(name string) bool { return st.bound[name] }
+func (st *Store) IsBound(name string) bool { return st.bound[name] != nil }
 
 // Render renders a bound template for the resource at pos.
 func (st *Store) Render(name string, variables *value.Map, pos diag.Pos) (value.Value, error) {
@@ -141,6 +157,28 @@ func (st *Store) template(file string, includer *jinja.Dialect) parsedTemplate {
 	return t
 }
 
+// includeNames returns the names to try for a template that the file from includes, while
+// rendering the file top. As in Ansible, templates/ comes first and then the folder of top.
+func includeNames(name, top, from string) []string {
+	if strings.Contains(name, "//") || path.IsAbs(name) {
+		return []string{name}
+	}
+	names := []string{path.Clean(name), strings.TrimPrefix(name, templatesDir+"/")}
+	book, _ := cookbook.Split(from)
+	root := book + "/" + templatesDir + "/"
+	root = from[:strings.Index(from, root)+len(root)]
+	for _, file := range []string{top, from} {
+		if dir, inBook := strings.CutPrefix(path.Dir(file)+"/", root); inBook {
+			names = append(names, path.Join(dir, name))
+		}
+	}
+	inside := slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !fs.ValidPath(name) })
+	if len(inside) == 0 {
+		return []string{name} // for findSource to refuse
+	}
+	return inside
+}
+
 func (st *Store) render(file string, variables *value.Map) (value.Value, error) {
 	defer st.star.Machine.Working(file)()
 	st.Rendering = file
@@ -154,6 +192,10 @@ func (st *Store) render(file string, variables *value.Map) (value.Value, error) 
 		Global: func(name string) starlark.Value {
 			v, ok := variables.Lookup(name)
 			switch {
+			case !ok && name == "ansible_managed" && t.Dialect.IsAnsible():
+				return starlark.String("Ansible managed")
+			case !ok && t.Dialect.IsAnsible() && name != "node" && name != "facts":
+				return nil // Ansible has no such name, so the template may test for it
 			case !ok && name == "search" && !searches:
 				return nil
 			case !ok:
@@ -172,7 +214,7 @@ func (st *Store) render(file string, variables *value.Map) (value.Value, error) 
 		Filter:  func(name string) starlark.Callable { return st.Filters[name].fn },
 		Load: func(from *jinja.Template, name string) (*jinja.Template, error) {
 			pos := diag.Pos{File: from.File}
-			file, err := st.findSource([]string{name}, "", []string{templatesDir}, pos)
+			file, err := st.findSource(includeNames(name, file, from.File), "", []string{templatesDir}, pos)
 			if d, ok := errors.AsType[*diag.Diagnostic](err); ok && d.Pos == pos {
 				d.Pos = diag.Pos{} // the template knows the line
 			}

@@ -25,7 +25,7 @@ env = jinja2.Environment(
 
 
 def dump_yaml(indent, flow):
-    return lambda v, **kw: yaml.safe_dump(v, **{"indent": indent, "default_flow_style": flow, "allow_unicode": True, "width": 10**6, **kw})
+    return lambda v, **kw: yaml.dump(v, Dumper=yaml.CSafeDumper, **{"indent": indent, "default_flow_style": flow, "allow_unicode": True, **kw})
 
 
 def flags(ignorecase, multiline):
