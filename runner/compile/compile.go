@@ -131,7 +131,6 @@ func (c *compiler) compile() {
 	}
 	c.resolvePending()
 	c.effects.check()
-	c.owners.shareBefore()
 	c.coverage.resolve()
 	c.relations.arrange()
 	c.finisher.fillSources()
@@ -140,6 +139,7 @@ func (c *compiler) compile() {
 	c.plan.Exports = c.exporter.resolve()
 	c.collector.checkUncollected()
 	if !c.errs.Faults.HasErrors() {
+		c.owners.shareBefore()
 		c.finisher.describeCustom()
 		c.finisher.checkDeletes()
 		c.coverage.shareChecks(c.tree.all)

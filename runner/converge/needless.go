@@ -310,6 +310,9 @@ func (r *run) try(ctx context.Context, trial *host.Machine, s *plan.Step, action
 		return false, s.Parts[action] == nil
 	}
 	t := r.silentTurn(s, action)
+	if t.applyOverrides(ctx) { // it gives way to another in its turn
+		return false, true
+	}
 	t.trial = &trialView{view: trial.View, cache: map[string]any{}}
 	proposals, err := t.inspect(ctx)
 	if err != nil {

@@ -81,7 +81,8 @@ var means = map[string]string{
 	"user":                     "system non_unique force", // the first says only how a new id is chosen
 	"group":                    "system non_unique",
 	"sysctl":                   "ignore_error",
-	"apt_update":               "frequency",
+	"apt_update":               "frequency source",
+	"apt_source":               "replaces must_fetch",
 }
 
 // elsewhere holds the properties that need root or a server to be varied. The tests that
@@ -92,6 +93,7 @@ var elsewhere = map[string]string{
 	"gem_package":        "version source",
 	"pip_package":        "version options source virtualenv",
 	"apt_keyring":        "source fingerprint content",
+	"apt_source":         "keyring key_file fingerprint key_content",
 	"service":            "user run_levels",
 	"systemd_unit":       "content drop_in mode user",
 	"user":               "uid gid groups append comment home manage_home shell password expire_date inactive",

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"simmer/internal/diag"
 	"simmer/providers/host"
 	"simmer/runner/converge"
 	"simmer/runner/state"
@@ -106,7 +107,30 @@ func story(r *converge.Result) (statuses []converge.Status, changes []string) {
 	return statuses, changes
 }
 
-// TestModel runs random recipes on random trees: dry, in turn, and working ahead.
+// compileWishes compiles a recipe of wishes, less each deletion that the compiler refuses
+// because later steps fill its folder again. It returns the wishes that are left.
+func (s *scene) compileWishes(t tester, wishes []wish) ([]wish, string) {
+	for {
+		var recipe strings.Builder
+		for _, w := range wishes {
+			recipe.WriteString(w.String() + "\n")
+		}
+		faults := diag.From(s.tryCompile(t, recipe.String()))
+		i := slices.IndexFunc(faults, func(d *diag.Diagnostic) bool { return !d.Warning })
+		if i < 0 {
+			return wishes, recipe.String()
+		}
+		if faults[i].Summary != "resources undo each other" {
+			t.Fatal(faults[i])
+		}
+		const firstLine = 2
+		earlier := int(faults[i].Notes[0].Pos.Line) - firstLine
+		wishes = slices.Delete(wishes, earlier, earlier+1)
+	}
+}
+
+// TestModel runs random recipes on random trees: dry, in turn, and working ahead. Each must end where
+// taking every step as written would, and if no step fails, a second run must change nothing.
 func TestModel(t *testing.T) {
 	must(t, flag.Set("rapid.checks", fmt.Sprint(size(60, 5000))))
 	s := newScene(t)
@@ -115,14 +139,21 @@ func TestModel(t *testing.T) {
 		for _, w := range drawWishes(t, "start", 24) {
 			w.grant(start)
 		}
-		model, recipe := maps.Clone(start), ""
-		var want []converge.Status
-		for _, w := range drawWishes(t, "recipe", 40) {
-			for range rapid.SampledFrom([]int{1, 1, 1, 10}).Draw(t, "repeats") { // an idle stretch starts reading ahead
-				want, recipe = append(want, w.grant(model)), recipe+w.String()+"\n"
+		var wishes []wish
+		sound, trial := rapid.Bool().Draw(t, "sound"), maps.Clone(start)
+		for _, w := range drawWishes(t, "recipe", rapid.SampledFrom([]int{4, 12, 40}).Draw(t, "length")) {
+			if w.grant(trial) != converge.Failed || !sound {
+				// An idle stretch starts reading ahead.
+				wishes = append(wishes, slices.Repeat([]wish{w}, rapid.SampledFrom([]int{1, 1, 1, 10}).Draw(t, "repeats"))...)
 			}
 		}
-		s.compile(t, recipe)
+		wishes, recipe := s.compileWishes(t, wishes)
+		model := maps.Clone(start)
+		var want []converge.Status
+		for _, w := range wishes {
+			want = append(want, w.grant(model))
+		}
+		fails := slices.Contains(want, converge.Failed)
 
 		var predicted []string
 		for _, o := range []converge.Options{{State: state.Options{DryRun: true}}, {InTurn: true, AllDiffs: true}, {AllDiffs: true}} {
@@ -134,15 +165,21 @@ func TestModel(t *testing.T) {
 			if o.State.DryRun {
 				predicted, end = changes, start
 			}
-			if !slices.Equal(statuses, want) {
+			givesWay := slices.ContainsFunc(result.Steps, func(s *converge.Step) bool { return s.LeftTo != nil })
+			if !givesWay && !slices.Equal(statuses, want) {
 				t.Fatalf("with %+v the steps are\n%v, want\n%v, from %q:\n%s", o, statuses, want, start, recipe)
 			}
 			if !slices.Equal(changes, predicted) {
 				t.Fatalf("with %+v the changes are\n%q, and the dry run predicted\n%q", o, changes, predicted)
 			}
-			if got := scan(t, s.root); !maps.Equal(got, end) {
-				t.Fatalf("with %+v the tree is\n%q, want\n%q", o, got, end)
+			if got := scan(t, s.root); !maps.Equal(got, end) && !(fails && givesWay) {
+				t.Fatalf("with %+v the tree is\n%q, want\n%q, from %q:\n%s", o, got, end, start, recipe)
 			}
+		}
+		again, err := s.converge(host.SystemFunc(unsynced), converge.Options{})
+		must(t, err)
+		if _, changes := story(again); !fails && len(changes) > 0 {
+			t.Fatalf("a second run changes %q, from %q:\n%s", changes, start, recipe)
 		}
 	})
 }

@@ -118,12 +118,19 @@ type scene struct {
 
 func (s *scene) compile(t tester, recipe string) {
 	t.Helper()
+	must(t, s.tryCompile(t, recipe))
+}
+
+func (s *scene) tryCompile(t tester, recipe string) error {
+	t.Helper()
 	dir := s.job.Repo + "/cookbooks/app/recipes"
 	must(t, os.MkdirAll(dir, 0o755))
 	must(t, os.WriteFile(dir+"/default.star", fmt.Appendf(nil, "ROOT = %q\n%s", s.root, recipe), 0o644))
 	compiled, err := s.job.Compile(context.Background())
-	must(t, err)
-	s.plan = compiled.Plan
+	if err == nil {
+		s.plan = compiled.Plan
+	}
+	return err
 }
 
 func newScene(t *testing.T) *scene {

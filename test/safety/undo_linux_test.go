@@ -250,7 +250,11 @@ func TestUndoGivesBackTheTree(t *testing.T) {
 		for range 2 {
 			recipe := drawRecipe(t)
 			t.Log(recipe)
-			s.compile(t, recipe)
+			if err := s.tryCompile(t, recipe); err != nil && strings.Contains(err.Error(), "resources undo each other") {
+				continue
+			} else if err != nil {
+				t.Fatal(err)
+			}
 			result, err := s.converge(host.SystemFunc(unsynced), converge.Options{})
 			must(t, err)
 			now := takeSurvey(t, s.root)

@@ -51,7 +51,7 @@ func input(t testing.TB, files map[string]string) compile.Input {
 	}
 	return compile.Input{
 		Repo: repo, Providers: builtin.Providers(), Node: "web1.example.com", CacheDir: "/var/lib/simmer/cache",
-		Facts: facts.New(t.Context(), facts.Options{Given: given.Map()}),
+		Facts: facts.New(t.Context(), facts.Options{Given: withNoFiles(given.Map())}),
 	}
 }
 
@@ -155,4 +155,11 @@ func TestNoDeclarationLacksDocs(t *testing.T) {
 			}
 		}
 	}
+}
+
+func withNoFiles(given *value.Map) *value.Map {
+	absent := &value.Map{}
+	absent.Set("*", value.Bool(false))
+	given.Set(facts.SavedReads, absent.Value())
+	return given
 }
