@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"simmer/internal/datafile"
 	"simmer/internal/diag"
 	"simmer/internal/value"
 	"simmer/providers"
@@ -143,7 +144,11 @@ func (j *Job) Input(ctx context.Context) (in compile.Input, err error) {
 	}
 	in.Node = j.nodeName(in.Facts)
 	if j.NodeFile != "" {
-		in.NodeFile, err = repo.ReadOutside(j.NodeFile)
+		var parser datafile.Reader
+		in.NodeFile, err = repo.ReadOutsideWith(&parser, j.NodeFile)
+		for _, warning := range parser.Warnings {
+			in.NodeFileWarnings = append(in.NodeFileWarnings, *warning)
+		}
 	}
 	if j.ENC != "" && err == nil {
 		in.ENC, err = j.classify(ctx, in.Node)

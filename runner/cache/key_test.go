@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"simmer/internal/diag"
 	"simmer/internal/value"
 	"simmer/runner/compile"
 )
@@ -12,7 +13,7 @@ import (
 func TestEveryInputChangesTheKey(t *testing.T) {
 	inputs := &value.Map{}
 	inputs.Set("a", value.Int(1))
-	samples := []any{"a", true, []string{"a"}, new(""), value.Int(1), inputs, &compile.ENC{}}
+	samples := []any{"a", true, []string{"a"}, new(""), value.Int(1), inputs, &compile.ENC{}, []diag.Diagnostic{{}}}
 	empty, err := key(compile.Input{})
 	if err != nil {
 		t.Fatal(err)

@@ -37,6 +37,8 @@ type Input struct {
 	ENC         *ENC        // nil if there is no classifier
 	CacheDir    string
 	SecretBags  []string // the data bags whose strings must be encrypted
+	// NodeFileWarnings are those from reading NodeFile.
+	NodeFileWarnings []diag.Diagnostic
 	// OtherSecrets says that a secret which the repo lacks is in another store.
 	OtherSecrets bool
 	// Inputs holds what input(name) gives. It may be nil.
@@ -112,6 +114,9 @@ func Compile(ctx context.Context, in Input) (*Result, error) {
 }
 
 func (c *compiler) compile() {
+	for _, warning := range c.in.NodeFileWarnings {
+		c.star.Files.Repo.Parser.Warnings.Add(&warning)
+	}
 	c.node = c.classifier.Classify()
 	if c.node == nil {
 		return

@@ -14,6 +14,11 @@ import (
 // may be a pipe, as from a shell's <(...), and is JSON unless named as YAML.
 // Diagnostics come with their excerpts.
 func ReadOutside(name string) (value.Value, error) {
+	return ReadOutsideWith(new(datafile.Reader), name)
+}
+
+// ReadOutsideWith is ReadOutside that leaves the file's warnings in parser.
+func ReadOutsideWith(parser *datafile.Reader, name string) (value.Value, error) {
 	f, err := os.Open(name)
 	if err != nil {
 		return value.Value{}, unreadable(name, err)
@@ -26,9 +31,9 @@ func ReadOutside(name string) (value.Value, error) {
 	case len(data) > value.MaxFileSize:
 		return value.Value{}, tooLarge(name)
 	}
-	parse := value.ParseJSON
+	parse := parser.JSON
 	if ext := path.Ext(name); ext == ".yaml" || ext == ".yml" {
-		parse = datafile.YAML
+		parse = parser.YAML
 	}
 	v, err := parse(name, data)
 	if err == nil {
