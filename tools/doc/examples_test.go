@@ -23,6 +23,7 @@ const debianFacts = `{
 "disks": {"sda": {"size": "20.00 GiB", "size_bytes": 21474836480, "type": "ssd"}},
 "identity": {"gid": 0, "group": "root", "privileged": true, "uid": 0, "user": "root"},
 "service_provider": "systemd", "is_virtual": true, "virtual": "kvm", "timezone": "UTC",
+"filesystems": "ext4", "load_averages": {"1m": 0.1}, "partitions": {}, "path": "/usr/bin", "packages": {}, "users": {}, "groups": {},
 "kernel": "Linux", "kernelmajversion": "6.1", "kernelrelease": "6.1.0-18-amd64", "kernelversion": "6.1.0",
 "memory": {"system": {"total": "4.00 GiB", "total_bytes": 4294967296}},
 "mountpoints": {"/": {"device": "/dev/sda1", "filesystem": "ext4", "options": ["rw"]}},
