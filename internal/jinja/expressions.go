@@ -49,9 +49,10 @@ func (e *nameExpr) eval(r *renderer, s *scope) val {
 	}
 	return &undefined{at: e.at, why: func() *diag.Diagnostic {
 		d := fault("undefined variable", "%q is not defined.", e.name)
-		if e.name == "lookup" || e.name == "query" {
+		switch e.name {
+		case "lookup", "query":
 			d.Hint = "Templates have no lookups. Read the value in the recipe, and pass it in the template's variables."
-		} else if e.name == "ansible_managed" {
+		case "ansible_managed":
 			d.Hint = "Pass it in the template's variables, or make the first line {# meanings: ansible #}."
 		}
 		return d.WithHint(diag.Suggest(e.name, r.names(s))).

@@ -34,7 +34,8 @@ const (
 	yamlBreaks = "\n\r\u0085\u2028\u2029"
 
 	// yaml11Typed matches the bare words that Ansible reads as something other than a string.
-	yaml11Typed = `^(?:~|=|<<|[nN]ull|NULL|[tT]rue|TRUE|[fF]alse|FALSE|[yY]es|YES|[nN]o|NO|[oO]n|ON|[oO]ff|OFF` +
+	yaml11Typed = `^(?:~|=|<<|null|Null|NULL|true|True|TRUE|false|False|FALSE` +
+		`|[yY]es|YES|[nN]o|NO|[oO]n|ON|[oO]ff|OFF` +
 		`|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)` +
 		`|[-+]?(?:0b[01_]+|0x[0-9a-fA-F_]+|0[0-7_]*|[1-9][0-9_]*(?::[0-5]?[0-9])*)` +
 		`|(?:[-+]?[0-9][0-9_]*\.[0-9_]*|\.[0-9][0-9_]*)(?:[eE][-+][0-9]+)?|[-+]?[0-9][0-9_]*(?::[0-5]?[0-9])+\.[0-9_]*` +
