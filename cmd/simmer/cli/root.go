@@ -70,6 +70,7 @@ func rootCommand() command {
 			convergeCommand(), compileCommand(), applyCommand(), undoCommand(), restoreCommand(), watchCommand(),
 			showCommand(), diffCommand(), factsCommand(), explainCommand(), graphCommand(), lookupCommand(), docCommand(),
 			initCommand(), secretCommand(), checkCommand(), fmtCommand(), testCommand(), lspCommand(), lockCommand(),
+			importCommand(),
 			publishCommand(), agentCommand(), serviceCommand(), statusCommand(), historyCommand(), triggerCommand(),
 			pauseCommand(), resumeCommand(), pinCommand(), unpinCommand(), dismissCommand(), fleetCommand(),
 		},
