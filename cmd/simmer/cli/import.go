@@ -13,6 +13,7 @@ func importCommand() command {
 
 func importCommands() []command {
 	return []command{
-		// One a line, in the order of a migration.
+		importScriptCommand(),
+		importVerifyCommand(),
 	}
 }
