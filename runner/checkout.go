@@ -24,7 +24,7 @@ func (r Runner) Checkout(ctx context.Context, newest bool) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := loader{runner: r, source: src, use: Use{Pin: s.Revision, DryRun: true, Newest: newest}}.load(ctx)
+	p, err := loader{runner: r, source: src, use: Use{Pin: s.Revision, Newest: newest}}.load(ctx)
 	if err == nil && p.Revision.Dir == "" {
 		p.Close()
 		return nil, ErrPlansOnly

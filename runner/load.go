@@ -21,8 +21,6 @@ type Use struct {
 	Permit *fetch.Permit
 	// Peers answers the compile's searches. It is nil without a fleet.
 	Peers peers.Snapshot
-	// DryRun leaves the last good revision and inputs as they are.
-	DryRun bool
 	// Persist falls back on the last good revision whatever is wrong with the new one.
 	// Without it, only a source that is down does, and only if there is no Pin.
 	Persist bool
@@ -78,16 +76,16 @@ func (p *Policy) keepOnlyPlan() {
 	}
 }
 
-// adopt makes the policy's revision and inputs the last good ones.
-func (p *Policy) adopt(ctx context.Context) error {
+// Adopt makes the policy's revision and inputs the last good ones.
+func (p *Policy) Adopt(ctx context.Context) error {
 	if p.Stale != nil {
 		return nil
 	}
 	return p.source.Adopt(ctx, p.Revision, p.extras)
 }
 
-// Load fetches a revision, and compiles it or opens its plan. Unless u is a DryRun, one that gets
-// so far becomes the last good one. If Load falls back, the Policy's Stale says why.
+// Load fetches a revision, and compiles it or opens its plan. The last good revision stays as
+// it is, since a revision is not good until it has run. If Load falls back, the Policy's Stale says why.
 func (r Runner) Load(ctx context.Context, src *fetch.Source, u Use) (*Policy, error) {
 	return loader{runner: r, source: src, use: u, compiles: true}.load(ctx)
 }
@@ -113,17 +111,6 @@ func (l loader) load(ctx context.Context) (*Policy, error) {
 	if err != nil {
 		rev.Close()
 		return l.fallBack(ctx, err)
-	}
-	if u.DryRun {
-		return p, nil
-	}
-	err = p.adopt(ctx)
-	if errors.Is(err, fetch.ErrRefused) {
-		p.Close()
-		return l.fallBack(ctx, err)
-	}
-	if err != nil {
-		p.Warnings = append(p.Warnings, err)
 	}
 	return p, nil
 }

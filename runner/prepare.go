@@ -68,7 +68,6 @@ func (r Runner) Prepare(ctx context.Context, req Request) *Run {
 	}
 	use.Pin = cmp.Or(s.Revision, req.Revision, use.Pin)
 	use.Persist = r.Unattended && req.Revision == ""
-	use.DryRun = true // a revision is not good until it has run
 	run.accept(r.Load(ctx, src, use))
 	if run.Err != nil {
 		return run
@@ -157,7 +156,6 @@ func (run *Run) loadFrom(ctx context.Context, src *fetch.Source, use Use) *Run {
 		return run.fail(err)
 	}
 	run.briefing, use.Peers = briefing, asked.Peers
-	use.DryRun = true // as in Prepare
 	return run.accept(run.runner.Load(ctx, src, use))
 }
 

@@ -114,7 +114,7 @@ func (run *Run) carryOut(soft, hard context.Context, view View) (*converge.Resul
 	}
 	converged := err == nil && (result.OK() || result.OnlyWaits()) && !run.Narrowed()
 	if adopts && converged && !run.move.pending {
-		if err := run.Policy.adopt(hard); err != nil {
+		if err := run.Policy.Adopt(hard); err != nil {
 			logTo(view, slog.LevelWarn)(err.Error())
 		}
 	}
@@ -127,7 +127,7 @@ func (run *Run) consent(ctx context.Context, signed bool, view View) error {
 	if err := run.move.consent(ctx); err != nil || !signed {
 		return err
 	}
-	err := run.Policy.adopt(ctx)
+	err := run.Policy.Adopt(ctx)
 	if errors.Is(err, fetch.ErrRefused) { // another simmer has moved on since this one fetched
 		return err
 	}

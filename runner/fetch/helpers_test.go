@@ -106,7 +106,7 @@ func (b *bench) source() *Source {
 	return s
 }
 
-// Use and Policy have the fields of runner's that these tests need.
+// Use and Policy have the fields of runner's that these tests need. A DryRun adopts nothing.
 type (
 	Use struct {
 		Pin             string
