@@ -74,6 +74,25 @@ func TestAptRepository(t *testing.T) {
 	m.changed(m.converge(""))
 }
 
+func TestAptSourceFollowsItsKeys(t *testing.T) {
+	m := withManagers(t)
+	m.sh(signedRepository)
+	const (
+		call = `apt_source("/etc/apt/sources.list.d/shop.sources", auth_file = "/etc/apt/auth.conf.d/shop.conf",
+content = "Types: deb\nURIs: file:/srv/signed\nSuites: stable\nComponents: main\nSigned-By: /etc/apt/keyrings/shop.gpg\n",
+keyring = "/etc/apt/keyrings/shop.gpg", %s)`
+		owners = "gpg --show-keys --with-colons /etc/apt/keyrings/shop.gpg | grep ^uid | cut -d: -f10 | sort | xargs"
+	)
+	content := func(name string) string {
+		return fmt.Sprintf("key_content = %q", m.sh(`gpg --armor --export "$1"`, name))
+	}
+	m.walks(call, owners,
+		[2]string{content("signer"), "signer"},
+		[2]string{content("other"), "other"},
+		[2]string{content("other") + `, key_file = "/srv/keys/binary.asc"`, "other signer"},
+	)
+}
+
 func TestAptPreference(t *testing.T) {
 	m, _ := debian(t, pkg{Name: "one++", Version: "1.0"}, pkg{Name: "one++", Version: "2.0"})
 	m.honours(contract{
