@@ -48,10 +48,9 @@ func (r *renderer) item(v val, owner string, key val) val {
 func isMissing(v val) bool { return isUndefined(v) && !isBlank(v) }
 
 // container is plain, but spares what can be read part by part: a View records
-// which of its keys were used.
+// which of its keys were used, and a structured secret has parts that are secrets too.
 func (r *renderer) container(v val) val {
 	switch v.(type) {
-	case *eval.Deferred:
 	case starlark.HasAttrs, starlark.Mapping:
 		return v
 	}
@@ -70,6 +69,7 @@ func (r *renderer) field(v val, name string) val {
 		methods = library().listMethods
 	case starlark.Tuple:
 		methods = library().tupleMethods
+	case *eval.Deferred: // it has keys at most
 	case *loop:
 		return v.field(name)
 	case *function:

@@ -59,6 +59,18 @@ func (v Value) Placeholders() Value {
 // StructuredSecret starts the name of a secret whose value may be a list or a map. Its parts are secrets too.
 const StructuredSecret = "encrypted:"
 
+// WithoutStructuredSecrets returns v with placeholders for those that stand alone, which a run could not
+// open as text if they turned out to be lists or maps.
+func (v Value) WithoutStructuredSecrets() Value {
+	out, _ := v.Rewrite(func(leaf Value) (Value, error) {
+		if leaf.kind == DeferredKind && len(leaf.Pieces()) == 1 && strings.HasPrefix(leaf.Pieces()[0].Secret, StructuredSecret) {
+			return leaf.Placeholders(), nil
+		}
+		return leaf, nil
+	})
+	return out
+}
+
 // SecretPart returns the name of the part of a structured secret that is under key.
 func SecretPart(name, key string) string { return name + "[" + strconv.Quote(key) + "]" }
 

@@ -56,6 +56,9 @@ func (fn *finisher) fillSource(r *resource) {
 		}
 	}
 	if fn.providers.Declaration(r.provider) == nil {
+		if rule != nil && props.Get(rule.Variables).HasDeferred() { // the content names the parts that are used
+			props.Set(rule.Variables, props.Get(rule.Variables).WithoutStructuredSecrets())
+		}
 		return
 	}
 	// A provider that runs at the resource's turn has no repo to render from.
