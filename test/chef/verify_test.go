@@ -73,7 +73,9 @@ func portedRecording(recipe string) string { return "testdata/verify/ported/" + 
 func TestVerifyAcceptsAPort(t *testing.T) {
 	dir := unpack(t, "ported")
 	for recipe, want := range map[string]verify.Counts{
-		"plain": {Agree: 15}, "custom": {Agree: 7}, "defaults": {Agree: 25}, "unknown": {Uncompared: 5},
+		"plain": {Agree: 15}, "custom": {Agree: 8}, "defaults": {Agree: 25}, "unknown": {Uncompared: 5},
+		// Its file /acted lists what has been made by then. The port lacks the type that only Ruby can have.
+		"early": {Agree: 9, Differ: 1},
 	} {
 		if *checkout != "" {
 			record(t, dir+"/chef", recipe, portedRecording(recipe))
@@ -86,10 +88,12 @@ func TestVerifyAcceptsAPort(t *testing.T) {
 }
 
 func TestRecordingHoldsNoSensitiveText(t *testing.T) {
-	data, err := os.ReadFile(portedRecording("plain"))
-	must(t, err)
-	if bytes.Contains(data, []byte("hunter2")) {
-		t.Error("the recording holds the content of a sensitive file")
+	for _, recipe := range []string{"plain", "early"} {
+		data, err := os.ReadFile(portedRecording(recipe))
+		must(t, err)
+		if bytes.Contains(data, []byte("hunter2")) {
+			t.Errorf("the recording of %s holds a secret", recipe)
+		}
 	}
 }
 
@@ -156,8 +160,10 @@ func TestVerifyCatches(t *testing.T) {
 			[]string{"content file[/srv/a/port]"}, "Chef shop/resources/site.rb:6, simmer shop/resources/site.star:5"},
 		{"a notified action's part", "custom", "resources/site.star", `execute("flush " + r.name)`, `pass`,
 			[]string{"missing execute[flush a]"}, ""},
+		{"a notified action's order", "custom", "resources/site.star", `    log("flushed")`,
+			`    before(log("flushed"), "execute[flush a]")`, []string{"order execute[flush a]"}, "first in Chef"},
 		{"a custom resource's guard", "custom", custom, `only_if = "test -d /srv", `, ``,
-			[]string{"guard directory[/srv/a]", "guard file[/srv/a/port]", "guard execute[flush a]"}, ""},
+			[]string{"guard directory[/srv/a]", "guard file[/srv/a/port]", "guard execute[flush a]", "guard log[flushed]"}, ""},
 		{"a package's version", "defaults", defaults, `"1.2"`, `"1.3"`, []string{"property package[shop]"}, ""},
 		{"a unit's content", "defaults", defaults, `"/bin/shop"`, `"/bin/shed"`, []string{"content systemd_unit[shop.service]"}, ""},
 	} {

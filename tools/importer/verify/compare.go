@@ -153,7 +153,7 @@ func (c *comparer) differ(kind Kind, format string, args ...any) {
 
 func (c *comparer) differWith(kind Kind, text, diff string) {
 	c.differs = true
-	c.add(&c.report.Differences, Finding{Kind: kind, Message: text, Diff: diff})
+	c.add(&c.report.Differences, Finding{Kind: kind, Message: text, Diff: c.masker.Hide(diff)})
 }
 
 func (c *comparer) cannot(kind Kind, format string, args ...any) {

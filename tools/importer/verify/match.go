@@ -14,16 +14,26 @@ type matching struct {
 
 func match(theirs, ours []*item) *matching {
 	m := &matching{theirs: theirs, ours: ours, partner: map[*item]*item{}, moved: map[*item]bool{}}
-	ordered := func(it *item) bool { return !it.Notified && !it.neverRuns() }
-	m.pairInOrder(m.free(theirs, ordered), m.free(ours, ordered))
-	for _, it := range m.pairByKey(ordered) {
-		m.moved[it] = true
+	done := map[string]bool{}
+	for _, it := range theirs {
+		if !done[it.sequence] {
+			done[it.sequence] = true
+			m.pairSequence(it.sequence)
+		}
 	}
 	m.pairByKey(func(it *item) bool { return it.Notified && !it.neverRuns() })
 	m.pairByKey(func(it *item) bool { return !it.Notified })
 	m.pairByKey(func(it *item) bool { return it.Notified })
 	m.pairRubyBlocks()
 	return m
+}
+
+func (m *matching) pairSequence(sequence string) {
+	runs := func(it *item) bool { return it.sequence == sequence && !it.neverRuns() }
+	m.pairInOrder(m.free(m.theirs, runs), m.free(m.ours, runs))
+	for _, it := range m.pairByKey(runs) {
+		m.moved[it] = true
+	}
 }
 
 func (m *matching) pair(their, our *item) { m.partner[their], m.partner[our] = our, their }
@@ -95,7 +105,7 @@ func (m *matching) pairRubyBlocks() {
 // before names the step that runs before it, among those that both sides have.
 func (m *matching) before(items []*item, it *item) string {
 	for _, earlier := range slices.Backward(items[:slices.Index(items, it)]) {
-		if m.partner[earlier] != nil && !earlier.Notified && !earlier.neverRuns() {
+		if m.partner[earlier] != nil && earlier.sequence == it.sequence && !earlier.neverRuns() {
 			return "after " + earlier.label()
 		}
 	}

@@ -38,6 +38,9 @@ type item struct {
 	key string // the same for two items that are to be compared with each other
 	// within holds the keys of the custom resources around it.
 	within []string
+	// sequence is the key of the notified step that it is, or is a part of. It is empty
+	// in the main order. Only the items of one sequence have an order among them.
+	sequence string
 }
 
 func (it *item) label() string {
@@ -88,7 +91,10 @@ func flatten(steps []Step, opaque map[string]bool) []*item {
 
 func (f *flattener) add(steps []Step, whole *item) {
 	for _, s := range steps {
-		it := &item{Step: s, key: keyOf(&s), within: whole.within}
+		it := &item{Step: s, key: keyOf(&s), within: whole.within, sequence: whole.sequence}
+		if s.Notified {
+			it.sequence = it.key
+		}
 		it.Notified = s.Notified || whole.Notified
 		it.Guards = slices.Concat(whole.Guards, s.Guards)
 		it.Notifies = slices.Concat(f.targets(s.Notifies), whole.Notifies)

@@ -11,6 +11,7 @@
 require "digest"
 require "json"
 require "optparse"
+require "set"
 require "tempfile"
 
 module Recorder
@@ -19,9 +20,19 @@ module Recorder
   # Turns Ruby's values into JSON. {"$sha256" => ...} stands for text that is left out.
   module Values
     LONGEST = 1 << 20
-    SECRETS = [] # the values of custom resources' sensitive properties
+    SHORTEST_SECRET = 4 # anything shorter is in most text by chance
+    SECRETS = Set.new
 
     module_function
+
+    # From now on, text that holds any of the strings in value is left out.
+    def keep_secret(value)
+      case value
+      when Hash then value.each_value { |item| keep_secret(item) }
+      when Array then value.each { |item| keep_secret(item) }
+      when String then SECRETS << value.b if value.size >= SHORTEST_SECRET
+      end
+    end
 
     def plain(value, hide)
       case value
@@ -38,7 +49,7 @@ module Recorder
     def text(string, hide)
       string = string.dup.force_encoding(Encoding::UTF_8)
       hide ||= string.bytesize > LONGEST || !string.valid_encoding?
-      hide ||= SECRETS.any? { |secret| string.b.include?(secret.b) }
+      hide ||= SECRETS.any? { |secret| string.b.include?(secret) }
       hide ? { "$sha256" => Digest::SHA256.hexdigest(string) } : string
     end
 
@@ -59,7 +70,7 @@ module Recorder
     # These say where the content comes from, or when the resource runs. The result is recorded in their place.
     INDIRECT = %i[name variables verifications block compile_time sensitive].freeze
     PUBLIC = %i[path owner group mode user target_file destination cwd creates package_name service_name username
-                group_name files_owner files_group files_mode umask timeout retries retry_delay].freeze
+                group_name unit_name mount_point files_owner files_group files_mode umask timeout retries retry_delay].freeze
     # Chef keeps these outside its table of properties.
     UNDECLARED = %i[owner group mode source].freeze
 
@@ -267,8 +278,7 @@ module Recorder
     def run_provider(resource, step)
       @wholes << step
       resource.class.properties.each do |name, property|
-        secret = resource.send(name) if property.sensitive? && property.is_set?(resource)
-        Values::SECRETS << secret if secret.is_a?(String) && !secret.empty?
+        Values.keep_secret(resource.send(name)) if property.sensitive? && property.is_set?(resource)
       end
       provider = resource.provider_for_action(step[:action])
       incomplete("its provider does not support why-run") if provider.whyrun_mode? && !provider.whyrun_supported?
@@ -384,7 +394,7 @@ module Recorder
     end
   end
 
-  # These take the place of the methods by which Chef acts.
+  # These take the place of the methods by which Chef acts, or opens a secret.
   module Hooks
     module Resource
       def run_action(action, *)
@@ -419,7 +429,14 @@ module Recorder
       alias create save
     end
 
+    module EncryptedItem
+      def [](key)
+        super.tap { |value| Values.keep_secret(value) unless key.to_s == "id" }
+      end
+    end
+
     def self.install
+      Chef::EncryptedDataBagItem.prepend(EncryptedItem)
       Chef::Resource.prepend(Resource)
       Chef::Runner.prepend(Runner)
       Chef::Provider.prepend(Provider)
@@ -520,6 +537,7 @@ module Recorder
     begin
       require "chef"
       require "chef/config_fetcher"
+      require "chef/encrypted_data_bag_item"
       require "chef/local_mode"
     rescue LoadError => e
       abort "#{e.message}\nRun this with Chef's own Ruby, such as /opt/chef/embedded/bin/ruby."

@@ -21,9 +21,7 @@ const format = 1
 
 // A Recording is what another tool would run on one node.
 type Recording struct {
-	Tool    string `json:"tool"`
-	Version string `json:"version"` // of the tool
-	Node    string `json:"node"`
+	Tool string `json:"tool"`
 	// CacheDir is the folder that the tool offers to cookbooks, as simmer does cache_dir.
 	CacheDir string `json:"cache_dir"`
 	Steps    []Step `json:"steps"`

@@ -56,7 +56,8 @@ func (r *Report) Text(w io.Writer, colors terminal.Palette) {
 	r.section(w, colors, colors.Paint(terminal.Red, "Differences:"), r.Differences)
 	n := r.Steps
 	const summary = "Of %s: %d agree with %s, %d differ, %d cannot be compared in full.\n"
-	fmt.Fprintf(w, summary, terminal.Count(n.Agree+n.Differ+n.Uncompared, "step"), n.Agree, terminal.Safe(r.Tool), n.Differ, n.Uncompared)
+	all := terminal.Count(n.Agree+n.Differ+n.Uncompared, "step")
+	fmt.Fprintf(w, summary, all, n.Agree, terminal.Safe(r.Tool), n.Differ, n.Uncompared)
 }
 
 func (r *Report) section(w io.Writer, colors terminal.Palette, title string, findings []Finding) {
