@@ -34,6 +34,8 @@ type Machine struct {
 	Thread *starlark.Thread
 	// OnDerive, if set, is told of each text that a function or filter makes. See Derive.
 	OnDerive func(result string, inputs []string)
+	// OnExcerpt, if set, is told of all the texts in a result, also of a string's method or slice. See Excerpt.
+	OnExcerpt func(results, inputs []string)
 
 	stopped  atomic.Pointer[diag.Diagnostic]
 	running  atomic.Pointer[string] // the file being read or run

@@ -33,6 +33,8 @@ func own(name string) starlark.Value {
 		return starlark.NewBuiltin(name, wrapFactor)
 	case opReceiver:
 		return starlark.NewBuiltin(name, wrapReceiver)
+	case opWatched:
+		return starlark.NewBuiltin(name, wrapWatched)
 	case "range":
 		return starlark.NewBuiltin(name, boundedRange)
 	case "type":
@@ -128,15 +130,16 @@ func (o operand) Binary(op syntax.Token, x starlark.Value, _ starlark.Side) (sta
 	return Binary(op, x, o.Value)
 }
 
-// A receiver is a string on which join or replace is about to be called.
+// A receiver is a string that is about to be sliced, or to have a method called.
 type receiver struct {
 	starlark.Value
-	text starlark.String
+	text    starlark.String
+	machine *Machine
 }
 
-func wrapReceiver(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
+func wrapReceiver(t *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
 	if s, ok := args[0].(starlark.String); ok {
-		return receiver{s, s}, nil
+		return receiver{s, s, Of(t)}, nil
 	}
 	return args[0], nil
 }
@@ -165,7 +168,11 @@ func (r receiver) Attr(name string) (starlark.Value, error) {
 				return nil, err
 			}
 		}
-		return method.(*starlark.Builtin).CallInternal(t, args, kwargs)
+		result, err := method.(*starlark.Builtin).CallInternal(t, args, kwargs)
+		if err == nil {
+			r.machine.Excerpt(result, r.text)
+		}
+		return result, err
 	}), err
 }
 

@@ -20,6 +20,7 @@ const (
 	opOperand  = "$operand"
 	opFactor   = "$factor"
 	opReceiver = "$receiver"
+	opWatched  = "$watched"
 )
 
 // maxNesting bounds the recursion of every later pass over the tree. The parser
@@ -113,6 +114,8 @@ func (r *rewriter) expr(expr syntax.Expr) syntax.Expr {
 		}
 		if dot, ok := e.Fn.(*syntax.DotExpr); ok && (dot.Name.Name == "join" || dot.Name.Name == "replace") {
 			dot.X = call(opReceiver, dot.Dot, dot.X)
+		} else if ok && takesExcerpt(dot.Name.Name) {
+			dot.X = call(opWatched, dot.Dot, dot.X)
 		}
 		r.list(e.Args)
 	case *syntax.Comprehension:
@@ -144,6 +147,7 @@ func (r *rewriter) expr(expr syntax.Expr) syntax.Expr {
 		r.exprs(&e.X)
 	case *syntax.SliceExpr:
 		r.exprs(&e.X, &e.Lo, &e.Hi, &e.Step)
+		e.X = call(opWatched, e.Lbrack, e.X)
 	case *syntax.TupleExpr:
 		r.list(e.List)
 	case *syntax.UnaryExpr:

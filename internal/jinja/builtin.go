@@ -113,10 +113,10 @@ func (b *builtin) call(r *renderer, subject val, args starlark.Tuple, kwargs []s
 	result := b.run(c)
 	if s, ok := result.(starlark.String); ok {
 		textFits(float64(len(s)))
-		if r.m.OnDerive != nil {
-			r.m.Derive(s, append(starlark.Tuple{subject}, args...)...)
-		}
 		r.charge(len(s) / bytesPerStep)
+	}
+	if r.m.OnDerive != nil {
+		r.m.Derive(result, append(starlark.Tuple{subject}, args...)...)
 	}
 	return result
 }

@@ -242,7 +242,9 @@ func (e *sliceExpr) eval(r *renderer, s *scope) val {
 		}
 	}
 	r.at = e.at
-	return r.slice(v, bounds[0], bounds[1], bounds[2])
+	part := r.slice(v, bounds[0], bounds[1], bounds[2])
+	r.m.Excerpt(part, v)
+	return part
 }
 
 // A binding is a named argument, or a parameter and its default.

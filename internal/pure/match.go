@@ -40,6 +40,9 @@ func (m *match) groups(absent starlark.Value) starlark.Tuple {
 	return groups
 }
 
+// Texts implements eval.TextHolder.
+func (m *match) Texts() starlark.Tuple { return append(m.groups(starlark.None), m.group(0, nil)) }
+
 func (m *match) number(group starlark.Value) (int, error) {
 	if name, ok := group.(starlark.String); ok {
 		return pyre.Group(m.re, string(name))

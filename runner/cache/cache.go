@@ -112,6 +112,10 @@ func Load(path string, in compile.Input) *compile.Result {
 	if json.Unmarshal([]byte(u.Text()), &h) != nil || h.Plan == nil || len(h.Plan.StaleFacts(in.Facts.Get, nil)) > 0 || !sameAnswers(h.Plan, in.Peers) {
 		return nil
 	}
+	nowPrivate := func(f plan.Fact) bool { return f.Source != "" && in.Facts.Private(f.Path[0]) }
+	if slices.ContainsFunc(h.Plan.Facts, nowPrivate) {
+		return nil
+	}
 	h.Plan.Steps, h.Plan.Contents = u.steps(), plan.Contents{}
 	checking.Wait()
 	if !unchanged || u.Err != nil {

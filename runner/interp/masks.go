@@ -10,6 +10,10 @@ import (
 	"simmer/runner/plan"
 )
 
+// shortestDerived is the least length of text that is sensitive for what it was made of.
+// Shorter text would be found everywhere.
+const shortestDerived = 8
+
 // Masks gathers the sensitive values of a compile, with what code has made of them.
 type Masks struct {
 	Values []value.Value
@@ -17,6 +21,9 @@ type Masks struct {
 	machine *eval.Machine
 	known   map[string]bool // by their JSON
 	masker  *plan.Masker    // nil after a change
+
+	files    []string        // the texts of private files
+	excerpts map[string]bool // what code has taken from those
 }
 
 func (m *Masks) remember(v value.Value) {
@@ -42,9 +49,8 @@ func (m *Masks) Masker() plan.Masker {
 // result that still shows that value is masked by it, and one that is only picked from
 // the inputs encodes nothing.
 func (m *Masks) derive(result string, inputs []string) {
-	const shortest = 8 // a shorter one would be found everywhere
 	picked := func(input string) bool { return strings.Contains(input, result) }
-	if len(result) < shortest || slices.ContainsFunc(inputs, picked) {
+	if len(result) < shortestDerived || slices.ContainsFunc(inputs, picked) {
 		return
 	}
 	masker := m.Masker()

@@ -70,7 +70,9 @@ func (m *Machine) ask(question, given string) (starlark.Value, error) {
 	if len(m.facts.read) > count {
 		fact := &m.facts.read[count]
 		fact.Source, fact.Private = cookbook.Short(m.star.Caller().String()), m.facts.source.Private(name)
-		if fact.Private {
+		if fact.Private && question == facts.Read {
+			m.star.Masks.AddFile(answer)
+		} else if fact.Private {
 			m.star.Masks.Add(answer)
 		}
 	}
