@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"simmer/internal/glob"
 	"simmer/internal/value"
 	"simmer/resources/claim"
 )
@@ -146,11 +147,8 @@ func cookbookFileType() *Type {
 func globProp(name, doc string) Prop {
 	return Prop{Name: name, Kind: String | List, Of: String, Doc: doc, Check: func(v value.Value) error {
 		for _, pattern := range v.Items() {
-			if _, err := path.Match(pattern.Str(), ""); err != nil || pattern.Str() == "" || pattern.Str()[0] == '/' {
+			if _, err := glob.Match(pattern.Str(), ""); err != nil || pattern.Str() == "" || pattern.Str()[0] == '/' {
 				return &Mismatch{Problem: "must hold patterns of names, not " + pattern.Brief(), Hint: `Write one like "*.conf" or "[0-9]*".`}
-			}
-			if strings.Contains(pattern.Str(), "[!") {
-				return &Mismatch{Problem: "has the pattern " + pattern.Brief(), Hint: `Write "[^...]" for any character but those.`}
 			}
 		}
 		return nil

@@ -2,12 +2,12 @@ package resources
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
+	"simmer/internal/glob"
 	"simmer/internal/value"
 	"simmer/resources/claim"
 )
@@ -81,7 +81,7 @@ func checkPackagePatterns(v value.Value) error {
 		return nil
 	}
 	for _, pattern := range v.Strings() {
-		if _, err := path.Match(pattern, ""); err != nil {
+		if _, err := glob.Match(pattern, ""); err != nil {
 			return &Mismatch{Problem: fmt.Sprintf("cannot be %q", pattern), Hint: `Write a name, or a pattern such as "libshop*".`}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"simmer/internal/glob"
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
@@ -55,8 +56,8 @@ func spared(ctx context.Context, t *providers.Turn, path string) bool {
 // Matches reports whether a relative path, or its last name, fits one of patterns.
 func Matches(patterns value.Value, name string) bool {
 	return slices.ContainsFunc(patterns.Strings(), func(pattern string) bool {
-		whole, _ := path.Match(pattern, name) // the compiler has checked the pattern
-		last, _ := path.Match(pattern, path.Base(name))
+		whole, _ := glob.Match(pattern, name) // the compiler has checked the pattern
+		last, _ := glob.Match(pattern, path.Base(name))
 		return whole || last
 	})
 }

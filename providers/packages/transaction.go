@@ -3,10 +3,10 @@ package packages
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
+	"simmer/internal/glob"
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
@@ -134,7 +134,7 @@ func (r request) allowsRemoval(e entry) bool {
 		return allowed.Bool()
 	}
 	return slices.ContainsFunc(allowed.Strings(), func(pattern string) bool {
-		byName, _ := path.Match(pattern, e.name) // the compiler has checked the pattern
+		byName, _ := glob.Match(pattern, e.name) // the compiler has checked the pattern
 		return byName || pattern == e.name+"."+e.arch
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/internal/eval"
+	"simmer/internal/glob"
 	"simmer/internal/value"
 	"simmer/runner/cookbook"
 	"simmer/runner/repo"
@@ -31,9 +32,13 @@ func (st *Store) findSources(args starlark.Tuple, kwargs []starlark.Tuple) (star
 	if err != nil {
 		return nil, err
 	}
-	if _, err := path.Match(pattern, ""); err != nil {
-		return nil, diag.New(diag.Pos{}, "invalid pattern", "%q has an unclosed bracket, or ends in a backslash.", pattern).
+	if _, err := glob.Match(pattern, ""); err != nil {
+		return nil, diag.New(diag.Pos{}, "invalid pattern", "%q has a bracket that cannot be read, or ends in a backslash.", pattern).
 			WithHint("Put a backslash before a bracket that is part of a name.")
+	}
+	if _, choices, _ := strings.Cut(pattern, "{"); strings.Contains(choices, ",") {
+		return nil, diag.New(diag.Pos{}, "invalid pattern", "%q has choices in braces.", pattern).
+			WithHint("Make one call for each, and join the lists with +.")
 	}
 	entries, err := st.repo.Walk(book.Dir + "/" + folder)
 	if err != nil {
@@ -68,7 +73,7 @@ func (st *Store) sourceName(e repo.Entry, pattern []string) string {
 	return path.Join(name...)
 }
 
-// matchParts is path.Match on the parts of a path, where "**" stands for any number of them.
+// matchParts is glob.Match on the parts of a path, where "**" stands for any number of them.
 func matchParts(pattern, name []string) bool {
 	matched := make([]bool, len(name)+1) // whether the pattern so far matches name[:i]
 	matched[0] = true
@@ -79,7 +84,7 @@ func matchParts(pattern, name []string) bool {
 			if part == "**" {
 				next[i+1] = matched[i+1] || next[i]
 			} else if matched[i] {
-				next[i+1], _ = path.Match(part, name[i]) // findSources has checked the pattern
+				next[i+1], _ = glob.Match(part, name[i]) // findSources has checked the pattern
 			}
 		}
 		matched = next

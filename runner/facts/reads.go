@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"simmer/internal/diag"
+	"simmer/internal/glob"
 	"simmer/internal/value"
 )
 
@@ -85,7 +86,7 @@ func ask(question, path string) (a answer, err error) {
 	case Read:
 		a, err = readFile(path)
 	case Glob:
-		a, err = glob(path)
+		a, err = findPaths(path)
 	}
 	if err == nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return a, nil
@@ -117,8 +118,8 @@ func readFile(path string) (answer, error) {
 	return answer{value.String(string(data)), !othersCanRead(path)}, err
 }
 
-// glob is filepath.Glob, but it leaves out hidden names as a shell does, and fails on a folder that it cannot list.
-func glob(pattern string) (answer, error) {
+// findPaths is filepath.Glob, but it leaves out hidden names as a shell does, and fails on a folder that it cannot list.
+func findPaths(pattern string) (answer, error) {
 	found, private := []string{"/"}, false
 	for part := range strings.SplitSeq(strings.Trim(pattern, "/"), "/") {
 		var next []string
@@ -135,7 +136,21 @@ func glob(pattern string) (answer, error) {
 		found = next
 	}
 	slices.Sort(found)
+	if strings.HasSuffix(pattern, "/") {
+		found = onlyFolders(found)
+	}
 	return answer{value.Strings(found...), private}, nil
+}
+
+// onlyFolders returns the paths that lead to folders, each with a final slash.
+func onlyFolders(paths []string) (folders []string) {
+	for _, path := range paths {
+		folder := strings.TrimSuffix(path, "/") + "/"
+		if _, err := os.Stat(folder); err == nil {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
 }
 
 func isPattern(part string) bool { return strings.ContainsAny(part, `*?[\`) }
@@ -157,7 +172,7 @@ func matching(folder, part string) (names []string, err error) {
 }
 
 func fits(pattern, name string) bool {
-	matched, _ := filepath.Match(pattern, name) // the compiler has checked the pattern
+	matched, _ := glob.Match(pattern, name) // the compiler has checked the pattern
 	return matched && (name[0] != '.' || pattern[0] == '.')
 }
 
@@ -181,6 +196,9 @@ func othersCanRead(path string) bool {
 func savedAnswer(saved *value.Map, question, path string) (value.Value, error) {
 	known, listed := saved.Lookup(path)
 	complete := saved.Get("*").Equal(value.Bool(false))
+	if !listed && complete && question != Glob && savedPaths(saved)[path] {
+		known, listed = value.Bool(true), true
+	}
 	absent := listed && (known.IsNull() || known.Equal(value.Bool(false))) || !listed && complete
 	switch {
 	case question == Glob && known.Kind() == value.ListKind:
@@ -199,12 +217,35 @@ func savedAnswer(saved *value.Map, question, path string) (value.Value, error) {
 			path, SavedReads))
 }
 
+// savedPaths returns the paths that saved answers show to be there: those listed, those that a pattern
+// has found, and the folders above both. A folder is in it with a final slash too.
+func savedPaths(saved *value.Map) map[string]bool {
+	there := map[string]bool{}
+	for key, known := range saved.All() {
+		paths := []string{key}
+		if known.Kind() == value.ListKind {
+			paths = known.Strings()
+		} else if !known.Bool() && known.Kind() != value.StringKind {
+			continue
+		}
+		for _, path := range paths {
+			there[path] = true
+			for i := range len(path) {
+				if path[i] == '/' {
+					there[path[:i]], there[path[:i+1]] = true, true
+				}
+			}
+		}
+	}
+	return there
+}
+
 func savedMatches(saved *value.Map, pattern string) value.Value {
 	var found []string
-	for path, known := range saved.All() {
-		parts, wanted := strings.Split(path, "/"), strings.Split(pattern, "/")
-		there := known.Bool() || known.Kind() == value.StringKind
-		if there && slices.EqualFunc(wanted, parts, func(w, part string) bool { return w == part || part != "" && fits(w, part) }) {
+	wanted := strings.Split(pattern, "/")
+	matches := func(w, part string) bool { return w == part || part != "" && fits(w, part) }
+	for path := range savedPaths(saved) {
+		if slices.EqualFunc(wanted, strings.Split(path, "/"), matches) {
 			found = append(found, path)
 		}
 	}

@@ -1,13 +1,13 @@
 package nodedata
 
 import (
-	"path/filepath"
 	"strings"
 
 	"go.starlark.net/starlark"
 
 	"simmer/internal/diag"
 	"simmer/internal/eval"
+	"simmer/internal/glob"
 	"simmer/internal/value"
 	"simmer/resources"
 	"simmer/runner/cookbook"
@@ -29,7 +29,7 @@ func (m *Machine) Builtins() []interp.Builtin {
 	return []interp.Builtin{{
 		Usage: "machine.exists(path), machine.read(path), machine.glob(pattern)",
 		Doc: "Asks about the node's files while compiling, before any step has run. `exists` follows links. `read` gives a file's text, or `None` " +
-			"if there is none. `glob` gives the paths that fit a shell's pattern, in order.\n\n" +
+			"if there is none. `glob` gives the paths that fit a shell's pattern, in order. With a final slash, `exists` and `glob` find only folders.\n\n" +
 			"Each answer is an input like a fact: the plan records it, `apply` checks it again, and `simmer facts --json` saves it. " +
 			"What other users cannot read is sensitive, and is never saved.",
 		Example: "if machine.exists(\"/dev/ipmi0\"):\n    package(\"ipmitool\")",
@@ -53,11 +53,15 @@ func (m *Machine) ask(question, given string) (starlark.Value, error) {
 	if err != nil {
 		return nil, diag.New(diag.Pos{}, "invalid argument", "The path of machine.%s %s.", question, err).WithHint("Start it with a slash.")
 	}
-	if _, err := filepath.Match(given, ""); question == facts.Glob && (err != nil || strings.Contains(given, "**") || strings.Contains(given, "{")) {
+	if _, err := glob.Match(given, ""); question == facts.Glob && (err != nil || strings.Contains(given, "**") || strings.Contains(given, "{")) {
 		return nil, interp.InvalidCall("Use *, ? and [...], with one call for each depth or choice.", "%q is not a pattern that machine.glob takes.", given)
 	}
 	m.star.NoteDataRead("machine")
-	name := facts.ReadName(question, path.Str())
+	asked := path.Str()
+	if question != facts.Read && strings.HasSuffix(given, "/") && asked != "/" {
+		asked += "/" // it asks for a folder
+	}
+	name := facts.ReadName(question, asked)
 	if _, _, err := m.facts.source.Get(name); err != nil { // so that it has this line
 		return nil, err
 	}

@@ -3,11 +3,11 @@ package operate
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"simmer/internal/diag"
+	"simmer/internal/glob"
 )
 
 // A Selection picks the nodes that meet each of its fields that is set. Its zero value picks all.
@@ -23,7 +23,7 @@ type Selection struct {
 // Check returns what is wrong with s.
 func (s Selection) Check() error {
 	for _, name := range s.Names {
-		if _, err := path.Match(name, ""); err != nil {
+		if _, err := glob.Match(name, ""); err != nil {
 			return fmt.Errorf("%q is neither a node's name nor a pattern such as 'web*'", name)
 		}
 	}
@@ -65,7 +65,7 @@ func (s Selection) picks(n *Node, stored []byte) bool {
 		return !slices.ContainsFunc(want, func(w string) bool { return !slices.Contains(have, w) })
 	}
 	named := func(pattern string) bool {
-		ok, _ := path.Match(pattern, n.Name) // Check has passed it
+		ok, _ := glob.Match(pattern, n.Name) // Check has passed it
 		return ok || pattern == n.Name
 	}
 	return (len(s.Names) == 0 || slices.ContainsFunc(s.Names, named)) &&

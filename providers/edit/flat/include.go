@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"simmer/internal/glob"
 	"simmer/providers/edit/page"
 )
 
@@ -75,7 +76,7 @@ func (r *reader) glob(pattern string) []string {
 				slices.Sort(names)
 			}
 			for _, name := range names {
-				if fits, _ := path.Match(part, name); fits && (name[0] != '.' || part[0] == '.') {
+				if fits, _ := glob.Match(part, name); fits && (name[0] != '.' || part[0] == '.') {
 					next = append(next, path.Join(folder, name))
 				}
 			}
@@ -246,7 +247,7 @@ func (s Setting) NotIncludedBy(text string) (string, bool) {
 	}
 	// The folder may be reached through a link, or lie in another root.
 	return main, !slices.ContainsFunc(r.patterns, func(pattern string) bool {
-		fits, _ := path.Match(path.Base(pattern), path.Base(s.Path))
+		fits, _ := glob.Match(path.Base(pattern), path.Base(s.Path))
 		return fits && path.Base(path.Dir(pattern)) == "sshd_config.d"
 	})
 }
