@@ -36,7 +36,7 @@ func (am *amender) builtins() []interp.Builtin {
 		Usage: "amend(resource, property = value, ..., optional = False)",
 		Doc: "Changes a resource that another recipe declares, in its place in the order. The resource is named as for `before`, " +
 			"and may be declared later. Each property replaces the old one, and `None` unsets it; `notifies`, `subscribes` and `throttle` add to theirs. " +
-			"Of two amendments the later wins. A new `source` is found in the cookbook that amends.\n\n" +
+			"Of two amendments the later wins. A new `source` is found in the cookbook that amends, unless the resource has a `cookbook`.\n\n" +
 			"It returns the handle, or `None` if the resource is not declared yet. So `amend(id)` reads the present properties.",
 		Example: "file(\"/etc/motd\", content = \"Welcome.\\n\")\namend(\"file[/etc/motd]\", mode = \"0600\")",
 		Where:   interp.InRecipe | interp.InExpansion, Call: am.amend,
@@ -101,9 +101,27 @@ func (am *amender) resolve(insist bool) (progressed bool) {
 }
 
 // catchUp applies the waiting amendments of a resource that has just been declared, so that a later one comes after them.
+// If it is a part that has been declared afresh, it first gets those that it had.
 func (am *amender) catchUp(r *resource) {
+	if dropped := am.tree.dropped[r.Key]; dropped != nil {
+		delete(am.tree.dropped, r.Key)
+		dropped.successor = r
+		am.repeat(dropped.amendments, r)
+	}
 	if slices.ContainsFunc(am.pending, func(a amendment) bool { return a.ref.Str() == r.ID }) {
 		am.resolve(false)
+	}
+}
+
+// repeat gives r the amendments of the part whose place it takes.
+func (am *amender) repeat(amendments []amendment, r *resource) {
+	for _, a := range amendments {
+		if !a.scope.live() {
+			continue
+		}
+		a.ref, a.given = value.Opaque(r), a.given.Clone()
+		dropAdditive(r, a.given) // they have been noted, and lead to r
+		am.frame.inScope(a.scope, func() { am.apply(a) })
 	}
 }
 
@@ -116,6 +134,7 @@ func (am *amender) apply(a amendment) []*resource {
 			am.errs.ReportAt(a.pos, "", diag.New(a.pos, "invalid call", "%s cannot be amended from here.", r.ID).
 				WithHint("Amend the resource that the recipe has declared, from outside its own expansion."))
 		default:
+			r.amendments = append(r.amendments, a)
 			am.declarer.redeclare(r, a.given.Clone(), a.pos)
 		}
 	}
@@ -130,11 +149,7 @@ func (dc *declarer) redeclare(r *resource, changes *value.Map, pos diag.Pos) {
 	dc.errs.ReportAt(pos, "user", err)
 	dc.coverage.take(r, changes)
 	given := r.given.Clone()
-	for _, key := range additive {
-		if r.typ.Props.Find(key) == nil {
-			given.Delete(key)
-		}
-	}
+	dropAdditive(r, given)
 	for key, v := range changes.All() {
 		if key == "extra" {
 			v = mergeExtra(given.Get(key), v)
@@ -159,15 +174,25 @@ func (dc *declarer) redeclare(r *resource, changes *value.Map, pos diag.Pos) {
 	}
 }
 
-// additive names the common properties that take effect when they are read, and so only once.
-var additive = []string{"notifies", "subscribes", "throttle"}
+// dropAdditive takes out of given the common properties that take effect when they are read, and so only once.
+func dropAdditive(r *resource, given *value.Map) {
+	for _, key := range []string{"notifies", "subscribes", "throttle"} {
+		if r.typ.Props.Find(key) == nil {
+			given.Delete(key)
+		}
+	}
+}
 
 // dropParts takes all of r's parts out of the plan, and frees their keys.
 func (rt *resourceTree) dropParts(r *resource) {
+	if rt.dropped == nil {
+		rt.dropped = map[string]*resource{}
+	}
 	for _, action := range slices.Sorted(maps.Keys(r.parts)) {
 		for _, part := range r.parts[action].all() {
 			rt.dropParts(part)
 			delete(rt.keys, part.scope.prefix+part.ID)
+			rt.dropped[part.Key] = part
 		}
 	}
 	r.parts, r.Super = nil, nil

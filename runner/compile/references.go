@@ -42,8 +42,29 @@ func recipeIn(id string) (name string, ok bool) {
 func (rs *resolver) resolves(ref value.Value, at callSite) bool {
 	return !slices.ContainsFunc(ref.Items(), func(item value.Value) bool {
 		_, isRecipe := recipeIn(item.Str())
-		return item.Str() != "" && !isRecipe && rs.tree.find(item.Str(), at.scope) == nil
+		r, isHandle := item.Opaque().(*resource)
+		if !isHandle {
+			if item.Str() == "" || isRecipe {
+				return false
+			}
+			r = rs.tree.find(item.Str(), at.scope)
+		}
+		return r == nil || r.latest().awaitsExpansion()
 	})
+}
+
+// latest returns r, which may be nil, or the part that has since taken its place.
+func (r *resource) latest() *resource {
+	for r != nil && r.successor != nil {
+		r = r.successor
+	}
+	return r
+}
+
+// awaitsExpansion reports whether r is a part of an amended resource that has yet to expand again.
+func (r *resource) awaitsExpansion() bool {
+	whole := r.scope.owner.latest()
+	return whole != nil && (whole.waiting != nil && whole.scope.live() || whole.awaitsExpansion())
 }
 
 // resolve returns what a handle, an id, a recipe or a list of them names.
@@ -63,6 +84,7 @@ func (rs *resolver) resolve(ref value.Value, at callSite) (named group) {
 	if !isHandle {
 		r = rs.tree.find(id, at.scope)
 	}
+	r = r.latest()
 	switch {
 	case r != nil && r.scope.live():
 		named.singles = []*resource{r}

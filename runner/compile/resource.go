@@ -31,8 +31,10 @@ type resource struct {
 	given      *value.Map // its properties as written, with the defaults of its type and recipe
 	inherits   *resource  // the whole whose properties it has, if ctx.super() made it
 	amendedAt  []diag.Pos
-	sourceAt   diag.Pos // the amendment that gave it its source, if one did
-	generation int      // how often it has been amended
+	amendments []amendment
+	successor  *resource // the part that has taken its place, since its whole was amended
+	sourceAt   diag.Pos  // the amendment that gave it its source, if one did
+	generation int       // how often it has been amended
 
 	sequence int               // when it was declared
 	parts    map[string]*scope // by action

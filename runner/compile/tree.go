@@ -24,7 +24,8 @@ type resourceTree struct {
 	partsByID map[string]*resource // the parts among the first indexed of them
 	indexed   int
 	keys      map[string]int
-	sequence  int // counts declarations and contributions
+	dropped   map[string]*resource // by key, the parts that an amendment has taken out, until they are declared afresh
+	sequence  int                  // counts declarations and contributions
 }
 
 func (rt *resourceTree) newResource(t *resources.Type, name string, pos diag.Pos) *resource {

@@ -47,7 +47,16 @@ func conditionsIn(argument string, given *starlark.Dict) (all []condition, err e
 // holds reports whether a node has the value there, or a list with it. None asks that it have nothing.
 func (c condition) holds(node value.Value) bool {
 	have, _ := node.Dig(c.path...)
-	return have.Equal(c.want) || slices.ContainsFunc(have.List(), c.want.Equal)
+	return c.wants(have) || slices.ContainsFunc(have.List(), c.wants)
+}
+
+// wants compares as "==" does, so 80 is 80.0.
+func (c condition) wants(have value.Value) bool {
+	if have.Kind() == value.IntKind && c.want.Kind() == value.FloatKind || have.Kind() == value.FloatKind && c.want.Kind() == value.IntKind {
+		same, _ := starlark.Equal(eval.FromValue(have), eval.FromValue(c.want)) // numbers always compare
+		return same
+	}
+	return have.Equal(c.want)
 }
 
 func (c condition) String() string {
