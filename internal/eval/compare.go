@@ -29,6 +29,8 @@ func Plain(v starlark.Value) (starlark.Value, error) {
 // with None, to see whether it is set.
 func Equal(t *starlark.Thread, x, y starlark.Value) (bool, error) {
 	if x == starlark.None || y == starlark.None {
+		takeAsSet(x)
+		takeAsSet(y)
 		return x == starlark.None && y == starlark.None, nil
 	}
 	x, y, err := comparands(t, x, y)

@@ -15,7 +15,23 @@ import (
 // but not looked into. It is true, so that "if password:" asks whether one is set.
 type Deferred struct {
 	text   value.Value
-	tested func(secret string) // may be nil
+	tested func(secret string, as Assumption) // may be nil
+}
+
+// An Assumption is what code has taken a structured secret to be.
+type Assumption uint8
+
+// The assumptions.
+const (
+	IsTrue Assumption = iota
+	IsSet             // it is not None
+)
+
+// takeAsSet notes that v has been found to differ from None.
+func takeAsSet(v starlark.Value) {
+	if d, ok := v.(*Deferred); ok && d.tested != nil {
+		d.tested(d.text.Pieces()[0].Secret, IsSet)
+	}
 }
 
 // Defer returns text, which holds a piece that is not literal, as a Starlark
@@ -26,8 +42,8 @@ func (m *Machine) Defer(text value.Value) starlark.Value {
 }
 
 // DeferWatched is Defer for a structured secret, which unlike text may turn out to be false.
-// tested gets the name of the secret, or of a part of it, whenever code takes that to be true.
-func (m *Machine) DeferWatched(secret value.Value, tested func(name string)) starlark.Value {
+// tested gets the name of the secret, or of a part of it, whenever code takes that to be true or set.
+func (m *Machine) DeferWatched(secret value.Value, tested func(name string, as Assumption)) starlark.Value {
 	m.deferred = true
 	return &Deferred{text: secret, tested: tested}
 }
@@ -64,7 +80,7 @@ func (d *Deferred) Freeze() {}
 // Truth implements starlark.Value.
 func (d *Deferred) Truth() starlark.Bool {
 	if d.tested != nil {
-		d.tested(d.text.Pieces()[0].Secret)
+		d.tested(d.text.Pieces()[0].Secret, IsTrue)
 	}
 	return true
 }

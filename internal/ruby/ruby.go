@@ -19,7 +19,12 @@ import (
 )
 
 // Truthy reports whether Ruby takes v as true, as it does all but nil and false.
-func Truthy(v starlark.Value) bool { return v != starlark.None && v != starlark.False }
+func Truthy(v starlark.Value) bool {
+	if secret, ok := v.(*eval.Deferred); ok {
+		return bool(secret.Truth()) // which has the run confirm it
+	}
+	return v != starlark.None && v != starlark.False
+}
 
 // Str is Ruby's to_s.
 func Str(v starlark.Value) (string, error) {

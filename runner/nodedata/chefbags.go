@@ -31,10 +31,14 @@ func (sc *Secrets) withChefSecrets(bag, id string, item value.Value) (starlark.V
 	return dict, nil
 }
 
-// noteTested has the run confirm that a secret is true, since a condition has taken it to be.
-func (sc *Secrets) noteTested(name string) {
+// noteTested has the run confirm that a secret is what a condition has taken it to be.
+func (sc *Secrets) noteTested(name string, as eval.Assumption) {
 	s := sc.find(name)
-	s.Name, s.TakenAsTrue = "bool("+name+")", true
+	if as == eval.IsSet {
+		s.Name, s.TakenAsSet = name+" != None", true
+	} else {
+		s.Name, s.TakenAsTrue = "bool("+name+")", true
+	}
 	if _, known := sc.byName[s.Name]; !known {
 		sc.byName[s.Name], sc.tested = namedSecret{Secret: s}, append(sc.tested, s)
 	}

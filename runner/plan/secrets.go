@@ -18,6 +18,8 @@ type Secret struct {
 	Path     []string `json:"path,omitempty"`      // the keys that lead to the part of the value that is meant
 	// TakenAsTrue says that no step uses it, but the plan is right only if the value is true.
 	TakenAsTrue bool `json:"taken_as_true,omitempty"`
+	// TakenAsSet is the same for a value that must not be null.
+	TakenAsSet bool `json:"taken_as_set,omitempty"`
 }
 
 // The formats of ciphertext other than age's.

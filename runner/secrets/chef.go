@@ -150,7 +150,9 @@ func (k *Keys) openChef(s plan.Secret) (string, error) {
 	switch isFalse := v.IsNull() || v.Equal(value.Bool(false)); {
 	case s.TakenAsTrue && isFalse:
 		return "", errors.New("code has taken it to be true, and it is not. Keep what decides a condition in an item that is not encrypted")
-	case s.TakenAsTrue:
+	case s.TakenAsSet && v.IsNull():
+		return "", errors.New("code has taken it to be set, and it is null. Keep what decides a condition in an item that is not encrypted")
+	case s.TakenAsTrue, s.TakenAsSet:
 		return "", nil
 	case v.IsNull():
 		return "", nil
