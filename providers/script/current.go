@@ -1,6 +1,7 @@
 package script
 
 import (
+	"math/big"
 	"slices"
 	"strings"
 
@@ -49,13 +50,26 @@ func (t *turn) compare(kwargs []starlark.Tuple) (rest []starlark.Tuple, differs 
 	return rest, to != nil, nil
 }
 
-// sameSetting is Equal, but what a tool has printed is equal to the number or bool that it spells.
+// sameSetting is Equal, but a number or bool is equal to the text that spells it.
 func sameSetting(have, want value.Value) bool {
 	switch want.Kind() {
 	case value.ListKind:
 		return have.Kind() == value.ListKind && slices.EqualFunc(have.List(), want.List(), sameSetting)
-	case value.IntKind, value.FloatKind, value.BoolKind:
-		return have.Equal(want) || strings.EqualFold(have.Str(), want.String())
+	case value.MapKind:
+		for key, wanted := range want.Map().All() {
+			if had, found := have.Map().Lookup(key); !found || !sameSetting(had, wanted) {
+				return false
+			}
+		}
+		return have.Kind() == value.MapKind && have.Map().Len() == want.Map().Len()
+	case value.IntKind, value.FloatKind:
+		had, isNumber := new(big.Rat).SetString(have.String())
+		wanted, isFinite := new(big.Rat).SetString(want.String())
+		return have.Equal(want) || isNumber && isFinite && had.Cmp(wanted) == 0
+	case value.BoolKind:
+		return strings.EqualFold(have.String(), want.String())
+	case value.StringKind:
+		return !have.IsNull() && have.String() == want.Str()
 	}
 	return have.Equal(want)
 }
