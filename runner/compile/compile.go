@@ -117,6 +117,7 @@ func (c *compiler) compile() {
 	for _, warning := range c.in.NodeFileWarnings {
 		c.star.Files.Repo.Parser.Warnings.Add(&warning)
 	}
+	defer func() { c.star.Files.Repo.Parser.Warnings.Add(c.in.Facts.Warnings()) }()
 	c.node = c.classifier.Classify()
 	if c.node == nil {
 		return

@@ -31,11 +31,12 @@ func MachineDirs() []string {
 type loader struct {
 	facts    *value.Map
 	problems diag.List
+	parser   *datafile.Reader
 }
 
 // loadExternal returns every fact that is not built in.
-func loadExternal(ctx context.Context, o Options) (*value.Map, error) {
-	l := loader{facts: &value.Map{}}
+func loadExternal(ctx context.Context, o Options, parser *datafile.Reader) (*value.Map, error) {
+	l := loader{facts: &value.Map{}, parser: parser}
 	if o.Cookbooks != nil {
 		for _, folder := range o.Cookbooks() {
 			if o.Given != nil {
@@ -84,7 +85,7 @@ func (l *loader) folder(ctx context.Context, f Folder, shown string, optional bo
 			continue
 		}
 		file := path.Join(shown, entry.Name())
-		v, err := readFacts(ctx, f, entry.Name(), file)
+		v, err := l.readFacts(ctx, f, entry.Name(), file)
 		if err == nil && v.Kind() != value.MapKind && !v.IsNull() {
 			err = diag.New(v.Origin, "invalid facts", "Facts must be a dict of names and values, not a %s.", v.Kind()).
 				WithHint(`Write them as {"name": "value"}.`)
@@ -108,13 +109,13 @@ func isLeftover(name string) bool {
 }
 
 // readFacts returns null for a file that is neither data nor a program to run.
-func readFacts(ctx context.Context, f Folder, name, shown string) (value.Value, error) {
+func (l *loader) readFacts(ctx context.Context, f Folder, name, shown string) (value.Value, error) {
 	file := path.Join(f.Dir, name)
 	info, err := fs.Stat(f.FS, file)
 	if err != nil || !info.Mode().IsRegular() {
 		return value.Value{}, err
 	}
-	parse := datafile.Parse
+	parse := l.parser.Parse
 	switch strings.ToLower(path.Ext(name)) {
 	case ".json", ".yaml", ".yml":
 	case ".txt":

@@ -114,4 +114,8 @@ func TestQueryAndSelect(t *testing.T) {
 			t.Errorf("Select(%q) gave %v, want %s", name, err, want)
 		}
 	}
+	s.builtin = []fact{{name: "dmi", gather: func(*machine) value.Value { return value.Value{} }}}
+	if _, err := s.Select("dmi"); err == nil || !strings.Contains(err.Error(), "does not apply") {
+		t.Errorf("an absent fact gave %v", err)
+	}
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"simmer/internal/datafile"
+	"simmer/internal/diag"
 	"simmer/internal/value"
 )
 
@@ -42,6 +44,7 @@ type Set struct {
 	mu       sync.Mutex
 	machine  *machine
 	gathered map[string]value.Value
+	warnings diag.List
 
 	answers    map[string]answer // to a recipe's reads of the machine
 	savedReads *value.Map
@@ -51,7 +54,14 @@ type Set struct {
 // executables.
 func New(ctx context.Context, o Options) *Set {
 	s := &Set{machine: thisMachine(), gathered: map[string]value.Value{}}
-	s.external = sync.OnceValues(func() (*value.Map, error) { return loadExternal(ctx, o) })
+	s.external = sync.OnceValues(func() (*value.Map, error) {
+		var parser datafile.Reader
+		external, err := loadExternal(ctx, o, &parser)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.warnings = parser.Warnings
+		return external, err
+	})
 	s.answers, s.savedReads = map[string]answer{}, o.Given.Get(SavedReads).Map()
 	if o.Given == nil {
 		s.builtin = builtinFacts()
@@ -81,6 +91,16 @@ func (s *Set) Get(name string) (value.Value, bool, error) {
 		s.gathered[name] = v
 	}
 	return v, !v.IsNull(), nil
+}
+
+// Warnings returns copies of those about the data files in facts.d, if any fact has been read.
+func (s *Set) Warnings() (copies diag.List) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, warning := range s.warnings {
+		copies = append(copies, new(*warning))
+	}
+	return copies
 }
 
 // Names returns the sorted names of the top-level facts, gathering none of the

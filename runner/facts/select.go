@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"slices"
 	"strings"
 
 	"simmer/internal/diag"
@@ -17,8 +18,7 @@ func (s *Set) Select(names ...string) (value.Value, error) {
 	for _, name := range names {
 		v, found, err := s.Query(name)
 		if err == nil && !found {
-			err = diag.New(diag.Pos{}, "unknown fact", "There is no fact %q.", name).
-				WithHint(diag.Choices(name, s.siblings(name))).WithHint(`"simmer facts" lists them.`)
+			err = s.notFound(name)
 		}
 		if err != nil || len(names) == 1 {
 			return v, err
@@ -26,6 +26,16 @@ func (s *Set) Select(names ...string) (value.Value, error) {
 		selected.Set(name, v)
 	}
 	return selected.Value(), nil
+}
+
+func (s *Set) notFound(name string) error {
+	siblings := s.siblings(name)
+	if slices.Contains(siblings, name) {
+		return diag.New(diag.Pos{}, "fact is absent", "The fact %q does not apply to this machine.", name).
+			WithHint(`"simmer facts" lists those that do.`)
+	}
+	return diag.New(diag.Pos{}, "unknown fact", "There is no fact %q.", name).
+		WithHint(diag.Choices(name, siblings)).WithHint(`"simmer facts" lists them.`)
 }
 
 // siblings returns the names under the longest part of name that is a fact.

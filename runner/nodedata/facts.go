@@ -8,6 +8,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"simmer/internal/diag"
 	"simmer/internal/eval"
 	"simmer/internal/value"
 	"simmer/runner/interp"
@@ -20,6 +21,8 @@ type FactSource interface {
 	Names() ([]string, error)
 	// Private reports whether a read of the machine has an answer that other users cannot have.
 	Private(name string) bool
+	// Warnings returns those about the files that facts have been read from.
+	Warnings() diag.List
 }
 
 // Facts reads facts, and records each leaf that was read.
