@@ -61,7 +61,7 @@ func (a *attributes) builtins() []interp.Builtin {
 		writer(node.ForceOverride, "Sets an attribute above all others."),
 		{
 			Usage: "derived(function)",
-			Doc: "An attribute that is computed after all attribute files, so that it follows what a wrapper cookbook overrides. The function takes no arguments, and may read other derived attributes.\n\n" +
+			Doc: "An attribute that is computed after all attribute files, so that it follows what a wrapper cookbook overrides, and again when a recipe contributes to what it reads. The function takes no arguments, and may read other derived attributes.\n\n" +
 				"As a resource's property or guard it is computed after the last recipe, like Chef's `lazy`, and sees all that is contributed.",
 			Example: "default[\"app\"][\"version\"] = \"1.4\"\ndefault[\"app\"][\"home\"] = derived(lambda: \"/opt/app-\" + node[\"app\"][\"version\"])", In: "attributes/default.star",
 			Where: interp.InAttributes | interp.InRecipe | interp.InExpansion, Call: a.derived,
@@ -82,6 +82,8 @@ type derivation struct {
 	fn    eval.Closure
 	pos   diag.Pos
 	done  bool
+
+	contributedTo bool // a recipe has added to its value
 }
 
 // attributeTree is what "node" reads.
@@ -245,14 +247,18 @@ func entryKeys(path []value.Entry) []string {
 // freeze computes what is derived, and reports each read that turned out stale.
 func (a *attributes) freeze() {
 	a.frozen = true
-	for _, d := range a.derivations {
-		_ = a.computeDerived(d.keys, false) // compute has reported it
-	}
-	a.derivations = nil
+	a.computeAllDerived()
 	if !a.errs.LoadingCutShort {
 		a.errs.Report(a.early.stale(a.merged).Err())
 	}
-	a.early.reads, a.early.writes = nil, nil
+}
+
+func (a *attributes) computeAllDerived() {
+	for _, d := range a.derivations {
+		_ = a.computeDerived(d.keys, false) // compute has reported it
+		d.done = true
+	}
+	a.derivations = nil
 }
 
 // A Derived is what derived(...) returns.

@@ -25,6 +25,7 @@ type laterRead struct {
 	path   []string
 	pos    diag.Pos
 	reader any
+	by     *derivation // the derived attribute that was being computed, or nil
 }
 
 type laterWrite struct {
@@ -34,15 +35,21 @@ type laterWrite struct {
 }
 
 func (c *Contributions) noteRead(path []string) {
-	if c.Reader != nil {
-		c.reads = append(c.reads, laterRead{path, c.attributes.star.Caller(), c.Reader()})
+	if c.Reader == nil {
+		return
 	}
+	r := laterRead{path: path, pos: c.attributes.star.Caller(), reader: c.Reader()}
+	if computing := c.attributes.computing; len(computing) > 0 {
+		r.reader, r.by = nil, computing[len(computing)-1]
+	}
+	c.reads = append(c.reads, r)
 }
 
 // Add merges v into the default level at path: dicts key by key, and lists joined. With replace, it takes
 // the place of what is there.
 func (c *Contributions) Add(path []value.Entry, v value.Value, replace bool) error {
 	keys, writer, merged := entryKeys(path), c.Reader(), c.attributes.merged
+	given := v
 	if !replace {
 		if err := c.checkAgrees(keys, v, writer); err != nil {
 			return err
@@ -52,25 +59,32 @@ func (c *Contributions) Add(path []value.Entry, v value.Value, replace bool) err
 			v = value.Merge(old, v, joined)
 		}
 	}
+	changing := c.outdate(keys, given, replace)
 	// A recipe that reads an attribute in order to extend it has not been misled.
 	watched := slices.DeleteFunc(slices.Clone(c.reads), func(r laterRead) bool {
-		return r.reader == writer || !hasPrefix(r.path, keys) && !hasPrefix(keys, r.path)
+		return r.by == nil && r.reader == writer || !overlapsAny(changing, r.path)
 	})
 	before := make([]value.Value, len(watched))
 	for i, r := range watched {
 		before[i], _ = merged.Get(r.path, true)
 	}
-	if err := merged.Set(node.Default, path, v); err != nil {
+	err := merged.Set(node.Default, path, v)
+	stale := c.attributes.rederive(changing)
+	if err != nil {
 		return err
 	}
 	c.writes = append(c.writes, laterWrite{keys, v, writer})
 	for i, r := range watched {
 		if now, _ := merged.Get(r.path, true); !now.Equal(before[i]) {
+			hint := "Read it in derived(lambda: ...) or in a template, or run that recipe first."
+			if r.by != nil {
+				hint = eval.Spell("node", r.by.keys) + " has a contribution of its own, so it cannot be derived again. Contribute to only one of the two."
+			}
 			return diag.New(r.pos, "stale attribute read", "This line has read %s, which a later recipe changes.", eval.Spell("node", r.path)).
-				WithHint("Read it in derived(lambda: ...) or in a template, or run that recipe first.").WithNote(v.Origin, "it is changed here")
+				WithHint(hint).WithNote(v.Origin, "it is changed here")
 		}
 	}
-	return nil
+	return stale.Err()
 }
 
 func joined(low, high value.Value) value.Value {
