@@ -17,7 +17,11 @@ repaired() {
 }
 start() { simmer agent "$@" >>log 2>&1 & agent=$!; repaired 'simmer status | grep "^Agent *idle"'; }
 stop() { kill $agent; wait $agent; }
-repairs() { stop; sed -n '/cause=start/,$p' log | grep -o 'resource=[^ ]*' | cut -d= -f2 | xargs; }
+repairs() {
+	stop
+	# The log has a line for each change, so a resource's lines within one run count once.
+	sed -n '/cause=start/,$p' log | grep -oE '(resource|run)=[^ ]*' | uniq | sed -n 's/^resource=//p' | xargs
+}
 trap 'kill $agent 2>/dev/null || :; cat log >&2' EXIT
 start
 repaired simmer status --check
