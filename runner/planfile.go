@@ -68,11 +68,12 @@ func (j *Job) Fits(ctx context.Context, p *plan.Plan) error {
 			return f.Err
 		}
 		was, now := f.Value.Brief(), f.Now.Brief()
-		if f.Private || known.Private(f.Path[0]) {
+		switch {
+		case f.Private || known.Private(f.Path[0]):
 			was, now = plan.Hidden, plan.Hidden
-		} else if f.Absent {
+		case f.Absent:
 			was = "absent"
-		} else if f.Now.IsNull() {
+		case f.Now.IsNull():
 			now = "absent"
 		}
 		stale.Detail += masker.Hide(fmt.Sprintf("\n  %s was %s, and is %s", strings.Join(f.Path, "."), was, now))

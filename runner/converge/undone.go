@@ -80,6 +80,6 @@ func (t *turn) undoneBy(ctx context.Context, later *plan.Step) error {
 		err = t.unsettled(left)
 	}
 	why, _ := t.explain(err)
-	return fmt.Errorf("%s at %s is undone by a later step, such as %s at %s: %s\nMake the two agree.", //nolint:staticcheck // It ends in a remedy.
+	return fmt.Errorf("%s at %s is undone by a later step, such as %s at %s; make the two agree: %s",
 		t.of.ID, t.of.Source, later.ID, later.Source, why)
 }

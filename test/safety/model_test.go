@@ -172,7 +172,7 @@ func TestModel(t *testing.T) {
 			if !slices.Equal(changes, predicted) {
 				t.Fatalf("with %+v the changes are\n%q, and the dry run predicted\n%q", o, changes, predicted)
 			}
-			if got := scan(t, s.root); !maps.Equal(got, end) && !(fails && givesWay) {
+			if got := scan(t, s.root); !maps.Equal(got, end) && (!fails || !givesWay) {
 				t.Fatalf("with %+v the tree is\n%q, want\n%q, from %q:\n%s", o, got, end, start, recipe)
 			}
 		}
