@@ -185,11 +185,13 @@ func (r *run) takePostponed(ctx context.Context, cause string, fits func(postpon
 			return true
 		}
 		p := r.postponed[i]
-		r.postponed = slices.DeleteFunc(r.postponed, func(other postponed) bool { return other.step == p.step && other.action == p.action })
+		same := func(other postponed) bool { return other.step == p.step && other.action == p.action }
+		// What was postponed after p may need p, so p must not ask for it in turn.
+		after := slices.DeleteFunc(slices.Clone(r.postponed[i:]), same)
 		outer := r.forced
-		r.forced = p.step
+		r.forced, r.postponed = p.step, slices.DeleteFunc(r.postponed[:i], same)
 		ok := r.answer(ctx, p.whole, p.step.Key, p.action, cause, nil)
-		r.forced = outer
+		r.forced, r.postponed = outer, append(r.postponed, after...)
 		if !ok {
 			return false
 		}
