@@ -67,7 +67,7 @@ func (c *comparer) compare(m *matching, their, our *item) {
 	case their.skipped() && our.skipped():
 	default:
 		if m.moved[their] {
-			c.differ(Order, "it runs %s in %s, and %s in simmer", m.before(m.theirs, their), c.report.Tool, m.before(m.ours, our))
+			c.order(m.before(m.theirs, their), m.before(m.ours, our))
 		}
 		c.guards()
 		if !their.neverRuns() && !our.neverRuns() {
@@ -83,6 +83,15 @@ func (c *comparer) compare(m *matching, their, our *item) {
 	default:
 		c.report.Steps.Agree++
 	}
+}
+
+// order reports a step that has moved, given where it runs on each side.
+func (c *comparer) order(theirs, ours string) {
+	if theirs == ours {
+		c.differ(Order, "it has moved together with the step before it")
+		return
+	}
+	c.differ(Order, "it runs %s in %s, and %s in simmer", theirs, c.report.Tool, ours)
 }
 
 // alone reports a step that the other side lacks.
