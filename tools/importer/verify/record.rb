@@ -82,7 +82,7 @@ module Recorder
 
     def given(action)
       names = @declared.select { |_, property| property.is_set?(@resource) || property.name_property? }.keys
-      names |= UNDECLARED.select { |name| !@declared.key?(name) && @resource.respond_to?(name) }
+      names |= UNDECLARED.select { |name| undeclared?(name) }
       found = names.to_h { |name| [name, read(name) { @resource.send(name) }] }
       found.merge(derived(action)).compact
     end
@@ -99,6 +99,11 @@ module Recorder
     end
 
     private
+
+    # A user's "group" is only another name for its "gid".
+    def undeclared?(name)
+      !@declared.key?(name) && @resource.respond_to?(name) && @resource.method(name).original_name == name
+    end
 
     def read(name)
       hide = @declared[name]&.sensitive? || (@hide && !PUBLIC.include?(name))
