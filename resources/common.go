@@ -23,7 +23,8 @@ func Common() Schema {
 		{Name: "provider", Kind: String, Doc: "The provider to use, in place of the one that fits this node."},
 		{Name: "extra", Kind: Dict, Doc: "Parameters for particular providers, by provider name. It adds to `defaults`: dicts merge, lists append, `replace(x)` replaces and `None` removes."},
 		{Name: "notifies", Kind: List, Doc: "Actions to ask of other resources when this one changes, each as `(action, target)` or `(action, target, timing)`." + timings},
-		{Name: "subscribes", Kind: List, Doc: "Actions to take when other resources change, each as `(action, source)` or `(action, source, timing)`."},
+		{Name: "subscribes", Kind: List, Doc: "Actions to take when other resources change, each as `(action, source)` or `(action, source, timing)`. " +
+			"In both, a fourth field `\"optional\"` lets the other resource be absent."},
 		{Name: "throttle", Kind: Any, Doc: "Puts the resource, with its parts, inside a throttle: what `throttle(...)` returned, its name, or a list of them. A type that has a property of this name keeps its own."},
 	}
 }

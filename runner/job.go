@@ -55,6 +55,9 @@ type Job struct {
 	SecretCommand string   `flag:"secret-command" is:"command" help:"fetch each secret that the repo lacks with this {COMMAND}, which gets its name"`
 	SecretBags    []string `flag:"secret-data-bags" group:"compile" help:"the data {BAGS} whose strings must be encrypted"`
 
+	// SkipUnported leaves out what depends on unported code. Only commands that keep no plan set it.
+	SkipUnported bool
+
 	// What the repo's simmer.yaml has had fetched.
 	Cookbooks map[string]string // folders by name, which are laid over the repo
 	Inputs    *value.Map
@@ -135,6 +138,7 @@ func (j *Job) Input(ctx context.Context) (in compile.Input, err error) {
 	in = compile.Input{
 		Providers: builtin.Providers(), Node: j.Node, Environment: j.Environment, RunList: j.RunList, Inputs: j.Inputs, Peers: j.Peers,
 		CacheDir: state.CacheDir(j.StateDir), Print: j.Print, SecretBags: j.SecretBags, OtherSecrets: j.SecretCommand != "",
+		SkipUnported: j.SkipUnported,
 	}
 	if in.Repo, err = j.open(); err != nil {
 		return in, err

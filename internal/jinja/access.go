@@ -36,6 +36,12 @@ func (r *renderer) item(v val, owner string, key val) val {
 		return found
 	}
 	if name, ok := key.(starlark.String); ok {
+		if text, isText := v.(starlark.String); isText && r.meanings == rubyMeanings { // Ruby looks for it in the text
+			if strings.Contains(string(text), string(name)) {
+				return name
+			}
+			return starlark.None
+		}
 		if found := r.field(v, string(name)); found != nil {
 			return found
 		}

@@ -94,6 +94,9 @@ type shared struct {
 
 func (s *shared) function(name string, run func(*call) (starlark.Value, error)) starlark.Value {
 	return eval.Builtin(name, func(t *starlark.Thread, name string, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		if slices.Contains(args, starlark.Value(eval.Broken)) {
+			return eval.Broken, nil
+		}
 		result, err := run(&call{shared: s, thread: t, name: name, args: args, kwargs: kwargs})
 		if err != nil {
 			return nil, err

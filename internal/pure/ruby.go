@@ -28,7 +28,7 @@ func rubyMembers() []member {
 	}, {
 		usage: "ruby.str(value)",
 		doc: "What Ruby's `to_s` and `\"#{value}\"` give: nothing for `None`, `true` and `false` in lower case, " +
-			"and lists and dicts as `ruby.inspect` writes them. Deferred text stays as it is.",
+			"and lists and dicts as `ruby.inspect` writes them. Deferred text stays as it is. A dict with the key `#to_s` stands for an object, and gives that value.",
 		example: `ruby.str(True) + ruby.str(None)`, gives: `"true"`,
 		run: onValue(func(c *call, v starlark.Value) (starlark.Value, error) {
 			if _, deferred := v.(*eval.Deferred); deferred {

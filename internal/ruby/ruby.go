@@ -26,6 +26,9 @@ func Truthy(v starlark.Value) bool {
 	return v != starlark.None && v != starlark.False
 }
 
+// textKey holds the text of a dict that stands for an object.
+const textKey = "#to_s"
+
 // Str is Ruby's to_s.
 func Str(v starlark.Value) (string, error) {
 	v, err := eval.Plain(v)
@@ -39,6 +42,10 @@ func Str(v starlark.Value) (string, error) {
 		return string(v), nil
 	case starlark.Bytes:
 		return string(v), nil
+	case starlark.Mapping:
+		if text, isObject, _ := v.Get(starlark.String(textKey)); isObject {
+			return Str(text)
+		}
 	}
 	return Inspect(v)
 }

@@ -33,10 +33,10 @@ type collector struct {
 
 func (co *collector) builtins() []interp.Builtin {
 	return []interp.Builtin{{
-		Usage: "contribute(list, value, key = None)",
+		Usage: "contribute(list, value, key = None, level = \"default\")",
 		Doc: "Adds a value to a named list, for `collected`. Under one `key` a value counts once, however many recipes contribute it, " +
 			"and two different values are an error.\n\n" +
-			"With a list of keys in place of the name, it merges the value into that attribute, at the level of `default`: dicts merge, lists join, " +
+			"With a list of keys in place of the name, it merges the value into that attribute, at a `level` of `default`, `force_default`, `normal` (the node file's), `override` or `force_override`: dicts merge, lists join, " +
 			"and two recipes that give one key different values are an error, unless the later gives `replace(value)`. Templates and `derived` see all of it. " +
 			"It is an error if another recipe has read the attribute before.",
 		Example: `contribute("firewall.rules", {"port": 443, "from": "any"}, key = "https")`,
@@ -88,12 +88,13 @@ func (co *collector) list(name string) *collectedList {
 
 func (co *collector) contribute(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var to, given, key starlark.Value
-	if err := eval.Unpack("contribute", args, kwargs, "list", &to, "value", &given, "key??", &key); err != nil {
+	level := "default"
+	if err := eval.Unpack("contribute", args, kwargs, "list", &to, "value", &given, "key??", &key, "level?", &level); err != nil {
 		return nil, err
 	}
 	name, isName := starlark.AsString(to)
 	if !isName {
-		co.errs.ReportAt(co.star.Caller(), "", co.contributeAttribute(to, given, key))
+		co.errs.ReportAt(co.star.Caller(), "", co.contributeAttribute(to, given, key, level))
 		return starlark.None, nil
 	}
 	if !co.effects.allow(co.star.Caller(), "contribute to %q", name) {
@@ -119,7 +120,7 @@ func (co *collector) contribute(args starlark.Tuple, kwargs []starlark.Tuple) (s
 	return starlark.None, nil
 }
 
-func (co *collector) contributeAttribute(to, given, key starlark.Value) error {
+func (co *collector) contributeAttribute(to, given, key starlark.Value, level string) error {
 	pos := co.star.Caller()
 	keys, isList := to.(starlark.Indexable)
 	if !isList || keys.Len() == 0 || key != nil {
@@ -144,7 +145,7 @@ func (co *collector) contributeAttribute(to, given, key starlark.Value) error {
 	if err != nil || !co.effects.allow(pos, "contribute to %s", to) {
 		return err
 	}
-	return co.attributes.Add(path, v, replaces)
+	return co.attributes.Add(level, path, v, replaces)
 }
 
 // derive computes a property, or returns eval.Broken after a mistake.

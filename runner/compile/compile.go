@@ -48,6 +48,8 @@ type Input struct {
 
 	// Parsed, which may be nil, lets compiles of one repo share what they parse.
 	Parsed *Parsed
+	// SkipUnported leaves out what depends on unported code, in place of failing.
+	SkipUnported bool
 	// Explain asks for the Result's Account.
 	Explain bool
 
@@ -136,6 +138,7 @@ func (c *compiler) compile() {
 		return
 	}
 	c.resolvePending()
+	c.outsider.arrange()
 	c.effects.check()
 	c.coverage.resolve()
 	c.relations.arrange()
@@ -144,6 +147,7 @@ func (c *compiler) compile() {
 	c.plan.HealthChecks = c.checks.resolve()
 	c.plan.Exports = c.exporter.resolve()
 	c.collector.checkUncollected()
+	c.porter.leaveOut(&c.tree)
 	if !c.errs.Faults.HasErrors() {
 		c.owners.shareBefore()
 		c.finisher.describeCustom()

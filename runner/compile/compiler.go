@@ -55,6 +55,8 @@ type compiler struct {
 	checks    checks
 	exporter  exporter
 	finisher  finisher
+	porter    porter
+	outsider  outsider
 
 	// The results so far.
 	node     *classify.Node
@@ -93,7 +95,7 @@ func newCompiler(in Input, learned *hindsight) *compiler {
 	star.Machine.Thread.Print = c.print
 	star.Globals.Facts = c.facts.At
 	star.Globals.Builtins = slices.Concat(
-		c.facts.Builtins(), nodedata.NewMachine(star, c.facts).Builtins(), c.amender.builtins(),
+		c.facts.Builtins(), nodedata.NewMachine(star, c.facts).Builtins(), c.amender.builtins(), c.porter.builtins(), c.outsider.builtins(),
 		c.inputs.Builtins(), c.secrets.Builtins(), c.searches.Builtins(),
 		c.classifier.Builtins(), c.recipes.builtins(), c.binder.builtins(), c.defaults.builtins(),
 		c.notifier.builtins(), c.relations.builtins(), c.owners.builtins(), c.collector.builtins(),
@@ -121,8 +123,10 @@ func (c *compiler) connect(in Input) {
 	c.declarer = declarer{
 		star: star, errs: errs, types: types, providers: providers, props: props, frame: &c.frame, tree: &c.tree,
 		expander: &c.expander, defaults: &c.defaults, collector: &c.collector, notifier: &c.notifier,
-		throttles: &c.throttles, coverage: &c.coverage, amender: &c.amender,
+		throttles: &c.throttles, coverage: &c.coverage, amender: &c.amender, recipes: &c.recipes, porter: &c.porter,
 	}
+	c.porter = porter{star: star, errs: errs, skips: in.SkipUnported}
+	c.outsider = outsider{star: star, frame: &c.frame, tree: &c.tree, effects: &c.effects, after: map[*resource]*resource{}}
 	c.effects = effects{errs: errs, frame: &c.frame, hindsight: c.hindsight}
 	c.amender = amender{
 		star: star, errs: errs, frame: &c.frame, tree: &c.tree, declarer: &c.declarer, resolver: &c.resolver, effects: &c.effects,

@@ -33,6 +33,8 @@ type declarer struct {
 	coverage  *coverage
 
 	amender *amender
+	recipes *recipeRunner
+	porter  *porter
 
 	waiting   []*resource // for what is collected or derived
 	notifying []*resource // for the notifications of their types
@@ -112,7 +114,7 @@ func (dc *declarer) declare(t *resources.Type, name value.Value, given *value.Ma
 func (dc *declarer) configure(r *resource, given *value.Map) {
 	r.given = given
 	dc.applyCommon(r, given)
-	if waits(given.Value()) {
+	if waits(given.Value()) || !dc.recipes.ended && dc.types.IsLate(r.typ) {
 		dc.postpone(r, given)
 	} else {
 		dc.applyOwn(r, dc.errs.Draft(r.ID, "property", r.pos, given), given)

@@ -48,10 +48,11 @@ func (fn *finisher) fillSource(r *resource) {
 			}
 		}
 		fn.errs.ReportAt(r.pos, argument, err)
+		r.faulty = r.faulty || err != nil
 		return err == nil
 	}
 	if rule != nil && !props.Get(rule.From).IsNull() {
-		if content, err := fn.store.Of(r.ID, props, rule, cmp.Or(r.sourceAt, r.pos)); succeeded(rule.From, err) {
+		if content, err := fn.store.Of(r.ID, props, rule, fn.sourcePlace(r)); succeeded(rule.From, err) {
 			props.Set(rule.Into, content.At(r.pos))
 		}
 	}
@@ -74,6 +75,21 @@ func (fn *finisher) fillSource(r *resource) {
 			}
 		}
 	}
+}
+
+// sourcePlace returns the code whose cookbook r's source is found from. A part that names
+// a cookbook may rely on the dependencies of the code that declared a resource around it.
+func (fn *finisher) sourcePlace(r *resource) diag.Pos {
+	own, book := cmp.Or(r.sourceAt, r.pos), r.Props.Map().Get("cookbook").Str()
+	for pos, s := own, r.scope; book != ""; pos, s = s.owner.pos, s.owner.scope {
+		if _, err := fn.star.Use(book, pos); err == nil {
+			return pos
+		}
+		if s.owner == nil {
+			break
+		}
+	}
+	return own
 }
 
 func (fn *finisher) renderFor(r *resource, name string) (value.Value, error) {

@@ -89,6 +89,10 @@ func (nt *notifier) addFromProperty(r *resource, d *resources.Draft, key string,
 	}
 	for _, entry := range entries {
 		fields := entry.List()
+		optional := len(fields) == 4 && fields[3].Str() == "optional"
+		if optional {
+			fields = fields[:3]
+		}
 		if len(fields) < 2 || len(fields) > 3 || fields[0].Kind() != value.StringKind {
 			d.Fail(key, fmt.Sprintf(`Write %s = [("restart", "service[name]", "delayed")].`, key),
 				"Each entry in %q of %s must be an action, a resource and perhaps a timing, not %s.", key, d.Label, entry.Brief())
@@ -96,7 +100,7 @@ func (nt *notifier) addFromProperty(r *resource, d *resources.Draft, key string,
 		}
 		n := notification{
 			from: value.Opaque(r), to: fields[1], action: fields[0].Str(), timing: plan.Delayed,
-			callSite: callSite{pos: r.pos, argument: key, scope: nt.frame.scope},
+			callSite: callSite{pos: r.pos, argument: key, scope: nt.frame.scope, optional: optional},
 		}
 		if entry.Origin.File == r.pos.File {
 			n.pos = entry.Origin

@@ -111,7 +111,9 @@ func (dc *declarer) applyOwn(r *resource, d *resources.Draft, given *value.Map) 
 	t, before := r.typ, dc.errs.Mistakes
 	d.Name, d.Actions = r.Name, r.Actions
 	for key, v := range given.All() {
-		if p := t.Props.Find(key); p != nil {
+		if p := t.Props.Find(key); p != nil && dc.porter.passesOn(r, v) {
+			d.Props.Set(key, v)
+		} else if p != nil {
 			dc.props.Set(d, p, v)
 		} else if dc.types.Common.Find(key) == nil {
 			dc.refuse(d, t, key)

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"maps"
 	"slices"
 
 	"simmer/internal/diag"
@@ -45,9 +46,17 @@ func (c *Contributions) noteRead(path []string) {
 	c.reads = append(c.reads, r)
 }
 
-// Add merges v into the default level at path: dicts key by key, and lists joined. With replace, it takes
+// Add merges v into the named level at path: dicts key by key, and lists joined. With replace, it takes
 // the place of what is there.
-func (c *Contributions) Add(path []value.Entry, v value.Value, replace bool) error {
+func (c *Contributions) Add(levelName string, path []value.Entry, v value.Value, replace bool) error {
+	levels := map[string]node.Level{
+		"default": node.Default, "force_default": node.ForceDefault, "normal": node.Normal,
+		"override": node.Override, "force_override": node.ForceOverride,
+	}
+	level, known := levels[levelName]
+	if !known {
+		return diag.New(diag.Pos{}, "invalid call", "There is no level %q.", levelName).WithHint(diag.Choices(levelName, slices.Sorted(maps.Keys(levels))))
+	}
 	keys, writer, merged := entryKeys(path), c.Reader(), c.attributes.merged
 	given := v
 	if !replace {
@@ -55,7 +64,7 @@ func (c *Contributions) Add(path []value.Entry, v value.Value, replace bool) err
 			return err
 		}
 		merged.Get(keys, true) // so that what At returns is no longer on loan
-		if old, found := merged.At(node.Default, keys); found {
+		if old, found := merged.At(level, keys); found {
 			v = value.Merge(old, v, joined)
 		}
 	}
@@ -68,7 +77,7 @@ func (c *Contributions) Add(path []value.Entry, v value.Value, replace bool) err
 	for i, r := range watched {
 		before[i], _ = merged.Get(r.path, true)
 	}
-	err := merged.Set(node.Default, path, v)
+	err := merged.Set(level, path, v)
 	stale := c.attributes.rederive(changing)
 	if err != nil {
 		return err

@@ -35,11 +35,13 @@ type Types struct {
 func (ts *Types) builtins() []interp.Builtin {
 	return []interp.Builtin{{
 		Usage: `resource_type(name, doc = "", props = {}, actions = ["create"], removes = [], extends = None, example = "", manages = None, ` +
-			`default_action = None, notifies = None, subscribes = None)`,
+			`default_action = None, notifies = None, subscribes = None, late = False)`,
 		Doc: "Declares a type that recipes call like a built-in one. `actions` is a list, or a dict that gives each its doc, and the first is the default. " +
 			"`removes` names those that take the resource away. The type also takes every common property, so its own cannot have their names.\n\n" +
 			"`default_action` is an action, or a list to take in turn. `notifies` and `subscribes` are as a resource's, or functions of the resource that " +
 			"return such a list. Every resource of the type has them, beside its own.\n\n" +
+			"With `late`, its resources are expanded after the last recipe, in their order, as Chef runs a custom resource's action. " +
+			"They then see all that recipes contribute, and cannot include a recipe that has not run.\n\n" +
 			"`manages` is a function of the resource that says what it manages, for purges, pruning, conflicts and drift. It returns a dict whose keys are " +
 			"`file`, `folder`, `link`, `tree` (a folder with all it holds), `uses` (a path that is only read), `package`, `user`, `group` or `unit`, " +
 			"each with a name or a list of names, or `key`, with a dict from a file's path to its keys. Parts need not be listed.\n\n" +
@@ -69,6 +71,7 @@ type declaredType struct {
 	manages  starlark.Callable // nil if it declares none of its own
 	// notifications holds its notifies and subscribes, each a list or a function.
 	notifications []starlark.Tuple
+	late          bool
 	linked        bool
 }
 
@@ -99,9 +102,10 @@ func (ts *Types) resourceType(args starlark.Tuple, kwargs []starlark.Tuple) (sta
 	var actions, removes, defaultAction, notifies, subscribes starlark.Value
 	var extends NameArgument
 	var manages starlark.Callable
+	var late bool
 	err := eval.Unpack("resource_type", args, kwargs, "name", &t.Name, "doc?", &t.Doc, "props??", &props,
 		"actions??", &actions, "removes??", &removes, "extends??", &extends, "example?", &t.Example, "manages??", &manages,
-		"default_action??", &defaultAction, "notifies??", &notifies, "subscribes??", &subscribes)
+		"default_action??", &defaultAction, "notifies??", &notifies, "subscribes??", &subscribes, "late?", &late)
 	if err == nil {
 		err = ts.claim("resource type", t.Name, t.Pos)
 	}
@@ -119,7 +123,7 @@ func (ts *Types) resourceType(args starlark.Tuple, kwargs []starlark.Tuple) (sta
 	}
 	declared := &declaredType{
 		Handle:   interp.NewHandle("resource type", t.Name, "Call it, or pass it as extends or provides."),
-		declarer: ts.declarer, typ: t, extends: string(extends), manages: manages,
+		declarer: ts.declarer, typ: t, extends: string(extends), manages: manages, late: late,
 	}
 	t.DefaultActions = ts.star.Words(t.Pos, "default_action", defaultAction)
 	for _, pair := range []starlark.Tuple{{starlark.String("notifies"), notifies}, {starlark.String("subscribes"), subscribes}} {
@@ -233,6 +237,12 @@ func (ts *Types) Notifications(t *resources.Type) (all []starlark.Tuple) {
 		all = slices.Concat(declared.notifications, all)
 	}
 	return all
+}
+
+// IsLate reports whether the resources of t wait for the last recipe.
+func (ts *Types) IsLate(t *resources.Type) bool {
+	declared := ts.declared[t]
+	return declared != nil && (declared.late || ts.IsLate(t.Parent))
 }
 
 // PropNames returns the names of t's properties.

@@ -102,6 +102,7 @@ func Run(ctx context.Context, job *runner.Job) (*Report, error) {
 		report.Recipes = len(catalog.Recipes)
 		c.add(c.lintRepo(catalog), "")
 	}
+	c.add(c.lintUnported(), "")
 	c.add(c.lintSecrets(), "")
 	c.add(c.repo.Parser.Warnings, "")
 	report.Findings = c.sorted()

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"simmer/internal/diag"
 	"simmer/runner"
 	"simmer/runner/compile"
 )
 
 type compileOptions struct {
-	Output string `flag:"output,o" is:"flag-only" help:"save the plan in {FILE}, for \"simmer apply\""`
+	Output       string `flag:"output,o" is:"flag-only" help:"save the plan in {FILE}, for \"simmer apply\""`
+	SkipUnported bool   `flag:"skip-unported" is:"flag-only" help:"leave out what depends on unported code, to examine the rest"`
 }
 
 func compileCommand() command {
@@ -25,7 +27,12 @@ func compileCommand() command {
 }
 
 func runCompile(c *call) error {
-	compiled, err := c.compile(false)
+	options := optionsOf[compileOptions](c)
+	if options.SkipUnported && options.Output != "" {
+		return diag.New(diag.Pos{}, "plan is not whole", "A plan that skips unported code cannot be applied, so it is not saved.").
+			WithHint("Port what is left, or leave out --output.")
+	}
+	compiled, err := c.compileWith(func(job *runner.Job) { job.SkipUnported = options.SkipUnported }, false)
 	if err != nil {
 		return err
 	}
@@ -34,7 +41,7 @@ func runCompile(c *call) error {
 	if err != nil {
 		return err
 	}
-	output := optionsOf[compileOptions](c).Output
+	output := options.Output
 	if output == "" {
 		return c.console.Plan(selected)
 	}
@@ -46,10 +53,17 @@ func runCompile(c *call) error {
 
 // compile compiles the node's whole plan. With account, the result says why it is as it is.
 func (c *call) compile(account bool) (*compile.Result, error) {
+	return c.compileWith(func(*runner.Job) {}, account)
+}
+
+// compileWith is compile, for a job that adjust has changed.
+func (c *call) compileWith(adjust func(*runner.Job), account bool) (*compile.Result, error) {
 	if _, err := c.joinFleet(); err != nil {
 		return nil, err
 	}
-	compiled, warnings, err := c.runner.Compile(c.cmd.Context(), *c.job(), account)
+	job := *c.job()
+	adjust(&job)
+	compiled, warnings, err := c.runner.Compile(c.cmd.Context(), job, account)
 	c.console.Warnings(warnings)
 	return compiled, err
 }

@@ -1,0 +1,111 @@
+package compile
+
+import (
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"simmer/internal/eval"
+	"simmer/runner/interp"
+)
+
+// An outsider serves the code of an expansion that reaches beyond its own parts.
+type outsider struct {
+	star    *interp.Interpreter
+	frame   *frame
+	tree    *resourceTree
+	effects *effects
+
+	state *starlark.Dict
+	// after gives, for a resource that in_main_order has declared, the one that it follows. nil stands for the end.
+	after map[*resource]*resource
+}
+
+func (ou *outsider) builtins() []interp.Builtin {
+	return []interp.Builtin{{
+		Usage: "current_recipe()",
+		Doc: "The recipe that is running, as `cookbook::recipe`. In an `expand` function it is the one that declared the outermost resource. " +
+			"A part may take its `source` from any cookbook that the code around it depends on.",
+		Example: `log("This is " + current_recipe())`,
+		Where:   interp.InRecipe | interp.InExpansion | interp.InDerived | interp.InCallback, Call: ou.currentRecipe,
+	}, {
+		Usage: "in_main_order(function, last = False)",
+		Doc: "Calls a function whose resources are no parts: they stand after the outermost resource that is being expanded, or with `last` " +
+			"at the end of the plan. It stands for Chef's `with_run_context :root` and `delayed_action`. In an action that may not run, " +
+			"such as one that is only notified, they stay parts. It returns what the function does.",
+		Example: `in_main_order(lambda: log("All is done."), last = True)`,
+		Where:   interp.InRecipe | interp.InExpansion, Call: ou.inMainOrder,
+	}, {
+		Usage: "run_state()",
+		Doc: "A dict that all recipes and `expand` functions of one compile share, as Chef's `node.run_state`. " +
+			"Do not keep it in a global, which would freeze it when the file ends. Prefer `contribute`, which knows each value's origin.",
+		Example: `run_state()["started"] = True`,
+		Where:   interp.InRecipe | interp.InExpansion | interp.InDerived | interp.InTemplate, Call: ou.runState,
+	}}
+}
+
+func (ou *outsider) currentRecipe(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	return starlark.String(ou.frame.recipe.label()), eval.Unpack("current_recipe", args, kwargs)
+}
+
+func (ou *outsider) runState(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	if ou.state == nil {
+		ou.state = starlark.NewDict(0)
+	}
+	state := ou.state
+	if ou.star.Place == interp.InExpansion && !ou.effects.allow(ou.star.Caller(), "use run_state") {
+		state = starlark.NewDict(0)
+	}
+	return state, eval.Unpack("run_state", args, kwargs)
+}
+
+func (ou *outsider) inMainOrder(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var fn starlark.Callable
+	var last bool
+	if err := eval.Unpack("in_main_order", args, kwargs, "function", &fn, "last?", &last); err != nil {
+		return nil, err
+	}
+	if !ou.frame.scope.alwaysRuns() || !ou.effects.allow(ou.star.Caller(), "declare resources in the main order") {
+		return ou.star.Machine.CallWith(fn)
+	}
+	owner, declared := ou.frame.scope.owner, len(ou.tree.root.resources)
+	var result starlark.Value
+	var err error
+	ou.frame.inScope(ou.tree.root, func() { result, err = ou.star.Machine.CallWith(fn) })
+	for _, r := range ou.tree.root.resources[declared:] {
+		switch _, placed := ou.after[r]; {
+		case placed:
+		case last:
+			ou.after[r] = nil
+		case owner != nil:
+			ou.after[r] = owner.top()
+		}
+	}
+	return result, err
+}
+
+// arrange moves what in_main_order has declared to its place.
+func (ou *outsider) arrange() {
+	if len(ou.after) == 0 {
+		return
+	}
+	followers := map[*resource][]*resource{}
+	var written, ordered []*resource
+	for _, r := range ou.tree.root.resources {
+		leader, moves := ou.after[r]
+		if moves && (leader == nil || slices.Contains(ou.tree.root.resources, leader)) {
+			followers[leader] = append(followers[leader], r)
+		} else {
+			written = append(written, r)
+		}
+	}
+	var add func(all []*resource)
+	add = func(all []*resource) {
+		for _, r := range all {
+			r.index, ordered = len(ordered), append(ordered, r)
+			add(followers[r])
+		}
+	}
+	add(append(written, followers[nil]...))
+	ou.tree.root.resources = ordered
+}

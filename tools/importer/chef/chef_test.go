@@ -1,0 +1,149 @@
+//go:build system
+
+package chef
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"simmer/runner"
+	"simmer/tools/format"
+	"simmer/tools/importer"
+)
+
+var rewrite = flag.Bool("update", false, "rewrite the wanted files in testdata")
+
+const shopFile = "testdata/shop.txtar"
+
+// shop returns the sources of the sample repo, and its archive without the wanted files.
+func shop(t testing.TB) (sources []importer.File, archive *txtar.Archive) {
+	archive, err := txtar.ParseFile(shopFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	archive.Files = slices.DeleteFunc(archive.Files, func(f txtar.File) bool { return strings.HasPrefix(f.Name, "want/") })
+	for _, f := range archive.Files {
+		sources = append(sources, importer.File{Name: f.Name, Data: f.Data, Mode: 0o644})
+	}
+	return sources, archive
+}
+
+func translated(t testing.TB, sources []importer.File) ([]importer.File, *importer.Report) {
+	written, report, err := Translate(t.Context(), "repo", sources)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return written, report
+}
+
+func TestOutputIsAsWantedAndFormatted(t *testing.T) {
+	sources, archive := shop(t)
+	written, report := translated(t, sources)
+	for _, f := range written {
+		if path.Ext(f.Name) == ".star" {
+			if formatted, err := format.Source(f.Name, f.Data); err != nil || string(formatted) != string(f.Data) {
+				t.Errorf("%s is not formatted: %v", f.Name, err)
+			}
+		}
+		if !strings.HasPrefix(f.Name, bookFile(supportBook)) {
+			archive.Files = append(archive.Files, txtar.File{Name: "want/" + f.Name, Data: f.Data})
+		}
+	}
+	var text strings.Builder
+	report.Write(&text)
+	archive.Files = append(archive.Files, txtar.File{Name: "want/report", Data: []byte(text.String())})
+	if *rewrite {
+		if err := os.WriteFile(shopFile, txtar.Format(archive), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if want, _ := os.ReadFile(shopFile); string(want) != string(txtar.Format(archive)) {
+		t.Error("the output differs; run with -update, and read the diff")
+	}
+}
+
+func TestImportedRepoCompiles(t *testing.T) {
+	sources, _ := shop(t)
+	written, _ := translated(t, sources)
+	job := runner.Job{Repo: writeRepo(t, written), StateDir: t.TempDir(), Node: "web"}
+	result, err := job.Compile(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, s := range result.Plan.Steps {
+		got = append(got, strings.TrimSpace(s.ID+" "+s.Props.Map().Get("content").Str()))
+	}
+	want := []string{
+		"package[nginx, curl]", "user[a]", "user[b]", "user[c]",
+		"template[/etc/shop.conf] workers 0 0\nlisten {{http}} 8080\nlisten {{admin}}",
+		"shop_site[main]", "file[/etc/motd.d/welcome] Hello", "service[shop]", "template[/etc/shop.sites] 8443",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
+}
+
+func TestBadFilesAreNamedAndTheOthersImported(t *testing.T) {
+	var sources []importer.File
+	for _, f := range [][2]string{
+		{"metadata.rb", "name 'c'\n"},
+		{"recipes/broken.rb", "log 'a'\nif\n"},
+		{"recipes/latin.rb", "log 'a'\nlog 'caf\xe9'\n"},
+		{"recipes/saved.rb", "\ufefffile '/a' do\r\n  content \"a\r\nb\"\r\nend"},
+		{"recipes/trap.rb", "BEGIN { abort }\n"},
+		{"templates/broken.erb", "a\n<% if x %>\nb <%= 1 + %>\n"},
+	} {
+		sources = append(sources, importer.File{Name: f[0], Data: []byte(f[1]), Mode: 0o644})
+	}
+	written, report := translated(t, sources)
+
+	var named []string
+	for _, d := range report.Faults {
+		named = append(named, fmt.Sprintf("%s:%d", d.Pos.File, d.Pos.Line))
+	}
+	slices.Sort(named)
+	if want := []string{"recipes/broken.rb:2", "recipes/latin.rb:2", "templates/broken.erb:3"}; !slices.Equal(named, want) {
+		t.Errorf("named %q, want %q", named, want)
+	}
+	dir := writeRepo(t, written)
+	for recipe, fails := range map[string]bool{"c::broken": true, "c::latin": true, "c::saved": false} {
+		job := runner.Job{Repo: dir, StateDir: dir, Node: "web", RunList: &recipe}
+		if _, err := job.Compile(t.Context()); (err != nil) != fails {
+			t.Errorf("%s: %v", recipe, err)
+		}
+	}
+}
+
+func writeRepo(t testing.TB, files []importer.File) string {
+	dir := t.TempDir()
+	dest, err := importer.OpenDest(dir, t.TempDir())
+	if err == nil {
+		_, err = dest.Write(files, nil, true)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+// BenchmarkImport imports the chef-repo that SIMMER_BENCH_CHEF_REPO names, or else the sample.
+func BenchmarkImport(b *testing.B) {
+	source := os.Getenv("SIMMER_BENCH_CHEF_REPO")
+	if source == "" {
+		sources, _ := shop(b)
+		source = writeRepo(b, sources)
+	}
+	for b.Loop() {
+		if _, err := Import(b.Context(), source, b.TempDir()); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

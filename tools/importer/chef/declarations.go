@@ -1,0 +1,414 @@
+package chef
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"simmer/resources"
+	"simmer/runner/cookbook"
+	"simmer/tools/importer/code"
+	"simmer/tools/importer/rubyast"
+)
+
+// A declaration is one resource with its block.
+type declaration struct {
+	typ    *resourceType
+	at     *rubyast.Node
+	name   code.Expr
+	amends bool
+
+	values map[string]code.Expr // the properties that are surely set, for the block to read
+	// gathered names the dict that collects the properties, if the block is more than a list of them.
+	gathered string
+	// only, in after_created, is the one kind of notification that is being collected in gathered.
+	only string
+}
+
+// listedProperties may be given several times, and add up.
+var listedProperties = []string{"only_if", "not_if", "notifies", "subscribes", "verify"}
+
+// declareResource translates the declaration n, whose name is in args.
+func declareResource(t *translator, typ *resourceType, n *rubyast.Node, args []*rubyast.Node) code.Expr {
+	d := &declaration{typ: typ, at: n, name: t.String(typ.name)}
+	switch {
+	case len(args) > 1:
+		panic(refuse("a resource takes one name"))
+	case len(args) == 1 && (!args[0].Is(rubyast.String) || args[0].Text != ""): // simmer has no empty names
+		d.name = expression(t, args[0])
+	}
+	if d.name.Kinds.Within(code.Number) {
+		d.name = text(t, d.name)
+	}
+	t.learned.declared[d.id(t).Text] = true
+	if typ.file != nil {
+		t.use(typ.file)
+	}
+	if typ.definition != nil && typ.file != t.file {
+		t.load(typ.file.label(t.file.book.name), typ.name)
+	}
+	if d.delayedAction() != nil {
+		return d.declareDelayed(t, d.translate(t))
+	}
+	items := append(code.Items(d.name), d.translate(t)...)
+	return t.Call(t.global(typ.name), items, len(items) > 2)
+}
+
+// id returns the reference to the resource.
+func (d *declaration) id(t *translator) code.Expr {
+	name := d.at.Args[max(len(d.at.Args)-1, 0):]
+	parts := []*rubyast.Node{{Kind: rubyast.String, Text: d.typ.name + "["}}
+	switch {
+	case len(name) == 1 && name[0].Word() != "":
+		parts = append(parts, &rubyast.Node{Kind: rubyast.String, Text: name[0].Word()})
+	case len(name) == 1 && name[0].Is(rubyast.Interpolation):
+		parts = append(parts, name[0].Args...)
+	default:
+		parts = append(parts, t.known(d.at, d.name))
+	}
+	var id code.Expr
+	before := len(t.file.unported)
+	t.capture(func() { id = interpolate(t, append(parts, &rubyast.Node{Kind: rubyast.String, Text: "]"})) })
+	t.file.unported = t.file.unported[:before] // the name has them
+	return id
+}
+
+// translate returns the keyword arguments that the block stands for.
+func (d *declaration) translate(t *translator) (items []code.Item) {
+	var body []*rubyast.Node
+	if block := d.at.Block; block != nil && (!block.Is(rubyast.Block) || len(block.Params) > 0) {
+		panic(refuse("only a plain block is translated for a resource"))
+	} else if block != nil {
+		body = block.Body
+	}
+	d.values = map[string]code.Expr{}
+	t.inScope(newScope(d.at.Block, t.scope), func() {
+		t.block, t.next, t.breaks = d, nil, false
+		if d.isFlat(t, body, true) {
+			items = d.flat(t, body)
+		} else {
+			items = d.gather(t, body)
+		}
+	})
+	return items
+}
+
+// propertyName returns the property that a statement of the block sets, or "".
+func (d *declaration) propertyName(t *translator, n *rubyast.Node) string {
+	if n.Is(rubyast.Call) && n.Name == "merge!" && n.Receiver.Is(rubyast.Call) && len(n.Receiver.Args) == 1 {
+		n = n.Receiver
+	}
+	if !n.Is(rubyast.Call) || n.Receiver != nil || len(n.Args) == 0 && n.Block == nil {
+		return ""
+	}
+	if other := otherNames[d.typ.name+"."+n.Name]; other != "" && d.typ.file == nil {
+		return other
+	}
+	own := d.typ.property(n.Name) != nil || slices.Contains(commonProperties, n.Name) || slices.Contains(listedProperties, n.Name)
+	if !own && (chefFunctions()[n.Name] != nil || t.index.bare(n, t.file) != nil) {
+		return ""
+	}
+	return n.Name
+}
+
+// isFlat reports whether body only sets properties, perhaps under conditions.
+func (d *declaration) isFlat(t *translator, body []*rubyast.Node, top bool) bool {
+	for _, n := range body {
+		name := d.propertyName(t, n)
+		switch {
+		case n.Is(rubyast.If) && d.isFlat(t, slices.Concat(n.Body, n.Else), false):
+		case name == "", name == "send", name == "public_send", !top && (slices.Contains(listedProperties, name) || !d.accepts(name)):
+			return false
+		}
+	}
+	return true
+}
+
+// flat translates a block that only sets properties.
+func (d *declaration) flat(t *translator, body []*rubyast.Node) []code.Item {
+	var order []string
+	values, lists, comments := map[string]*rubyast.Node{}, map[string][]code.Expr{}, map[string][]string{}
+	place := func(name string, n *rubyast.Node) {
+		if !slices.Contains(order, name) {
+			order = append(order, name)
+		}
+		comments[name] = append(comments[name], t.commentsOf(n)...)
+	}
+	for _, n := range body {
+		if !n.Is(rubyast.If) {
+			for _, s := range d.settings(t, n) {
+				place(s.name, n)
+				if slices.Contains(listedProperties, s.name) {
+					lists[s.name] = append(lists[s.name], s.value)
+				} else {
+					values[s.name], d.values[s.name] = t.known(n, s.value), s.value
+				}
+			}
+			continue
+		}
+		for _, name := range d.namesIn(t, n) {
+			place(name, n)
+			values[name] = d.choice(t, []*rubyast.Node{n}, name, values[name])
+			delete(d.values, name)
+		}
+	}
+	var all []setting
+	for _, name := range order {
+		switch listed := lists[name]; {
+		case listed == nil:
+			all = append(all, setting{name, expression(t, values[name])})
+		case len(listed) == 1 && name != "notifies" && name != "subscribes":
+			all = append(all, setting{name, listed[0]})
+		default:
+			all = append(all, setting{name, t.List(listed...)})
+		}
+	}
+	var items []code.Item
+	for _, s := range d.withDefaults(t, all) {
+		item := t.Named(identifier(s.name), s.value)
+		item.Comments = comments[s.name]
+		items = append(items, item)
+	}
+	return items
+}
+
+// namesIn returns the properties that a condition may set.
+func (d *declaration) namesIn(t *translator, n *rubyast.Node) (names []string) {
+	if !n.Is(rubyast.If) {
+		return []string{d.propertyName(t, n)}
+	}
+	for _, inner := range slices.Concat(n.Body, n.Else) {
+		for _, name := range d.namesIn(t, inner) {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// choice returns a node for the value that a property has after body, if it had earlier before.
+func (d *declaration) choice(t *translator, body []*rubyast.Node, name string, earlier *rubyast.Node) *rubyast.Node {
+	if earlier == nil {
+		earlier = &rubyast.Node{Kind: rubyast.Nil}
+	}
+	for _, n := range body {
+		switch {
+		case !slices.Contains(d.namesIn(t, n), name):
+		case n.Is(rubyast.If):
+			earlier = located(n, rubyast.Node{
+				Kind: rubyast.If, Receiver: n.Receiver,
+				Body: []*rubyast.Node{d.choice(t, n.Body, name, earlier)}, Else: []*rubyast.Node{d.choice(t, n.Else, name, earlier)},
+			})
+		default:
+			earlier = t.madeUp(n, func() code.Expr { return d.value(t, name, n) })
+		}
+	}
+	return earlier
+}
+
+// gather translates a block of any statements, which fill a dict.
+func (d *declaration) gather(t *translator, body []*rubyast.Node) []code.Item {
+	d.gathered = t.temporary("properties")
+	var first []code.Item
+	var mentioned []setting
+	for n := range rubyast.Walk(body...) {
+		if name := d.propertyName(t, n); name == "members" {
+			mentioned = append(mentioned, setting{name, t.None()})
+		}
+	}
+	for _, s := range d.withDefaults(t, mentioned)[len(mentioned):] {
+		first = append(first, code.Entry(t.String(s.name), s.value))
+	}
+	t.emit(&code.Statement{Form: code.Assign, Target: d.gathered, Value: t.Enclose("{}", first, false, code.Dict)})
+	statements(t, body, nil)
+	return []code.Item{{Label: "**", Value: code.Atom(d.gathered, code.Dict)}}
+}
+
+// propertyStatement translates the setting of a property in a block that is gathered, and reports whether n is one.
+func propertyStatement(t *translator, n *rubyast.Node) bool {
+	d := t.block
+	if d == nil || d.gathered == "" || d.propertyName(t, n) == "" {
+		return false
+	}
+	into := code.Atom(d.gathered, code.Dict)
+	if (n.Calls("send") || n.Calls("public_send")) && len(n.Args) == 2 && d.typ.file != nil {
+		storeItem(t, into, expression(t, n.Args[0]), expression(t, n.Args[1]))
+		return true
+	}
+	if name := d.propertyName(t, n); d.only != "" && name != "notifies" && name != "subscribes" {
+		panic(refuse("after_created is translated only for its notifications"))
+	}
+	for _, s := range d.settings(t, n) {
+		switch {
+		case d.only == s.name:
+			t.do(code.Fill("$0.append($1)", code.Nil, into, s.value))
+		case d.only != "":
+		case slices.Contains(listedProperties, s.name):
+			t.do(code.Fill("$0.setdefault($1, []).append($2)", code.Nil, into, t.String(s.name), s.value))
+		case s.name == "cookbook" && s.value.Kinds&code.Nil != 0 && t.file.segment != cookbook.Recipes:
+			storeItem(t, into, t.String(s.name), d.withDefaults(t, []setting{s})[0].value)
+		default:
+			storeItem(t, into, t.String(s.name), s.value)
+		}
+	}
+	return true
+}
+
+// readProperty translates the reading of a property inside its resource's block.
+func readProperty(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
+	d := t.block
+	if d == nil || d.only != "" || len(n.Args) > 0 || n.Block != nil {
+		return e, false
+	}
+	value, set := d.values[n.Name]
+	switch p := d.typ.property(n.Name); {
+	case n.Name == "variables" && d.accumulates():
+		return d.sharedVariables(t), true
+	case set:
+		return value, true
+	case n.Name == "name", p != nil && p.fromName && d.gathered == "":
+		return d.name, true
+	case p != nil:
+		panic(refuse("the block reads the property %s of its own resource", n.Name))
+	}
+	return e, false
+}
+
+// A setting is a property with its value, or with one more entry if it is listed.
+type setting struct {
+	name  string
+	value code.Expr
+}
+
+func (d *declaration) accepts(name string) bool {
+	return d.typ.definition != nil || d.typ.property(name) != nil && name != "compile_time" || slices.Contains(commonProperties, name)
+}
+
+// settings translates one call in the block. A property that simmer lacks is left unported before the resource.
+func (d *declaration) settings(t *translator, n *rubyast.Node) []setting {
+	switch name := d.propertyName(t, n); {
+	case d.typ.definition != nil:
+	case n == d.delayedAction():
+		return nil
+	case name == "variables" && d.accumulates() && len(n.Args) == 1 && !n.Args[0].Calls("lazy"):
+		t.do(t.helper("rb_replace", d.sharedVariables(t), t.helper("rb_copy", d.value(t, name, n))))
+		return nil
+	case name == "only_if" || name == "not_if":
+		return guards(t, d, n)
+	case name == "notifies" || name == "subscribes":
+		return []setting{{name, expression(t, t.madeUp(n, func() code.Expr { return notification(t, n) }))}}
+	case len(n.Args) == 0:
+		t.do(t.unported(n, refuse("%s with a block runs Ruby at the resource's turn", name)))
+		return nil
+	case name == "helpers" && n.Args[0].Is(rubyast.Constant), // a template finds the methods by name
+		name == "compile_time" && d.typ.file != nil && !t.index.isLate(d.typ),      // it is expanded at once
+		name == "enable_checkout" && n.Args[0].Is(rubyast.False),                   // simmer makes no branch unless asked to
+		name == "provider" && n.Args[0].Name == "Chef::Provider::Service::Systemd": // it is the one wherever systemd runs
+		return nil
+	case !d.accepts(name):
+		t.do(t.unported(n, d.lacks(name)))
+		return nil
+	}
+	name := d.propertyName(t, n)
+	return []setting{{name, expression(t, t.madeUp(n, func() code.Expr { return d.value(t, name, n) }))}}
+}
+
+// lacks says why a property cannot be given.
+func (d *declaration) lacks(name string) refusal {
+	refusals := resources.CommonRefused()
+	if d.typ.builtin != nil {
+		refusals = append(refusals, d.typ.builtin.Refused...)
+	}
+	for _, r := range refusals {
+		if r.Name == name {
+			return refuse("%s has no %s here. %s", d.typ.name, name, strings.TrimSuffix(r.Remedy, "."))
+		}
+	}
+	return refuse("%s has no property %s here", d.typ.name, name)
+}
+
+// value translates what a call in the block gives to a property.
+func (d *declaration) value(t *translator, name string, n *rubyast.Node) code.Expr {
+	var given *rubyast.Node
+	switch {
+	case n.Receiver != nil: // variables(...).merge!(more)
+		given = send(n, n.Receiver.Args[0], "merge", n.Args...)
+	case len(n.Args) == 1 && n.Args[0].Calls("lazy") && n.Block != nil: // "lazy do" gives its block to the property
+		given = send(n, nil, "lazy")
+		given.Block = n.Block
+	case n.Block != nil:
+		panic(refuse("%s with a block runs Ruby at the resource's turn", name))
+	case len(n.Args) > 1 || n.Args[0].Is(rubyast.Splat):
+		return array(t, n.Args)
+	default:
+		given = n.Args[0]
+	}
+	if d.typ.file == nil {
+		return builtinValue(t, d.typ, name, given)
+	}
+	if p := d.typ.property(name); p != nil && p.keepsSymbols && given.Is(rubyast.Symbol) {
+		return t.helper("rb_symbol", t.String(given.Text))
+	}
+	return expression(t, given)
+}
+
+// builtinValue translates the value of a built-in type's property, where simmer takes another form than Chef.
+func builtinValue(t *translator, typ *resourceType, name string, given *rubyast.Node) code.Expr {
+	isMode := strings.HasSuffix(name, "mode") && name != "ssl_verify_mode" || name == "umask"
+	isTemplate := typ.name == "template" && name == "source" || name == "response_file" || typ.name == "sudo" && name == "template"
+	switch {
+	case name == "content" && given.Is(rubyast.Command):
+		return join(t, commandOutput(t, given), t.String("\n"))
+	case isMode && given.Is(rubyast.Integer):
+		mode, _ := strconv.Atoi(given.Text)
+		return t.String(fmt.Sprintf("%04o", mode))
+	case strings.HasSuffix(name, "backup") && given.Is(rubyast.False):
+		return integer(0)
+	case isTemplate && given.Word() != "":
+		t.file.uses[bookFile(t.file.book.name, string(templates), path.Base(templateName(given.Word())))] = true
+		return t.String(templateName(given.Word()))
+	case isTemplate && given.Is(rubyast.Interpolation) && strings.HasSuffix(given.Args[len(given.Args)-1].Word(), ".erb"):
+		parts := slices.Clone(given.Args)
+		parts[len(parts)-1] = &rubyast.Node{Kind: rubyast.String, Text: templateName(parts[len(parts)-1].Text)}
+		return interpolate(t, parts)
+	case name == "cookbook" && given.Word() != "":
+		t.file.book.uses[given.Word()] = true
+	}
+	e := expression(t, given)
+	switch {
+	case given.Calls("lazy"):
+	case isMode && e.Kinds&code.Int != 0:
+		return t.helper("chef_mode", e)
+	case isTemplate:
+		return t.helper("chef_template", e)
+	case (name == "members" || name == "supports") && !e.Kinds.Within(code.List|code.Dict), name == "supports" && e.Kinds == code.List:
+		return t.helper("chef_"+name, e)
+	}
+	return e
+}
+
+// withDefaults adds what Chef does by default, and simmer only when it is asked.
+func (d *declaration) withDefaults(t *translator, all []setting) []setting {
+	find := func(name string) int {
+		return slices.IndexFunc(all, func(s setting) bool { return s.name == name })
+	}
+	if d.typ.builtin == nil || d.amends {
+		return all
+	}
+	if d.typ.name == "group" && find("members") >= 0 && find("append") < 0 {
+		all = append(all, setting{"append", t.Bool(false)})
+	}
+	// Outside a recipe, Chef looks for a source in the cookbook of the recipe that is running.
+	if d.typ.property("cookbook") != nil && t.file.segment != cookbook.Recipes {
+		switch i := find("cookbook"); {
+		case i < 0:
+			all = append(all, setting{"cookbook", t.helper("chef_cookbook_name")})
+		case all[i].value.Kinds&code.Nil != 0:
+			all[i].value = code.Binary(all[i].value, "or", t.helper("chef_cookbook_name"), code.Or, code.Str)
+		}
+	}
+	return all
+}

@@ -1,0 +1,198 @@
+package chef
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"simmer/tools/importer/code"
+	"simmer/tools/importer/rubyast"
+)
+
+// fileTests gives the option of test(1) for each of Ruby's questions about a file.
+var fileTests = map[string]string{
+	"File.exist?": "-e", "File.exists?": "-e", "File.file?": "-f", "File.directory?": "-d", "Dir.exist?": "-d", "Dir.exists?": "-d",
+	"File.symlink?": "-L", "File.size?": "-s", "File.executable?": "-x", "File.readable?": "-r", "File.writable?": "-w",
+	"File.blockdev?": "-b", "File.chardev?": "-c", "File.socket?": "-S",
+}
+
+// guards translates only_if or not_if. A block may become several guards, of both kinds.
+func guards(t *translator, d *declaration, n *rubyast.Node) (all []setting) {
+	why := t.attempt(func() {
+		switch {
+		case len(n.Args) == 1 && n.Block == nil:
+			all = []setting{{n.Name, expression(t, n.Args[0])}}
+		case len(n.Args) > 0:
+			panic(refuse("a guard takes no options; put the user, folder or variables in its command"))
+		case !n.Block.Is(rubyast.Block):
+			panic(refuse("a block that is passed as a value is not translated"))
+		default:
+			body := located(n.Block, rubyast.Node{Kind: rubyast.Begin, Body: n.Block.Body})
+			all = blockGuards(t, d, body, n.Name == "only_if")
+		}
+	})
+	if why != "" {
+		return []setting{{n.Name, t.unported(n, why)}}
+	}
+	return all
+}
+
+// blockGuards returns guards that all let the resource act just when n's truth is as wanted.
+func blockGuards(t *translator, d *declaration, n *rubyast.Node, wanted bool) (all []setting) {
+	name := map[bool]string{true: "only_if", false: "not_if"}[wanted]
+	switch n = unwrapped(t, n); {
+	case !atItsTurn(t, n):
+		return []setting{{name, knownGuard(t, d, n)}}
+	case n.Is(rubyast.Call) && n.Name == "!":
+		return blockGuards(t, d, n.Receiver, !wanted)
+	case n.Is(rubyast.And) && wanted, n.Is(rubyast.Or) && !wanted:
+		for _, operand := range n.Args {
+			all = append(all, blockGuards(t, d, operand, wanted)...)
+		}
+		return all
+	case fileTest(n) == "-e":
+		return []setting{{name, t.call("exists", expression(t, n.Args[0]))}}
+	}
+	return []setting{{name, interpolate(t, shellTest(t, n))}}
+}
+
+// unwrapped returns the one expression that a block, or a call of a short method, stands for.
+func unwrapped(t *translator, n *rubyast.Node) *rubyast.Node {
+	for range 8 { // a method may call itself
+		f := t.index.bare(n, t.file)
+		switch {
+		case n.Is(rubyast.Begin) && len(n.Body) == 1:
+			n = n.Body[0]
+		case f != nil && f.readsMachine && len(f.def.Params) == len(n.Args) && len(f.def.Body) == 1:
+			n = inlined(f, n)
+		}
+	}
+	return n
+}
+
+// inlined returns the body of f with the arguments of a call in it, at the place of that call.
+func inlined(f *function, call *rubyast.Node) *rubyast.Node {
+	body := replaced(f.def.Body, "", nil)
+	for i, p := range f.def.Params {
+		body = replaced(body, p.Name, &rubyast.Node{Kind: rubyast.Local, Name: fmt.Sprint("#", i)})
+	}
+	for n := range rubyast.Walk(body...) {
+		*n = *located(call, *n)
+	}
+	for i, arg := range call.Args {
+		body = replaced(body, fmt.Sprint("#", i), arg)
+	}
+	return body[0]
+}
+
+// atItsTurn reports whether n asks the machine, which a guard must do when the resource's turn comes.
+func atItsTurn(t *translator, n *rubyast.Node) bool {
+	for part := range rubyast.Walk(n) {
+		if f := t.index.bare(part, t.file); readsMachine(part) || part.Calls("system") || f != nil && f.readsMachine {
+			return true
+		}
+	}
+	return false
+}
+
+func fileTest(n *rubyast.Node) string {
+	if !n.Is(rubyast.Call) || !n.Receiver.Is(rubyast.Constant) || len(n.Args) != 1 {
+		return ""
+	}
+	return fileTests[n.Receiver.Name+"."+n.Name]
+}
+
+// shellTest returns the parts of a command that succeeds just when n is true.
+func shellTest(t *translator, n *rubyast.Node) (parts []*rubyast.Node) {
+	word := func(text string) *rubyast.Node { return &rubyast.Node{Kind: rubyast.String, Text: text} }
+	computed := func(e code.Expr) *rubyast.Node { return t.known(n, e.Giving(code.Str)) }
+	switch n = unwrapped(t, n); {
+	case !atItsTurn(t, n):
+		return append(parts, computed(code.Choose(condition(t, n), t.String("true"), t.String("false"))))
+	case n.Is(rubyast.Call) && n.Name == "!":
+		return slices.Concat(append(parts, word("! { ")), shellTest(t, n.Receiver), []*rubyast.Node{word("; }")})
+	case n.Is(rubyast.And, rubyast.Or):
+		separator := "{ "
+		for _, operand := range n.Args {
+			parts = append(append(parts, word(separator)), shellTest(t, operand)...)
+			separator = map[rubyast.Kind]string{rubyast.And: " && ", rubyast.Or: " || "}[n.Kind]
+		}
+		return append(parts, word("; }"))
+	case fileTest(n) != "":
+		return append(parts, word("test "+fileTest(n)+" "), computed(t.call("shell_quote", expression(t, n.Args[0]))))
+	case n.Calls("system") && len(n.Args) == 1:
+		return append(parts, word("sh -c "), computed(t.call("shell_quote", expression(t, n.Args[0]))))
+	}
+	panic(refuse("this guard reads the machine with Ruby; write it as a command"))
+}
+
+// knownGuard translates a block that needs nothing of the machine. If it reads an attribute
+// that some recipe may set, it waits for the last recipe.
+func knownGuard(t *translator, d *declaration, n *rubyast.Node) code.Expr {
+	asBool := func() code.Expr {
+		t.returns, t.next = nil, nil
+		e := condition(t, n)
+		if e.Kinds != code.Bool {
+			e = t.call("bool", e)
+		}
+		return e
+	}
+	for part := range rubyast.Walk(n) {
+		root, keys := keysOf(part)
+		mayChange := len(literalKeys(keys)) < len(keys) || len(keys) > 0 && t.index.writtenLate(literalKeys(keys))
+		if d.typ.file == nil && isNode(t, root) && mayChange && isWholeChain(n, part) {
+			block := t.stable(n, located(n, rubyast.Node{Kind: rubyast.Block}))
+			block.Body = []*rubyast.Node{t.madeUp(n, asBool)}
+			return t.call("derived", closure(t, block, "guard", func() []string { return nil }))
+		}
+	}
+	where := t.position
+	defer func() { t.position = where }()
+	return asBool()
+}
+
+// isWholeChain reports whether nothing within n goes on to index part.
+func isWholeChain(n, part *rubyast.Node) bool {
+	for outer := range rubyast.Walk(n) {
+		if outer.Receiver == part && outer.Name == "[]" {
+			return false
+		}
+	}
+	return true
+}
+
+// notification translates notifies or subscribes into its entry.
+func notification(t *translator, n *rubyast.Node) code.Expr {
+	if len(n.Args) < 2 || len(n.Args) > 3 {
+		panic(refuse("a notification takes an action, a resource and perhaps a timing"))
+	}
+	fields := []code.Expr{expression(t, n.Args[0]), reference(t, n.Args[1]), t.String("delayed")}
+	if len(n.Args) == 3 && n.Args[2].Word() == "immediate" {
+		fields[2] = t.String("immediately")
+	} else if len(n.Args) == 3 {
+		fields[2] = expression(t, n.Args[2])
+	}
+	switch {
+	case n.Name == "subscribes" && !t.earlier.declared[fields[1].Text]: // Chef ignores one whose source is not there
+		fields = append(fields, t.String("optional"))
+	case fields[2].Text == `"delayed"`:
+		fields = fields[:2]
+	}
+	return t.Enclose("()", code.Items(fields...), false, code.List)
+}
+
+// reference translates what names a resource: "type[name]", or a call of resources.
+func reference(t *translator, n *rubyast.Node) code.Expr {
+	switch {
+	case strings.HasPrefix(n.Word(), "yum_package["):
+		return t.String("dnf" + strings.TrimPrefix(n.Word(), "yum"))
+	case !n.Calls("resources"):
+		return expression(t, n)
+	case len(n.Args) == 1 && !n.Args[0].Is(rubyast.Hash):
+		return expression(t, n.Args[0])
+	case len(n.Args) == 1 && len(n.Args[0].Args) == 1 && n.Args[0].Args[0].Is(rubyast.Pair):
+		pair := n.Args[0].Args[0].Args
+		return interpolate(t, []*rubyast.Node{{Kind: rubyast.String, Text: pair[0].Word() + "["}, pair[1], {Kind: rubyast.String, Text: "]"}})
+	}
+	panic(refuse("only one resource at a time can be looked up"))
+}

@@ -1,0 +1,214 @@
+package chef
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"simmer/tools/importer/code"
+	"simmer/tools/importer/rubyast"
+)
+
+// A method is one way to translate one of Ruby's. The first that fits a call is taken.
+type method struct {
+	names       string
+	least, most int        // arguments
+	on          code.Kinds // the receiver must be known to be one of these
+	// form is as code.Fill takes it, or names a function of the support cookbook. Where Jinja
+	// writes it otherwise, that follows after " :: ".
+	form  string
+	gives code.Kinds // zero means what the receiver is
+}
+
+const (
+	many     = 99
+	anything = code.Any
+	sequence = code.Str | code.List
+	data     = code.Str | code.List | code.Dict
+	optional = code.Nil
+)
+
+// rubyMethods has a plain form for anything only where it fails on each receiver for which it would differ.
+var rubyMethods = sync.OnceValue(func() []method {
+	return slices.Concat(objectMethods(), stringMethods(), collectionMethods(), numberMethods())
+})
+
+func objectMethods() []method {
+	return []method{
+		{"freeze to_sym intern to_str itself", 0, 0, anything, "$0", 0},
+		{"dup clone", 0, 0, code.Str | code.Number, "$0", 0},
+		{"dup clone", 0, 0, anything, "rb_copy", 0},
+		{"inspect", 0, 0, anything, "ruby.inspect($0)", code.Str},
+		{"to_json", 0, 0, anything, "json.encode($0)", code.Str},
+		{"respond_to?", 1, 1, anything, "rb_responds", code.Bool},
+		{"<=>", 1, 1, anything, "rb_compare", code.Int},
+		{"===", 1, 1, anything, "rb_case_equal", code.Bool},
+		{"name", 0, 0, anything, `$0["name"]`, code.Str},
+		{"variables", 0, 0, anything, `$0["variables"]`, code.Dict},
+		{"send public_send", 1, 1, anything, "getattr($0, $1)", anything},
+		{"property_is_set?", 1, 1, anything, "$0.is_set($1)", code.Bool},
+		{"chef_environment", 0, 0, anything, `$0["chef_environment"]`, code.Str},
+		{"update <<", 1, 1, digest, "rb_append", digest},
+		{"hexdigest", 0, 0, digest, `sha256("".join($0))`, code.Str},
+		{"ipv4?", 0, 0, anything, `ip.version($0["network"]) == 4`, code.Bool},
+		{"ipv6?", 0, 0, anything, `ip.version($0["network"]) == 6`, code.Bool},
+		{"mask", 1, 1, address, "rb_mask", address},
+		{"include?", 1, 1, address, "rb_address_include", code.Bool},
+		{"netmask", 0, 0, anything, `$0["netmask"]`, code.Str},
+		{"prefix", 0, 0, anything, `$0["prefix"]`, anything},
+		{"captures", 0, 0, anything, "rb_captures", code.List},
+	}
+}
+
+func stringMethods() []method {
+	return []method{
+		{"upcase", 0, 0, anything, "$0.upper()", code.Str},
+		{"downcase", 0, 0, anything, "$0.lower()", code.Str},
+		{"capitalize", 0, 0, anything, "$0.capitalize()", code.Str},
+		{"strip", 0, 0, anything, "$0.strip()", code.Str},
+		{"lstrip", 0, 0, anything, "$0.lstrip()", code.Str},
+		{"rstrip", 0, 0, anything, "$0.rstrip()", code.Str},
+		{"start_with?", 1, 1, anything, "$0.startswith($1)", code.Bool},
+		{"start_with?", 2, 2, anything, "$0.startswith(($1, $2))", code.Bool},
+		{"end_with?", 1, 1, anything, "$0.endswith($1)", code.Bool},
+		{"end_with?", 2, 2, anything, "$0.endswith(($1, $2))", code.Bool},
+		{"delete_prefix", 1, 1, anything, "$0.removeprefix($1)", code.Str},
+		{"delete_suffix", 1, 1, anything, "$0.removesuffix($1)", code.Str},
+		{"casecmp?", 1, 1, anything, "$0.lower() == $1.lower()", code.Bool},
+		{"chomp", 0, 1, anything, "rb_chomp", code.Str},
+		{"chop", 0, 0, anything, "rb_chop", code.Str},
+		{"split", 0, 2, anything, "rb_split", code.List},
+		{"lines each_line", 0, 0, anything, "rb_lines", code.List},
+		{"chars each_char", 0, 0, anything, "rb_chars", code.List},
+		{"gsub", 2, 2, anything, "rb_gsub", code.Str},
+		{"sub", 2, 2, anything, "rb_sub", code.Str},
+		{"scan", 1, 1, anything, "rb_scan", code.List},
+		{"tr", 2, 2, anything, "rb_tr", code.Str},
+		{"ljust", 1, 2, anything, "rb_ljust", code.Str},
+		{"rjust", 1, 2, anything, "rb_rjust", code.Str},
+		{"shellescape", 0, 0, anything, "rb_shellescape", code.Str},
+	}
+}
+
+func collectionMethods() []method {
+	return []method{
+		{"size length count", 0, 0, code.List | code.Dict, "len($0) :: $0 | length", code.Int},
+		{"size length count", 0, 0, anything, "rb_size", code.Int},
+		{"count", 1, 1, code.List, "rb_count", code.Int},
+		{"empty?", 0, 0, data, "not $0 :: $0 | length == 0", code.Bool},
+		{"empty?", 0, 0, anything, "rb_is_empty", code.Bool},
+		{"include? member? key? has_key? attribute?", 1, 1, anything, "in", code.Bool},
+		{"value? has_value?", 1, 1, anything, "$1 in $0.values()", code.Bool},
+		{"keys each_key", 0, 0, anything, "$0.keys() :: $0.keys() | list", code.List},
+		{"values each_value", 0, 0, anything, "$0.values() :: $0.values() | list", code.List},
+		{"fetch", 1, 1, anything, "$0[$1] :: rb_fetch", anything},
+		{"fetch", 2, 2, code.Dict, "$0.get($1, $2)", anything},
+		{"fetch", 2, 2, anything, "rb_fetch", anything},
+		{"dig", 1, many, anything, "rb_dig", anything},
+		{"slice", 1, many, code.Dict, "rb_only", code.Dict},
+		{"slice", 2, 2, sequence, "rb_at", sequence | optional},
+		{"except", 1, many, anything, "rb_except", code.Dict},
+		{"values_at", 1, many, anything, "rb_values_at", code.List},
+		{"invert", 0, 0, anything, "rb_invert", code.Dict},
+		{"merge", 1, many, anything, "rb_merge", code.Dict},
+		{"store", 2, 2, anything, "rb_store", anything},
+		{"delete", 1, 1, anything, "rb_delete", anything},
+		{"each each_pair", 0, 0, anything, "rb_each", code.List},
+		{"each_with_index", 0, 0, anything, "rb_with_index", code.List},
+		{"each_slice", 1, 1, anything, "rb_slices", code.List},
+		{"to_a", 0, 0, anything, "rb_to_a", code.List},
+		{"to_h to_hash", 0, 0, anything, "rb_to_h", code.Dict},
+		{"first", 0, 0, anything, "rb_first", anything},
+		{"first take", 1, 1, anything, "rb_take", code.List},
+		{"last", 0, 0, anything, "rb_last", anything},
+		{"last", 1, 1, anything, "rb_last", code.List},
+		{"drop", 1, 1, anything, "rb_drop", code.List},
+		{"sort", 0, 0, anything, "rb_sort", code.List},
+		{"min", 0, 0, anything, "rb_min", anything},
+		{"max", 0, 0, anything, "rb_max", anything},
+		{"sum", 0, 0, anything, "rb_sum", anything},
+		{"uniq", 0, 0, anything, "rb_uniq", code.List},
+		{"compact", 0, 0, anything, "rb_compact", 0},
+		{"flatten", 0, 1, anything, "rb_flatten", code.List},
+		{"reverse reverse_each", 0, 0, anything, "rb_reverse", 0},
+		{"index find_index", 1, 1, anything, "rb_index", code.Int | optional},
+		{"join", 0, 1, anything, "rb_join", code.Str},
+		{"zip", 1, 1, anything, "rb_zip", code.List},
+		{"product", 1, 1, anything, "rb_product", code.List},
+		{"any?", 0, 0, anything, "rb_any", code.Bool},
+		{"any?", 1, 1, anything, "rb_any_equal", code.Bool},
+		{"all?", 0, 0, anything, "rb_all", code.Bool},
+		{"none?", 0, 0, anything, "rb_none", code.Bool},
+		{"<< push append", 1, many, anything, "rb_push", code.List},
+		{"unshift prepend", 1, many, anything, "rb_unshift", code.List},
+		{"concat", 1, 1, anything, "rb_concat", code.List},
+		{"shift", 0, 0, anything, "rb_shift", anything},
+		{"pop", 0, 0, anything, "rb_pop", anything},
+		{"clear", 0, 0, anything, "$0.clear()", optional},
+	}
+}
+
+func numberMethods() []method {
+	return []method{
+		{"to_i", 0, 0, code.Int, "$0", code.Int},
+		{"to_i", 0, 1, anything, "rb_to_i", code.Int},
+		{"to_f", 0, 0, anything, "rb_to_f", code.Float},
+		{"to_s", 1, 1, anything, "rb_in_base", code.Str},
+		{"round", 0, 0, anything, "round($0) :: rb_round", code.Int},
+		{"round", 1, 1, anything, "round($0, $1) :: rb_round", code.Number},
+		{"ceil", 0, 0, anything, "ceil($0)", code.Int},
+		{"floor", 0, 0, anything, "floor($0)", code.Int},
+		{"abs", 0, 0, anything, "abs($0) :: $0 | abs", code.Number},
+		{"zero?", 0, 0, code.Number, "$0 == 0", code.Bool},
+		{"zero?", 0, 0, anything, "$0 + 0 == 0", code.Bool},
+		{"positive?", 0, 0, anything, "$0 > 0", code.Bool},
+		{"negative?", 0, 0, anything, "$0 < 0", code.Bool},
+		{"even?", 0, 0, anything, "$0 % 2 == 0", code.Bool},
+		{"odd?", 0, 0, anything, "$0 % 2 == 1", code.Bool},
+		{"between?", 2, 2, anything, "$1 <= $0 and $0 <= $2", code.Bool},
+		{"clamp", 2, 2, anything, "rb_clamp", code.Number},
+		{"**", 1, 1, anything, "rb_power", code.Number},
+		{"times", 0, 0, anything, "list(range($0)) :: range($0) | list", code.List},
+		{"upto", 1, 1, anything, "list(range($0, $1 + 1)) :: range($0, $1 + 1) | list", code.List},
+	}
+}
+
+func (m method) isCalled(n *rubyast.Node) bool {
+	return len(n.Args) >= m.least && len(n.Args) <= m.most && strings.Contains(" "+m.names+" ", " "+n.Name+" ")
+}
+
+// formGlobals finds the names of functions and modules in a form.
+var formGlobals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[ (])([a-z][a-z0-9]*)[(.]`) })
+
+func (m method) translate(t *translator, subject code.Expr, n *rubyast.Node) code.Expr {
+	if m.most == many && slices.ContainsFunc(n.Args, func(arg *rubyast.Node) bool { return arg.Is(rubyast.Splat) }) && t.Language == code.Starlark {
+		t.helper(m.form, subject)
+		return t.Call(t.global(m.form), []code.Item{{Value: subject}, {Label: "*", Value: array(t, n.Args)}}, false).Giving(m.gives)
+	}
+	operands := append([]code.Expr{subject}, expressions(t, n.Args)...)
+	gives := m.gives
+	if gives == 0 {
+		gives = subject.Kinds
+	}
+	return fill(t, m.form, gives, operands...)
+}
+
+// fill writes a form of a table.
+func fill(t *translator, form string, gives code.Kinds, operands ...code.Expr) code.Expr {
+	forms := strings.Split(form, " :: ")
+	switch form = forms[min(int(t.Language), len(forms)-1)]; {
+	case form == "$0":
+		return operands[0].Giving(gives)
+	case form == "in":
+		return code.Compare(operands[1], "in", operands[0])
+	case form == "not $0":
+		return code.Negate(operands[0])
+	case !strings.ContainsAny(form, "$.["):
+		return t.helper(form, operands...).Giving(gives)
+	}
+	for _, found := range formGlobals().FindAllStringSubmatch(strings.Replace(form, "[", ".", 1), -1) {
+		t.global(found[1])
+	}
+	return code.Fill(form, gives, operands...)
+}

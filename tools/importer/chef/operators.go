@@ -1,0 +1,134 @@
+package chef
+
+import (
+	"slices"
+	"strings"
+
+	"simmer/tools/importer/code"
+	"simmer/tools/importer/rubyast"
+)
+
+func isOperator(name string) bool {
+	return !strings.ContainsFunc(name, func(c rune) bool { return c >= 'a' && c <= 'z' })
+}
+
+// specialMethod translates the operators, and the methods that look at how their arguments are written.
+func specialMethod(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
+	switch arity := len(n.Args); {
+	case arity == 0 && n.Name == "!":
+		return code.Negate(condition(t, n.Receiver)), true
+	case arity == 0 && n.Name == "nil?":
+		return code.Compare(expression(t, n.Receiver), "==", t.None()), true
+	case arity == 0 && n.Name == "-@":
+		subject := expression(t, n.Receiver)
+		return code.Expr{Text: "-" + subject.At(code.Primary), Precedence: code.Unary, Kinds: subject.Kinds & code.Number}, true
+	case arity == 0 && n.Name == "to_s" && !n.Receiver.Is(rubyast.Range):
+		return text(t, expression(t, n.Receiver)), true
+	case arity != 1 || n.Args[0].Is(rubyast.Splat):
+		return e, false
+	}
+	return binaryMethod(t, n)
+}
+
+func binaryMethod(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
+	switch argument := n.Args[0]; n.Name {
+	case "=~":
+		return t.helper("rb_position", match(t, n)).Giving(code.Int | code.Nil), true
+	case "match":
+		return match(t, n), true
+	case "match?", "!~":
+		found := t.helper("rb_match", expression(t, n.Receiver), expression(t, argument))
+		return code.Compare(found, map[string]string{"match?": "!=", "!~": "=="}[n.Name], t.None()), true
+	case "is_a?", "kind_of?", "instance_of?":
+		return isA(t, expression(t, n.Receiver), argument), true
+	case "==", "!=", "eql?", "equal?", "<", "<=", ">", ">=":
+		return comparison(t, n), true
+	case "+", "-", "*", "/", "%", "&", "|":
+		return arithmetic(t, n.Name, expression(t, n.Receiver), expression(t, argument)), true
+	case "inject", "reduce":
+		return t.helper("rb_sum", expression(t, n.Receiver), t.None()), argument.Word() == "+"
+	case "slice":
+		return plainExpression(t, send(n, n.Receiver, "[]", argument)), argument.Is(rubyast.Range)
+	case "include?", "cover?", "member?":
+		if n.Receiver.Is(rubyast.Range) {
+			subject := t.known(n, t.hold(expression(t, argument), "value"))
+			below := map[string]string{"..": "<=", "...": "<"}[n.Receiver.Name]
+			return condition(t, located(n, rubyast.Node{Kind: rubyast.And, Args: []*rubyast.Node{
+				send(n, n.Receiver.Args[0], "<=", subject), send(n, subject, below, n.Receiver.Args[1]),
+			}})), true
+		}
+	}
+	return e, false
+}
+
+func comparison(t *translator, n *rubyast.Node) code.Expr {
+	operator, a, b := n.Name, expression(t, n.Receiver), expression(t, n.Args[0])
+	if strings.HasSuffix(operator, "?") {
+		operator = "=="
+	}
+	switch {
+	case a.Kinds == release || b.Kinds == release:
+		return code.Compare(code.Fill("$0.compare($1, $2)", code.Int, t.global("version"), a, b), operator, integer(0))
+	case n.Args[0].Is(rubyast.Symbol) && t.typ != nil && t.typ.tellsSymbols && a.Kinds&code.Dict != 0:
+		a = text(t, a)
+	}
+	return code.Compare(a, operator, b)
+}
+
+func arithmetic(t *translator, operator string, a, b code.Expr) code.Expr {
+	a, b = reuse(a), reuse(b)
+	kinds := code.Number
+	switch {
+	case a.Kinds == code.Int && b.Kinds == code.Int:
+		kinds = code.Int
+	case a.Kinds == code.Float || b.Kinds == code.Float:
+		kinds = code.Float
+	}
+	numeric := a.Kinds.Within(code.Number)
+	switch {
+	case operator == "+" && (a.Kinds == code.Str || b.Kinds == code.Str):
+		return code.Binary(a, "+", b, code.Sum, code.Str)
+	case operator == "+" && (a.Kinds == code.List || b.Kinds == code.List):
+		return code.Binary(a, "+", b, code.Sum, code.List)
+	case (operator == "+" || operator == "-") && (numeric || b.Kinds.Within(code.Number)):
+		return code.Binary(a, operator, b, code.Sum, kinds)
+	case operator == "+":
+		return code.Binary(a, "+", b, code.Sum, a.Kinds)
+	case operator == "*" && numeric, operator == "%" && kinds == code.Int, operator == "/" && (kinds == code.Float || t.Language == code.Jinja):
+		return code.Binary(a, operator, b, code.Product, kinds)
+	case operator == "*" && b.Kinds.Within(code.Number):
+		return code.Binary(a, operator, b, code.Product, a.Kinds&(code.Str|code.List)|kinds)
+	case operator == "/" && kinds == code.Int:
+		return code.Binary(a, "//", b, code.Product, kinds)
+	case operator == "/":
+		return t.helper("rb_divide", a, b).Giving(kinds)
+	}
+	name := map[string]string{"-": "rb_minus", "*": "rb_times", "%": "rb_modulo", "&": "rb_both", "|": "rb_either"}[operator]
+	if b.Kinds == code.List && operator != "%" {
+		a.Kinds = code.List
+	}
+	return t.helper(name, a, b).Giving(a.Kinds | kinds&map[bool]code.Kinds{true: code.Number}[a.Kinds&code.Number != 0])
+}
+
+// classKinds gives, for each of Ruby's classes that data may have, its kinds.
+var classKinds = map[string]code.Kinds{
+	"String": code.Str, "Symbol": code.Str, "Integer": code.Int, "Fixnum": code.Int, "Float": code.Float, "Numeric": code.Number,
+	"Array": code.List, "Hash": code.Dict, "Mash": code.Dict, "NilClass": code.Nil, "TrueClass": code.Bool, "FalseClass": code.Bool,
+}
+
+func isA(t *translator, subject code.Expr, class *rubyast.Node) code.Expr {
+	kinds := classKinds[class.Name]
+	switch {
+	case !class.Is(rubyast.Constant) || kinds == 0:
+		panic(refuse("only Ruby's classes of data can be asked about"))
+	case class.Name == "Symbol" && (t.typ == nil || !t.typ.tellsSymbols):
+		panic(refuse("symbols have become strings"))
+	case kinds == code.Bool:
+		return code.Compare(subject, "==", t.Bool(class.Name == "TrueClass"))
+	case kinds == code.Nil:
+		return code.Compare(subject, "==", t.None())
+	case t.Language == code.Starlark && slices.Contains([]string{"Array", "Integer", "Float"}, class.Name):
+		return code.Compare(t.call("type", subject), "==", t.String(map[code.Kinds]string{code.List: "list", code.Int: "int", code.Float: "float"}[kinds]))
+	}
+	return t.helper("rb_is_a", subject, t.String(class.Name)).Giving(code.Bool)
+}

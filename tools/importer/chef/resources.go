@@ -1,0 +1,313 @@
+package chef
+
+import (
+	"slices"
+	"strings"
+
+	"simmer/runner/cookbook"
+	"simmer/tools/importer/code"
+	"simmer/tools/importer/rubyast"
+)
+
+// A resourceFile gathers what a file in resources/ or providers/ says of its type.
+type resourceFile struct {
+	props         []code.Item
+	actions       []string
+	expansions    []code.Item
+	defaultAction *code.Expr
+	doc           *code.Expr
+	notifications []code.Item
+}
+
+// translateResource writes a custom resource, or one half of an LWRP.
+func translateResource(t *translator) {
+	t.typ = t.index.typeOf[t.file]
+	if t.typ == nil {
+		t.typ = t.index.types[defaultTypeName(t.file)]
+	}
+	if t.typ == nil || t.typ.file == nil {
+		t.do(t.unportedAt(1, t.file.Name, "no file in resources/ declares the type that this provides"))
+		return
+	}
+	t.typ.file.uses[t.file.target] = true
+	var rf resourceFile
+	for _, part := range t.index.partsOf(t.file) {
+		t.reading = part.file
+		rf.add(t, part.node)
+	}
+	t.reading = t.file
+	t.emit(&code.Statement{Form: code.Blank})
+	if t.file.segment == cookbook.Resources {
+		rf.emitType(t)
+	}
+	if rf.expansions != nil {
+		t.emit(&code.Statement{Form: code.Blank})
+		name := t.String(t.typ.name)
+		t.do(t.Call(t.global("provider"), []code.Item{
+			{Value: t.String(defaultTypeName(t.file) + "_provider")},
+			t.Named("provides", name),
+			t.Named("expand", t.Enclose("{}", rf.expansions, true, code.Dict)),
+		}, true))
+	}
+}
+
+// withoutEffect lists what a resource's file may say that needs no translation.
+const withoutEffect = "unified_mode provides resource_name use_inline_resources include extend require require_relative " +
+	"introduced examples chef_version_for_provides private protected public deprecated"
+
+func (rf *resourceFile) add(t *translator, n *rubyast.Node) {
+	why := t.attempt(func() {
+		switch {
+		case n.Is(rubyast.Call) && n.Receiver == nil && slices.Contains(strings.Fields(withoutEffect), n.Name):
+		case n.Is(rubyast.Def) && n.Name == "whyrun_supported?":
+		case n.Calls("property"), n.Calls("attribute"):
+			rf.addProperty(t, n)
+		case n.Calls("actions"), n.Calls("allowed_actions"):
+			rf.actions = append(rf.actions, words(n.Args)...)
+		case n.Calls("default_action") && len(n.Args) == 1:
+			rf.defaultAction = new(expression(t, n.Args[0]))
+			rf.actions = append(rf.actions, words(n.Args)...)
+		case n.Calls("description") && len(n.Args) == 1:
+			rf.doc = new(expression(t, n.Args[0]))
+		case n.Calls("action") && len(n.Args) > 0 && n.Args[0].Word() != "" && n.Block.Is(rubyast.Block):
+			rf.addAction(t, n)
+		case n.Block.Is(rubyast.Block) && (n.Calls("action_class") || n.Name == "class_eval" && n.Receiver.Calls("action_class")):
+			for _, inner := range n.Block.Body {
+				rf.add(t, inner)
+			}
+		case n.Is(rubyast.Def) && n.Name == "after_created":
+			rf.addNotifications(t, n)
+		case n.Calls("deprecated_property_alias"):
+		case n.Calls("load_current_value"):
+			t.emitLead(n)
+			t.emit(&code.Statement{Form: code.Def, Target: "load_current_value(new_resource)", Body: []*code.Statement{
+				{Value: t.unported(n, "load_current_value runs Ruby at the resource's turn; use ctx.change(current = ...)")},
+			}})
+		default:
+			statements(t, []*rubyast.Node{n}, nil)
+		}
+	})
+	if why != "" {
+		t.do(t.unported(n, why))
+	}
+}
+
+// words returns the literals among the nodes and their lists.
+func words(nodes []*rubyast.Node) (all []string) {
+	for n := range rubyast.Walk(nodes...) {
+		if n.Word() != "" {
+			all = append(all, n.Word())
+		}
+	}
+	return all
+}
+
+func (rf *resourceFile) addAction(t *translator, n *rubyast.Node) {
+	action := n.Args[0].Word()
+	name := t.global("action_" + identifier(action))
+	t.emitLead(n)
+	body, _ := t.branch(func() {
+		s := newScope(n.Block, t.scope)
+		s.function = true
+		t.inScope(s, func() {
+			t.resource, t.late, t.returns, t.endLine = true, true, &sink{}, n.EndLine
+			t.next = t.returns
+			t.global("ctx")
+			statements(t, n.Block.Body, nil)
+		})
+	})
+	t.emit(&code.Statement{Form: code.Def, Target: name.Text + "(ctx, " + t.global("new_resource").Text + ")", Body: body})
+	rf.actions, rf.expansions = append(rf.actions, action), append(rf.expansions, code.Entry(t.String(action), name))
+}
+
+// addNotifications translates after_created, into a function for each kind that it declares.
+func (rf *resourceFile) addNotifications(t *translator, def *rubyast.Node) {
+	body := slices.DeleteFunc(slices.Clone(def.Body), func(n *rubyast.Node) bool { return n.Is(rubyast.Super) })
+	t.emitLead(def)
+	for _, kind := range []string{"notifies", "subscribes"} {
+		declares := slices.ContainsFunc(slices.Collect(rubyast.Walk(body...)), func(n *rubyast.Node) bool { return n.Calls(kind) })
+		if !declares && (kind == "notifies" || rf.notifications != nil) {
+			continue
+		}
+		found := code.Atom("found", code.List)
+		written, _ := t.branch(func() {
+			t.inScope(newScope(def, nil), func() {
+				t.block = &declaration{typ: t.typ, at: def, gathered: t.global(found.Text).Text, only: kind}
+				t.resource, t.returns = true, &sink{take: func(code.Expr) { t.emit(&code.Statement{Form: code.Return, Value: found}) }}
+				t.emit(&code.Statement{Form: code.Assign, Target: found.Text, Value: t.List()})
+				statements(t, body, nil)
+				t.returns.take(found)
+			})
+		})
+		name := t.global("own_" + kind)
+		t.emit(&code.Statement{Form: code.Def, Target: name.Text + "(new_resource)", Body: written})
+		rf.notifications = append(rf.notifications, t.Named(kind, name))
+	}
+}
+
+func (rf *resourceFile) addProperty(t *translator, n *rubyast.Node) {
+	if len(n.Args) == 0 || n.Args[0].Word() == "" {
+		panic(refuse("only a property with a literal name is translated"))
+	}
+	d := readDeclared(n)
+	if d.name == "name" || d.name == "compile_time" || slices.Contains(commonProperties, d.name) && d.name != "timeout" {
+		if d.options["default"] != nil && d.name != "name" && d.name != "compile_time" {
+			t.review(n, "every resource has "+d.name+", so this default for it is dropped")
+		}
+		return
+	}
+	comments := t.commentsOf(n)
+	args := code.Items(t.String(kindNames(t.typ.property(d.name).kinds)))
+	if d.fromName() {
+		args = append(args, t.Named("from_name", t.Bool(true)))
+	}
+	if coerce := d.options["coerce"]; d.accepts("Symbol") && mentionsClass(coerce, "String", "Symbol") {
+		t.review(coerce, "symbols have become strings, so this coerce, which tells them apart, is dropped")
+		delete(d.options, "coerce")
+	}
+	for _, option := range []string{"default", "required", "equal_to", "is", "coerce", "sensitive", "description"} {
+		if given := d.options[option]; given != nil {
+			args = append(args, propertyOption(t, option, given)...)
+		}
+	}
+	if d.options["regex"] != nil || d.options["callbacks"] != nil {
+		t.review(n, "the check of this property's values is dropped; give it one with check = ...")
+	}
+	item := code.Entry(t.String(d.name), t.Call(t.global("prop"), args, false))
+	item.Comments = comments
+	rf.props = append(slices.DeleteFunc(rf.props, func(other code.Item) bool { return other.Label == item.Label }), item)
+}
+
+func mentionsClass(n *rubyast.Node, classes ...string) bool {
+	for part := range rubyast.Walk(n) {
+		if part.Is(rubyast.Constant) && slices.Contains(classes, part.Name) {
+			return true
+		}
+	}
+	return false
+}
+
+func kindNames(kinds code.Kinds) string {
+	if kinds|code.Nil == code.Any {
+		return "any"
+	}
+	var all []string
+	for i, kind := range []code.Kinds{code.Str, code.Int, code.Float, code.Bool, code.List, code.Dict} {
+		if kinds&kind != 0 {
+			all = append(all, []string{"string", "int", "float", "bool", "list", "dict"}[i])
+		}
+	}
+	return strings.Join(all, "|")
+}
+
+func propertyOption(t *translator, option string, given *rubyast.Node) []code.Item {
+	name := map[string]string{"equal_to": "one_of", "is": "one_of", "description": "doc"}[option]
+	if name == "" {
+		name = option
+	}
+	block := given.Block
+	switch {
+	case option == "default" && given.Calls("lazy"):
+		given = t.madeUp(given, func() code.Expr {
+			return closure(t, block, option, func() []string {
+				t.resource, t.late = true, true
+				for _, p := range block.Params {
+					t.set(p.Name, t.global("new_resource"))
+				}
+				return []string{t.global("new_resource").Text}
+			})
+		})
+	case option == "coerce" && block.Is(rubyast.Block) && len(block.Params) == 1:
+		given = t.madeUp(given, func() code.Expr {
+			return closure(t, block, option, func() []string { return []string{t.parameter(block.Params[0].Name, code.Any).name} })
+		})
+	case given.Is(rubyast.Nil):
+		return nil
+	case name == "one_of" && (!given.Is(rubyast.Array) || slices.ContainsFunc(given.Args, isPatternOrClass)):
+		t.review(given, "the check of this property's values is dropped; give it one with check = ...")
+		return nil
+	case name == "one_of":
+		given = located(given, rubyast.Node{Kind: rubyast.Array, Args: slices.DeleteFunc(slices.Clone(given.Args), func(n *rubyast.Node) bool { return n.Is(rubyast.Nil) })})
+	}
+	return []code.Item{t.Named(name, expression(t, given))}
+}
+
+func isPatternOrClass(n *rubyast.Node) bool {
+	return n.Is(rubyast.Regexp, rubyast.Constant, rubyast.Call, rubyast.Range)
+}
+
+func (rf *resourceFile) emitType(t *translator) {
+	args := code.Items(t.String(t.typ.name))
+	if rf.doc != nil {
+		args = append(args, t.Named("doc", *rf.doc))
+	}
+	if rf.props != nil {
+		args = append(args, t.Named("props", t.Enclose("{}", rf.props, true, code.Dict)))
+	}
+	var actions []code.Expr
+	for i, action := range rf.actions {
+		if action != "nothing" && slices.Index(rf.actions, action) == i {
+			actions = append(actions, t.String(action))
+		}
+	}
+	if actions != nil {
+		args = append(args, t.Named("actions", t.List(actions...)))
+	}
+	if rf.defaultAction != nil && (actions == nil || rf.defaultAction.Text != actions[0].Text) {
+		args = append(args, t.Named("default_action", *rf.defaultAction))
+	}
+	if t.index.isLate(t.typ) {
+		args = append(args, t.Named("late", t.Bool(true)))
+	}
+	t.do(t.Call(t.global("resource_type"), append(args, rf.notifications...), true))
+}
+
+// isResource reports whether n is the custom resource at hand.
+func isResource(t *translator, n *rubyast.Node) bool {
+	if n.Is(rubyast.Local) && n.Name == "new_resource" {
+		return t.resource
+	}
+	return t.resource && (n.Calls("new_resource") && len(n.Args) == 0 || n.Is(rubyast.Field) && n.Name == "new_resource")
+}
+
+// resourceCall translates a method of the custom resource at hand.
+func resourceCall(t *translator, n *rubyast.Node) code.Expr {
+	if !t.resource {
+		panic(refuse("%s has no translation here", n.Name))
+	}
+	resource := t.global("new_resource")
+	own := t.index.nearest(n.Name, t.file, func(f *function) bool { return f.role == local && f.file == t.file })
+	var p *property
+	if t.typ != nil {
+		p = t.typ.property(n.Name)
+	}
+	switch plain := len(n.Args) == 0 && n.Block == nil; {
+	case n.Name == "property_is_set?" && len(n.Args) == 1:
+		return code.Fill("$0.is_set($1)", code.Bool, resource, expression(t, n.Args[0]))
+	case plain && n.Name == "sensitive": // simmer hides the parts of a sensitive resource by itself
+		return t.None()
+	case plain && p != nil:
+		return code.Atom(code.Member(resource, identifier(n.Name)).Text, p.kinds)
+	case own != nil:
+		return callFunction(t, own, n)
+	case t.index.bare(send(n, nil, n.Name), t.file) != nil:
+		return callFunction(t, t.index.bare(send(n, nil, n.Name), t.file), n)
+	case (n.Name == "send" || n.Name == "public_send") && len(n.Args) == 1:
+		return t.call("getattr", resource, expression(t, n.Args[0]))
+	case n.Name == "updated_by_last_action": // it has changed when one of its parts has
+		return t.None()
+	case !plain:
+		panic(refuse("a resource cannot change its own properties"))
+	case n.Name == "to_hash" || n.Name == "to_h":
+		return t.Call(t.global("dict"), []code.Item{{Value: resource}, t.Named("name", code.Member(resource, "name"))}, false).Giving(code.Dict)
+	case n.Name == "cookbook_name" || n.Name == "recipe_name":
+		return chefFunctions()[n.Name](t, n)
+	case n.Name == "name", n.Name == "action" && n.Receiver == nil:
+		return code.Atom(code.Member(resource, n.Name).Text, code.Str)
+	case n.Name == "declared_type" || n.Name == "resource_name":
+		return code.Atom(code.Member(resource, "type").Text, code.Str)
+	case t.typ == nil: // a library's method serves several types
+		return code.Member(resource, identifier(n.Name))
+	}
+	panic(refuse("%s has no property %s", t.typ.name, n.Name))
+}

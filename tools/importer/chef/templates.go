@@ -1,0 +1,132 @@
+package chef
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"simmer/internal/jinja"
+	"simmer/runner/cookbook"
+	"simmer/tools/format"
+	"simmer/tools/importer/code"
+	"simmer/tools/importer/rubyast"
+)
+
+// templateStatement translates the text and the tags of a template, and reports whether n is one of those.
+func templateStatement(t *translator, n *rubyast.Node) bool {
+	if t.Language != code.Jinja || n.Receiver != nil || len(n.Args) != 1 {
+		return false
+	}
+	switch value := n.Args[0]; n.Name {
+	case rubyast.TextCall, rubyast.CommentCall:
+		i, _ := strconv.Atoi(value.Text) // rubyast.ERB wrote it
+		piece := t.file.pieces[min(i, len(t.file.pieces)-1)]
+		form := map[string]code.Form{rubyast.TextCall: code.Text, rubyast.CommentCall: code.Comment}[n.Name]
+		t.emit(&code.Statement{Form: form, Text: piece.Text, MidLine: piece.MidLine})
+	case rubyast.PrintCall:
+		if value.Calls("render") && t.attempt(func() { render(t, value) }) == "" {
+			break
+		}
+		midLine := strings.Contains(t.file.tree.Line(n.Line)[:n.Column], ";") && !strings.HasPrefix(strings.TrimSpace(t.templateLine(n.Line)), "<%=")
+		t.emit(&code.Statement{Form: code.Print, Value: expression(t, value), MidLine: midLine})
+	case rubyast.EscapeCall:
+		t.emit(&code.Statement{Form: code.Print, Value: t.helper("rb_xml_escape", expression(t, value))})
+	default:
+		return false
+	}
+	return true
+}
+
+func (t *translator) templateLine(number int) string {
+	lines := strings.Split(string(t.file.Data), "\n")
+	return lines[max(min(number, len(lines)), 1)-1]
+}
+
+// render translates the rendering of a partial.
+func render(t *translator, n *rubyast.Node) {
+	if len(n.Args) == 0 || len(n.Args) > 2 || len(n.Args) == 2 && !n.Args[1].Is(rubyast.Hash) {
+		panic(refuse("only literal options are translated"))
+	}
+	s := &code.Statement{Form: code.Include, Value: builtinValue(t, t.index.types["template"], "source", n.Args[0])}
+	for _, option := range slices.Concat(n.Args[1:], []*rubyast.Node{{}})[0].Args {
+		switch key, value := option.Args[0].Word(), option.Args[len(option.Args)-1]; {
+		case key == "variables" && value.Is(rubyast.Hash):
+			var given []string
+			for _, pair := range value.Args {
+				if pair.Args[0].Word() == "" {
+					panic(refuse("only literal options are translated"))
+				}
+				given = append(given, identifier(pair.Args[0].Word())+" = "+expression(t, pair.Args[1]).Text)
+			}
+			s.Target = strings.Join(given, ", ")
+		case key == "cookbook" && value.Word() != "":
+			t.file.book.uses[value.Word()] = true
+			s.Value = join(t, t.String(value.Word()+"//templates/"), s.Value)
+		default:
+			panic(refuse("only literal options are translated"))
+		}
+	}
+	t.emit(s)
+}
+
+// templateVariable returns @name. Where a builtin has that name too, an unset variable must still be none.
+func templateVariable(t *translator, name string) code.Expr {
+	if slices.Contains(strings.Fields("and or not in is if else none true false loop"), name) {
+		panic(refuse("Jinja cannot call a variable %s", name))
+	}
+	e := t.global(name)
+	if slices.Contains(strings.Fields("secret generated deferred input lookup tagged collected derived data_bag range dict namespace cycler joiner"), name) {
+		return code.Choose(code.Atom(name+" is not callable", code.Bool), e, t.None()).Giving(code.Any)
+	}
+	return e
+}
+
+// callFilter calls one of the repo's methods from a template, which has it as a filter.
+func callFilter(t *translator, f *function, args []code.Item) code.Expr {
+	if f.filter == "" {
+		f.filter = f.name
+		if len(t.index.functions[f.rubyName]) > 1 || jinja.HasFilter(f.name) {
+			f.filter = identifier(f.file.book.name + "_" + f.file.stem() + "_" + f.name)
+		}
+	}
+	if takesNothing(f) {
+		args = slices.Insert(args, 0, code.Item{Value: t.None()})
+	}
+	if len(args) == 0 || args[0].Label != "" {
+		panic(refuse("a template can call %s only with a first argument", f.rubyName))
+	}
+	return t.Apply(f.filter, args)
+}
+
+// takesNothing reports whether f can be called without arguments, and so cannot take a filter's value.
+func takesNothing(f *function) bool {
+	return f.role != nodeMethod && f.role != instanceMethod && (len(f.def.Params) == 0 || f.def.Params[0].Is(rubyast.Optional, rubyast.Keyword))
+}
+
+// writeFilters gives each cookbook whose methods templates call a library that offers them as filters.
+func (r *repository) writeFilters() {
+	loads, filters := map[string][]string{}, map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(r.index.functions)) {
+		for _, f := range r.index.functions[name] {
+			if f.filter == "" {
+				continue
+			}
+			book, function := f.file.book.name, f.filter
+			if takesNothing(f) {
+				function = "lambda _, *args, **named: " + f.filter + "(*args, **named)"
+			}
+			loaded := strings.TrimPrefix(fmt.Sprintf("%s = %q", f.filter, f.name), f.name+" = ")
+			loads[book] = append(loads[book], fmt.Sprintf("load(%s, %s)\n", code.Starlark.String(f.file.label(book)).Text, loaded))
+			filters[book] = append(filters[book], fmt.Sprintf("template_filter(%q, %s)\n", f.filter, function))
+		}
+	}
+	for _, book := range slices.Sorted(maps.Keys(filters)) {
+		name := bookFile(book, string(cookbook.Libraries), "template_filters.star")
+		text := "# The methods that templates call.\n\n" + strings.Join(loads[book], "") + "\n" + strings.Join(filters[book], "")
+		formatted, err := format.Source(name, []byte(text))
+		r.report.Faults.Add(err)
+		r.write(name, "", string(formatted))
+	}
+}

@@ -1,0 +1,111 @@
+// Package importer has what the importers share: it reads a source tree, writes the new repo without
+// losing anyone's edits, and reports what is left to do. Each language has a package below it.
+package importer
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"simmer/internal/diag"
+)
+
+// A File is one that is read or written.
+type File struct {
+	Name string // with slashes, from the top of its tree
+	Data []byte
+	Mode fs.FileMode
+	// From names the source that a written file was made of, if there is just one.
+	From string
+}
+
+// ReadSource returns the files under dir in name order, and what kept any from being read.
+// It follows the links that stay inside dir, and passes over version control's folders.
+func ReadSource(dir string) (files []File, faults diag.List, err error) {
+	top, err := realPath(dir)
+	if err == nil {
+		_, err = os.ReadDir(top)
+	}
+	if err != nil {
+		return nil, nil, diag.New(diag.Pos{}, "missing source", "%s is not a folder that can be read.", dir).
+			WithHint("Name the folder of a repo, or of one cookbook.")
+	}
+	r := reader{top: top}
+	r.folder("", []string{top})
+	return r.files, r.faults, nil
+}
+
+func realPath(name string) (string, error) {
+	absolute, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}
+
+// within reports whether name is top, or lies under it.
+func within(name, top string) bool {
+	return name == top || strings.HasPrefix(name, strings.TrimSuffix(top, "/")+"/")
+}
+
+type reader struct {
+	top    string
+	files  []File
+	faults diag.List
+}
+
+// folder reads the folder name. above holds where it and each folder around it really is.
+func (r *reader) folder(name string, above []string) {
+	entries, err := os.ReadDir(above[len(above)-1])
+	if err != nil {
+		r.skip(name, "It cannot be read: "+cause(err)+".", "Give yourself leave to read it.")
+	}
+	for _, e := range entries {
+		if !slices.Contains([]string{".git", ".hg", ".svn", ".kitchen"}, e.Name()) {
+			r.entry(path.Join(name, e.Name()), above)
+		}
+	}
+}
+
+func (r *reader) entry(name string, above []string) {
+	where, err := filepath.EvalSymlinks(filepath.Join(above[len(above)-1], path.Base(name)))
+	var info fs.FileInfo
+	if err == nil {
+		info, err = os.Stat(where)
+	}
+	switch {
+	case err != nil:
+		r.skip(name, "It leads nowhere: "+cause(err)+".", "Mend the link, or remove it.")
+	case !within(where, r.top):
+		r.skip(name, "It is a link that leads out of the source.", "Put a copy in its place.")
+	case slices.Contains(above, where):
+		r.skip(name, "It is a link to a folder that holds it.", "Remove the link.")
+	case info.IsDir():
+		r.folder(name, append(slices.Clip(above), where))
+	case !info.Mode().IsRegular():
+		r.skip(name, "It is neither a file nor a folder.", "Remove it.")
+	default:
+		data, err := os.ReadFile(where)
+		if err != nil {
+			r.skip(name, "It cannot be read: "+cause(err)+".", "Give yourself leave to read it.")
+			return
+		}
+		r.files = append(r.files, File{Name: name, Data: data, Mode: info.Mode().Perm()})
+	}
+}
+
+func (r *reader) skip(name, why, remedy string) {
+	r.faults.Add(diag.New(diag.Pos{File: name}, "file is not imported", "%s", why).WithHint(remedy))
+}
+
+// cause returns an error's text without the path, which the diagnostic has already.
+func cause(err error) string {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		return inner.Err.Error()
+	}
+	return err.Error()
+}
