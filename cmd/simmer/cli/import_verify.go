@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 
+	"simmer/runner"
 	"simmer/tools/importer/verify"
 )
 
@@ -28,6 +29,10 @@ func importScriptCommand() command {
 	}
 }
 
+type importVerifyOptions struct {
+	SkipUnported bool `flag:"skip-unported" is:"flag-only" help:"leave out what depends on unported code, to compare the rest"`
+}
+
 func importVerifyCommand() command {
 	return command{
 		use:   "verify RECORDING",
@@ -38,9 +43,10 @@ func importVerifyCommand() command {
 			"What cannot be compared before a run is listed apart, and never counts as agreeing.",
 		example: "simmer import verify web1.json --node web1",
 		least:   1, most: 1,
-		takes: fetching + compiling + "fleet",
-		reads: readsRepo,
-		run:   runImportVerify,
+		takes:   fetching + compiling + "fleet",
+		options: importVerifyOptions{},
+		reads:   readsRepo,
+		run:     runImportVerify,
 	}
 }
 
@@ -53,7 +59,8 @@ func runImportVerify(c *call) error {
 	if err != nil {
 		return err
 	}
-	compiled, err := c.compile(false)
+	skip := optionsOf[importVerifyOptions](c).SkipUnported
+	compiled, err := c.compileWith(func(job *runner.Job) { job.SkipUnported = skip }, false)
 	if err != nil {
 		return err
 	}
