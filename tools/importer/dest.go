@@ -95,8 +95,8 @@ func (d *Dest) Write(files, sources []File, prune bool) (kept []Kept, err error)
 	if err != nil {
 		return nil, err
 	}
-	defer root.Close()
-	if len(d.record.Files) == 0 { // so that an import which is cut short can be repeated
+	defer func() { _ = root.Close() }() // it is only a handle on the folder
+	if len(d.record.Files) == 0 {       // so that an import which is cut short can be repeated
 		if err := d.save(root); err != nil {
 			return nil, err
 		}

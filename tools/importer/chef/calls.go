@@ -236,7 +236,7 @@ func methodCall(t *translator, n *rubyast.Node) code.Expr {
 	}
 	subject := expression(t, n.Receiver)
 	if !slices.Contains(methodsOfNil, n.Name) && !isOperator(n.Name) {
-		subject = reuse(subject)
+		subject = notNil(subject)
 	}
 	for _, m := range rubyMethods() {
 		if m.isCalled(n) && subject.Kinds.Within(m.on) {
@@ -249,8 +249,8 @@ func methodCall(t *translator, n *rubyast.Node) code.Expr {
 // methodsOfNil are those in the table that nil has too. Any other fails on it, in Starlark as in Ruby.
 var methodsOfNil = []string{"to_s", "to_a", "to_h", "to_i", "to_f", "inspect", "dup", "clone", "freeze", "to_json", "to_sym"}
 
-// reuse returns a receiver without nil among its kinds.
-func reuse(e code.Expr) code.Expr {
+// notNil returns a receiver without nil among its kinds.
+func notNil(e code.Expr) code.Expr {
 	if e.Kinds != code.Nil {
 		e.Kinds &^= code.Nil
 	}

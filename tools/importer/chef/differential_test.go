@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -82,7 +83,7 @@ func TestRandomRubyMeansTheSame(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	sources, compared := append(recipes, erbs...), 0
+	sources, compared := slices.Concat(recipes, erbs), 0
 	parallel.Each(len(sources), func(i int) {
 		if wanted[i] == nil {
 			return

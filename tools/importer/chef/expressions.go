@@ -175,12 +175,8 @@ func text(t *translator, e code.Expr) code.Expr {
 	switch {
 	case e.Kinds == code.Str:
 		return e
-	case t.Language == code.Jinja:
-		return code.Fill("$0.str($1)", code.Str, t.global("ruby"), e)
-	case e.Kinds.Within(code.Int | code.Str):
-		if e.Kinds == code.Int {
-			return t.call("str", e).Giving(code.Str)
-		}
+	case e.Kinds == code.Int && t.Language == code.Starlark:
+		return t.call("str", e).Giving(code.Str)
 	}
 	made := code.Fill("$0.str($1)", code.Str, t.global("ruby"), e)
 	made.Plain = e.Plain

@@ -73,7 +73,7 @@ func chefFunctions() map[string]translation {
 		"declare_resource":          declareByName,
 		"edit_resource":             editResource,
 		"edit_resource!":            editResource,
-		"resources":                 func(t *translator, n *rubyast.Node) code.Expr { return reference(t, n) },
+		"resources":                 reference,
 		"property_is_set?":          resourceCall,
 		"action":                    resourceCall,
 		"name":                      resourceCall,

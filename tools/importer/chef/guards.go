@@ -39,7 +39,10 @@ func guards(t *translator, d *declaration, n *rubyast.Node) (all []setting) {
 
 // blockGuards returns guards that all let the resource act just when n's truth is as wanted.
 func blockGuards(t *translator, d *declaration, n *rubyast.Node, wanted bool) (all []setting) {
-	name := map[bool]string{true: "only_if", false: "not_if"}[wanted]
+	name := "not_if"
+	if wanted {
+		name = "only_if"
+	}
 	switch n = unwrapped(t, n); {
 	case !atItsTurn(t, n):
 		return []setting{{name, knownGuard(t, d, n)}}
@@ -140,7 +143,11 @@ func knownGuard(t *translator, d *declaration, n *rubyast.Node) code.Expr {
 	for part := range rubyast.Walk(n) {
 		root, keys := keysOf(part)
 		mayChange := len(literalKeys(keys)) < len(keys) || len(keys) > 0 && t.index.writtenLate(literalKeys(keys))
-		if d.typ.file == nil && isNode(t, root) && mayChange && isWholeChain(n, part) {
+		if part.Is(rubyast.Local) && setLater(t, part, true) {
+			t.review(part, "Chef's guard saw the last value of this variable; simmer's sees the one that it has here")
+		}
+		waits := isNode(t, root) && mayChange && isWholeChain(n, part) || part.Name == "run_state"
+		if d.canWait(t) && waits {
 			block := t.stable(n, located(n, rubyast.Node{Kind: rubyast.Block}))
 			block.Body = []*rubyast.Node{t.madeUp(n, asBool)}
 			return t.call("derived", closure(t, block, "guard", func() []string { return nil }))

@@ -279,7 +279,6 @@ func closure(t *translator, block *rubyast.Node, name string, declare func() []s
 		t.inScope(s, func() {
 			params = declare()
 			t.returns = results(t, false)
-			t.returns.take = func(e code.Expr) { t.emit(&code.Statement{Form: code.Result, Value: e}) }
 			t.next, t.breaks = t.returns, false
 			statements(t, block.Body, t.returns)
 		})
@@ -292,6 +291,9 @@ func closure(t *translator, block *rubyast.Node, name string, declare func() []s
 	if value, ok := code.Fold(body); ok {
 		head := strings.TrimSpace("lambda " + strings.Join(params, ", "))
 		return code.Expr{Text: head + ": " + value.Text, Precedence: code.Lambda, Kinds: code.Any}
+	}
+	if last := body[len(body)-1]; len(body) > 1 && last.Form == code.Result && last.Value.Kinds == code.Nil && last.Value.Plain {
+		body = body[:len(body)-1]
 	}
 	code.Resolve(body, func(s *code.Statement) { s.Form = code.Return })
 	name = t.temporary(name)

@@ -76,7 +76,7 @@ func comparison(t *translator, n *rubyast.Node) code.Expr {
 }
 
 func arithmetic(t *translator, operator string, a, b code.Expr) code.Expr {
-	a, b = reuse(a), reuse(b)
+	a, b = notNil(a), notNil(b)
 	kinds := code.Number
 	switch {
 	case a.Kinds == code.Int && b.Kinds == code.Int:
@@ -107,7 +107,10 @@ func arithmetic(t *translator, operator string, a, b code.Expr) code.Expr {
 	if b.Kinds == code.List && operator != "%" {
 		a.Kinds = code.List
 	}
-	return t.helper(name, a, b).Giving(a.Kinds | kinds&map[bool]code.Kinds{true: code.Number}[a.Kinds&code.Number != 0])
+	if a.Kinds&code.Number != 0 {
+		a.Kinds |= code.Number
+	}
+	return t.helper(name, a, b).Giving(a.Kinds)
 }
 
 // classKinds gives, for each of Ruby's classes that data may have, its kinds.

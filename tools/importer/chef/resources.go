@@ -151,7 +151,7 @@ func (rf *resourceFile) addProperty(t *translator, n *rubyast.Node) {
 	}
 	d := readDeclared(n)
 	if d.name == "name" || d.name == "compile_time" || slices.Contains(commonProperties, d.name) && d.name != "timeout" {
-		if d.options["default"] != nil && d.name != "name" && d.name != "compile_time" {
+		if d.options["default"] != nil && !slices.Contains([]string{"name", "compile_time", "sensitive"}, d.name) {
 			t.review(n, "every resource has "+d.name+", so this default for it is dropped")
 		}
 		return

@@ -25,6 +25,7 @@ type resourceType struct {
 
 	// tellsSymbols says that its code asks whether a value is a symbol.
 	tellsSymbols bool
+	sensitive    bool // that is its default
 }
 
 // A property is one of a type's own.
@@ -123,6 +124,9 @@ func (x *index) addResource(s *source) {
 	if given != nil {
 		typ.name = given[0]
 	}
+	typ.sensitive = slices.ContainsFunc(body, func(p part) bool {
+		return p.node.Calls("property") && len(p.node.Args) > 0 && p.node.Args[0].Word() == "sensitive" && readDeclared(p.node).options["default"].Is(rubyast.True)
+	})
 	typ.nameless = typ.property("name") != nil
 	typ.props = slices.DeleteFunc(typ.props, func(p *property) bool { return p.name == "name" })
 	x.typeOf[s] = typ

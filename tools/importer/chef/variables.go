@@ -60,8 +60,11 @@ func identifier(name string) string {
 		}
 		return '_'
 	}, strings.TrimRight(name, "?!"))
-	if name == "" || unicode.IsDigit(rune(name[0])) || eval.IsKeyword(name) {
-		return strings.TrimPrefix("x"+name+"_", map[bool]string{true: "x"}[eval.IsKeyword(name)])
+	switch {
+	case name == "" || unicode.IsDigit(rune(name[0])):
+		return "x" + name
+	case eval.IsKeyword(name):
+		return name + "_"
 	}
 	return name
 }

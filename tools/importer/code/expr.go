@@ -254,7 +254,7 @@ func Fill(form string, kinds Kinds, operands ...Expr) Expr {
 		switch c := form[i]; {
 		case c == '$':
 			least := Primary
-			if i > 0 && i+2 < len(form) && strings.Contains("([ ", form[i-1:i]) && strings.Contains(")],", form[i+2:i+3]) {
+			if i > 0 && i+2 < len(form) && strings.ContainsAny(form[i-1:i], "([ ") && strings.ContainsAny(form[i+2:i+3], ")],") {
 				least = Or
 			}
 			b.WriteString(operands[form[i+1]-'0'].At(least))
