@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"slices"
 
 	"go.starlark.net/starlark"
@@ -71,7 +72,10 @@ func (ou *outsider) inMainOrder(args starlark.Tuple, kwargs []starlark.Tuple) (s
 	owner, declared := ou.frame.scope.owner, len(ou.tree.root.resources)
 	var result starlark.Value
 	var err error
+	from := ou.frame.from
+	ou.frame.from = cmp.Or(owner, from)
 	ou.frame.inScope(ou.tree.root, func() { result, err = ou.star.Machine.CallWith(fn) })
+	ou.frame.from = from
 	for _, r := range ou.tree.root.resources[declared:] {
 		switch _, placed := ou.after[r]; {
 		case placed:

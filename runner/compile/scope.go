@@ -13,6 +13,8 @@ type frame struct {
 	scope    *scope
 	labels   []string // the definitions that are running
 	defaults []typeDefaults
+	// from is the resource whose expansion has stepped out into the main order, if one has.
+	from *resource
 }
 
 // inScope runs work so that its mistakes name the resources which s is inside.

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,7 +37,7 @@ func (rt *resourceTree) newResource(t *resources.Type, name string, pos diag.Pos
 		ID: resources.ID(t.Name, name), Type: t.Name, Name: name,
 		Source: source(pos), Recipe: rt.frame.recipe.name, Labels: rt.frame.labels, Extra: interp.EmptyMap(),
 	}
-	if whole := rt.frame.scope.owner; whole != nil {
+	if whole := cmp.Or(rt.frame.scope.owner, rt.frame.from); whole != nil {
 		r.Sensitive, r.Private = whole.Sensitive || whole.Hides != nil, whole.Private
 	}
 	if rt.explain {

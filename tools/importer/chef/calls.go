@@ -40,7 +40,8 @@ func call(t *translator, n *rubyast.Node) code.Expr {
 
 // commandOutput translates a command in backquotes, less its last newline.
 func commandOutput(t *translator, n *rubyast.Node) code.Expr {
-	t.review(n, "Chef ran this command once, while compiling; simmer runs it at the turn of each resource that uses its output, and takes it to end in one newline")
+	t.review(n, "Chef ran this command once, while compiling; "+
+		"simmer runs it at the turn of each resource that uses its output, and takes it to end in one newline")
 	return t.call("deferred", t.List(t.String("/bin/sh"), t.String("-c"), interpolate(t, n.Args))).Giving(code.Str)
 }
 
@@ -90,7 +91,8 @@ func indexing(t *translator, n *rubyast.Node, needed bool) code.Expr {
 		panic(refuse("[] without a key has no translation"))
 	}
 	// A String takes a string too, but so rarely that .get may fail on one.
-	byName := len(keys) == 1 && (subject.Kinds.Within(code.Dict|code.Nil) || keys[0].Kinds == code.Str && subject.Kinds != code.Str && subject.Kinds&^code.Nil != matched)
+	likelyHash := keys[0].Kinds == code.Str && subject.Kinds != code.Str && notNil(subject).Kinds != matched
+	byName := len(keys) == 1 && (subject.Kinds.Within(code.Dict|code.Nil) || likelyHash)
 	switch {
 	case byName && (needed || t.Language == code.Jinja), len(keys) == 1 && needed && subject.Kinds&code.Str == 0:
 		return code.Index(subject, keys[0])

@@ -84,7 +84,8 @@ func TestImportedRepoCompiles(t *testing.T) {
 	want := []string{
 		"package[nginx, curl]", "user[a]", "user[b]", "user[c]",
 		"template[/etc/shop.conf] workers 0 0\nlisten {{http}} 8080\nlisten {{admin}}",
-		"shop_site[main]", "file[/etc/motd.d/welcome] Hello", "service[shop]", "template[/etc/shop.sites] 8443",
+		"shop_site[main]", "template[/etc/shop.names] added later",
+		"file[/etc/motd.d/welcome] Hello", "service[shop]", "template[/etc/shop.sites] 8443",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q\nwant %q", got, want)

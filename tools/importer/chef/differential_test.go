@@ -101,7 +101,8 @@ func TestRandomRubyMeansTheSame(t *testing.T) {
 			compared++
 		}
 	}
-	if t.Logf("compared %d of %d", compared, len(sources)); compared < len(sources)*3/4 {
+	t.Logf("compared %d of %d", compared, len(sources))
+	if compared < len(sources)*3/4 {
 		t.Error("Ruby fails on too many of the cases")
 	}
 }

@@ -223,7 +223,8 @@ func interpolate(t *translator, parts []*rubyast.Node) code.Expr {
 		if t.Language == code.Starlark || len(pieces) == 1 {
 			piece = text(t, piece)
 		}
-		if pieces[i] = piece; i > 0 {
+		pieces[i] = piece
+		if i > 0 {
 			pieces[0] = join(t, pieces[0], piece)
 		}
 	}

@@ -30,14 +30,14 @@ func (r *repository) layOut(dir string, files []importer.File) error {
 	taken := map[string]string{}
 	for _, f := range files {
 		s := place(f, homes)
-		switch base := path.Base(f.Name); {
+		switch {
 		case s.book != nil && (f.Name == s.book.from || s.target == bookFile(s.book.name, "metadata.json")):
 		case taken[s.target] != "":
 			r.report.Faults.Add(diag.New(diag.Pos{File: f.Name}, "file is not imported", "It would become %s, as %s does.", s.target, taken[s.target]).
 				WithHint("Rename one of them."))
 		case s.segment != "":
 			r.sources = append(r.sources, s)
-		case f.Name == "Berksfile", f.Name == "Policyfile.rb", path.Ext(base) == ".rb" && slices.Contains([]string{"policyfiles", "policies"}, path.Dir(f.Name)):
+		case isPolicy(f.Name):
 			r.policies = append(r.policies, s)
 		default:
 			r.written = append(r.written, importer.File{Name: s.target, Data: f.Data, Mode: f.Mode, From: f.Name})
@@ -46,6 +46,11 @@ func (r *repository) layOut(dir string, files []importer.File) error {
 		taken[s.target] = f.Name
 	}
 	return nil
+}
+
+func isPolicy(name string) bool {
+	inFolder := path.Dir(name) == "policyfiles" || path.Dir(name) == "policies"
+	return name == "Berksfile" || name == "Policyfile.rb" || inFolder && path.Ext(name) == ".rb"
 }
 
 // findBooks returns the cookbooks by their folders. As in Chef, one in site-cookbooks/ counts too.

@@ -1,12 +1,16 @@
 package chef
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"simmer/tools/importer/code"
 	"simmer/tools/importer/rubyast"
 )
+
+// visibility lists the calls that only say which of a module's methods and fields others see.
+const visibility = "private protected public module_function attr_reader private_constant"
 
 // translateModule writes a library's methods and constants side by side, without their modules.
 func translateModule(t *translator, body []*rubyast.Node) {
@@ -23,8 +27,8 @@ func translateModule(t *translator, body []*rubyast.Node) {
 			}
 			translateModule(t, n.Body)
 			t.module = outer
-		case n.Is(rubyast.Call) && n.Receiver == nil && slices.Contains(strings.Fields("private protected public module_function attr_reader private_constant"), n.Name):
-		case n.Is(rubyast.Call) && slices.ContainsFunc(t.index.patches, func(module string) bool { _, mixed := mixing(n); return mixed == module && t.index.defines(module) }):
+		case n.Calls(n.Name) && slices.Contains(strings.Fields(visibility), n.Name):
+		case t.index.appliesPatch(n): // the module itself is left unported
 		case n.Is(rubyast.If) && n.Receiver.Is(rubyast.Defined) && n.Receiver.Args[0].Name == "ChefSpec":
 		default:
 			statements(t, []*rubyast.Node{n}, nil)
@@ -45,6 +49,12 @@ func unguarded(body []*rubyast.Node) (plain []*rubyast.Node) {
 	return plain
 }
 
+// appliesPatch reports whether n mixes one of the repo's modules into a class that it patches.
+func (x *index) appliesPatch(n *rubyast.Node) bool {
+	_, module := mixing(n)
+	return slices.Contains(x.patches, module) && x.defines(module)
+}
+
 // defines reports whether some library has a module of that name.
 func (x *index) defines(module string) bool {
 	return slices.ContainsFunc(x.repo.sources, func(s *source) bool {
@@ -62,7 +72,8 @@ func translateFunction(t *translator, f *function) {
 		t.inScope(newScope(f.def, nil), func() {
 			t.position = position{function: f, typ: t.typ, module: t.module, resource: f.takesResource, late: f.takesResource, endLine: f.def.EndLine}
 			t.returns = &sink{take: func(e code.Expr) {
-				if gives |= e.Kinds; e.Text != t.None().Text {
+				gives |= e.Kinds
+				if e.Text != t.None().Text {
 					t.emit(&code.Statement{Form: code.Return, Value: e})
 				}
 			}}
@@ -74,9 +85,7 @@ func translateFunction(t *translator, f *function) {
 			}
 		})
 	})
-	if f.gives = gives; gives == 0 {
-		f.gives = code.Any
-	}
+	f.gives = cmp.Or(gives, code.Any)
 	t.emit(s)
 }
 

@@ -9,7 +9,9 @@ import (
 )
 
 // loopMethods are those that call a block for each item, for what it does.
-var loopMethods = []string{"each", "each_pair", "each_key", "each_value", "each_with_index", "reverse_each", "each_line", "each_char", "times", "upto"}
+var loopMethods = []string{
+	"each", "each_pair", "each_key", "each_value", "each_with_index", "reverse_each", "each_line", "each_char", "times", "upto",
+}
 
 func isLoop(n *rubyast.Node) bool {
 	return n.Receiver != nil && n.Block != nil && slices.Contains(loopMethods, n.Name)
@@ -184,7 +186,8 @@ func callWithBlock(t *translator, n *rubyast.Node) code.Expr {
 	switch arity := len(n.Args); {
 	case n.Name == "with_index" && arity == 0 && n.Receiver.Is(rubyast.Call):
 		numbered := send(n, send(n, n.Receiver.Receiver, "each_with_index"), n.Receiver.Name)
-		if numbered.Block = n.Block; slices.Contains([]string{"map", "collect", "flat_map"}, numbered.Name) {
+		numbered.Block = n.Block
+		if slices.Contains([]string{"map", "collect", "flat_map"}, numbered.Name) {
 			return callWithBlock(t, numbered)
 		}
 	case n.Name == "transform_values" && arity == 0, n.Name == "transform_keys" && arity == 0:
@@ -199,7 +202,8 @@ func callWithBlock(t *translator, n *rubyast.Node) code.Expr {
 		return substitute(t, n)
 	case n.Name == "fetch" && arity == 1 && len(n.Block.Params) == 0:
 		return expression(t, located(n, rubyast.Node{
-			Kind: rubyast.If, Receiver: send(n, n.Receiver, "key?", n.Args...), Body: []*rubyast.Node{send(n, n.Receiver, "[]", n.Args...)}, Else: n.Block.Body,
+			Kind: rubyast.If, Receiver: send(n, n.Receiver, "key?", n.Args...),
+			Body: []*rubyast.Node{send(n, n.Receiver, "[]", n.Args...)}, Else: n.Block.Body,
 		}))
 	case isLoop(n):
 		subject := t.hold(container(t, n.Receiver), "items")
@@ -244,7 +248,8 @@ func fold(t *translator, n, memo, item *rubyast.Node, carried bool) code.Expr {
 		t.emit(t.firstValues()...)
 		t.set(memo.Name, first)
 		block := *n.Block
-		if block.Params = []*rubyast.Node{item}; item.Is(rubyast.Targets) {
+		block.Params = []*rubyast.Node{item}
+		if item.Is(rubyast.Targets) {
 			block.Params = item.Args
 		}
 		loop(t, over, t.stable(n.Block, &block), func(code.Expr) *sink {

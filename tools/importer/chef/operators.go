@@ -31,7 +31,8 @@ func specialMethod(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
 }
 
 func binaryMethod(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
-	switch argument := n.Args[0]; n.Name {
+	argument := n.Args[0]
+	switch n.Name {
 	case "=~":
 		return t.helper("rb_position", match(t, n)).Giving(code.Int | code.Nil), true
 	case "match":

@@ -25,7 +25,8 @@ func pattern(t *translator, n *rubyast.Node) code.Expr {
 			continue
 		}
 		written := re2(part.Text)
-		if whole += written; written != "" || len(n.Args) == 1 {
+		whole += written
+		if written != "" || len(n.Args) == 1 {
 			parts = append(parts, t.RawString(written))
 		}
 	}

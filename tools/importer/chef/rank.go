@@ -45,7 +45,8 @@ func (r *repository) rank() {
 
 func appendRanked(all, places []importer.Place, blocks int) []importer.Place {
 	for _, p := range places {
-		if p.Blocks = blocks; !slices.Contains(all, p) {
+		p.Blocks = blocks
+		if !slices.Contains(all, p) {
 			all = append(all, p)
 		}
 	}

@@ -227,7 +227,8 @@ func propertyOption(t *translator, option string, given *rubyast.Node) []code.It
 		t.review(given, "the check of this property's values is dropped; give it one with check = ...")
 		return nil
 	case name == "one_of":
-		given = located(given, rubyast.Node{Kind: rubyast.Array, Args: slices.DeleteFunc(slices.Clone(given.Args), func(n *rubyast.Node) bool { return n.Is(rubyast.Nil) })})
+		choices := slices.DeleteFunc(slices.Clone(given.Args), func(n *rubyast.Node) bool { return n.Is(rubyast.Nil) })
+		given = located(given, rubyast.Node{Kind: rubyast.Array, Args: choices})
 	}
 	return []code.Item{t.Named(name, expression(t, given))}
 }

@@ -41,7 +41,8 @@ func statements(t *translator, body []*rubyast.Node, to *sink) {
 		t.emitLead(n)
 		t.scope.depth++
 		written := t.capture(func() { statement(t, n, last) })
-		if t.scope.depth--; t.scope.depth == 0 {
+		t.scope.depth--
+		if t.scope.depth == 0 {
 			t.emit(t.firstValues()...)
 		}
 		t.emit(written...)
@@ -214,7 +215,8 @@ func jump(t *translator, n *rubyast.Node) {
 		t.emit(&code.Statement{Form: code.Continue})
 	case n.Is(rubyast.Return) && t.returns != nil, n.Is(rubyast.Next) && t.next != nil:
 		written := t.capture(func() { statement(t, n.Args[0], t.returns) })
-		if t.emit(written...); !code.Leaves(written) {
+		t.emit(written...)
+		if !code.Leaves(written) {
 			t.emit(&code.Statement{Form: code.Return})
 		}
 	default:
@@ -316,7 +318,7 @@ var pureForms = map[string]string{
 // changeStatement translates a call that changes a list, a dict or a string in place. Starlark's
 // strings cannot change, so a variable that may hold one is assigned again.
 func changeStatement(t *translator, n *rubyast.Node) bool {
-	if n.Receiver == nil || !changesInPlace(n) || n.Receiver.Is(rubyast.Call) && n.Receiver.Receiver == nil && t.block != nil && len(n.Receiver.Args) > 0 {
+	if n.Receiver == nil || !changesInPlace(n) || t.block != nil && t.block.propertyName(t, n) != "" {
 		return false
 	}
 	if n.Receiver.Is(rubyast.Call) && n.Receiver.Name == "<<" { // a << b << c
@@ -335,7 +337,8 @@ func changeStatement(t *translator, n *rubyast.Node) bool {
 		subject = t.hold(subject, "changed")
 		copying := send(n, t.known(n, subject), pure, n.Args...)
 		copying.Block = n.Block
-		if changed = plainExpression(t, copying); !subject.Kinds.Within(code.Str) {
+		changed = plainExpression(t, copying)
+		if !subject.Kinds.Within(code.Str) {
 			changed = t.helper("rb_replace", subject, changed).Giving(subject.Kinds)
 		}
 	case len(n.Args) != 1 || n.Args[0].Is(rubyast.Splat):

@@ -19,7 +19,8 @@ func templateStatement(t *translator, n *rubyast.Node) bool {
 	if t.Language != code.Jinja || n.Receiver != nil || len(n.Args) != 1 {
 		return false
 	}
-	switch value := n.Args[0]; n.Name {
+	value := n.Args[0]
+	switch n.Name {
 	case rubyast.TextCall, rubyast.CommentCall:
 		i, _ := strconv.Atoi(value.Text) // rubyast.ERB wrote it
 		piece := t.file.pieces[min(i, len(t.file.pieces)-1)]
@@ -71,13 +72,16 @@ func render(t *translator, n *rubyast.Node) {
 	t.emit(s)
 }
 
+// templateFunctions lists the functions of templates that a variable is likely to be named like.
+const templateFunctions = "secret generated deferred input lookup tagged collected derived data_bag range dict namespace cycler joiner"
+
 // templateVariable returns @name. Where a builtin has that name too, an unset variable must still be none.
 func templateVariable(t *translator, name string) code.Expr {
 	if slices.Contains(strings.Fields("and or not in is if else none true false loop"), name) {
 		panic(refuse("Jinja cannot call a variable %s", name))
 	}
 	e := t.global(name)
-	if slices.Contains(strings.Fields("secret generated deferred input lookup tagged collected derived data_bag range dict namespace cycler joiner"), name) {
+	if slices.Contains(strings.Fields(templateFunctions), name) {
 		return code.Choose(code.Atom(name+" is not callable", code.Bool), e, t.None()).Giving(code.Any)
 	}
 	return e

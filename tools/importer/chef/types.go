@@ -125,7 +125,7 @@ func (x *index) addResource(s *source) {
 		typ.name = given[0]
 	}
 	typ.sensitive = slices.ContainsFunc(body, func(p part) bool {
-		return p.node.Calls("property") && len(p.node.Args) > 0 && p.node.Args[0].Word() == "sensitive" && readDeclared(p.node).options["default"].Is(rubyast.True)
+		return declaresProperty(p.node, "sensitive") && readDeclared(p.node).options["default"].Is(rubyast.True)
 	})
 	typ.nameless = typ.property("name") != nil
 	typ.props = slices.DeleteFunc(typ.props, func(p *property) bool { return p.name == "name" })
@@ -153,13 +153,17 @@ func (x *index) actsEarly(typ *resourceType, seen map[*resourceType]bool) bool {
 			continue
 		}
 		for n := range rubyast.Walk(s.tree.Body...) {
-			asks := n.Calls("compile_time") || n.Calls("property") && len(n.Args) > 0 && n.Args[0].Word() == "compile_time"
+			asks := n.Calls("compile_time") || declaresProperty(n, "compile_time")
 			if own && asks && slices.Contains(s.tree.Body, n) || n.Calls("include_recipe") || n.Calls(n.Name) && x.actsEarly(x.types[n.Name], seen) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+func declaresProperty(n *rubyast.Node, name string) bool {
+	return n.Calls("property") && len(n.Args) > 0 && n.Args[0].Word() == name
 }
 
 func defaultTypeName(s *source) string {
