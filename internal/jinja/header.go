@@ -66,15 +66,16 @@ func (t *Template) readHeader(includer *Dialect) {
 		if !strings.HasPrefix(line, optionsPrefix) || options != "" || includer != nil && t.Dialect.IsAnsible() {
 			break // Ansible takes that line of an included template as text
 		}
-		if includer != nil {
-			panic(diag.New(at.pos(), "invalid options", "An included template has the options of the one that includes it.").
-				WithHint("Move this line there."))
-		}
 		options, optionsAt = line, at
 		t.start += len(line)
 	}
 	if options != "" {
+		inherited := t.Dialect
 		t.setOptions(optionsAt, strings.TrimPrefix(options, optionsPrefix))
+		if includer != nil && t.Dialect != inherited {
+			panic(diag.New(optionsAt.pos(), "invalid options", "An included template has the options of the one that includes it.").
+				WithHint("Move this line there."))
+		}
 	}
 	t.settleLineEnds(includer != nil)
 }

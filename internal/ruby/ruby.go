@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -31,6 +32,11 @@ const textKey = "#to_s"
 
 // Str is Ruby's to_s.
 func Str(v starlark.Value) (string, error) {
+	if resource, ok := v.(starlark.HasAttrs); ok && slices.Contains(resource.AttrNames(), "is_set") {
+		id, err := resource.Attr("id")
+		text, _ := starlark.AsString(id)
+		return text, err
+	}
 	v, err := eval.Plain(v)
 	if err != nil {
 		return "", err

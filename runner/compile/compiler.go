@@ -126,7 +126,10 @@ func (c *compiler) connect(in Input) {
 		throttles: &c.throttles, coverage: &c.coverage, amender: &c.amender, recipes: &c.recipes, porter: &c.porter,
 	}
 	c.porter = porter{star: star, errs: errs, skips: in.SkipUnported}
-	c.outsider = outsider{star: star, frame: &c.frame, tree: &c.tree, effects: &c.effects, after: map[*resource]*resource{}}
+	c.outsider = outsider{
+		star: star, frame: &c.frame, tree: &c.tree, effects: &c.effects, recipes: &c.recipes,
+		after: map[*resource]*resource{},
+	}
 	c.effects = effects{errs: errs, frame: &c.frame, hindsight: c.hindsight}
 	c.amender = amender{
 		star: star, errs: errs, frame: &c.frame, tree: &c.tree, declarer: &c.declarer, resolver: &c.resolver, effects: &c.effects,

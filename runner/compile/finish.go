@@ -34,7 +34,9 @@ func (fn *finisher) fillSources() {
 			continue
 		}
 		if needs := r.needs(); len(needs) == 0 || slices.ContainsFunc(needs, keeps) {
+			fn.frame.recipe = r.recipe
 			fn.frame.inScope(r.scope, func() { fn.fillSource(r) })
+			fn.frame.recipe = nil
 		}
 	}
 }
@@ -78,15 +80,19 @@ func (fn *finisher) fillSource(r *resource) {
 }
 
 // sourcePlace returns the code whose cookbook r's source is found from. A part that names
-// a cookbook may rely on the dependencies of the code that declared a resource around it.
+// a cookbook may rely on the dependencies of the code that declared a resource around it, or of its recipe.
 func (fn *finisher) sourcePlace(r *resource) diag.Pos {
 	own, book := cmp.Or(r.sourceAt, r.pos), r.Props.Map().Get("cookbook").Str()
-	for pos, s := own, r.scope; book != ""; pos, s = s.owner.pos, s.owner.scope {
+	if book == "" {
+		return own
+	}
+	places := []diag.Pos{own}
+	for s := r.scope; s.owner != nil; s = s.owner.scope {
+		places = append(places, s.owner.pos)
+	}
+	for _, pos := range append(places, diag.Pos{File: r.recipe.file}) {
 		if _, err := fn.star.Use(book, pos); err == nil {
 			return pos
-		}
-		if s.owner == nil {
-			break
 		}
 	}
 	return own

@@ -16,6 +16,7 @@ type outsider struct {
 	frame   *frame
 	tree    *resourceTree
 	effects *effects
+	recipes *recipeRunner
 
 	state *starlark.Dict
 	// after gives, for a resource that in_main_order has declared, the one that it follows. nil stands for the end.
@@ -25,10 +26,15 @@ type outsider struct {
 func (ou *outsider) builtins() []interp.Builtin {
 	return []interp.Builtin{{
 		Usage: "current_recipe()",
-		Doc: "The recipe that is running, as `cookbook::recipe`. In an `expand` function it is the one that declared the outermost resource. " +
+		Doc: "The recipe that is running, as `cookbook::recipe`. In an `expand` function or a template it is the one that declared the outermost resource. " +
 			"A part may take its `source` from any cookbook that the code around it depends on.",
 		Example: `log("This is " + current_recipe())`,
-		Where:   interp.InRecipe | interp.InExpansion | interp.InDerived | interp.InCallback, Call: ou.currentRecipe,
+		Where:   interp.InRecipe | interp.InExpansion | interp.InTemplate, Call: ou.currentRecipe,
+	}, {
+		Usage:   "begun_recipes()",
+		Doc:     "The recipes that have begun so far, included ones too, in that order. `node.recipes` has only the run list.",
+		Example: `file("/etc/tls-wanted", only_if = derived(lambda: "web::tls" in begun_recipes()))`,
+		Where:   interp.Anywhere, Call: ou.begunRecipes,
 	}, {
 		Usage: "in_main_order(function, last = False)",
 		Doc: "Calls a function whose resources are no parts: they stand after the outermost resource that is being expanded, or with `last` " +
@@ -47,6 +53,14 @@ func (ou *outsider) builtins() []interp.Builtin {
 
 func (ou *outsider) currentRecipe(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	return starlark.String(ou.frame.recipe.label()), eval.Unpack("current_recipe", args, kwargs)
+}
+
+func (ou *outsider) begunRecipes(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var names []starlark.Value
+	for _, r := range ou.recipes.ordered {
+		names = append(names, starlark.String(r.name))
+	}
+	return starlark.NewList(names), eval.Unpack("begun_recipes", args, kwargs)
 }
 
 func (ou *outsider) runState(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {

@@ -23,7 +23,7 @@ func call(t *translator, n *rubyast.Node) code.Expr {
 	case receiver.Is(rubyast.Constant) && !isValueConstant(t, receiver):
 		return moduleCall(t, n)
 	case attributeOf(n, t.inAttributes()) != nil:
-		return readWritten(t, attributeOf(n, t.inAttributes()))
+		return readWritten(t, n, attributeOf(n, t.inAttributes()))
 	case isNode(t, receiver):
 		return nodeCall(t, n)
 	case isResource(t, receiver):

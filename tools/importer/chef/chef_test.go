@@ -79,13 +79,17 @@ func TestImportedRepoCompiles(t *testing.T) {
 	}
 	var got []string
 	for _, s := range result.Plan.Steps {
+		if s.NeverActs() {
+			continue
+		}
 		got = append(got, strings.TrimSpace(s.ID+" "+s.Props.Map().Get("content").Str()))
 	}
 	want := []string{
 		"package[nginx, curl]", "user[a]", "user[b]", "user[c]",
-		"template[/etc/shop.conf] workers 0 0\nlisten {{http}} 8080\nlisten {{admin}}",
+		"template[/etc/shop.conf] workers 0 0\nlisten {{http}} 8080\nlisten {{admin}} \nshop 1",
 		"shop_site[main]", "template[/etc/shop.names] added later",
-		"file[/etc/motd.d/welcome] Hello", "service[shop]", "template[/etc/shop.sites] 8443",
+		"file[/etc/motd.d/welcome] Hello", "service[shop]", "log[more]", "file[/etc/more] log[more]",
+		"template[/etc/shop.sites] 8443",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q\nwant %q", got, want)

@@ -162,7 +162,7 @@ func (d *declaration) flat(t *translator, body []*rubyast.Node) []code.Item {
 	}
 	var items []code.Item
 	for _, s := range d.withDefaults(t, all) {
-		item := t.Named(identifier(s.name), s.value)
+		item := t.Named(identifier(propertyWord(s.name)), s.value)
 		item.Comments = comments[s.name]
 		items = append(items, item)
 	}

@@ -32,6 +32,7 @@ const attributes = `{"s": "Hello, World", "empty": "", "i": 42, "zero": 0, "f": 
 const evaluate = `
 require "json"
 require "erubis"
+require "shellwords"
 input = JSON.parse($stdin.read.force_encoding("UTF-8"))
 ATTRIBUTES = input["attributes"]
 def node

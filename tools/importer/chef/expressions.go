@@ -131,7 +131,9 @@ func name(t *translator, n *rubyast.Node) code.Expr {
 	case inObject:
 		return code.Fill("$0.get($1)", code.Any, t.global("self"), t.String(n.Name))
 	case t.Language == code.Jinja:
-		return templateVariable(t, n.Name)
+		return templateVariable(t, n)
+	case t.block != nil && t.block.only == "":
+		panic(refuse("inside a resource's block, @%s is the resource's own, and so nil", n.Name))
 	case n.Name == "new_resource" && t.resource:
 		return t.global(n.Name)
 	case t.lookup("@"+n.Name) == nil:

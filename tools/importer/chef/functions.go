@@ -63,7 +63,7 @@ func chefFunctions() map[string]translation {
 		"value_for_platform_family": valueForFamily,
 		"data_bag":                  asForm(1, 1, "data_bag($0)", code.List),
 		"data_bag_item":             asForm(2, 2, "data_bag_item($0, $1)", code.Dict),
-		"search":                    asForm(1, 2, "chef_search", code.List),
+		"search":                    search,
 		"tagged?":                   asForm(1, 1, "tagged($0)", code.Bool),
 		"include_recipe":            include,
 		"include_attribute":         include,
@@ -132,6 +132,8 @@ func moduleFunctions() map[string]translation {
 		"JSON.generate":                   asForm(1, 1, "json.encode($0)", code.Str),
 		"JSON.dump":                       asForm(1, 1, "json.encode($0)", code.Str),
 		"JSON.pretty_generate":            asForm(1, 1, "json.encode($0, indent = 2)", code.Str),
+		"Chef::JSONCompat.to_json":        asForm(1, 1, "json.encode($0)", code.Str),
+		"Chef::JSONCompat.to_json_pretty": asForm(1, 1, "json.encode($0, indent = 2)", code.Str),
 		"JSON.parse":                      asForm(1, 1, "json.decode($0)", code.Any),
 		"Hash.[]":                         asForm(1, 1, "rb_to_h", code.Dict),
 		"Hash.new":                        empty("{}", code.Dict),
@@ -157,6 +159,13 @@ func moduleFunctions() map[string]translation {
 		table["Chef::Log."+level] = ignored
 	}
 	return table
+}
+
+func search(t *translator, n *rubyast.Node) code.Expr {
+	if len(n.Args) > 0 && slices.Contains([]string{"role", "environment", "client"}, n.Args[0].Word()) {
+		panic(refuse("only nodes and data bags can be searched"))
+	}
+	return asForm(1, 2, "chef_search", code.List)(t, n)
 }
 
 func empty(text string, kinds code.Kinds) translation {
@@ -267,7 +276,7 @@ func ownName(t *translator, n *rubyast.Node, part int) code.Expr {
 	case t.file.segment == cookbook.Recipes, part == 0 && t.inAttributes():
 		return t.String([]string{t.file.book.name, t.file.stem()}[part])
 	case t.Language == code.Jinja:
-		panic(refuse("a template does not know its %s", n.Name))
+		return code.Fill(`current_recipe().split("::")[$0]`, code.Str, integer(part))
 	}
 	return t.helper([]string{"chef_cookbook_name", "chef_recipe_name"}[part]).Giving(code.Str)
 }

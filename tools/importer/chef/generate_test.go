@@ -19,7 +19,8 @@ var grammar = map[string][2]string{
 		<L>.join(<S>) ¦ [<N>, <V>].join ¦ <S>.tr("a-c", "x") ¦ <S>.gsub(/[aeiou]/, "_") ¦ <S>.sub(/(\w)(\w)/, '\2\1') ¦ <S>.gsub(".", "-") ¦
 		<S>.ljust(6, ".") ¦ <S>.rjust(4) ¦ format("%03d:%-4s|%.2f", <I>, <S>, <F>) ¦ ("%s=%d" % [<V>, <I>]) ¦ (<S> * 2) ¦ <S>.delete_suffix("a") ¦
 		(<B> ? <S> : <S>) ¦ (case <V> when 0, 1 then "small" when nil then "nil" when /a/ then "a" when Array then "list" else "other" end) ¦
-		File.join("/srv", "x#{<I>}") ¦ Regexp.escape(<S>) ¦ <I>.to_s(2) ¦ <H>.to_json ¦ <S>.delete("a") ¦ (<S> =~ /(\w+)/ ? $1 : "no")`,
+		File.join("/srv", "x#{<I>}") ¦ Regexp.escape(<S>) ¦ <I>.to_s(2) ¦ <H>.to_json ¦ <S>.delete("a") ¦ <S>.gsub(/[^[:alpha:]]/, "_") ¦ <L>.shelljoin ¦
+ (<S> =~ /(\w+)/ ? $1 : "no")`,
 	},
 	"I": {
 		`0 ¦ 1 ¦ 7 ¦ (-3) ¦ 0o17 ¦ 1_000 ¦ node["v"]["i"] ¦ node[:v][:zero] ¦ number`,
@@ -37,6 +38,7 @@ var grammar = map[string][2]string{
 	"L": {
 		`[] ¦ %w[b a c a] ¦ node["v"]["l"]`,
 		`[<S>, <S>] ¦ [*<L>, <S>] ¦ (<L> + <L>) ¦ (<L> - <L>) ¦ (<L> & <L>) ¦ (<L> | <L>) ¦ <S>.split ¦ <S>.split(",") ¦ <S>.split(/[-.]/, 2) ¦ <S>.chars ¦ <S>.lines ¦
+		<S>.partition(" ") ¦ <L>.map.with_index(1) { |s, i| s * i } ¦
 		<S>.scan(/\w/) ¦ <L>.sort ¦ <L>.uniq ¦ <L>.reverse ¦ <L>.drop(1) ¦ <L>.first(2) ¦ <L>.last(2) ¦ <H>.keys ¦ Array(<S>) ¦ <N>.map(&:to_s) ¦ <L>.map { |s| s + <S> } ¦
 		<H>.map { |k, v| "#{k}=#{v}" } ¦ <L>.select { |s| s.size > 1 } ¦ <L>.reject(&:empty?) ¦ <L>.sort_by { |s| [s.size, s] } ¦ <L>.flat_map { |s| [s, s] } ¦
 		<L>.each_with_index.map { |s, i| "#{i}#{s}" } ¦ <L>.map { |s| next "-" if s.empty?; s.upcase } ¦ <L>.each_with_object([]) { |s, all| all << s unless all.include?(s) }`,
@@ -65,6 +67,7 @@ var statementForms = []string{
 	"out = <S>.dup\nout << <S> if <V>\nout << \"!\"",
 	"out = <L>.dup\nout << <S>\nout.concat(<L>)\nout.uniq!",
 	"out = {}\n<L>.each { |word| out[word] ||= word.size }\nout = [out, word]",
+	"out = <I>.abs % 99\nout -= 3 while out > 2\nout += 1 until out.even?",
 	"first, second = <L>\nout = [second, first]",
 	"out = <<~TEXT\n  a #{<V>}\n    \"b\" \\\\\n  c \nTEXT",
 	"out = []\n<H>.each_pair do |key, value|\n  seen = value if value > 0\n  out.push(key, seen)\nend",

@@ -21,7 +21,11 @@ func guards(t *translator, d *declaration, n *rubyast.Node) (all []setting) {
 	why := t.attempt(func() {
 		switch {
 		case len(n.Args) == 1 && n.Block == nil:
-			all = []setting{{n.Name, expression(t, n.Args[0])}}
+			command := expression(t, n.Args[0])
+			if n.Name == "only_if" && command.Kinds&code.Nil != 0 { // to Chef, nil is no guard
+				command = t.helper("rb_or", command, t.Bool(true))
+			}
+			all = []setting{{n.Name, command}}
 		case len(n.Args) > 0:
 			panic(refuse("a guard takes no options; put the user, folder or variables in its command"))
 		case !n.Block.Is(rubyast.Block):
@@ -143,11 +147,11 @@ func knownGuard(t *translator, d *declaration, n *rubyast.Node) code.Expr {
 	for part := range rubyast.Walk(n) {
 		root, keys := keysOf(part)
 		mayChange := len(literalKeys(keys)) < len(keys) || len(keys) > 0 && t.index.writtenLate(literalKeys(keys))
-		if part.Is(rubyast.Local) && setLater(t, part, true) {
-			t.review(part, "Chef's guard saw the last value of this variable; simmer's sees the one that it has here")
-		}
-		waits := isNode(t, root) && mayChange && isWholeChain(n, part) || part.Name == "run_state"
-		if d.canWait(t) && waits {
+		waits := isNode(t, root) && mayChange && isWholeChain(n, part) || part.Is(rubyast.Local) && setLater(t, part, true) ||
+			slices.Contains([]string{"run_state", "recipe?", "recipes"}, part.Name+part.Word())
+		if waits && !d.canWait(t) {
+			t.review(part, "Chef's guard saw the last value of this; simmer's sees the one that it has here")
+		} else if waits {
 			block := t.stable(n, located(n, rubyast.Node{Kind: rubyast.Block}))
 			block.Body = []*rubyast.Node{t.madeUp(n, asBool)}
 			return t.call("derived", closure(t, block, "guard", func() []string { return nil }))

@@ -18,7 +18,7 @@ func translateModule(t *translator, body []*rubyast.Node) {
 		switch full := inner(t.module, n.Name); {
 		case n.Is(rubyast.Module, rubyast.Class) && t.index.isPatch(full, n):
 			t.emitLead(n)
-			t.do(t.unported(n, "this changes or extends one of Chef's or Ruby's own classes"))
+			t.do(t.unported(n, "a subclass, or a change to one of Chef's or Ruby's own classes, is not translated"))
 		case n.Is(rubyast.Module, rubyast.Class, rubyast.Singleton):
 			t.emitLead(n)
 			outer := t.module

@@ -31,6 +31,25 @@ func loopStatement(t *translator, n *rubyast.Node) bool {
 	return true
 }
 
+// whileLoop translates while and until. Every loop in Starlark has a bound, at which this one fails.
+func whileLoop(t *translator, n *rubyast.Node) {
+	const turns = 100_000
+	s := &code.Statement{Form: code.For, Target: t.temporary("turn"), Value: t.call("range", integer(turns))}
+	where := t.position
+	s.Body, _ = t.branch(func() {
+		t.loops++
+		t.next, t.breaks = &sink{}, true
+		t.emit(&code.Statement{Form: code.If, Value: code.Negate(condition(t, n.Receiver)), Body: []*code.Statement{{Form: code.Break}}})
+		t.emit(&code.Statement{
+			Form: code.If, Value: code.Compare(code.Atom(s.Target, code.Int), "==", integer(turns-1)),
+			Body: []*code.Statement{{Value: raise(t, send(n, nil, "raise", t.known(n, t.String("This loop does not end."))))}},
+		})
+		statements(t, n.Body, nil)
+	})
+	t.position = where
+	t.emit(s)
+}
+
 // items returns what a loop over the value of n sees. Over a Hash that is its pairs.
 func items(t *translator, n, block *rubyast.Node) code.Expr {
 	if n.Is(rubyast.Call) && n.Block == nil && (n.Name == "each" || n.Name == "each_pair") {
@@ -184,8 +203,8 @@ func callWithBlock(t *translator, n *rubyast.Node) code.Expr {
 		}
 	}
 	switch arity := len(n.Args); {
-	case n.Name == "with_index" && arity == 0 && n.Receiver.Is(rubyast.Call):
-		numbered := send(n, send(n, n.Receiver.Receiver, "each_with_index"), n.Receiver.Name)
+	case n.Name == "with_index" && arity <= 1 && n.Receiver.Is(rubyast.Call):
+		numbered := send(n, send(n, n.Receiver.Receiver, "each_with_index", n.Args...), n.Receiver.Name)
 		numbered.Block = n.Block
 		if slices.Contains([]string{"map", "collect", "flat_map"}, numbered.Name) {
 			return callWithBlock(t, numbered)

@@ -36,7 +36,7 @@ var rubyMethods = sync.OnceValue(func() []method {
 
 func objectMethods() []method {
 	return []method{
-		{"freeze to_sym intern to_str itself", 0, 0, anything, "$0", 0},
+		{"+@ freeze to_sym intern to_str itself", 0, 0, anything, "$0", 0},
 		{"dup clone", 0, 0, code.Str | code.Number, "$0", 0},
 		{"dup clone", 0, 0, anything, "rb_copy", 0},
 		{"inspect", 0, 0, anything, "ruby.inspect($0)", code.Str},
@@ -44,6 +44,7 @@ func objectMethods() []method {
 		{"respond_to?", 1, 1, anything, "rb_responds", code.Bool},
 		{"<=>", 1, 1, anything, "rb_compare", code.Int},
 		{"===", 1, 1, anything, "rb_case_equal", code.Bool},
+		{"id", 0, 0, anything, `$0["id"]`, code.Str},
 		{"name", 0, 0, anything, `$0["name"]`, code.Str},
 		{"variables", 0, 0, anything, `$0["variables"]`, code.Dict},
 		{"send public_send", 1, 1, anything, "getattr($0, $1)", anything},
@@ -87,6 +88,8 @@ func stringMethods() []method {
 		{"tr", 2, 2, anything, "rb_tr", code.Str},
 		{"ljust", 1, 2, anything, "rb_ljust", code.Str},
 		{"rjust", 1, 2, anything, "rb_rjust", code.Str},
+		{"shelljoin", 0, 0, anything, "rb_shelljoin", code.Str},
+		{"partition", 1, 1, anything, "list($0.partition($1)) :: $0.partition($1) | list", code.List},
 		{"shellescape", 0, 0, anything, "rb_shellescape", code.Str},
 	}
 }
@@ -115,7 +118,7 @@ func collectionMethods() []method {
 		{"store", 2, 2, anything, "rb_store", anything},
 		{"delete", 1, 1, anything, "rb_delete", anything},
 		{"each each_pair", 0, 0, anything, "rb_each", code.List},
-		{"each_with_index", 0, 0, anything, "rb_with_index", code.List},
+		{"each_with_index", 0, 1, anything, "rb_with_index", code.List},
 		{"each_slice", 1, 1, anything, "rb_slices", code.List},
 		{"to_a", 0, 0, anything, "rb_to_a", code.List},
 		{"to_h to_hash", 0, 0, anything, "rb_to_h", code.Dict},

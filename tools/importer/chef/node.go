@@ -124,10 +124,11 @@ func (a *attribute) merged(t *translator) code.Expr {
 }
 
 // readWritten translates the reading of one level.
-func readWritten(t *translator, a *attribute) code.Expr {
+func readWritten(t *translator, n *rubyast.Node, a *attribute) code.Expr {
 	if t.inAttributes() {
 		return a.writer(t)
 	}
+	t.review(n, "Chef read only this level of the attribute; simmer reads its merged value")
 	return a.merged(t)
 }
 
@@ -161,6 +162,9 @@ func assignAttribute(t *translator, n *rubyast.Node) bool {
 	case a == nil:
 		return false
 	case a.unless && n.Is(rubyast.Assign), n.Name == "||":
+		if !a.unless {
+			t.review(n, "where the attribute was unset, Chef's ||= made it an empty hash; simmer sets it, as default_unless does")
+		}
 		unset := code.Compare(a.merged(t), "==", t.None())
 		body, _ := t.branch(func() { a.assign(t, value) })
 		t.emit(&code.Statement{Form: code.If, Value: unset, Body: body})
@@ -170,8 +174,10 @@ func assignAttribute(t *translator, n *rubyast.Node) bool {
 		a.assign(t, send(n, t.known(n, t.helper("rb_copy", a.writer(t))), n.Name, value))
 	case n.Name == "|":
 		a.contribute(t, t.helper("rb_minus", expression(t, value), t.helper("rb_array", a.merged(t))), false)
+	case n.Name == "+" && value.Is(rubyast.Array):
+		a.contribute(t, expression(t, value), false)
 	default:
-		a.assign(t, send(n, t.known(n, a.merged(t)), n.Name, value))
+		a.assign(t, send(n, t.known(n, readWritten(t, n, a)), n.Name, value))
 	}
 	return true
 }

@@ -17,6 +17,8 @@ func specialMethod(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
 	switch arity := len(n.Args); {
 	case arity == 0 && n.Name == "!":
 		return code.Negate(condition(t, n.Receiver)), true
+	case arity == 0 && n.Name == "nil?" && attributeOf(n.Receiver, t.inAttributes()) != nil:
+		panic(refuse("reading a level makes an empty hash in Chef, so this is hardly ever true; ask node instead"))
 	case arity == 0 && n.Name == "nil?":
 		return code.Compare(expression(t, n.Receiver), "==", t.None()), true
 	case arity == 0 && n.Name == "-@":

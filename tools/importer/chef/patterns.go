@@ -83,7 +83,9 @@ func re2(source string) string {
 		}
 		b.WriteString(piece)
 	}
-	return b.String()
+	return strings.NewReplacer( // Ruby's know more than ASCII
+		"[:alpha:]", `\p{L}`, "[:alnum:]", `\p{L}\p{Nd}`, "[:upper:]", `\p{Lu}`, "[:lower:]", `\p{Ll}`,
+	).Replace(b.String())
 }
 
 // match translates "a =~ b" and its kin to the match, or None. It keeps that for $1, if later lines need it.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"simmer/resources"
+	"simmer/resources/embedded"
 	"simmer/runner/cookbook"
 	"simmer/tools/importer/code"
 	"simmer/tools/importer/rubyast"
@@ -17,6 +19,7 @@ type resourceFile struct {
 	defaultAction *code.Expr
 	doc           *code.Expr
 	notifications []code.Item
+	when          []code.Item
 }
 
 // translateResource writes a custom resource, or one half of an LWRP.
@@ -37,27 +40,29 @@ func translateResource(t *translator) {
 	}
 	t.reading = t.file
 	t.emit(&code.Statement{Form: code.Blank})
-	if t.file.segment == cookbook.Resources {
+	if t.file.segment == cookbook.Resources && t.index.types[t.typ.name] == t.typ { // several files may provide one type
 		rf.emitType(t)
 	}
 	if rf.expansions != nil {
 		t.emit(&code.Statement{Form: code.Blank})
 		name := t.String(t.typ.name)
-		t.do(t.Call(t.global("provider"), []code.Item{
+		t.do(t.Call(t.global("provider"), append([]code.Item{
 			{Value: t.String(defaultTypeName(t.file) + "_provider")},
 			t.Named("provides", name),
 			t.Named("expand", t.Enclose("{}", rf.expansions, true, code.Dict)),
-		}, true))
+		}, rf.when...), true))
 	}
 }
 
 // withoutEffect lists what a resource's file may say that needs no translation.
-const withoutEffect = "unified_mode provides resource_name use_inline_resources include extend require require_relative " +
+const withoutEffect = "unified_mode resource_name use_inline_resources include extend require require_relative " +
 	"introduced examples chef_version_for_provides private protected public deprecated"
 
 func (rf *resourceFile) add(t *translator, n *rubyast.Node) {
 	why := t.attempt(func() {
 		switch {
+		case n.Calls("provides") && len(n.Args) > 0:
+			rf.addProvides(t, n)
 		case n.Is(rubyast.Call) && n.Receiver == nil && slices.Contains(strings.Fields(withoutEffect), n.Name):
 		case n.Is(rubyast.Def) && n.Name == "whyrun_supported?":
 		case n.Calls("property"), n.Calls("attribute"):
@@ -92,6 +97,25 @@ func (rf *resourceFile) add(t *translator, n *rubyast.Node) {
 	}
 }
 
+// addProvides translates the platforms for which the file provides its type.
+func (rf *resourceFile) addProvides(t *translator, n *rubyast.Node) {
+	if n.Block != nil {
+		panic(refuse("only platform and platform_family can limit what a resource provides"))
+	}
+	if resources.Find(n.Args[0].Word()) != nil || slices.Contains(embedded.Types(), n.Args[0].Word()) {
+		t.review(n, "this hides simmer's own type of that name, where Chef may have kept its own; delete the file to use the built-in one")
+	}
+	for pair := range rubyast.Walk(n.Args[1:]...) {
+		if !pair.Is(rubyast.Pair) {
+			continue
+		}
+		if test := map[string]string{"platform": "named", "platform_family": "in_family"}[pair.Args[0].Word()]; test != "" {
+			holds := code.Fill("lambda facts: platform."+test+"($0)", code.Any, expression(t, pair.Args[1]))
+			rf.when = []code.Item{t.Named("when", holds)}
+		}
+	}
+}
+
 // words returns the literals among the nodes and their lists.
 func words(nodes []*rubyast.Node) (all []string) {
 	for n := range rubyast.Walk(nodes...) {
@@ -113,6 +137,9 @@ func (rf *resourceFile) addAction(t *translator, n *rubyast.Node) {
 			t.resource, t.late, t.returns, t.endLine = true, true, &sink{}, n.EndLine
 			t.next = t.returns
 			t.global("ctx")
+			if slices.ContainsFunc(t.index.partsOf(t.file), func(p part) bool { return p.node.Calls("load_current_value") }) {
+				t.do(t.call("load_current_value", t.global("new_resource")))
+			}
 			statements(t, n.Block.Body, nil)
 		})
 	})
@@ -151,6 +178,9 @@ func (rf *resourceFile) addProperty(t *translator, n *rubyast.Node) {
 	}
 	d := readDeclared(n)
 	if d.name == "name" || d.name == "compile_time" || slices.Contains(commonProperties, d.name) && d.name != "timeout" {
+		if d.options["coerce"] != nil {
+			panic(refuse("every resource has %s, so it cannot be coerced", d.name))
+		}
 		if d.options["default"] != nil && !slices.Contains([]string{"name", "compile_time", "sensitive"}, d.name) {
 			t.review(n, "every resource has "+d.name+", so this default for it is dropped")
 		}
@@ -173,7 +203,7 @@ func (rf *resourceFile) addProperty(t *translator, n *rubyast.Node) {
 	if d.options["regex"] != nil || d.options["callbacks"] != nil {
 		t.review(n, "the check of this property's values is dropped; give it one with check = ...")
 	}
-	item := code.Entry(t.String(d.name), t.Call(t.global("prop"), args, false))
+	item := code.Entry(t.String(propertyWord(d.name)), t.Call(t.global("prop"), args, false))
 	item.Comments = comments
 	rf.props = append(slices.DeleteFunc(rf.props, func(other code.Item) bool { return other.Label == item.Label }), item)
 }
@@ -288,7 +318,7 @@ func resourceCall(t *translator, n *rubyast.Node) code.Expr {
 	case plain && n.Name == "sensitive": // simmer hides the parts of a sensitive resource by itself
 		return t.None()
 	case plain && p != nil:
-		return code.Atom(code.Member(resource, identifier(n.Name)).Text, p.kinds)
+		return code.Atom(code.Member(resource, identifier(propertyWord(n.Name))).Text, p.kinds)
 	case own != nil:
 		return callFunction(t, own, n)
 	case t.index.bare(send(n, nil, n.Name), t.file) != nil:

@@ -41,6 +41,7 @@ func (d *declaration) settings(t *translator, n *rubyast.Node) []setting {
 		return nil
 	case name == "helpers" && n.Args[0].Is(rubyast.Constant), // a template finds the methods by name
 		name == "compile_time" && d.typ.file != nil && !t.index.isLate(d.typ),      // it is expanded at once
+		name == "use_conditional_get" && n.Args[0].Is(rubyast.True),                // that is the default
 		name == "enable_checkout" && n.Args[0].Is(rubyast.False),                   // simmer makes no branch unless asked to
 		name == "provider" && n.Args[0].Name == "Chef::Provider::Service::Systemd": // it is the one wherever systemd runs
 		return nil
@@ -49,7 +50,7 @@ func (d *declaration) settings(t *translator, n *rubyast.Node) []setting {
 		return nil
 	}
 	name := d.propertyName(t, n)
-	return []setting{{name, expression(t, t.madeUp(n, func() code.Expr { return d.value(t, name, n) }))}}
+	return []setting{{propertyWord(name), expression(t, t.madeUp(n, func() code.Expr { return d.value(t, name, n) }))}}
 }
 
 // lacks says why a property cannot be given.
@@ -106,7 +107,8 @@ func changesLater(t *translator, n *rubyast.Node) bool {
 	if n.Is(rubyast.Array, rubyast.Hash, rubyast.Pair) {
 		return slices.ContainsFunc(n.Args, func(inner *rubyast.Node) bool { return changesLater(t, inner) })
 	}
-	return n.Is(rubyast.Local) && setLater(t, n, false)
+	root, _ := keysOf(n)
+	return root.Name == "run_state" || n.Is(rubyast.Local) && setLater(t, n, false)
 }
 
 // setLater reports whether a later line changes a variable in place or, if assigned is set, assigns it.
@@ -127,6 +129,14 @@ func setLater(t *translator, local *rubyast.Node, assigned bool) bool {
 		}
 	}
 	return false
+}
+
+// propertyWord returns what a custom resource's property is called here, where every resource has some more.
+func propertyWord(name string) string {
+	if name == "extra" || name == "provider" {
+		return name + "_"
+	}
+	return name
 }
 
 // builtinValue translates the value of a built-in type's property, where simmer takes another form than Chef.

@@ -3,6 +3,7 @@ package chef
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"simmer/tools/importer/code"
 	"simmer/tools/importer/rubyast"
@@ -83,6 +84,9 @@ func plainStatement(t *translator, n *rubyast.Node, to *sink) {
 		ifStatement(t, n, to)
 	case n.Is(rubyast.Case):
 		statements(t, caseAsIf(t, n), to)
+	case n.Is(rubyast.While):
+		whileLoop(t, n)
+		deliverNil(t, to)
 	case n.Is(rubyast.Begin):
 		statements(t, n.Body, to)
 	case n.Is(rubyast.Rescue):
@@ -330,7 +334,11 @@ func changeStatement(t *translator, n *rubyast.Node) bool {
 		return changeStatement(t, send(n, first, n.Name, n.Args...))
 	}
 	subject := container(t, n.Receiver)
-	mayBeText := subject.Kinds&code.Str != 0 && n.Receiver.Is(rubyast.Local) && n.Name != "merge!" && n.Name != "push"
+	mayBeText := subject.Kinds&code.Str != 0 && n.Receiver.Is(rubyast.Local) && t.lookup(n.Receiver.Name) != nil &&
+		n.Name != "merge!" && n.Name != "push"
+	if mayBeText && strings.HasSuffix(n.Name, "!") && t.lookup(n.Receiver.Name).isParameter && n.Block == nil {
+		t.review(n, "if this is a string, the change stays in this variable, and does not reach where it came from")
+	}
 	var changed code.Expr
 	switch pure := pureForms[n.Name]; {
 	case pure != "":

@@ -51,6 +51,10 @@ func render(t *translator, n *rubyast.Node) {
 		panic(refuse("only literal options are translated"))
 	}
 	s := &code.Statement{Form: code.Include, Value: builtinValue(t, t.index.types["template"], "source", n.Args[0])}
+	theirs := t.index.fieldsOf(t.file.book, n.Args[0].Word(), map[*source]bool{})
+	for _, name := range theirs {
+		t.global(name) // the partial would take a local of that name for its variable
+	}
 	for _, option := range slices.Concat(n.Args[1:], []*rubyast.Node{{}})[0].Args {
 		switch key, value := option.Args[0].Word(), option.Args[len(option.Args)-1]; {
 		case key == "variables" && value.Is(rubyast.Hash):
@@ -61,8 +65,15 @@ func render(t *translator, n *rubyast.Node) {
 				}
 				given = append(given, identifier(pair.Args[0].Word())+" = "+expression(t, pair.Args[1]).Text)
 			}
+			for _, name := range theirs { // Chef gives it these variables alone
+				if !slices.ContainsFunc(value.Args, func(pair *rubyast.Node) bool { return pair.Args[0].Word() == name }) {
+					given = append(given, name+" = none")
+				}
+			}
 			s.Target = strings.Join(given, ", ")
+		case key == "cookbook" && value.Word() == t.file.book.name:
 		case key == "cookbook" && value.Word() != "":
+			t.review(n, "this partial also sees the variables and locals of the template that includes it")
 			t.file.book.uses[value.Word()] = true
 			s.Value = join(t, t.String(value.Word()+"//templates/"), s.Value)
 		default:
@@ -72,11 +83,42 @@ func render(t *translator, n *rubyast.Node) {
 	t.emit(s)
 }
 
+// fieldsOf returns the variables that the templates of a name read, with their partials. "" stands for any name.
+func (x *index) fieldsOf(b *book, name string, seen map[*source]bool) (fields []string) {
+	for _, s := range x.repo.sources {
+		if s.book != b || s.segment != templates || s.tree == nil || seen[s] || !strings.HasSuffix(s.Name, "/"+name) && name != "" {
+			continue
+		}
+		seen[s] = true
+		for n := range rubyast.Walk(s.tree.Body...) {
+			if n.Is(rubyast.Field) && n.Name != "node" {
+				fields = append(fields, n.Name)
+			} else if n.Calls("render") && len(n.Args) > 0 {
+				fields = append(fields, x.fieldsOf(b, n.Args[0].Word(), seen)...)
+			}
+		}
+	}
+	slices.Sort(fields)
+	return slices.Compact(fields)
+}
+
 // templateFunctions lists the functions of templates that a variable is likely to be named like.
 const templateFunctions = "secret generated deferred input lookup tagged collected derived data_bag range dict namespace cycler joiner"
 
 // templateVariable returns @name. Where a builtin has that name too, an unset variable must still be none.
-func templateVariable(t *translator, name string) code.Expr {
+func templateVariable(t *translator, n *rubyast.Node) code.Expr {
+	name := n.Name
+	switch name {
+	case "cookbook_name", "recipe_name":
+		return chefFunctions()[name](t, n)
+	case "template_name":
+		_, source, _ := strings.Cut(t.file.Name, "templates/")
+		return t.String(strings.TrimPrefix(source, "default/"))
+	case "recipe_line", "recipe_line_string", "recipe_path", "template_path":
+		panic(refuse("simmer gives a template no @%s", name))
+	case "facts", "machine", "const", "cache_dir":
+		t.review(n, "simmer has a value of this name, which the template sees if it is given none")
+	}
 	if slices.Contains(strings.Fields("and or not in is if else none true false loop"), name) {
 		panic(refuse("Jinja cannot call a variable %s", name))
 	}

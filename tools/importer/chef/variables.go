@@ -34,6 +34,8 @@ type variable struct {
 	name  string
 	scope *scope
 	loops int // how many are around its declaration
+
+	isParameter bool
 }
 
 // A variableKey names a variable from one pass to the next.
@@ -131,7 +133,7 @@ func (t *translator) parameter(name string, kinds code.Kinds) *variable {
 	v := t.declare(name)
 	_, learned := t.traitsOf(v)
 	learned.kinds |= kinds
-	t.assigned[v] = true
+	t.assigned[v], v.isParameter = true, true
 	return v
 }
 

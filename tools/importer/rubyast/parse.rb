@@ -74,6 +74,8 @@ class Tree
     when :AND, :OR then { kind: n.type.to_s.downcase, args: n.children.map { |child| node(child) } }
     when :IF then { kind: "if", receiver: node(a), body: body(b), else: body(c) }
     when :UNLESS then { kind: "if", receiver: negated(a), body: body(b), else: body(c) }
+    when :WHILE then c ? { kind: "while", receiver: node(a), body: body(b) } : nil
+    when :UNTIL then c ? { kind: "while", receiver: negated(a), body: body(b) } : nil
     when :CASE, :CASE2 then cases(a, b)
     when :BLOCK, :BEGIN then { kind: "begin", body: body(n) }
     when :RETURN, :NEXT, :BREAK, :DEFINED then { kind: n.type.to_s.downcase, args: [node(a)] }

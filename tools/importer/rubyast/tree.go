@@ -40,6 +40,7 @@ const (
 	And           Kind = "and"           // Args
 	Or            Kind = "or"            // Args
 	If            Kind = "if"            // Receiver is the condition; Body, Else
+	While         Kind = "while"         // Receiver is the condition; Body
 	Case          Kind = "case"          // Receiver, Args, Else
 	When          Kind = "when"          // Args, Body
 	Begin         Kind = "begin"         // Body

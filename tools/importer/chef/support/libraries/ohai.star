@@ -101,7 +101,7 @@ _OWN = {
     "name": lambda: node.name,
     "chef_environment": lambda: node.environment,
     "roles": lambda: node.roles,
-    "recipes": lambda: _recipes(node.recipes),
+    "recipes": lambda: _recipes(node.recipes) + [name for name in begun_recipes() if name not in node.recipes],
     "platform": lambda: platform.name,
     "platform_family": lambda: platform.family,
     "platform_version": lambda: platform.version,

@@ -91,9 +91,16 @@ def rb_array(x):
 def rb_to_a(x):
     return [] if x == None else rb_each(x)
 
+def _deep_copy(x):
+    if type(x) == "dict":
+        return {key: _deep_copy(x[key]) for key in x}
+    return [_deep_copy(item) for item in x] if _is_list(x) else x
+
 def rb_to_h(x):
     if x == None:
         return {}
+    if hasattr(x, "dig"):  # attributes, of which Chef gives a deep copy
+        return _deep_copy(x)
     return {key: value for key, value in rb_each(x)}
 
 def rb_to_i(x, base = 10):
@@ -254,8 +261,8 @@ def rb_index(x, wanted):
         return rb_position(_pattern(wanted).search(x))
     return x.index(wanted) if wanted in x else None
 
-def rb_with_index(x):
-    return [[item, i] for i, item in enumerate(rb_each(x))]
+def rb_with_index(x, first = 0):
+    return [[item, i] for i, item in enumerate(rb_each(x), first)]
 
 def rb_slices(x, size):
     items = rb_each(x)
@@ -485,13 +492,16 @@ def rb_basename(name, suffix = ""):
 def rb_shellescape(text):
     return re.sub(r"[^A-Za-z0-9_\-.,:+/@\n]", r"\\\g<0>", ruby.str(text)).replace("\n", "'\n'") or "''"
 
+def rb_shelljoin(words):
+    return " ".join([rb_shellescape(word) for word in words])
+
 def rb_form_escape(text):
     escape = lambda m: "".join([sprintf("%%%02X", byte) for byte in m[0].elem_ords()])
     return re.sub(r"[^*\-.0-9A-Z_a-z ]", escape, ruby.str(text)).replace(" ", "+")
 
 def rb_xml_escape(x):
-    entities = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#039;"}
-    return re.sub("[&<>\"']", lambda m: entities[m[0]], ruby.str(x))
+    entities = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
+    return re.sub('[&<>"]', lambda m: entities[m[0]], ruby.str(x))
 
 # Patterns
 
