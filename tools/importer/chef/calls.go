@@ -26,6 +26,8 @@ func call(t *translator, n *rubyast.Node) code.Expr {
 		return readWritten(t, n, attributeOf(n, t.inAttributes()))
 	case isNode(t, receiver):
 		return nodeCall(t, n)
+	case receiver.Calls("current_resource") && t.typ != nil && t.typ.property(n.Name) != nil:
+		return code.Fill("$0.get($1)", code.Any, expression(t, receiver), t.String(n.Name))
 	case isResource(t, receiver):
 		return resourceCall(t, n)
 	case n.Name == "[]" && n.Block == nil:

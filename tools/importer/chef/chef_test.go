@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"simmer/runner"
+	"simmer/runner/converge"
 	"simmer/tools/format"
 	"simmer/tools/importer"
 )
@@ -93,6 +94,30 @@ func TestImportedRepoCompiles(t *testing.T) {
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q\nwant %q", got, want)
+	}
+}
+
+func TestConvergeIfChangedActsOnlyOnADifference(t *testing.T) {
+	sources, _ := shop(t)
+	written, _ := translated(t, sources)
+	dir := t.TempDir()
+	job := runner.Job{Repo: writeRepo(t, written), StateDir: dir, Node: "web", NodeFile: dir + "/node.json"}
+	for i, turn := range []struct{ wanted, parts int }{{1, 2}, {1, 0}, {7, 2}, {7, 0}} {
+		node := fmt.Sprintf(`{"run_list": ["shop::level"], "level": {"path": %q, "wanted": %d}}`, dir+"/level", turn.wanted)
+		if err := os.WriteFile(job.NodeFile, []byte(node), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		compiled, err := job.Compile(t.Context())
+		if err == nil {
+			_, err = job.Converge(t.Context(), compiled.Plan, converge.Options{})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		level, _ := os.ReadFile(dir + "/level")
+		if parts := len(compiled.Plan.Steps[0].Parts["set"]); parts != turn.parts || string(level) != fmt.Sprint(turn.wanted) {
+			t.Errorf("run %d has %d parts and leaves %q; want %v", i+1, parts, level, turn)
+		}
 	}
 }
 

@@ -14,6 +14,8 @@ type declaration struct {
 	at     *rubyast.Node
 	name   code.Expr
 	amends bool
+	// isCurrent says that the block is load_current_value's.
+	isCurrent bool
 
 	values map[string]code.Expr // the properties that are surely set, for the block to read
 	// gathered names the dict that collects the properties, if the block is more than a list of them.
@@ -100,6 +102,9 @@ func (d *declaration) propertyName(t *translator, n *rubyast.Node) string {
 	}
 	if other := otherNames[d.typ.name+"."+n.Name]; other != "" && d.typ.file == nil {
 		return other
+	}
+	if d.isCurrent && d.typ.property(n.Name) == nil {
+		return ""
 	}
 	own := d.typ.property(n.Name) != nil || slices.Contains(commonProperties, n.Name) || slices.Contains(listedProperties, n.Name)
 	if !own && (chefFunctions()[n.Name] != nil || t.index.bare(n, t.file) != nil) {
@@ -262,6 +267,10 @@ func readProperty(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
 	switch p := d.typ.property(n.Name); {
 	case n.Name == "variables" && d.accumulates():
 		return d.sharedVariables(t), true
+	case d.isCurrent && p != nil && p.isState:
+		return code.Fill("$0.get($1)", code.Any, code.Atom(d.gathered, code.Dict), t.String(n.Name)), true
+	case d.isCurrent: // Chef copies the others
+		return e, false
 	case set:
 		return value, true
 	case n.Name == "name", p != nil && p.fromName && d.gathered == "":

@@ -84,10 +84,7 @@ func (rf *resourceFile) add(t *translator, n *rubyast.Node) {
 			rf.addNotifications(t, n)
 		case n.Calls("deprecated_property_alias"):
 		case n.Calls("load_current_value"):
-			t.emitLead(n)
-			t.emit(&code.Statement{Form: code.Def, Target: "load_current_value(new_resource)", Body: []*code.Statement{
-				{Value: t.unported(n, "load_current_value runs Ruby at the resource's turn; use ctx.change(current = ...)")},
-			}})
+			translateCurrentValue(t, n)
 		default:
 			statements(t, []*rubyast.Node{n}, nil)
 		}
@@ -137,9 +134,6 @@ func (rf *resourceFile) addAction(t *translator, n *rubyast.Node) {
 			t.resource, t.late, t.returns, t.endLine = true, true, &sink{}, n.EndLine
 			t.next = t.returns
 			t.global("ctx")
-			if slices.ContainsFunc(t.index.partsOf(t.file), func(p part) bool { return p.node.Calls("load_current_value") }) {
-				t.do(t.call("load_current_value", t.global("new_resource")))
-			}
 			statements(t, n.Block.Body, nil)
 		})
 	})

@@ -99,7 +99,7 @@ func (d *declaration) value(t *translator, name string, n *rubyast.Node) code.Ex
 
 // canWait reports whether the resource may be given something that is known only after the last recipe.
 func (d *declaration) canWait(t *translator) bool {
-	return d.typ.definition == nil && (d.typ.file == nil || t.index.isLate(d.typ))
+	return d.typ.definition == nil && !d.isCurrent && (d.typ.file == nil || t.index.isLate(d.typ))
 }
 
 // changesLater reports whether n is, or holds, a variable whose list or hash is changed further down.

@@ -128,7 +128,8 @@ func callStatement(t *translator, n *rubyast.Node) bool {
 		ifStatement(t, located(n, rubyast.Node{Kind: rubyast.If, Receiver: send(n, n.Receiver, "nil?"), Else: []*rubyast.Node{&plain}}), nil)
 		return true
 	}
-	return templateStatement(t, n) || propertyStatement(t, n) || attributeStatement(t, n) || loopStatement(t, n) || changeStatement(t, n)
+	return templateStatement(t, n) || convergeStatement(t, n) ||
+		propertyStatement(t, n) || attributeStatement(t, n) || loopStatement(t, n) || changeStatement(t, n)
 }
 
 func ifStatement(t *translator, n *rubyast.Node, to *sink) {

@@ -44,6 +44,7 @@ type position struct {
 	returns    *sink        // where return delivers, if it may
 	next       *sink        // where next delivers, if it may
 	breaks     bool         // break may leave the loop at hand
+	converging *code.Expr   // the summary of the converge_by block at hand
 	inRoot     bool         // this is the root run context
 	definition bool         // params is in reach
 	loops      int

@@ -33,6 +33,7 @@ type property struct {
 	name     string
 	kinds    code.Kinds // what reading it may give
 	fromName bool
+	isState  bool // it describes the thing, and does not name it or steer the action
 	// keepsSymbols says that a symbol is passed as rb_symbol, since the type tells it from a string.
 	keepsSymbols bool
 }
@@ -235,7 +236,9 @@ func (d declared) accepts(class string) bool {
 
 func (d declared) property(typ *resourceType) *property {
 	p := &property{name: d.name, kinds: d.kinds(), fromName: d.fromName()}
-	if p.keepsSymbols = typ.tellsSymbols && d.accepts("Symbol") && d.accepts("String"); p.keepsSymbols {
+	p.isState = !p.fromName && !d.options["identity"].Is(rubyast.True) && !d.options["desired_state"].Is(rubyast.False)
+	p.keepsSymbols = typ.tellsSymbols && d.accepts("Symbol") && d.accepts("String")
+	if p.keepsSymbols {
 		p.kinds |= code.Dict
 	}
 	literal := d.options["default"].Is(rubyast.String, rubyast.Symbol, rubyast.Integer, rubyast.True, rubyast.False, rubyast.Array, rubyast.Hash)

@@ -25,6 +25,12 @@ def chef_members(members):
 def chef_supports(supports):
     return {name: True for name in supports} if type(supports) == "list" else supports
 
+def chef_differs(wanted, current, names):
+    """Whether converge_if_changed acts. A property that was not loaded counts as having its default."""
+    if current == None:
+        return True
+    return any([getattr(wanted, name) not in (None, current[name]) if name in current else wanted.is_set(name) for name in names])
+
 def chef_is_folder(name):
     return machine.exists(name + "/.")
 
