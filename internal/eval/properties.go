@@ -1,7 +1,10 @@
 package eval
 
 import (
+	"fmt"
+
 	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
 
 	"simmer/internal/value"
 )
@@ -40,4 +43,13 @@ func (p Properties) Iterate() starlark.Iterator {
 type PropertyRecord struct {
 	*Record
 	Properties
+}
+
+// CompareSameType implements starlark.Comparable. Without it Starlark would compare the structs, which Go cannot.
+func (r PropertyRecord) CompareSameType(op syntax.Token, other starlark.Value, _ int) (bool, error) {
+	if op != syntax.EQL && op != syntax.NEQ {
+		return false, fmt.Errorf("%s has no order", r.Kind)
+	}
+	twin, _ := other.(PropertyRecord)
+	return (r.Record == twin.Record) == (op == syntax.EQL), nil
 }

@@ -234,7 +234,7 @@ func propertyStatement(t *translator, n *rubyast.Node) bool {
 		return false
 	}
 	into := code.Atom(d.gathered, code.Dict)
-	if (n.Calls("send") || n.Calls("public_send")) && len(n.Args) == 2 && d.typ.file != nil {
+	if (n.Calls("send") || n.Calls("public_send")) && len(n.Args) == 2 && d.typ.builtin == nil {
 		storeItem(t, into, expression(t, n.Args[0]), expression(t, n.Args[1]))
 		return true
 	}

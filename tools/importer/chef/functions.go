@@ -92,6 +92,8 @@ func chefFunctions() map[string]translation {
 		"with_run_context":          withRunContext,
 		"find_resource!":            findResource,
 		"new_resource":              newResource,
+		"respond_to?":               respondTo,
+		"centos_stream_platform?":   asForm(0, 0, `"Stream" in facts["os"].dig("distro", "description", default = "")`, code.Bool),
 		"platform_version":          asForm(0, 0, "platform.version", code.Str),
 		"ohai":                      refused("facts are read once; put a plugin's data in facts.d"),
 		"chef_gem":                  refused("simmer runs no Ruby, so it needs no gems"),
@@ -143,6 +145,8 @@ func moduleFunctions() map[string]translation {
 		"Digest::SHA256.hexdigest":        asForm(1, 1, "sha256($0)", code.Str),
 		"IPAddr.new":                      asForm(1, 1, "rb_address", address),
 		"Gem::Version.new":                asForm(1, 1, "ruby.str($0)", release),
+		"Gem::Requirement.new":            asForm(1, 1, "$0", code.Str),
+		"Chef.node":                       chefFunctions()["node"],
 		"Shellwords.escape":               asForm(1, 1, "rb_shellescape", code.Str),
 		"URI.encode_www_form_component":   asForm(1, 1, "rb_form_escape", code.Str),
 		"Chef::Config.[]":                 chefConfig,
@@ -316,6 +320,14 @@ func declareComputed(t *translator, n *rubyast.Node) code.Expr {
 	t.emit(&code.Statement{Form: code.Assign, Target: types.Text, Value: t.Enclose("{}", choices, true, code.Dict)})
 	d := &declaration{typ: &resourceType{name: "the resource", file: t.file}, at: n, name: expression(t, n.Args[1])}
 	return t.Call(code.Index(types, expression(t, written)), append(code.Items(d.name), d.translate(t)...), false)
+}
+
+// respondTo translates the question whether a function is there, where it surely is.
+func respondTo(t *translator, n *rubyast.Node) code.Expr {
+	if len(n.Args) == 0 || chefFunctions()[n.Args[0].Word()] == nil {
+		panic(refuse("respond_to? is translated only for Chef's own functions"))
+	}
+	return t.Bool(true)
 }
 
 func newResource(t *translator, _ *rubyast.Node) code.Expr {

@@ -68,6 +68,7 @@ var statementForms = []string{
 	"out = <L>.dup\nout << <S>\nout.concat(<L>)\nout.uniq!",
 	"out = {}\n<L>.each { |word| out[word] ||= word.size }\nout = [out, word]",
 	"out = <I>.abs % 99\nout -= 3 while out > 2\nout += 1 until out.even?",
+	"out = {}.tap do |all|\n  all[\"a\"] = [].tap { |inner| inner << <V> }\nend",
 	"first, second = <L>\nout = [second, first]",
 	"out = <<~TEXT\n  a #{<V>}\n    \"b\" \\\\\n  c \nTEXT",
 	"out = []\n<H>.each_pair do |key, value|\n  seen = value if value > 0\n  out.push(key, seen)\nend",

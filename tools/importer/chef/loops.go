@@ -224,6 +224,8 @@ func callWithBlock(t *translator, n *rubyast.Node) code.Expr {
 			Kind: rubyast.If, Receiver: send(n, n.Receiver, "key?", n.Args...),
 			Body: []*rubyast.Node{send(n, n.Receiver, "[]", n.Args...)}, Else: n.Block.Body,
 		}))
+	case n.Name == "tap" && arity == 0 && len(n.Block.Params) == 1 && n.Block.Params[0].Is(rubyast.Local):
+		return tap(t, n)
 	case isLoop(n):
 		subject := t.hold(container(t, n.Receiver), "items")
 		plain := *n
@@ -232,6 +234,19 @@ func callWithBlock(t *translator, n *rubyast.Node) code.Expr {
 		return subject
 	}
 	panic(refuse("%s with a block has no translation", n.Name))
+}
+
+// tap translates x.tap { |name| ... }.
+func tap(t *translator, n *rubyast.Node) (subject code.Expr) {
+	value, name := container(t, n.Receiver), n.Block.Params[0].Name
+	t.inScope(newScope(n.Block, t.scope), func() {
+		t.next, t.breaks = nil, false
+		t.declare(name)
+		t.set(name, value)
+		statements(t, n.Block.Body, nil)
+		subject = t.read(name)
+	})
+	return subject
 }
 
 func (m blockMethod) translate(t *translator, n *rubyast.Node) code.Expr {

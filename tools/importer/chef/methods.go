@@ -58,6 +58,7 @@ func objectMethods() []method {
 		{"include?", 1, 1, address, "rb_address_include", code.Bool},
 		{"netmask", 0, 0, anything, `$0["netmask"]`, code.Str},
 		{"prefix", 0, 0, anything, `$0["prefix"]`, anything},
+		{"satisfied_by?", 1, 1, anything, "version.satisfies($1, $0)", code.Bool},
 		{"captures", 0, 0, anything, "rb_captures", code.List},
 	}
 }

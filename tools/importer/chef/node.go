@@ -185,7 +185,7 @@ func assignAttribute(t *translator, n *rubyast.Node) bool {
 // attributeStatement translates a call that changes an attribute in place, and reports whether n is one.
 func attributeStatement(t *translator, n *rubyast.Node) bool {
 	a := attributeOf(n.Receiver, t.inAttributes())
-	if a == nil || !changesInPlace(n) && n.Name != "delete" && n.Name != "tap" {
+	if a == nil || !changesInPlace(n) && n.Name != "delete" {
 		return false
 	}
 	var more code.Expr
@@ -196,10 +196,6 @@ func attributeStatement(t *translator, n *rubyast.Node) bool {
 		more = expression(t, n.Args[0])
 	case n.Name == "merge!" && len(n.Args) == 1 && t.inAttributes():
 		t.do(code.Fill("$0.update($1)", code.Nil, a.writer(t), expression(t, n.Args[0])))
-		return true
-	case n.Name == "tap" && t.inAttributes() && n.Block.Is(rubyast.Block) && len(n.Block.Params) == 1:
-		t.set(n.Block.Params[0].Name, a.writer(t))
-		statements(t, n.Block.Body, nil)
 		return true
 	default:
 		panic(refuse("%s on an attribute has no translation", n.Name))

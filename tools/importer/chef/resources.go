@@ -313,6 +313,8 @@ func resourceCall(t *translator, n *rubyast.Node) code.Expr {
 		return t.None()
 	case plain && p != nil:
 		return code.Atom(code.Member(resource, identifier(propertyWord(n.Name))).Text, p.kinds)
+	case plain && t.typ == nil && t.index.isProperty(n.Name, t.file): // a library's method serves several types
+		return code.Member(resource, identifier(propertyWord(n.Name)))
 	case own != nil:
 		return callFunction(t, own, n)
 	case t.index.bare(send(n, nil, n.Name), t.file) != nil:
@@ -331,7 +333,7 @@ func resourceCall(t *translator, n *rubyast.Node) code.Expr {
 		return code.Atom(code.Member(resource, n.Name).Text, code.Str)
 	case n.Name == "declared_type" || n.Name == "resource_name":
 		return code.Atom(code.Member(resource, "type").Text, code.Str)
-	case t.typ == nil: // a library's method serves several types
+	case t.typ == nil:
 		return code.Member(resource, identifier(n.Name))
 	}
 	panic(refuse("%s has no property %s", t.typ.name, n.Name))

@@ -7,10 +7,10 @@ type Form uint8
 
 // The forms, with the fields that each uses.
 const (
-	Do       Form = iota // Value
-	Assign               // Target = Value
-	Increase             // Target += Value, in Starlark
-	Return               // Value, in Starlark
+	Do     Form = iota // Value
+	Assign             // Target = Value
+
+	Return // Value, in Starlark
 	Break
 	Continue
 	If      // Value, Body, Else
@@ -94,8 +94,7 @@ func (w *starlarkWriter) statement(s *Statement, indent string) {
 	switch s.Form {
 	case Assign:
 		line(s.Target + " = " + s.Value.Text)
-	case Increase:
-		line(s.Target + " += " + s.Value.Text)
+
 	case Return:
 		line("return " + s.Value.Text)
 	case Break:

@@ -44,6 +44,8 @@ def rb_is_a(x, name):
     return tests[name](x) if name in tests else type(x) == ("float" if name == "Float" else "int")
 
 def rb_responds(x, method):
+    if method == "property_is_set?" or hasattr(x, "is_set"):  # only a resource has those
+        return hasattr(x, "is_set") and (method == "property_is_set?" or hasattr(x, method))
     if method in ("empty?", "length", "include?"):
         return _is_text(x) or _is_list(x) or _is_hash(x)
     if method in ("each", "map"):
@@ -52,7 +54,7 @@ def rb_responds(x, method):
         return _is_hash(x)
     if method in ("join", "to_ary"):
         return _is_list(x)
-    fail("respond_to?(:%s) has no translation." % method)
+    return unported("respond_to?(:%s)" % method, why = "it is not known which values have this method")
 
 def rb_copy(x):
     """x.dup."""
