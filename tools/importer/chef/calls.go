@@ -28,6 +28,9 @@ func call(t *translator, n *rubyast.Node) code.Expr {
 		return nodeCall(t, n)
 	case receiver.Calls("current_resource") && t.typ != nil && t.typ.property(n.Name) != nil:
 		return code.Fill("$0.get($1)", code.Any, expression(t, receiver), t.String(n.Name))
+	case receiver.Is(rubyast.Local) && strings.HasSuffix(receiver.Name, "resource") && len(n.Args) == 0 && t.index.isProperty(n.Name, t.file):
+		// A property may be named like one of Ruby's methods. On anything but a resource, this fails.
+		return code.Member(expression(t, receiver), identifier(propertyWord(n.Name)))
 	case isResource(t, receiver):
 		return resourceCall(t, n)
 	case n.Name == "[]" && n.Block == nil:
