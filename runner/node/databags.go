@@ -55,6 +55,12 @@ func (b *DataBags) Item(bag, id string) (value.Value, error) {
 		WithHint(diag.Suggest(id, ids)).WithHint("Add " + bagRoot + "/" + bag + "/" + id + ".json.")
 }
 
+// Has reports whether there is a bag of that name. One that cannot be read counts, so that reading it says why.
+func (b *DataBags) Has(bag string) bool {
+	_, found, err := b.repo.Find(bagRoot + "/" + bag)
+	return found || err != nil
+}
+
 func (b *DataBags) stems(bag string) ([]string, error) {
 	e, _, err := b.repo.Find(bagRoot + "/" + bag)
 	if err == nil && (!e.IsDir || !cookbook.ValidName(bag)) {

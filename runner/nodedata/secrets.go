@@ -56,8 +56,8 @@ func (sc *Secrets) Builtins() []interp.Builtin {
 		Example: `file("/etc/kernel-at-install", content = "release " + deferred(["uname", "-r"]) + "\n")`,
 		Where:   interp.Anywhere, Call: sc.deferred,
 	}, {
-		Usage:   "data_bag(bag)",
-		Doc:     "The ids of the items in `data_bags/BAG/`, in byte order.",
+		Usage:   "data_bag(bag, default = value)",
+		Doc:     "The ids of the items in `data_bags/BAG/`, in byte order. A missing bag is an error, unless there is a default.",
 		Example: "for name in data_bag(\"users\"):\n    directory(\"/srv/home/\" + name)",
 		Where:   interp.Anywhere, Call: sc.dataBag,
 	}, {
@@ -70,10 +70,14 @@ func (sc *Secrets) Builtins() []interp.Builtin {
 
 func (sc *Secrets) dataBag(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var bag string
-	if err := eval.Unpack("data_bag", args, kwargs, "bag", &bag); err != nil {
+	var fallback starlark.Value
+	if err := eval.Unpack("data_bag", args, kwargs, "bag", &bag, "default?", &fallback); err != nil {
 		return nil, err
 	}
 	sc.star.NoteDataRead("data_bag")
+	if fallback != nil && !sc.bags.Has(bag) {
+		return fallback, nil
+	}
 	ids, err := sc.bags.IDs(bag)
 	return eval.FromValue(value.Strings(ids...)), err
 }

@@ -96,16 +96,3 @@ func templateID(t *translator, n *rubyast.Node) code.Expr {
 func findResource(t *translator, n *rubyast.Node) code.Expr {
 	return t.helper("chef_find_resource", templateID(t, n))
 }
-
-// withoutRescue returns a body that has a handler, as Starlark can run it. That cannot catch errors, so
-// what would be caught fails the compile. Only a fallback for find_resource! becomes a condition.
-func withoutRescue(t *translator, n *rubyast.Node) []*rubyast.Node {
-	for part := range rubyast.Walk(n.Body...) {
-		if part.Calls("find_resource!") && lastName(n.Name) == "ResourceNotFound" && len(n.Body) == 1 {
-			found := t.known(n, t.helper("chef_has_resource", templateID(t, part)).Giving(code.Bool))
-			return []*rubyast.Node{located(n, rubyast.Node{Kind: rubyast.If, Receiver: found, Body: n.Body, Else: n.Else})}
-		}
-	}
-	t.review(n, "Starlark cannot catch errors, so what this would rescue fails the compile")
-	return n.Body
-}

@@ -37,6 +37,17 @@ func call(t *translator, n *rubyast.Node) code.Expr {
 		return indexing(t, n, false)
 	case receiver.Is(rubyast.Command) && slices.Contains([]string{"chomp", "strip"}, n.Name) && len(n.Args) == 0:
 		return commandOutput(t, receiver)
+	case receiver.Calls("resources") && len(n.Args) == 0 && n.Block == nil:
+		return code.Member(t.call("amend", reference(t, receiver)), identifier(propertyWord(n.Name)))
+	case n.Name == "call" && receiver.Is(rubyast.Local, rubyast.Constant) && n.Block == nil:
+		return t.Call(expression(t, receiver), arguments(t, &rubyast.Node{}, n.Args), false)
+	case n.Name == "<<" && !isPlace(receiver) && len(n.Args) == 1:
+		return t.helper("rb_append", expression(t, receiver), expression(t, n.Args[0]))
+	case slices.Contains([]string{"merge!", "sort!", "map!", "reverse!", "sort_by!"}, n.Name): // these give their receiver
+		subject := t.hold(container(t, receiver), "changed")
+		copying := send(n, t.known(n, subject), pureForms[n.Name], n.Args...)
+		copying.Block = n.Block
+		return t.helper("rb_replace", subject, call(t, copying)).Giving(subject.Kinds)
 	case n.Block != nil:
 		return callWithBlock(t, n)
 	}

@@ -89,7 +89,7 @@ func TestImportedRepoCompiles(t *testing.T) {
 		"package[nginx, curl]", "user[a]", "user[b]", "user[c]",
 		"template[/etc/shop.conf] workers 0 0\nlisten {{http}} 8080\nlisten {{admin}} \nshop 1",
 		"shop_site[main]", "template[/etc/shop.names] added later",
-		"file[/etc/motd.d/welcome] Hello", "service[shop]", "log[more]", "file[/etc/more] log[more]",
+		"file[/etc/motd.d/welcome] Hello", "service[shop]", "log[more]", "log[no bag]", "file[/etc/more] log[more]",
 		"template[/etc/shop.sites] 8443",
 	}
 	if !slices.Equal(got, want) {

@@ -92,6 +92,8 @@ func chefFunctions() map[string]translation {
 		"with_run_context":          withRunContext,
 		"find_resource!":            findResource,
 		"new_resource":              newResource,
+		"proc":                      procedure,
+		"lambda":                    procedure,
 		"respond_to?":               respondTo,
 		"centos_stream_platform?":   asForm(0, 0, `"Stream" in facts["os"].dig("distro", "description", default = "")`, code.Bool),
 		"platform_version":          asForm(0, 0, "platform.version", code.Str),
@@ -114,49 +116,50 @@ func chefFunctions() map[string]translation {
 // moduleFunctions are those of Ruby's and Chef's modules and classes.
 func moduleFunctions() map[string]translation {
 	table := map[string]translation{
-		"File.join":                       asCall("path.join", code.Str),
-		"File.dirname":                    asForm(1, 1, "path.dirname($0)", code.Str),
-		"File.basename":                   asForm(1, 2, "rb_basename", code.Str),
-		"File.extname":                    asForm(1, 1, "path.splitext($0)[1]", code.Str),
-		"File.exist?":                     readingMachine("machine.exists($0)", code.Bool),
-		"File.exists?":                    readingMachine("machine.exists($0)", code.Bool),
-		"File.directory?":                 readingMachine("chef_is_folder", code.Bool),
-		"Dir.exist?":                      readingMachine("chef_is_folder", code.Bool),
-		"File.read":                       readingMachine("chef_read", code.Str),
-		"IO.read":                         readingMachine("chef_read", code.Str),
-		"File.readlines":                  readingMachine("chef_read_lines", code.List),
-		"IO.readlines":                    readingMachine("chef_read_lines", code.List),
-		"Dir.glob":                        readingMachine("machine.glob($0)", code.List),
-		"Dir.[]":                          readingMachine("machine.glob($0)", code.List),
-		"Regexp.escape":                   asForm(1, 1, "rb_regexp_escape", code.Str),
-		"Regexp.last_match":               regexpLastMatch,
-		"JSON.generate":                   asForm(1, 1, "json.encode($0)", code.Str),
-		"JSON.dump":                       asForm(1, 1, "json.encode($0)", code.Str),
-		"JSON.pretty_generate":            asForm(1, 1, "json.encode($0, indent = 2)", code.Str),
-		"Chef::JSONCompat.to_json":        asForm(1, 1, "json.encode($0)", code.Str),
-		"Chef::JSONCompat.to_json_pretty": asForm(1, 1, "json.encode($0, indent = 2)", code.Str),
-		"JSON.parse":                      asForm(1, 1, "json.decode($0)", code.Any),
-		"Hash.[]":                         asForm(1, 1, "rb_to_h", code.Dict),
-		"Hash.new":                        empty("{}", code.Dict),
-		"Mash.new":                        empty("{}", code.Dict),
-		"Array.new":                       empty("[]", code.List),
-		"String.new":                      empty(`""`, code.Str),
-		"Digest::SHA256.new":              empty("[]", digest),
-		"Digest::SHA256.hexdigest":        asForm(1, 1, "sha256($0)", code.Str),
-		"IPAddr.new":                      asForm(1, 1, "rb_address", address),
-		"Gem::Version.new":                asForm(1, 1, "ruby.str($0)", release),
-		"Gem::Requirement.new":            asForm(1, 1, "$0", code.Str),
-		"Chef.node":                       chefFunctions()["node"],
-		"Shellwords.escape":               asForm(1, 1, "rb_shellescape", code.Str),
-		"URI.encode_www_form_component":   asForm(1, 1, "rb_form_escape", code.Str),
-		"Chef::Config.[]":                 chefConfig,
-		"Chef::Application.fatal!":        asForm(1, 2, "fail($0)", code.Nil),
-		"Chef::Log.warn":                  asCall("print", code.Nil),
-		"Chef::Log.error":                 asCall("print", code.Nil),
-		"Chef::Log.fatal":                 asCall("print", code.Nil),
-		"Chef::DataBagItem.load":          asForm(2, 2, "data_bag_item($0, $1)", code.Dict),
-		"Chef::EncryptedDataBagItem.load": asForm(2, 2, "data_bag_item($0, $1)", code.Dict),
-		"Time.now":                        refused("compiling cannot read the clock; use deferred([\"date\", ...])"),
+		"File.join":                        asCall("path.join", code.Str),
+		"File.dirname":                     asForm(1, 1, "path.dirname($0)", code.Str),
+		"File.basename":                    asForm(1, 2, "rb_basename", code.Str),
+		"File.extname":                     asForm(1, 1, "path.splitext($0)[1]", code.Str),
+		"File.exist?":                      readingMachine("machine.exists($0)", code.Bool),
+		"File.exists?":                     readingMachine("machine.exists($0)", code.Bool),
+		"File.directory?":                  readingMachine("chef_is_folder", code.Bool),
+		"Dir.exist?":                       readingMachine("chef_is_folder", code.Bool),
+		"File.read":                        readingMachine("chef_read", code.Str),
+		"IO.read":                          readingMachine("chef_read", code.Str),
+		"File.readlines":                   readingMachine("chef_read_lines", code.List),
+		"IO.readlines":                     readingMachine("chef_read_lines", code.List),
+		"Dir.glob":                         readingMachine("machine.glob($0)", code.List),
+		"Dir.[]":                           readingMachine("machine.glob($0)", code.List),
+		"Regexp.escape":                    asForm(1, 1, "rb_regexp_escape", code.Str),
+		"Regexp.last_match":                regexpLastMatch,
+		"JSON.generate":                    asForm(1, 1, "json.encode($0)", code.Str),
+		"JSON.dump":                        asForm(1, 1, "json.encode($0)", code.Str),
+		"JSON.pretty_generate":             asForm(1, 1, "json.encode($0, indent = 2)", code.Str),
+		"Chef::JSONCompat.to_json":         asForm(1, 1, "json.encode($0)", code.Str),
+		"Chef::JSONCompat.to_json_pretty":  asForm(1, 1, "json.encode($0, indent = 2)", code.Str),
+		"JSON.parse":                       asForm(1, 1, "json.decode($0)", code.Any),
+		"Hash.[]":                          asForm(1, 1, "rb_to_h", code.Dict),
+		"Hash.new":                         empty("{}", code.Dict),
+		"Mash.new":                         empty("{}", code.Dict),
+		"Array.new":                        empty("[]", code.List),
+		"String.new":                       empty(`""`, code.Str),
+		"Digest::SHA256.new":               empty("[]", digest),
+		"Digest::SHA256.hexdigest":         asForm(1, 1, "sha256($0)", code.Str),
+		"IPAddr.new":                       asForm(1, 1, "rb_address", address),
+		"Gem::Version.new":                 asForm(1, 1, "ruby.str($0)", release),
+		"Gem::Requirement.new":             asForm(1, 1, "$0", code.Str),
+		"Chef.node":                        chefFunctions()["node"],
+		"Chef::Util::PathHelper.cleanpath": asForm(1, 1, "path.normalize($0)", code.Str),
+		"Shellwords.escape":                asForm(1, 1, "rb_shellescape", code.Str),
+		"URI.encode_www_form_component":    asForm(1, 1, "rb_form_escape", code.Str),
+		"Chef::Config.[]":                  chefConfig,
+		"Chef::Application.fatal!":         asForm(1, 2, "fail($0)", code.Nil),
+		"Chef::Log.warn":                   asCall("print", code.Nil),
+		"Chef::Log.error":                  asCall("print", code.Nil),
+		"Chef::Log.fatal":                  asCall("print", code.Nil),
+		"Chef::DataBagItem.load":           asForm(2, 2, "data_bag_item($0, $1)", code.Dict),
+		"Chef::EncryptedDataBagItem.load":  asForm(2, 2, "data_bag_item($0, $1)", code.Dict),
+		"Time.now":                         refused("compiling cannot read the clock; use deferred([\"date\", ...])"),
 	}
 	for _, level := range []string{"trace", "debug", "info"} {
 		table["Chef::Log."+level] = ignored
@@ -271,6 +274,22 @@ func lazy(t *translator, n *rubyast.Node) code.Expr {
 		}
 	}
 	return t.call("derived", closure(t, n.Block, "later", func() []string { return nil }))
+}
+
+// procedure translates proc and lambda.
+func procedure(t *translator, n *rubyast.Node) code.Expr {
+	if !n.Block.Is(rubyast.Block) || n.Name == "proc" && returnsEarly(n.Block.Body) {
+		panic(refuse("this block cannot become a function"))
+	}
+	return closure(t, n.Block, "procedure", func() (names []string) {
+		for _, p := range n.Block.Params {
+			if !p.Is(rubyast.Local) {
+				panic(refuse("only plain parameters of a block are translated"))
+			}
+			names = append(names, t.parameter(p.Name, code.Any).name)
+		}
+		return names
+	})
 }
 
 // ownName translates cookbook_name, as part 0, and recipe_name.

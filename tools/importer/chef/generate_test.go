@@ -69,6 +69,7 @@ var statementForms = []string{
 	"out = {}\n<L>.each { |word| out[word] ||= word.size }\nout = [out, word]",
 	"out = <I>.abs % 99\nout -= 3 while out > 2\nout += 1 until out.even?",
 	"out = {}.tap do |all|\n  all[\"a\"] = [].tap { |inner| inner << <V> }\nend",
+	"twice = lambda { |x| x.dup << <S> }\nout = [twice.call(<S>), twice.call(<L>), <H>.dup.merge!(<H>)]",
 	"first, second = <L>\nout = [second, first]",
 	"out = <<~TEXT\n  a #{<V>}\n    \"b\" \\\\\n  c \nTEXT",
 	"out = []\n<H>.each_pair do |key, value|\n  seen = value if value > 0\n  out.push(key, seen)\nend",

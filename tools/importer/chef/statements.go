@@ -102,6 +102,8 @@ func plainStatement(t *translator, n *rubyast.Node, to *sink) {
 		translateFunction(t, t.index.byDef[defKey{t.file, n}])
 	case n.Is(rubyast.And, rubyast.Or) && !to.wanted():
 		shortCircuit(t, n)
+	case to.wanted() && changesInPlace(n) && n.Receiver != nil && !isPlace(n.Receiver):
+		deliver(t, plainExpression(t, n), to)
 	case n.Is(rubyast.Call) && callStatement(t, n):
 		deliverAfter(t, n, to)
 	case to.wanted() && to.test:
@@ -111,9 +113,14 @@ func plainStatement(t *translator, n *rubyast.Node, to *sink) {
 	}
 }
 
+// isPlace reports whether n is a variable or an item, which can be read again after a change.
+func isPlace(n *rubyast.Node) bool {
+	return n.Is(rubyast.Local, rubyast.Field) || n.Is(rubyast.Call) && n.Name == "[]"
+}
+
 // deliverAfter gives the value of a loop or of a change in place, which is its receiver.
 func deliverAfter(t *translator, n *rubyast.Node, to *sink) {
-	if to.wanted() && n.Receiver.Is(rubyast.Local) {
+	if to.wanted() && isPlace(n.Receiver) && attributeOf(n.Receiver, t.inAttributes()) == nil {
 		statement(t, n.Receiver, to)
 	} else {
 		deliverNil(t, to)

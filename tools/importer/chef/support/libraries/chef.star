@@ -31,6 +31,11 @@ def chef_differs(wanted, current, names):
         return True
     return any([getattr(wanted, name) not in (None, current[name]) if name in current else wanted.is_set(name) for name in names])
 
+def chef_has_data(bag, item = None):
+    """Whether there is such a data bag, or such an item in it."""
+    items = data_bag(bag, default = None)
+    return items != None and (item == None or item in items)
+
 def chef_is_folder(name):
     return machine.exists(name + "/.")
 
