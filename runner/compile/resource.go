@@ -117,6 +117,17 @@ func (r *resource) Misplaced() *diag.Diagnostic {
 		WithHint("Use its .name, or one of its properties, such as .path.")
 }
 
+// early returns a property of a late resource that has not had its turn, with its default as that is now.
+func (r *resource) early(name string) (starlark.Value, error) {
+	var faults diag.List
+	d := resources.Draft{Label: r.ID, Noun: "property", Name: r.Name, Pos: r.pos, Props: r.Props.Map().Clone()}
+	d.Report = func(_ string, fault *diag.Diagnostic) { faults.Add(fault) }
+	if d.Props.Get(name).IsNull() && r.typ.Props.Find(name).DefaultFunc != nil {
+		d.Complete(r.typ.Props)
+	}
+	return eval.Frozen(d.Props.Get(name)), faults.Err()
+}
+
 // AttrNames implements starlark.HasAttrs.
 func (r *resource) AttrNames() []string {
 	return append(r.typ.Props.Names(), "id", "name", "type", "is_set")
@@ -125,6 +136,8 @@ func (r *resource) AttrNames() []string {
 // Attr implements starlark.HasAttrs.
 func (r *resource) Attr(name string) (starlark.Value, error) {
 	switch name = eval.Unescape(name); {
+	case r.typ.Props.Find(name) != nil && r.waiting != nil && !waits(r.waiting.Value()):
+		return r.early(name)
 	case r.typ.Props.Find(name) != nil:
 		return eval.Frozen(r.Props.Map().Get(name)), nil
 	case name == "is_set":
