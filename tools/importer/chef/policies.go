@@ -110,7 +110,7 @@ func (p *policy) readCookbook(n *rubyast.Node, books map[string]*book) (why stri
 	switch {
 	case books[name] != nil:
 	case options["git"] == "":
-		return "this cookbook is not in the source; put it in cookbooks/, as berks vendor or chef export does, and import again"
+		return "this cookbook is not in the source's cookbooks/; put it there, as berks vendor or chef export does, and import again"
 	default:
 		fragment := url.Values{}
 		for from, to := range map[string]string{"branch": "ref", "tag": "ref", "ref": "ref", "rel": "dir"} {
