@@ -102,3 +102,19 @@ func TestOnlyLinksInsideTheSourceAreFollowed(t *testing.T) {
 		t.Errorf("got %q and %v, want %q", got, err, want)
 	}
 }
+
+func TestWhatAFolderHidesStaysHidden(t *testing.T) {
+	top := t.TempDir()
+	for _, name := range []string{".chef/admin.pem", "private/deep/key", "public/key"} {
+		put(t, top, name, "text")
+	}
+	for name, mode := range map[string]os.FileMode{"private": 0o700, "public": 0o755, "public/key": 0o644} {
+		if err := os.Chmod(filepath.Join(top, name), mode); err != nil {
+			t.Fatal(err)
+		}
+	}
+	files, _, err := ReadSource(top)
+	if err != nil || len(files) != 2 || files[0].Mode != 0o600 || files[1].Mode != 0o644 {
+		t.Errorf("got %v and %v", files, err)
+	}
+}

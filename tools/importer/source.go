@@ -24,7 +24,7 @@ type File struct {
 }
 
 // ReadSource returns the files under dir in name order, and what kept any from being read.
-// It follows the links that stay inside dir, and passes over version control's folders.
+// It follows the links that stay inside dir, and passes over version control's folders, and .chef with its keys.
 func ReadSource(dir string) (files []File, faults diag.List, err error) {
 	top, err := realPath(dir)
 	if err == nil {
@@ -56,6 +56,8 @@ type reader struct {
 	top    string
 	files  []File
 	faults diag.List
+	// closed holds the permissions that the folders around the file at hand deny. Its copy must not grant them.
+	closed fs.FileMode
 }
 
 // folder reads the folder name. above holds where it and each folder around it really is.
@@ -65,7 +67,7 @@ func (r *reader) folder(name string, above []string) {
 		r.skip(name, "It cannot be read: "+cause(err)+".", "Give yourself leave to read it.")
 	}
 	for _, e := range entries {
-		if !slices.Contains([]string{".git", ".hg", ".svn", ".kitchen"}, e.Name()) {
+		if !slices.Contains([]string{".git", ".hg", ".svn", ".kitchen", ".chef"}, e.Name()) {
 			r.entry(path.Join(name, e.Name()), above)
 		}
 	}
@@ -85,7 +87,14 @@ func (r *reader) entry(name string, above []string) {
 	case slices.Contains(above, where):
 		r.skip(name, "It is a link to a folder that holds it.", "Remove the link.")
 	case info.IsDir():
+		outer := r.closed
+		for _, class := range []fs.FileMode{0o070, 0o007} {
+			if info.Mode()&class&0o011 == 0 {
+				r.closed |= class
+			}
+		}
 		r.folder(name, append(slices.Clip(above), where))
+		r.closed = outer
 	case !info.Mode().IsRegular():
 		r.skip(name, "It is neither a file nor a folder.", "Remove it.")
 	default:
@@ -94,7 +103,7 @@ func (r *reader) entry(name string, above []string) {
 			r.skip(name, "It cannot be read: "+cause(err)+".", "Give yourself leave to read it.")
 			return
 		}
-		r.files = append(r.files, File{Name: name, Data: data, Mode: info.Mode().Perm()})
+		r.files = append(r.files, File{Name: name, Data: data, Mode: info.Mode().Perm() &^ r.closed})
 	}
 }
 
