@@ -110,8 +110,10 @@ func TestFleetSearchesComeToRest(t *testing.T) {
 	r.startAll(2)
 	r.await("out/web1", "web1 web2")
 	r.await("out/web2", "web1 web2")
-	if runs := strings.Count(r.read("web1.log")+r.read("web2.log"), "cause=search"); runs == 0 || r.read("ticks") != "x\nx\n" {
-		t.Errorf("after %d runs for searches, the fact was gathered so often: %q", runs, r.read("ticks"))
+	// A run is logged when it ends, which is after it has written its file.
+	r.eventually("a search has caused a run", func() bool { return strings.Contains(r.read("web1.log")+r.read("web2.log"), "cause=search") })
+	if ticks := r.read("ticks"); ticks != "x\nx\n" {
+		t.Errorf("a run for a search gathered the fact again: %q", ticks)
 	}
 	r.commit(listing + `export("tick", facts["tick"])`)
 	r.fleet(0, "", "trigger")
