@@ -32,7 +32,7 @@ func runCompile(c *call) error {
 		return diag.New(diag.Pos{}, "plan is not whole", "A plan that skips unported code cannot be applied, so it is not saved.").
 			WithHint("Port what is left, or leave out --output.")
 	}
-	compiled, err := c.compileWith(func(job *runner.Job) { job.SkipUnported = options.SkipUnported }, false)
+	compiled, err := c.compileWith(options.SkipUnported, false)
 	if err != nil {
 		return err
 	}
@@ -53,16 +53,16 @@ func runCompile(c *call) error {
 
 // compile compiles the node's whole plan. With account, the result says why it is as it is.
 func (c *call) compile(account bool) (*compile.Result, error) {
-	return c.compileWith(func(*runner.Job) {}, account)
+	return c.compileWith(false, account)
 }
 
-// compileWith is compile, for a job that adjust has changed.
-func (c *call) compileWith(adjust func(*runner.Job), account bool) (*compile.Result, error) {
+// compileWith is compile, and may leave out what depends on unported code.
+func (c *call) compileWith(skipUnported, account bool) (*compile.Result, error) {
 	if _, err := c.joinFleet(); err != nil {
 		return nil, err
 	}
 	job := *c.job()
-	adjust(&job)
+	job.SkipUnported = skipUnported
 	compiled, warnings, err := c.runner.Compile(c.cmd.Context(), job, account)
 	c.console.Warnings(warnings)
 	return compiled, err

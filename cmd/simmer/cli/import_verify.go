@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 
-	"simmer/runner"
 	"simmer/tools/importer/verify"
 )
 
@@ -60,7 +59,7 @@ func runImportVerify(c *call) error {
 		return err
 	}
 	skip := optionsOf[importVerifyOptions](c).SkipUnported
-	compiled, err := c.compileWith(func(job *runner.Job) { job.SkipUnported = skip }, false)
+	compiled, err := c.compileWith(skip, false)
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,8 @@ func blockGuards(t *translator, d *declaration, n *rubyast.Node, wanted bool) (a
 	if wanted {
 		name = "only_if"
 	}
-	switch n = unwrapped(t, n); {
+	n = unwrapped(t, n)
+	switch {
 	case !atItsTurn(t, n):
 		return []setting{{name, knownGuard(t, d, n)}}
 	case n.Is(rubyast.Call) && n.Name == "!":
@@ -113,7 +114,8 @@ func fileTest(n *rubyast.Node) string {
 func shellTest(t *translator, n *rubyast.Node) (parts []*rubyast.Node) {
 	word := func(text string) *rubyast.Node { return &rubyast.Node{Kind: rubyast.String, Text: text} }
 	computed := func(e code.Expr) *rubyast.Node { return t.known(n, e.Giving(code.Str)) }
-	switch n = unwrapped(t, n); {
+	n = unwrapped(t, n)
+	switch {
 	case !atItsTurn(t, n):
 		return append(parts, computed(code.Choose(condition(t, n), t.String("true"), t.String("false"))))
 	case n.Is(rubyast.Call) && n.Name == "!":

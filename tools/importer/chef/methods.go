@@ -201,7 +201,8 @@ func (m method) translate(t *translator, subject code.Expr, n *rubyast.Node) cod
 // fill writes a form of a table.
 func fill(t *translator, form string, gives code.Kinds, operands ...code.Expr) code.Expr {
 	forms := strings.Split(form, " :: ")
-	switch form = forms[min(int(t.Language), len(forms)-1)]; {
+	form = forms[min(int(t.Language), len(forms)-1)]
+	switch {
 	case form == "$0":
 		return operands[0].Giving(gives)
 	case form == "in":
