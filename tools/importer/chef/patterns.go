@@ -1,7 +1,6 @@
 package chef
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -24,17 +23,14 @@ func pattern(t *translator, n *rubyast.Node) code.Expr {
 			parts, whole = append(parts, t.helper("rb_pattern_text", expression(t, part)).Giving(code.Str)), whole+"x"
 			continue
 		}
-		written := re2(part.Text)
+		written := rubyast.RewriteEscapes(part.Text)
 		whole += written
 		if written != "" || len(n.Args) == 1 {
 			parts = append(parts, t.RawString(written))
 		}
 	}
-	if strings.Contains(n.Text, "x") {
-		whole = regexp.MustCompile(`\s#.*`).ReplaceAllString(whole, "")
-	}
-	if _, err := regexp.Compile(whole); err != nil || strings.Contains(whole, "&&") || strings.Contains(whole, "(?m") {
-		panic(refuse("simmer's patterns are RE2's, which has no look-around or back-references"))
+	if _, err := rubyast.Pattern(whole, n.Text); err != nil {
+		panic(refuse("%v", err))
 	}
 	for _, part := range parts[1:] {
 		parts[0] = join(t, parts[0], part)
@@ -44,7 +40,7 @@ func pattern(t *translator, n *rubyast.Node) code.Expr {
 		set  bool
 		name string
 	}{
-		{strings.ContainsAny(strings.ReplaceAll(whole, "[^", ""), "^$") || len(n.Args) > 1, "re.M"},
+		{rubyast.HasLineAnchor(whole) || len(n.Args) > 1, "re.M"},
 		{strings.Contains(n.Text, "i"), "re.I"}, {strings.Contains(n.Text, "m"), "re.S"}, {strings.Contains(n.Text, "x"), "re.X"},
 	} {
 		if flag.set {
@@ -56,36 +52,6 @@ func pattern(t *translator, n *rubyast.Node) code.Expr {
 		args = append(args, code.Atom(strings.Join(flags, []string{" | ", " + "}[t.Language]), code.Int))
 	}
 	return t.Call(code.Member(t.global("re"), "compile"), code.Items(args...), false).Giving(code.Pattern)
-}
-
-// re2 rewrites the escapes that RE2 lacks. \Z stays, and is refused, since it needs look-ahead.
-func re2(source string) string {
-	var b strings.Builder
-	inClass := false
-	for i := 0; i < len(source); i++ {
-		piece := source[i : i+1]
-		if piece == `\` && i+1 < len(source) {
-			i++
-			piece = source[i-1 : i+1]
-		}
-		inClass = piece == "[" || inClass && piece != "]"
-		switch {
-		case piece == `\h` && inClass:
-			piece = "0-9a-fA-F"
-		case piece == `\h`:
-			piece = "[0-9a-fA-F]"
-		case piece == `\/`:
-			piece = "/"
-		case piece == `\e`:
-			piece = `\x1b`
-		case piece == "{" && strings.HasPrefix(source[i:], "{,"):
-			piece = "{0"
-		}
-		b.WriteString(piece)
-	}
-	return strings.NewReplacer( // Ruby's know more than ASCII
-		"[:alpha:]", `\p{L}`, "[:alnum:]", `\p{L}\p{Nd}`, "[:upper:]", `\p{Lu}`, "[:lower:]", `\p{Ll}`,
-	).Replace(b.String())
 }
 
 // match translates "a =~ b" and its kin to the match, or None. It keeps that for $1, if later lines need it.

@@ -17,12 +17,15 @@ var script string
 
 // findRuby prefers the Ruby that the code was written for.
 func findRuby() (string, error) {
-	for _, name := range []string{"/opt/chef/embedded/bin/ruby", "/opt/cinc/embedded/bin/ruby", "/opt/chef-workstation/embedded/bin/ruby", "ruby"} {
+	for _, name := range []string{
+		"/opt/chef/embedded/bin/ruby", "/opt/cinc/embedded/bin/ruby", "/opt/chef-workstation/embedded/bin/ruby",
+		"/opt/puppetlabs/puppet/bin/ruby", "ruby",
+	} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
 	}
-	return "", diag.New(diag.Pos{}, "missing Ruby", "Importing needs Ruby's parser, and there is neither Chef's Ruby nor one on PATH.").
+	return "", diag.New(diag.Pos{}, "missing Ruby", "Importing needs Ruby's parser, and there is no Ruby of Chef's or Puppet's, nor one on PATH.").
 		WithHint("Install Ruby 3.0 or later, as with: apt install ruby. The nodes will not need it.")
 }
 
