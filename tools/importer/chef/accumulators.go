@@ -6,6 +6,7 @@ import (
 
 	"simmer/runner/cookbook"
 	"simmer/tools/importer/code"
+	"simmer/tools/importer/ruby"
 	"simmer/tools/importer/rubyast"
 )
 
@@ -15,10 +16,10 @@ import (
 
 // withRunContext translates "with_run_context :root".
 func withRunContext(t *translator, n *rubyast.Node) code.Expr {
-	if len(n.Args) != 1 || n.Args[0].Word() != "root" || n.Block == nil || returnsEarly(n.Block.Body) {
-		panic(refuse("only a plain block in the root run context is translated"))
+	if len(n.Args) != 1 || n.Args[0].Word() != "root" || n.Block == nil || ruby.ReturnsEarly(n.Block.Body) {
+		panic(ruby.Refuse("only a plain block in the root run context is translated"))
 	}
-	return t.call("in_main_order", closure(t, n.Block, "declare", func() []string {
+	return t.CallGlobal("in_main_order", t.Closure(n.Block, "declare", func() []string {
 		t.inRoot = true
 		return nil
 	}))
@@ -48,7 +49,7 @@ func (d *declaration) accumulates() bool {
 }
 
 func (d *declaration) sharedVariables(t *translator) code.Expr {
-	return t.helper("chef_variables", d.id(t)).Giving(code.Dict)
+	return t.Helper("chef_variables", d.id(t)).Giving(code.Dict)
 }
 
 // declareDelayed declares a resource with its own actions, if it has any, and again at the end with its delayed ones.
@@ -57,42 +58,42 @@ func (d *declaration) declareDelayed(t *translator, properties []code.Item) code
 	own := slices.IndexFunc(d.at.Block.Body, func(n *rubyast.Node) bool { return n.Calls("action") })
 	idle := own >= 0 && d.at.Block.Body[own].Args[0].Word() == "nothing" || own < 0 && d.typ.name == "service"
 	if !idle {
-		t.do(t.Call(t.global(d.typ.name), append(code.Items(d.name), properties...), true))
+		t.Do(t.Call(t.Global(d.typ.name), append(code.Items(d.name), properties...), true))
 	}
-	late := []code.Item{t.Named("action", expression(t, d.delayedAction().Args[0]))}
+	late := []code.Item{t.Named("action", t.Expression(d.delayedAction().Args[0]))}
 	if d.accumulates() {
 		variables := code.Expr{Text: "lambda variables = " + d.sharedVariables(t).Text + ": variables"}
-		late = append(late, t.Named("variables", t.call("derived", variables)))
+		late = append(late, t.Named("variables", t.CallGlobal("derived", variables)))
 	}
 	if len(properties) == 1 && properties[0].Label == "**" {
-		properties = []code.Item{{Label: "**", Value: t.Call(t.global("dict"), append(code.Items(properties[0].Value), late...), false)}}
+		properties = []code.Item{{Label: "**", Value: t.Call(t.Global("dict"), append(code.Items(properties[0].Value), late...), false)}}
 	} else {
 		properties = append(slices.DeleteFunc(properties, func(item code.Item) bool { return strings.HasPrefix(item.Label, "action =") }), late...)
 	}
-	declare := t.Call(t.global(d.typ.name), append(code.Items(d.name), properties...), true)
+	declare := t.Call(t.Global(d.typ.name), append(code.Items(d.name), properties...), true)
 	if !t.inRoot && t.file.segment != cookbook.Recipes {
-		t.review(d.at, "Chef took this delayed action at the end of the custom resource; simmer takes it here")
+		t.Review(d.at, "Chef took this delayed action at the end of the custom resource; simmer takes it here")
 		return declare
 	}
-	return t.Call(t.global("in_main_order"), []code.Item{{Value: code.Expr{Text: "lambda: " + declare.Text}}, t.Named("last", t.Bool(true))}, true)
+	return t.Call(t.Global("in_main_order"), []code.Item{{Value: code.Expr{Text: "lambda: " + declare.Text}}, t.Named("last", t.Bool(true))}, true)
 }
 
 // editAccumulator translates edit_resource on such a template. The first call declares it, and the others add to its variables.
 func (d *declaration) editAccumulator(t *translator) code.Expr {
-	first := t.hold(code.Negate(t.helper("chef_has_resource", d.id(t)).Giving(code.Bool)), "is_first")
+	first := t.Hold(code.Negate(t.Helper("chef_has_resource", d.id(t)).Giving(code.Bool)), "is_first")
 	properties := d.translate(t)
-	t.emit(&code.Statement{Form: code.If, Value: first, Body: t.capture(func() { t.do(d.declareDelayed(t, properties)) })})
+	t.Emit(&code.Statement{Form: code.If, Value: first, Body: t.Capture(func() { t.Do(d.declareDelayed(t, properties)) })})
 	return t.None()
 }
 
 func templateID(t *translator, n *rubyast.Node) code.Expr {
 	if len(n.Args) != 2 || n.Args[0].Word() != "template" || n.Block != nil {
-		panic(refuse("only a template that has a delayed action can be looked up"))
+		panic(ruby.Refuse("only a template that has a delayed action can be looked up"))
 	}
-	d := &declaration{typ: typeNamed(t, n), at: n, name: expression(t, n.Args[1])}
+	d := &declaration{typ: typeNamed(t, n), at: n, name: t.Expression(n.Args[1])}
 	return d.id(t)
 }
 
 func findResource(t *translator, n *rubyast.Node) code.Expr {
-	return t.helper("chef_find_resource", templateID(t, n))
+	return t.Helper("chef_find_resource", templateID(t, n))
 }

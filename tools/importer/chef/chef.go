@@ -2,25 +2,22 @@
 // and runs none of it. What it cannot translate becomes a call of unported.
 //
 // The layout finds each file's place, the index learns what the repo defines, and a translator
-// writes each file. Ruby's methods, Chef's functions and Ohai's names are in tables. Where the plain
+// writes each file, as a dialect of package ruby. Chef's functions and Ohai's names are in tables. Where the plain
 // Starlark would mean something else, the code calls a function of the support cookbook.
 package chef
 
 import (
 	"context"
 	"embed"
-	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"simmer/internal/diag"
 	"simmer/runner/cookbook"
-	"simmer/tools/format"
 	"simmer/tools/importer"
-	"simmer/tools/importer/code"
+	"simmer/tools/importer/ruby"
 	"simmer/tools/importer/rubyast"
 )
 
@@ -103,12 +100,10 @@ type source struct {
 	segment cookbook.Segment
 	target  string // its name in the new repo
 
-	tree   *rubyast.File
-	pieces []rubyast.Piece // of a template
+	parsed *ruby.File
+	tree   *rubyast.File // nil if it cannot be parsed
 
-	uses     map[string]bool // the targets of other sources that it needs
-	unported []importer.Place
-	review   []importer.Place
+	uses map[string]bool // the targets of other sources that it needs
 }
 
 // stem returns the file's name within its segment, without its ending.
@@ -133,27 +128,24 @@ func bookFile(name string, parts ...string) string {
 // parse gives each source its tree. One that cannot be read keeps none, and is reported.
 func (r *repository) parse(ctx context.Context) error {
 	var readable []*source
-	var texts []string
+	var files []*ruby.File
 	for _, s := range slices.Concat(r.sources, r.policies) {
 		text, err := diag.UTF8Text(s.Name, s.Data)
-		if err != nil {
-			r.report.Faults.Add(err)
-			continue
-		}
-		text = strings.ReplaceAll(text, "\r\n", "\n") // Ruby reads it so, and Erubis makes a template into Ruby
 		if s.segment == templates {
-			text, s.pieces = rubyast.ERB(text)
+			// Erubis makes a template into Ruby, which reads CRLF as LF.
+			s.parsed = ruby.NewTemplate(s.Name, strings.ReplaceAll(text, "\r\n", "\n"), rubyast.Erubis)
+		} else {
+			s.parsed = ruby.NewFile(s.Name, text)
 		}
-		readable, texts = append(readable, s), append(texts, text)
+		r.report.Faults.Add(err)
+		if err == nil {
+			readable, files = append(readable, s), append(files, s.parsed)
+		}
 	}
-	trees, err := rubyast.Parse(ctx, texts)
-	for i, tree := range trees {
-		if tree.Fault == nil {
-			readable[i].tree = tree
-			continue
-		}
-		r.report.Faults.Add(diag.New(diag.At(readable[i].Name, tree.Fault.Line, 0), "invalid Ruby", "Ruby says: %s.", tree.Fault.Text).
-			WithHint("Mend it, and import again."))
+	faults, err := ruby.Parse(ctx, files)
+	for i, s := range readable {
+		s.tree = s.parsed.Tree
+		r.report.Faults.Add(faults[i])
 	}
 	return err
 }
@@ -163,31 +155,12 @@ func (r *repository) translate(s *source) {
 	if s.isPartial() && s.tree != nil {
 		return // the resources that use it have its text
 	}
-	var text string
-	var err error
-	if s.tree != nil {
-		text, err = r.finish(s, translateFile(r.index, s))
-		r.report.Faults.Add(err)
-	}
-	if s.tree == nil || err != nil {
-		s.unported, s.review = nil, nil
-		text, _ = r.finish(s, translateUnreadable(r.index, s)) // it is one call
-	} else {
+	text, err := translateFile(r.index, s)
+	r.report.Faults.Add(err)
+	if s.tree != nil && err == nil {
 		r.report.Translated[string(s.segment)]++
 	}
 	r.written = append(r.written, importer.File{Name: s.target, Data: []byte(text), Mode: s.Mode, From: s.Name})
-}
-
-func (r *repository) finish(s *source, statements []*code.Statement) (string, error) {
-	if s.segment == templates {
-		return code.WriteJinja(statements), nil
-	}
-	data, err := format.Source(s.target, []byte(code.WriteStarlark(statements)))
-	if err != nil {
-		return "", diag.New(diag.Pos{File: s.Name}, "cannot translate file", "The Starlark for it is not valid: %s", diag.From(err)[0].Detail).
-			WithHint("Port it by hand. This is a fault in simmer, so please report it.")
-	}
-	return string(data), nil
 }
 
 func (r *repository) write(name, from, text string) {
@@ -196,17 +169,16 @@ func (r *repository) write(name, from, text string) {
 
 // writeSupport writes the support cookbook, and a library that offers its functions to templates.
 func (r *repository) writeSupport() {
-	var loads, filters string
+	var files []importer.File
 	_ = fs.WalkDir(support, "support", func(name string, _ fs.DirEntry, _ error) error { // it is built in
 		if data, err := support.ReadFile(name); err == nil {
-			r.write(bookFile(supportBook, strings.TrimPrefix(name, "support/")), "", string(data))
-			for _, found := range regexp.MustCompile(`(?m)^def ([a-z]\w*)`).FindAllSubmatch(data, -1) {
-				loads += fmt.Sprintf("load(%q, %q)\n", strings.TrimPrefix(name, "support/"), found[1])
-				filters += fmt.Sprintf("template_filter(%q, %s)\n", found[1], found[1])
-			}
+			files = append(files, importer.File{Name: strings.TrimPrefix(name, "support/"), Data: data})
 		}
 		return nil
 	})
-	loads = strings.ReplaceAll(loads, `load("`, `load("//`)
-	r.write(bookFile(supportBook, "libraries/template_filters.star"), "", "# Templates have each function as a filter.\n\n"+loads+"\n"+filters)
+	files = append(files, ruby.Helpers())
+	for _, f := range files {
+		r.write(bookFile(supportBook, f.Name), "", string(f.Data))
+	}
+	r.write(bookFile(supportBook, "libraries/template_filters.star"), "", ruby.Filters(files...))
 }

@@ -5,6 +5,7 @@ import (
 
 	"simmer/runner/cookbook"
 	"simmer/tools/importer/code"
+	"simmer/tools/importer/ruby"
 	"simmer/tools/importer/rubyast"
 )
 
@@ -32,25 +33,25 @@ func declareResource(t *translator, typ *resourceType, n *rubyast.Node, args []*
 	d := &declaration{typ: typ, at: n, name: t.String(typ.name)}
 	switch {
 	case len(args) > 1:
-		panic(refuse("a resource takes one name"))
+		panic(ruby.Refuse("a resource takes one name"))
 	case len(args) == 1 && (!args[0].Is(rubyast.String) || args[0].Text != ""): // simmer has no empty names
-		d.name = expression(t, args[0])
+		d.name = t.Expression(args[0])
 	}
 	if d.name.Kinds.Within(code.Number) {
-		d.name = text(t, d.name)
+		d.name = t.Text(d.name)
 	}
-	t.learned.declared[d.id(t).Text] = true
+	t.declared[d.id(t).Text] = true
 	if typ.file != nil {
 		t.use(typ.file)
 	}
 	if typ.definition != nil && typ.file != t.file {
-		t.load(typ.file.label(t.file.book.name), typ.name)
+		t.Load(typ.file.label(t.file.book.name), typ.name)
 	}
 	if d.delayedAction() != nil {
 		return d.declareDelayed(t, d.translate(t))
 	}
 	items := append(code.Items(d.name), d.translate(t)...)
-	return t.Call(t.global(typ.name), items, len(items) > 2)
+	return t.Call(t.Global(typ.name), items, len(items) > 2)
 }
 
 // id returns the reference to the resource.
@@ -63,12 +64,11 @@ func (d *declaration) id(t *translator) code.Expr {
 	case len(name) == 1 && name[0].Is(rubyast.Interpolation):
 		parts = append(parts, name[0].Args...)
 	default:
-		parts = append(parts, t.known(d.at, d.name))
+		parts = append(parts, t.Known(d.at, d.name))
 	}
 	var id code.Expr
-	before := len(t.file.unported)
-	t.capture(func() { id = interpolate(t, append(parts, &rubyast.Node{Kind: rubyast.String, Text: "]"})) })
-	t.file.unported = t.file.unported[:before] // the name has them
+	parts = append(parts, &rubyast.Node{Kind: rubyast.String, Text: "]"})
+	t.Quietly(func() { id = t.Interpolate(parts) }) // the name has what is unported
 	return id
 }
 
@@ -76,13 +76,13 @@ func (d *declaration) id(t *translator) code.Expr {
 func (d *declaration) translate(t *translator) (items []code.Item) {
 	var body []*rubyast.Node
 	if block := d.at.Block; block != nil && (!block.Is(rubyast.Block) || len(block.Params) > 0) {
-		panic(refuse("only a plain block is translated for a resource"))
+		panic(ruby.Refuse("only a plain block is translated for a resource"))
 	} else if block != nil {
 		body = block.Body
 	}
 	d.values = map[string]code.Expr{}
-	t.inScope(newScope(d.at.Block, t.scope), func() {
-		t.block, t.next, t.breaks = d, nil, false
+	t.InBlock(d.at.Block, func() {
+		t.block, t.Next, t.Breaks = d, nil, false
 		if d.isFlat(t, body, true) {
 			items = d.flat(t, body)
 		} else {
@@ -107,7 +107,7 @@ func (d *declaration) propertyName(t *translator, n *rubyast.Node) string {
 		return ""
 	}
 	own := d.typ.property(n.Name) != nil || slices.Contains(commonProperties, n.Name) || slices.Contains(listedProperties, n.Name)
-	if !own && (chefFunctions()[n.Name] != nil || t.index.bare(n, t.file) != nil) {
+	if !own && (t.index.provides(n.Name) || t.index.bare(n, t.file) != nil) {
 		return ""
 	}
 	return n.Name
@@ -134,7 +134,7 @@ func (d *declaration) flat(t *translator, body []*rubyast.Node) []code.Item {
 		if !slices.Contains(order, name) {
 			order = append(order, name)
 		}
-		comments[name] = append(comments[name], t.commentsOf(n)...)
+		comments[name] = append(comments[name], t.CommentsOf(n)...)
 	}
 	for _, n := range body {
 		if !n.Is(rubyast.If) {
@@ -143,7 +143,7 @@ func (d *declaration) flat(t *translator, body []*rubyast.Node) []code.Item {
 				if slices.Contains(listedProperties, s.name) {
 					lists[s.name] = append(lists[s.name], s.value)
 				} else {
-					values[s.name], d.values[s.name] = t.known(n, s.value), s.value
+					values[s.name], d.values[s.name] = t.Known(n, s.value), s.value
 				}
 			}
 			continue
@@ -158,7 +158,7 @@ func (d *declaration) flat(t *translator, body []*rubyast.Node) []code.Item {
 	for _, name := range order {
 		switch listed := lists[name]; {
 		case listed == nil:
-			all = append(all, setting{name, expression(t, values[name])})
+			all = append(all, setting{name, t.Expression(values[name])})
 		case len(listed) == 1 && name != "notifies" && name != "subscribes":
 			all = append(all, setting{name, listed[0]})
 		default:
@@ -167,7 +167,7 @@ func (d *declaration) flat(t *translator, body []*rubyast.Node) []code.Item {
 	}
 	var items []code.Item
 	for _, s := range d.withDefaults(t, all) {
-		item := t.Named(identifier(propertyWord(s.name)), s.value)
+		item := t.Named(ruby.Identifier(propertyWord(s.name)), s.value)
 		item.Comments = comments[s.name]
 		items = append(items, item)
 	}
@@ -198,12 +198,12 @@ func (d *declaration) choice(t *translator, body []*rubyast.Node, name string, e
 		switch {
 		case !slices.Contains(d.namesIn(t, n), name):
 		case n.Is(rubyast.If):
-			earlier = located(n, rubyast.Node{
+			earlier = ruby.Located(n, rubyast.Node{
 				Kind: rubyast.If, Receiver: n.Receiver,
 				Body: []*rubyast.Node{d.choice(t, n.Body, name, earlier)}, Else: []*rubyast.Node{d.choice(t, n.Else, name, earlier)},
 			})
 		default:
-			earlier = t.madeUp(n, func() code.Expr { return d.value(t, name, n) })
+			earlier = t.MadeUp(n, func() code.Expr { return d.value(t, name, n) })
 		}
 	}
 	return earlier
@@ -211,7 +211,7 @@ func (d *declaration) choice(t *translator, body []*rubyast.Node, name string, e
 
 // gather translates a block of any statements, which fill a dict.
 func (d *declaration) gather(t *translator, body []*rubyast.Node) []code.Item {
-	d.gathered = t.temporary("properties")
+	d.gathered = t.Temporary("properties")
 	var first []code.Item
 	var mentioned []setting
 	for n := range rubyast.Walk(body...) {
@@ -222,8 +222,8 @@ func (d *declaration) gather(t *translator, body []*rubyast.Node) []code.Item {
 	for _, s := range d.withDefaults(t, mentioned)[len(mentioned):] {
 		first = append(first, code.Entry(t.String(s.name), s.value))
 	}
-	t.emit(&code.Statement{Form: code.Assign, Target: d.gathered, Value: t.Enclose("{}", first, false, code.Dict)})
-	statements(t, body, nil)
+	t.Emit(&code.Statement{Form: code.Assign, Target: d.gathered, Value: t.Enclose("{}", first, false, code.Dict)})
+	t.Statements(body, nil)
 	return []code.Item{{Label: "**", Value: code.Atom(d.gathered, code.Dict)}}
 }
 
@@ -235,23 +235,23 @@ func propertyStatement(t *translator, n *rubyast.Node) bool {
 	}
 	into := code.Atom(d.gathered, code.Dict)
 	if (n.Calls("send") || n.Calls("public_send")) && len(n.Args) == 2 && d.typ.builtin == nil {
-		storeItem(t, into, expression(t, n.Args[0]), expression(t, n.Args[1]))
+		t.StoreItem(into, t.Expression(n.Args[0]), t.Expression(n.Args[1]))
 		return true
 	}
 	if name := d.propertyName(t, n); d.only != "" && name != "notifies" && name != "subscribes" {
-		panic(refuse("after_created is translated only for its notifications"))
+		panic(ruby.Refuse("after_created is translated only for its notifications"))
 	}
 	for _, s := range d.settings(t, n) {
 		switch {
 		case d.only == s.name:
-			t.do(code.Fill("$0.append($1)", code.Nil, into, s.value))
+			t.Do(code.Fill("$0.append($1)", code.Nil, into, s.value))
 		case d.only != "":
 		case slices.Contains(listedProperties, s.name):
-			t.do(code.Fill("$0.setdefault($1, []).append($2)", code.Nil, into, t.String(s.name), s.value))
+			t.Do(code.Fill("$0.setdefault($1, []).append($2)", code.Nil, into, t.String(s.name), s.value))
 		case s.name == "cookbook" && s.value.Kinds&code.Nil != 0 && t.file.segment != cookbook.Recipes:
-			storeItem(t, into, t.String(s.name), d.withDefaults(t, []setting{s})[0].value)
+			t.StoreItem(into, t.String(s.name), d.withDefaults(t, []setting{s})[0].value)
 		default:
-			storeItem(t, into, t.String(s.name), s.value)
+			t.StoreItem(into, t.String(s.name), s.value)
 		}
 	}
 	return true
@@ -276,7 +276,7 @@ func readProperty(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
 	case n.Name == "name", p != nil && p.fromName && d.gathered == "":
 		return d.name, true
 	case p != nil:
-		panic(refuse("the block reads the property %s of its own resource", n.Name))
+		panic(ruby.Refuse("the block reads the property %s of its own resource", n.Name))
 	}
 	return e, false
 }

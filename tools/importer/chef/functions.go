@@ -7,56 +7,41 @@ import (
 
 	"simmer/runner/cookbook"
 	"simmer/tools/importer/code"
+	"simmer/tools/importer/ruby"
 	"simmer/tools/importer/rubyast"
 )
 
-// A translation is that of one function of Ruby's or Chef's.
+// A translation is that of one of Chef's functions.
 type translation func(t *translator, n *rubyast.Node) code.Expr
 
-// asForm translates a function by a form, as the table of methods has them.
-func asForm(least, most int, form string, gives code.Kinds) translation {
-	return func(t *translator, n *rubyast.Node) code.Expr {
-		if len(n.Args) < least || len(n.Args) > most || n.Block != nil {
-			panic(refuse("%s is not translated with these arguments", n.Name))
-		}
-		return fill(t, form, gives, expressions(t, n.Args)...)
-	}
+// plain adapts a translation that needs nothing of Chef's.
+func plain(translate ruby.Translation) translation {
+	return func(t *translator, n *rubyast.Node) code.Expr { return translate(t.Translator, n) }
 }
 
-// asCall translates a function to one of simmer's that takes the same arguments.
-func asCall(name string, gives code.Kinds) translation {
-	return func(t *translator, n *rubyast.Node) code.Expr {
-		module, _, _ := strings.Cut(name, ".")
-		t.global(module)
-		return t.Call(code.Atom(name, code.Any), arguments(t, &rubyast.Node{}, n.Args), false).Giving(gives)
-	}
+func asForm(least, most int, form string, gives code.Kinds) translation {
+	return plain(ruby.AsForm(least, most, form, gives))
 }
+
+func asCall(name string, gives code.Kinds) translation { return plain(ruby.AsCall(name, gives)) }
 
 // ignored translates what has no effect on the plan.
 func ignored(t *translator, _ *rubyast.Node) code.Expr { return t.None() }
 
 func refused(why string) translation {
-	return func(*translator, *rubyast.Node) code.Expr { panic(refusal(why)) }
+	return func(*translator, *rubyast.Node) code.Expr { panic(ruby.Refusal(why)) }
 }
+
+func theNode(t *translator, _ *rubyast.Node) code.Expr { return t.Global("node").Giving(code.Dict) }
 
 func always(b bool) translation {
 	return func(t *translator, _ *rubyast.Node) code.Expr { return t.Bool(b) }
 }
 
-// chefFunctions are the functions that need no receiver.
+// chefFunctions are the functions that need no receiver, and those of modules.
 func chefFunctions() map[string]translation {
 	table := map[string]translation{
-		"require": ignored, "require_relative": ignored, "include": ignored, "extend": ignored,
-		"Array":                     asForm(1, 1, "rb_array", code.List),
-		"Hash":                      asForm(1, 1, "rb_to_h", code.Dict),
-		"String":                    asForm(1, 1, "ruby.str($0)", code.Str),
-		"Integer":                   asForm(1, 1, "rb_integer", code.Int),
-		"format":                    asForm(1, many, "rb_format", code.Str),
-		"sprintf":                   asForm(1, many, "rb_format", code.Str),
-		"puts":                      asCall("print", code.Nil),
-		"raise":                     raise,
-		"fail":                      raise,
-		"node":                      func(t *translator, _ *rubyast.Node) code.Expr { return t.global("node").Giving(code.Dict) },
+		"node":                      theNode,
 		"platform?":                 asCall("platform.named", code.Bool),
 		"platform_family?":          asCall("platform.in_family", code.Bool),
 		"value_for_platform":        asForm(1, 1, "chef_value_for_platform", code.Any),
@@ -92,8 +77,6 @@ func chefFunctions() map[string]translation {
 		"with_run_context":          withRunContext,
 		"find_resource!":            findResource,
 		"new_resource":              newResource,
-		"proc":                      procedure,
-		"lambda":                    procedure,
 		"respond_to?":               respondTo,
 		"centos_stream_platform?":   asForm(0, 0, `"Stream" in facts["os"].dig("distro", "description", default = "")`, code.Bool),
 		"platform_version":          asForm(0, 0, "platform.version", code.Str),
@@ -110,16 +93,13 @@ func chefFunctions() map[string]translation {
 		table[name+"_platform?"] = asForm(0, 0, `platform.named("`+name+`")`, code.Bool)
 	}
 	table["ubuntu?"], table["centos?"] = table["ubuntu_platform?"], table["centos_platform?"]
+	maps.Copy(table, moduleFunctions())
 	return table
 }
 
-// moduleFunctions are those of Ruby's and Chef's modules and classes.
+// moduleFunctions are those of Chef's modules and classes, and those of Ruby's that ask the machine.
 func moduleFunctions() map[string]translation {
 	table := map[string]translation{
-		"File.join":                        asCall("path.join", code.Str),
-		"File.dirname":                     asForm(1, 1, "path.dirname($0)", code.Str),
-		"File.basename":                    asForm(1, 2, "rb_basename", code.Str),
-		"File.extname":                     asForm(1, 1, "path.splitext($0)[1]", code.Str),
 		"File.exist?":                      readingMachine("machine.exists($0)", code.Bool),
 		"File.exists?":                     readingMachine("machine.exists($0)", code.Bool),
 		"File.directory?":                  readingMachine("chef_is_folder", code.Bool),
@@ -130,28 +110,11 @@ func moduleFunctions() map[string]translation {
 		"IO.readlines":                     readingMachine("chef_read_lines", code.List),
 		"Dir.glob":                         readingMachine("machine.glob($0)", code.List),
 		"Dir.[]":                           readingMachine("machine.glob($0)", code.List),
-		"Regexp.escape":                    asForm(1, 1, "rb_regexp_escape", code.Str),
-		"Regexp.last_match":                regexpLastMatch,
-		"JSON.generate":                    asForm(1, 1, "json.encode($0)", code.Str),
-		"JSON.dump":                        asForm(1, 1, "json.encode($0)", code.Str),
-		"JSON.pretty_generate":             asForm(1, 1, "json.encode($0, indent = 2)", code.Str),
 		"Chef::JSONCompat.to_json":         asForm(1, 1, "json.encode($0)", code.Str),
 		"Chef::JSONCompat.to_json_pretty":  asForm(1, 1, "json.encode($0, indent = 2)", code.Str),
-		"JSON.parse":                       asForm(1, 1, "json.decode($0)", code.Any),
-		"Hash.[]":                          asForm(1, 1, "rb_to_h", code.Dict),
-		"Hash.new":                         empty("{}", code.Dict),
-		"Mash.new":                         empty("{}", code.Dict),
-		"Array.new":                        empty("[]", code.List),
-		"String.new":                       empty(`""`, code.Str),
-		"Digest::SHA256.new":               empty("[]", digest),
-		"Digest::SHA256.hexdigest":         asForm(1, 1, "sha256($0)", code.Str),
-		"IPAddr.new":                       asForm(1, 1, "rb_address", address),
-		"Gem::Version.new":                 asForm(1, 1, "ruby.str($0)", release),
-		"Gem::Requirement.new":             asForm(1, 1, "$0", code.Str),
-		"Chef.node":                        chefFunctions()["node"],
+		"Mash.new":                         func(t *translator, n *rubyast.Node) code.Expr { return t.Function("Hash.new", n) },
+		"Chef.node":                        theNode,
 		"Chef::Util::PathHelper.cleanpath": asForm(1, 1, "path.normalize($0)", code.Str),
-		"Shellwords.escape":                asForm(1, 1, "rb_shellescape", code.Str),
-		"URI.encode_www_form_component":    asForm(1, 1, "rb_form_escape", code.Str),
 		"Chef::Config.[]":                  chefConfig,
 		"Chef::Application.fatal!":         asForm(1, 2, "fail($0)", code.Nil),
 		"Chef::Log.warn":                   asCall("print", code.Nil),
@@ -169,81 +132,48 @@ func moduleFunctions() map[string]translation {
 
 func search(t *translator, n *rubyast.Node) code.Expr {
 	if len(n.Args) > 0 && slices.Contains([]string{"role", "environment", "client"}, n.Args[0].Word()) {
-		panic(refuse("only nodes and data bags can be searched"))
+		panic(ruby.Refuse("only nodes and data bags can be searched"))
 	}
 	return asForm(1, 2, "chef_search", code.List)(t, n)
-}
-
-func empty(text string, kinds code.Kinds) translation {
-	return func(_ *translator, n *rubyast.Node) code.Expr {
-		if len(n.Args) > 0 || n.Block != nil {
-			panic(refuse("%s.new is translated only without arguments", n.Receiver.Name))
-		}
-		return code.Atom(text, kinds)
-	}
 }
 
 // readingMachine translates a question about the node's files.
 func readingMachine(form string, gives code.Kinds) translation {
 	return func(t *translator, n *rubyast.Node) code.Expr {
 		if t.late {
-			t.review(n, "Chef asked this at the resource's turn; simmer asks before the run, so it may take a second run to settle")
+			t.Review(n, "Chef asked this at the resource's turn; simmer asks before the run, so it may take a second run to settle")
 		}
 		return asForm(1, 1, form, gives)(t, n)
 	}
 }
 
-func regexpLastMatch(t *translator, n *rubyast.Node) code.Expr {
-	if len(n.Args) == 1 {
-		return matchGroup(t, expression(t, n.Args[0]))
-	}
-	return t.read(lastMatch)
-}
-
 func chefConfig(t *translator, n *rubyast.Node) code.Expr {
 	if len(n.Args) != 1 || n.Args[0].Word() != "file_cache_path" {
-		panic(refuse("simmer has only file_cache_path of Chef's settings"))
+		panic(ruby.Refuse("simmer has only file_cache_path of Chef's settings"))
 	}
-	return t.global("cache_dir").Giving(code.Str)
-}
-
-func raise(t *translator, n *rubyast.Node) code.Expr {
-	if len(n.Args) == 0 {
-		panic(refuse("Starlark cannot catch errors"))
-	}
-	message := n.Args[len(n.Args)-1]
-	if message.Is(rubyast.Call) && message.Name == "new" && len(message.Args) == 1 {
-		message = message.Args[0]
-	}
-	if message.Is(rubyast.Constant) {
-		message = t.known(n, t.String(message.Name))
-	}
-	if t.Language == code.Jinja {
-		return t.helper("rb_raise", expression(t, message))
-	}
-	return t.call("fail", expression(t, message)).Giving(code.Nil)
+	return t.Global("cache_dir").Giving(code.Str)
 }
 
 // valueForFamily translates value_for_platform_family, whose keys may be lists.
 func valueForFamily(t *translator, n *rubyast.Node) code.Expr {
 	if len(n.Args) != 1 || !n.Args[0].Is(rubyast.Hash) {
-		panic(refuse("only a literal table is translated"))
+		panic(ruby.Refuse("only a literal table is translated"))
 	}
 	var rows []code.Expr
 	for _, pair := range n.Args[0].Args {
-		rows = append(rows, t.List(expressions(t, pair.Args)...))
+		rows = append(rows, t.List(t.Expressions(pair.Args)...))
 	}
-	return t.helper("chef_value_for_family", t.List(rows...))
+	return t.Helper("chef_value_for_family", t.List(rows...))
 }
 
 // include translates include_recipe and include_attribute.
 func include(t *translator, n *rubyast.Node) (last code.Expr) {
 	if len(n.Args) == 0 {
-		panic(refuse("it names nothing to include"))
+		panic(ruby.Refuse("it names nothing to include"))
 	}
 	for i, arg := range n.Args {
 		if i > 0 {
-			t.do(last)
+			t.Do(last)
 		}
 		written := arg.Word()
 		if arg.Is(rubyast.Interpolation) {
@@ -259,37 +189,21 @@ func include(t *translator, n *rubyast.Node) (last code.Expr) {
 		if qualified || arg.Word() != "" {
 			t.file.book.uses[book], t.file.uses[bookFile(book, string(cookbook.Recipes), recipe+".star")] = true, true
 		}
-		last = t.call(n.Name, expression(t, arg))
+		last = t.CallGlobal(n.Name, t.Expression(arg))
 	}
 	return last
 }
 
 func lazy(t *translator, n *rubyast.Node) code.Expr {
 	if n.Block == nil || len(n.Block.Params) > 0 {
-		panic(refuse("only a plain block is translated as lazy"))
+		panic(ruby.Refuse("only a plain block is translated as lazy"))
 	}
 	for part := range rubyast.Walk(n.Block) {
 		if callee := t.index.bare(part, t.file); readsMachine(part) || callee != nil && callee.readsMachine {
-			panic(refuse("this reads the machine at the resource's turn; use deferred([...]), or edit the file with line, block or setting"))
+			panic(ruby.Refuse("this reads the machine at the resource's turn; use deferred([...]), or edit the file with line, block or setting"))
 		}
 	}
-	return t.call("derived", closure(t, n.Block, "later", func() []string { return nil }))
-}
-
-// procedure translates proc and lambda.
-func procedure(t *translator, n *rubyast.Node) code.Expr {
-	if !n.Block.Is(rubyast.Block) || n.Name == "proc" && returnsEarly(n.Block.Body) {
-		panic(refuse("this block cannot become a function"))
-	}
-	return closure(t, n.Block, "procedure", func() (names []string) {
-		for _, p := range n.Block.Params {
-			if !p.Is(rubyast.Local) {
-				panic(refuse("only plain parameters of a block are translated"))
-			}
-			names = append(names, t.parameter(p.Name, code.Any).name)
-		}
-		return names
-	})
+	return t.CallGlobal("derived", t.Closure(n.Block, "later", func() []string { return nil }))
 }
 
 // ownName translates cookbook_name, as part 0, and recipe_name.
@@ -298,15 +212,15 @@ func ownName(t *translator, n *rubyast.Node, part int) code.Expr {
 	case t.file.segment == cookbook.Recipes, part == 0 && t.inAttributes():
 		return t.String([]string{t.file.book.name, t.file.stem()}[part])
 	case t.Language == code.Jinja:
-		return code.Fill(`current_recipe().split("::")[$0]`, code.Str, integer(part))
+		return code.Fill(`current_recipe().split("::")[$0]`, code.Str, ruby.Integer(part))
 	}
-	return t.helper([]string{"chef_cookbook_name", "chef_recipe_name"}[part]).Giving(code.Str)
+	return t.Helper([]string{"chef_cookbook_name", "chef_recipe_name"}[part]).Giving(code.Str)
 }
 
 // typeNamed returns the type that a literal names.
 func typeNamed(t *translator, n *rubyast.Node) *resourceType {
 	if len(n.Args) != 2 || t.index.types[n.Args[0].Word()] == nil {
-		panic(refuse("its type is none that simmer or these cookbooks have"))
+		panic(ruby.Refuse("its type is none that simmer or these cookbooks have"))
 	}
 	return t.index.types[n.Args[0].Word()]
 }
@@ -329,43 +243,43 @@ func declareComputed(t *translator, n *rubyast.Node) code.Expr {
 		typ := t.index.types[name]
 		if written.Is(rubyast.Interpolation) && written.Args[0].Word() != "" && strings.HasPrefix(name, written.Args[0].Word()) && typ.file != nil {
 			t.use(typ.file)
-			choices = append(choices, code.Entry(t.String(name), t.global(typ.name)))
+			choices = append(choices, code.Entry(t.String(name), t.Global(typ.name)))
 		}
 	}
 	if choices == nil {
-		panic(refuse("the name of its type is computed"))
+		panic(ruby.Refuse("the name of its type is computed"))
 	}
-	types := code.Atom(t.temporary("types"), code.Dict)
-	t.emit(&code.Statement{Form: code.Assign, Target: types.Text, Value: t.Enclose("{}", choices, true, code.Dict)})
-	d := &declaration{typ: &resourceType{name: "the resource", file: t.file}, at: n, name: expression(t, n.Args[1])}
-	return t.Call(code.Index(types, expression(t, written)), append(code.Items(d.name), d.translate(t)...), false)
+	types := code.Atom(t.Temporary("types"), code.Dict)
+	t.Emit(&code.Statement{Form: code.Assign, Target: types.Text, Value: t.Enclose("{}", choices, true, code.Dict)})
+	d := &declaration{typ: &resourceType{name: "the resource", file: t.file}, at: n, name: t.Expression(n.Args[1])}
+	return t.Call(code.Index(types, t.Expression(written)), append(code.Items(d.name), d.translate(t)...), false)
 }
 
 // respondTo translates the question whether a function is there, where it surely is.
 func respondTo(t *translator, n *rubyast.Node) code.Expr {
-	if len(n.Args) == 0 || chefFunctions()[n.Args[0].Word()] == nil {
-		panic(refuse("respond_to? is translated only for Chef's own functions"))
+	if len(n.Args) == 0 || !t.index.provides(n.Args[0].Word()) {
+		panic(ruby.Refuse("respond_to? is translated only for Chef's own functions"))
 	}
 	return t.Bool(true)
 }
 
 func newResource(t *translator, _ *rubyast.Node) code.Expr {
 	if !t.resource {
-		panic(refuse("new_resource is not in reach here"))
+		panic(ruby.Refuse("new_resource is not in reach here"))
 	}
-	return t.global("new_resource")
+	return t.Global("new_resource")
 }
 
 // editResource translates edit_resource, which in Chef also declares a resource that is not there.
 func editResource(t *translator, n *rubyast.Node) code.Expr {
 	d := &declaration{typ: typeNamed(t, n), at: n, amends: true}
-	d.name = expression(t, n.Args[1])
+	d.name = t.Expression(n.Args[1])
 	if d.accumulates() {
 		d.amends = false
 		return d.editAccumulator(t)
 	}
 	if n.Name == "edit_resource" {
-		t.review(n, "amend needs the resource to be declared somewhere; Chef would have declared it here")
+		t.Review(n, "amend needs the resource to be declared somewhere; Chef would have declared it here")
 	}
-	return t.Call(t.global("amend"), slices.Concat(code.Items(d.id(t)), d.translate(t)), true)
+	return t.Call(t.Global("amend"), slices.Concat(code.Items(d.id(t)), d.translate(t)), true)
 }

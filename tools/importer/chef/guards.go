@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"simmer/tools/importer/code"
+	"simmer/tools/importer/ruby"
 	"simmer/tools/importer/rubyast"
 )
 
@@ -18,25 +19,25 @@ var fileTests = map[string]string{
 
 // guards translates only_if or not_if. A block may become several guards, of both kinds.
 func guards(t *translator, d *declaration, n *rubyast.Node) (all []setting) {
-	why := t.attempt(func() {
+	why := t.Attempt(func() {
 		switch {
 		case len(n.Args) == 1 && n.Block == nil:
-			command := expression(t, n.Args[0])
+			command := t.Expression(n.Args[0])
 			if n.Name == "only_if" && command.Kinds&code.Nil != 0 { // to Chef, nil is no guard
-				command = t.helper("rb_or", command, t.Bool(true))
+				command = t.Helper("rb_or", command, t.Bool(true))
 			}
 			all = []setting{{n.Name, command}}
 		case len(n.Args) > 0:
-			panic(refuse("a guard takes no options; put the user, folder or variables in its command"))
+			panic(ruby.Refuse("a guard takes no options; put the user, folder or variables in its command"))
 		case !n.Block.Is(rubyast.Block):
-			panic(refuse("a block that is passed as a value is not translated"))
+			panic(ruby.Refuse("a block that is passed as a value is not translated"))
 		default:
-			body := located(n.Block, rubyast.Node{Kind: rubyast.Begin, Body: n.Block.Body})
+			body := ruby.Located(n.Block, rubyast.Node{Kind: rubyast.Begin, Body: n.Block.Body})
 			all = blockGuards(t, d, body, n.Name == "only_if")
 		}
 	})
 	if why != "" {
-		return []setting{{n.Name, t.unported(n, why)}}
+		return []setting{{n.Name, t.Unported(n, why)}}
 	}
 	return all
 }
@@ -59,9 +60,9 @@ func blockGuards(t *translator, d *declaration, n *rubyast.Node, wanted bool) (a
 		}
 		return all
 	case fileTest(n) == "-e":
-		return []setting{{name, t.call("exists", expression(t, n.Args[0]))}}
+		return []setting{{name, t.CallGlobal("exists", t.Expression(n.Args[0]))}}
 	}
-	return []setting{{name, interpolate(t, shellTest(t, n))}}
+	return []setting{{name, t.Interpolate(shellTest(t, n))}}
 }
 
 // unwrapped returns the one expression that a block, or a call of a short method, stands for.
@@ -85,7 +86,7 @@ func inlined(f *function, call *rubyast.Node) *rubyast.Node {
 		body = replaced(body, p.Name, &rubyast.Node{Kind: rubyast.Local, Name: fmt.Sprint("#", i)})
 	}
 	for n := range rubyast.Walk(body...) {
-		*n = *located(call, *n)
+		*n = *ruby.Located(call, *n)
 	}
 	for i, arg := range call.Args {
 		body = replaced(body, fmt.Sprint("#", i), arg)
@@ -113,11 +114,11 @@ func fileTest(n *rubyast.Node) string {
 // shellTest returns the parts of a command that succeeds just when n is true.
 func shellTest(t *translator, n *rubyast.Node) (parts []*rubyast.Node) {
 	word := func(text string) *rubyast.Node { return &rubyast.Node{Kind: rubyast.String, Text: text} }
-	computed := func(e code.Expr) *rubyast.Node { return t.known(n, e.Giving(code.Str)) }
+	computed := func(e code.Expr) *rubyast.Node { return t.Known(n, e.Giving(code.Str)) }
 	n = unwrapped(t, n)
 	switch {
 	case !atItsTurn(t, n):
-		return append(parts, computed(code.Choose(condition(t, n), t.String("true"), t.String("false"))))
+		return append(parts, computed(code.Choose(t.Condition(n), t.String("true"), t.String("false"))))
 	case n.Is(rubyast.Call) && n.Name == "!":
 		return slices.Concat(append(parts, word("! { ")), shellTest(t, n.Receiver), []*rubyast.Node{word("; }")})
 	case n.Is(rubyast.And, rubyast.Or):
@@ -128,39 +129,38 @@ func shellTest(t *translator, n *rubyast.Node) (parts []*rubyast.Node) {
 		}
 		return append(parts, word("; }"))
 	case fileTest(n) != "":
-		return append(parts, word("test "+fileTest(n)+" "), computed(t.call("shell_quote", expression(t, n.Args[0]))))
+		return append(parts, word("test "+fileTest(n)+" "), computed(t.CallGlobal("shell_quote", t.Expression(n.Args[0]))))
 	case n.Calls("system") && len(n.Args) == 1:
-		return append(parts, word("sh -c "), computed(t.call("shell_quote", expression(t, n.Args[0]))))
+		return append(parts, word("sh -c "), computed(t.CallGlobal("shell_quote", t.Expression(n.Args[0]))))
 	}
-	panic(refuse("this guard reads the machine with Ruby; write it as a command"))
+	panic(ruby.Refuse("this guard reads the machine with Ruby; write it as a command"))
 }
 
 // knownGuard translates a block that needs nothing of the machine. If it reads an attribute
 // that some recipe may set, it waits for the last recipe.
 func knownGuard(t *translator, d *declaration, n *rubyast.Node) code.Expr {
 	asBool := func() code.Expr {
-		t.returns, t.next = nil, nil
-		e := condition(t, n)
+		t.Returns, t.Next = nil, nil
+		e := t.Condition(n)
 		if e.Kinds != code.Bool {
-			e = t.call("bool", e)
+			e = t.CallGlobal("bool", e)
 		}
 		return e
 	}
 	for part := range rubyast.Walk(n) {
-		root, keys := keysOf(part)
-		mayChange := len(literalKeys(keys)) < len(keys) || len(keys) > 0 && t.index.writtenLate(literalKeys(keys))
+		root, keys := ruby.KeysOf(part)
+		mayChange := len(ruby.LiteralKeys(keys)) < len(keys) || len(keys) > 0 && t.index.writtenLate(ruby.LiteralKeys(keys))
 		waits := isNode(t, root) && mayChange && isWholeChain(n, part) || part.Is(rubyast.Local) && setLater(t, part, true) ||
 			slices.Contains([]string{"run_state", "recipe?", "recipes"}, part.Name+part.Word())
 		if waits && !d.canWait(t) {
-			t.review(part, "Chef's guard saw the last value of this; simmer's sees the one that it has here")
+			t.Review(part, "Chef's guard saw the last value of this; simmer's sees the one that it has here")
 		} else if waits {
-			block := t.stable(n, located(n, rubyast.Node{Kind: rubyast.Block}))
-			block.Body = []*rubyast.Node{t.madeUp(n, asBool)}
-			return t.call("derived", closure(t, block, "guard", func() []string { return nil }))
+			block := t.Stable(n, ruby.Located(n, rubyast.Node{Kind: rubyast.Block}))
+			block.Body = []*rubyast.Node{t.MadeUp(n, asBool)}
+			return t.CallGlobal("derived", t.Closure(block, "guard", func() []string { return nil }))
 		}
 	}
-	where := t.position
-	defer func() { t.position = where }()
+	defer t.Mark()()
 	return asBool()
 }
 
@@ -177,16 +177,16 @@ func isWholeChain(n, part *rubyast.Node) bool {
 // notification translates notifies or subscribes into its entry.
 func notification(t *translator, n *rubyast.Node) code.Expr {
 	if len(n.Args) < 2 || len(n.Args) > 3 {
-		panic(refuse("a notification takes an action, a resource and perhaps a timing"))
+		panic(ruby.Refuse("a notification takes an action, a resource and perhaps a timing"))
 	}
-	fields := []code.Expr{expression(t, n.Args[0]), reference(t, n.Args[1]), t.String("delayed")}
+	fields := []code.Expr{t.Expression(n.Args[0]), reference(t, n.Args[1]), t.String("delayed")}
 	if len(n.Args) == 3 && n.Args[2].Word() == "immediate" {
 		fields[2] = t.String("immediately")
 	} else if len(n.Args) == 3 {
-		fields[2] = expression(t, n.Args[2])
+		fields[2] = t.Expression(n.Args[2])
 	}
 	switch {
-	case n.Name == "subscribes" && !t.earlier.declared[fields[1].Text]: // Chef ignores one whose source is not there
+	case n.Name == "subscribes" && !t.declaredEarlier[fields[1].Text]: // Chef ignores one whose source is not there
 		fields = append(fields, t.String("optional"))
 	case fields[2].Text == `"delayed"`:
 		fields = fields[:2]
@@ -200,12 +200,12 @@ func reference(t *translator, n *rubyast.Node) code.Expr {
 	case strings.HasPrefix(n.Word(), "yum_package["):
 		return t.String("dnf" + strings.TrimPrefix(n.Word(), "yum"))
 	case !n.Calls("resources"):
-		return expression(t, n)
+		return t.Expression(n)
 	case len(n.Args) == 1 && !n.Args[0].Is(rubyast.Hash):
-		return expression(t, n.Args[0])
+		return t.Expression(n.Args[0])
 	case len(n.Args) == 1 && len(n.Args[0].Args) == 1 && n.Args[0].Args[0].Is(rubyast.Pair):
 		pair := n.Args[0].Args[0].Args
-		return interpolate(t, []*rubyast.Node{{Kind: rubyast.String, Text: pair[0].Word() + "["}, pair[1], {Kind: rubyast.String, Text: "]"}})
+		return t.Interpolate([]*rubyast.Node{{Kind: rubyast.String, Text: pair[0].Word() + "["}, pair[1], {Kind: rubyast.String, Text: "]"}})
 	}
-	panic(refuse("only one resource at a time can be looked up"))
+	panic(ruby.Refuse("only one resource at a time can be looked up"))
 }

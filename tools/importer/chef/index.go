@@ -6,6 +6,7 @@ import (
 
 	"simmer/runner/cookbook"
 	"simmer/tools/importer/code"
+	"simmer/tools/importer/ruby"
 	"simmer/tools/importer/rubyast"
 )
 
@@ -59,7 +60,7 @@ type index struct {
 	types     map[string]*resourceType
 	typeOf    map[*source]*resourceType
 	parts     map[*source][]part
-	copies    map[*rubyast.Node]*rubyast.Node // see translator.stable
+	provided  map[string]translation // the functions of Chef's own
 	// lateWrites holds the attributes that recipes and resources set, as far as their keys are literal.
 	lateWrites [][]string
 
@@ -70,7 +71,7 @@ type index struct {
 func newIndex(r *repository) *index {
 	x := &index{
 		repo: r, functions: map[string][]*function{}, byDef: map[defKey]*function{},
-		typeOf: map[*source]*resourceType{}, parts: map[*source][]part{}, copies: map[*rubyast.Node]*rubyast.Node{},
+		typeOf: map[*source]*resourceType{}, parts: map[*source][]part{}, provided: chefFunctions(),
 		readers: map[string][]string{}, types: builtinTypes(), nodeModules: []string{"Chef::Node"},
 	}
 	parsed := slices.DeleteFunc(slices.Clone(r.sources), func(s *source) bool { return s.tree == nil })
@@ -113,7 +114,7 @@ func (x *index) noteUses(s *source) {
 			}
 		}
 		if w := attributeOf(n.Receiver, false); w != nil && s.segment != cookbook.Attributes && (!n.Is(rubyast.Call) || n.Name != "[]") {
-			x.lateWrites = append(x.lateWrites, literalKeys(w.keys))
+			x.lateWrites = append(x.lateWrites, ruby.LiteralKeys(w.keys))
 		}
 	}
 }
@@ -190,7 +191,7 @@ func (x *index) roleIn(full string, n *rubyast.Node) role {
 }
 
 func (x *index) add(s *source, owner string, def *rubyast.Node, r role) *function {
-	f := &function{rubyName: def.Name, name: identifier(def.Name), role: r, owner: owner, def: def, file: s, gives: code.Any}
+	f := &function{rubyName: def.Name, name: ruby.Identifier(def.Name), role: r, owner: owner, def: def, file: s, gives: code.Any}
 	switch {
 	case r == instanceMethod && def.Name == "initialize":
 		f.name = lastName(owner)
@@ -204,6 +205,10 @@ func (x *index) add(s *source, owner string, def *rubyast.Node, r role) *functio
 	return f
 }
 
+// recipeNames lists those of simmer's names that only the translation of Chef's own functions relies on.
+const recipeNames = "node platform search exists derived contribute replace amend default override cache_dir " +
+	"prop provider resource_type include_recipe shell_quote ohai"
+
 // nameTaken reports whether f's name would hide something that its file may need.
 func (x *index) nameTaken(f *function) bool {
 	for _, other := range x.byDef {
@@ -211,7 +216,7 @@ func (x *index) nameTaken(f *function) bool {
 			return true
 		}
 	}
-	return isReserved(f.name) || x.types[f.name] != nil && f.role != definition
+	return ruby.IsReserved(f.name) || slices.Contains(strings.Fields(recipeNames), f.name) || x.types[f.name] != nil && f.role != definition
 }
 
 // addLocals indexes the methods of a file that is no library.
@@ -265,7 +270,7 @@ func (x *index) isProperty(name string, from *source) bool {
 // readsOwnProperty reports whether n, in a library's method, can only be a property of the resource that includes it.
 func (x *index) readsOwnProperty(n *rubyast.Node, from *source) bool {
 	isBare := n.Calls(n.Name) && len(n.Args) == 0 && n.Block == nil
-	return isBare && x.isProperty(n.Name, from) && x.bare(n, from) == nil && chefFunctions()[n.Name] == nil
+	return isBare && x.isProperty(n.Name, from) && x.bare(n, from) == nil && !x.provides(n.Name)
 }
 
 func readsMachine(n *rubyast.Node) bool {
@@ -333,3 +338,6 @@ func (x *index) writtenLate(keys []string) bool {
 		return slices.Equal(keys[:shared], written[:shared])
 	})
 }
+
+// provides reports whether Chef or Ruby has a function of that name.
+func (x *index) provides(name string) bool { return x.provided[name] != nil || ruby.HasFunction(name) }

@@ -15,6 +15,7 @@ import (
 	"simmer/runner/repo"
 	"simmer/tools/importer"
 	"simmer/tools/importer/code"
+	"simmer/tools/importer/ruby"
 )
 
 // templates is the folder whose files are all ERB, whatever their names.
@@ -126,20 +127,12 @@ func place(f importer.File, homes map[string]*book) *source {
 	switch segment := cookbook.Segment(folder); {
 	case repo.Hidden(path.Base(rest)) && isRuby, repo.EditorsOwn(path.Base(rest)):
 	case segment == templates:
-		s.segment, rest = segment, templateName(rest)
+		s.segment, rest = segment, ruby.TemplateName(rest)
 	case isRuby && (segment == cookbook.Recipes || slices.Contains(cookbook.LoadedSegments(), segment)):
 		s.segment, rest = segment, stem+".star"
 	}
 	s.target = bookFile(s.book.name, rest)
 	return s
-}
-
-// templateName returns what a template is called once it is Jinja. chef_template does the same.
-func templateName(name string) string {
-	if stem, isERB := strings.CutSuffix(name, ".erb"); isERB {
-		return stem + ".j2"
-	}
-	return name
 }
 
 // isPartial reports whether s is a part of resources, which Chef does not load by itself.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"simmer/tools/importer/code"
+	"simmer/tools/importer/ruby"
 	"simmer/tools/importer/rubyast"
 )
 
@@ -60,21 +61,21 @@ func isAutomatic(key string) bool {
 func checkOhai(keys []string) {
 	inner, known := ohaiKeys[keys[0]]
 	if !known || len(keys) > 1 && inner != "*" && !slices.Contains(strings.Fields(inner), keys[1]) {
-		panic(refuse("simmer has no fact for Ohai's %s", strings.Join(keys[:min(len(keys), 2)], "/")))
+		panic(ruby.Refuse("simmer has no fact for Ohai's %s", strings.Join(keys[:min(len(keys), 2)], "/")))
 	}
 }
 
 // readAutomatic translates n if it reads an automatic attribute, or one that has a plain form within it.
 func readAutomatic(t *translator, n *rubyast.Node) (e code.Expr, automatic bool) {
-	root, keys := keysOf(n)
-	words := literalKeys(keys)
+	root, keys := ruby.KeysOf(n)
+	words := ruby.LiteralKeys(keys)
 	if !isNode(t, root) || len(words) == 0 || !isAutomatic(words[0]) {
 		return e, false
 	}
 	checkOhai(words)
 	// In a method of nodes, the node may be one that a search has found.
 	if plain, found := plainAutomatic[strings.Join(words, ".")]; found && len(words) == len(keys) && !t.inNodeMethod() {
-		e = fill(t, plain.form, plain.kinds)
+		e = t.Fill(plain.form, plain.kinds)
 		e.Plain = true
 		return e, true
 	}
@@ -87,10 +88,10 @@ func readAutomatic(t *translator, n *rubyast.Node) (e code.Expr, automatic bool)
 func ohai(t *translator, key string) code.Expr {
 	args := []code.Expr{t.String(key)}
 	if t.inNodeMethod() {
-		args = append(args, t.global("node"))
+		args = append(args, t.Global("node"))
 	}
 	if ohaiKeys[key] != "" {
-		return t.helper("ohai", args...).Giving(code.Dict)
+		return t.Helper("ohai", args...).Giving(code.Dict)
 	}
-	return t.helper("ohai", args...)
+	return t.Helper("ohai", args...)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"simmer/tools/importer/ruby"
 	"simmer/tools/importer/rubyast"
 )
 
@@ -88,7 +89,7 @@ func (x *index) partial(s *source, name string) *source {
 
 // literalItems returns the strings or symbols that n loops over, if it is such a loop.
 func (x *index) literalItems(n *rubyast.Node) []*rubyast.Node {
-	if !isLoop(n) || n.Name != "each" || len(n.Block.Params) != 1 {
+	if !ruby.IsLoop(n) || n.Name != "each" || len(n.Block.Params) != 1 {
 		return nil
 	}
 	over := n.Receiver
@@ -116,7 +117,7 @@ func replaced(nodes []*rubyast.Node, variable string, literal *rubyast.Node) (co
 		c := *n
 		switch {
 		case n.Is(rubyast.Local) && n.Name == variable:
-			c = *located(n, *literal)
+			c = *ruby.Located(n, *literal)
 		case n.Is(rubyast.Call) && (n.Name == "to_sym" || n.Name == "to_s") && one(n.Receiver).Word() != "":
 			c = *one(n.Receiver)
 		case !slices.ContainsFunc(n.Params, func(p *rubyast.Node) bool { return p.Name == variable }):

@@ -15,6 +15,7 @@ import (
 	"simmer/runner/cookbook"
 	"simmer/tools/importer"
 	"simmer/tools/importer/code"
+	"simmer/tools/importer/ruby"
 	"simmer/tools/importer/rubyast"
 )
 
@@ -52,7 +53,7 @@ func (r *repository) writePolicies() {
 		p := policy{file: s, name: strings.TrimSuffix(path.Base(s.Name), ".rb"), attributes: map[string]value.Value{}, sources: sources}
 		for _, n := range s.tree.Body {
 			if why := p.read(n, r.books); why != "" {
-				s.unported = append(s.unported, importer.Place{File: s.Name, Line: n.Line, Source: s.tree.Source(n), Why: why})
+				s.parsed.Unported = append(s.parsed.Unported, importer.Place{File: s.Name, Line: n.Line, Source: s.tree.Source(n), Why: why})
 			}
 		}
 		r.report.Translated["Policyfiles and Berksfiles"]++
@@ -75,17 +76,17 @@ func (p *policy) read(n *rubyast.Node, books map[string]*book) (why string) {
 	switch {
 	case n.Calls("name") && len(n.Args) == 1 && cookbook.ValidName(n.Args[0].Word()):
 		p.name = n.Args[0].Word()
-	case n.Calls("run_list") && len(words(n.Args)) > 0:
-		p.runList = words(n.Args)
+	case n.Calls("run_list") && len(ruby.Words(n.Args)) > 0:
+		p.runList = ruby.Words(n.Args)
 	case n.Calls("default_source"), n.Calls("source"), n.Calls("metadata"):
 	case n.Calls("cookbook") && len(n.Args) > 0 && n.Args[0].Word() != "":
 		return p.readCookbook(n, books)
-	case n.Is(rubyast.Assign) && a != nil && len(literalKeys(a.keys)) == len(a.keys):
+	case n.Is(rubyast.Assign) && a != nil && len(ruby.LiteralKeys(a.keys)) == len(a.keys):
 		v, isData := literal(n.Args[0])
 		if !isData {
 			return "only literal attributes are translated; set it in the role"
 		}
-		for _, key := range slices.Backward(literalKeys(a.keys)) {
+		for _, key := range slices.Backward(ruby.LiteralKeys(a.keys)) {
 			outer := &value.Map{}
 			outer.Set(key, v)
 			v = outer.Value()

@@ -34,11 +34,11 @@ func (r *repository) rank() {
 	}
 	r.report.Nodes = len(runLists)
 	for _, s := range r.sources {
-		r.report.Unported = appendRanked(r.report.Unported, s.unported, users[s])
-		r.report.Review = appendRanked(r.report.Review, s.review, users[s])
+		r.report.Unported = appendRanked(r.report.Unported, s.parsed.Unported, users[s])
+		r.report.Review = appendRanked(r.report.Review, s.parsed.Review, users[s])
 	}
 	for _, s := range r.policies {
-		r.report.Unported = appendRanked(r.report.Unported, s.unported, 1)
+		r.report.Unported = appendRanked(r.report.Unported, s.parsed.Unported, 1)
 	}
 	r.report.Sort()
 }

@@ -10,6 +10,7 @@ import (
 	"simmer/resources"
 	"simmer/runner/cookbook"
 	"simmer/tools/importer/code"
+	"simmer/tools/importer/ruby"
 	"simmer/tools/importer/rubyast"
 )
 
@@ -30,14 +31,14 @@ func (d *declaration) settings(t *translator, n *rubyast.Node) []setting {
 	case n == d.delayedAction():
 		return nil
 	case name == "variables" && d.accumulates() && len(n.Args) == 1 && !n.Args[0].Calls("lazy"):
-		t.do(t.helper("rb_replace", d.sharedVariables(t), t.helper("rb_copy", d.value(t, name, n))))
+		t.Do(t.Helper("rb_replace", d.sharedVariables(t), t.Helper("rb_copy", d.value(t, name, n))))
 		return nil
 	case name == "only_if" || name == "not_if":
 		return guards(t, d, n)
 	case name == "notifies" || name == "subscribes":
-		return []setting{{name, expression(t, t.madeUp(n, func() code.Expr { return notification(t, n) }))}}
+		return []setting{{name, t.Expression(t.MadeUp(n, func() code.Expr { return notification(t, n) }))}}
 	case len(n.Args) == 0:
-		t.do(t.unported(n, refuse("%s with a block runs Ruby at the resource's turn", name)))
+		t.Do(t.Unported(n, ruby.Refuse("%s with a block runs Ruby at the resource's turn", name)))
 		return nil
 	case name == "helpers" && n.Args[0].Is(rubyast.Constant), // a template finds the methods by name
 		name == "compile_time" && d.typ.file != nil && !t.index.isLate(d.typ),      // it is expanded at once
@@ -46,25 +47,25 @@ func (d *declaration) settings(t *translator, n *rubyast.Node) []setting {
 		name == "provider" && n.Args[0].Name == "Chef::Provider::Service::Systemd": // it is the one wherever systemd runs
 		return nil
 	case !d.accepts(name):
-		t.do(t.unported(n, d.lacks(name)))
+		t.Do(t.Unported(n, d.lacks(name)))
 		return nil
 	}
 	name := d.propertyName(t, n)
-	return []setting{{propertyWord(name), expression(t, t.madeUp(n, func() code.Expr { return d.value(t, name, n) }))}}
+	return []setting{{propertyWord(name), t.Expression(t.MadeUp(n, func() code.Expr { return d.value(t, name, n) }))}}
 }
 
 // lacks says why a property cannot be given.
-func (d *declaration) lacks(name string) refusal {
+func (d *declaration) lacks(name string) ruby.Refusal {
 	refusals := resources.CommonRefused()
 	if d.typ.builtin != nil {
 		refusals = append(refusals, d.typ.builtin.Refused...)
 	}
 	for _, r := range refusals {
 		if r.Name == name {
-			return refuse("%s has no %s here. %s", d.typ.name, name, strings.TrimSuffix(r.Remedy, "."))
+			return ruby.Refuse("%s has no %s here. %s", d.typ.name, name, strings.TrimSuffix(r.Remedy, "."))
 		}
 	}
-	return refuse("%s has no property %s here", d.typ.name, name)
+	return ruby.Refuse("%s has no property %s here", d.typ.name, name)
 }
 
 // value translates what a call in the block gives to a property.
@@ -72,29 +73,29 @@ func (d *declaration) value(t *translator, name string, n *rubyast.Node) code.Ex
 	var given *rubyast.Node
 	switch {
 	case n.Receiver != nil: // variables(...).merge!(more)
-		given = send(n, n.Receiver.Args[0], "merge", n.Args...)
+		given = ruby.Send(n, n.Receiver.Args[0], "merge", n.Args...)
 	case len(n.Args) == 1 && n.Args[0].Calls("lazy") && n.Block != nil: // "lazy do" gives its block to the property
-		given = send(n, nil, "lazy")
+		given = ruby.Send(n, nil, "lazy")
 		given.Block = n.Block
 	case n.Block != nil:
-		panic(refuse("%s with a block runs Ruby at the resource's turn", name))
+		panic(ruby.Refuse("%s with a block runs Ruby at the resource's turn", name))
 	case len(n.Args) > 1 || n.Args[0].Is(rubyast.Splat):
-		return array(t, n.Args)
+		return t.Array(n.Args)
 	default:
 		given = n.Args[0]
 	}
 	if d.canWait(t) && changesLater(t, given) { // Chef keeps the list or hash itself, and so sees the changes
 		now := given
-		given = send(n, nil, "lazy")
-		given.Block = t.stable(n, located(n, rubyast.Node{Kind: rubyast.Block, Body: []*rubyast.Node{now}}))
+		given = ruby.Send(n, nil, "lazy")
+		given.Block = t.Stable(n, ruby.Located(n, rubyast.Node{Kind: rubyast.Block, Body: []*rubyast.Node{now}}))
 	}
 	if d.typ.file == nil {
 		return builtinValue(t, d.typ, name, given)
 	}
 	if p := d.typ.property(name); p != nil && p.keepsSymbols && given.Is(rubyast.Symbol) {
-		return t.helper("rb_symbol", t.String(given.Text))
+		return t.Helper("rb_symbol", t.String(given.Text))
 	}
-	return expression(t, given)
+	return t.Expression(given)
 }
 
 // canWait reports whether the resource may be given something that is known only after the last recipe.
@@ -107,24 +108,16 @@ func changesLater(t *translator, n *rubyast.Node) bool {
 	if n.Is(rubyast.Array, rubyast.Hash, rubyast.Pair) {
 		return slices.ContainsFunc(n.Args, func(inner *rubyast.Node) bool { return changesLater(t, inner) })
 	}
-	root, _ := keysOf(n)
+	root, _ := ruby.KeysOf(n)
 	return root.Name == "run_state" || n.Is(rubyast.Local) && setLater(t, n, false)
 }
 
 // setLater reports whether a later line changes a variable in place or, if assigned is set, assigns it.
 func setLater(t *translator, local *rubyast.Node, assigned bool) bool {
-	v := t.lookup(local.Name)
-	if v == nil {
-		return false
-	}
-	last := t.endLine
-	if v.scope.owner != nil && v.scope.owner.EndLine > 0 {
-		last = v.scope.owner.EndLine
-	}
-	for n := range rubyast.Walk(t.reading.tree.Body...) {
-		root, keys := keysOf(n.Receiver)
-		changes := n.Is(rubyast.Call) && changesInPlace(n) || n.Is(rubyast.Assign, rubyast.Update) && (assigned || len(keys) > 0)
-		if changes && root.Is(rubyast.Local) && root.Name == local.Name && n.Line > local.Line && n.Line <= last {
+	last := t.LastLineOf(local.Name)
+	for _, n := range t.Reading.Changes(local.Name) {
+		inPlace := n.Is(rubyast.Call) || !n.Receiver.Is(rubyast.Local)
+		if (inPlace || assigned) && n.Line > local.Line && n.Line <= last {
 			return true
 		}
 	}
@@ -145,31 +138,31 @@ func builtinValue(t *translator, typ *resourceType, name string, given *rubyast.
 	isTemplate := typ.name == "template" && name == "source" || name == "response_file" || typ.name == "sudo" && name == "template"
 	switch {
 	case name == "content" && given.Is(rubyast.Command):
-		return join(t, commandOutput(t, given), t.String("\n"))
+		return t.Join(commandOutput(t, given), t.String("\n"))
 	case isMode && given.Is(rubyast.Integer):
 		mode, _ := strconv.Atoi(given.Text)
 		return t.String(fmt.Sprintf("%04o", mode))
 	case strings.HasSuffix(name, "backup") && given.Is(rubyast.False):
-		return integer(0)
+		return ruby.Integer(0)
 	case isTemplate && given.Word() != "":
-		t.file.uses[bookFile(t.file.book.name, string(templates), path.Base(templateName(given.Word())))] = true
-		return t.String(templateName(given.Word()))
+		t.file.uses[bookFile(t.file.book.name, string(templates), path.Base(ruby.TemplateName(given.Word())))] = true
+		return t.String(ruby.TemplateName(given.Word()))
 	case isTemplate && given.Is(rubyast.Interpolation) && strings.HasSuffix(given.Args[len(given.Args)-1].Word(), ".erb"):
 		parts := slices.Clone(given.Args)
-		parts[len(parts)-1] = &rubyast.Node{Kind: rubyast.String, Text: templateName(parts[len(parts)-1].Text)}
-		return interpolate(t, parts)
+		parts[len(parts)-1] = &rubyast.Node{Kind: rubyast.String, Text: ruby.TemplateName(parts[len(parts)-1].Text)}
+		return t.Interpolate(parts)
 	case name == "cookbook" && given.Word() != "":
 		t.file.book.uses[given.Word()] = true
 	}
-	e := expression(t, given)
+	e := t.Expression(given)
 	switch {
 	case given.Calls("lazy"):
 	case isMode && e.Kinds&code.Int != 0:
-		return t.helper("chef_mode", e)
+		return t.Helper("chef_mode", e)
 	case isTemplate:
-		return t.helper("chef_template", e)
+		return t.Helper("chef_template", e)
 	case (name == "members" || name == "supports") && !e.Kinds.Within(code.List|code.Dict), name == "supports" && e.Kinds == code.List:
-		return t.helper("chef_"+name, e)
+		return t.Helper("chef_"+name, e)
 	}
 	return e
 }
@@ -192,9 +185,9 @@ func (d *declaration) withDefaults(t *translator, all []setting) []setting {
 	if d.typ.property("cookbook") != nil && t.file.segment != cookbook.Recipes {
 		switch i := find("cookbook"); {
 		case i < 0:
-			all = append(all, setting{"cookbook", t.helper("chef_cookbook_name")})
+			all = append(all, setting{"cookbook", t.Helper("chef_cookbook_name")})
 		case all[i].value.Kinds&code.Nil != 0:
-			all[i].value = code.Binary(all[i].value, "or", t.helper("chef_cookbook_name"), code.Or, code.Str)
+			all[i].value = code.Binary(all[i].value, "or", t.Helper("chef_cookbook_name"), code.Or, code.Str)
 		}
 	}
 	return all

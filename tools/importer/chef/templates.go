@@ -4,56 +4,25 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"simmer/internal/jinja"
 	"simmer/runner/cookbook"
 	"simmer/tools/format"
 	"simmer/tools/importer/code"
+	"simmer/tools/importer/ruby"
 	"simmer/tools/importer/rubyast"
 )
-
-// templateStatement translates the text and the tags of a template, and reports whether n is one of those.
-func templateStatement(t *translator, n *rubyast.Node) bool {
-	if t.Language != code.Jinja || n.Receiver != nil || len(n.Args) != 1 {
-		return false
-	}
-	value := n.Args[0]
-	switch n.Name {
-	case rubyast.TextCall, rubyast.CommentCall:
-		i, _ := strconv.Atoi(value.Text) // rubyast.ERB wrote it
-		piece := t.file.pieces[min(i, len(t.file.pieces)-1)]
-		form := map[string]code.Form{rubyast.TextCall: code.Text, rubyast.CommentCall: code.Comment}[n.Name]
-		t.emit(&code.Statement{Form: form, Text: piece.Text, MidLine: piece.MidLine})
-	case rubyast.PrintCall:
-		if value.Calls("render") && t.attempt(func() { render(t, value) }) == "" {
-			break
-		}
-		midLine := strings.Contains(t.file.tree.Line(n.Line)[:n.Column], ";") && !strings.HasPrefix(strings.TrimSpace(t.templateLine(n.Line)), "<%=")
-		t.emit(&code.Statement{Form: code.Print, Value: expression(t, value), MidLine: midLine})
-	case rubyast.EscapeCall:
-		t.emit(&code.Statement{Form: code.Print, Value: t.helper("rb_xml_escape", expression(t, value))})
-	default:
-		return false
-	}
-	return true
-}
-
-func (t *translator) templateLine(number int) string {
-	lines := strings.Split(string(t.file.Data), "\n")
-	return lines[max(min(number, len(lines)), 1)-1]
-}
 
 // render translates the rendering of a partial.
 func render(t *translator, n *rubyast.Node) {
 	if len(n.Args) == 0 || len(n.Args) > 2 || len(n.Args) == 2 && !n.Args[1].Is(rubyast.Hash) {
-		panic(refuse("only literal options are translated"))
+		panic(ruby.Refuse("only literal options are translated"))
 	}
 	s := &code.Statement{Form: code.Include, Value: builtinValue(t, t.index.types["template"], "source", n.Args[0])}
 	theirs := t.index.fieldsOf(t.file.book, n.Args[0].Word(), map[*source]bool{})
 	for _, name := range theirs {
-		t.global(name) // the partial would take a local of that name for its variable
+		t.Global(name) // the partial would take a local of that name for its variable
 	}
 	for _, option := range slices.Concat(n.Args[1:], []*rubyast.Node{{}})[0].Args {
 		switch key, value := option.Args[0].Word(), option.Args[len(option.Args)-1]; {
@@ -61,9 +30,9 @@ func render(t *translator, n *rubyast.Node) {
 			var given []string
 			for _, pair := range value.Args {
 				if pair.Args[0].Word() == "" {
-					panic(refuse("only literal options are translated"))
+					panic(ruby.Refuse("only literal options are translated"))
 				}
-				given = append(given, identifier(pair.Args[0].Word())+" = "+expression(t, pair.Args[1]).Text)
+				given = append(given, ruby.Identifier(pair.Args[0].Word())+" = "+t.Expression(pair.Args[1]).Text)
 			}
 			for _, name := range theirs { // Chef gives it these variables alone
 				if !slices.ContainsFunc(value.Args, func(pair *rubyast.Node) bool { return pair.Args[0].Word() == name }) {
@@ -73,14 +42,14 @@ func render(t *translator, n *rubyast.Node) {
 			s.Target = strings.Join(given, ", ")
 		case key == "cookbook" && value.Word() == t.file.book.name:
 		case key == "cookbook" && value.Word() != "":
-			t.review(n, "this partial also sees the variables and locals of the template that includes it")
+			t.Review(n, "this partial also sees the variables and locals of the template that includes it")
 			t.file.book.uses[value.Word()] = true
-			s.Value = join(t, t.String(value.Word()+"//templates/"), s.Value)
+			s.Value = t.Join(t.String(value.Word()+"//templates/"), s.Value)
 		default:
-			panic(refuse("only literal options are translated"))
+			panic(ruby.Refuse("only literal options are translated"))
 		}
 	}
-	t.emit(s)
+	t.Emit(s)
 }
 
 // fieldsOf returns the variables that the templates of a name read, with their partials. "" stands for any name.
@@ -110,19 +79,19 @@ func templateVariable(t *translator, n *rubyast.Node) code.Expr {
 	name := n.Name
 	switch name {
 	case "cookbook_name", "recipe_name":
-		return chefFunctions()[name](t, n)
+		return t.index.provided[name](t, n)
 	case "template_name":
 		_, source, _ := strings.Cut(t.file.Name, "templates/")
 		return t.String(strings.TrimPrefix(source, "default/"))
 	case "recipe_line", "recipe_line_string", "recipe_path", "template_path":
-		panic(refuse("simmer gives a template no @%s", name))
+		panic(ruby.Refuse("simmer gives a template no @%s", name))
 	case "facts", "machine", "const", "cache_dir":
-		t.review(n, "simmer has a value of this name, which the template sees if it is given none")
+		t.Review(n, "simmer has a value of this name, which the template sees if it is given none")
 	}
 	if slices.Contains(strings.Fields("and or not in is if else none true false loop"), name) {
-		panic(refuse("Jinja cannot call a variable %s", name))
+		panic(ruby.Refuse("Jinja cannot call a variable %s", name))
 	}
-	e := t.global(name)
+	e := t.Global(name)
 	if slices.Contains(strings.Fields(templateFunctions), name) {
 		return code.Choose(code.Atom(name+" is not callable", code.Bool), e, t.None()).Giving(code.Any)
 	}
@@ -134,14 +103,14 @@ func callFilter(t *translator, f *function, args []code.Item) code.Expr {
 	if f.filter == "" {
 		f.filter = f.name
 		if len(t.index.functions[f.rubyName]) > 1 || jinja.HasFilter(f.name) {
-			f.filter = identifier(f.file.book.name + "_" + f.file.stem() + "_" + f.name)
+			f.filter = ruby.Identifier(f.file.book.name + "_" + f.file.stem() + "_" + f.name)
 		}
 	}
 	if takesNothing(f) {
 		args = slices.Insert(args, 0, code.Item{Value: t.None()})
 	}
 	if len(args) == 0 || args[0].Label != "" {
-		panic(refuse("a template can call %s only with a first argument", f.rubyName))
+		panic(ruby.Refuse("a template can call %s only with a first argument", f.rubyName))
 	}
 	return t.Apply(f.filter, args)
 }

@@ -10,6 +10,7 @@ import (
 	"simmer/resources/embedded"
 	"simmer/runner/cookbook"
 	"simmer/tools/importer/code"
+	"simmer/tools/importer/ruby"
 	"simmer/tools/importer/rubyast"
 )
 
@@ -168,7 +169,7 @@ func declaresProperty(n *rubyast.Node, name string) bool {
 }
 
 func defaultTypeName(s *source) string {
-	return identifier(strings.TrimSuffix(s.book.name+"_"+s.stem(), "_default"))
+	return ruby.Identifier(strings.TrimSuffix(s.book.name+"_"+s.stem(), "_default"))
 }
 
 // declared is a call of property or attribute, taken apart.
@@ -218,8 +219,8 @@ func (d declared) kinds() (kinds code.Kinds) {
 			kinds |= code.Nil
 		case class.Is(rubyast.String, rubyast.Symbol):
 			kinds |= code.Str
-		case class.Is(rubyast.Constant) && classKinds[class.Name] != 0:
-			kinds |= classKinds[class.Name]
+		case class.Is(rubyast.Constant) && ruby.KindsOf(class.Name) != 0:
+			kinds |= ruby.KindsOf(class.Name)
 		default:
 			return code.Any
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// The calls that stand for the parts of a template in the Ruby that ERB returns.
+// The calls that stand for the parts of a template in the Ruby that it means.
 const (
 	TextCall    = "__text"    // takes the index of a Piece
 	CommentCall = "__comment" // takes the index of a Piece
@@ -40,9 +40,9 @@ func (w *erbWriter) piece(call, text string, midLine bool) {
 	}
 }
 
-// ERB returns Ruby that means what a template does under Erubis, which Chef uses: a tag of
+// Erubis returns Ruby that means what a template does under Erubis, which Chef uses: a tag of
 // code that is alone on its line takes the line with it, and -%> after a value drops the line's end.
-func ERB(template string) (ruby string, pieces []Piece) {
+func Erubis(template string) (ruby string, pieces []Piece) {
 	tags := regexp.MustCompile(`(?s)<%(=+|-|#|%)?(.*?)([-=])?%>([ \t]*\r?\n)?`)
 	var w erbWriter
 	from, line := 0, 0

@@ -1,4 +1,4 @@
-package chef
+package ruby
 
 import (
 	"regexp"
@@ -29,9 +29,16 @@ const (
 	optional = code.Nil
 )
 
-// rubyMethods has a plain form for anything only where it fails on each receiver for which it would differ.
-var rubyMethods = sync.OnceValue(func() []method {
-	return slices.Concat(objectMethods(), stringMethods(), collectionMethods(), numberMethods())
+// rubyMethods gives the rows for each name. A row has a plain form for anything only where
+// that fails on each receiver for which it would differ.
+var rubyMethods = sync.OnceValue(func() map[string][]method {
+	table := map[string][]method{}
+	for _, m := range slices.Concat(objectMethods(), stringMethods(), collectionMethods(), numberMethods()) {
+		for name := range strings.FieldsSeq(m.names) {
+			table[name] = append(table[name], m)
+		}
+	}
+	return table
 })
 
 func objectMethods() []method {
@@ -44,12 +51,6 @@ func objectMethods() []method {
 		{"respond_to?", 1, 1, anything, "rb_responds", code.Bool},
 		{"<=>", 1, 1, anything, "rb_compare", code.Int},
 		{"===", 1, 1, anything, "rb_case_equal", code.Bool},
-		{"id", 0, 0, anything, `$0["id"]`, code.Str},
-		{"name", 0, 0, anything, `$0["name"]`, code.Str},
-		{"variables", 0, 0, anything, `$0["variables"]`, code.Dict},
-		{"send public_send", 1, 1, anything, "getattr($0, $1)", anything},
-		{"property_is_set?", 1, 1, anything, "$0.is_set($1)", code.Bool},
-		{"chef_environment", 0, 0, anything, `$0["chef_environment"]`, code.Str},
 		{"update <<", 1, 1, digest, "rb_append", digest},
 		{"hexdigest", 0, 0, digest, `sha256("".join($0))`, code.Str},
 		{"ipv4?", 0, 0, anything, `ip.version($0["network"]) == 4`, code.Bool},
@@ -102,7 +103,7 @@ func collectionMethods() []method {
 		{"count", 1, 1, code.List, "rb_count", code.Int},
 		{"empty?", 0, 0, data, "not $0 :: $0 | length == 0", code.Bool},
 		{"empty?", 0, 0, anything, "rb_is_empty", code.Bool},
-		{"include? member? key? has_key? attribute?", 1, 1, anything, "in", code.Bool},
+		{"include? member? key? has_key?", 1, 1, anything, "in", code.Bool},
 		{"value? has_value?", 1, 1, anything, "$1 in $0.values()", code.Bool},
 		{"keys each_key", 0, 0, anything, "$0.keys() :: $0.keys() | list", code.List},
 		{"values each_value", 0, 0, anything, "$0.values() :: $0.values() | list", code.List},
@@ -178,28 +179,26 @@ func numberMethods() []method {
 	}
 }
 
-func (m method) isCalled(n *rubyast.Node) bool {
-	return len(n.Args) >= m.least && len(n.Args) <= m.most && strings.Contains(" "+m.names+" ", " "+n.Name+" ")
-}
+func (m method) takes(n *rubyast.Node) bool { return len(n.Args) >= m.least && len(n.Args) <= m.most }
 
 // formGlobals finds the names of functions and modules in a form.
 var formGlobals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[ (])([a-z][a-z0-9]*)[(.]`) })
 
-func (m method) translate(t *translator, subject code.Expr, n *rubyast.Node) code.Expr {
+func (m method) translate(t *Translator, subject code.Expr, n *rubyast.Node) code.Expr {
 	if m.most == many && slices.ContainsFunc(n.Args, func(arg *rubyast.Node) bool { return arg.Is(rubyast.Splat) }) && t.Language == code.Starlark {
-		t.helper(m.form, subject)
-		return t.Call(t.global(m.form), []code.Item{{Value: subject}, {Label: "*", Value: array(t, n.Args)}}, false).Giving(m.gives)
+		t.Helper(m.form, subject)
+		return t.Call(t.Global(m.form), []code.Item{{Value: subject}, {Label: "*", Value: t.Array(n.Args)}}, false).Giving(m.gives)
 	}
-	operands := append([]code.Expr{subject}, expressions(t, n.Args)...)
+	operands := append([]code.Expr{subject}, t.Expressions(n.Args)...)
 	gives := m.gives
 	if gives == 0 {
 		gives = subject.Kinds
 	}
-	return fill(t, m.form, gives, operands...)
+	return t.Fill(m.form, gives, operands...)
 }
 
-// fill writes a form of a table.
-func fill(t *translator, form string, gives code.Kinds, operands ...code.Expr) code.Expr {
+// Fill writes a form of a table.
+func (t *Translator) Fill(form string, gives code.Kinds, operands ...code.Expr) code.Expr {
 	forms := strings.Split(form, " :: ")
 	form = forms[min(int(t.Language), len(forms)-1)]
 	switch {
@@ -210,10 +209,10 @@ func fill(t *translator, form string, gives code.Kinds, operands ...code.Expr) c
 	case form == "not $0":
 		return code.Negate(operands[0])
 	case !strings.ContainsAny(form, "$.["):
-		return t.helper(form, operands...).Giving(gives)
+		return t.Helper(form, operands...).Giving(gives)
 	}
 	for _, found := range formGlobals().FindAllStringSubmatch(strings.Replace(form, "[", ".", 1), -1) {
-		t.global(found[1])
+		t.Global(found[1])
 	}
 	return code.Fill(form, gives, operands...)
 }

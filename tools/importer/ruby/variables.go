@@ -1,4 +1,4 @@
-package chef
+package ruby
 
 import (
 	"fmt"
@@ -51,8 +51,8 @@ type traits struct {
 	boxed bool // a template assigns it inside a loop, which in Jinja takes a namespace
 }
 
-// identifier returns a name of Ruby's as one of Starlark's.
-func identifier(name string) string {
+// Identifier returns a name of Ruby's as one of Starlark's.
+func Identifier(name string) string {
 	if word := map[string]string{"<=>": "compare", "==": "equals", "[]": "at"}[name]; word != "" {
 		return word
 	}
@@ -71,14 +71,7 @@ func identifier(name string) string {
 	return name
 }
 
-// isReserved reports whether a function with the name would hide one that translations rely on.
-func isReserved(name string) bool {
-	return eval.IsUniversal(name) || slices.Contains(strings.Fields(
-		"node facts ruby re json path platform machine version ip search exists derived contribute replace amend default override "+
-			"unported cache_dir sum round ceil floor sprintf sha256 prop provider resource_type include_recipe shell_quote ohai"), name)
-}
-
-func (t *translator) traitsOf(v *variable) (earlier traits, learned *traits) {
+func (t *Translator) traitsOf(v *variable) (earlier traits, learned *traits) {
 	earlier = traits{kinds: code.Any}
 	if known := t.earlier.variables[v.key]; known != nil && known.kinds != 0 {
 		earlier = *known
@@ -90,7 +83,7 @@ func (t *translator) traitsOf(v *variable) (earlier traits, learned *traits) {
 }
 
 // lookup returns the variable that a name means here, or nil.
-func (t *translator) lookup(name string) *variable {
+func (t *Translator) lookup(name string) *variable {
 	for s := t.scope; s != nil; s = s.parent {
 		if v := s.variables[name]; v != nil {
 			return v
@@ -101,8 +94,8 @@ func (t *translator) lookup(name string) *variable {
 
 // declare adds a variable to the scope at hand. Starlark's loops have no scope of their own,
 // so it gets a name that nothing in sight has.
-func (t *translator) declare(name string) *variable {
-	v := &variable{key: variableKey{t.scope.owner, name}, name: identifier(strings.TrimPrefix(name, "@")), scope: t.scope, loops: t.loops}
+func (t *Translator) declare(name string) *variable {
+	v := &variable{key: variableKey{t.scope.owner, name}, name: Identifier(strings.TrimPrefix(name, "@")), scope: t.scope, loops: t.Loops}
 	if t.earlier.globals[v.name] || t.Language == code.Jinja && isJinjaWord(v.name) {
 		v.name += "_"
 	}
@@ -117,7 +110,7 @@ func isJinjaWord(name string) bool {
 	return slices.Contains([]string{"loop", "none", "true", "false", "namespace", "recursive", "caller"}, name)
 }
 
-func (t *translator) inSight(name string) bool {
+func (t *Translator) inSight(name string) bool {
 	for s := t.scope; s != nil; s = s.parent {
 		for _, v := range s.variables {
 			if v.name == name {
@@ -129,7 +122,7 @@ func (t *translator) inSight(name string) bool {
 }
 
 // parameter declares a variable that gets its value from a loop or a call.
-func (t *translator) parameter(name string, kinds code.Kinds) *variable {
+func (t *Translator) parameter(name string, kinds code.Kinds) *variable {
 	v := t.declare(name)
 	_, learned := t.traitsOf(v)
 	learned.kinds |= kinds
@@ -137,11 +130,11 @@ func (t *translator) parameter(name string, kinds code.Kinds) *variable {
 	return v
 }
 
-// read returns the value of a variable.
-func (t *translator) read(name string) code.Expr {
+// Read returns the value of a variable.
+func (t *Translator) Read(name string) code.Expr {
 	v := t.lookup(name)
 	if v == nil {
-		panic(refuse("%s is set by Ruby that is not ported", name))
+		panic(Refuse("%s is set by Ruby that is not ported", name))
 	}
 	for s := t.scope; s != v.scope; s = s.parent {
 		if s.function && !slices.Contains(s.captured, v) {
@@ -159,7 +152,7 @@ func (t *translator) read(name string) code.Expr {
 }
 
 // writable returns the variable that an assignment to a name sets, and declares it if it is new.
-func (t *translator) writable(name string) *variable {
+func (t *Translator) writable(name string) *variable {
 	v := t.lookup(name)
 	if v == nil {
 		v = t.declare(name)
@@ -169,16 +162,16 @@ func (t *translator) writable(name string) *variable {
 }
 
 // target notes that a variable is given one of kinds, and returns the left side of the assignment.
-func (t *translator) target(name string, kinds code.Kinds) string {
+func (t *Translator) target(name string, kinds code.Kinds) string {
 	v := t.writable(name)
 	for s := t.scope; s != v.scope; s = s.parent {
 		if s.function {
-			panic(refuse("a Starlark function cannot set %s, which is outside it", name))
+			panic(Refuse("a Starlark function cannot set %s, which is outside it", name))
 		}
 	}
 	earlier, learned := t.traitsOf(v)
 	learned.kinds |= kinds
-	learned.boxed = learned.boxed || t.Language == code.Jinja && t.loops > v.loops
+	learned.boxed = learned.boxed || t.Language == code.Jinja && t.Loops > v.loops
 	t.assigned[v] = true
 	if earlier.boxed {
 		return v.name + ".value"
@@ -186,12 +179,13 @@ func (t *translator) target(name string, kinds code.Kinds) string {
 	return v.name
 }
 
-func (t *translator) set(name string, value code.Expr) {
-	t.emit(&code.Statement{Form: code.Assign, Target: t.target(name, value.Kinds), Value: value})
+// Set emits an assignment to a variable.
+func (t *Translator) Set(name string, value code.Expr) {
+	t.Emit(&code.Statement{Form: code.Assign, Target: t.target(name, value.Kinds), Value: value})
 }
 
 // firstValues returns the statements that must come before the one which has declared the fresh variables.
-func (t *translator) firstValues() (statements []*code.Statement) {
+func (t *Translator) firstValues() (statements []*code.Statement) {
 	for _, v := range t.scope.fresh {
 		switch earlier, _ := t.traitsOf(v); {
 		case earlier.boxed:
@@ -204,49 +198,87 @@ func (t *translator) firstValues() (statements []*code.Statement) {
 	return statements
 }
 
-// temporary returns a name that nothing else in the file has.
-func (t *translator) temporary(base string) string {
+// Temporary returns a name that nothing else in the file has.
+func (t *Translator) Temporary(base string) string {
 	for i := 1; ; i++ {
 		name := strings.TrimSuffix(fmt.Sprint(base, "_", i), "_1")
-		if !t.learned.globals["$"+name] && !t.inSight(name) && !t.hasLocal(name) {
+		if !t.learned.globals["$"+name] && !t.inSight(name) && !t.Reading.names[name] {
 			t.learned.globals["$"+name] = true
 			return name
 		}
 	}
 }
 
-func (t *translator) hasLocal(name string) bool {
-	for n := range rubyast.Walk(t.reading.tree.Body...) {
-		if n.Name == name && !n.Is(rubyast.Call) {
-			return true
-		}
-	}
-	return false
-}
-
-// hold returns e in a form that can be used twice.
-func (t *translator) hold(e code.Expr, base string) code.Expr {
+// Hold returns e in a form that can be used twice.
+func (t *Translator) Hold(e code.Expr, base string) code.Expr {
 	if e.Plain {
 		return e
 	}
-	name := t.temporary(base)
-	t.emit(&code.Statement{Form: code.Assign, Target: name, Value: e})
+	name := t.Temporary(base)
+	t.Emit(&code.Statement{Form: code.Assign, Target: name, Value: e})
 	return code.Atom(name, e.Kinds)
 }
 
 // branch captures statements that may not run. It returns the variables that have a value after them.
-func (t *translator) branch(write func()) (statements []*code.Statement, assigned map[*variable]bool) {
+func (t *Translator) branch(write func()) (statements []*code.Statement, assigned map[*variable]bool) {
 	before := t.assigned
 	defer func() { t.assigned = before }()
 	t.assigned = maps.Clone(before)
-	return t.capture(write), t.assigned
+	return t.Capture(write), t.assigned
 }
 
-// inScope runs write in a scope of its own, and returns that.
-func (t *translator) inScope(s *scope, write func()) *scope {
-	outer, where := t.scope, t.position
-	defer func() { t.scope, t.position = outer, where }()
+// inScope runs write in a scope of its own, and then takes the translator back to where it was.
+func (t *Translator) inScope(s *scope, write func()) {
+	defer t.Mark()()
 	t.scope = s
 	write()
-	return s
+}
+
+// InBlock runs write in the scope of a block.
+func (t *Translator) InBlock(block *rubyast.Node, write func()) {
+	t.inScope(newScope(block, t.scope), write)
+}
+
+// BlockBody returns the statements that write emits, as the body of a function that a block becomes.
+func (t *Translator) BlockBody(block *rubyast.Node, write func()) []*code.Statement {
+	s := newScope(block, t.scope)
+	s.function = true
+	return t.Maybe(func() { t.inScope(s, write) })
+}
+
+// MethodBody is BlockBody for a method, which sees no variable from outside.
+func (t *Translator) MethodBody(def *rubyast.Node, write func()) []*code.Statement {
+	return t.Maybe(func() { t.inScope(newScope(def, nil), write) })
+}
+
+// Maybe returns the statements that write emits, for a place where they may not run.
+func (t *Translator) Maybe(write func()) []*code.Statement {
+	statements, _ := t.branch(write)
+	return statements
+}
+
+// AtTop reports whether the translator is in no block.
+func (t *Translator) AtTop() bool { return t.scope.parent == nil }
+
+// LastLineOf returns the last line on which a variable is in reach, or 0 if there is no such variable.
+func (t *Translator) LastLineOf(name string) int {
+	v := t.lookup(name)
+	switch {
+	case v == nil:
+		return 0
+	case v.scope.owner != nil && v.scope.owner.EndLine > 0:
+		return v.scope.owner.EndLine
+	}
+	return t.EndLine
+}
+
+// Parameter declares a variable that gets its value from a call, and returns its name as it is written.
+func (t *Translator) Parameter(name string, kinds code.Kinds) string {
+	return t.parameter(name, kinds).name
+}
+
+// IsReserved reports whether a function with the name would hide one that translations rely on.
+func IsReserved(name string) bool {
+	return eval.IsUniversal(name) || slices.Contains(strings.Fields(
+		"facts ruby re json path machine version ip unported sum round ceil floor sprintf sha256"), name)
 }

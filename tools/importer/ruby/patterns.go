@@ -1,4 +1,4 @@
-package chef
+package ruby
 
 import (
 	"strconv"
@@ -15,12 +15,12 @@ const matched = release << 1
 const lastMatch = "last_match"
 
 // pattern translates a regular expression, if RE2 can run it.
-func pattern(t *translator, n *rubyast.Node) code.Expr {
+func pattern(t *Translator, n *rubyast.Node) code.Expr {
 	var parts []code.Expr
 	whole := ""
 	for _, part := range n.Args {
 		if !part.Is(rubyast.String) {
-			parts, whole = append(parts, t.helper("rb_pattern_text", expression(t, part)).Giving(code.Str)), whole+"x"
+			parts, whole = append(parts, t.Helper("rb_pattern_text", t.Expression(part)).Giving(code.Str)), whole+"x"
 			continue
 		}
 		written := rubyast.RewriteEscapes(part.Text)
@@ -30,10 +30,10 @@ func pattern(t *translator, n *rubyast.Node) code.Expr {
 		}
 	}
 	if _, err := rubyast.Pattern(whole, n.Text); err != nil {
-		panic(refuse("%v", err))
+		panic(Refuse("%v", err))
 	}
 	for _, part := range parts[1:] {
-		parts[0] = join(t, parts[0], part)
+		parts[0] = t.Join(parts[0], part)
 	}
 	var flags []string
 	for _, flag := range []struct {
@@ -51,24 +51,24 @@ func pattern(t *translator, n *rubyast.Node) code.Expr {
 	if flags != nil {
 		args = append(args, code.Atom(strings.Join(flags, []string{" | ", " + "}[t.Language]), code.Int))
 	}
-	return t.Call(code.Member(t.global("re"), "compile"), code.Items(args...), false).Giving(code.Pattern)
+	return t.Call(code.Member(t.Global("re"), "compile"), code.Items(args...), false).Giving(code.Pattern)
 }
 
 // match translates "a =~ b" and its kin to the match, or None. It keeps that for $1, if later lines need it.
-func match(t *translator, n *rubyast.Node) code.Expr {
-	subject, against := expression(t, n.Receiver), expression(t, n.Args[0])
+func match(t *Translator, n *rubyast.Node) code.Expr {
+	subject, against := t.Expression(n.Receiver), t.Expression(n.Args[0])
 	if subject.Kinds == code.Pattern {
 		subject, against = against, subject
 	}
-	found := t.helper("rb_match", subject, against)
+	found := t.Helper("rb_match", subject, against)
 	if subject.Kinds == code.Str && against.Kinds == code.Pattern {
 		found = code.Fill("$0.search($1)", code.Any, against, subject)
 	}
 	found.Kinds = matched | code.Nil
-	for later := range rubyast.Walk(t.reading.tree.Body...) {
-		if readsLastMatch(later) && later.Line >= n.Line && later.Line <= t.endLine {
-			t.set(lastMatch, found)
-			return t.read(lastMatch)
+	for _, line := range t.Reading.matchLines {
+		if line >= n.Line && line <= t.EndLine {
+			t.Set(lastMatch, found)
+			return t.Read(lastMatch)
 		}
 	}
 	return found
@@ -79,30 +79,30 @@ func readsLastMatch(n *rubyast.Node) bool {
 }
 
 // lastMatchGlobal translates $~, $1 and the like.
-func lastMatchGlobal(t *translator, n *rubyast.Node) code.Expr {
+func lastMatchGlobal(t *Translator, n *rubyast.Node) code.Expr {
 	if n.Name == "$~" {
-		return t.read(lastMatch)
+		return t.Read(lastMatch)
 	}
 	group, err := strconv.Atoi(n.Name[1:])
 	if err != nil || group == 0 {
-		panic(refuse("Starlark has no global variables"))
+		panic(Refuse("Starlark has no global variables"))
 	}
-	return matchGroup(t, integer(group))
+	return matchGroup(t, Integer(group))
 }
 
-func matchGroup(t *translator, group code.Expr) code.Expr {
-	return t.helper("rb_group", t.read(lastMatch), group).Giving(code.Str | code.Nil)
+func matchGroup(t *Translator, group code.Expr) code.Expr {
+	return t.Helper("rb_group", t.Read(lastMatch), group).Giving(code.Str | code.Nil)
 }
 
 // substitute translates sub or gsub with a block.
-func substitute(t *translator, n *rubyast.Node) code.Expr {
-	subject, against := expression(t, n.Receiver), expression(t, n.Args[0])
-	replace := closure(t, n.Block, "replacement", func() []string {
+func substitute(t *Translator, n *rubyast.Node) code.Expr {
+	subject, against := t.Expression(n.Receiver), t.Expression(n.Args[0])
+	replace := t.Closure(n.Block, "replacement", func() []string {
 		found := t.parameter(lastMatch, matched)
 		for _, p := range n.Block.Params {
-			t.set(p.Name, code.Index(t.read(lastMatch), integer(0)).Giving(code.Str))
+			t.Set(p.Name, code.Index(t.Read(lastMatch), Integer(0)).Giving(code.Str))
 		}
 		return []string{found.name}
 	})
-	return t.helper("rb_"+n.Name, subject, against, replace).Giving(code.Str)
+	return t.Helper("rb_"+n.Name, subject, against, replace).Giving(code.Str)
 }

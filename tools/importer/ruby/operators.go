@@ -1,4 +1,4 @@
-package chef
+package ruby
 
 import (
 	"slices"
@@ -13,72 +13,70 @@ func isOperator(name string) bool {
 }
 
 // specialMethod translates the operators, and the methods that look at how their arguments are written.
-func specialMethod(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
+func specialMethod(t *Translator, n *rubyast.Node) (e code.Expr, found bool) {
 	switch arity := len(n.Args); {
 	case arity == 0 && n.Name == "!":
-		return code.Negate(condition(t, n.Receiver)), true
-	case arity == 0 && n.Name == "nil?" && attributeOf(n.Receiver, t.inAttributes()) != nil:
-		panic(refuse("reading a level makes an empty hash in Chef, so this is hardly ever true; ask node instead"))
+		return code.Negate(t.Condition(n.Receiver)), true
 	case arity == 0 && n.Name == "nil?":
-		return code.Compare(expression(t, n.Receiver), "==", t.None()), true
+		return code.Compare(t.Expression(n.Receiver), "==", t.None()), true
 	case arity == 0 && n.Name == "-@":
-		subject := expression(t, n.Receiver)
+		subject := t.Expression(n.Receiver)
 		return code.Expr{Text: "-" + subject.At(code.Primary), Precedence: code.Unary, Kinds: subject.Kinds & code.Number}, true
 	case arity == 0 && n.Name == "to_s" && !n.Receiver.Is(rubyast.Range):
-		return text(t, expression(t, n.Receiver)), true
+		return t.Text(t.Expression(n.Receiver)), true
 	case arity != 1 || n.Args[0].Is(rubyast.Splat):
 		return e, false
 	}
 	return binaryMethod(t, n)
 }
 
-func binaryMethod(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
+func binaryMethod(t *Translator, n *rubyast.Node) (e code.Expr, found bool) {
 	argument := n.Args[0]
 	switch n.Name {
 	case "=~":
-		return t.helper("rb_position", match(t, n)).Giving(code.Int | code.Nil), true
+		return t.Helper("rb_position", match(t, n)).Giving(code.Int | code.Nil), true
 	case "match":
 		return match(t, n), true
 	case "match?", "!~":
-		found := t.helper("rb_match", expression(t, n.Receiver), expression(t, argument))
+		found := t.Helper("rb_match", t.Expression(n.Receiver), t.Expression(argument))
 		return code.Compare(found, map[string]string{"match?": "!=", "!~": "=="}[n.Name], t.None()), true
 	case "is_a?", "kind_of?", "instance_of?":
-		return isA(t, expression(t, n.Receiver), argument), true
+		return isA(t, t.Expression(n.Receiver), argument), true
 	case "==", "!=", "eql?", "equal?", "<", "<=", ">", ">=":
 		return comparison(t, n), true
 	case "+", "-", "*", "/", "%", "&", "|":
-		return arithmetic(t, n.Name, expression(t, n.Receiver), expression(t, argument)), true
+		return arithmetic(t, n.Name, t.Expression(n.Receiver), t.Expression(argument)), true
 	case "inject", "reduce":
-		return t.helper("rb_sum", expression(t, n.Receiver), t.None()), argument.Word() == "+"
+		return t.Helper("rb_sum", t.Expression(n.Receiver), t.None()), argument.Word() == "+"
 	case "slice":
-		return plainExpression(t, send(n, n.Receiver, "[]", argument)), argument.Is(rubyast.Range)
+		return t.PlainExpression(Send(n, n.Receiver, "[]", argument)), argument.Is(rubyast.Range)
 	case "include?", "cover?", "member?":
 		if n.Receiver.Is(rubyast.Range) {
-			subject := t.known(n, t.hold(expression(t, argument), "value"))
+			subject := t.Known(n, t.Hold(t.Expression(argument), "value"))
 			below := map[string]string{"..": "<=", "...": "<"}[n.Receiver.Name]
-			return condition(t, located(n, rubyast.Node{Kind: rubyast.And, Args: []*rubyast.Node{
-				send(n, n.Receiver.Args[0], "<=", subject), send(n, subject, below, n.Receiver.Args[1]),
+			return t.Condition(Located(n, rubyast.Node{Kind: rubyast.And, Args: []*rubyast.Node{
+				Send(n, n.Receiver.Args[0], "<=", subject), Send(n, subject, below, n.Receiver.Args[1]),
 			}})), true
 		}
 	}
 	return e, false
 }
 
-func comparison(t *translator, n *rubyast.Node) code.Expr {
-	operator, a, b := n.Name, expression(t, n.Receiver), expression(t, n.Args[0])
+func comparison(t *Translator, n *rubyast.Node) code.Expr {
+	operator, a, b := n.Name, t.Expression(n.Receiver), t.Expression(n.Args[0])
 	if strings.HasSuffix(operator, "?") {
 		operator = "=="
 	}
 	switch {
 	case a.Kinds == release || b.Kinds == release:
-		return code.Compare(code.Fill("$0.compare($1, $2)", code.Int, t.global("version"), a, b), operator, integer(0))
-	case n.Args[0].Is(rubyast.Symbol) && t.typ != nil && t.typ.tellsSymbols && a.Kinds&code.Dict != 0:
-		a = text(t, a)
+		return code.Compare(code.Fill("$0.compare($1, $2)", code.Int, t.Global("version"), a, b), operator, Integer(0))
+	case n.Args[0].Is(rubyast.Symbol) && t.TellsSymbols && a.Kinds&code.Dict != 0:
+		a = t.Text(a)
 	}
 	return code.Compare(a, operator, b)
 }
 
-func arithmetic(t *translator, operator string, a, b code.Expr) code.Expr {
+func arithmetic(t *Translator, operator string, a, b code.Expr) code.Expr {
 	a, b = notNil(a), notNil(b)
 	kinds := code.Number
 	switch {
@@ -104,7 +102,7 @@ func arithmetic(t *translator, operator string, a, b code.Expr) code.Expr {
 	case operator == "/" && kinds == code.Int:
 		return code.Binary(a, "//", b, code.Product, kinds)
 	case operator == "/":
-		return t.helper("rb_divide", a, b).Giving(kinds)
+		return t.Helper("rb_divide", a, b).Giving(kinds)
 	}
 	name := map[string]string{"-": "rb_minus", "*": "rb_times", "%": "rb_modulo", "&": "rb_both", "|": "rb_either"}[operator]
 	if b.Kinds == code.List && operator != "%" {
@@ -113,7 +111,7 @@ func arithmetic(t *translator, operator string, a, b code.Expr) code.Expr {
 	if a.Kinds&code.Number != 0 {
 		a.Kinds |= code.Number
 	}
-	return t.helper(name, a, b).Giving(a.Kinds)
+	return t.Helper(name, a, b).Giving(a.Kinds)
 }
 
 // classKinds gives, for each of Ruby's classes that data may have, its kinds.
@@ -122,19 +120,22 @@ var classKinds = map[string]code.Kinds{
 	"Array": code.List, "Hash": code.Dict, "Mash": code.Dict, "NilClass": code.Nil, "TrueClass": code.Bool, "FalseClass": code.Bool,
 }
 
-func isA(t *translator, subject code.Expr, class *rubyast.Node) code.Expr {
+func isA(t *Translator, subject code.Expr, class *rubyast.Node) code.Expr {
 	kinds := classKinds[class.Name]
 	switch {
 	case !class.Is(rubyast.Constant) || kinds == 0:
-		panic(refuse("only Ruby's classes of data can be asked about"))
-	case class.Name == "Symbol" && (t.typ == nil || !t.typ.tellsSymbols):
-		panic(refuse("symbols have become strings"))
+		panic(Refuse("only Ruby's classes of data can be asked about"))
+	case class.Name == "Symbol" && !t.TellsSymbols:
+		panic(Refuse("symbols have become strings"))
 	case kinds == code.Bool:
 		return code.Compare(subject, "==", t.Bool(class.Name == "TrueClass"))
 	case kinds == code.Nil:
 		return code.Compare(subject, "==", t.None())
 	case t.Language == code.Starlark && slices.Contains([]string{"Array", "Integer", "Float"}, class.Name):
-		return code.Compare(t.call("type", subject), "==", t.String(map[code.Kinds]string{code.List: "list", code.Int: "int", code.Float: "float"}[kinds]))
+		return code.Compare(t.CallGlobal("type", subject), "==", t.String(map[code.Kinds]string{code.List: "list", code.Int: "int", code.Float: "float"}[kinds]))
 	}
-	return t.helper("rb_is_a", subject, t.String(class.Name)).Giving(code.Bool)
+	return t.Helper("rb_is_a", subject, t.String(class.Name)).Giving(code.Bool)
 }
+
+// KindsOf returns those of the instances of one of Ruby's classes of data, or 0 for any other class.
+func KindsOf(class string) code.Kinds { return classKinds[class] }

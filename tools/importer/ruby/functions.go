@@ -1,0 +1,142 @@
+package ruby
+
+import (
+	"strings"
+	"sync"
+
+	"simmer/tools/importer/code"
+	"simmer/tools/importer/rubyast"
+)
+
+// A Translation is that of one function.
+type Translation func(t *Translator, n *rubyast.Node) code.Expr
+
+// AsForm translates a function by a form, as the table of methods has them.
+func AsForm(least, most int, form string, gives code.Kinds) Translation {
+	return func(t *Translator, n *rubyast.Node) code.Expr {
+		if len(n.Args) < least || len(n.Args) > most || n.Block != nil {
+			panic(Refuse("%s is not translated with these arguments", n.Name))
+		}
+		return t.Fill(form, gives, t.Expressions(n.Args)...)
+	}
+}
+
+// AsCall translates a function to one of simmer's that takes the same arguments.
+func AsCall(name string, gives code.Kinds) Translation {
+	return func(t *Translator, n *rubyast.Node) code.Expr {
+		module, _, _ := strings.Cut(name, ".")
+		t.Global(module)
+		return t.Call(code.Atom(name, code.Any), t.Arguments(&rubyast.Node{}, n.Args), false).Giving(gives)
+	}
+}
+
+// ignored translates what has no effect on the plan.
+func ignored(t *Translator, _ *rubyast.Node) code.Expr { return t.None() }
+
+// rubyFunctions returns the functions that need no receiver, and those of modules and classes.
+func rubyFunctions() map[string]Translation {
+	return map[string]Translation{
+		"require": ignored, "require_relative": ignored, "include": ignored, "extend": ignored,
+		"Array":                         AsForm(1, 1, "rb_array", code.List),
+		"Hash":                          AsForm(1, 1, "rb_to_h", code.Dict),
+		"String":                        AsForm(1, 1, "ruby.str($0)", code.Str),
+		"Integer":                       AsForm(1, 1, "rb_integer", code.Int),
+		"format":                        AsForm(1, many, "rb_format", code.Str),
+		"sprintf":                       AsForm(1, many, "rb_format", code.Str),
+		"puts":                          AsCall("print", code.Nil),
+		"raise":                         raise,
+		"fail":                          raise,
+		"proc":                          procedure,
+		"lambda":                        procedure,
+		"File.join":                     AsCall("path.join", code.Str),
+		"File.dirname":                  AsForm(1, 1, "path.dirname($0)", code.Str),
+		"File.basename":                 AsForm(1, 2, "rb_basename", code.Str),
+		"File.extname":                  AsForm(1, 1, "path.splitext($0)[1]", code.Str),
+		"Regexp.escape":                 AsForm(1, 1, "rb_regexp_escape", code.Str),
+		"Regexp.last_match":             regexpLastMatch,
+		"JSON.generate":                 AsForm(1, 1, "json.encode($0)", code.Str),
+		"JSON.dump":                     AsForm(1, 1, "json.encode($0)", code.Str),
+		"JSON.pretty_generate":          AsForm(1, 1, "json.encode($0, indent = 2)", code.Str),
+		"JSON.parse":                    AsForm(1, 1, "json.decode($0)", code.Any),
+		"Hash.[]":                       AsForm(1, 1, "rb_to_h", code.Dict),
+		"Hash.new":                      empty("{}", code.Dict),
+		"Array.new":                     empty("[]", code.List),
+		"String.new":                    empty(`""`, code.Str),
+		"Digest::SHA256.new":            empty("[]", digest),
+		"Digest::SHA256.hexdigest":      AsForm(1, 1, "sha256($0)", code.Str),
+		"IPAddr.new":                    AsForm(1, 1, "rb_address", address),
+		"Gem::Version.new":              AsForm(1, 1, "ruby.str($0)", release),
+		"Gem::Requirement.new":          AsForm(1, 1, "$0", code.Str),
+		"Shellwords.escape":             AsForm(1, 1, "rb_shellescape", code.Str),
+		"URI.encode_www_form_component": AsForm(1, 1, "rb_form_escape", code.Str),
+	}
+}
+
+// HasFunction reports whether Function translates one of that name.
+func HasFunction(name string) bool { return functionNames()[name] }
+
+var functionNames = sync.OnceValue(func() map[string]bool {
+	names := map[string]bool{}
+	for name := range rubyFunctions() {
+		names[name] = true
+	}
+	return names
+})
+
+// Function translates n as a call of one of Ruby's functions, such as "format" or "File.join".
+func (t *Translator) Function(name string, n *rubyast.Node) code.Expr {
+	translate := t.functions[name]
+	if translate == nil {
+		panic(Refuse("%s has no translation", name))
+	}
+	return translate(t, n)
+}
+
+func empty(text string, kinds code.Kinds) Translation {
+	return func(_ *Translator, n *rubyast.Node) code.Expr {
+		if len(n.Args) > 0 || n.Block != nil {
+			panic(Refuse("%s.new is translated only without arguments", n.Receiver.Name))
+		}
+		return code.Atom(text, kinds)
+	}
+}
+
+func regexpLastMatch(t *Translator, n *rubyast.Node) code.Expr {
+	if len(n.Args) == 1 {
+		return matchGroup(t, t.Expression(n.Args[0]))
+	}
+	return t.Read(lastMatch)
+}
+
+func raise(t *Translator, n *rubyast.Node) code.Expr {
+	if len(n.Args) == 0 {
+		panic(Refuse("Starlark cannot catch errors"))
+	}
+	message := n.Args[len(n.Args)-1]
+	if message.Is(rubyast.Call) && message.Name == "new" && len(message.Args) == 1 {
+		message = message.Args[0]
+	}
+	if message.Is(rubyast.Constant) {
+		message = t.Known(n, t.String(message.Name))
+	}
+	if t.Language == code.Jinja {
+		return t.Helper("rb_raise", t.Expression(message))
+	}
+	return t.CallGlobal("fail", t.Expression(message)).Giving(code.Nil)
+}
+
+// procedure translates proc and lambda.
+func procedure(t *Translator, n *rubyast.Node) code.Expr {
+	if !n.Block.Is(rubyast.Block) || n.Name == "proc" && ReturnsEarly(n.Block.Body) {
+		panic(Refuse("this block cannot become a function"))
+	}
+	return t.Closure(n.Block, "procedure", func() (names []string) {
+		for _, p := range n.Block.Params {
+			if !p.Is(rubyast.Local) {
+				panic(Refuse("only plain parameters of a block are translated"))
+			}
+			names = append(names, t.parameter(p.Name, code.Any).name)
+		}
+		return names
+	})
+}
