@@ -34,6 +34,8 @@ func nodeCall(t *translator, n *rubyast.Node) code.Expr {
 		return ruby.Send(n, n.Receiver, "[]", ruby.Located(n, rubyast.Node{Kind: rubyast.String, Text: name}))
 	}
 	switch n.Name {
+	case "[]":
+		return t.PlainExpression(ruby.Send(n, n.Receiver, n.Name, n.Args...))
 	case "name", "chef_environment", "roles", "recipes", "tags":
 		return t.PlainExpression(field(n.Name))
 	case "environment":
