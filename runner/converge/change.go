@@ -9,13 +9,12 @@ import (
 
 	"simmer/providers"
 	"simmer/providers/host"
-	"simmer/runner/plan"
 )
 
 // carryOut makes the proposed changes in order, and takes the rounds among them.
 func (t *turn) carryOut(ctx context.Context, proposals []providers.Proposal) error {
-	proposals = t.withoutNeedless(ctx, proposals)
-	if t.needsPostponed(proposals, nil) {
+	proposals = t.yielder.withoutNeedless(ctx, proposals)
+	if t.yielder.needsPostponed(proposals, nil) {
 		return errPostponedFirst
 	}
 	if len(proposals) > 0 && t.mustPrepare() && counts(proposals) {
@@ -100,12 +99,12 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 	}
 	if !proposed.Incidental {
 		t.noteAbsence(ctx)
-		if err := t.raiseNotifications(ctx); err != nil {
+		if err := t.outbox.raiseNotifications(ctx); err != nil {
 			return err
 		}
 	}
 	proposed, protected := t.run.secretFiles.protect(t.of, proposed)
-	change := t.describe(proposed)
+	change := t.describer().describe(proposed)
 	if protected {
 		change.Note = strings.TrimSuffix("it holds a secret and has no mode, so only its owner can read it; "+change.Note, "; ")
 	}
@@ -149,7 +148,7 @@ func (t *turn) perform(ctx context.Context, op host.Op) (host.Outcome, error) {
 	if write, ok := op.(host.Write); !ok {
 		t.run.machine.Unstage()
 	} else if t.linedUp && !t.run.dry {
-		t.run.ahead.stage(ctx, t, write)
+		t.run.ahead.stage(ctx, &t.provider, write)
 	}
 	var output func(host.Stream, []byte)
 	_, everything := op.Touches()
@@ -173,76 +172,4 @@ func (t *turn) perform(ctx context.Context, op host.Op) (host.Outcome, error) {
 		outcome.Changed = true
 	}
 	return outcome, err
-}
-
-// describe returns a change as people may see it.
-func (t *turn) describe(proposed providers.Change) Change {
-	c := t.describeBriefly(proposed)
-	if write, ok := proposed.Op.(host.Write); ok {
-		c.Diff, c.Note = t.diff(write)
-	}
-	return c
-}
-
-// describeBriefly is describe without the diff.
-func (t *turn) describeBriefly(proposed providers.Change) Change {
-	c := Change{Summary: proposed.Summary, From: proposed.From, To: proposed.To}
-	switch op := proposed.Op.(type) {
-	case host.Write:
-		c.Op = "write"
-	case host.Mkdir:
-		c.Op = "mkdir"
-	case host.Remove:
-		c.Op = "remove"
-	case host.Link:
-		c.Op = "link"
-		if c.From != "" && t.run.secretFiles.heldSecret(op.Path) {
-			c.From = plan.Hidden
-		}
-	case host.SetMeta:
-		c.Op = "metadata"
-	case host.Batch:
-		c.Op = "batch"
-	case host.Reboot:
-		c.Op = "reboot"
-	case host.Contact:
-		c.Op = "contact"
-	case host.Run:
-		c.Op = "run"
-		if t.sensitive {
-			c.Summary, c.From, c.To = strings.ReplaceAll(c.Summary, op.String(), plan.Hidden), "", ""
-		}
-	}
-	if proposed.Op != nil {
-		paths, _ := proposed.Op.Touches()
-		for _, path := range paths {
-			c.Paths = append(c.Paths, t.run.masks.Hide(path))
-		}
-	}
-	masks := t.ownMasks()
-	if c.From != "" && masks.Hide(c.To) != c.To { // what a secret replaces may be the old one
-		c.From = plan.Hidden
-	}
-	c.Summary, c.From, c.To = masks.Hide(c.Summary), masks.Hide(c.From), masks.Hide(c.To)
-	return c
-}
-
-// explain returns an error's text, and the output that goes with it, as people
-// may see them.
-func (t *turn) explain(err error) (text, output string) {
-	text = err.Error()
-	if command, ok := errors.AsType[*host.CommandError](err); ok {
-		output = command.Output
-		if t.sensitive {
-			text = strings.Replace(text, command.Error(), "the command "+command.Ending(), 1)
-		}
-	}
-	if syntax, ok := errors.AsType[*host.SyntaxError](err); ok {
-		output = syntax.Detail
-	}
-	if t.sensitive && output != "" {
-		output = plan.Hidden
-	}
-	masks := t.ownMasks()
-	return masks.Hide(strings.TrimRight(text, "\n")), masks.Hide(output)
 }

@@ -14,18 +14,18 @@ import (
 const maxDiffed = 1 << 20
 
 // diff returns what a write will change, or else why that is not shown.
-func (t *turn) diff(op host.Write) (diff, note string) {
-	have, err := t.run.machine.Stat(op.Path)
-	if err != nil || have.Kind != host.Regular && !t.run.dry && !t.run.opts.AllDiffs {
+func (d describer) diff(op host.Write) (diff, note string) {
+	have, err := d.run.machine.Stat(op.Path)
+	if err != nil || have.Kind != host.Regular && !d.run.dry && !d.run.opts.AllDiffs {
 		return "", ""
 	}
-	if t.sensitive || op.Content.Secret {
+	if d.sensitive || op.Content.Secret {
 		return "", "the content is sensitive"
 	}
 	from, before := "/dev/null", ""
 	if have.Kind == host.Regular {
 		from = op.Path
-		if before, note = text(t.run.machine.Content(op.Path, have.Size)); note != "" {
+		if before, note = text(d.run.machine.Content(op.Path, have.Size)); note != "" {
 			return "", note
 		}
 	}
@@ -36,15 +36,15 @@ func (t *turn) diff(op host.Write) (diff, note string) {
 	// Line by line, so that the marks of the diff stay even inside a value of many lines.
 	var b strings.Builder
 	for line := range strings.Lines(udiff.Unified(from, op.Path, before, after)) {
-		b.WriteString(line[:1] + t.run.masks.Hide(strings.TrimSuffix(line[1:], "\n")) + "\n")
+		b.WriteString(line[:1] + d.run.masks.Hide(strings.TrimSuffix(line[1:], "\n")) + "\n")
 	}
 	// Masking the new value is not enough, since the one that it replaces is in the diff too.
-	secret := t.run.masks.Hide(before) != before || t.run.masks.Hide(after) != after || t.run.secretFiles.heldSecret(op.Path)
+	secret := d.run.masks.Hide(before) != before || d.run.masks.Hide(after) != after || d.run.secretFiles.heldSecret(op.Path)
 	closed := op.Meta.Mode != nil && *op.Meta.Mode&0o004 == 0
-	if !secret && !closed && !t.run.machine.Private(op.Path) {
+	if !secret && !closed && !d.run.machine.Private(op.Path) {
 		return b.String(), ""
 	}
-	diff = keepWritten(b.String(), before, t.recipeText(op.Content, after))
+	diff = keepWritten(b.String(), before, d.recipeText(op.Content, after))
 	if !secret && diff != b.String() {
 		note = "other users cannot read it, so only the recipe's lines are shown"
 	}

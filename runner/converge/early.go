@@ -14,11 +14,11 @@ import (
 // This file is the run as an inspector and a stepRunner: what it does for steps outside their order.
 
 func (r *run) inspectEarly(ctx context.Context, s *plan.Step, action string) ([]providers.Proposal, error) {
-	return r.silentTurn(s, action).inspect(ctx)
+	return r.silentTurn(s, action).provider.inspect(ctx)
 }
 
 func (r *run) resolveEarly(ctx context.Context, s *plan.Step, deferred value.Value) (value.Value, error) {
-	return r.silentTurn(s, "").resolve(ctx, deferred)
+	return r.silentTurn(s, "").querier().resolve(ctx, deferred)
 }
 
 // noteAbsence finds out, before the turn's first change, whether the owned parts that
@@ -87,7 +87,7 @@ func (r *run) usePlan(ctx context.Context, earlier *plan.Plan, s *plan.Step) (re
 }
 
 func (r *run) explain(s *plan.Step, err error) string {
-	text, _ := r.silentTurn(s, "").explain(err)
+	text, _ := r.silentTurn(s, "").describer().explain(err)
 	return text
 }
 

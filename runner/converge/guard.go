@@ -53,48 +53,57 @@ type verdict struct {
 
 func (t *turn) checkOnce(ctx context.Context, g plan.Guard) (holds bool, text string, err error) {
 	if g.Once == 0 || t.record.NotifiedBy != "" {
-		return t.check(ctx, g)
+		return t.querier().check(ctx, g)
 	}
 	v, known := t.run.verdicts[g.Once]
 	if !known {
-		if v.holds, v.text, err = t.check(ctx, g); err == nil {
+		if v.holds, v.text, err = t.querier().check(ctx, g); err == nil {
 			t.run.verdicts[g.Once] = v
 		}
 	}
 	return v.holds, v.text, err
 }
 
+// A querier asks the machine what a step's guards and deferred text need to know.
+type querier struct {
+	run       *run
+	step      *plan.Step
+	sensitive bool
+}
+
+func (t *turn) querier() querier { return querier{run: t.run, step: t.of, sensitive: t.sensitive} }
+
 // check returns whether a guard holds, and the guard in words.
-func (t *turn) check(ctx context.Context, g plan.Guard) (holds bool, text string, err error) {
+func (q querier) check(ctx context.Context, g plan.Guard) (holds bool, text string, err error) {
 	if g.Fixed != nil {
 		return *g.Fixed, "", nil
 	}
-	setting, err := t.guardSetting(ctx)
+	setting, err := q.guardSetting(ctx)
 	if err != nil {
 		return false, "", err
 	}
 	if !g.Exists.IsNull() {
-		path, err := t.resolve(ctx, g.Exists)
+		path, err := q.resolve(ctx, g.Exists)
 		if err != nil {
 			return false, "", err
 		}
 		if setting.Dir == "" {
 			setting.Dir, _ = os.Getwd() // without one, relative names start from the root
 		}
-		holds, err = t.run.machine.Exists(host.Join(setting.Dir, path.Str()))
+		holds, err = q.run.machine.Exists(host.Join(setting.Dir, path.Str()))
 		return holds, fmt.Sprintf("exists(%q) ", path.Str()), err
 	}
-	line, err := t.resolve(ctx, g.Command)
+	line, err := q.resolve(ctx, g.Command)
 	if err != nil {
 		return false, "", err
 	}
 	setting.Argv = host.Shell(line.Str())
-	if !t.sensitive {
+	if !q.sensitive {
 		text = "`" + line.Str() + "` "
 	}
-	ctx, cancel := t.bounded(ctx)
+	ctx, cancel := q.bounded(ctx)
 	defer cancel()
-	err = t.run.machine.Check(ctx, setting)
+	err = q.run.machine.Check(ctx, setting)
 	if failure, ok := errors.AsType[*host.CommandError](err); ok && failure.Cause == nil && !wasKilled(failure.Exit) {
 		return false, text, nil
 	}
@@ -111,20 +120,20 @@ func wasKilled(exit int) bool {
 
 // guardSetting gives the guards of a command its folder, environment and user.
 // Other resources have a "user" or "group" that means something else.
-func (t *turn) guardSetting(ctx context.Context) (host.Command, error) {
-	if !command.Runs(t.run.providers.Find(t.of.Provider)) {
+func (q querier) guardSetting(ctx context.Context) (host.Command, error) {
+	if !command.Runs(q.run.providers.Find(q.step.Provider)) {
 		return host.Command{}, nil
 	}
 	props := &value.Map{}
 	for _, name := range command.SettingProps() {
-		props.Set(name, t.of.Props.Map().Get(name))
+		props.Set(name, q.step.Props.Map().Get(name))
 	}
-	plain, err := t.resolve(ctx, props.Value())
+	plain, err := q.resolve(ctx, props.Value())
 	return command.Setting(plain.Map()), err
 }
 
-func (t *turn) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
-	if t.of.Timeout > 0 {
+func (q querier) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	if q.step.Timeout > 0 {
 		return ctx, func() {}
 	}
 	return context.WithTimeoutCause(ctx, queryLimit, timeout{queryLimit})
@@ -137,11 +146,11 @@ func (e deferredError) Error() string { return "cannot get deferred text: " + e.
 func (e deferredError) Unwrap() error { return e.error }
 
 // resolve returns v with its deferred text made plain.
-func (t *turn) resolve(ctx context.Context, v value.Value) (value.Value, error) {
+func (q querier) resolve(ctx context.Context, v value.Value) (value.Value, error) {
 	if !v.HasDeferred() {
 		return v, nil
 	}
-	ctx, cancel := t.bounded(ctx)
+	ctx, cancel := q.bounded(ctx)
 	defer cancel()
 	// A command that stands twice in one value gives both places the same text.
 	known := map[string]string{}
@@ -150,7 +159,7 @@ func (t *turn) resolve(ctx context.Context, v value.Value) (value.Value, error) 
 		if text, ok := known[key]; ok {
 			return text, nil
 		}
-		out, err := t.run.machine.Query(ctx, host.Command{Argv: argv})
+		out, err := q.run.machine.Query(ctx, host.Command{Argv: argv})
 		if err == nil {
 			err = out.Err()
 		}
@@ -159,5 +168,5 @@ func (t *turn) resolve(ctx context.Context, v value.Value) (value.Value, error) 
 		}
 		known[key] = strings.TrimRight(out.Stdout, "\r\n")
 		return known[key], nil
-	}, t.run.masks.secret, func(derived string) { t.run.masks.add(value.String(derived)) })
+	}, q.run.masks.secret, func(derived string) { q.run.masks.add(value.String(derived)) })
 }

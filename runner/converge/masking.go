@@ -44,25 +44,6 @@ func (m *masking) add(values ...value.Value) {
 	}
 }
 
-// ownMasks returns the run's masks. For a sensitive step of a cookbook's provider, which may
-// put any property in a summary or an error, they hide the step's properties too.
-func (t *turn) ownMasks() plan.Masker {
-	whole := t
-	for !whole.of.Sensitive && whole.whole != nil {
-		whole = whole.whole
-	}
-	if !whole.of.Sensitive || !t.run.plan.Scripted(t.of) {
-		return t.run.masks.current
-	}
-	hidden := append(slices.Clip(t.run.masks.hidden), t.of.Received)
-	for name, v := range t.of.Props.Map().All() {
-		if !t.of.Shows(name) && v.Str() != t.of.Name {
-			hidden = append(hidden, v)
-		}
-	}
-	return plan.NewMasker(hidden)
-}
-
 func usesSecret(s *plan.Step) (uses bool) {
 	s.Secrets(func(string) { uses = true })
 	return uses

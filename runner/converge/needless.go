@@ -99,18 +99,14 @@ func (l *laterSteps) after(ctx context.Context, s *plan.Step, path string) []*pl
 	return found
 }
 
-// Yields implements providers.Run.
-func (t *turn) Yields(path string) bool {
-	return len(t.run.later.after(context.Background(), t.of, path)) > 0
-}
-
 // mostFollowed bounds the later edits of a file that each edit is tried against, since all
 // pairs would be quadratic. It is listed in docs/reference/limits.md.
 const mostFollowed = 32
 
 // followers returns the later steps that may undo the turn's change to path.
-func (t *turn) followers(ctx context.Context, path string) []*plan.Step {
-	later := t.run.later.after(ctx, t.of, path)
+func (y *yielder) followers(ctx context.Context, path string) []*plan.Step {
+	t := y.turn
+	later := y.run.later.after(ctx, t.of, path)
 	subject := t.subject()
 	isKnown := func(s *plan.Step) bool {
 		return slices.ContainsFunc(t.of.Overrides, func(o plan.Override) bool { return o.By == s.Key })
@@ -138,18 +134,18 @@ func (t *turn) subject() claim.Claim {
 func (t *turn) isCertain() bool { return t == nil || t.of.Unguarded() && t.whole.isCertain() }
 
 // withoutNeedless drops the changes to files that later steps would only undo.
-func (t *turn) withoutNeedless(ctx context.Context, proposals []providers.Proposal) []providers.Proposal {
-	if !t.givesWay() || t.run.opts.TakeBack != nil || !counts(proposals) {
+func (y *yielder) withoutNeedless(ctx context.Context, proposals []providers.Proposal) []providers.Proposal {
+	if !y.givesWay() || y.run.opts.TakeBack != nil || !counts(proposals) {
 		return proposals
 	}
 	// Steps in between may need what is new. So that is left out only where it is all that there is to do.
-	if t.createsOnlyWhatGoes(ctx, proposals) {
+	if y.createsOnlyWhatGoes(ctx, proposals) {
 		return slices.DeleteFunc(slices.Clone(proposals), func(p providers.Proposal) bool { return p.Round == nil && !p.Parts })
 	}
 	kept := make([]providers.Proposal, 0, len(proposals))
 	for _, p := range proposals {
 		if p.Counts() && p.Change.Op != nil {
-			p.Change = t.needed(ctx, p.Change)
+			p.Change = y.needed(ctx, p.Change)
 			if p.Change.Op == nil {
 				continue
 			}
@@ -165,7 +161,8 @@ func (t *turn) withoutNeedless(ctx context.Context, proposals []providers.Propos
 
 // createsOnlyWhatGoes reports whether the proposals of a step that fills a folder only put back
 // some of its files, all of which later steps take away.
-func (t *turn) createsOnlyWhatGoes(ctx context.Context, proposals []providers.Proposal) bool {
+func (y *yielder) createsOnlyWhatGoes(ctx context.Context, proposals []providers.Proposal) bool {
+	t := y.turn
 	var goes func(op host.Op) bool
 	goes = func(op host.Op) bool {
 		switch op := op.(type) {
@@ -173,7 +170,7 @@ func (t *turn) createsOnlyWhatGoes(ctx context.Context, proposals []providers.Pr
 			return !slices.ContainsFunc(op.Ops, func(one host.Op) bool { return !goes(one) })
 		case host.Write, host.Link, host.Mkdir:
 			paths, _ := op.Touches()
-			return paths[0] != t.subject().Name && t.isTakenAway(ctx, paths[0])
+			return paths[0] != t.subject().Name && y.isTakenAway(ctx, paths[0])
 		}
 		return false
 	}
@@ -182,28 +179,28 @@ func (t *turn) createsOnlyWhatGoes(ctx context.Context, proposals []providers.Pr
 }
 
 // isTakenAway reports whether nothing is at path, and the last later step that sets it takes it away.
-func (t *turn) isTakenAway(ctx context.Context, path string) bool {
-	later := t.followers(ctx, path)
-	if have, err := t.run.machine.Stat(path); err != nil || have.Exists() || len(later) == 0 {
+func (y *yielder) isTakenAway(ctx context.Context, path string) bool {
+	later := y.followers(ctx, path)
+	if have, err := y.run.machine.Stat(path); err != nil || have.Exists() || len(later) == 0 {
 		return false
 	}
 	last := later[len(later)-1]
 	subject := last.Claims()[0]
-	if !subject.Absent || subject.Part != "" || !t.run.willAct(ctx, last) {
+	if !subject.Absent || subject.Part != "" || !y.run.willAct(ctx, last) {
 		return false
 	}
-	t.leaveTo(last)
-	t.postpone(last, plan.Override{By: last.Key, Temporary: true})
+	y.leaveTo(last)
+	y.postpone(last, plan.Override{By: last.Key, Temporary: true})
 	return true
 }
 
 // needed returns as much of a change as makes a difference to the end of the run. That may have no Op.
-func (t *turn) needed(ctx context.Context, c providers.Change) providers.Change {
+func (y *yielder) needed(ctx context.Context, c providers.Change) providers.Change {
 	switch op := c.Op.(type) {
 	case host.Batch:
 		var kept []host.Op
 		for _, one := range op.Ops {
-			if rest := t.needed(ctx, providers.Change{Op: one}); rest.Op != nil {
+			if rest := y.needed(ctx, providers.Change{Op: one}); rest.Op != nil {
 				kept = append(kept, rest.Op)
 			}
 		}
@@ -213,45 +210,45 @@ func (t *turn) needed(ctx context.Context, c providers.Change) providers.Change 
 		}
 	case host.Write:
 		meta := host.SetMeta{Path: op.Path, Kind: host.Regular, Meta: op.Meta}
-		c.Op = t.least(ctx, op.Path, op, nil, meta)
+		c.Op = y.least(ctx, op.Path, op, nil, meta)
 		if _, onlyMeta := c.Op.(host.SetMeta); onlyMeta {
 			c.Summary = "change " + op.Path
 		}
 	case host.Link, host.SetMeta, host.Remove:
 		paths, _ := op.Touches()
-		c.Op = t.least(ctx, paths[0], op, nil)
+		c.Op = y.least(ctx, paths[0], op, nil)
 	}
 	return c
 }
 
 // least returns the first of the lesser Ops, among which nil is none, after which the later
 // steps leave path as they would after op. Failing that, it returns op.
-func (t *turn) least(ctx context.Context, path string, op host.Op, lesser ...host.Op) host.Op {
+func (y *yielder) least(ctx context.Context, path string, op host.Op, lesser ...host.Op) host.Op {
 	// Steps in between may need what is new, and an emptied folder is not the one that was there.
-	have, err := t.run.machine.Stat(path)
+	have, err := y.run.machine.Stat(path)
 	if err != nil || !have.Exists() || touches(op) {
 		return op
 	}
 	if _, removes := op.(host.Remove); removes && have.Kind == host.Folder {
-		if names, err := t.run.machine.List(path); err != nil || len(names) > 0 {
+		if names, err := y.run.machine.List(path); err != nil || len(names) > 0 {
 			return op
 		}
 	}
-	later := slices.DeleteFunc(slices.Clone(t.followers(ctx, path)), func(s *plan.Step) bool {
+	later := slices.DeleteFunc(slices.Clone(y.followers(ctx, path)), func(s *plan.Step) bool {
 		// A guard that asks about the file may skip its step only because that step has had its way.
-		return !s.AsksOfItself() && !t.run.willAct(ctx, s)
+		return !s.AsksOfItself() && !y.run.willAct(ctx, s)
 	})
 	if len(later) == 0 {
 		return op
 	}
-	want, undoers := t.run.outcome(ctx, path, op, later)
+	want, undoers := y.run.outcome(ctx, path, op, later)
 	if len(undoers) == 0 {
 		return op
 	}
 	for _, candidate := range lesser {
-		if got, _ := t.run.outcome(ctx, path, candidate, later); got == want {
+		if got, _ := y.run.outcome(ctx, path, candidate, later); got == want {
 			for _, s := range undoers {
-				t.leaveTo(s)
+				y.leaveTo(s)
 			}
 			return candidate
 		}
@@ -310,11 +307,11 @@ func (r *run) try(ctx context.Context, trial *host.Machine, s *plan.Step, action
 		return false, s.Parts[action] == nil
 	}
 	t := r.silentTurn(s, action)
-	if t.applyOverrides(ctx) { // it gives way to another in its turn
+	if t.yielder.applyOverrides(ctx) { // it gives way to another in its turn
 		return false, true
 	}
-	t.trial = &trialView{view: trial.View, cache: map[string]any{}}
-	proposals, err := t.inspect(ctx)
+	t.provider.trial = &trialView{view: trial.View, cache: map[string]any{}}
+	proposals, err := t.provider.inspect(ctx)
 	if err != nil {
 		return false, false
 	}

@@ -129,18 +129,6 @@ func outlasts(n plan.Notification) bool {
 	return n.Timing != plan.Before && n.Action != resources.Nothing
 }
 
-// owes returns what a change by the turn leaves owed. An action does not owe itself,
-// or a resource that notifies itself would run again in every later run.
-func (t *turn) owes(ctx context.Context) (owed []state.Notification) {
-	for _, n := range t.of.Notifies {
-		itself := t.answers != nil && n.Target == t.of.Key && n.Action == t.record.Action
-		if outlasts(n) && !itself {
-			owed = append(owed, t.run.notifier.raisedBy(t.record.Resource, n))
-		}
-	}
-	return append(owed, t.run.notifier.owedInOwnPlan(ctx, t.of, t.record.Resource)...)
-}
-
 // owedInOwnPlan returns the notifications that the step has in the node's own plan and lacks in
 // this variant of it, as when a recipe that is left out subscribes to the step.
 func (q *notifier) owedInOwnPlan(ctx context.Context, s *plan.Step, id string) (owed []state.Notification) {
@@ -158,27 +146,6 @@ func (q *notifier) owedInOwnPlan(ctx context.Context, s *plan.Step, id string) (
 	return owed
 }
 
-// raiseNotifications puts on disk all that the coming change will owe, for the resources
-// that the turn is a part of too.
-func (t *turn) raiseNotifications(ctx context.Context) error {
-	var owed []state.Notification
-	for u := t; u != nil && !u.owing; u = u.whole {
-		owed = append(owed, u.owes(ctx)...)
-	}
-	if err := t.run.state.Notifications.Owe(owed...); err != nil {
-		return fmt.Errorf("cannot record its notifications, so nothing was changed: %w", err)
-	}
-	for u := t; u != nil && !u.owing; u = u.whole {
-		u.owing = true
-		for _, owed := range u.owes(ctx) {
-			p := t.run.notifier.track(owed)
-			p.open++
-			u.raised = append(u.raised, p)
-		}
-	}
-	return nil
-}
-
 // endChange makes the notifications that a turn raised due if it changed anything, even
 // if it then failed, and otherwise withdraws them.
 func (q *notifier) endChange(raised []*pendingNotification, changed bool) {
@@ -189,69 +156,4 @@ func (q *notifier) endChange(raised []*pendingNotification, changed bool) {
 		}
 		q.release(p)
 	}
-}
-
-// notify sends the notifications of a turn that has changed, and reports whether its order may go on.
-func (t *turn) notify(ctx context.Context) bool {
-	q, id := t.run.notifier, t.record.Resource
-	for _, n := range timed(t.of, plan.Immediately) {
-		if t.run.control.stopping(ctx) || !t.run.answer(ctx, t.whole, n.Target, n.Action, id, q.track(q.raisedBy(id, n))) {
-			return false
-		}
-	}
-	for _, n := range timed(t.of, plan.Delayed) {
-		t.delay(q.track(q.raisedBy(id, n)))
-	}
-	return true
-}
-
-// isRetried reports whether the turn is a part of a resource that is being tried again.
-func (t *turn) isRetried() bool {
-	return t.whole != nil && (t.whole.record.Tries > 1 || t.whole.isRetried())
-}
-
-// notifyAgain is notify for a part that changed in an earlier try. It sends only what is still owed.
-func (t *turn) notifyAgain(ctx context.Context) bool {
-	q, id := t.run.notifier, t.record.Resource
-	for _, n := range slices.Concat(timed(t.of, plan.Immediately), timed(t.of, plan.Delayed)) {
-		switch p := q.track(q.raisedBy(id, n)); {
-		case p.due == 0 || !slices.Contains(q.log.Causes(p.Notification), id):
-		case n.Timing == plan.Delayed:
-			t.delay(p)
-		case !t.run.answer(ctx, t.whole, n.Target, n.Action, id, p):
-			return false
-		}
-	}
-	return true
-}
-
-func (t *turn) mustNotifyBefore() bool {
-	for ; t != nil; t = t.whole {
-		if !t.sentBefore && len(timed(t.of, plan.Before)) > 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// notifyBefore runs the before notifications, the outermost resource's first.
-func (t *turn) notifyBefore(ctx context.Context) error {
-	if t == nil || t.sentBefore {
-		return nil
-	}
-	if err := t.whole.notifyBefore(ctx); err != nil {
-		return err
-	}
-	t.sentBefore = true
-	for _, n := range timed(t.of, plan.Before) {
-		if t.run.notifier.sentOnce[n.Once] {
-			continue
-		}
-		t.run.notifier.sentOnce[n.Once] = n.Once != 0
-		if !t.run.answer(ctx, t.whole, n.Target, n.Action, t.record.Resource, nil) {
-			target := t.run.masks.Hide(n.Target)
-			return t.run.throttles.stoppedBy(fmt.Sprintf("%s of %s, which must come first, did not succeed", n.Action, target))
-		}
-	}
-	return nil
 }

@@ -19,35 +19,45 @@ type postponed struct {
 	override plan.Override
 }
 
+// A yielder leaves to later steps the part of a turn's work that they would undo.
+type yielder struct {
+	run  *run
+	turn *turn
+
+	reduced value.Value // the step's properties less what it leaves to later steps, unless null
+}
+
 // givesWay reports whether the turn leaves to later steps what they set.
-func (t *turn) givesWay() bool {
-	return !t.record.Pruned && t.run.forced != t.of && (t.record.NotifiedBy == "" || slices.Contains(t.of.Actions, t.record.Action))
+func (y *yielder) givesWay() bool {
+	t := y.turn
+	return !t.record.Pruned && y.run.forced != t.of && (t.record.NotifiedBy == "" || slices.Contains(t.of.Actions, t.record.Action))
 }
 
 // applyOverrides takes out of the turn what the plan says that it leaves to later steps. It
 // reports whether that is all of its action.
-func (t *turn) applyOverrides(ctx context.Context) (all bool) {
-	t.reduced = value.Value{}
-	if len(t.of.Overrides) == 0 || !t.givesWay() {
+func (y *yielder) applyOverrides(ctx context.Context) (all bool) {
+	t := y.turn
+	y.reduced = value.Value{}
+	if len(t.of.Overrides) == 0 || !y.givesWay() {
 		return false
 	}
 	props := t.of.Props.Map().Clone()
 	var items []*plan.Item
 	for _, o := range t.of.Overrides {
-		later := t.run.later.find(o.By)
+		later := y.run.later.find(o.By)
 		opposed, replaced := slices.Contains(o.Opposed, t.record.Action), slices.Contains(o.Replaced, t.record.Action)
-		if later == nil || !opposed && !replaced && o.Item == nil && o.Props == nil || !t.run.willAct(ctx, later) {
+		if later == nil || !opposed && !replaced && o.Item == nil && o.Props == nil || !y.run.willAct(ctx, later) {
 			continue
 		}
 		switch {
 		case opposed || o.Item != nil:
-			if !t.run.isSettled(ctx, later) {
+			if !y.run.isSettled(ctx, later) {
 				continue
 			}
-		case (o.Used || !replaced) && t.isAbsent(ctx):
+		case (o.Used || !replaced) && y.isAbsent(ctx):
 			continue
 		}
-		t.leaveTo(later)
+		y.leaveTo(later)
 		if opposed || replaced {
 			return true
 		}
@@ -57,7 +67,7 @@ func (t *turn) applyOverrides(ctx context.Context) (all bool) {
 		if o.Item != nil {
 			items = append(items, o.Item)
 		}
-		t.reduced = props.Value()
+		y.reduced = props.Value()
 	}
 	applyItems(props, items)
 	names := props.Get(t.subject().From)
@@ -91,26 +101,28 @@ func applyItems(props *value.Map, items []*plan.Item) {
 }
 
 // leaveTo notes that the turn has left something to a later step.
-func (t *turn) leaveTo(later *plan.Step) {
-	if t.readingBack || t.silent {
+func (y *yielder) leaveTo(later *plan.Step) {
+	t := y.turn
+	if t.provider.readingBack || t.silent {
 		return
 	}
-	if name := t.run.masks.Hide(later.ID) + " at " + later.Source; !slices.Contains(t.record.LeftTo, name) {
+	if name := y.run.masks.Hide(later.ID) + " at " + later.Source; !slices.Contains(t.record.LeftTo, name) {
 		t.record.LeftTo = append(t.record.LeftTo, name)
 	}
 	for _, o := range t.of.Overrides {
 		if o.By == later.Key {
-			t.postpone(later, o)
+			y.postpone(later, o)
 		}
 	}
 }
 
-func (t *turn) postpone(later *plan.Step, o plan.Override) {
-	known := slices.ContainsFunc(t.run.postponed, func(p postponed) bool {
+func (y *yielder) postpone(later *plan.Step, o plan.Override) {
+	t := y.turn
+	known := slices.ContainsFunc(y.run.postponed, func(p postponed) bool {
 		return p.step == t.of && p.action == t.record.Action && p.override.By == o.By && p.override.Temporary == o.Temporary
 	})
-	if !known && !t.readingBack && t.record.NotifiedBy == "" && !later.AsksOfItself() {
-		t.run.postponed = append(t.run.postponed, postponed{step: t.of, action: t.record.Action, whole: t.whole, override: o})
+	if !known && !t.provider.readingBack && t.record.NotifiedBy == "" && !later.AsksOfItself() {
+		y.run.postponed = append(y.run.postponed, postponed{step: t.of, action: t.record.Action, whole: t.whole, override: o})
 	}
 }
 
@@ -130,11 +142,11 @@ func (r *run) willAct(ctx context.Context, s *plan.Step) bool {
 func (r *run) isSettled(ctx context.Context, s *plan.Step) bool {
 	for _, action := range s.Actions {
 		probe, reduced := r.silentTurn(s, action), *s
-		if probe.applyOverrides(ctx) {
+		if probe.yielder.applyOverrides(ctx) {
 			continue
 		}
-		if !probe.reduced.IsNull() {
-			reduced.Props = probe.reduced
+		if !probe.yielder.reduced.IsNull() {
+			reduced.Props = probe.yielder.reduced
 		}
 		if changes, _, err := r.foresee(ctx, &reduced, []string{action}); err != nil || len(changes) > 0 {
 			return false
@@ -144,19 +156,21 @@ func (r *run) isSettled(ctx context.Context, s *plan.Step) bool {
 }
 
 // isAbsent reports whether the thing that the turn manages is not there yet.
-func (t *turn) isAbsent(ctx context.Context) bool {
+func (y *yielder) isAbsent(ctx context.Context) bool {
+	t := y.turn
 	if subject := t.subject(); subject.Fixed() {
-		have, err := t.run.machine.Stat(subject.Name)
+		have, err := y.run.machine.Stat(subject.Name)
 		return err == nil && !have.Exists()
 	}
-	changes, judged, err := t.run.foresee(ctx, t.of, t.of.RemovalActions())
+	changes, judged, err := y.run.foresee(ctx, t.of, t.of.RemovalActions())
 	return judged && err == nil && len(changes) == 0
 }
 
 // needs reports whether the turn, which is about to run a command, may depend on a postponed
 // action. A command that runs every time does so only within its own recipe, or that
 // action would be taken, and undone, in every run.
-func (t *turn) needs(p postponed) bool {
+func (y *yielder) needs(p postponed) bool {
+	t := y.turn
 	if !p.override.Temporary || t.isWithin(p.override.By) || t.isWithin(p.step.Key) {
 		return false
 	}
@@ -169,12 +183,12 @@ func (t *turn) isWithin(key string) bool {
 
 // needsPostponed reports whether postponed actions must come before proposals, or may be
 // what an inspection has failed for want of.
-func (t *turn) needsPostponed(proposals []providers.Proposal, err error) bool {
-	if len(t.run.postponed) == 0 {
+func (y *yielder) needsPostponed(proposals []providers.Proposal, err error) bool {
+	if len(y.run.postponed) == 0 {
 		return false
 	}
 	runsCommand := slices.ContainsFunc(proposals, func(p providers.Proposal) bool { return p.Counts() && !onlyFiles(p.Change.Op) })
-	return (runsCommand || errors.As(err, new(*host.MissingError))) && slices.ContainsFunc(t.run.postponed, t.needs)
+	return (runsCommand || errors.As(err, new(*host.MissingError))) && slices.ContainsFunc(y.run.postponed, y.needs)
 }
 
 // takePostponed takes, as declared, the postponed actions that fit. cause is the resource that needs them.
@@ -200,15 +214,16 @@ func (r *run) takePostponed(ctx context.Context, cause string, fits func(postpon
 
 // endOverride ends what was postponed for the turn's step. If a guard has skipped that step
 // after all, the earlier one has the last word.
-func (t *turn) endOverride(ctx context.Context) bool {
-	if len(t.run.postponed) == 0 || t.record.NotifiedBy != "" {
+func (y *yielder) endOverride(ctx context.Context) bool {
+	t := y.turn
+	if len(y.run.postponed) == 0 || t.record.NotifiedBy != "" {
 		return true
 	}
 	isOwn := func(p postponed) bool { return p.override.By == t.of.Key }
 	if t.record.Status == Skipped && !t.record.HeldUp {
-		return t.run.takePostponed(ctx, t.record.Resource, isOwn)
+		return y.run.takePostponed(ctx, t.record.Resource, isOwn)
 	}
-	t.run.postponed = slices.DeleteFunc(t.run.postponed, isOwn)
+	y.run.postponed = slices.DeleteFunc(y.run.postponed, isOwn)
 	return true
 }
 

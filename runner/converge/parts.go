@@ -101,3 +101,8 @@ func (t *turn) delay(p *pendingNotification) {
 		whole.delayed = append(whole.delayed, &queued{pendingNotification: p, cause: t.record.Resource})
 	}
 }
+
+// isRetried reports whether the turn is a part of a resource that is being tried again.
+func (t *turn) isRetried() bool {
+	return t.whole != nil && (t.whole.record.Tries > 1 || t.whole.isRetried())
+}

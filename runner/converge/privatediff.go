@@ -17,10 +17,10 @@ type recipeText struct {
 	complete bool
 }
 
-// recipeText returns what the turn's step gives of the content, which is after, that it writes.
-func (t *turn) recipeText(content host.Content, after string) recipeText {
+// recipeText returns what the step gives of the content, which is after, that it writes.
+func (d describer) recipeText(content host.Content, after string) recipeText {
 	var text strings.Builder
-	text.WriteString(t.of.Name + "\n")
+	text.WriteString(d.step.Name + "\n")
 	foreign := content.Stream != nil
 	var add func(v value.Value)
 	add = func(v value.Value) {
@@ -48,16 +48,16 @@ func (t *turn) recipeText(content host.Content, after string) recipeText {
 			text.WriteString(v.String() + "\n")
 		}
 	}
-	for _, v := range t.of.Props.Map().All() {
+	for _, v := range d.step.Props.Map().All() {
 		add(v)
 	}
-	if t.run.plan.Scripted(t.of) {
-		add(value.List(t.of.Rendered, t.of.Received))
-		for _, file := range t.run.plan.Scripts.Files {
+	if d.run.plan.Scripted(d.step) {
+		add(value.List(d.step.Rendered, d.step.Received))
+		for _, file := range d.run.plan.Scripts.Files {
 			text.WriteString(file.Text)
 		}
 	}
-	complete := !foreign && !t.of.Props.HasDeferred() && !t.run.plan.Scripted(t.of)
+	complete := !foreign && !d.step.Props.HasDeferred() && !d.run.plan.Scripted(d.step)
 	return recipeText{text: text.String(), words: wordSet(text.String()), complete: complete}
 }
 

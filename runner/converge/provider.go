@@ -2,47 +2,65 @@ package converge
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"slices"
 
+	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
+	"simmer/resources"
 	"simmer/resources/claim"
 	"simmer/runner/plan"
 )
 
+// A providerProxy asks a turn's provider what it proposes, and is the providers.Run that the provider gets.
+type providerProxy struct {
+	run  *run
+	turn *turn
+
+	trial       *trialView // set if the step is only tried
+	readingBack bool
+	resolved    value.Value // what the provider was last given, so that a read-back runs no deferred command again
+}
+
 // Manages implements providers.Run.
-func (t *turn) Manages(ctx context.Context, path string) bool { return t.run.claims.manages(ctx, path) }
+func (pp *providerProxy) Manages(ctx context.Context, path string) bool {
+	return pp.run.claims.manages(ctx, path)
+}
 
 // Declared implements providers.Run.
-func (t *turn) Declared(ctx context.Context, thing claim.Thing) []string {
-	return t.run.claims.declared(ctx, thing)
+func (pp *providerProxy) Declared(ctx context.Context, thing claim.Thing) []string {
+	return pp.run.claims.declared(ctx, thing)
 }
 
 // Claim implements providers.Run.
-func (t *turn) Claim(path string) { t.run.claims.add(t.of, path) }
+func (pp *providerProxy) Claim(path string) { pp.run.claims.add(pp.turn.of, path) }
 
 // OpenBlob implements providers.Run.
-func (t *turn) OpenBlob(hash string) (io.ReadCloser, error) { return t.run.plan.Contents.Open(hash) }
+func (pp *providerProxy) OpenBlob(hash string) (io.ReadCloser, error) {
+	return pp.run.plan.Contents.Open(hash)
+}
 
 // History implements providers.Run.
-func (t *turn) History() []host.Op { return t.run.effects.history }
+func (pp *providerProxy) History() []host.Op { return pp.run.effects.history }
 
 // Cache implements providers.Run.
-func (t *turn) Cache() map[string]any {
-	if t.trial != nil {
-		return t.trial.cache
+func (pp *providerProxy) Cache() map[string]any {
+	if pp.trial != nil {
+		return pp.trial.cache
 	}
-	return t.run.effects.cache
+	return pp.run.effects.cache
 }
 
 // Log implements providers.Run.
-func (t *turn) Log(level slog.Level, message string) {
-	if t.silent || t.readingBack {
+func (pp *providerProxy) Log(level slog.Level, message string) {
+	t := pp.turn
+	if t.silent || pp.readingBack {
 		return
 	}
-	message = t.run.masks.Hide(message)
+	message = pp.run.masks.Hide(message)
 	if t.sensitive {
 		message = plan.Hidden
 	}
@@ -51,12 +69,12 @@ func (t *turn) Log(level slog.Level, message string) {
 }
 
 // Peers implements providers.Run.
-func (t *turn) Peers() (peers []providers.Resource) {
+func (pp *providerProxy) Peers() (peers []providers.Resource) {
 	var gather func(steps []*plan.Step, certain bool)
 	gather = func(steps []*plan.Step, certain bool) {
 		for _, s := range steps {
 			certain := certain && s.Unguarded()
-			if s.Provider == t.of.Provider && !s.Props.HasDeferred() {
+			if s.Provider == pp.turn.of.Provider && !s.Props.HasDeferred() {
 				removed := certain && slices.ContainsFunc(subjects(s), func(c claim.Claim) bool { return c.Absent })
 				peers = append(peers, providers.Resource{ID: s.ID, Type: s.Type, Name: s.Name, Props: s.Props.Map(), Source: s.Source, Removed: removed})
 			}
@@ -65,7 +83,7 @@ func (t *turn) Peers() (peers []providers.Resource) {
 			}
 		}
 	}
-	gather(t.run.plan.Steps, true)
+	gather(pp.run.plan.Steps, true)
 	return peers
 }
 
@@ -91,4 +109,58 @@ func (s scratch) Remember(key string, note []byte) {
 
 func (s scratch) Progress(text string) {
 	s.t.emit(Event{Kind: Logged, Level: slog.LevelInfo, Text: s.t.run.masks.Hide(text)})
+}
+
+// Yields implements providers.Run.
+func (pp *providerProxy) Yields(path string) bool {
+	return len(pp.run.later.after(context.Background(), pp.turn.of, path)) > 0
+}
+
+// declaredValues returns what the provider gets, with its deferred text still in it.
+func (pp *providerProxy) declaredValues() value.Value {
+	t := pp.turn
+	s, props := t.of, t.of.Props
+	if !t.yielder.reduced.IsNull() {
+		props = t.yielder.reduced
+	}
+	return value.List(props, s.Extra, s.Received, s.Rendered)
+}
+
+func (pp *providerProxy) inspect(ctx context.Context) ([]providers.Proposal, error) {
+	t := pp.turn
+	s := t.of
+	provider := pp.run.providers.Find(s.Provider)
+	if provider == nil {
+		return nil, fmt.Errorf("cannot find provider %q; upgrade simmer, or compile the plan again", s.Provider)
+	}
+	view := pp.run.machine.View
+	if pp.trial != nil {
+		view = pp.trial.view
+	}
+	var err error
+	if !pp.readingBack {
+		if pp.resolved, err = t.querier().resolve(ctx, pp.declaredValues()); err != nil {
+			return nil, err
+		}
+	}
+	all := pp.resolved.List()
+	props, written, extra, rendered := all[0].Map(), all[1].Map(), all[2].Map(), all[3].Map()
+	if s.Received.IsNull() {
+		draft := resources.Draft{Label: s.ID, Name: s.Name, Actions: []string{t.record.Action}}
+		if extra, err = provider.Receives(written, draft); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range s.Hides {
+		if s.Props.Map().Get(name).HasDeferred() || s.Received.Map().Get(name).HasDeferred() {
+			pp.run.masks.add(props.Get(name), extra.Get(name))
+		}
+	}
+	return (&providers.Turn{
+		Resource: providers.Resource{
+			ID: s.ID, Type: s.Type, Name: s.Name, Props: props, Extra: extra, Source: s.Source,
+			Rendered: rendered, Defaulted: s.Defaulted,
+		},
+		Run: pp, Action: t.record.Action, Host: view, Scratch: scratch{pp.turn}, ReadBack: pp.readingBack,
+	}).Inspect(ctx, provider)
 }

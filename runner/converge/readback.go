@@ -28,7 +28,7 @@ func (t *turn) readBack(ctx context.Context, a attempt, failure error) error {
 	if t.run.dry || len(a.tried) == 0 || failure != nil && !commandFailed || t.alwaysActs() {
 		return failure
 	}
-	left, err := t.remaining(ctx)
+	left, err := t.provider.remaining(ctx)
 	tookEffect := err != nil || slices.ContainsFunc(a.tried, func(tried string) bool {
 		return !slices.ContainsFunc(left, func(c providers.Change) bool { return stateOf(c) == tried })
 	})
@@ -55,19 +55,19 @@ func (t *turn) alwaysActs() bool {
 }
 
 // remaining returns the changes that a second run would make.
-func (t *turn) remaining(ctx context.Context) ([]providers.Change, error) {
-	t.readingBack = true
-	defer func() { t.readingBack = false }()
-	proposals, err := t.inspect(ctx)
+func (pp *providerProxy) remaining(ctx context.Context) ([]providers.Change, error) {
+	pp.readingBack = true
+	defer func() { pp.readingBack = false }()
+	proposals, err := pp.inspect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return t.changesIn(ctx, proposals, 0)
+	return pp.changesIn(ctx, proposals, 0)
 }
 
-func (t *turn) changesIn(ctx context.Context, proposals []providers.Proposal, depth int) ([]providers.Change, error) {
+func (pp *providerProxy) changesIn(ctx context.Context, proposals []providers.Proposal, depth int) ([]providers.Change, error) {
 	var changes []providers.Change
-	for _, p := range t.withoutNeedless(ctx, proposals) {
+	for _, p := range pp.turn.yielder.withoutNeedless(ctx, proposals) {
 		switch {
 		case p.Counts() && !p.Change.Always:
 			changes = append(changes, p.Change)
@@ -79,7 +79,7 @@ func (t *turn) changesIn(ctx context.Context, proposals []providers.Proposal, de
 			if err != nil {
 				return nil, err
 			}
-			if changes, err = t.changesIn(ctx, more, depth+1); err != nil {
+			if changes, err = pp.changesIn(ctx, more, depth+1); err != nil {
 				return nil, err
 			}
 		}
@@ -92,7 +92,7 @@ func (t *turn) unsettled(left []providers.Change) error {
 	const named = 3
 	var items []string
 	for _, change := range left[:min(len(left), named)] {
-		c := t.describeBriefly(change)
+		c := t.describer().describeBriefly(change)
 		switch {
 		case c.From != "":
 			c.Summary += " (" + c.From + " -> " + c.To + ")"

@@ -37,7 +37,7 @@ func (t *turn) together(ctx context.Context) (bool, error) {
 		}
 		neighbour := t.run.newTurn(s, s.Actions[0], t.whole)
 		neighbour.silent = true
-		proposals, err := neighbour.inspect(ctx)
+		proposals, err := neighbour.provider.inspect(ctx)
 		if err != nil {
 			break
 		}
@@ -63,7 +63,7 @@ func (t *turn) together(ctx context.Context) (bool, error) {
 		t.run.carried[s] = t.record.Resource
 	}
 	if err != nil {
-		why, _ := t.explain(err)
+		why, _ := t.describer().explain(err)
 		t.emit(Event{Kind: Retrying, Text: why + "; taking them one at a time"})
 		t.run.carried[own] = t.record.Resource
 	}

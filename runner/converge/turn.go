@@ -7,10 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"simmer/internal/value"
-	"simmer/providers"
 	"simmer/providers/host"
-	"simmer/resources"
 	"simmer/resources/claim"
 	"simmer/runner/plan"
 )
@@ -34,32 +31,33 @@ type turn struct {
 	entry   *entry    // set if it is taken only for one part
 	delayed []*queued // the notifications for its parts
 
-	sentBefore bool                   // its before notifications have been sent
-	raised     []*pendingNotification // its other notifications, once they are on disk
-	owing      bool
-	gains      int // how many of its changes, and of its parts', have taken effect
+	gains int // how many of its changes, and of its parts', have taken effect
 
 	ownSets []*changeSet // those that its own checks are about to judge
 	sets    []*changeSet // all that hold some change of its own or of a part
 	ended   bool
 
-	attempt     attempt
-	reduced     value.Value  // its properties less what it leaves to later steps, unless null
-	firstClaim  *claim.Claim // see subject
-	trial       *trialView   // set if it is only tried
-	readingBack bool
-	resolved    value.Value // what the provider was last given, so that a read-back runs no deferred command again
+	attempt    attempt
+	firstClaim *claim.Claim // see subject
 
 	probed, wasAbsent bool // see noteAbsence
 	silent            bool // it only looks ahead, and says nothing
+
+	provider providerProxy
+	yielder  yielder
+	outbox   outbox
 }
 
 func (r *run) newTurn(s *plan.Step, action string, whole *turn) *turn {
 	t := &turn{run: r, of: s, whole: whole, excused: s.IgnoreFailure}
 	t.sensitive = s.Sensitive || s.Hides != nil || whole != nil && whole.sensitive
 	t.record = &Step{Resource: r.masks.Hide(s.ID), Action: action, Key: r.masks.Hide(s.Key), Source: s.Source}
+	t.provider = providerProxy{run: r, turn: t}
+	t.yielder = yielder{run: r, turn: t}
+	t.outbox = outbox{run: r, turn: t}
 	if whole != nil {
 		t.record.Parent = whole.record
+		t.outbox.outer = &whole.outbox
 	}
 	return t
 }
@@ -82,7 +80,7 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	r.report.emit(Event{Kind: Started, Step: t.record})
 	since := r.notifier.clock
 	var err error
-	if !t.linedUp || !r.ahead.isSettled(ctx, t, t.began) {
+	if !t.linedUp || !r.ahead.isSettled(ctx, &t.provider, t.began) {
 		outer := r.state.SetCause(t.cause)
 		err = t.endCovered(t.tryAll(ctx))
 		t.recordCommands()
@@ -100,7 +98,7 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	if parked {
 		r.verifier.parked = append(r.verifier.parked, t)
 	} else {
-		r.notifier.endChange(t.raised, t.gains > 0)
+		r.notifier.endChange(t.outbox.raised, t.gains > 0)
 	}
 	if t.entry == nil {
 		r.notifier.noteStart(t)
@@ -114,7 +112,7 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	r.finish(t)
 
 	goesOn := !r.covers || r.releaseChecked(ctx) && (t.whole != nil || r.checkLate(ctx))
-	goesOn = goesOn && t.endOverride(ctx)
+	goesOn = goesOn && t.yielder.endOverride(ctx)
 	r.throttles.refusal = nil
 	switch {
 	case t.record.Waits != "":
@@ -122,9 +120,9 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	case t.record.Status == Failed:
 		return t.record.Ignored && goesOn
 	case t.record.Status == Changed && !parked:
-		return goesOn && t.notify(ctx)
+		return goesOn && t.outbox.notify(ctx)
 	case t.record.Status == Unchanged && t.isRetried():
-		return goesOn && t.notifyAgain(ctx)
+		return goesOn && t.outbox.notifyAgain(ctx)
 	}
 	return goesOn && err == nil
 }
@@ -158,7 +156,7 @@ func (t *turn) conclude(ctx context.Context, err error) {
 		record.Status, record.Reason, record.HeldUp = Skipped, held.reason, true
 	case err != nil:
 		record.Status, record.Ignored = Failed, t.excused && !isHeld && !t.run.control.stopping(ctx)
-		record.Error, record.Output = t.explain(err)
+		record.Error, record.Output = t.describer().explain(err)
 	case record.changed:
 		record.Status = Changed
 	case record.Status == "":
@@ -185,14 +183,14 @@ var errPrepareFirst = errors.New("it has something to do first")
 var errPostponedFirst = errors.New("an earlier step must come first")
 
 func (t *turn) mustPrepare() bool {
-	return t.mustNotifyBefore() || t.run.throttles.mustEnter(t.throttles())
+	return t.outbox.mustNotifyBefore() || t.run.throttles.mustEnter(t.throttles())
 }
 
 func (t *turn) prepare(ctx context.Context) error {
 	if err := t.run.throttles.enter(ctx, t.throttles(), t.record); err != nil {
 		return err
 	}
-	return t.notifyBefore(ctx)
+	return t.outbox.notifyBefore(ctx)
 }
 
 func (t *turn) tryAll(ctx context.Context) error {
@@ -206,7 +204,7 @@ func (t *turn) tryAll(ctx context.Context) error {
 			return err
 		}
 		delay := seconds(t.of.RetryDelay)
-		why, _ := t.explain(err)
+		why, _ := t.describer().explain(err)
 		t.emit(Event{Kind: Retrying, Text: fmt.Sprintf("%s; try %d of %d in %v", why, try+1, t.of.Retries+1, delay)})
 		select {
 		case <-time.After(delay):
@@ -227,8 +225,8 @@ const maxConflicts = 8
 func (t *turn) tryUndisturbed(ctx context.Context) error {
 	for t.conflicts = 0; ; t.conflicts++ {
 		err := t.try(ctx)
-		if errors.Is(err, errPostponedFirst) || err != nil && t.needsPostponed(nil, err) {
-			if !t.run.takePostponed(ctx, t.record.Resource, t.needs) {
+		if errors.Is(err, errPostponedFirst) || err != nil && t.yielder.needsPostponed(nil, err) {
+			if !t.run.takePostponed(ctx, t.record.Resource, t.yielder.needs) {
 				return t.run.throttles.stoppedBy("an earlier step that it may need did not succeed")
 			}
 			err = t.try(ctx)
@@ -244,7 +242,7 @@ func (t *turn) tryUndisturbed(ctx context.Context) error {
 		if t.conflicts == maxConflicts {
 			return fmt.Errorf("%w, %d times in a row; stop that program, or manage the whole file", err, maxConflicts+1)
 		}
-		why, _ := t.explain(err)
+		why, _ := t.describer().explain(err)
 		t.emit(Event{Kind: Retrying, Text: why + "; looking again"})
 		select {
 		case <-time.After(time.Millisecond << t.conflicts):
@@ -275,7 +273,7 @@ func (t *turn) try(ctx context.Context) error {
 		err = t.provide(ctx)
 	}
 	if err != nil && t.onlyEarly(err) {
-		why, _ := t.explain(err)
+		why, _ := t.describer().explain(err)
 		t.run.result.Unchecked++
 		return t.assume(ctx, "an earlier change should see to this: "+why)
 	}
@@ -285,11 +283,11 @@ func (t *turn) try(ctx context.Context) error {
 // provide has the provider inspect the machine, and carries out what it proposes.
 func (t *turn) provide(ctx context.Context) error {
 	defer t.run.state.Scratch.Scope()()
-	if t.applyOverrides(ctx) || t.isPending() {
+	if t.yielder.applyOverrides(ctx) || t.isPending() {
 		return nil
 	}
 	defer t.run.machine.Watch(t.conflicts == maxConflicts)()
-	proposals, err := t.inspect(ctx)
+	proposals, err := t.provider.inspect(ctx)
 	if err != nil {
 		return err
 	}
@@ -307,52 +305,6 @@ func (t *turn) provide(ctx context.Context) error {
 	t.attempt = attempt{gains: t.gains}
 	err = t.carryOut(ctx, proposals)
 	return t.readBack(ctx, t.attempt, err)
-}
-
-// declaredValues returns what the provider gets, with its deferred text still in it.
-func (t *turn) declaredValues() value.Value {
-	s, props := t.of, t.of.Props
-	if !t.reduced.IsNull() {
-		props = t.reduced
-	}
-	return value.List(props, s.Extra, s.Received, s.Rendered)
-}
-
-func (t *turn) inspect(ctx context.Context) ([]providers.Proposal, error) {
-	s := t.of
-	provider := t.run.providers.Find(s.Provider)
-	if provider == nil {
-		return nil, fmt.Errorf("cannot find provider %q; upgrade simmer, or compile the plan again", s.Provider)
-	}
-	view := t.run.machine.View
-	if t.trial != nil {
-		view = t.trial.view
-	}
-	var err error
-	if !t.readingBack {
-		if t.resolved, err = t.resolve(ctx, t.declaredValues()); err != nil {
-			return nil, err
-		}
-	}
-	all := t.resolved.List()
-	props, written, extra, rendered := all[0].Map(), all[1].Map(), all[2].Map(), all[3].Map()
-	if s.Received.IsNull() {
-		draft := resources.Draft{Label: s.ID, Name: s.Name, Actions: []string{t.record.Action}}
-		if extra, err = provider.Receives(written, draft); err != nil {
-			return nil, err
-		}
-	}
-	for _, name := range s.Hides {
-		if s.Props.Map().Get(name).HasDeferred() || s.Received.Map().Get(name).HasDeferred() {
-			t.run.masks.add(props.Get(name), extra.Get(name))
-		}
-	}
-	return (&providers.Turn{
-		Resource: providers.Resource{
-			ID: s.ID, Type: s.Type, Name: s.Name, Props: props, Extra: extra, Source: s.Source, Rendered: rendered, Defaulted: s.Defaulted,
-		},
-		Run: t, Action: t.record.Action, Host: view, Scratch: scratch{t}, ReadBack: t.readingBack,
-	}).Inspect(ctx, provider)
 }
 
 func (t *turn) markChanged() {

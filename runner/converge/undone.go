@@ -71,15 +71,15 @@ func (t *turn) isFinal() bool {
 }
 
 func (t *turn) undoneBy(ctx context.Context, later *plan.Step) error {
-	t.silent, t.resolved = true, t.declaredValues()
-	left, err := t.remaining(ctx)
+	t.silent, t.provider.resolved = true, t.provider.declaredValues()
+	left, err := t.provider.remaining(ctx)
 	if err == nil && len(left) == 0 {
 		return nil
 	}
 	if err == nil {
 		err = t.unsettled(left)
 	}
-	why, _ := t.explain(err)
+	why, _ := t.describer().explain(err)
 	return fmt.Errorf("%s at %s is undone by a later step, such as %s at %s; make the two agree: %s",
 		t.of.ID, t.of.Source, later.ID, later.Source, why)
 }

@@ -181,12 +181,12 @@ func (t *turn) carryOutChecked(ctx context.Context, proposals []providers.Propos
 		return t.run.verifier.commit(set)
 	}
 	t.attempt.tried = nil
-	return t.reject(set, err)
+	return t.run.verifier.reject(set, err)
 }
 
 // reject rolls back a set whose check did not pass, and adds what came of that to the cause.
-func (t *turn) reject(set *changeSet, cause error) error {
-	said, err := t.run.verifier.rollBack(set)
+func (v *verifier) reject(set *changeSet, cause error) error {
+	said, err := v.rollBack(set)
 	if said != "" {
 		cause = fmt.Errorf("%w\n%s", cause, said)
 	}
@@ -199,7 +199,7 @@ func (t *turn) runCheck(ctx context.Context, check *providers.Check) error {
 		return nil
 	}
 	if check.Covered {
-		if err := t.raiseNotifications(ctx); err != nil {
+		if err := t.outbox.raiseNotifications(ctx); err != nil {
 			return err
 		}
 	}
@@ -207,7 +207,7 @@ func (t *turn) runCheck(ctx context.Context, check *providers.Check) error {
 		t.noteUnchecked(check.String())
 	} else {
 		t.run.machine.Unstage()
-		ctx, cancel := t.bounded(ctx)
+		ctx, cancel := t.querier().bounded(ctx)
 		defer cancel()
 		if err := t.run.machine.Verify(ctx, check.Command); err != nil {
 			return fmt.Errorf("verify rejected the new content: %w", err)
@@ -234,7 +234,7 @@ func (t *turn) endCovered(err error) error {
 	case err == nil:
 		return t.run.verifier.commit(set)
 	default:
-		return t.reject(set, err)
+		return t.run.verifier.reject(set, err)
 	}
 }
 
@@ -260,9 +260,9 @@ func (r *run) releaseChecked(ctx context.Context) bool {
 		}
 		t := v.parked[i]
 		v.parked = slices.Delete(v.parked, i, i+1)
-		r.notifier.endChange(t.raised, t.gains > 0)
+		r.notifier.endChange(t.outbox.raised, t.gains > 0)
 		if t.gains > 0 && t.record.Status == Changed {
-			ok = ok && t.notify(ctx)
+			ok = ok && t.outbox.notify(ctx)
 		}
 	}
 }
