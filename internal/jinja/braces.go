@@ -101,22 +101,22 @@ func (b *braces) argument(field string) (v val) {
 	return v
 }
 
-func (r *renderer) formatted(v val, spec string) string {
+func (b *braces) formatted(v val, spec string) string {
 	l, ok := parseLayout(spec, isText(v))
 	verbIn := func(verbs string) bool { return l.verb == 0 || strings.IndexByte(verbs, l.verb) >= 0 }
 	n, isInt := numeric(v).(starlark.Int)
 	switch {
 	case !ok:
 	case isText(v) && verbIn("s") && l.sign == "" && l.grouping == "" && l.align != '=' && !l.alternate:
-		return l.pad("", firstRunes(r.text(v), l.precision), '<')
+		return l.pad("", firstRunes(b.text(v), l.precision), '<')
 	case isInt && l.verb == 'c':
-		return l.pad("", r.character(n), '>')
+		return l.pad("", b.character(n), '>')
 	case isInt && verbIn("bdnoxX"):
 		if l.precision < 0 {
 			return l.int(n)
 		}
 	case numeric(v) != nil && verbIn("eEfFgGn%"):
-		return l.float(r.float(v))
+		return l.float(b.float(v))
 	}
 	panic(badValue("The format %s does not suit %s.", brief(spec), aType(v)).WithHint("Convert the value with | int, | float or | string."))
 }

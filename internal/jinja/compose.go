@@ -192,15 +192,15 @@ func (t *blockTag) exec(r *renderer, s *scope) flow {
 	if t.required && len(versions) == 1 {
 		panic(fault("block is required", "No template fills the block %q.", t.name).WithHint("Define it in the template that extends this one."))
 	}
-	r.block(p, versions)
+	p.block(r, versions)
 	return flowOn
 }
 
 // block renders the first of a block's versions.
-func (r *renderer) block(p *page, versions []*blockTag) {
+func (p *page) block(r *renderer, versions []*blockTag) {
 	s := &scope{parent: p.top, page: p}
 	if len(versions) > 1 {
-		s.set("super", r.blockFunction(p, versions[1:]))
+		s.set("super", p.blockFunction(r, versions[1:]))
 	} else {
 		s.set("super", r.absent("No template that this one extends has a block "+brief(versions[0].name)+"."))
 	}
@@ -210,22 +210,22 @@ func (r *renderer) block(p *page, versions []*blockTag) {
 	r.leave()
 }
 
-func (r *renderer) blockFunction(p *page, versions []*blockTag) val {
+func (p *page) blockFunction(r *renderer, versions []*blockTag) val {
 	f := r.function(versions[0].name, func(args starlark.Tuple, kwargs []starlark.Tuple) val {
 		if len(args)+len(kwargs) > 0 {
 			panic(badCall("A block takes no arguments.").WithHint("Use a macro."))
 		}
-		return r.capture(func() { r.block(p, versions) })
+		return r.capture(func() { p.block(r, versions) })
 	})
 	if len(versions) > 1 {
-		f.super = r.blockFunction(p, versions[1:])
+		f.super = p.blockFunction(r, versions[1:])
 	}
 	return f
 }
 
 // self returns the variable whose fields render a page's blocks.
-func (r *renderer) self(p *page) val {
+func (p *page) self(r *renderer) val {
 	return &eval.Record{Kind: "template", Names: slices.Sorted(maps.Keys(p.blocks)), Lookup: func(name string) (val, error) {
-		return r.blockFunction(p, p.blocks[name]), nil
+		return p.blockFunction(r, p.blocks[name]), nil
 	}}
 }

@@ -8,7 +8,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"go.starlark.net/starlark"
 
@@ -46,9 +45,9 @@ func dataFilters() []declaration {
 			return decoding("YAML", func(file string, data []byte) (value.Value, error) { return readYAML(c, file, data) })(c)
 		}},
 		{"pprint", "Prints data as Python's `pprint` does, with sorted keys and within 80 columns.", "{{ {'b': 1, 'a': 2} | pprint }}", func(c *call) val {
-			var o output
-			c.prettyPrint(&o, c.withSortedKeys(c.subject), 0, 0)
-			return o.value()
+			p := prettyPrinter{r: c.renderer}
+			p.write(p.withSortedKeys(c.subject), 0, 0)
+			return p.o.value()
 		}},
 		{"quote shell_quote", "Makes the text one word of a shell command. It takes deferred text.", `echo {{ "it's" | quote }}`, func(c *call) val {
 			if c.subject == starlark.None {
@@ -125,7 +124,7 @@ func readYAML(c *call, file string, data []byte) (value.Value, error) {
 		switch {
 		case leaf.Kind() == value.StringKind || text.Origin != leaf.Origin || text.Kind() != value.StringKind:
 			return leaf, nil
-		case !c.pattern(yaml11Typed, false, false).MatchString(text.Str()):
+		case !c.patterns.compile(yaml11Typed, false, false).MatchString(text.Str()):
 			return text, nil
 		case strings.Contains(text.Str(), ":"):
 			return leaf, diag.New(leaf.Origin, "invalid value", "%s would be a number in base 60.", text.Str()).
@@ -151,60 +150,4 @@ func digest(c *call, kind string) val {
 		panic(badValue("There is no hash %s.", brief(kind)).WithHint("Choose from: md5, sha1, sha256, sha512."))
 	}
 	return starlark.String(fmt.Sprintf("%x", sum))
-}
-
-// withSortedKeys copies v with each of its dicts in order.
-func (r *renderer) withSortedKeys(v val) val {
-	r.descend()
-	defer func() { r.depth-- }()
-	if v = r.plain(v, "be printed inside a list or dict"); isDict(v) {
-		d := r.newDict(0)
-		for _, entry := range r.entries(v, true) {
-			pair := entry.(starlark.Tuple)
-			r.store(d, pair[0], r.withSortedKeys(pair[1]))
-		}
-		return d
-	}
-	if !isList(v) || isA[*sequence](v) {
-		return v
-	}
-	var items starlark.Tuple
-	for _, item := range r.items(v) {
-		items = append(items, r.withSortedKeys(item))
-	}
-	if isA[starlark.Tuple](v) {
-		return items
-	}
-	return starlark.NewList(items)
-}
-
-// prettyPrint writes v from the given column, and keeps room for the brackets
-// that will follow it.
-func (r *renderer) prettyPrint(o *output, v val, column, following int) {
-	const width = 80
-	text := r.repr(v)
-	if utf8.RuneCountInString(text) <= width-column-following || !isDict(v) && !isList(v) || isA[*sequence](v) {
-		o.write(text)
-		return
-	}
-	items, closer := r.items(v), text[len(text)-1:]
-	if len(items) == 1 && closer == ")" {
-		closer = ",)"
-	}
-	o.write(text[:1])
-	for i, item := range items {
-		if i > 0 {
-			o.write(",\n" + repeat(" ", column+1))
-		}
-		label, after := "", len(",")
-		if isDict(v) {
-			label, item = r.repr(item)+": ", r.entry(v, item)
-		}
-		if i == len(items)-1 {
-			after = following + len(closer)
-		}
-		o.write(label)
-		r.prettyPrint(o, item, column+1+utf8.RuneCountInString(label), after)
-	}
-	o.write(closer)
 }

@@ -81,7 +81,7 @@ func parseAddress(c *call, v val, bits int) (address, bool) {
 	}
 	p, ok := ipnet.Parse(text)
 	host, _, isNetwork := strings.Cut(text, "/")
-	if !ok && c.pattern(`^\d+(\.\d+){0,2}$|^(\d+\.)*0\d[\d.]*$`, false, false).MatchString(host) {
+	if !ok && c.patterns.compile(`^\d+(\.\d+){0,2}$|^(\d+\.)*0\d[\d.]*$`, false, false).MatchString(host) {
 		// Ansible's answer depends on the version of Python's netaddr.
 		panic(badValue("%s is not a whole address, or has a leading zero.", brief(text)).WithHint("Write it like 10.1.0.0/16."))
 	}

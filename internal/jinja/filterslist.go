@@ -128,17 +128,17 @@ func (c *call) attributes(path val) []val {
 }
 
 // digOr is dig with a fallback, unless that is none.
-func (r *renderer) digOr(v, path, fallback val) val {
+func (c *call) digOr(v, path, fallback val) val {
 	dotted, isString := path.(starlark.String)
 	if fallback == starlark.None {
-		return r.dig(v, path)
+		return c.dig(v, path)
 	}
 	steps := []val{path}
 	if isString {
 		steps = fieldsOf(dotted, ".")
 	}
 	for _, step := range steps {
-		if v = r.dig(v, step); isUndefined(v) {
+		if v = c.dig(v, step); isUndefined(v) {
 			v = fallback
 		}
 	}
@@ -159,13 +159,13 @@ func exportedText(v val) val {
 	return v
 }
 
-func (r *renderer) sortKey(path val, caseSensitive bool) func(val) val {
+func (c *call) sortKey(path val, caseSensitive bool) func(val) val {
 	return func(item val) val {
-		key := r.dig(item, path)
+		key := c.dig(item, path)
 		if s, ok := key.(starlark.String); ok {
-			r.charge(len(s) / bytesPerStep)
+			c.charge(len(s) / bytesPerStep)
 		}
-		return folded(key, caseSensitive || r.meanings == rubyMeanings)
+		return folded(key, caseSensitive || c.meanings == rubyMeanings)
 	}
 }
 
@@ -246,8 +246,8 @@ func (s *set) has(v val) bool {
 	return s.r.element(&s.hashed, v) != nil
 }
 
-func (r *renderer) distinct(items []val, key func(val) val) val {
-	seen := set{r: r}
+func (c *call) distinct(items []val, key func(val) val) val {
+	seen := set{r: c.renderer}
 	return keep(items, func(item val) bool { return seen.add(key(item)) })
 }
 

@@ -70,10 +70,10 @@ func parseInt(s string, base int) val {
 }
 
 // toFloat is Python's float.
-func (r *renderer) toFloat(v val) (float64, bool) {
-	v = r.plain(v, "be a number")
+func (c *call) toFloat(v val) (float64, bool) {
+	v = c.plain(v, "be a number")
 	if numeric(v) != nil {
-		return r.float(v), true
+		return c.float(v), true
 	}
 	s, ok := v.(starlark.String)
 	if !ok || strings.ContainsAny(string(s), "xX") {

@@ -102,7 +102,7 @@ func splitURL(c *call) val {
 	const url = `(?s)^(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?(?://((?:([^/?#:]*)(?::([^/?#]*))?@)?` +
 		`(?:\[([^/?#\]]*)\]|([^/?#:]*))(?::([^/?#]*))?))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?$`
 	text := c.haystack()
-	match := c.pattern(url, false, false).FindStringSubmatchIndex(text)
+	match := c.patterns.compile(url, false, false).FindStringSubmatchIndex(text)
 	group := func(n int) string { return groupText(text, match, n) }
 	optional := func(n int) val { return textIf(match[2*n] >= 0, group(n), starlark.None) }
 	host, port := strings.ToLower(group(5)+group(6)), val(starlark.None)
@@ -131,7 +131,7 @@ const sizeUnits = "BKMGTPEZY"
 
 func humanToBytes(c *call) val {
 	text := c.haystack()
-	groups := c.pattern(`^\s*(\d*\.?\d+)\s*(?:([bkmgtpezyBKMGTPEZY])B?)?\s*$`, false, false).FindStringSubmatch(text)
+	groups := c.patterns.compile(`^\s*(\d*\.?\d+)\s*(?:([bkmgtpezyBKMGTPEZY])B?)?\s*$`, false, false).FindStringSubmatch(text)
 	if groups == nil {
 		panic(badValue("%s is not a size.", brief(text)).WithHint("Write it like 512M or 1.5 GB."))
 	}

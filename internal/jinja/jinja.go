@@ -60,7 +60,8 @@ func Parse(file, text string, includer *Dialect) (t *Template, err error) {
 // Render returns t's output, which is deferred text if t printed any. Its work
 // counts against m's limits. Its error is a diagnostic, or eval.ErrReported.
 func (t *Template) Render(m *eval.Machine, env Env) (text value.Value, err error) {
-	r := &renderer{m: m, env: env, out: &output{}, at: place{t: t}}
+	r := newRenderer(m, env)
+	r.out, r.at = &output{}, place{t: t}
 	defer func() { err = r.explain(caught(recover())) }()
 	r.run(t, nil)
 	if r.keptNewline.t != nil && (r.out.size != r.sizeThen || t.finalNewlines == 0) {
@@ -76,7 +77,7 @@ func (t *Template) Render(m *eval.Machine, env Env) (text value.Value, err error
 // Sprintf is Python's format % values. Its work counts against m's limits.
 func Sprintf(m *eval.Machine, format string, values starlark.Tuple) (text starlark.Value, err error) {
 	defer func() { err = caught(recover()) }()
-	return (&renderer{m: m}).percent(format, values), nil
+	return newRenderer(m, Env{}).percent(format, values), nil
 }
 
 // val is short for the type that nearly every line here handles.

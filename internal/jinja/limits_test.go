@@ -110,7 +110,7 @@ func FuzzRender(f *testing.F) {
 func TestBuiltinsNeverPanic(t *testing.T) {
 	m := eval.New()
 	env := loadWorld(t).env(hostValues(t, m, &tree{}))
-	r := &renderer{m: m, env: env}
+	r := newRenderer(m, env)
 	odd := newParser(&Template{Dialect: newDialect(unchosen), File: "t.j2", text: "{{ [zzz, none, -1, 0.5, '', 'é.', [], [[1, 2], none], node.web, secret] }}"})
 	odd.next()
 	values := r.items(r.eval(odd.expression(), &scope{page: &page{}}))

@@ -105,7 +105,7 @@ func (s search) unicodeClass(escape string, inClass bool) string {
 
 func (s search) matches(source string, most int) (*regexp.Regexp, [][]int) {
 	const mostIndices = 10_000_000
-	re := s.r.pattern(source, s.ignoreCase, s.multiline)
+	re := s.r.patterns.compile(source, s.ignoreCase, s.multiline)
 	limit := mostIndices / (2 * (re.NumSubexp() + 1))
 	if most <= 0 || most > limit {
 		most = limit
@@ -132,7 +132,7 @@ func (s search) emptyMatch(source string, at int) []int {
 	s.r.charge(callSteps)
 	_, size := utf8.DecodeLastRuneInString(s.text[:at]) // "^" and "\b" look at the character before
 	from := at - size
-	match := s.r.pattern(`\A(?s:.)(?:`+source+`)`, s.ignoreCase, s.multiline).FindStringSubmatchIndex(s.text[from:])
+	match := s.r.patterns.compile(`\A(?s:.)(?:`+source+`)`, s.ignoreCase, s.multiline).FindStringSubmatchIndex(s.text[from:])
 	if match == nil || match[1] != size {
 		return nil
 	}

@@ -83,8 +83,8 @@ func (c *call) leaves(divisor val, rest int) bool {
 	return c.equal(c.arithmetic("%", c.number(c.subject), c.number(divisor)), integer(rest))
 }
 
-func (r *renderer) within(part, whole val) bool {
-	return !slices.ContainsFunc(r.items(part), func(item val) bool { return !r.contains(whole, item) })
+func (c *call) within(part, whole val) bool {
+	return !slices.ContainsFunc(c.items(part), func(item val) bool { return !c.contains(whole, item) })
 }
 
 func sameAs(c *call) bool {

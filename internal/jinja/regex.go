@@ -6,6 +6,8 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"simmer/internal/eval"
+
 	"simmer/internal/pyre"
 )
 
@@ -36,8 +38,14 @@ func regexTests() []declaration {
 	}
 }
 
-// pattern compiles source once for each render.
-func (r *renderer) pattern(source string, ignoreCase, multiline bool) *regexp.Regexp {
+// A patternCache holds the regular expressions of one render.
+type patternCache struct {
+	m        *eval.Machine // it pays for compiling them
+	compiled map[string]*regexp.Regexp
+}
+
+// compile compiles source, unless it has done so before.
+func (c *patternCache) compile(source string, ignoreCase, multiline bool) *regexp.Regexp {
 	const stepsPerByte = 50
 	flagged := source
 	if ignoreCase {
@@ -46,10 +54,10 @@ func (r *renderer) pattern(source string, ignoreCase, multiline bool) *regexp.Re
 	if multiline {
 		flagged = "(?m)" + flagged
 	}
-	if re := r.patterns[flagged]; re != nil {
+	if re := c.compiled[flagged]; re != nil {
 		return re
 	}
-	r.charge(stepsPerByte * len(flagged))
+	check(c.m.Charge(stepsPerByte * len(flagged)))
 	if _, after, _ := strings.Cut(source, "{,"); after != "" && isDigit(after[0]) { // RE2 would take it as plain text
 		panic(fault("invalid pattern", "%s has a count without a minimum.", brief(source)).WithHint(`Write "{0,n}" for "{,n}".`))
 	}
@@ -58,10 +66,10 @@ func (r *renderer) pattern(source string, ignoreCase, multiline bool) *regexp.Re
 		panic(fault("invalid pattern", "%s cannot be used: %s.", brief(source), strings.TrimPrefix(err.Error(), "error parsing regexp: ")).
 			WithHint("Patterns are RE2, which has no lookaround and no backreferences."))
 	}
-	if r.patterns == nil {
-		r.patterns = map[string]*regexp.Regexp{}
+	if c.compiled == nil {
+		c.compiled = map[string]*regexp.Regexp{}
 	}
-	r.patterns[flagged] = re
+	c.compiled[flagged] = re
 	return re
 }
 

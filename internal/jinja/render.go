@@ -2,7 +2,6 @@ package jinja
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 
 	"simmer/internal/diag"
@@ -38,7 +37,11 @@ type renderer struct {
 
 	globals  map[string]val
 	modules  map[*Template]*fields
-	patterns map[string]*regexp.Regexp
+	patterns patternCache
+}
+
+func newRenderer(m *eval.Machine, env Env) *renderer {
+	return &renderer{m: m, env: env, patterns: patternCache{m: m}}
 }
 
 // A frame says from where a macro, block or template was entered.
@@ -179,7 +182,7 @@ func (r *renderer) lookup(name string, s *scope) val {
 	case v == eval.Broken:
 		check(eval.ErrReported)
 	case v == nil && name == "self":
-		return r.self(s.page)
+		return s.page.self(r)
 	case v == nil && b != nil:
 		v = r.bound(b, nil)
 	}

@@ -40,65 +40,71 @@ func (r *renderer) str(v val) string {
 // repr is Python's repr, for data. What Python would print with its address is
 // a mistake.
 func (r *renderer) repr(v val) string {
-	var o output
-	r.writeRepr(&o, v)
-	return o.run.String()
+	w := reprWriter{r: r}
+	w.value(v)
+	return w.o.run.String()
 }
 
-func (r *renderer) writeRepr(o *output, v val) {
-	r.descend()
-	switch v := r.plain(v, "be printed inside a list or dict").(type) {
+// A reprWriter gathers the text of one call of repr.
+type reprWriter struct {
+	r *renderer
+	o output
+}
+
+func (w *reprWriter) value(v val) {
+	w.r.descend()
+	switch v := w.r.plain(v, "be printed inside a list or dict").(type) {
 	case starlark.NoneType, starlark.Bool:
-		o.write(v.String())
+		w.o.write(v.String())
 	case starlark.Int:
-		o.write(r.str(v))
+		w.o.write(w.r.str(v))
 	case starlark.Float:
-		o.write(value.FormatFloat(float64(v)))
+		w.o.write(value.FormatFloat(float64(v)))
 	case starlark.String:
-		o.write(quoteString(string(v)))
+		w.o.write(quoteString(string(v)))
 	case starlark.Tuple:
 		if len(v) == 1 {
-			r.writeItems(o, "(", v, ",)")
+			w.items("(", v, ",)")
 		} else {
-			r.writeItems(o, "(", v, ")")
+			w.items("(", v, ")")
 		}
 	case *sequence:
 		switch v.kind {
 		case rangeKind:
-			r.writeItems(o, "range(", v.bounds, ")")
+			w.items("range(", v.bounds, ")")
 		case groupKind:
-			r.writeRepr(o, v.items)
+			w.value(v.items)
 		default:
-			r.writeItems(o, v.kind+"([", v.items, "])")
+			w.items(v.kind+"([", v.items, "])")
 		}
 	case starlark.IterableMapping:
-		o.write("{")
-		for i, pair := range r.pairs(v) {
+		w.o.write("{")
+		for i, pair := range w.r.pairs(v) {
 			if i > 0 {
-				o.write(", ")
+				w.o.write(", ")
 			}
-			r.writeRepr(o, pair[0])
-			o.write(": ")
-			r.writeRepr(o, pair[1])
+			w.value(pair[0])
+			w.o.write(": ")
+			w.value(pair[1])
 		}
-		o.write("}")
+		w.o.write("}")
 	case starlark.Iterable:
-		r.writeItems(o, "[", r.items(v), "]")
+		w.items("[", w.r.items(v), "]")
 	default:
-		o.write(printedForm(v))
+		w.o.write(printedForm(v))
 	}
-	r.depth--
+	w.r.depth--
 }
 
-func (r *renderer) writeItems(o *output, opener string, items []val, closer string) {
-	o.write(opener)
+func (w *reprWriter) items(opener string, items []val, closer string) {
+	w.o.write(opener)
 	for i, item := range items {
 		if i > 0 {
-			o.write(", ")
+			w.o.write(", ")
 		}
-		r.writeRepr(o, item)
+		w.value(item)
 	}
-	o.write(closer)
+	w.o.write(closer)
 }
 
 // printedForm lets another package's value, such as a version, print itself.

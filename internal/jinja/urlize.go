@@ -21,7 +21,7 @@ const (
 
 func linkAddresses(c *call) val {
 	attributes := c.linkAttributes()
-	around := c.pattern(`^((?:[(<]|&lt;)*)(.*?)((?:[)>.,]|&gt;)*)$`, false, false)
+	around := c.patterns.compile(`^((?:[(<]|&lt;)*)(.*?)((?:[)>.,]|&gt;)*)$`, false, false)
 	var o output
 	for text := string(c.escape(c.subject).text); text != ""; {
 		start := strings.TrimLeftFunc(text, isSpace)
@@ -73,7 +73,7 @@ func (c *call) link(word, attributes string) string {
 	}
 	mailbox, hasScheme := strings.CutPrefix(word, "mailto:")
 	switch {
-	case c.pattern(webAddress, true, false).MatchString(word):
+	case c.patterns.compile(webAddress, true, false).MatchString(word):
 		href, label := word, word
 		if !strings.HasPrefix(word, "http://") && !strings.HasPrefix(word, "https://") {
 			href = "https://" + word
@@ -82,7 +82,7 @@ func (c *call) link(word, attributes string) string {
 			label = firstRunes(word, c.count(c.args[0])) + "..."
 		}
 		return anchor(href, attributes, label)
-	case (hasScheme || !strings.HasPrefix(word, "www.") && !strings.Contains(word, ":")) && c.pattern(mailAddress, false, false).MatchString(mailbox):
+	case (hasScheme || !strings.HasPrefix(word, "www.") && !strings.Contains(word, ":")) && c.patterns.compile(mailAddress, false, false).MatchString(mailbox):
 		return anchor("mailto:"+mailbox, "", mailbox)
 	case c.given(4):
 		for _, item := range c.items(c.args[4]) {

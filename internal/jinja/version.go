@@ -66,7 +66,7 @@ func versionPart(text string) val {
 // looseVersion splits text into numbers, lower-case words and what lies between them.
 func looseVersion(c *call, text string) (parts starlark.Tuple) {
 	c.charge(len(text))
-	for _, part := range c.pattern(`[0-9]+|[a-z]+|[^0-9a-z.]+`, false, false).FindAllString(text, -1) {
+	for _, part := range c.patterns.compile(`[0-9]+|[a-z]+|[^0-9a-z.]+`, false, false).FindAllString(text, -1) {
 		parts = append(parts, versionPart(part))
 	}
 	return parts
@@ -74,7 +74,7 @@ func looseVersion(c *call, text string) (parts starlark.Tuple) {
 
 func versionGroups(c *call, text, pattern, example string) []string {
 	c.charge(len(text))
-	groups := c.pattern(pattern, false, false).FindStringSubmatch(text)
+	groups := c.patterns.compile(pattern, false, false).FindStringSubmatch(text)
 	if groups == nil {
 		panic(badValue("%s is not a version of that type.", brief(text)).WithHint("Write it like " + example + "."))
 	}

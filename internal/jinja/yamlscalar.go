@@ -73,9 +73,9 @@ func (w *yamlWriter) canBeBare(s string, inFlow bool) bool {
 		strings.HasPrefix(s, "---"), strings.HasPrefix(s, "..."),
 		strings.Contains(spaced, ": "), strings.Contains(s, " #"),
 		inFlow && strings.ContainsAny(s, ",?[]{}:"),
-		w.pattern(yaml11Typed, false, false).MatchString(s):
+		w.patterns.compile(yaml11Typed, false, false).MatchString(s):
 		return false
-	case w.meanings == ansibleMeanings || !w.pattern(yaml12Number, false, false).MatchString(s):
+	case w.meanings == ansibleMeanings || !w.patterns.compile(yaml12Number, false, false).MatchString(s):
 		return true
 	case w.at.t.Dialect.forAnsible:
 		panic(departure("Ansible writes the string %s without quotes, and YAML 1.2 reads that as a number.", brief(s)))
