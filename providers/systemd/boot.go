@@ -25,14 +25,14 @@ func (s service) enable(ctx context.Context) error {
 // completeLinks enables a unit that lacks some of its links. systemd calls a unit enabled
 // if it has any one, and says nothing of those that Also names.
 func (s service) completeLinks(u unit) error {
-	declared, err := s.declaredLinks(u.id, func(also string) bool {
+	declared, err := s.unitFiles().declaredLinks(u.id, func(also string) bool {
 		removed, _ := s.planned(also)
 		return removed
 	})
 	if err != nil {
 		return err
 	}
-	missing, err := s.missingLinks(declared)
+	missing, err := s.unitFiles().missingLinks(declared)
 	if err != nil || len(missing) == 0 {
 		return err
 	}
@@ -49,7 +49,7 @@ func (s service) completeLinks(u unit) error {
 }
 
 func (s service) removeStaleLinks(id string) error {
-	in, err := s.installOf(id)
+	in, err := s.unitFiles().installOf(id)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (s service) disable(ctx context.Context) error {
 		return err
 	}
 	// systemd may still have a unit whose file is gone, and systemctl cannot disable that.
-	found, err := s.hasFile(u.id)
+	found, err := s.unitFiles().hasFile(u.id)
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (s service) removeDanglingLinks(u unit) error {
 // disableOthers disables a unit that is not enabled itself, if one that its Also names is.
 func (s service) disableOthers(u unit) error {
 	keepsOne := false
-	declared, err := s.declaredLinks(u.id, func(also string) bool {
+	declared, err := s.unitFiles().declaredLinks(u.id, func(also string) bool {
 		_, kept := s.planned(also)
 		keepsOne = keepsOne || kept
 		return false

@@ -38,7 +38,7 @@ func (s service) create(ctx context.Context) error {
 		return fmt.Errorf("cannot use content: it %w", err)
 	}
 	name := strings.TrimPrefix(file, s.files+"/")
-	if file, err = s.behindMask(id, file); err != nil {
+	if file, err = s.unitFiles().behindMask(id, file); err != nil {
 		return err
 	}
 	if target, _, err := s.Host.Follow(file); err != nil {
@@ -75,7 +75,7 @@ func (s service) create(ctx context.Context) error {
 		}
 	}
 	if s.Props.Get("verify").Bool() {
-		if err := s.verify(ctx, candidate{id: id, name: name, text: text}); err != nil {
+		if err := s.verifier().verify(ctx, candidate{id: id, name: name, text: text}); err != nil {
 			return err
 		}
 	}
@@ -95,7 +95,7 @@ func (s service) delete(context.Context) error {
 	if err != nil {
 		return err
 	}
-	if file, err = s.behindMask(id, file); err != nil {
+	if file, err = s.unitFiles().behindMask(id, file); err != nil {
 		return err
 	}
 	// A link is a mask or an alias, which create never makes.

@@ -84,11 +84,19 @@ func fileNames(id string) []string {
 	return []string{id}
 }
 
+// unitFiles reads the files and links of a manager's units, without asking systemd.
+type unitFiles struct {
+	view    *host.View
+	manager manager
+}
+
+func (s service) unitFiles() unitFiles { return unitFiles{s.Host, s.manager} }
+
 // findFile returns the file from which systemd would load a unit, after any links, or "".
-func (s service) findFile(id string) (string, error) {
+func (f unitFiles) findFile(id string) (string, error) {
 	for _, name := range fileNames(id) {
-		for _, folder := range s.folders {
-			found, info, err := s.Host.Follow(host.Join(folder, name))
+		for _, folder := range f.manager.folders {
+			found, info, err := f.view.Follow(host.Join(folder, name))
 			if info.Exists() || err != nil {
 				return found, err
 			}
@@ -99,15 +107,15 @@ func (s service) findFile(id string) (string, error) {
 
 // installOf reads a unit's [Install] from its file and drop-ins, as systemctl enable does.
 // A unit that is missing or masked has none.
-func (s service) installOf(id string) (install, error) {
-	file, err := s.findFile(id)
+func (f unitFiles) installOf(id string) (install, error) {
+	file, err := f.findFile(id)
 	if err != nil || file == "" || file == "/dev/null" {
 		return nil, err
 	}
 	dropIns := map[string]string{}
-	for _, folder := range slices.Backward(s.folders) {
+	for _, folder := range slices.Backward(f.manager.folders) {
 		for _, name := range slices.Backward(fileNames(id)) {
-			names, err := etc.List(s.Host, host.Join(folder, name+".d"))
+			names, err := etc.List(f.view, host.Join(folder, name+".d"))
 			if err != nil {
 				return nil, err
 			}
@@ -124,10 +132,10 @@ func (s service) installOf(id string) (install, error) {
 	}
 	in := install{}
 	for _, file := range files {
-		if _, info, err := s.Host.Follow(file); err != nil || info.Kind != host.Regular {
+		if _, info, err := f.view.Follow(file); err != nil || info.Kind != host.Regular {
 			continue // systemd passes over it too
 		}
-		text, err := etc.Read(s.Host, file)
+		text, err := etc.Read(f.view, file)
 		if err != nil {
 			return nil, err
 		}
@@ -138,11 +146,11 @@ func (s service) installOf(id string) (install, error) {
 
 // declaredLinks returns the links that enabling id makes, for the units that its Also names too.
 // Those for which skip holds are left out.
-func (s service) declaredLinks(id string, skip func(also string) bool) ([]string, error) {
+func (f unitFiles) declaredLinks(id string, skip func(also string) bool) ([]string, error) {
 	var links []string
 	units := []string{id}
 	for i := 0; i < len(units); i++ {
-		in, err := s.installOf(units[i])
+		in, err := f.installOf(units[i])
 		if err != nil {
 			return nil, err
 		}
@@ -159,11 +167,11 @@ func (s service) declaredLinks(id string, skip func(also string) bool) ([]string
 }
 
 // missingLinks returns those of links that are in neither folder from which they would count.
-func (s service) missingLinks(links []string) (missing []string, err error) {
+func (f unitFiles) missingLinks(links []string) (missing []string, err error) {
 	for _, link := range links {
 		found := strings.Contains(link, ".upholds/") // systemd before 254 makes none
-		for _, folder := range slices.Compact([]string{s.admin, s.files}) {
-			info, err := s.Host.Stat(host.Join(folder, link))
+		for _, folder := range slices.Compact([]string{f.manager.admin, f.manager.files}) {
+			info, err := f.view.Stat(host.Join(folder, link))
 			if err != nil {
 				return nil, err
 			}
@@ -182,7 +190,7 @@ type adminLink struct{ name, unit string } // name is relative to the manager's 
 // linksTo returns the links by which the administrator has enabled id.
 func (s service) linksTo(id string) (names []string, err error) {
 	key := "systemd links " + s.generation()
-	all, err := providers.Cached(s.Turn, key, s.adminLinks)
+	all, err := providers.Cached(s.Turn, key, s.unitFiles().adminLinks)
 	for _, link := range all {
 		if link.unit == id && link.name != id {
 			names = append(names, link.name)
@@ -191,21 +199,21 @@ func (s service) linksTo(id string) (names []string, err error) {
 	return names, err
 }
 
-func (s service) adminLinks() (links []adminLink, err error) {
-	names, err := etc.List(s.Host, s.admin)
+func (f unitFiles) adminLinks() (links []adminLink, err error) {
+	names, err := etc.List(f.view, f.manager.admin)
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range names {
-		place := host.Join(s.admin, name)
+		place := host.Join(f.manager.admin, name)
 		holdsLinks := slices.ContainsFunc(dependencyFolders(), func(d [2]string) bool { return path.Ext(name) == d[1] })
 		if !holdsLinks {
-			if target, err := s.Host.Readlink(place); err == nil { // anything else is no link
+			if target, err := f.view.Readlink(place); err == nil { // anything else is no link
 				links = append(links, adminLink{name, path.Base(target)})
 			}
 			continue
 		}
-		units, err := etc.List(s.Host, place)
+		units, err := etc.List(f.view, place)
 		if err != nil {
 			return nil, err
 		}
@@ -226,4 +234,15 @@ func (s service) planned(id string) (removed, kept bool) {
 		}
 	}
 	return removed, kept
+}
+
+// hasFile reports whether there is a file from which systemd could load a unit.
+func (f unitFiles) hasFile(name string) (bool, error) {
+	if file, err := f.findFile(name); file != "" || err != nil {
+		return file != "", err
+	}
+	if path.Ext(name) != ".service" || f.manager.user != "" {
+		return false, nil
+	}
+	return f.view.Exists(host.Join(initScripts, stem(name)))
 }

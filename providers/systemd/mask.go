@@ -12,21 +12,23 @@ import (
 
 // A mask is a link in the place where a unit of the administrator's own has its file. Such a file
 // waits beside the mask, under a name that systemd passes over.
-func (s service) asideFile(id string) string { return host.Join(s.admin, id+resources.MaskedSuffix) }
+func (f unitFiles) asideFile(id string) string {
+	return host.Join(f.manager.admin, id+resources.MaskedSuffix)
+}
 
 // behindMask returns file, or where it waits if a mask has taken its place.
-func (s service) behindMask(id, file string) (string, error) {
-	if file != host.Join(s.admin, id) {
+func (f unitFiles) behindMask(id, file string) (string, error) {
+	if file != host.Join(f.manager.admin, id) {
 		return file, nil
 	}
-	target, _, err := s.Host.Follow(file)
+	target, _, err := f.view.Follow(file)
 	if err != nil || target != "/dev/null" {
 		return file, err
 	}
-	if kept, err := s.Host.Exists(s.asideFile(id)); !kept {
+	if kept, err := f.view.Exists(f.asideFile(id)); !kept {
 		return file, err
 	}
-	return s.asideFile(id), nil
+	return f.asideFile(id), nil
 }
 
 func (s service) mask(ctx context.Context) error {
@@ -40,7 +42,7 @@ func (s service) mask(ctx context.Context) error {
 	case err != nil:
 		return err
 	case own.Kind == host.Regular && own.Size > 0:
-		s.proposeCopy("keep the unit's file as "+s.asideFile(u.id), file, own, s.asideFile(u.id))
+		s.proposeCopy("keep the unit's file as "+s.unitFiles().asideFile(u.id), file, own, s.unitFiles().asideFile(u.id))
 		link := host.Link{Path: file, Target: "/dev/null", Backups: host.DefaultBackups}
 		s.Propose(providers.Change{Summary: "mask " + s.name, From: u.fileState, To: "masked", Op: link})
 		s.Propose(s.reread())
@@ -62,7 +64,7 @@ func (s service) unmask(ctx context.Context) error {
 	if err != nil || !u.masked() {
 		return err
 	}
-	aside, err := s.Host.Stat(s.asideFile(u.id))
+	aside, err := s.Host.Stat(s.unitFiles().asideFile(u.id))
 	if err != nil {
 		return err
 	}
@@ -74,8 +76,8 @@ func (s service) unmask(ctx context.Context) error {
 			return err
 		case path != "/dev/null" && (info.Kind != host.Regular || info.Size > 0):
 		case place[0] == s.admin && aside.Kind == host.Regular:
-			s.proposeCopy("unmask "+s.name, s.asideFile(u.id), aside, file)
-			s.Propose(providers.Change{Summary: "remove " + s.asideFile(u.id), Op: host.Remove{Path: s.asideFile(u.id)}})
+			s.proposeCopy("unmask "+s.name, s.unitFiles().asideFile(u.id), aside, file)
+			s.Propose(providers.Change{Summary: "remove " + s.unitFiles().asideFile(u.id), Op: host.Remove{Path: s.unitFiles().asideFile(u.id)}})
 			s.Propose(s.reread())
 		default:
 			s.change("masked", "unmasked", append(place[1:], "--", u.id)...)

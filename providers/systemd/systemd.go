@@ -102,7 +102,7 @@ func (s service) usableUnit(ctx context.Context) (unit, error) {
 		}
 		u.fileState = "disabled"
 	case u.missing():
-		if found, err := s.hasFile(u.id); err != nil {
+		if found, err := s.unitFiles().hasFile(u.id); err != nil {
 			return u, err
 		} else if !found {
 			return u, &host.MissingError{Need: host.NeedUnit, Name: u.id, Hint: "check the name, or install its package or write its file in an earlier step"}

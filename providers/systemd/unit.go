@@ -126,17 +126,6 @@ func parseUnit(text string) unit {
 	return u
 }
 
-// hasFile reports whether there is a file from which systemd could load a unit.
-func (s service) hasFile(name string) (bool, error) {
-	if file, err := s.findFile(name); file != "" || err != nil {
-		return file != "", err
-	}
-	if path.Ext(name) != ".service" || s.user != "" {
-		return false, nil
-	}
-	return s.Host.Exists(host.Join(initScripts, stem(name)))
-}
-
 // needsReload reports whether systemd's copy of u may be older than its files.
 // NeedDaemonReload alone is not enough: it misses a unit's first drop-in, and a
 // new file that overrides the packaged one.

@@ -65,30 +65,39 @@ func (c candidate) ignored(said string) (complaints []string, excused bool) {
 	return complaints, excused
 }
 
-func (s service) analyze(ctx context.Context, c candidate, stub string) (host.Output, error) {
+// A verifier has systemd-analyze judge a unit's file before it is written.
+type verifier struct {
+	view    *host.View
+	manager manager
+	history []host.Op // of the run so far
+}
+
+func (s service) verifier() verifier { return verifier{s.Host, s.manager, s.History()} }
+
+func (v verifier) analyze(ctx context.Context, c candidate, stub string) (host.Output, error) {
 	scope := "--system"
-	if s.user != "" {
+	if v.manager.user != "" {
 		scope = "--user"
 	}
-	command := s.systemctl() // for its user and environment
+	command := v.manager.systemctl() // for its user and environment
 	command.Argv = append(host.Shell(verifyScript), "sh", scope, c.loaded(), c.name, stub)
 	command.Stdin = c.text
-	return s.Host.Query(ctx, command)
+	return v.view.Query(ctx, command)
 }
 
 // verify refuses a file that systemd would not load, or of which it would ignore a line.
-func (s service) verify(ctx context.Context, c candidate) error {
-	if _, err := s.Host.LookPath("systemd-analyze"); err != nil {
+func (v verifier) verify(ctx context.Context, c candidate) error {
+	if _, err := v.view.LookPath("systemd-analyze"); err != nil {
 		return providers.Brings(err, "systemd")
 	}
-	out, err := s.analyze(ctx, c, "")
+	out, err := v.analyze(ctx, c, "")
 	if err != nil {
 		return err
 	}
 	// A drop-in may come before its unit, and then only its own lines can be judged.
 	alone := c.name != c.id && strings.Contains(out.Stdout, "Unit "+c.loaded()+" not found")
 	if alone {
-		if out, err = s.analyze(ctx, c, c.id); err != nil {
+		if out, err = v.analyze(ctx, c, c.id); err != nil {
 			return err
 		}
 	}
@@ -101,7 +110,7 @@ func (s service) verify(ctx context.Context, c candidate) error {
 		return nil
 	}
 	if c.name != c.id {
-		before, err := s.analyze(ctx, candidate{id: c.id}, "")
+		before, err := v.analyze(ctx, candidate{id: c.id}, "")
 		if err != nil || before.Exit != 0 { // the fault is not this drop-in's
 			return err
 		}
@@ -111,7 +120,7 @@ func (s service) verify(ctx context.Context, c candidate) error {
 		if strings.Contains(need.Name, anyInstance) {
 			continue
 		}
-		pending, err := s.sees(need)
+		pending, err := v.sees(need)
 		if err != nil {
 			return err
 		}
@@ -152,9 +161,9 @@ func needsIn(said string) (needs []*host.MissingError) {
 }
 
 // sees reports whether the view has what systemd could not find, as when a dry run has held it back.
-func (s service) sees(need *host.MissingError) (bool, error) {
+func (v verifier) sees(need *host.MissingError) (bool, error) {
 	if need.Need == host.NeedUnit {
-		return s.hasFile(need.Name)
+		return unitFiles{v.view, v.manager}.hasFile(need.Name)
 	}
 	wrote := func(op host.Op) bool {
 		paths, _ := op.Touches()
@@ -162,10 +171,10 @@ func (s service) sees(need *host.MissingError) (bool, error) {
 			return host.Within(need.Name, touched) || path.Base(touched) == need.Name
 		})
 	}
-	program, err := s.Host.LookPath(need.Name)
-	if err != nil || !slices.ContainsFunc(s.History(), wrote) {
+	program, err := v.view.LookPath(need.Name)
+	if err != nil || !slices.ContainsFunc(v.history, wrote) {
 		return false, nil
 	}
-	_, info, err := s.Host.Follow(program)
+	_, info, err := v.view.Follow(program)
 	return info.Kind == host.Regular && info.Mode&0o111 != 0, err
 }
