@@ -2,7 +2,6 @@ package compile
 
 import (
 	"cmp"
-	"slices"
 
 	"go.starlark.net/starlark"
 
@@ -107,11 +106,15 @@ func (ou *outsider) arrange() {
 	if len(ou.after) == 0 {
 		return
 	}
+	inMainOrder := make(map[*resource]bool, len(ou.tree.root.resources))
+	for _, r := range ou.tree.root.resources {
+		inMainOrder[r] = true
+	}
 	followers := map[*resource][]*resource{}
 	var written, ordered []*resource
 	for _, r := range ou.tree.root.resources {
 		leader, moves := ou.after[r]
-		if moves && (leader == nil || slices.Contains(ou.tree.root.resources, leader)) {
+		if moves && (leader == nil || inMainOrder[leader]) {
 			followers[leader] = append(followers[leader], r)
 		} else {
 			written = append(written, r)
