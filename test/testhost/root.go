@@ -48,9 +48,12 @@ func NewRoot(t testing.TB, packages ...string) *Root {
 	return r
 }
 
-// mountRoot starts a script that has the root's files in ./merged.
+// mountRoot starts a script that has the root's files in ./merged. The mount is volatile, which
+// spares dpkg's syncs, and one of this machine's whole file system as each script ends. The kernel
+// refuses the next mount until the mark of that is removed.
 const mountRoot = `set -e
-mount -t overlay overlay -o "lowerdir=$1,upperdir=upper,workdir=work" merged
+rm -rf work/work/incompat
+mount -t overlay overlay -o "lowerdir=$1,upperdir=upper,workdir=work,volatile" merged
 shift
 `
 

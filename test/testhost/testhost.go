@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 )
@@ -40,9 +41,24 @@ func (r Result) String() string {
 	return fmt.Sprintf("exit status %d\nstdout:\n%s\nstderr:\n%s", r.Status, r.Stdout, r.Stderr)
 }
 
-// Binary returns the path of a static simmer built from this checkout. Go leaves
-// it alone while it is up to date, so only the first call compiles.
+// built holds the result of Binary, since Go takes a second to find that a binary is up to date.
+var built struct {
+	sync.Mutex
+	path string
+}
+
+// Binary returns the path of a static simmer built from this checkout.
 func Binary(t testing.TB) string {
+	t.Helper()
+	built.Lock()
+	defer built.Unlock()
+	if built.path == "" {
+		built.path = buildBinary(t)
+	}
+	return built.path
+}
+
+func buildBinary(t testing.TB) string {
 	t.Helper()
 	module := strings.TrimSpace(output(t, exec.Command("go", "list", "-m", "-f", "{{.Dir}}")))
 	binary := filepath.Join(cacheDir(t), "bin-"+shortHash(module), "simmer")
