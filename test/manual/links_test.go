@@ -14,16 +14,20 @@ var (
 	fenced  = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
 	link    = regexp.MustCompile(`\]\(([^):\s]+)\)`)
 	heading = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	id      = regexp.MustCompile(`id="([^"]*)"`)
 	dropped = regexp.MustCompile(`[^\w\- ]`)
 )
 
-func hasAnchor(page, anchor string) bool {
+// anchorsIn returns the names by which a link can point into a page.
+func anchorsIn(page string) map[string]bool {
+	anchors := map[string]bool{}
 	for _, found := range heading.FindAllStringSubmatch(page, -1) {
-		if strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(found[1]), ""), " ", "-") == anchor {
-			return true
-		}
+		anchors[strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(found[1]), ""), " ", "-")] = true
 	}
-	return strings.Contains(page, `id="`+anchor+`"`)
+	for _, found := range id.FindAllStringSubmatch(page, -1) {
+		anchors[found[1]] = true
+	}
+	return anchors
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
@@ -36,6 +40,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	if len(pages) == 0 {
 		t.Fatal("found no pages")
 	}
+	anchors := map[string]map[string]bool{} // by page
 	for _, page := range pages {
 		text, err := fs.ReadFile(repo, page)
 		if err != nil {
@@ -50,7 +55,11 @@ func TestLinksLeadSomewhere(t *testing.T) {
 			if _, err := fs.Stat(repo, target); err != nil {
 				t.Errorf("%s links to %s, which does not exist", page, target)
 			} else if anchor != "" {
-				if linked, _ := fs.ReadFile(repo, target); !hasAnchor(string(linked), anchor) {
+				if anchors[target] == nil {
+					linked, _ := fs.ReadFile(repo, target) // a folder has no anchors
+					anchors[target] = anchorsIn(string(linked))
+				}
+				if !anchors[target][anchor] {
 					t.Errorf("%s links to %s, which has no heading %q", page, target, anchor)
 				}
 			}

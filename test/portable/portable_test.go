@@ -1,3 +1,5 @@
+//go:build system
+
 // Package portable checks that simmer would build for the systems on which it is not tested.
 package portable
 

@@ -1,32 +1,20 @@
+//go:build system && linux
+
 package safety
 
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"os/exec"
 	"testing"
 	"time"
+
+	"simmer/test/testhost"
 )
-
-func buildSimmer(t *testing.T) string {
-	binary := t.TempDir() + "/simmer"
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "../../cmd/simmer")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("cannot build simmer: %v\n%s", err, out)
-	}
-	return binary
-}
-
-func (s *scene) command(binary string) *exec.Cmd {
-	return exec.Command(binary, "converge", "--config", os.DevNull, "--repo", s.job.Repo, "--state-dir", s.job.StateDir, "--node", "n", "--run-list", "app")
-}
 
 // TestKill sends the real binary SIGKILL at seeded moments of a run.
 func TestKill(t *testing.T) {
 	t.Parallel()
-	binary, s := buildSimmer(t), newScene(t)
+	binary, s := testhost.Binary(t), newScene(t)
 	s.binary = binary
 	s.compile(t, deployment)
 	span := time.Hour

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,12 +35,12 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// size returns how many cases to try.
-func size(quick, full int) int {
+// size returns how many cases to try: full with -long, sample under the tag "system", and otherwise a share of that.
+func size(sample, full int) int {
 	if *long {
 		return full
 	}
-	return quick
+	return (sample + sampleDivisor - 1) / sampleDivisor
 }
 
 type tester interface {
@@ -148,6 +149,10 @@ func (s *scene) reset(t tester, start tree) {
 func (s *scene) converge(sys host.System, o converge.Options) (*converge.Result, error) {
 	o.State.System, o.State.Wait = sys, lockWait
 	return s.job.Converge(context.Background(), s.plan, o)
+}
+
+func (s *scene) command(binary string) *exec.Cmd {
+	return exec.Command(binary, "converge", "--config", os.DevNull, "--repo", s.job.Repo, "--state-dir", s.job.StateDir, "--node", "n", "--run-list", "app")
 }
 
 // unsynced is the real system without the cost of syncing, which only a power cut can tell.

@@ -1,0 +1,90 @@
+//go:build system && linux
+
+package safety
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"simmer/test/testhost"
+)
+
+// TestLargeFile deploys, compares, backs up and restores a file larger than the
+// memory that the binary is allowed.
+func TestLargeFile(t *testing.T) {
+	t.Parallel()
+	length := int64(size(136, 2048)) << 20
+	binary, s := testhost.Binary(t), newScene(t)
+	s.reset(t, tree{})
+	source := s.job.Repo + "/cookbooks/app/files/large"
+	must(t, os.MkdirAll(s.job.Repo+"/cookbooks/app/files", 0o755))
+	must(t, os.WriteFile(source, nil, 0o644))
+	s.compile(t, `cookbook_file(ROOT + "/large")`)
+	run := func(wantStart string, args ...string) {
+		cmd := s.command(binary)
+		if args != nil {
+			cmd.Args = slices.Concat(args, []string{"--config", os.DevNull, "--state-dir", s.job.StateDir})
+		}
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %v\n%s", cmd.Args, err, out)
+		}
+		f, err := os.Open(s.root + "/large")
+		must(t, err)
+		start, err := io.ReadAll(io.LimitReader(f, 3))
+		must(t, err)
+		info, err := f.Stat()
+		must(t, err)
+		must(t, f.Close())
+		if string(start) != wantStart || info.Size() != length {
+			t.Fatalf("the file starts with %q and has %d bytes", start, info.Size())
+		}
+	}
+	capped(t, &binary, 128<<20)
+	for _, start := range []string{"one", "one", "two"} {
+		must(t, os.WriteFile(source, []byte(start), 0o644))
+		must(t, os.Truncate(source, length))
+		run(start)
+	}
+	run("one", binary, "restore", s.root+"/large")
+}
+
+// capped puts in place of a binary a script that runs it under a limit on its data.
+func capped(t *testing.T, binary *string, bytes int) {
+	script := t.TempDir() + "/capped"
+	syscall.ForkLock.RLock() // no fork may inherit the open script
+	err := os.WriteFile(script, fmt.Appendf(nil, "#!/bin/sh\nulimit -d %d\nexec %q \"$@\"\n", bytes>>10, *binary), 0o755)
+	syscall.ForkLock.RUnlock()
+	must(t, err)
+	*binary = script
+}
+
+// TestLimitsUnderACap checks that runaway cookbooks meet simmer's limits before a
+// cap of 512 MB ends the process.
+func TestLimitsUnderACap(t *testing.T) {
+	t.Parallel()
+	binary, s := testhost.Binary(t), newScene(t)
+	capped(t, &binary, 512_000_000)
+	s.compile(t, "")
+	for name, recipe := range map[string]string{
+		"doubling text":  "x = 'a'\nfor i in range(99):\n    x += x",
+		"doubling list":  "x = [0]\nfor i in range(99):\n    x += x",
+		"many strings":   "x = ['a' * 1000000 + str(i) for i in range(99999)]",
+		"many dicts":     "x = [[{'k': j} for j in range(9999)] for i in range(9999)]",
+		"recursion":      "def f(n):\n    return [f(n + 1)]\nf(0)",
+		"many resources": "for i in range(999999):\n    log(str(i))",
+		"endless loop":   "for i in range(999999):\n    for j in range(999999):\n        pass",
+	} {
+		if !*long && (name == "endless loop" || name == "many resources" || name == "many dicts") {
+			continue
+		}
+		must(t, os.WriteFile(s.job.Repo+"/cookbooks/app/recipes/default.star", []byte(recipe), 0o644))
+		if out, err := s.command(binary).CombinedOutput(); err == nil || !strings.Contains(string(out), "limit exceeded") {
+			t.Errorf("%s: %v\n%.300s", name, err, out)
+		}
+	}
+}

@@ -1,0 +1,5 @@
+//go:build system
+
+package safety
+
+const sampleDivisor = 1
