@@ -25,7 +25,7 @@ func purge(ctx context.Context, t *providers.Turn, folder string) error {
 	match := t.Props.Get("match")
 	for _, name := range names {
 		full := host.Join(folder, name)
-		if (match.IsNull() || Matches(match, name)) && !Matches(t.Props.Get("keep"), name) && !spared(ctx, t, full) {
+		if (match.IsNull() || Matches(match, name)) && !Matches(t.Props.Get("keep"), name) && !Spared(ctx, t, full) {
 			t.Propose(providers.Change{Summary: "purge " + full, Op: host.Remove{Path: full, Recursive: true, Backups: folderBackups(t)}})
 		}
 	}
@@ -48,8 +48,8 @@ func checkPurge(t *providers.Turn, folder string) error {
 	return err
 }
 
-// spared reports whether a purge must leave path: a plan manages it, or it is a package's on its way in.
-func spared(ctx context.Context, t *providers.Turn, path string) bool {
+// Spared reports whether a purge must leave path: a plan manages it, or it is a package's on its way in.
+func Spared(ctx context.Context, t *providers.Turn, path string) bool {
 	return t.Manages(ctx, path) || packages.InTransit(t.Host, path)
 }
 

@@ -162,7 +162,7 @@ func (tr *tree) purgeFolder(ctx context.Context, folder string) error {
 			if Matches(tr.Props.Get("keep"), name) {
 				continue
 			}
-			if !tr.holdsKept(name) && !spared(ctx, tr.Turn, full) {
+			if !tr.holdsKept(name) && !Spared(ctx, tr.Turn, full) {
 				if match := tr.Props.Get("match"); match.IsNull() || Matches(match, name) {
 					tr.remove(full)
 				}

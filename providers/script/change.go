@@ -27,7 +27,7 @@ type operation struct {
 func operations() []operation {
 	return []operation{
 		{"run", "runs a command, as a list or a string for `/bin/sh`", nil, []string{"user", "group", "cwd", "environment", "input", "umask", "returns"}},
-		{"write", "puts a file there atomically, or without `content` only sets its owner and mode", resources.File, []string{"content", "owner", "group", "mode", "verify", "backup"}},
+		{"write", "puts a file there atomically, or without `content` only sets its owner and mode", resources.File, []string{"content", "owner", "group", "mode", "verify", "backup", "manage_symlink_source"}},
 		{"mkdir", "makes a folder, or sets its owner and mode", resources.Directory, []string{"owner", "group", "mode", "recursive"}},
 		{"link", "points a symbolic link at `to`", resources.Link, []string{"to", "owner", "group"}},
 		{"remove", "backs up and removes a file, link or folder", resources.Directory, []string{"recursive"}},

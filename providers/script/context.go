@@ -17,6 +17,7 @@ import (
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/command"
+	"simmer/providers/files"
 	"simmer/providers/host"
 	"simmer/resources"
 )
@@ -56,13 +57,16 @@ func methods() []method {
 				"The command is a list of a program and its arguments, or a string for `/bin/sh`. A status other than 0 is no error. "+
 				"Pass a password as `input`, where other users cannot see it.",
 			"if not ctx.query([\"dpkg\", \"--status\", r.name]).ok:\n        ctx.super()"), (*turn).query},
-		{entry("read", "(path)", "Returns what a file holds, or `None` if there is none. In a dry run it sees the changes of earlier resources.",
+		{entry("read", "(path, required = False)", "Returns what a file holds, or `None` if there is none. In a dry run it sees the changes of earlier resources. "+
+			"With `required` a missing file fails the resource, except in a dry run where an earlier step may bring it.",
 			"if \"nopackages\" not in (ctx.read(\"/proc/cmdline\") or \"\"):\n        ctx.super()"), (*turn).read},
 		{entry("stat", "(path)", "Describes a path without following a link at its end, or returns `None` if nothing is there. "+
 			"The fields are `kind` (`\"file\"`, `\"folder\"`, `\"link\"` and so on), `mode`, `owner`, `group`, `uid`, `gid`, `size`, `mtime` and a link's `target`.",
 			"if ctx.stat(\"/etc/frozen\") == None:\n        ctx.super()"), (*turn).stat},
 		{entry("list", "(path)", "Returns the names in a folder, in byte order, or `None` if there is none.",
 			"if r.name not in (ctx.list(\"/opt\") or []):\n        ctx.super()"), (*turn).list},
+		{entry("spares", "(path)", "Whether a purge must leave a path: a resource manages it or something inside it, or a package is being unpacked there.",
+			"if not ctx.spares(\"/etc/apt/preferences\"):\n        ctx.change(\"drop old pins\", remove = \"/etc/apt/preferences\")"), (*turn).spares},
 		{rendering(entry("rendered", "(template)", "Returns the text of a template that one of the resource's `template` properties names. "+
 			"It was rendered while compiling, with `name`, the resource's properties, and the entries of a dict property called `variables`.",
 			"ctx.change(\"write the notice\", write = \"/etc/notice\", content = ctx.rendered(r.notice))")), (*turn).rendered},
@@ -209,6 +213,10 @@ func pathArgument(callee string, args starlark.Tuple, kwargs []starlark.Tuple) (
 	if err := eval.Unpack(callee, args, kwargs, "path", &given); err != nil {
 		return "", err
 	}
+	return checkPath(callee, given)
+}
+
+func checkPath(callee, given string) (string, error) {
 	path, err := (&resources.Prop{Kind: resources.Path}).Accept(value.String(given))
 	if err != nil {
 		return "", diag.New(diag.Pos{}, "invalid argument", "The path of %s %s.", callee, err)
@@ -217,15 +225,31 @@ func pathArgument(callee string, args starlark.Tuple, kwargs []starlark.Tuple) (
 }
 
 func (t *turn) read(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	path, err := pathArgument("ctx.read", args, kwargs)
+	var given string
+	var required bool
+	if err := eval.Unpack("ctx.read", args, kwargs, "path", &given, "required?", &required); err != nil {
+		return nil, err
+	}
+	path, err := checkPath("ctx.read", given)
 	if err != nil {
 		return nil, err
 	}
 	data, err := t.Host.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return starlark.None, nil
+	switch {
+	case !errors.Is(err, fs.ErrNotExist):
+		return starlark.String(data), err
+	case required:
+		return nil, &host.MissingError{Need: host.NeedFile, Name: path, Hint: "check the path, or make the file in an earlier step"}
 	}
-	return starlark.String(data), err
+	return starlark.None, nil
+}
+
+func (t *turn) spares(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	path, err := pathArgument("ctx.spares", args, kwargs)
+	if err != nil {
+		return nil, err
+	}
+	return starlark.Bool(files.Spared(t.ctx, t.Turn, path)), nil
 }
 
 func (t *turn) stat(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
