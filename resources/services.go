@@ -21,6 +21,7 @@ func serviceType() *Type {
 			{"start", "Starts it, unless it runs, and fails if it does not stay up."},
 			{"stop", "Stops it, if it runs."},
 			{"restart", "Restarts it, or starts it if it is stopped."},
+			{"try_restart", "Restarts it, if it runs."},
 			{"reload", "Has it reread its configuration, if it runs."},
 			{"mask", "Keeps anything from starting it."},
 			{"unmask", "Undoes `mask`."},
@@ -51,7 +52,7 @@ func serviceType() *Type {
 			{"priority", "The order comes from the dependencies in the script's header. Remove it."},
 		},
 		Timeout: 15 * time.Minute,
-		Always:  []string{"restart", "reload"},
+		Always:  []string{"restart", "try_restart", "reload"},
 		Manages: managesService,
 		Example: `service("nginx", action = ["enable", "start"])
 file("/etc/nginx/conf.d/gzip.conf", content = "gzip on;\n", notifies = [("reload", "service[nginx]")])`,

@@ -69,7 +69,7 @@ func provider(name string, sys system, distributions []string, doc string) *prov
 		},
 		Actions: map[string]providers.Action{
 			"start": action(service.start), "stop": action(service.stop),
-			"restart": action(service.restart), "reload": action(service.reload),
+			"restart": action(service.restart), "try_restart": action(service.tryRestart), "reload": action(service.reload),
 			"enable": action(service.enable), "disable": action(service.disable),
 		},
 	}
@@ -133,13 +133,21 @@ func (s service) reload(ctx context.Context) error {
 	if s.lacks("reload") && s.custom("reload") == "" {
 		return fmt.Errorf("cannot reload %s: supports says that it cannot; restart it, or set reload_command", s.name)
 	}
+	return s.ifRunning(ctx, func() error { return s.propose("reload", "", "") })
+}
+
+func (s service) tryRestart(ctx context.Context) error {
+	return s.ifRunning(ctx, func() error { return s.restart(ctx) })
+}
+
+func (s service) ifRunning(ctx context.Context, act func() error) error {
 	switch now, err := s.state(ctx); {
 	case err != nil:
 		return err
 	case now == absent: // a misspelt name must not pass for a stopped service
 		return s.needScript()
 	case now == running:
-		return s.propose("reload", "", "")
+		return act()
 	}
 	return nil
 }

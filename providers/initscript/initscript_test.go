@@ -29,6 +29,8 @@ func testCommands(t *testing.T) {
 		{provider: sysv, action: "start", props: `"service_name": "../web"`, want: "error: cannot use service_name"},
 		{provider: sysv, status: 1, action: "stop"},
 		{provider: sysv, action: "restart", props: `"supports": {"restart": false}`, want: "/etc/init.d/web stop; /etc/init.d/web start"},
+		{provider: sysv, status: 3, action: "try_restart"},
+		{provider: sysv, action: "try_restart", want: "/etc/init.d/web restart"},
 		{provider: sysv, action: "enable", want: "chkconfig --add web; chkconfig web on"},
 		{provider: sysv, action: "enable", file: "/etc/rc3.d/S20web"},
 		{provider: sysv, action: "enable", file: "/etc/rc3.d/S20web", props: `"run_levels": [2, 5]`, want: "chkconfig --level 25 web on; chkconfig --level 3 web off"},

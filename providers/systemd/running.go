@@ -37,9 +37,12 @@ func (s service) start(ctx context.Context) error {
 	return s.propose(ctx, "start", state.active, "active")
 }
 
+func (s service) restartsInTwoSteps() bool {
+	return s.lacks("restart") || s.custom("start") != "" && s.custom("stop") != ""
+}
+
 func (s service) restart(ctx context.Context) error {
-	inTwoSteps := s.lacks("restart") || s.custom("start") != "" && s.custom("stop") != ""
-	if s.custom("restart") != "" || !inTwoSteps {
+	if s.custom("restart") != "" || !s.restartsInTwoSteps() {
 		return s.propose(ctx, "restart", "", "")
 	}
 	// Without a unit or a status_command nothing can tell, so the stop is tried.
@@ -63,6 +66,17 @@ func (s service) reload(ctx context.Context) error {
 		return fmt.Errorf("cannot reload %s: supports says that it cannot; restart it, or set reload_command", s.name)
 	}
 	return s.ifRunning(ctx, s.custom("reload"))
+}
+
+func (s service) tryRestart(ctx context.Context) error {
+	if s.custom("restart") == "" && s.custom("status") == "" && !s.restartsInTwoSteps() {
+		return s.tryAction(ctx)
+	}
+	state, err := s.state(ctx, s.usableUnit)
+	if err != nil || !state.running() {
+		return err
+	}
+	return s.restart(ctx)
 }
 
 func (s service) tryAction(ctx context.Context) error { return s.ifRunning(ctx, "") }

@@ -39,7 +39,7 @@ func Providers() []*providers.Provider {
 
 			"create": action(service.create), "delete": action(service.delete), "revert": action(service.revert),
 			"preset": action(service.preset), "reenable": action(service.reenable),
-			"try_restart": action(service.tryAction), "reload_or_try_restart": action(service.tryAction),
+			"try_restart": action(service.tryRestart), "reload_or_try_restart": action(service.tryAction),
 			"reload_or_restart": action(service.reloadOrRestart),
 		},
 	}}
