@@ -10,7 +10,7 @@ func Common() Schema {
 	const guards = " A guard is a shell command (true when it exits 0), a bool, `exists(path)`, or a list of them. " +
 		"It runs in dry runs too, so it must only read. On `execute`, `bash` and `script` it runs with the resource's " +
 		"`cwd`, `environment`, `user`, `group` and `umask`."
-	const timings = " The timing is `\"delayed\"` (the default), `\"immediately\"` or `\"before\"`."
+	const timings = " The timing is `\"delayed\"` (the default), `\"immediately\"`, `\"before\"` or `\"in_order\"`."
 	return Schema{
 		{Name: "action", Kind: String | List, Of: String, Doc: "What to do, or several things in turn. The default is the type's first action; `nothing` waits to be notified."},
 		{Name: "only_if", Kind: Any, Doc: "Acts only if every guard is true. It cannot be `None`." + guards},

@@ -42,7 +42,8 @@ func (nt *notifier) builtins() []interp.Builtin {
 		Usage: `notify(source, target, action, timing = "delayed", optional = False, throttle = None)`,
 		Doc: "Asks an action of the target when the source changes. Each is a handle, `\"type[name]\"` or a list of them, and may point forward. " +
 			"As a source `\"recipe[name]\"` is all its resources, and as a target those that have the action. " +
-			"The timing is `\"delayed\"` (once, at the end of the run), `\"immediately\"` or `\"before\"`. It never reorders anything. " +
+			"The timing is `\"delayed\"` (once, at the end of the run), `\"immediately\"`, `\"before\"`, " +
+			"or `\"in_order\"` (once, right after the target's own actions, or at the end if those have passed). It never reorders anything. " +
 			"An unknown source or target is an error, unless `optional` is set.\n\n" +
 			"`throttle`, a handle or a name, puts that one action of the target inside a throttle, whatever asks for it.",
 		Example: "conf = file(\"/etc/ntp.conf\", content = \"server pool.ntp.org\\n\")\nnotify(conf, service(\"ntp\"), action = \"restart\")",
@@ -70,7 +71,7 @@ func (nt *notifier) notify(args starlark.Tuple, kwargs []starlark.Tuple) (starla
 }
 
 func parseTiming(name string) (plan.Timing, error) {
-	names := []string{string(plan.Delayed), string(plan.Immediately), string(plan.Before)}
+	names := []string{string(plan.Delayed), string(plan.Immediately), string(plan.Before), string(plan.InOrder)}
 	switch {
 	case name == "immediate": // Chef takes both spellings
 		return plan.Immediately, nil
@@ -168,7 +169,7 @@ func (nt *notifier) resolve(n notification) {
 				continue
 			}
 			from.Notifies = append(from.Notifies, plan.Notification{Action: n.action, Target: target.Key, Timing: n.timing, Source: source(n.pos)})
-			if n.timing != plan.Delayed && n.action != resources.Nothing {
+			if n.timing.AtOnce() && n.action != resources.Nothing {
 				from.immediates = append(from.immediates, immediate{target, n.pos})
 			}
 		}
@@ -193,7 +194,7 @@ func (nt *notifier) ask(r *resource, n notification) bool {
 	return true
 }
 
-// An immediate is a notification that is not delayed, and so can recurse.
+// An immediate is a notification that is not queued, and so can recurse.
 type immediate struct {
 	target *resource
 	pos    diag.Pos

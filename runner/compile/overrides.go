@@ -203,13 +203,15 @@ func (r *resource) inheritVerify(first, later claimant) {
 	}
 }
 
-// inheritNotifications has r send those of a resource whose work it has taken over. They
-// are delayed, since their targets were not written for r's place in the order.
+// inheritNotifications has r send those of a resource whose work it has taken over. Immediate
+// ones are delayed, since their targets were not written for r's place in the order.
 func (r *resource) inheritNotifications(earlier *resource) {
 	for _, n := range earlier.Notifies {
 		sent := slices.ContainsFunc(r.Notifies, func(own plan.Notification) bool { return own.Target == n.Target && own.Action == n.Action })
 		if n.Timing != plan.Before && !sent && n.Target != r.Key {
-			n.Timing = plan.Delayed
+			if n.Timing == plan.Immediately {
+				n.Timing = plan.Delayed
+			}
 			r.Notifies = append(r.Notifies, n)
 		}
 	}

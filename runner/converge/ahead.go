@@ -55,7 +55,7 @@ func (a *lookahead) foreseeable(s *plan.Step) bool {
 
 func (a *lookahead) lineUp(steps []*plan.Step) {
 	for _, s := range steps {
-		notifiesAtOnce := slices.ContainsFunc(s.Notifies, func(n plan.Notification) bool { return n.Timing != plan.Delayed })
+		notifiesAtOnce := slices.ContainsFunc(s.Notifies, func(n plan.Notification) bool { return n.Timing.AtOnce() })
 		foreseeable := a.foreseeable(s)
 		// Nothing is staged for a step before it has its slot.
 		if notifiesAtOnce || s.Throttles != nil || !foreseeable && (s.Parts == nil || s.Super != nil || len(s.OnlyIf)+len(s.NotIf) > 0) {

@@ -171,10 +171,13 @@ func (r *run) mainOrder(ctx context.Context) {
 			if !idle(s) {
 				r.result.NotRun++
 			}
+			r.notifier.ordered.noteUnreached(s)
 			continue
 		case blame != "":
+			r.notifier.ordered.noteUnreached(s)
 			r.skip(s, blame)
 		case !r.declared(ctx, r.plan.Steps[i:], nil):
+			r.notifier.ordered.noteUnreached(s)
 			switch {
 			case !r.opts.KeepGoing:
 				halted = true
@@ -191,8 +194,8 @@ func (r *run) mainOrder(ctx context.Context) {
 
 func idle(s *plan.Step) bool { return len(s.Actions) == 1 && s.Actions[0] == resources.Nothing }
 
-// declared takes the actions that the first of steps was declared with, and reports
-// whether their order may go on.
+// declared takes the actions that the first of steps was declared with, and then those that wait
+// for its place. It reports whether their order may go on.
 func (r *run) declared(ctx context.Context, steps []*plan.Step, whole *turn) bool {
 	for _, action := range steps[0].Actions {
 		if action == resources.Nothing {
@@ -204,5 +207,5 @@ func (r *run) declared(ctx context.Context, steps []*plan.Step, whole *turn) boo
 			return false
 		}
 	}
-	return true
+	return r.answerInOrder(ctx, steps[0], whole)
 }

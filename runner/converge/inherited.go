@@ -55,7 +55,12 @@ func (q *notifier) adopt(owed state.Notification) {
 func (q *notifier) enqueue(owed state.Notification) {
 	p := q.track(owed)
 	q.fallDue(p)
-	q.add(p, owed.Cause+" in an earlier run")
+	cause := owed.Cause + " in an earlier run"
+	if q.isInOrder(owed.Target, owed.Action) {
+		q.ordered.add(p, cause)
+	} else {
+		q.add(p, cause)
+	}
 }
 
 func (q *notifier) keep(owed state.Notification, remedy string) {

@@ -39,6 +39,7 @@ type notifier struct {
 
 	pending  map[state.Notification]*pendingNotification // by Key
 	delayed  []*pendingNotification
+	ordered  orderedQueue
 	sentOnce map[int]bool // by plan.Notification.Once
 	clock    int
 	started  map[claim.ID]int // the clock when the run last started each service
@@ -68,6 +69,7 @@ func (q *notifier) add(p *pendingNotification, cause string) {
 
 // drain runs the delayed queue, past its own failures.
 func (r *run) drain(ctx context.Context) {
+	r.notifier.delayPassed()
 	r.notifier.draining = true
 	defer func() { r.notifier.draining = false }()
 	for i := 0; i < len(r.notifier.delayed) && !r.control.stopping(ctx); i++ {

@@ -66,6 +66,9 @@ func (o *outbox) notify(ctx context.Context) bool {
 	for _, n := range timed(t.of, plan.Delayed) {
 		t.delay(q.track(q.raisedBy(id, n)))
 	}
+	for _, n := range timed(t.of, plan.InOrder) {
+		o.sendInOrder(q.track(q.raisedBy(id, n)))
+	}
 	return true
 }
 
@@ -73,11 +76,13 @@ func (o *outbox) notify(ctx context.Context) bool {
 func (o *outbox) notifyAgain(ctx context.Context) bool {
 	t := o.turn
 	q, id := o.run.notifier, t.record.Resource
-	for _, n := range slices.Concat(timed(t.of, plan.Immediately), timed(t.of, plan.Delayed)) {
+	for _, n := range slices.Concat(timed(t.of, plan.Immediately), timed(t.of, plan.Delayed), timed(t.of, plan.InOrder)) {
 		switch p := q.track(q.raisedBy(id, n)); {
 		case p.due == 0 || !slices.Contains(q.log.Causes(p.Notification), id):
 		case n.Timing == plan.Delayed:
 			t.delay(p)
+		case n.Timing == plan.InOrder:
+			o.sendInOrder(p)
 		case !o.run.answer(ctx, t.whole, n.Target, n.Action, id, p):
 			return false
 		}

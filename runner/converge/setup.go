@@ -77,6 +77,7 @@ func (r *run) connect() {
 	r.notifier = &notifier{
 		plan: r.plan, index: r.index, origins: r.origins, providers: r.providers, log: r.state.Notifications,
 		report: r.report, masks: r.masks, dry: r.dry, pending: map[state.Notification]*pendingNotification{}, sentOnce: map[int]bool{},
+		ordered: orderedQueue{index: r.index},
 	}
 	r.throttles = &throttles{
 		plan: r.plan, index: r.index, fleet: r.opts.Slots, state: r.state, report: r.report, control: r.control,

@@ -26,7 +26,12 @@ func (t *turn) together(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	all, pending := *t.of, []*plan.Step{}
+	previous := t.of
 	for _, s := range t.following {
+		if t.run.notifier.ordered.waitsAt(previous) { // that action comes between the two
+			break
+		}
+		previous = s
 		if s.Provider != all.Provider || s.Type != all.Type || s.Timeout != all.Timeout ||
 			!plain(s) || !slices.Equal(s.Actions, all.Actions) || !s.Extra.Equal(all.Extra) {
 			break

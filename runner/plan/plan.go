@@ -217,12 +217,16 @@ type Guard struct {
 // Timing says when a notification is acted on.
 type Timing string
 
-// The timings, under Chef's names.
+// The timings. The first three are Chef's, and InOrder is when Puppet refreshes.
 const (
 	Delayed     Timing = "delayed"
 	Immediately Timing = "immediately"
 	Before      Timing = "before"
+	InOrder     Timing = "in_order"
 )
+
+// AtOnce reports whether the action is taken beside its cause's own, and not queued.
+func (t Timing) AtOnce() bool { return t == Immediately || t == Before }
 
 // A Notification asks an action of another step when its holder changes.
 type Notification struct {
