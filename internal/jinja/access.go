@@ -42,6 +42,9 @@ func (r *renderer) item(v val, owner string, key val) val {
 			}
 			return starlark.None
 		}
+		if r.meanings == rubyMeanings && isA[*starlark.Dict](v) { // a missing "keys" is nil, and not the method
+			return starlark.None
+		}
 		if found := r.field(v, string(name)); found != nil {
 			return found
 		}

@@ -38,6 +38,10 @@ func (m *macroTag) eval(r *renderer, s *scope) val {
 		r.meanings = meanings
 		text := r.capture(func() { r.exec(m.body, inner) })
 		r.leave()
+		if given := r.returned; given != nil {
+			r.returned = nil
+			return given
+		}
 		return text
 	})
 	f.macro = m

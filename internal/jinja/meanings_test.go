@@ -33,6 +33,7 @@ func TestHeaders(t *testing.T) {
 		{"{# meanings: ruby #}\n#jinja2: lstrip_blocks: true\r\n  {% if 0 %}a{% endif %}", "a"},
 		{"{# meanings: ruby #}\n{% set x = true %}{% include 'item' %}{% import 'macros' as m %}{{ m.kv(1.0, none) }}", "<true>1.0="},
 		{"{# meanings: ruby #}", ""},
+		{"{# meanings: ruby #}{{ {'a': 1}['keys'] is none }}", "true"},
 		{"a{% if on %}b{% endif %}\r\n", "ab\r\n"},
 		{"{% include 'hello' %}\nb\n", "hello web-1\nb\n"},
 		{"{{ secret }}\n", "p'w\"\n"},
@@ -67,5 +68,18 @@ func TestMistakesOfMeaning(t *testing.T) {
 	} {
 		_, err := render(eval.New(), c[0], w.env(nil))
 		wantError(t, c[0], err, c[1:]...)
+	}
+}
+
+func TestReturn(t *testing.T) {
+	wantOutputs(t, [][2]string{
+		{"{% macro f(l) %}x{% for n in l %}{% if n > 1 %}{% return [n] %}{% endif %}{% endfor %}y{% endmacro %}{{ f([1, 2, 3]) }} {{ f([]) }}", "[2] xy"},
+		{"{% macro f(n) %}{% if n < 2 %}{% return 1 %}{% endif %}{% return n * f(n - 1) %}{% endmacro %}{{ f(5) }}", "120"},
+		{"{% macro f() %}a{% return %}b{% endmacro %}{% macro g() %}{% return none %}{% endmacro %}{{ g() is none }}{{ f() }}", "Truea"},
+	})
+	w := loadWorld(t)
+	for _, source := range []string{"{% return 1 %}", "{% macro f() %}{% for x in [1] recursive %}{% return %}{% endfor %}{% endmacro %}"} {
+		_, err := render(eval.New(), source, w.env(nil))
+		wantError(t, source, err, "outside any macro")
 	}
 }

@@ -17,6 +17,7 @@ type parser struct {
 	tok     token
 	nesting int
 	inLoop  bool     // whether break has a loop to leave
+	inMacro bool     // whether return has a macro to end
 	inScope bool     // whether this is below the top level, not counting "if"
 	uses    specials // of the macro being parsed
 }

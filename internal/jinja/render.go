@@ -38,6 +38,8 @@ type renderer struct {
 	globals  map[string]val
 	modules  map[*Template]*fields
 	patterns patternCache
+
+	returned val // by a macro that is ending
 }
 
 func newRenderer(m *eval.Machine, env Env) *renderer {

@@ -13,6 +13,7 @@ const (
 	flowOn flow = iota
 	flowBreak
 	flowContinue
+	flowReturn
 )
 
 func (f flow) exec(*renderer, *scope) flow { return f }
@@ -50,6 +51,16 @@ type doTag struct{ value expr }
 func (t *doTag) exec(r *renderer, s *scope) flow {
 	r.eval(t.value, s)
 	return flowOn
+}
+
+// A returnTag ends a macro. Without a value, the macro gives what it has rendered so far.
+type returnTag struct{ value expr }
+
+func (t *returnTag) exec(r *renderer, s *scope) flow {
+	if t.value != nil {
+		r.returned = r.eval(t.value, s)
+	}
+	return flowReturn
 }
 
 type ifTag struct{ branches []branch }
@@ -182,6 +193,9 @@ func (t *forTag) run(r *renderer, s *scope, items val, depth int) flow {
 		t.target.assign(r, inner, l.item(l.index))
 		f := r.exec(t.body, inner)
 		finishedTurn = finishedTurn || f == flowOn
+		if f == flowReturn {
+			return f
+		}
 		if f == flowBreak {
 			break
 		}

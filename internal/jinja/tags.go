@@ -47,6 +47,9 @@ func declareTags() []tag {
 		{"macro", "{% macro NAME(PARAMETER, PARAMETER=DEFAULT) %} ... {% endmacro %}",
 			"Defines a function that returns what its body renders. It takes further arguments if it reads `varargs` or `kwargs`.",
 			"{% macro listen(port=80) %}listen {{ port }};{% endmacro %}{{ listen(443) }}", (*parser).macroTag},
+		{"return", "{% return [VALUE] %}",
+			"Ends a macro, which then gives the value in place of its text. Jinja2 has no such tag.",
+			"{% macro ports(first) %}{% return [first, first + 1] %}{% endmacro %}{{ ports(80) | join(' ') }}", (*parser).returnTag},
 		{"call", "{% call[(PARAMETERS)] MACRO(ARGUMENTS) %} ... {% endcall %}", "Calls a macro, which can render this body with `caller()`.",
 			"{% macro server() %}server { {{ caller() }} }{% endmacro %}{% call server() %}listen 80;{% endcall %}", (*parser).callTag},
 		{"filter", "{% filter FILTER [| FILTER] %} ... {% endfilter %}", "Passes what its body renders through filters.",
@@ -95,6 +98,7 @@ func (p *parser) forTag(word token) statement {
 		s.test = p.expression()
 	}
 	s.recursive = p.accept("recursive")
+	defer p.within(p.inMacro && !s.recursive)() // loop(...) renders the body by itself
 	var end string
 	if s.body, end = p.scopedBody(word, true, "else", "endfor"); end == "else" {
 		s.otherwise, _ = p.scopedBody(word, p.inLoop && !s.recursive, "endfor")
@@ -110,6 +114,23 @@ func (p *parser) jumpTag(word token) statement {
 		return flowBreak
 	}
 	return flowContinue
+}
+
+func (p *parser) returnTag(word token) statement {
+	if !p.inMacro {
+		panic(p.syntaxError(word.offset, `"return" is outside any macro.`).WithHint(`Use it between "macro" and "endmacro".`))
+	}
+	if p.tok.kind == tokenEnd {
+		return &returnTag{}
+	}
+	return &returnTag{p.tuple(p.expression)}
+}
+
+// within says whether return can be used in a body that is about to be parsed, and returns a function that undoes that.
+func (p *parser) within(macro bool) (restore func()) {
+	outer := p.inMacro
+	p.inMacro = macro
+	return func() { p.inMacro = outer }
 }
 
 func (p *parser) setTag(word token) statement {
@@ -156,6 +177,7 @@ func (p *parser) macroTag(word token) statement {
 }
 
 func (p *parser) macroBody(word token, m *macroTag) {
+	defer p.within(true)()
 	outer := p.uses
 	p.uses = specials{}
 	m.body, _ = p.scopedBody(word, false, "end"+word.text)
@@ -243,6 +265,7 @@ func (p *parser) blockTag(word token) statement {
 		p.t.blocks = map[string]*blockTag{}
 	}
 	p.t.blocks[b.name] = b
+	defer p.within(false)()
 	b.body, _ = p.scopedBody(word, false, "endblock")
 	p.accept(b.name)
 	return b
