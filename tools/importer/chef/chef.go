@@ -9,7 +9,6 @@ package chef
 import (
 	"context"
 	"embed"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -169,14 +168,7 @@ func (r *repository) write(name, from, text string) {
 
 // writeSupport writes the support cookbook, and a library that offers its functions to templates.
 func (r *repository) writeSupport() {
-	var files []importer.File
-	_ = fs.WalkDir(support, "support", func(name string, _ fs.DirEntry, _ error) error { // it is built in
-		if data, err := support.ReadFile(name); err == nil {
-			files = append(files, importer.File{Name: strings.TrimPrefix(name, "support/"), Data: data})
-		}
-		return nil
-	})
-	files = append(files, ruby.Helpers())
+	files := append(ruby.ReadFiles(support, "support"), ruby.Libraries()...)
 	for _, f := range files {
 		r.write(bookFile(supportBook, f.Name), "", string(f.Data))
 	}

@@ -33,6 +33,8 @@ const evaluate = `
 require "json"
 require "erubis"
 require "shellwords"
+require "base64"
+require "digest"
 input = JSON.parse($stdin.read.force_encoding("UTF-8"))
 ATTRIBUTES = input["attributes"]
 def node

@@ -20,20 +20,21 @@ var grammar = map[string][2]string{
 		<S>.ljust(6, ".") ¦ <S>.rjust(4) ¦ format("%03d:%-4s|%.2f", <I>, <S>, <F>) ¦ ("%s=%d" % [<V>, <I>]) ¦ (<S> * 2) ¦ <S>.delete_suffix("a") ¦
 		(<B> ? <S> : <S>) ¦ (case <V> when 0, 1 then "small" when nil then "nil" when /a/ then "a" when Array then "list" else "other" end) ¦
 		File.join("/srv", "x#{<I>}") ¦ Regexp.escape(<S>) ¦ <I>.to_s(2) ¦ <H>.to_json ¦ <S>.delete("a") ¦ <S>.gsub(/[^[:alpha:]]/, "_") ¦ <L>.shelljoin ¦
- (<S> =~ /(\w+)/ ? $1 : "no")`,
+		(<S> =~ /(\w+)/ ? $1 : "no") ¦ <S>.center(7, "ab") ¦ <S>.squeeze ¦ <S>.swapcase ¦ <V>.class.to_s ¦ <S>.gsub(/\w/) { |c| c * 2 }`,
 	},
 	"I": {
 		`0 ¦ 1 ¦ 7 ¦ (-3) ¦ 0o17 ¦ 1_000 ¦ node["v"]["i"] ¦ node[:v][:zero] ¦ number`,
 		`(<I> + <I>) ¦ (<I> - <I>) ¦ (<I> * <I>) ¦ (<I> / <I>) ¦ (<I> % <I>) ¦ (<I> ** 2) ¦ (-<I>) ¦ <I>.abs ¦ <S>.to_i ¦ <F>.to_i ¦ <F>.round ¦ <F>.ceil ¦
 		<S>.length ¦ <L>.size ¦ <H>.count ¦ <N>.sum ¦ <N>.inject(0) { |sum, n| sum + n * 2 } ¦ <N>.count(&:even?) ¦ <H>.fetch("z", <I>) ¦ (<S> <=> <S>) ¦
-		<I>.clamp(0, 5) ¦ [<I>, <I>].max ¦ <L>.sum { |s| s.size }`,
+		<I>.clamp(0, 5) ¦ [<I>, <I>].max ¦ <L>.sum { |s| s.size } ¦ <S>.hex ¦ <S>.casecmp(<S>) ¦ <S>.count("a-c") ¦ (1 << 3) ¦ (<I> >> 1) ¦ <S>.bytesize`,
 	},
 	"F": {`0.5 ¦ 2.0 ¦ (-2.5) ¦ node["v"]["f"]`, `(<F> + <I>) ¦ (<I> / <F>) ¦ (<F> * <F>) ¦ <S>.to_f ¦ <I>.to_f ¦ <F>.round(1)`},
 	"B": {
 		`true ¦ false ¦ node["v"]["yes"] ¦ node["v"]["no"]`,
 		`(!<V>) ¦ <V>.nil? ¦ (<V> == <V>) ¦ (<I> < <I>) ¦ (<S> >= <S>) ¦ (<B> && <B>) ¦ (<B> || <B>) ¦ <S>.empty? ¦ <L>.empty? ¦ <H>.empty? ¦ <S>.include?("a") ¦
 		<L>.include?(<S>) ¦ <H>.key?("a") ¦ <S>.start_with?("a") ¦ <S>.match?(/^x$/) ¦ (<S> !~ /\d/) ¦ <N>.any? { |n| n > 1 } ¦ <N>.all?(&:positive?) ¦ [<V>].any? ¦
-		<L>.none? { |s| s.empty? } ¦ <V>.is_a?(String) ¦ <V>.is_a?(Hash) ¦ (1..5).cover?(<I>) ¦ <I>.zero? ¦ <I>.odd? ¦ <I>.between?(0, 7)`,
+		<L>.none? { |s| s.empty? } ¦ <V>.is_a?(String) ¦ <V>.is_a?(Hash) ¦ (1..5).cover?(<I>) ¦ <I>.zero? ¦ <I>.odd? ¦ <I>.between?(0, 7) ¦
+		(<V>.class == Array) ¦ (String === <V>) ¦ [Integer, NilClass].include?(<V>.class) ¦ <N>.one?(&:even?) ¦ <S>.match?(/x\Z/) ¦ <S>.start_with?(*<L>)`,
 	},
 	"L": {
 		`[] ¦ %w[b a c a] ¦ node["v"]["l"]`,
@@ -41,19 +42,21 @@ var grammar = map[string][2]string{
 		<S>.partition(" ") ¦ <L>.map.with_index(1) { |s, i| s * i } ¦
 		<S>.scan(/\w/) ¦ <L>.sort ¦ <L>.uniq ¦ <L>.reverse ¦ <L>.drop(1) ¦ <L>.first(2) ¦ <L>.last(2) ¦ <H>.keys ¦ Array(<S>) ¦ <N>.map(&:to_s) ¦ <L>.map { |s| s + <S> } ¦
 		<H>.map { |k, v| "#{k}=#{v}" } ¦ <L>.select { |s| s.size > 1 } ¦ <L>.reject(&:empty?) ¦ <L>.sort_by { |s| [s.size, s] } ¦ <L>.flat_map { |s| [s, s] } ¦
-		<L>.each_with_index.map { |s, i| "#{i}#{s}" } ¦ <L>.map { |s| next "-" if s.empty?; s.upcase } ¦ <L>.each_with_object([]) { |s, all| all << s unless all.include?(s) }`,
+		<L>.each_with_index.map { |s, i| "#{i}#{s}" } ¦ <L>.map { |s| next "-" if s.empty?; s.upcase } ¦ <L>.each_with_object([]) { |s, all| all << s unless all.include?(s) } ¦
+		<L>.sort { |a, b| b <=> a } ¦ <L>.grep(/a/) ¦ <L>.rotate ¦ <L>.take_while { |s| s > "a" } ¦ <L>.dup.insert(-1, <S>) ¦ ("a".."c").to_a`,
 	},
 	"N": {`[3, 0, 2] ¦ node["v"]["n"]`, `[<I>, <I>] ¦ (1..3).to_a ¦ <H>.values ¦ <N>.sort ¦ <N>.map { |n| n / 2 } ¦ [<N>, [<N>]].flatten ¦ [<I>, nil].compact ¦ <N>.filter_map { |n| n if n > 0 }`},
 	"H": {
 		`({}) ¦ ({ "b" => 2, "a" => 0 }) ¦ node["v"]["h"]`,
 		`({ "k" => <I> }) ¦ <H>.merge(<H>) ¦ <H>.select { |_, v| v > 0 } ¦ <H>.reject { |k, _| k == "a" } ¦ <H>.transform_values { |v| v + 1 } ¦ <H>.sort.to_h ¦
-		<L>.to_h { |s| [s, s.size] } ¦ <H>.except("a")`,
+		<L>.to_h { |s| [s, s.size] } ¦ <H>.except("a") ¦ <H>.merge(<H>) { |_, a, b| a + b } ¦ Hash[*["a", <I>]]`,
 	},
 	"V": {
 		`nil ¦ node["v"]["missing"] ¦ node["v"]["zero"] ¦ node["v"]["empty"] ¦ node["v"]["no"]`,
 		`<S> ¦ <I> ¦ <F> ¦ <B> ¦ <L> ¦ <H> ¦ (<V> || <V>) ¦ (<V> && <V>) ¦ (<V> ? <V> : <V>) ¦ (<V> if <B>) ¦ <L>.first ¦ <L>.last ¦ <N>.min ¦ <L>[<I>] ¦ <S>[<I>] ¦ <S>[1, 2] ¦
 		<S>[1..] ¦ <L>[0...-1] ¦ <S>[/\d+/] ¦ <H>["a"] ¦ <H>[<S>] ¦ <H>.first ¦ <H>.dig("a") ¦ <V>&.to_s ¦ <L>.find { |s| s > "a" } ¦ <L>.index("a") ¦ (<S> =~ /b/) ¦
-		<N>.max_by { |n| -n } ¦ <L>.group_by(&:size) ¦ <N>.partition(&:even?) ¦ <L>.zip(<N>) ¦ Array(<V>)`,
+		<N>.max_by { |n| -n } ¦ <L>.group_by(&:size) ¦ <N>.partition(&:even?) ¦ <L>.zip(<N>) ¦ Array(<V>) ¦ <N>.inject(:*) ¦ <N>.reduce { |a, b| a - b } ¦
+		<L>.dup.uniq! ¦ <S>.dup.strip! ¦ <H>.key(0) ¦ <L>.index { |s| s.empty? } ¦ <N>.max { |a, b| b <=> a } ¦ <N>.each_cons(2).to_a`,
 	},
 }
 
@@ -70,6 +73,8 @@ var statementForms = []string{
 	"out = <I>.abs % 99\nout -= 3 while out > 2\nout += 1 until out.even?",
 	"out = {}.tap do |all|\n  all[\"a\"] = [].tap { |inner| inner << <V> }\nend",
 	"twice = lambda { |x| x.dup << <S> }\nout = [twice.call(<S>), twice.call(<L>), <H>.dup.merge!(<H>)]",
+	"out = [1, 2]\nout[0], out[1] = out[1], <V>",
+	"out = []\n<N>.each_slice(2) { |pair| out << pair }\n<L>.each.with_index(1) { |s, i| out << s * i }",
 	"first, second = <L>\nout = [second, first]",
 	"out = <<~TEXT\n  a #{<V>}\n    \"b\" \\\\\n  c \nTEXT",
 	"out = []\n<H>.each_pair do |key, value|\n  seen = value if value > 0\n  out.push(key, seen)\nend",
@@ -80,6 +85,8 @@ var layouts = []string{
 	"text {{ a }} {% b %} {# c #} {\n", "a: <%= <V> %>\n", "<%= <S> -%>\n", "  <%= <I> %> <%= <S> %>  \n", "<%# note %>\n", "x<%# note %>\n", "<%% kept %>\n", "\n", "{<%= <I> %>}",
 	"<% if <V> %>\n<T><% end %>\n", "  <%- unless <V> -%>\n<T>  <%- else -%>\n<T>  <%- end -%>\n", "a<% if <B> %>b<% end %>\n", "a <% if <B> -%>\nb<% end -%>\n",
 	"<% <L>.each do |s| -%>\n  <%= s %>\n<T><% end -%>\n", "<% <H>.each do |k, v| %><%= k %>=<%= v %>;<% end %>\n", "<%== <S> %>\r\n", "<% if <B> %>\r\nb\r\n<% end %>\r\n",
+	"<% show = lambda do |x| -%>\n[<%= x %>]\n<% end -%>\n<% show.call(<V>) %>\n", "<% n = 0; add = lambda { |x| n += x } %><%= add.call(<I>) %> <%= n %>\n",
+	"<% <N>.each do |n| %><% 2.times { n += 1 } %><%= n %><% end %>\n",
 	"<% total = 0 %>\n<% <N>.each { |n| total += n } %>\n<%= total %>\n", "<% case <I> %>\n<% when 0 %>\nzero\n<% else %>\nother\n<% end %>\n",
 }
 

@@ -1,7 +1,7 @@
 package chef
 
 import (
-	"strings"
+	"cmp"
 
 	"simmer/runner/cookbook"
 	"simmer/tools/importer/code"
@@ -84,15 +84,11 @@ func (t *translator) Save() (restore func()) {
 
 // Library returns the label of the support cookbook's library that has a helper.
 func (t *translator) Library(helper string) string {
-	library := "chef"
-	switch {
-	case strings.HasPrefix(helper, "rb_"):
-		library = "ruby"
-	case helper == "ohai":
-		library = helper
-	}
 	t.file.book.uses[supportBook] = true
-	return supportBook + "//libraries/" + library + ".star"
+	if helper == "ohai" {
+		return supportBook + "//libraries/ohai.star"
+	}
+	return supportBook + "//" + cmp.Or(ruby.LibraryOf(helper), "libraries/chef.star")
 }
 
 // OwnStatement translates a statement that means something in Chef, or in the repo.

@@ -84,6 +84,12 @@ func (w *jinjaWriter) statement(s *Statement) {
 		w.tag("for " + s.Target + " in " + s.Value.At(Or))
 		w.block(s.Body)
 		w.tag("endfor")
+	case Def:
+		w.tag("macro " + s.Target)
+		w.block(s.Body)
+		w.tag("endmacro")
+	case Return:
+		w.tag(strings.TrimSpace("return " + s.Value.Text))
 	case Include:
 		w.include(s)
 	case Blank:

@@ -9,8 +9,7 @@ type Form uint8
 const (
 	Do     Form = iota // Value
 	Assign             // Target = Value
-
-	Return // Value, in Starlark
+	Return             // Value
 	Break
 	Continue
 	If      // Value, Body, Else

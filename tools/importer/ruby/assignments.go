@@ -83,12 +83,14 @@ var pureForms = map[string]string{
 	"map!": "map", "collect!": "map", "select!": "select", "keep_if": "select", "reject!": "reject", "delete_if": "reject", "sort_by!": "sort_by",
 	"gsub!": "gsub", "sub!": "sub", "strip!": "strip", "chomp!": "chomp", "downcase!": "downcase", "upcase!": "upcase", "tr!": "tr",
 	"transform_keys!": "transform_keys", "transform_values!": "transform_values", "delete_suffix!": "delete_suffix",
+	"delete_prefix!": "delete_prefix", "lstrip!": "lstrip", "rstrip!": "rstrip", "chop!": "chop", "capitalize!": "capitalize",
+	"squeeze!": "squeeze", "delete!": "delete", "filter!": "select",
 }
 
 // changeStatement translates a call that changes a list, a dict or a string in place. Starlark's
 // strings cannot change, so a variable that may hold one is assigned again.
 func changeStatement(t *Translator, n *rubyast.Node) bool {
-	if n.Receiver == nil || !ChangesInPlace(n) {
+	if n.Receiver == nil || !ChangesInPlace(n) || isShift(n) {
 		return false
 	}
 	if n.Receiver.Is(rubyast.Call) && n.Receiver.Name == "<<" { // a << b << c
@@ -127,10 +129,41 @@ func changeStatement(t *Translator, n *rubyast.Node) bool {
 	}
 	switch {
 	case mayBeText && t.Attempt(func() { t.Set(n.Receiver.Name, changed) }) == "":
-	case subject.Kinds.Within(code.Str | code.Nil):
+	case subject.Kinds.Within(code.Str | code.Nil), isStringMethod(n.Name) && isPlace(n.Receiver):
 		store(t, n.Receiver, changed)
 	default:
 		t.Do(changed)
 	}
 	return true
+}
+
+// changeValue translates a change in place whose value is used. Most give nil if nothing has changed.
+func changeValue(t *Translator, n *rubyast.Node) code.Expr {
+	place := n.Receiver
+	if !isPlace(place) { // nothing else can see the change
+		place = t.Known(n, t.Hold(t.Expression(place), "value"))
+	}
+	before := t.Hold(t.Helper("rb_copy", t.Expression(place)), "before")
+	change := *n
+	change.Receiver = place
+	var after code.Expr
+	if isPlace(place) {
+		changeStatement(t, &change)
+		after = t.Expression(place)
+	} else {
+		change.Name = pureForms[n.Name]
+		after = t.Expression(&change)
+	}
+	if slices.Contains([]string{"keep_if", "delete_if", "collect!", "transform_keys!", "transform_values!"}, n.Name) {
+		return after
+	}
+	after = t.Hold(after, "after")
+	return code.Choose(code.Compare(after, "!=", before), after, t.None())
+}
+
+// isStringMethod reports whether only a string can be changed by a method.
+func isStringMethod(name string) bool {
+	const names = "gsub! sub! strip! lstrip! rstrip! chomp! chop! downcase! upcase! capitalize! tr! squeeze! delete! " +
+		"delete_prefix! delete_suffix!"
+	return slices.Contains(strings.Fields(names), name)
 }

@@ -80,6 +80,10 @@ var blockMethods = []blockMethod{
 	{"any?", truths, "any?", code.Bool},
 	{"all?", truths, "all?", code.Bool},
 	{"none?", truths, "none?", code.Bool},
+	{"one?", truths, "one?", code.Bool},
+	{"index find_index", keyed, "rb_find_index", code.Int | code.Nil},
+	{"take_while", keyed, "rb_take_while", code.List},
+	{"drop_while", keyed, "rb_drop_while", code.List},
 	{"sort_by", keyed, "rb_sort_by", code.List},
 	{"min_by", keyed, "rb_min_by", code.Any},
 	{"max_by", keyed, "rb_max_by", code.Any},
@@ -102,6 +106,15 @@ func callWithBlock(t *Translator, n *rubyast.Node) code.Expr {
 		if slices.Contains([]string{"map", "collect", "flat_map"}, numbered.Name) {
 			return callWithBlock(t, numbered)
 		}
+	case n.Name == "sort" && arity == 0 && len(n.Block.Params) == 2:
+		return t.Helper("rb_sort_with", container(t, n.Receiver), t.Lambda(n.Block, "compare")).Giving(code.List)
+	case (n.Name == "min" || n.Name == "max") && arity == 0 && len(n.Block.Params) == 2:
+		return t.Helper("rb_"+n.Name+"_with", container(t, n.Receiver), t.Lambda(n.Block, "compare"))
+	case n.Name == "merge" && arity == 1 && len(n.Block.Params) == 3:
+		operands := []code.Expr{t.Expression(n.Receiver), t.Expression(n.Args[0]), t.Lambda(n.Block, "choose")}
+		return t.Helper("rb_merge_with", operands...).Giving(code.Dict)
+	case (n.Name == "inject" || n.Name == "reduce") && arity == 0 && len(n.Block.Params) == 2:
+		return t.Helper("rb_reduce", container(t, n.Receiver), t.Lambda(n.Block, "combine"))
 	case n.Name == "transform_values" && arity == 0, n.Name == "transform_keys" && arity == 0:
 		subject := t.Hold(container(t, n.Receiver), "entries")
 		part := strings.TrimPrefix(n.Name, "transform_")
@@ -129,6 +142,23 @@ func callWithBlock(t *Translator, n *rubyast.Node) code.Expr {
 	panic(Refuse("%s with a block has no translation", n.Name))
 }
 
+// foldWithMethod translates inject(:name).
+func foldWithMethod(t *Translator, n *rubyast.Node) code.Expr {
+	memo, item := Located(n, rubyast.Node{Kind: rubyast.Local, Name: "memo"}), Located(n, rubyast.Node{Kind: rubyast.Local, Name: "item"})
+	block := rubyast.Node{Kind: rubyast.Block, Params: []*rubyast.Node{memo, item}, Body: []*rubyast.Node{Send(n, memo, n.Args[0].Text, item)}}
+	folding := Send(n, n.Receiver, n.Name)
+	folding.Block = t.Stable(n, Located(n, block))
+	return callWithBlock(t, folding)
+}
+
+// grep translates grep and grep_v, as the selection that they are.
+func grep(t *Translator, n *rubyast.Node) code.Expr {
+	item := Located(n, rubyast.Node{Kind: rubyast.Local, Name: "item"})
+	block := rubyast.Node{Kind: rubyast.Block, Params: []*rubyast.Node{item}, Body: []*rubyast.Node{Send(n, n.Args[0], "===", item)}}
+	how := map[string]gathering{"grep": kept, "grep_v": rejected}[n.Name]
+	return gather(t, items(t, n.Receiver, &block), t.Stable(n, Located(n, block)), how)
+}
+
 // tap translates x.tap { |name| ... }.
 func tap(t *Translator, n *rubyast.Node) (subject code.Expr) {
 	value, name := container(t, n.Receiver), n.Block.Params[0].Name
@@ -146,7 +176,7 @@ func (m blockMethod) translate(t *Translator, n *rubyast.Node) code.Expr {
 	if m.then != "like" {
 		gathered := gather(t, items(t, n.Receiver, n.Block), n.Block, m.how)
 		switch {
-		case m.how == truths && t.Language == code.Starlark && m.then != "none?":
+		case m.how == truths && t.Language == code.Starlark && (m.then == "any?" || m.then == "all?"):
 			return t.CallGlobal(Identifier(m.then), gathered).Giving(code.Bool)
 		case strings.HasPrefix(m.then, "rb_"):
 			return t.Helper(m.then, gathered).Giving(m.gives)

@@ -20,14 +20,18 @@ func call(t *Translator, n *rubyast.Node) code.Expr {
 	case n.Name == "[]" && n.Block == nil:
 		return indexing(t, n, false)
 	case n.Name == "call" && receiver.Is(rubyast.Local, rubyast.Constant) && n.Block == nil:
-		return t.Call(t.Expression(receiver), t.Arguments(&rubyast.Node{}, n.Args), false)
-	case n.Name == "<<" && !isPlace(receiver) && len(n.Args) == 1:
+		return callLambda(t, n)
+	case n.Name == "<<" && isShift(n):
+		return t.Fill("($0 << $1) :: rb_append", code.Int, t.Expression(receiver), t.Expression(n.Args[0]))
+	case n.Name == "<<" && len(n.Args) == 1 && (!isPlace(receiver) || n.Args[0].Is(rubyast.Integer)):
 		return t.Helper("rb_append", t.Expression(receiver), t.Expression(n.Args[0]))
 	case slices.Contains([]string{"merge!", "sort!", "map!", "reverse!", "sort_by!"}, n.Name): // these give their receiver
 		subject := t.Hold(container(t, receiver), "changed")
 		copying := Send(n, t.Known(n, subject), pureForms[n.Name], n.Args...)
 		copying.Block = n.Block
 		return t.Helper("rb_replace", subject, call(t, copying)).Giving(subject.Kinds)
+	case pureForms[n.Name] != "" && n.Name != "concat":
+		return changeValue(t, n)
 	case n.Block != nil:
 		return callWithBlock(t, n)
 	}
@@ -104,7 +108,7 @@ func (t *Translator) Arguments(def *rubyast.Node, args []*rubyast.Node) (items [
 		case pair.Is(rubyast.Splat) && pair == keywords[len(keywords)-1]:
 			items = append(items, code.Item{Label: "**", Value: t.Expression(pair.Args[0])})
 		case pair.Is(rubyast.Pair) && pair.Args[0].Word() != "":
-			items = append(items, t.Named(Identifier(pair.Args[0].Word()), t.Expression(pair.Args[1])))
+			items = t.WithKeyword(items, Identifier(pair.Args[0].Word()), t.Expression(pair.Args[1]))
 		default:
 			panic(Refuse("only literal keywords are translated"))
 		}
@@ -112,30 +116,27 @@ func (t *Translator) Arguments(def *rubyast.Node, args []*rubyast.Node) (items [
 	return items
 }
 
+// WithKeyword adds a keyword argument to those of a call. Starlark wants it before a splat.
+func (t *Translator) WithKeyword(items []code.Item, name string, value code.Expr) []code.Item {
+	at := len(items)
+	if at > 0 && items[at-1].Label == "*" {
+		at--
+	}
+	return slices.Insert(items, at, t.Named(name, value))
+}
+
 // methodCall translates a call on any other value.
 func methodCall(t *Translator, n *rubyast.Node) code.Expr {
 	if e, found := specialMethod(t, n); found {
 		return e
 	}
-	rows := rubyMethods()[n.Name]
-	if !slices.ContainsFunc(rows, func(m method) bool { return m.takes(n) }) {
-		return otherMethod(t, n)
+	if e, found := tableMethod(t, rubyMethods(), n); found {
+		return e
 	}
-	subject := t.Expression(n.Receiver)
-	if !slices.Contains(methodsOfNil, n.Name) && !isOperator(n.Name) {
-		subject = notNil(subject)
-	}
-	for _, m := range rows {
-		if m.takes(n) && subject.Kinds.Within(m.on) {
-			return m.translate(t, subject, n)
-		}
-	}
-	panic(Refuse("%s has no translation for this value", n.Name))
-}
-
-// otherMethod translates one that the tables lack.
-func otherMethod(t *Translator, n *rubyast.Node) code.Expr {
 	if e, found := t.dialect.OwnMethod(n); found {
+		return e
+	}
+	if e, found := tableMethod(t, rareMethods(), n); found {
 		return e
 	}
 	if why := t.Attempt(func() { t.PlainExpression(n.Receiver) }); why != "" {
@@ -144,8 +145,27 @@ func otherMethod(t *Translator, n *rubyast.Node) code.Expr {
 	panic(Refuse("the method %s has no translation", n.Name))
 }
 
+// tableMethod translates a call by the first row that fits it, if the table has its method.
+func tableMethod(t *Translator, table map[string][]method, n *rubyast.Node) (e code.Expr, found bool) {
+	hasSplat := slices.ContainsFunc(n.Args, func(arg *rubyast.Node) bool { return arg.Is(rubyast.Splat) })
+	rows := slices.DeleteFunc(slices.Clone(table[n.Name]), func(m method) bool { return !m.takes(n) || hasSplat && m.most != many })
+	if len(rows) == 0 {
+		return e, false
+	}
+	subject := t.Expression(n.Receiver)
+	if !slices.Contains(methodsOfNil, n.Name) && !isOperator(n.Name) {
+		subject = notNil(subject)
+	}
+	for _, m := range rows {
+		if subject.Kinds.Within(m.on) {
+			return m.translate(t, subject, n), true
+		}
+	}
+	panic(Refuse("%s has no translation for this value", n.Name))
+}
+
 // methodsOfNil are those in the table that nil has too. Any other fails on it, in Starlark as in Ruby.
-var methodsOfNil = []string{"to_s", "to_a", "to_h", "to_i", "to_f", "inspect", "dup", "clone", "freeze", "to_json", "to_sym"}
+var methodsOfNil = []string{"to_s", "to_a", "to_h", "to_i", "to_f", "inspect", "dup", "clone", "freeze", "to_json", "to_sym", "class"}
 
 // notNil returns a receiver without nil among its kinds.
 func notNil(e code.Expr) code.Expr {
@@ -154,3 +174,6 @@ func notNil(e code.Expr) code.Expr {
 	}
 	return e
 }
+
+// isShift reports whether "a << b" surely moves bits.
+func isShift(n *rubyast.Node) bool { return n.Receiver.Is(rubyast.Integer) && len(n.Args) == 1 }

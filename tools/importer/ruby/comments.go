@@ -21,6 +21,10 @@ func (t *Translator) takeComments(first, last int) (texts []string) {
 			continue
 		}
 		t.said[key] = true
+		if t.Language == code.Jinja { // it runs on over the tags after it
+			text, _, _ = strings.Cut(text, ";__")
+			text = strings.TrimSuffix(text, ";")
+		}
 		if !strings.HasPrefix(text, "# frozen_string_literal:") && !strings.HasPrefix(text, "# rubocop:") {
 			texts = append(texts, strings.TrimSpace(strings.ReplaceAll(text, "\r", " ")))
 		}

@@ -17,7 +17,7 @@ func (t *Translator) Define(name string, def *rubyast.Node, begin func() []strin
 		t.Position = Position{EndLine: def.EndLine}
 		t.Returns = &Sink{Take: func(e code.Expr) {
 			gives |= e.Kinds
-			if e.Text != t.None().Text {
+			if e.Text != t.None().Text || t.Language == code.Jinja { // a macro would give its text
 				t.Emit(&code.Statement{Form: code.Return, Value: e})
 			}
 		}}
@@ -36,6 +36,8 @@ func parameters(t *Translator, def *rubyast.Node) (written []string) {
 	for _, p := range def.Params {
 		switch {
 		case p.Is(rubyast.Block):
+		case t.Language == code.Jinja && !p.Is(rubyast.Local, rubyast.Optional):
+			panic(Refuse("a macro takes only plain parameters"))
 		case p.Is(rubyast.Splat):
 			name := t.parameter(p.Name, code.List).name
 			written, starred = append(written, "*"+name), true
@@ -73,20 +75,27 @@ func namedParameter(t *Translator, p *rubyast.Node) string {
 
 // Closure translates a block into a function. declare declares its parameters, and returns their names.
 func (t *Translator) Closure(block *rubyast.Node, name string, declare func() []string) code.Expr {
-	if t.Language == code.Jinja || !block.Is(rubyast.Block) {
+	if !block.Is(rubyast.Block) {
 		panic(Refuse("this block cannot become a function"))
 	}
 	var params []string
+	prints := HasText(block)
 	s := newScope(block, t.scope)
 	s.function = true
 	body, _ := t.branch(func() {
 		t.inScope(s, func() {
 			params = declare()
 			t.Returns = results(t, false)
+			if prints {
+				t.Returns = &Sink{}
+			}
 			t.Next, t.Breaks = t.Returns, false
 			t.Statements(block.Body, t.Returns)
 		})
 	})
+	if t.Language == code.Jinja {
+		return macro(t, t.Temporary(name), params, body, prints)
+	}
 	for _, v := range s.captured {
 		if v.loops > 0 { // the next turn of the loop would change it
 			params = append(params, v.name+" = "+v.name)

@@ -14,6 +14,9 @@ const (
 	digest  = code.FirstOwn << iota // a list of what has been fed to it
 	address                         // an IPAddr
 	release                         // a Gem::Version, as its text
+	matched                         // a match, which is true in Starlark as in Ruby
+	printer                         // a lambda of a template that renders text
+	class                           // one of data, as its name
 )
 
 // Expression translates n, or else leaves it unported. It may emit statements that must come first.
@@ -251,6 +254,9 @@ func dict(t *Translator, n *rubyast.Node) code.Expr {
 
 func rangeList(t *Translator, n *rubyast.Node) code.Expr {
 	from, to := t.Expression(n.Args[0]), t.Expression(n.Args[1])
+	if len(n.Args[0].Word()) == 1 && len(n.Args[1].Word()) == 1 && n.Name == ".." {
+		return t.Helper("rb_letters", from, to).Giving(code.List)
+	}
 	if from.Kinds&code.Int == 0 || to.Kinds&code.Int == 0 {
 		panic(Refuse("only a range of whole numbers is translated"))
 	}

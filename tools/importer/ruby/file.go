@@ -27,6 +27,7 @@ type File struct {
 	pieces []rubyast.Piece // of a template
 
 	names      map[string]bool            // all that its nodes have, but for calls
+	modules    map[string]bool            // the last parts of the names of its modules and classes
 	constants  map[string]bool            // those that it sets
 	changes    map[string][]*rubyast.Node // see Changes
 	comments   map[int]string             // by line
@@ -69,7 +70,7 @@ func Parse(ctx context.Context, files []*File) (faults []error, err error) {
 
 func (f *File) setTree(tree *rubyast.File) {
 	f.Tree, f.names, f.constants, f.comments = tree, map[string]bool{}, map[string]bool{}, map[int]string{}
-	f.changes = map[string][]*rubyast.Node{}
+	f.modules, f.changes = map[string]bool{}, map[string][]*rubyast.Node{}
 	for n := range rubyast.Walk(tree.Body...) {
 		if !n.Is(rubyast.Call) {
 			f.names[n.Name] = true
@@ -80,6 +81,9 @@ func (f *File) setTree(tree *rubyast.File) {
 		root, _ := KeysOf(n.Receiver)
 		if root.Is(rubyast.Local) && (n.Is(rubyast.Assign, rubyast.Update) || n.Is(rubyast.Call) && ChangesInPlace(n)) {
 			f.changes[root.Name] = append(f.changes[root.Name], n)
+		}
+		if n.Is(rubyast.Module, rubyast.Class) {
+			f.modules[n.Name[strings.LastIndex(n.Name, ":")+1:]] = true
 		}
 		if readsLastMatch(n) {
 			f.matchLines = append(f.matchLines, n.Line)
@@ -92,6 +96,9 @@ func (f *File) setTree(tree *rubyast.File) {
 
 // SetsConstant reports whether the file assigns one of that name.
 func (f *File) SetsConstant(name string) bool { return f.constants[name] }
+
+// Declares reports whether the file has a module or class whose name ends with the given part.
+func (f *File) Declares(module string) bool { return f.modules[module] }
 
 // Changes returns the nodes that assign a local variable, or change its value in place.
 func (f *File) Changes(local string) []*rubyast.Node { return f.changes[local] }

@@ -58,12 +58,31 @@ func rubyFunctions() map[string]Translation {
 		"JSON.dump":                     AsForm(1, 1, "json.encode($0)", code.Str),
 		"JSON.pretty_generate":          AsForm(1, 1, "json.encode($0, indent = 2)", code.Str),
 		"JSON.parse":                    AsForm(1, 1, "json.decode($0)", code.Any),
-		"Hash.[]":                       AsForm(1, 1, "rb_to_h", code.Dict),
+		"Hash.[]":                       hashOf,
 		"Hash.new":                      empty("{}", code.Dict),
-		"Array.new":                     empty("[]", code.List),
+		"Array.new":                     newArray,
 		"String.new":                    empty(`""`, code.Str),
 		"Digest::SHA256.new":            empty("[]", digest),
 		"Digest::SHA256.hexdigest":      AsForm(1, 1, "sha256($0)", code.Str),
+		"Float":                         AsForm(1, 1, "rb_float", code.Float),
+		"Proc.new":                      procedure,
+		"Regexp.new":                    newPattern,
+		"Regexp.compile":                newPattern,
+		"Regexp.quote":                  AsForm(1, 1, "rb_regexp_escape", code.Str),
+		"Regexp.union":                  AsForm(1, many, "rb_regexp_union", code.Pattern),
+		"Marshal.load":                  unmarshal,
+		"JSON.load":                     AsForm(1, 1, "json.decode($0)", code.Any),
+		"YAML.load":                     AsForm(1, 1, "yaml.decode($0)", code.Any),
+		"YAML.safe_load":                AsForm(1, 1, "yaml.decode($0)", code.Any),
+		"Shellwords.shellescape":        AsForm(1, 1, "rb_shellescape", code.Str),
+		"Shellwords.join":               AsForm(1, 1, "rb_shelljoin", code.Str),
+		"Shellwords.shelljoin":          AsForm(1, 1, "rb_shelljoin", code.Str),
+		"CGI.escape":                    AsForm(1, 1, "rb_cgi_escape", code.Str),
+		"CGI.escapeHTML":                AsForm(1, 1, "rb_html_escape", code.Str),
+		"ERB::Util.html_escape":         AsForm(1, 1, "rb_html_escape", code.Str),
+		"ERB::Util.url_encode":          AsForm(1, 1, "rb_url_escape", code.Str),
+		"URI::DEFAULT_PARSER.escape":    AsForm(1, 1, "rb_uri_escape", code.Str),
+		"URI.escape":                    AsForm(1, 1, "rb_uri_escape", code.Str),
 		"IPAddr.new":                    AsForm(1, 1, "rb_address", address),
 		"Gem::Version.new":              AsForm(1, 1, "ruby.str($0)", release),
 		"Gem::Requirement.new":          AsForm(1, 1, "$0", code.Str),
@@ -85,7 +104,10 @@ var functionNames = sync.OnceValue(func() map[string]bool {
 
 // Function translates n as a call of one of Ruby's functions, such as "format" or "File.join".
 func (t *Translator) Function(name string, n *rubyast.Node) code.Expr {
-	translate := t.functions[name]
+	if n.Name == "===" && isDataClass(n.Receiver) && len(n.Args) == 1 {
+		return t.PlainExpression(Send(n, n.Args[0], "is_a?", n.Receiver))
+	}
+	translate := t.functions[strings.TrimPrefix(name, "Kernel.")]
 	if translate == nil {
 		panic(Refuse("%s has no translation", name))
 	}
@@ -127,16 +149,53 @@ func raise(t *Translator, n *rubyast.Node) code.Expr {
 
 // procedure translates proc and lambda.
 func procedure(t *Translator, n *rubyast.Node) code.Expr {
-	if !n.Block.Is(rubyast.Block) || n.Name == "proc" && ReturnsEarly(n.Block.Body) {
+	if !n.Block.Is(rubyast.Block) || n.Name != "lambda" && ReturnsEarly(n.Block.Body) {
 		panic(Refuse("this block cannot become a function"))
 	}
-	return t.Closure(n.Block, "procedure", func() (names []string) {
-		for _, p := range n.Block.Params {
-			if !p.Is(rubyast.Local) {
+	return t.Lambda(n.Block, "procedure")
+}
+
+// Lambda translates a block into a function of its parameters.
+func (t *Translator) Lambda(block *rubyast.Node, name string) code.Expr {
+	return t.Closure(block, name, func() (written []string) {
+		for _, p := range block.Params {
+			if !p.Is(rubyast.Local, rubyast.Optional) {
 				panic(Refuse("only plain parameters of a block are translated"))
 			}
-			names = append(names, t.parameter(p.Name, code.Any).name)
+			written = append(written, namedParameter(t, p))
 		}
-		return names
+		return written
 	})
+}
+
+// newPattern translates Regexp.new.
+func newPattern(t *Translator, n *rubyast.Node) code.Expr {
+	if len(n.Args) == 1 && n.Args[0].Is(rubyast.String) {
+		return t.Expression(Located(n, rubyast.Node{Kind: rubyast.Regexp, Args: n.Args}))
+	}
+	return AsForm(1, 1, "rb_regexp", code.Pattern)(t, n)
+}
+
+// unmarshal translates Marshal.load(Marshal.dump(x)), which is Ruby's way to make a deep copy.
+func unmarshal(t *Translator, n *rubyast.Node) code.Expr {
+	if len(n.Args) != 1 || n.Args[0].Name != "dump" || !n.Args[0].Receiver.Is(rubyast.Constant) {
+		panic(Refuse("Marshal.load has no translation"))
+	}
+	return AsForm(1, 1, "rb_deep_copy", code.Any)(t, n.Args[0])
+}
+
+// hashOf translates Hash[pairs], and Hash[key, value, ...].
+func hashOf(t *Translator, n *rubyast.Node) code.Expr {
+	if len(n.Args) == 1 && !n.Args[0].Is(rubyast.Splat) {
+		return AsForm(1, 1, "rb_to_h", code.Dict)(t, n)
+	}
+	return t.Helper("rb_to_h", t.Helper("rb_slices", t.Array(n.Args), Integer(2))).Giving(code.Dict)
+}
+
+// newArray translates Array.new.
+func newArray(t *Translator, n *rubyast.Node) code.Expr {
+	if len(n.Args) == 0 {
+		return empty("[]", code.List)(t, n)
+	}
+	return AsForm(1, 2, "rb_new_array", code.List)(t, n)
 }

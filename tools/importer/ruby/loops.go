@@ -11,6 +11,7 @@ import (
 // loopMethods are those that call a block for each item, for what it does.
 var loopMethods = []string{
 	"each", "each_pair", "each_key", "each_value", "each_with_index", "reverse_each", "each_line", "each_char", "times", "upto",
+	"downto", "step", "each_index", "each_slice", "each_cons",
 }
 
 // IsLoop reports whether n calls a block for each item, for what it does.
@@ -20,6 +21,15 @@ func IsLoop(n *rubyast.Node) bool {
 
 // loopStatement translates a loop, and reports whether n is one.
 func loopStatement(t *Translator, n *rubyast.Node) bool {
+	if n.Name == "with_index" && n.Block != nil && n.Receiver.Is(rubyast.Call) && n.Receiver.Name == "each" {
+		numbered := Send(n, n.Receiver.Receiver, "each_with_index", n.Args...)
+		numbered.Block = n.Block
+		n = numbered
+	}
+	if n.Calls("loop") && n.Block.Is(rubyast.Block) {
+		whileLoop(t, Located(n, rubyast.Node{Receiver: &rubyast.Node{Kind: rubyast.True}, Body: n.Block.Body}))
+		return true
+	}
 	if !IsLoop(n) && (n.Block == nil || n.Name != "glob") {
 		return false
 	}
@@ -104,7 +114,7 @@ func loopTargets(t *Translator, params []*rubyast.Node) (targets string, item co
 		switch {
 		case p.Is(rubyast.Local):
 			name := t.parameter(p.Name, code.Any).name
-			written, values = append(written, name), append(values, code.Atom(name, code.Any))
+			written, values = append(written, name), append(values, t.Read(p.Name).Giving(code.Any))
 		case p.Is(rubyast.Targets):
 			inner, value := loopTargets(t, p.Args)
 			written, values = append(written, "("+inner+")"), append(values, value)

@@ -32,14 +32,60 @@ const (
 // rubyMethods gives the rows for each name. A row has a plain form for anything only where
 // that fails on each receiver for which it would differ.
 var rubyMethods = sync.OnceValue(func() map[string][]method {
+	return byName(slices.Concat(objectMethods(), stringMethods(), collectionMethods(), numberMethods()))
+})
+
+// rareMethods gives those that yield to a dialect's method of the same name.
+var rareMethods = sync.OnceValue(func() map[string][]method {
+	return byName([]method{
+		{"class", 0, 0, anything, "rb_class", class},
+		{"to_string", 0, 0, address, "rb_address_in_full", code.Str},
+		{"casecmp", 1, 1, anything, "rb_compare_folded", code.Int},
+		{"encode force_encoding", 1, 1, anything, "rb_as_utf8", code.Str},
+		{"center", 1, 2, anything, "rb_center", code.Str},
+		{"squeeze", 0, 1, anything, "rb_squeeze", code.Str},
+		{"swapcase", 0, 0, anything, "rb_swapcase", code.Str},
+		{"rpartition", 1, 1, anything, "list($0.rpartition($1)) :: $0.rpartition($1) | list", code.List},
+		{"hex", 0, 0, anything, "rb_hex", code.Int},
+		{"ord", 0, 0, anything, "rb_ord", code.Int},
+		{"chr", 0, 0, anything, "rb_chr", code.Str},
+		{"bytes", 0, 0, anything, "rb_bytes", code.List},
+		{"bytesize", 0, 0, anything, "rb_bytesize", code.Int},
+		{"source", 0, 0, code.Pattern, "$0.pattern", code.Str},
+		{"each_cons", 1, 1, anything, "rb_runs", code.List},
+		{"each_index", 0, 0, anything, "list(range(len($0))) :: range($0 | length) | list", code.List},
+		{"lazy entries", 0, 0, anything, "rb_each", code.List},
+		{"key", 1, 1, anything, "rb_key", anything},
+		{"at", 1, 1, anything, "rb_at", anything},
+		{"transpose", 0, 0, anything, "rb_transpose", code.List},
+		{"rotate", 0, 1, anything, "rb_rotate", code.List},
+		{"rindex", 1, 1, anything, "rb_last_index", code.Int | optional},
+		{"one?", 0, 0, anything, "rb_one", code.Bool},
+		{"delete_at", 1, 1, anything, "rb_delete_at", anything},
+		{"insert", 2, many, anything, "rb_insert", code.List},
+		{">>", 1, 1, anything, "rb_shift_right", code.Int},
+		{"^", 1, 1, anything, "rb_one_of", code.Int | code.Bool},
+		{"modulo", 1, 1, anything, "rb_modulo", code.Number},
+		{"div", 1, 1, anything, "floor($0 // $1)", code.Int},
+		{"divmod", 1, 1, anything, "[floor($0 // $1), $0 % $1]", code.List},
+		{"fdiv", 1, 1, anything, "rb_float_divide", code.Float},
+		{"truncate to_int", 0, 0, anything, "rb_to_i", code.Int},
+		{"succ next", 0, 0, anything, "$0 + 1", code.Int},
+		{"pred", 0, 0, anything, "$0 - 1", code.Int},
+		{"downto", 1, 1, anything, "list(range($0, $1 - 1, -1)) :: range($0, $1 - 1, -1) | list", code.List},
+		{"step", 1, 2, anything, "rb_step", code.List},
+	})
+})
+
+func byName(rows []method) map[string][]method {
 	table := map[string][]method{}
-	for _, m := range slices.Concat(objectMethods(), stringMethods(), collectionMethods(), numberMethods()) {
+	for _, m := range rows {
 		for name := range strings.FieldsSeq(m.names) {
 			table[name] = append(table[name], m)
 		}
 	}
 	return table
-})
+}
 
 func objectMethods() []method {
 	return []method{
@@ -79,6 +125,8 @@ func stringMethods() []method {
 		{"delete_prefix", 1, 1, anything, "$0.removeprefix($1)", code.Str},
 		{"delete_suffix", 1, 1, anything, "$0.removesuffix($1)", code.Str},
 		{"casecmp?", 1, 1, anything, "$0.lower() == $1.lower()", code.Bool},
+		{"start_with?", 1, many, anything, "rb_starts_with", code.Bool},
+		{"end_with?", 1, many, anything, "rb_ends_with", code.Bool},
 		{"chomp", 0, 1, anything, "rb_chomp", code.Str},
 		{"chop", 0, 0, anything, "rb_chop", code.Str},
 		{"split", 0, 2, anything, "rb_split", code.List},
@@ -100,7 +148,7 @@ func collectionMethods() []method {
 	return []method{
 		{"size length count", 0, 0, code.List | code.Dict, "len($0) :: $0 | length", code.Int},
 		{"size length count", 0, 0, anything, "rb_size", code.Int},
-		{"count", 1, 1, code.List, "rb_count", code.Int},
+		{"count", 1, 1, anything, "rb_count", code.Int},
 		{"empty?", 0, 0, data, "not $0 :: $0 | length == 0", code.Bool},
 		{"empty?", 0, 0, anything, "rb_is_empty", code.Bool},
 		{"include? member? key? has_key?", 1, 1, anything, "in", code.Bool},
@@ -113,6 +161,7 @@ func collectionMethods() []method {
 		{"dig", 1, many, anything, "rb_dig", anything},
 		{"slice", 1, many, code.Dict, "rb_only", code.Dict},
 		{"slice", 2, 2, sequence, "rb_at", sequence | optional},
+		{"slice", 1, many, anything, "rb_slice_of", anything},
 		{"except", 1, many, anything, "rb_except", code.Dict},
 		{"values_at", 1, many, anything, "rb_values_at", code.List},
 		{"invert", 0, 0, anything, "rb_invert", code.Dict},
@@ -185,9 +234,9 @@ func (m method) takes(n *rubyast.Node) bool { return len(n.Args) >= m.least && l
 var formGlobals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[ (])([a-z][a-z0-9]*)[(.]`) })
 
 func (m method) translate(t *Translator, subject code.Expr, n *rubyast.Node) code.Expr {
-	if m.most == many && slices.ContainsFunc(n.Args, func(arg *rubyast.Node) bool { return arg.Is(rubyast.Splat) }) && t.Language == code.Starlark {
+	if m.most == many && slices.ContainsFunc(n.Args, func(arg *rubyast.Node) bool { return arg.Is(rubyast.Splat) }) {
 		t.Helper(m.form, subject)
-		return t.Call(t.Global(m.form), []code.Item{{Value: subject}, {Label: "*", Value: t.Array(n.Args)}}, false).Giving(m.gives)
+		return t.Apply(m.form, []code.Item{{Value: subject}, {Label: "*", Value: t.Array(n.Args)}}).Giving(m.gives)
 	}
 	operands := append([]code.Expr{subject}, t.Expressions(n.Args)...)
 	gives := m.gives

@@ -24,6 +24,11 @@ func specialMethod(t *Translator, n *rubyast.Node) (e code.Expr, found bool) {
 		return code.Expr{Text: "-" + subject.At(code.Primary), Precedence: code.Unary, Kinds: subject.Kinds & code.Number}, true
 	case arity == 0 && n.Name == "to_s" && !n.Receiver.Is(rubyast.Range):
 		return t.Text(t.Expression(n.Receiver)), true
+	case arity == 0 && (n.Name == "first" || n.Name == "last") && n.Receiver.Is(rubyast.Call) && n.Receiver.Name == "to_range":
+		ends := t.Helper("rb_address_ends", t.Expression(n.Receiver.Receiver))
+		return code.Index(ends, Integer(map[string]int{"first": 0, "last": 1}[n.Name])).Giving(address), true
+	case arity == 0 && n.Name == "name" && isClassOf(n.Receiver):
+		return t.Expression(n.Receiver).Giving(code.Str), true
 	case arity != 1 || n.Args[0].Is(rubyast.Splat):
 		return e, false
 	}
@@ -38,7 +43,7 @@ func binaryMethod(t *Translator, n *rubyast.Node) (e code.Expr, found bool) {
 	case "match":
 		return match(t, n), true
 	case "match?", "!~":
-		found := t.Helper("rb_match", t.Expression(n.Receiver), t.Expression(argument))
+		found := t.Helper("rb_match", searchOperand(t, n.Receiver), searchOperand(t, argument))
 		return code.Compare(found, map[string]string{"match?": "!=", "!~": "=="}[n.Name], t.None()), true
 	case "is_a?", "kind_of?", "instance_of?":
 		return isA(t, t.Expression(n.Receiver), argument), true
@@ -47,10 +52,26 @@ func binaryMethod(t *Translator, n *rubyast.Node) (e code.Expr, found bool) {
 	case "+", "-", "*", "/", "%", "&", "|":
 		return arithmetic(t, n.Name, t.Expression(n.Receiver), t.Expression(argument)), true
 	case "inject", "reduce":
-		return t.Helper("rb_sum", t.Expression(n.Receiver), t.None()), argument.Word() == "+"
+		if argument.Word() == "+" {
+			return t.Helper("rb_sum", t.Expression(n.Receiver), t.None()), true
+		}
+		if argument.Is(rubyast.Symbol) {
+			return foldWithMethod(t, n), true
+		}
 	case "slice":
-		return t.PlainExpression(Send(n, n.Receiver, "[]", argument)), argument.Is(rubyast.Range)
+		if argument.Is(rubyast.Range, rubyast.Integer, rubyast.Regexp) {
+			return t.PlainExpression(Send(n, n.Receiver, "[]", argument)), true
+		}
+	case "grep", "grep_v":
+		return grep(t, n), true
 	case "include?", "cover?", "member?":
+		if n.Receiver.Is(rubyast.Array) && slices.ContainsFunc(n.Receiver.Args, isDataClass) {
+			var names []code.Expr
+			for _, item := range n.Receiver.Args {
+				names = append(names, className(t, item))
+			}
+			return code.Compare(t.Expression(argument), "in", t.List(names...)), true
+		}
 		if n.Receiver.Is(rubyast.Range) {
 			subject := t.Known(n, t.Hold(t.Expression(argument), "value"))
 			below := map[string]string{"..": "<=", "...": "<"}[n.Receiver.Name]
@@ -63,6 +84,9 @@ func binaryMethod(t *Translator, n *rubyast.Node) (e code.Expr, found bool) {
 }
 
 func comparison(t *Translator, n *rubyast.Node) code.Expr {
+	if isDataClass(n.Args[0]) && (n.Name == "==" || n.Name == "!=") {
+		return code.Compare(t.Expression(n.Receiver), n.Name, className(t, n.Args[0]))
+	}
 	operator, a, b := n.Name, t.Expression(n.Receiver), t.Expression(n.Args[0])
 	if strings.HasSuffix(operator, "?") {
 		operator = "=="
@@ -113,29 +137,3 @@ func arithmetic(t *Translator, operator string, a, b code.Expr) code.Expr {
 	}
 	return t.Helper(name, a, b).Giving(a.Kinds)
 }
-
-// classKinds gives, for each of Ruby's classes that data may have, its kinds.
-var classKinds = map[string]code.Kinds{
-	"String": code.Str, "Symbol": code.Str, "Integer": code.Int, "Fixnum": code.Int, "Float": code.Float, "Numeric": code.Number,
-	"Array": code.List, "Hash": code.Dict, "Mash": code.Dict, "NilClass": code.Nil, "TrueClass": code.Bool, "FalseClass": code.Bool,
-}
-
-func isA(t *Translator, subject code.Expr, class *rubyast.Node) code.Expr {
-	kinds := classKinds[class.Name]
-	switch {
-	case !class.Is(rubyast.Constant) || kinds == 0:
-		panic(Refuse("only Ruby's classes of data can be asked about"))
-	case class.Name == "Symbol" && !t.TellsSymbols:
-		panic(Refuse("symbols have become strings"))
-	case kinds == code.Bool:
-		return code.Compare(subject, "==", t.Bool(class.Name == "TrueClass"))
-	case kinds == code.Nil:
-		return code.Compare(subject, "==", t.None())
-	case t.Language == code.Starlark && slices.Contains([]string{"Array", "Integer", "Float"}, class.Name):
-		return code.Compare(t.CallGlobal("type", subject), "==", t.String(map[code.Kinds]string{code.List: "list", code.Int: "int", code.Float: "float"}[kinds]))
-	}
-	return t.Helper("rb_is_a", subject, t.String(class.Name)).Giving(code.Bool)
-}
-
-// KindsOf returns those of the instances of one of Ruby's classes of data, or 0 for any other class.
-func KindsOf(class string) code.Kinds { return classKinds[class] }

@@ -1,15 +1,13 @@
 package ruby
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
 	"simmer/tools/importer/code"
 	"simmer/tools/importer/rubyast"
 )
-
-// matched is the kind of a match, which is true in Starlark as in Ruby.
-const matched = release << 1
 
 // lastMatch is the variable that stands for Ruby's $~.
 const lastMatch = "last_match"
@@ -54,9 +52,20 @@ func pattern(t *Translator, n *rubyast.Node) code.Expr {
 	return t.Call(code.Member(t.Global("re"), "compile"), code.Items(args...), false).Giving(code.Pattern)
 }
 
+// searchOperand translates a side of a search, in which a pattern may end with \Z.
+func searchOperand(t *Translator, n *rubyast.Node) code.Expr {
+	if n.Is(rubyast.Regexp) {
+		searching, last := *n, *n.Args[len(n.Args)-1]
+		last.Text = rubyast.RewriteEnd(last.Text)
+		searching.Args = append(slices.Clone(n.Args[:len(n.Args)-1]), &last)
+		n = &searching
+	}
+	return t.Expression(n)
+}
+
 // match translates "a =~ b" and its kin to the match, or None. It keeps that for $1, if later lines need it.
 func match(t *Translator, n *rubyast.Node) code.Expr {
-	subject, against := t.Expression(n.Receiver), t.Expression(n.Args[0])
+	subject, against := searchOperand(t, n.Receiver), searchOperand(t, n.Args[0])
 	if subject.Kinds == code.Pattern {
 		subject, against = against, subject
 	}

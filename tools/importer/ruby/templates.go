@@ -38,3 +38,34 @@ func TemplateName(name string) string {
 	}
 	return name
 }
+
+// HasText reports whether the nodes of a template render anything.
+func HasText(nodes ...*rubyast.Node) bool {
+	for n := range rubyast.Walk(nodes...) {
+		if n.Calls(rubyast.TextCall) || n.Calls(rubyast.PrintCall) || n.Calls(rubyast.EscapeCall) {
+			return true
+		}
+	}
+	return false
+}
+
+// macro emits the macro that a block becomes. If the block prints, the macro gives its text.
+func macro(t *Translator, name string, params []string, body []*code.Statement, prints bool) code.Expr {
+	code.Resolve(body, func(s *code.Statement) { s.Form = code.Return })
+	t.Emit(&code.Statement{Form: code.Def, Target: name + "(" + strings.Join(params, ", ") + ")", Body: body})
+	if prints {
+		return code.Atom(name, printer)
+	}
+	return code.Atom(name, code.Any&^printer)
+}
+
+// callLambda translates "f.call(...)". If f renders text, that is printed here.
+func callLambda(t *Translator, n *rubyast.Node) code.Expr {
+	function := t.Expression(n.Receiver)
+	result := t.Call(function, t.Arguments(&rubyast.Node{}, n.Args), false)
+	if notNil(function).Kinds != printer {
+		return result
+	}
+	t.Emit(&code.Statement{Form: code.Print, Value: result, MidLine: true})
+	return t.None()
+}

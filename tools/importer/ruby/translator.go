@@ -2,7 +2,7 @@
 // Puppet adds to the language is left to a Dialect. What cannot be translated becomes a call of unported.
 //
 // Ruby's methods and functions are in tables. Where the plain Starlark would mean something else, the code
-// calls a function of ruby.star, which each import writes into its support cookbook.
+// calls a function of its libraries, which each import writes into its support cookbook.
 package ruby
 
 import (

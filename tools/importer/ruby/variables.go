@@ -2,7 +2,6 @@ package ruby
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,22 +10,6 @@ import (
 	"simmer/tools/importer/code"
 	"simmer/tools/importer/rubyast"
 )
-
-// A scope is that of a file, a method or a block.
-type scope struct {
-	owner     *rubyast.Node
-	parent    *scope
-	variables map[string]*variable
-	fresh     []*variable // those that the statement at hand has declared
-	depth     int         // of the statements at hand, inside its own
-
-	function bool        // it becomes a function of its own
-	captured []*variable // the outer variables that such a function reads
-}
-
-func newScope(owner *rubyast.Node, parent *scope) *scope {
-	return &scope{owner: owner, parent: parent, variables: map[string]*variable{}}
-}
 
 // A variable is a local one.
 type variable struct {
@@ -48,7 +31,7 @@ type variableKey struct {
 type traits struct {
 	kinds code.Kinds
 	unset bool // it may be read before it is assigned, when Ruby gives nil
-	boxed bool // a template assigns it inside a loop, which in Jinja takes a namespace
+	boxed bool // a template assigns it inside a loop or a macro, which in Jinja takes a namespace
 }
 
 // Identifier returns a name of Ruby's as one of Starlark's.
@@ -88,6 +71,9 @@ func (t *Translator) lookup(name string) *variable {
 		if v := s.variables[name]; v != nil {
 			return v
 		}
+		if s.method && !strings.HasPrefix(name, "@") {
+			break
+		}
 	}
 	return nil
 }
@@ -107,7 +93,7 @@ func (t *Translator) declare(name string) *variable {
 }
 
 func isJinjaWord(name string) bool {
-	return slices.Contains([]string{"loop", "none", "true", "false", "namespace", "recursive", "caller"}, name)
+	return slices.Contains([]string{"loop", "none", "true", "false", "namespace", "recursive", "caller", "varargs", "kwargs", "self", "super"}, name)
 }
 
 func (t *Translator) inSight(name string) bool {
@@ -124,8 +110,11 @@ func (t *Translator) inSight(name string) bool {
 // parameter declares a variable that gets its value from a loop or a call.
 func (t *Translator) parameter(name string, kinds code.Kinds) *variable {
 	v := t.declare(name)
-	_, learned := t.traitsOf(v)
+	earlier, learned := t.traitsOf(v)
 	learned.kinds |= kinds
+	if earlier.boxed {
+		t.Emit(&code.Statement{Form: code.Assign, Target: v.name, Value: code.Atom("namespace(value="+v.name+")", code.Any)})
+	}
 	t.assigned[v], v.isParameter = true, true
 	return v
 }
@@ -164,14 +153,16 @@ func (t *Translator) writable(name string) *variable {
 // target notes that a variable is given one of kinds, and returns the left side of the assignment.
 func (t *Translator) target(name string, kinds code.Kinds) string {
 	v := t.writable(name)
+	outside := false
 	for s := t.scope; s != v.scope; s = s.parent {
-		if s.function {
-			panic(Refuse("a Starlark function cannot set %s, which is outside it", name))
-		}
+		outside = outside || s.function
+	}
+	if outside && t.Language == code.Starlark {
+		panic(Refuse("a Starlark function cannot set %s, which is outside it", name))
 	}
 	earlier, learned := t.traitsOf(v)
 	learned.kinds |= kinds
-	learned.boxed = learned.boxed || t.Language == code.Jinja && t.Loops > v.loops
+	learned.boxed = learned.boxed || t.Language == code.Jinja && (outside || t.Loops > v.loops)
 	t.assigned[v] = true
 	if earlier.boxed {
 		return v.name + ".value"
@@ -219,47 +210,6 @@ func (t *Translator) Hold(e code.Expr, base string) code.Expr {
 	return code.Atom(name, e.Kinds)
 }
 
-// branch captures statements that may not run. It returns the variables that have a value after them.
-func (t *Translator) branch(write func()) (statements []*code.Statement, assigned map[*variable]bool) {
-	before := t.assigned
-	defer func() { t.assigned = before }()
-	t.assigned = maps.Clone(before)
-	return t.Capture(write), t.assigned
-}
-
-// inScope runs write in a scope of its own, and then takes the translator back to where it was.
-func (t *Translator) inScope(s *scope, write func()) {
-	defer t.Mark()()
-	t.scope = s
-	write()
-}
-
-// InBlock runs write in the scope of a block.
-func (t *Translator) InBlock(block *rubyast.Node, write func()) {
-	t.inScope(newScope(block, t.scope), write)
-}
-
-// BlockBody returns the statements that write emits, as the body of a function that a block becomes.
-func (t *Translator) BlockBody(block *rubyast.Node, write func()) []*code.Statement {
-	s := newScope(block, t.scope)
-	s.function = true
-	return t.Maybe(func() { t.inScope(s, write) })
-}
-
-// MethodBody is BlockBody for a method, which sees no variable from outside.
-func (t *Translator) MethodBody(def *rubyast.Node, write func()) []*code.Statement {
-	return t.Maybe(func() { t.inScope(newScope(def, nil), write) })
-}
-
-// Maybe returns the statements that write emits, for a place where they may not run.
-func (t *Translator) Maybe(write func()) []*code.Statement {
-	statements, _ := t.branch(write)
-	return statements
-}
-
-// AtTop reports whether the translator is in no block.
-func (t *Translator) AtTop() bool { return t.scope.parent == nil }
-
 // LastLineOf returns the last line on which a variable is in reach, or 0 if there is no such variable.
 func (t *Translator) LastLineOf(name string) int {
 	v := t.lookup(name)
@@ -280,5 +230,5 @@ func (t *Translator) Parameter(name string, kinds code.Kinds) string {
 // IsReserved reports whether a function with the name would hide one that translations rely on.
 func IsReserved(name string) bool {
 	return eval.IsUniversal(name) || slices.Contains(strings.Fields(
-		"facts ruby re json path machine version ip unported sum round ceil floor sprintf sha256"), name)
+		"facts ruby re json path machine version ip unported sum round ceil floor sprintf sha256 sha1 md5 base64 yaml"), name)
 }

@@ -85,3 +85,53 @@ func Erubis(template string) (ruby string, pieces []Piece) {
 	w.piece(TextCall, template[from:], from > 0 && template[from-1] != '\n')
 	return w.ruby.String(), w.pieces
 }
+
+// ERB returns Ruby that means what a template does under Ruby's own ERB with the trim mode "-", which
+// Puppet uses: <%- drops the blanks that begin its line, and -%> the newline right after it.
+//
+// As in ERB, tags and text stay on their lines, so a comment in a tag hides what follows it on its line.
+func ERB(template string) (ruby string, pieces []Piece) {
+	opening, closing := regexp.MustCompile(`(?m)^[ \t]*<%-|<%[-%=#]?`), regexp.MustCompile(`-%>(\r?\n)?|%%>|%>`)
+	openCase := regexp.MustCompile(`\bcase\b[^;]*;\s*\z`)
+	var w erbWriter
+	at, line := 0, 0
+	// until returns the text up to the next mark that is no escape, and passes that mark.
+	until := func(marks *regexp.Regexp, escape, meaning string) (text, mark string) {
+		for {
+			span := marks.FindStringIndex(template[at:])
+			if span == nil {
+				text, at = text+template[at:], len(template)
+				return text, ""
+			}
+			text, mark = text+template[at:at+span[0]], template[at+span[0]:at+span[1]]
+			at += span[1]
+			if mark != escape {
+				return text, mark
+			}
+			text += meaning
+		}
+	}
+	for at < len(template) {
+		midLine := at > 0 && template[at-1] != '\n'
+		text, start := until(opening, "<%%", "<%")
+		w.piece(TextCall, text, midLine)
+		line += strings.Count(text, "\n")
+		w.code(line, "")
+		code, end := until(closing, "%%>", "%>")
+		code = strings.ReplaceAll(code, "\r\n", "\n")
+		switch {
+		case end == "": // ERB prints what follows a tag that is not closed
+			w.piece(TextCall, code, true)
+		case start == "<%#" && text == "" && openCase.MatchString(w.ruby.String()): // nothing may stand before the first when
+		case start == "<%#":
+			w.piece(CommentCall, code, text != "" && !strings.HasSuffix(text, "\n"))
+		case start == "<%=":
+			w.code(line, PrintCall+"(("+code+"));")
+		default:
+			w.code(line, code+";")
+		}
+		line += strings.Count(code+end, "\n")
+		w.code(line, "")
+	}
+	return w.ruby.String(), w.pieces
+}

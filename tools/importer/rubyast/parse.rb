@@ -79,6 +79,7 @@ class Tree
     when :CASE, :CASE2 then cases(a, b)
     when :BLOCK, :BEGIN then { kind: "begin", body: body(n) }
     when :RETURN, :NEXT, :BREAK, :DEFINED then { kind: n.type.to_s.downcase, args: [node(a)] }
+    when :YIELD then { kind: "yield", args: list(a) }
     when :ZSUPER, :SUPER then { kind: "super" }
     when :RESCUE then c ? nil : { kind: "rescue", name: list(b.children[0]).map { |e| e[:name] }.join(","), body: body(a), else: body(b.children[-2]) }
     when :DEFN then block(b).slice(:params, :body).merge(kind: "def", name: a)
@@ -146,6 +147,8 @@ class Tree
       { kind: "targets", args: b.children.compact.map { |child| target(child) } }
     elsif TARGETS.key?(n.type) && a.is_a?(Symbol)
       { kind: TARGETS[n.type], name: a.to_s.delete_prefix("@") }
+    elsif n.type == :ATTRASGN && b == :[]=
+      call(a, :[], rest)
     else
       { kind: "other" }
     end

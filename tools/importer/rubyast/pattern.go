@@ -9,7 +9,7 @@ import (
 // Pattern returns the RE2 pattern that matches what a Ruby regular expression does, or says why there is none.
 // It takes the text between the slashes, and the letters after them. The pattern begins with its own flags, if it needs any.
 func Pattern(source, flags string) (pattern string, err error) {
-	pattern = RewriteEscapes(source)
+	pattern = RewriteEscapes(RewriteEnd(source))
 	if strings.Contains(flags, "x") {
 		pattern = dropSpacing(pattern)
 	}
@@ -31,6 +31,15 @@ func Pattern(source, flags string) (pattern string, err error) {
 		pattern = "(?" + modes + ")" + pattern
 	}
 	return pattern, nil
+}
+
+// RewriteEnd rewrites a \Z that ends a pattern. The same texts match, but the match takes in a last newline.
+func RewriteEnd(source string) string {
+	stem, found := strings.CutSuffix(source, "Z")
+	if backslashes := len(stem) - len(strings.TrimRight(stem, `\`)); !found || backslashes%2 == 0 {
+		return source
+	}
+	return stem + `n?\z`
 }
 
 // HasLineAnchor reports whether a pattern may hold ^ or $, which in Ruby match at every line.

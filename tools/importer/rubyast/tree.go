@@ -49,6 +49,7 @@ const (
 	Next          Kind = "next"          // Args
 	Break         Kind = "break"         // Args
 	Defined       Kind = "defined"       // Args
+	Yield         Kind = "yield"         // Args
 	Super         Kind = "super"
 	Def           Kind = "def"       // Receiver, Name, Params, Body
 	Optional      Kind = "optional"  // a parameter: Name, and its default in Args

@@ -40,20 +40,41 @@ def rb_symbol(name):
 def rb_is_a(x, name):
     if name == "Symbol":
         return _is_object(x) and "#symbol" in x
+    if name == "Enumerable":
+        return _is_list(x) or _is_hash(x)
+    if name == "Regexp":
+        return type(x) == "pattern"
     tests = {"String": _is_text, "Array": _is_list, "Hash": _is_hash, "Mash": _is_hash, "Numeric": _is_number}
     return tests[name](x) if name in tests else type(x) == ("float" if name == "Float" else "int")
+
+def rb_class(x):
+    """The name of x's class."""
+    if type(x) == "bool":
+        return "TrueClass" if x else "FalseClass"
+    for name in ("String", "Array", "Hash", "Float", "Integer", "Regexp"):
+        if rb_is_a(x, name):
+            return name
+    return "NilClass" if x == None else _lacks(x, "class")
 
 def rb_responds(x, method):
     if method == "property_is_set?" or hasattr(x, "is_set"):  # only a resource has those
         return hasattr(x, "is_set") and (method == "property_is_set?" or hasattr(x, method))
-    if method in ("empty?", "length", "include?"):
+    if method in ("empty?", "length", "include?", "[]"):
         return _is_text(x) or _is_list(x) or _is_hash(x)
-    if method in ("each", "map"):
+    if method in ("each", "map", "sort", "flatten", "select", "first", "each_with_index"):
         return _is_list(x) or _is_hash(x)
-    if method in ("keys", "each_pair", "key?", "to_hash"):
+    if method in ("keys", "values", "each_pair", "each_key", "key?", "has_key?", "merge", "to_hash"):
         return _is_hash(x)
-    if method in ("join", "to_ary"):
+    if method in ("join", "to_ary", "push", "last"):
         return _is_list(x)
+    if method in ("to_str", "split", "lines", "upcase", "downcase", "strip", "gsub", "match", "start_with?", "to_sym", "encode", "force_encoding"):
+        return _is_text(x)
+    if method in ("to_i", "to_f"):
+        return x == None or _is_text(x) or _is_number(x)
+    if method in ("to_a", "to_h"):
+        return x == None or _is_list(x) or _is_hash(x)
+    if method in ("to_s", "nil?", "inspect"):
+        return True
     return unported("respond_to?(:%s)" % method, why = "it is not known which values have this method")
 
 def rb_copy(x):
@@ -88,26 +109,28 @@ def rb_array(x):
     """Array(x)."""
     if x == None:
         return []
-    return rb_each(x) if _is_list(x) or _is_hash(x) else [x]
+    return rb_each(x) if _is_list(x) or _is_hash(x) or type(x) == "match" else [x]
 
 def rb_to_a(x):
     return [] if x == None else rb_each(x)
 
-def _deep_copy(x):
+def rb_deep_copy(x):
     if type(x) == "dict":
-        return {key: _deep_copy(x[key]) for key in x}
-    return [_deep_copy(item) for item in x] if _is_list(x) else x
+        return {key: rb_deep_copy(x[key]) for key in x}
+    return [rb_deep_copy(item) for item in x] if _is_list(x) else x
 
 def rb_to_h(x):
     if x == None:
         return {}
     if hasattr(x, "dig"):  # attributes, of which Chef gives a deep copy
-        return _deep_copy(x)
+        return rb_deep_copy(x)
     return {key: value for key, value in rb_each(x)}
 
 def rb_to_i(x, base = 10):
     if x == None or _is_number(x):
         return int(x or 0)
+    if _is_object(x) and "network" in x:
+        return x["#order"]
     if type(x) != "string":
         return _lacks(x, "to_i")
     digit = "[%s]" % "0123456789abcdefghijklmnopqrstuvwxyz"[:base]
@@ -118,6 +141,10 @@ def rb_to_i(x, base = 10):
 def rb_integer(x):
     """Integer(x)."""
     return int(x) if _is_number(x) else int(re.sub(r"^([-+]?)0(\d)", r"\g<1>0o\2", x.strip().replace("_", "")), 0)
+
+def rb_float(x):
+    """Float(x)."""
+    return float(x if _is_number(x) else x.strip().replace("_", ""))
 
 def rb_to_f(x):
     if x == None or _is_number(x):
@@ -181,6 +208,8 @@ def rb_each(x):
     """What x.each yields: an array's items, or a hash's pairs."""
     if _is_hash(x):
         return [[key, x[key]] for key in x]
+    if type(x) == "match":  # as its to_a
+        return [x[0]] + list(x.groups())
     return list(x) if _is_list(x) else _lacks(x, "each")
 
 def rb_pairs(x):
@@ -201,7 +230,7 @@ def rb_at(x, key, length = None):
     if type(x) == "dict":
         return x.get(key)
     if type(x) == "match":
-        return rb_group(x, key)
+        return rb_group(x, key) if length == None else rb_at(rb_each(x), key, length)
     if type(x) == "string" and type(key) == "string":
         return key if key in x else None
     if type(x) == "string" and type(key) == "pattern":
@@ -218,6 +247,7 @@ def rb_at(x, key, length = None):
 
 def rb_slice(x, first, last, inclusive):
     """x[first..last], or x[first...last]."""
+    x = rb_each(x) if type(x) == "match" else x
     size = rb_size(x)
     start = first + size if (first or 0) < 0 else first or 0
     end = size if last == None else (last + size if last < 0 else last) + (1 if inclusive else 0)
@@ -243,8 +273,10 @@ def rb_is_empty(x):
         return x["#to_s"] == ""
     return not x if _is_text(x) or _is_list(x) or _is_hash(x) else _lacks(x, "empty?")
 
-def rb_count(items, wanted):
-    return len([item for item in items if item == wanted])
+def rb_count(x, wanted):
+    if type(x) == "string":
+        return rb_size(x) - rb_size(rb_tr(x, wanted, ""))
+    return len([item for item in rb_each(x) if item == wanted])
 
 def rb_first(x):
     return rb_at(rb_each(x), 0)
@@ -295,6 +327,8 @@ def rb_compact(x):
     return [item for item in rb_each(x) if item != None]
 
 def rb_flatten(x, depth = -1):
+    if _is_hash(x) and depth < 0:
+        depth = 1
     flat = []
     for item in rb_each(x):
         flat.extend(rb_flatten(item, depth - 1) if _is_list(item) and depth != 0 else [item])
@@ -388,6 +422,8 @@ def rb_partition(pairs):
 
 def rb_append(x, more):
     """x << more."""
+    if type(x) == "int":
+        return x << more
     return x + more if _is_text(x) else rb_push(x, more)
 
 def rb_push(x, *more):
