@@ -135,6 +135,8 @@ func TestOwnCommandsNeedNoSystemd(t *testing.T) {
 		{"restart", running, `"status_command": "test"`, "test down up test test"},
 		{"restart", "", `"status_command": "test"`, "test up test test"},
 		{"restart", "", `"restart_command": "again"`, "again"},
+		{"try_restart", "", `"status_command": "test"`, "test"},
+		{"try_restart", running, `"status_command": "test"`, "test test down up test test"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			m := machine(t, c[1])

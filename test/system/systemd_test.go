@@ -39,6 +39,7 @@ func TestSystemd(t *testing.T) {
 			{"start_after_the_start_limit", startAfterTheStartLimit},
 			{"starts_that_do_not_last", startsThatDoNotLast},
 			{"a_fresh_start_is_not_repeated", freshStartIsNotRepeated},
+			{"try_restart_in_order", tryRestartInOrder},
 			{"stop_takes_the_socket", stopTakesTheSocket},
 			{"disable_after_delete", disableAfterDelete},
 			{"mask_of_an_own_unit", maskOfAnOwnUnit},

@@ -59,6 +59,23 @@ func freshStartIsNotRepeated(m machine) {
 	m.prints("cat /srv/once", "started")
 }
 
+// These are the actions that Puppet's type service becomes.
+func tryRestartInOrder(m machine) {
+	m.write(packaged+"tried.service", sleeper+"ExecStartPre=/bin/sh -c 'echo started >>/srv/tried'\n"+installed)
+	m.sh("systemctl mask tried")
+	run := func(content, actions string, want ...string) {
+		m.Helper()
+		m.recipe("file('/srv/tried.conf', content = '" + content + "', notifies = [('try_restart', 'service[tried]', 'in_order')])\n" +
+			"service('tried', action = " + actions + ")")
+		m.changed(m.converge(""), append([]string{"create file[/srv/tried.conf]"}, want...)...)
+	}
+	const running = "['unmask', 'start', 'enable']"
+	run("1", running, "unmask service[tried]", "start service[tried]", "enable service[tried]")
+	run("2", running, "try_restart service[tried]")
+	run("3", "['stop', 'disable', 'mask']", "stop service[tried]", "disable service[tried]", "mask service[tried]")
+	m.prints("cat /srv/tried", "started\nstarted")
+}
+
 func stopTakesTheSocket(m machine) {
 	m.write(packaged+"asked.service", sleeper)
 	m.write(packaged+"asked.socket", "[Socket]\nListenStream=/run/asked\n")
