@@ -5,7 +5,10 @@ load(
     "//libraries/types/attributes.star",
     "NO_STEPS", "by_name", "get", "get_choice", "get_flag", "get_list", "invalid", "is_present", "name_of", "not_ported",
 )
-load("//libraries/types/file.star", "FILE_TYPES", "SELINUX_ATTRIBUTES", "file_requires", "parse_source", "path_of", "regular_file", "selinux_steps")
+load(
+    "//libraries/types/file.star",
+    "SELINUX_ATTRIBUTES", "deleted_file", "file_requires", "parse_source", "path_of", "regular_file", "selinux_steps",
+)
 
 _WARNING = "# This file is managed by Puppet. DO NOT EDIT.\n"
 
@@ -70,7 +73,7 @@ def _piece(fragment, ensure_newline):
 def _declare(r, catalog):
     where = path_of(r)
     if not is_present(r):
-        return FILE_TYPES["file"]["declare"](r | {"attrs": {"path": where, "ensure": "absent"}}, catalog)
+        return {"steps": [deleted_file(r | {"attrs": {"path": where}}, {})]}
     if get(r, "format", "plain") != "plain":
         return not_ported(r, "the format " + get(r, "format"))
 

@@ -29,17 +29,20 @@ def file_requires(r, catalog):
 def _ensure(r):
     """Returns absent, present, file, directory or link, or any if the resource makes nothing."""
     ensure = get(r, "ensure")
+    if ensure in (None, "present") and _target(r):
+        return "link"
     if ensure == None:
-        return "link" if _target(r) else "file" if first_given(r, ["content", "source"]) else "any"
+        return "file" if first_given(r, ["content", "source"]) else "any"
     if ensure == "false":
         return "absent"
     return ensure if ensure in ("absent", "present", "file", "directory") else "link"
 
 def _target(r):
+    """Returns what a link points to. Any word in ensure that Puppet does not know stands for that."""
     ensure = get(r, "ensure")
-    if ensure not in (None, "absent", "false", "present", "file", "directory", "link"):
-        return ensure
-    return None if get(r, "target") == "notlink" else get(r, "target")
+    is_word = ensure in (None, "absent", "false", "present", "file", "directory", "link")
+    target = get(r, "target", None if is_word else ensure)
+    return None if target == "notlink" else target
 
 def _mode(r):
     mode = r["attrs"].get("mode")
@@ -109,6 +112,9 @@ def _ownership(r):
 def _provided(name, options):
     return {"provider": name, "extra": {name: options}} if options else {"provider": name}
 
+def _may_hold_secret(content):
+    return type(content) != "string" or bool(re.search(r"://[^/\s]*:[^/\s]*@", content))
+
 def regular_file(r, where, options, resource = None, **content):
     """Declares a regular file, by default with the built-in file. Without options it needs no provider of ours."""
     resource = resource or file
@@ -119,7 +125,7 @@ def regular_file(r, where, options, resource = None, **content):
         properties["mode"] = wanted_mode(mode, "0000", False)
     elif mode != None:
         options["mode"] = mode
-    elif properties.get("sensitive"):
+    elif properties.get("sensitive") or _may_hold_secret(content.get("content", "")):
         options["new_mode"] = "0644"  # where simmer would choose 0600, and so lock out whatever reads it
     if "validate_cmd" in r["attrs"] and (content or "sources" in options or "pieces" in options):
         properties["verify"] = get(r, "validate_cmd").replace(get(r, "validate_replacement", "%"), "%{path}")
@@ -130,6 +136,9 @@ def regular_file(r, where, options, resource = None, **content):
     if options:
         properties |= _provided("puppet_remote_file" if resource == remote_file else "puppet_file", options)
     return resource(where, force_unlink = True, **properties)
+
+def deleted_file(r, options):
+    return file(path_of(r), action = "delete", **(secrecy(r) | _provided("puppet_file", _options(r) | options)))
 
 def _folder(r, where, options):
     options = _options(r) | options
@@ -171,8 +180,6 @@ def _steps(r, catalog, sources):
     where, ensure = path_of(r), _ensure(r)
     recursion = _recursion(r, catalog, where)
     on_machine = given(sources = sources["machine"] or None)
-    if ensure == "absent":
-        return [file(where, action = "delete", **(secrecy(r) | _provided("puppet_file", _options(r) | recursion)))]
     if sources["module"]:
         return _module_copy(r, where, sources["module"], recursion, on_machine)
     if sources["web"]:
@@ -218,18 +225,22 @@ def _untranslated(r, sources):
         return "a checksum_value that is not a SHA-256"
     if _ensure(r) == "link" and get(r, "recurse", "false") != "false":
         return "both a target and recurse"
+    if _ensure(r) in ("file", "directory") and _target(r):
+        return "a target, and yet is no link"
     return None
 
 def _declare(r, catalog):
-    if len([name for name in ("content", "source") if name in r["attrs"]] + ([1] if _target(r) else [])) > 1:
+    creators = [name for name in ("content", "source") if name in r["attrs"]]
+    if len(creators) > 1 or creators and _target(r):
         invalid(r, "it can have only one of content, source and target")
     if _ensure(r) == "any" and not first_given(r, ["owner", "group", "mode", "purge"] + SELINUX_ATTRIBUTES):
         return NO_STEPS
     if _ensure(r) == "absent":
-        return {"steps": _steps(r, catalog, {"machine": []})}
+        return {"steps": [deleted_file(r, _recursion(r, catalog, path_of(r)))]}
     sources = _sources(r)
-    if _untranslated(r, sources):
-        return not_ported(r, _untranslated(r, sources))
+    untranslated = _untranslated(r, sources)
+    if untranslated:
+        return not_ported(r, untranslated)
     return {"steps": _steps(r, catalog, sources) + selinux_steps(r, path_of(r))}
 
 FILE_TYPES = {

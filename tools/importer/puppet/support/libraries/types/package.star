@@ -41,7 +41,7 @@ def _untranslated(r, version):
     provider = get(r, "provider")
     if provider not in (None, "dpkg", "rpm") and provider not in _LANGUAGES and provider not in _MANAGERS:
         return "the provider " + provider
-    if version != None and (version == "disabled" or re.search(r"[<>=~]|\s", version[:1]) or "*" in version):
+    if version != None and (version == "disabled" or re.search(r"\A[<>=~]|[\s*]", version)):
         return "ensure = %r" % version
     if get_flag(r, "reinstall_on_refresh") and provider == "portage":  # no other provider heeds it
         return "reinstall_on_refresh"
@@ -99,8 +99,9 @@ def _declare(r, catalog):
     ensure = get(r, "ensure", "installed")
     action = _ACTIONS.get(ensure, "install")
     version = None if ensure in _ACTIONS else ensure
-    if _untranslated(r, version):
-        return not_ported(r, _untranslated(r, version))
+    untranslated = _untranslated(r, version)
+    if untranslated:
+        return not_ported(r, untranslated)
 
     options = _options(r, "install_options" if action in ("install", "upgrade") else "uninstall_options")
     properties = secrecy(r) | given(action = action, package_name = name_of(r), version = version, options = options or None)

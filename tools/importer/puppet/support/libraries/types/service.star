@@ -8,6 +8,14 @@ load(
 # simmer's provider for each of Puppet's. With base, the resource's own commands do all of the work.
 _PROVIDERS = {"systemd": "systemd", "base": "systemd", "debian": "sysv", "init": "sysv", "redhat": "sysv", "openrc": "openrc"}
 
+def _manager(provider):
+    """Returns base, or the provider that simmer will use."""
+    if provider != None:
+        return "base" if provider == "base" else _PROVIDERS[provider]
+    running = facts.get("service_provider", "none")
+    usual = {"Devuan": "sysv", "Alpine": "openrc", "Gentoo": "openrc"}.get(facts["os"]["name"], "systemd")
+    return usual if running == "none" else running
+
 def _commands(r, manager):
     """Returns the commands that the resource gives, and those that Puppet would use where simmer's own differ."""
     commands = {verb: get(r, verb) for verb in ("start", "stop", "restart", "status")}
@@ -41,12 +49,12 @@ def _declare(r, catalog):
     if provider == "init" and "path" in r["attrs"]:
         return not_ported(r, "a path for its init script")
 
-    manager = "base" if provider == "base" else _PROVIDERS.get(provider) or facts.get("service_provider", "none")
-    if manager == "none":
-        manager = "systemd"
+    manager = _manager(provider)
     properties = _commands(r, manager) | secrecy(r) | given(provider = _PROVIDERS.get(provider))
     if manager not in ("systemd", "base") and not get_flag(r, "hasrestart"):
         properties["supports"] = {"restart": False}
+    if manager == "base":  # whose name may be any text, since nothing is asked about it
+        properties["service_name"] = "_".join(name_of(r).split())
     actions = _actions(r, manager)
     step = service(name_of(r), action = actions, **properties)
     return {"steps": [step], "refresh": [] if "stop" in actions else [(step, "try_restart")], "relays": True}
