@@ -135,12 +135,19 @@ func (m *Machine) Allow(source int) {
 
 // Caller returns the position of the innermost Starlark code that is running.
 func (m *Machine) Caller() diag.Pos {
-	for depth := range m.Thread.CallStackDepth() {
-		if pos := position(m.Thread.CallFrame(depth).Pos); pos.Line > 0 {
-			return pos
-		}
+		for pos := range m.Callers {
+		return pos
 	}
 	return diag.Pos{}
+}
+
+// Callers yields the positions of the Starlark code that is running, innermost first.
+func (m *Machine) Callers(yield func(diag.Pos) bool) {
+	for depth := range m.Thread.CallStackDepth() {
+		if pos := position(m.Thread.CallFrame(depth).Pos); pos.Line > 0 && !yield(pos) {
+			return
+		}
+	}
 }
 
 // Watch runs work, and stops the Machine if ctx ends or the process takes too

@@ -1,8 +1,6 @@
 package pure
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 
 	"go.starlark.net/starlark"
@@ -11,27 +9,6 @@ import (
 	"simmer/internal/eval"
 	"simmer/internal/value"
 )
-
-func sha256Function() member {
-	return member{
-		usage: "sha256(text)", doc: "The SHA-256 hash of a string or of bytes, in lower-case hex.",
-		example: `sha256("abc")[:16]`, gives: `"ba7816bf8f01cfea"`,
-		run: func(c *call) (starlark.Value, error) {
-			var arg starlark.Value
-			if err := c.unpack("text", &arg); err != nil {
-				return nil, err
-			}
-			text, ok := starlark.AsString(arg)
-			if raw, isBytes := arg.(starlark.Bytes); isBytes {
-				text = string(raw)
-			} else if !ok {
-				return nil, c.invalid("Encode it first, as with json.encode(...).", "got %s, want a string", arg.Type())
-			}
-			sum := sha256.Sum256([]byte(text))
-			return starlark.String(hex.EncodeToString(sum[:])), nil
-		},
-	}
-}
 
 func shellQuoteFunction() member {
 	return member{

@@ -134,6 +134,7 @@ func (c *compiler) compile() {
 			c.recipes.include(book, it, nil)
 		}
 	}
+	c.postponer.finish()
 	if c.star.Machine.Stopped() {
 		return
 	}

@@ -57,6 +57,7 @@ type compiler struct {
 	finisher  finisher
 	porter    porter
 	outsider  outsider
+	postponer postponer
 
 	// The results so far.
 	node     *classify.Node
@@ -91,7 +92,10 @@ func newCompiler(in Input, learned *hindsight) *compiler {
 	})
 	c.connect(in)
 
-	star.Errors.Annotate = func(d *diag.Diagnostic) { c.frame.scope.trace(d) }
+	star.Errors.Annotate = func(d *diag.Diagnostic) {
+		c.frame.scope.trace(d)
+		c.postponer.trace(d)
+	}
 	star.Machine.Thread.Print = c.print
 	star.Globals.Facts = c.facts.At
 	star.Globals.Builtins = slices.Concat(
@@ -100,6 +104,7 @@ func newCompiler(in Input, learned *hindsight) *compiler {
 		c.classifier.Builtins(), c.recipes.builtins(), c.binder.builtins(), c.defaults.builtins(),
 		c.notifier.builtins(), c.relations.builtins(), c.owners.builtins(), c.collector.builtins(),
 		c.throttles.builtins(), c.checks.builtins(), c.exporter.builtins(), c.loader.Builtins(), c.store.Builtins(),
+		c.postponer.builtins(), valueBuiltins(star),
 	)
 	return c
 }
@@ -130,6 +135,7 @@ func (c *compiler) connect(in Input) {
 		star: star, frame: &c.frame, tree: &c.tree, effects: &c.effects, recipes: &c.recipes,
 		after: map[*resource]*resource{},
 	}
+	c.postponer = postponer{star: star, errs: errs, frame: &c.frame, tree: &c.tree}
 	c.effects = effects{errs: errs, frame: &c.frame, hindsight: c.hindsight}
 	c.amender = amender{
 		star: star, errs: errs, frame: &c.frame, tree: &c.tree, declarer: &c.declarer, resolver: &c.resolver, effects: &c.effects,

@@ -91,7 +91,11 @@ func (dc *declarer) declare(t *resources.Type, name value.Value, given *value.Ma
 		dc.errs.RecipesCutShort = true
 		return nil
 	}
-	r := dc.tree.newResource(t, text, pos)
+	r := dc.tree.newResource(t, text, dc.frame.place.stands(pos))
+	if r.pos != pos {
+		r.sourceAt = pos
+	}
+
 	given = dc.defaults.apply(t.Is, given)
 	if p := listProp(t); name.Kind() == value.ListKind && given.Get(p.Name).IsNull() {
 		given.Set(p.Name, name)

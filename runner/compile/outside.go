@@ -28,7 +28,7 @@ func (ou *outsider) builtins() []interp.Builtin {
 		Doc: "The recipe that is running, as `cookbook::recipe`. In an `expand` function or a template it is the one that declared the outermost resource. " +
 			"A part may take its `source` from any cookbook that the code around it depends on.",
 		Example: `log("This is " + current_recipe())`,
-		Where:   interp.InRecipe | interp.InExpansion | interp.InTemplate, Call: ou.currentRecipe,
+		Where:   interp.InRecipe | interp.InExpansion | interp.InTemplate | interp.InCallback, Call: ou.currentRecipe,
 	}, {
 		Usage:   "begun_recipes()",
 		Doc:     "The recipes that have begun so far, included ones too, in that order. `node.recipes` has only the run list.",
@@ -43,10 +43,10 @@ func (ou *outsider) builtins() []interp.Builtin {
 		Where:   interp.InRecipe | interp.InExpansion, Call: ou.inMainOrder,
 	}, {
 		Usage: "run_state()",
-		Doc: "A dict that all recipes and `expand` functions of one compile share, as Chef's `node.run_state`. " +
+		Doc: "A dict that all the code of one compile shares, as Chef's `node.run_state`. " +
 			"Do not keep it in a global, which would freeze it when the file ends. Prefer `contribute`, which knows each value's origin.",
 		Example: `run_state()["started"] = True`,
-		Where:   interp.InRecipe | interp.InExpansion | interp.InDerived | interp.InTemplate, Call: ou.runState,
+		Where:   interp.Anywhere, Call: ou.runState,
 	}}
 }
 
@@ -66,7 +66,9 @@ func (ou *outsider) runState(args starlark.Tuple, kwargs []starlark.Tuple) (star
 	if ou.state == nil {
 		ou.state = starlark.NewDict(0)
 	}
+	ou.star.NoteDataRead("run_state")
 	state := ou.state
+
 	if ou.star.Place == interp.InExpansion && !ou.effects.allow(ou.star.Caller(), "use run_state") {
 		state = starlark.NewDict(0)
 	}

@@ -41,7 +41,30 @@ func (rr *recipeRunner) builtins() []interp.Builtin {
 			"Parameters beat those of the ENC and Hiera. If the recipe has run already, they must equal the values that it ran with.",
 		Example: `include_recipe("base")`,
 		Where:   interp.InRecipe | interp.InExpansion, Call: rr.includeRecipe,
+	}, {
+		Usage:   `has_recipe("cookbook::recipe")`,
+		Doc:     "Whether the repo has a recipe, be it in a cookbook that the node needs or not.",
+		Example: "if has_recipe(\"base::\" + platform.family):\n    include_recipe(\"base::\" + platform.family)",
+		Where:   interp.Anywhere &^ interp.InTemplate, Call: rr.hasRecipe,
 	}}
+}
+
+func (rr *recipeRunner) hasRecipe(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var name string
+	if err := eval.Unpack("has_recipe", args, kwargs, "name", &name); err != nil {
+		return nil, err
+	}
+	it, invalid := parseRecipe(name, rr.star.Caller())
+	if invalid != nil {
+		return starlark.False, nil //nolint:nilerr // No recipe has such a name.
+	}
+	file, err := rr.star.Files.Repo.First(recipeStem(it), cookbook.RecipeSuffixes()...)
+	return starlark.Bool(file != ""), err
+}
+
+// recipeStem returns a recipe's file, without its ending.
+func recipeStem(it node.Item) string {
+	return cookbook.RecipeDir(it.Cookbook) + "/" + strings.ReplaceAll(it.Recipe, "::", "/")
 }
 
 // A recipe is one that has begun.
@@ -173,8 +196,8 @@ func (rr *recipeRunner) run(r *recipe) {
 }
 
 func (rr *recipeRunner) fileOf(book *cookbook.Cookbook, it node.Item) (string, error) {
-	dir := cookbook.RecipeDir(book.Name)
-	stem := dir + "/" + strings.ReplaceAll(it.Recipe, "::", "/")
+	dir, stem := cookbook.RecipeDir(book.Name), recipeStem(it)
+
 	file, err := rr.star.Files.Repo.Only(stem, cookbook.RecipeSuffixes()...)
 	if file != "" || err != nil {
 		return file, err

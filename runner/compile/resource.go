@@ -33,7 +33,7 @@ type resource struct {
 	amendedAt  []diag.Pos
 	amendments []amendment
 	successor  *resource // the part that has taken its place, since its whole was amended
-	sourceAt   diag.Pos  // the amendment that gave it its source, if one did
+	sourceAt   diag.Pos  // the amendment or the library that gave it its source, if that was not at pos
 	generation int       // how often it has been amended
 
 	sequence int               // when it was declared

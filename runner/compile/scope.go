@@ -15,6 +15,8 @@ type frame struct {
 	defaults []typeDefaults
 	// from is the resource whose expansion has stepped out into the main order, if one has.
 	from *resource
+	// place is the one whose call this is, if any.
+	place *place
 }
 
 // inScope runs work so that its mistakes name the resources which s is inside.

@@ -1,7 +1,6 @@
 package content
 
 import (
-	"errors"
 	"io/fs"
 	"path"
 	"slices"
@@ -36,9 +35,9 @@ type parsedTemplate struct {
 	err      error
 }
 
-// Builtins returns template_filter and find_sources.
+// Builtins returns those that serve a cookbook's templates and files.
 func (st *Store) Builtins() []interp.Builtin {
-	return []interp.Builtin{{
+	return append(st.readers(), []interp.Builtin{{
 		Usage:   "template_filter(name, function)",
 		Doc:     "Adds a filter for templates. The function gets the value first, and then the filter's own arguments.",
 		Example: `template_filter("on_off", lambda flag: "on" if flag else "off")`, In: "libraries/filters.star",
@@ -50,7 +49,7 @@ func (st *Store) Builtins() []interp.Builtin {
 			"A pattern without those tests for one name, since an empty list is false.",
 		Example: "for name in find_sources(\"files\", \"keys/*.pub\"):\n    cookbook_file(\"/etc/app/\" + name, source = name)",
 		Where:   interp.Anywhere &^ interp.InTemplate, Call: st.findSources,
-	}}
+	}}...)
 }
 
 func (st *Store) templateFilter(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
@@ -180,46 +179,57 @@ func includeNames(name, top, from string) []string {
 }
 
 func (st *Store) render(file string, variables *value.Map) (value.Value, error) {
+	var converted starlark.StringDict
+	return st.renderWith(file, variables.Keys, func(name string) starlark.Value {
+		v, ok := variables.Lookup(name)
+		switch {
+		case !ok:
+			return nil
+		case v.Kind() != value.ListKind && v.Kind() != value.MapKind:
+			return eval.FromValue(v)
+		case converted == nil:
+			converted = starlark.StringDict{}
+		}
+		if !converted.Has(name) { // a template may change its own copy
+			converted[name] = eval.FromValue(v)
+		}
+		return converted[name]
+	})
+}
+
+// renderWith renders a file. variable returns nil for all but the names.
+func (st *Store) renderWith(file string, names func() []string, variable func(name string) starlark.Value) (value.Value, error) {
+
 	defer st.star.Machine.Working(file)()
 	st.Rendering = file
 	t := st.template(file, nil)
 	if t.err != nil {
 		return value.Value{}, t.err
 	}
-	var converted starlark.StringDict
 	searches := t.searches
 	text, err := t.Render(st.star.Machine, jinja.Env{
 		Global: func(name string) starlark.Value {
-			v, ok := variables.Lookup(name)
+			v := variable(name)
 			switch {
-			case !ok && name == "ansible_managed" && t.Dialect.IsAnsible():
+			case v != nil:
+				return v
+			case name == "ansible_managed" && t.Dialect.IsAnsible():
 				return starlark.String("Ansible managed")
-			case !ok && t.Dialect.IsAnsible() && name != "node" && name != "facts":
+			case t.Dialect.IsAnsible() && name != "node" && name != "facts":
 				return nil // Ansible has no such name, so the template may test for it
-			case !ok && name == "search" && !searches:
+			case name == "search" && !searches:
 				return nil
-			case !ok:
-				return st.star.Globals.ForTemplate(name)
-			case v.Kind() != value.ListKind && v.Kind() != value.MapKind:
-				return eval.FromValue(v)
-			case converted == nil:
-				converted = starlark.StringDict{}
 			}
-			if !converted.Has(name) { // a template may change its own copy
-				converted[name] = eval.FromValue(v)
-			}
-			return converted[name]
+			return st.star.Globals.ForTemplate(name)
+
 		},
-		Globals: func() []string { return append(variables.Keys(), "node", "facts", "const", "cache_dir") },
+		Globals: func() []string { return append(names(), "node", "facts", "const", "cache_dir") },
 		Filter:  func(name string) starlark.Callable { return st.Filters[name].fn },
 		Load: func(from *jinja.Template, name string) (*jinja.Template, error) {
 			pos := diag.Pos{File: from.File}
 			file, err := st.findSource(includeNames(name, file, from.File), "", []string{templatesDir}, pos)
-			if d, ok := errors.AsType[*diag.Diagnostic](err); ok && d.Pos == pos {
-				d.Pos = diag.Pos{} // the template knows the line
-			}
 			if err != nil {
-				return nil, err
+				return nil, unplaced(err, pos) // the template knows the line
 			}
 			loaded := st.template(file, &from.Dialect)
 			searches = searches || loaded.searches

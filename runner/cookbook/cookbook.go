@@ -23,6 +23,9 @@ type Cookbook struct {
 	Version     Version
 	VersionPos  diag.Pos     // in its metadata file
 	Depends     []Dependency // in name order
+	// UsesAny lets its code use every cookbook that the node needs, as a library does that acts for its callers.
+	UsesAny bool
+
 
 	// Via is the cookbook that first needed it, or nil if the run list did, and
 	// NeededAt is the line that did so.

@@ -12,9 +12,9 @@ import (
 	"simmer/runner/repo"
 )
 
-// metadataKeys are all that Chef knows. Beyond the first five they only inform.
+// metadataKeys are uses_any, and all that Chef knows. Beyond the first six they only inform.
 var metadataKeys = []string{
-	"name", "version", "depends", "dependencies", "description",
+	"name", "version", "depends", "dependencies", "description", "uses_any",
 	"long_description", "maintainer", "maintainer_email", "license", "source_url", "issues_url", "privacy",
 	"supports", "platforms", "provides", "providing", "recipe", "recipes", "attribute", "attributes",
 	"chef_version", "chef_versions", "ohai_version", "ohai_versions", "gem", "gems", "eager_load_libraries",
@@ -98,6 +98,11 @@ func (c *Cookbook) setMetadata(key string, v value.Value) error {
 		}
 	case "description":
 		c.Description = v.Str()
+		case "uses_any":
+		if v.Kind() != value.BoolKind {
+			return diag.New(v.Origin, "invalid metadata", "uses_any is %s.", v.Brief()).WithHint("Write true or false.")
+		}
+		c.UsesAny = v.Bool()
 	case "depends", "dependencies":
 		return c.addDependencies(v)
 	default:

@@ -88,15 +88,19 @@ func (s *Set) Of(file string) *Cookbook {
 }
 
 // Use returns the cookbook that the code at pos names, which must be the code's
-// own or among its dependencies, direct or not. Code outside cookbooks may use
-// any that the node needs.
+// own or among its dependencies, direct or not. Code outside cookbooks, and that of
+// one with UsesAny, may use any that the node needs.
 func (s *Set) Use(name string, pos diag.Pos) (*Cookbook, error) {
 	user, used := s.Of(pos.File), s.byName[name]
 	switch {
-	case used != nil && (user == nil || user == used || s.reaches(user)[name]):
+	case used != nil && (user == nil || user.UsesAny || user == used || s.reaches(user)[name]):
 		return used, nil
-	case user == nil || !slices.Contains(Names(s.repo), name):
+		case user == nil || !slices.Contains(Names(s.repo), name):
 		return nil, s.Missing(name, pos)
+	case user.UsesAny:
+		return nil, diag.New(pos, "undeclared dependency", "No cookbook of this node depends on %s.", name).
+			WithHint("Add it to depends, in the metadata of the cookbook that names it.")
+
 	}
 	return nil, user.Undeclared(name, pos)
 }

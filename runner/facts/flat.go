@@ -49,7 +49,7 @@ type getter = func(path ...string) (value.Value, error)
 
 // Flat returns the value of one of Facter's flat names, such as osfamily or ipaddress_eth0, or null.
 func Flat(name string, get getter) (value.Value, error) {
-	if path := flatPath(name); path != nil {
+	if path := FlatPath(name); path != nil {
 		v, err := get(path...)
 		if err == nil && v.IsNull() && len(path) == 4 && path[1] == "distro" {
 			return get("os", "release", path[3])
@@ -85,8 +85,8 @@ func joinedKeys(v value.Value, err error) (value.Value, error) {
 	return known(strings.Join(slices.Sorted(slices.Values(v.Map().Keys())), ",")), err
 }
 
-// flatPath returns the path of the fact for which name stands as it is, or nil.
-func flatPath(name string) []string {
+// FlatPath returns the path of the fact for which a flat name stands as it is, or nil.
+func FlatPath(name string) []string {
 	if dotted := flatPaths()[name]; dotted != "" {
 		return strings.Split(dotted, ".")
 	}

@@ -92,6 +92,19 @@ func New(r *repo.Repo) *Interpreter {
 // Caller returns the line of Starlark that called the running builtin.
 func (in *Interpreter) Caller() diag.Pos { return in.Machine.Caller() }
 
+// CallerOutside returns the nearest line that has led to the running builtin from another cookbook than its caller's.
+// If there is none, it returns the caller.
+func (in *Interpreter) CallerOutside() diag.Pos {
+	caller := in.Caller()
+	own, _ := cookbook.Split(caller.File)
+	for pos := range in.Machine.Callers {
+		if book, _ := cookbook.Split(pos.File); book != own {
+			return pos
+		}
+	}
+	return caller
+}
+
 // Watch runs work under the machine's limits, and returns its mistakes.
 func (in *Interpreter) Watch(ctx context.Context, work func()) error {
 	if err := in.Machine.Watch(ctx, work); err != nil {
@@ -150,7 +163,12 @@ func (in *Interpreter) Within(allowed Place, name string) error {
 
 // Use returns the cookbook that the code at pos names.
 func (in *Interpreter) Use(name string, pos diag.Pos) (*cookbook.Cookbook, error) {
+		if in.Cookbooks == nil {
+		return nil, diag.New(pos, "not allowed here", "This needs the cookbook %s, and site.star runs before any.", name).
+			WithHint("Move it to a recipe.")
+	}
 	book, err := in.Cookbooks.Use(name, pos)
+
 	if user := in.Cookbooks.Of(pos.File); err != nil && user != nil {
 		// A declared dependency that is missing has had its report.
 		if slices.ContainsFunc(user.Depends, func(d cookbook.Dependency) bool { return d.Name == name }) {

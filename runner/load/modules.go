@@ -112,21 +112,18 @@ func (md *modules) loadable(label string, pos diag.Pos) (string, error) {
 		return "", diag.New(pos, "invalid load", "%q does not name a Starlark file of a cookbook.", label).
 			WithHint(`Write "//libraries/NAME.star" for this cookbook, or "COOKBOOK//libraries/NAME.star".`)
 	}
-	if md.star.Cookbooks == nil {
-		return "", diag.New(pos, "invalid load", "site.star runs before any cookbook, so it cannot load one's file.").
-			WithHint("Define the function in site.star.")
-	}
+	
 	if interp.IsEmbedded(pos) {
 		return interp.EmbeddedDir + rel, nil
 	}
 	if name == "" {
 		name, _ = cookbook.Split(pos.File)
 	}
-	book, err := md.star.Use(name, pos)
-	if err != nil {
+		file := path.Join(cookbook.Root, name, rel)
+	if err := md.mayLoad(name, file, pos); err != nil {
 		return "", err
 	}
-	file := book.Dir + "/" + rel
+
 	if _, segment := cookbook.Split(file); segment == cookbook.Recipes {
 		return "", diag.New(pos, "invalid load", "%s is a recipe, which cannot be loaded.", label).
 			WithHint("Run it with include_recipe, and move what others need to libraries/.")
@@ -140,6 +137,19 @@ func (md *modules) loadable(label string, pos diag.Pos) (string, error) {
 		return "", d.WithHint("Check the path, which starts at the cookbook's folder.")
 	}
 	return file, nil
+}
+
+// mayLoad returns an error unless the code at pos may load a file of the named cookbook.
+func (md *modules) mayLoad(name, file string, pos diag.Pos) error {
+	if md.star.Cookbooks != nil {
+		_, err := md.star.Use(name, pos)
+		return err
+	}
+	if book, segment := cookbook.Split(file); book == name && segment == cookbook.Libraries {
+		return nil
+	}
+	return diag.New(pos, "invalid load", "site.star runs before any cookbook, so it can load only their libraries.").
+		WithHint(`Write "COOKBOOK//libraries/NAME.star".`)
 }
 
 func (md *modules) circularLoad(m *module, pos diag.Pos) error {

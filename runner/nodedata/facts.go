@@ -11,7 +11,9 @@ import (
 	"simmer/internal/diag"
 	"simmer/internal/eval"
 	"simmer/internal/value"
+	"simmer/runner/facts"
 	"simmer/runner/interp"
+
 	"simmer/runner/plan"
 )
 
@@ -44,14 +46,28 @@ func NewFacts(errs *interp.Reporter, source FactSource) *Facts {
 	return &Facts{errs: errs, source: source, read: []plan.Fact{}, seen: map[string]bool{}}
 }
 
-// Builtins returns facts.
+// Builtins returns facts and flat_fact.
 func (f *Facts) Builtins() []interp.Builtin {
 	return []interp.Builtin{{
 		Usage:   `facts["os"]["family"]`,
 		Doc:     "What is known of the machine, under Facter's names, as a read-only dict like `node`. Each fact is gathered when it is first read, and the plan records those that were.",
 		Example: "if facts[\"os\"][\"family\"] == \"Debian\":\n    log(\"This node uses apt.\")",
 		Where:   interp.Anywhere, Value: func() starlark.Value { return eval.NewView("facts", f, nil) },
+	}, {
+		Usage:   "flat_fact(name)",
+		Doc:     "The fact for which one of Facter's flat names stands, such as `osfamily` or `ipaddress_eth0`, or `None`.",
+		Example: `log(flat_fact("osfamily"))`,
+		Where:   interp.Anywhere &^ interp.InTemplate, Call: f.flat,
 	}}
+}
+
+func (f *Facts) flat(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	var name string
+	if err := eval.Unpack("flat_fact", args, kwargs, "name", &name); err != nil {
+		return nil, err
+	}
+	v, err := facts.Flat(name, f.At)
+	return eval.Frozen(v), err
 }
 
 // Get implements eval.Tree.
