@@ -31,9 +31,28 @@ type Report struct {
 	Unported []Place `json:"unported"`
 	Review   []Place `json:"review"`
 	Kept     []Kept  `json:"kept"`
+	// Missing names what the source depends on, and does not hold.
+	Missing []Place `json:"missing,omitempty"`
 
 	// Faults name the files that could not be imported.
 	Faults diag.List `json:"-"`
+}
+
+// Add lists the places of one file, which so many nodes use.
+func (r *Report) Add(unported, review []Place, blocks int) {
+	r.Unported = appendRanked(r.Unported, unported, blocks)
+	r.Review = appendRanked(r.Review, review, blocks)
+}
+
+func appendRanked(all, places []Place, blocks int) []Place {
+	start := len(all)
+	for _, p := range places {
+		p.Blocks = blocks
+		if !slices.Contains(all[start:], p) {
+			all = append(all, p)
+		}
+	}
+	return all
 }
 
 // Sort puts first what blocks the most nodes.
@@ -60,6 +79,12 @@ func (r *Report) Write(w io.Writer) {
 		} else {
 			fmt.Fprintf(w, "  %s (its source has changed: %s)\n", terminal.Safe(k.File), terminal.Safe(k.Changed))
 		}
+	}
+	if len(r.Missing) > 0 {
+		fmt.Fprintf(w, "\nMissing: %d.\n", len(r.Missing))
+	}
+	for _, p := range r.Missing {
+		fmt.Fprintf(w, "  %s\n", terminal.Safe(fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Why)))
 	}
 	writePlaces(w, fmt.Sprintf("To review: %d", len(r.Review)), r.Review, r)
 	writePlaces(w, fmt.Sprintf("Unported: %d", len(r.Unported)), r.Unported, r)

@@ -32,7 +32,7 @@ func ReadSource(dir string) (files []File, faults diag.List, err error) {
 	}
 	if err != nil {
 		return nil, nil, diag.New(diag.Pos{}, "missing source", "%s is not a folder that can be read.", dir).
-			WithHint("Name the folder of a repo, or of one cookbook.")
+			WithHint("Name the folder of a repo, or of one cookbook or module.")
 	}
 	r := reader{top: top}
 	r.folder("", []string{top})

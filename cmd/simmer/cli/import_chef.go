@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"fmt"
-
-	"simmer/internal/value"
 	"simmer/tools/importer/chef"
 )
 
@@ -23,17 +20,5 @@ func importChefCommand() command {
 }
 
 func runImportChef(c *call) error {
-	report, err := chef.Import(c.cmd.Context(), c.args[0], c.args[1])
-	if err != nil {
-		return err
-	}
-	if c.console.JSON {
-		if err := c.console.Document(report); err != nil {
-			return err
-		}
-		return report.Faults.Err()
-	}
-	report.Write(c.console.Out)
-	fmt.Fprintf(c.console.Out, "\nNext:\n  simmer check --repo %s\n", value.ShellQuote(c.args[1]))
-	return report.Faults.Err()
+	return runImport(c, chef.Import)
 }

@@ -12,7 +12,6 @@ import (
 	"simmer/runner/cookbook"
 	"simmer/runner/node"
 	"simmer/runner/repo"
-	"simmer/tools/importer"
 )
 
 // rank puts what is left in the report, each place with the number of nodes that use its file.
@@ -34,23 +33,12 @@ func (r *repository) rank() {
 	}
 	r.report.Nodes = len(runLists)
 	for _, s := range r.sources {
-		r.report.Unported = appendRanked(r.report.Unported, s.parsed.Unported, users[s])
-		r.report.Review = appendRanked(r.report.Review, s.parsed.Review, users[s])
+		r.report.Add(s.parsed.Unported, s.parsed.Review, users[s])
 	}
 	for _, s := range r.policies {
-		r.report.Unported = appendRanked(r.report.Unported, s.parsed.Unported, 1)
+		r.report.Add(s.parsed.Unported, nil, 1)
 	}
 	r.report.Sort()
-}
-
-func appendRanked(all, places []importer.Place, blocks int) []importer.Place {
-	for _, p := range places {
-		p.Blocks = blocks
-		if !slices.Contains(all, p) {
-			all = append(all, p)
-		}
-	}
-	return all
 }
 
 // runLists returns the expanded run list of each node. For want of nodes it takes each role, or else each recipe.

@@ -2,8 +2,22 @@
 
 load(
     "//libraries/types/attributes.star",
-    "by_name", "find_account", "first_given", "get", "get_choice", "get_flag", "get_id", "get_int", "get_list",
-    "get_path", "given", "invalid", "is_present", "name_of", "not_ported", "required",
+    "by_name",
+    "find_account",
+    "first_given",
+    "get",
+    "get_choice",
+    "get_flag",
+    "get_id",
+    "get_int",
+    "get_list",
+    "get_path",
+    "given",
+    "invalid",
+    "is_present",
+    "name_of",
+    "not_ported",
+    "required",
 )
 
 # Each with its option of chage, and its field of /etc/shadow.
@@ -12,13 +26,29 @@ _USER_PROPERTIES = ["uid", "gid", "groups", "comment", "home", "shell", "passwor
 
 # Puppet ignores these on Linux.
 _OTHER_SYSTEMS = [
-    "attribute_membership", "attributes", "auth_membership", "auths", "ia_load_module", "iterations", "key_membership",
-    "keys", "loginclass", "profile_membership", "profiles", "project", "role_membership", "roles", "salt",
+    "attribute_membership",
+    "attributes",
+    "auth_membership",
+    "auths",
+    "ia_load_module",
+    "iterations",
+    "key_membership",
+    "keys",
+    "loginclass",
+    "profile_membership",
+    "profiles",
+    "project",
+    "role_membership",
+    "roles",
+    "salt",
 ]
 
 _KEY_TYPES = {
-    "dsa": "ssh-dss", "rsa": "ssh-rsa", "ed25519": "ssh-ed25519",
-    "ecdsa-sk": "sk-ecdsa-sha2-nistp256@openssh.com", "ed25519-sk": "sk-ssh-ed25519@openssh.com",
+    "dsa": "ssh-dss",
+    "rsa": "ssh-rsa",
+    "ed25519": "ssh-ed25519",
+    "ecdsa-sk": "sk-ecdsa-sha2-nistp256@openssh.com",
+    "ed25519-sk": "sk-ssh-ed25519@openssh.com",
 }
 
 def _user_requires(r, catalog):
@@ -109,12 +139,12 @@ def _host_and_type(r):
 
 def _declare_known_host(r, catalog):
     name, key_type = _host_and_type(r)
-    if not key_type:
+    if not key_type and is_present(r):
         invalid(r, "it needs the attribute type")
     if is_present(r):
         properties = {"key": key_type + " " + required(r, "key")}
     else:
-        properties = {"action": "delete", "key_type": key_type}
+        properties = {"action": "delete", "key_type": key_type or None}
     steps = []
     for host in {host: True for host in [name] + get_list(r, "host_aliases")}:
         with_port = re.fullmatch(r"\[(.*)\]:(\d+)", host)
@@ -126,7 +156,15 @@ def _declare_known_host(r, catalog):
 ACCOUNT_TYPES = {
     "user": {
         "attributes": _USER_PROPERTIES + _OTHER_SYSTEMS + [
-            "name", "ensure", "allowdupe", "forcelocal", "managehome", "membership", "provider", "purge_ssh_keys", "system",
+            "name",
+            "ensure",
+            "allowdupe",
+            "forcelocal",
+            "managehome",
+            "membership",
+            "provider",
+            "purge_ssh_keys",
+            "system",
         ],
         "names": by_name,
         "requires": _user_requires,
@@ -134,8 +172,18 @@ ACCOUNT_TYPES = {
     },
     "group": {
         "attributes": [
-            "name", "ensure", "allowdupe", "attribute_membership", "attributes", "auth_membership", "forcelocal", "gid",
-            "ia_load_module", "members", "provider", "system",
+            "name",
+            "ensure",
+            "allowdupe",
+            "attribute_membership",
+            "attributes",
+            "auth_membership",
+            "forcelocal",
+            "gid",
+            "ia_load_module",
+            "members",
+            "provider",
+            "system",
         ],
         "names": by_name,
         "declare": _declare_group,

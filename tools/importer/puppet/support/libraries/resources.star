@@ -1,0 +1,106 @@
+"""The catalog's resources, and references to them.
+
+A resource is a dict. Its "attrs" are Puppet's attributes, and its "meta" the metaparameters.
+"""
+
+load("//libraries/state.star", "state")
+load("//libraries/types.star", "TYPES")
+load("//libraries/values.star", "flatten", "is_broken", "is_list")
+
+RELATIONSHIPS = ["before", "notify", "require", "subscribe"]
+
+METAPARAMETERS = RELATIONSHIPS + ["alias", "audit", "loglevel", "noop", "schedule", "stage", "tag"]
+
+def canonical(name):
+    """The name of a type or a class, as the catalog knows it."""
+    return name.lower().removeprefix("::")
+
+def builtin_type(name):
+    """What turns a resource of this type into simmer's, or None."""
+    return TYPES.get(name) or state()["types"].get(name)
+
+def ref(type_name, *titles):
+    """A reference such as "File[/etc/motd]", or for several titles a list of them."""
+    name = "::".join([part.capitalize() for part in canonical(type_name).split("::")])
+    references = [title if is_broken(title) else "%s[%s]" % (name, title) for title in flatten(*titles) if title != None]
+    return references[0] if len(titles) == 1 and not is_list(titles[0]) and references else references
+
+def label(r):
+    return ref(r["type"], r["title"])
+
+def find(type_name, title):
+    """A resource by its title or another of its names, or None."""
+    by_name = state()["by_name"]
+    if type_name == "class":
+        title = canonical(title)
+    found = by_name.get((type_name, title))
+    if not found and type_name == "file":
+        return by_name.get((type_name, title.rstrip("/")))
+    return found
+
+def resolve(reference):
+    parts = re.fullmatch(r"(?s)([\w:]+)\[(.*)\]", reference) if type(reference) == "string" else None
+    if not parts:
+        fail("%r is not a reference to a resource, such as \"File[/etc/motd]\"." % (reference,))
+    return find(canonical(parts[1]), parts[2])
+
+def all_of_type(type_name):
+    return state()["by_type"].get(type_name, [])
+
+def set_attribute(r, name, value):
+    holder = r["meta"] if name in METAPARAMETERS else r["attrs"]
+    if type(value) == "NoneType":
+        holder.pop(name, None)
+    else:
+        holder[name] = value
+
+def get_attribute(r, name):
+    if name == "title":
+        return r["title"]
+    value = r["meta" if name in METAPARAMETERS else "attrs"].get(name)
+    return r["title"] if name == "name" and value == None else value
+
+def _register(r, name):
+    earlier = state()["by_name"].setdefault((r["type"], name), r)
+    if earlier["id"] != r["id"]:
+        fail("%s is declared twice: %s has done so, as %s." % (ref(r["type"], name), earlier["place"].source, label(earlier)))
+
+def add(type_name, title, attributes, scope):
+    """Puts a resource in the catalog. scope is the one that declares it."""
+    r = {
+        "id": len(state()["resources"]),
+        "type": type_name,
+        "title": title,
+        "attrs": {},
+        "meta": {},
+        "scope": scope,
+        "place": here(),
+        "containers": [],
+        "added_tags": [],
+        "virtual": False,
+        "exported": False,
+    }
+    for name in attributes:
+        set_attribute(r, name, attributes[name])
+    _register(r, title)
+    state()["resources"].append(r)
+    state()["by_type"].setdefault(type_name, []).append(r)
+    for name in flatten(r["meta"].get("alias", [])):
+        _register(r, name)
+    kind = builtin_type(type_name) or {}
+    if "names" in kind and not any([is_broken(value) for value in attributes.values() if value == r["attrs"].get("path")]):
+        for name in kind["names"](r):
+            if not kind.get("shares_names") or not find(type_name, name):
+                _register(r, name)
+    return r
+
+def tags_of(r):
+    """A resource's own tags, and those of what declared it."""
+    written = [r["type"]] + [ruby.str(tag) for tag in flatten(r["meta"].get("tag", []), r["added_tags"])]
+    if re.fullmatch(r"[\pL\pN_][\pL\pN_:.-]*", r["title"]):
+        written.append(r["title"])
+    tags = set()
+    for tag in written:
+        tags.update([tag.lower()] + tag.lower().split("::"))
+    above = r["scope"] and r["scope"]["resource"]
+    return tags | tags_of(above) if above and above["id"] != r["id"] else tags
