@@ -20,7 +20,8 @@ var grammar = map[string][2]string{
 		<S>.ljust(6, ".") ¦ <S>.rjust(4) ¦ format("%03d:%-4s|%.2f", <I>, <S>, <F>) ¦ ("%s=%d" % [<V>, <I>]) ¦ (<S> * 2) ¦ <S>.delete_suffix("a") ¦
 		(<B> ? <S> : <S>) ¦ (case <V> when 0, 1 then "small" when nil then "nil" when /a/ then "a" when Array then "list" else "other" end) ¦
 		File.join("/srv", "x#{<I>}") ¦ Regexp.escape(<S>) ¦ <I>.to_s(2) ¦ <H>.to_json ¦ <S>.delete("a") ¦ <S>.gsub(/[^[:alpha:]]/, "_") ¦ <L>.shelljoin ¦
-		(<S> =~ /(\w+)/ ? $1 : "no") ¦ <S>.center(7, "ab") ¦ <S>.squeeze ¦ <S>.swapcase ¦ <V>.class.to_s ¦ <S>.gsub(/\w/) { |c| c * 2 }`,
+		(<S> =~ /(\w+)/ ? $1 : "no") ¦ <S>.center(7, "ab") ¦ <S>.squeeze ¦ <S>.swapcase ¦ <V>.class.to_s ¦ <S>.gsub(/\w/) { |c| c * 2 } ¦
+		Digest::MD5.hexdigest(Digest::SHA1.digest(<S>)) ¦ Base64.encode64(<S>)`,
 	},
 	"I": {
 		`0 ¦ 1 ¦ 7 ¦ (-3) ¦ 0o17 ¦ 1_000 ¦ node["v"]["i"] ¦ node[:v][:zero] ¦ number`,

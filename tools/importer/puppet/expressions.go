@@ -179,14 +179,13 @@ func list(t *translator, at *puppetast.Node, nodes []*puppetast.Node) code.Expr 
 	return whole
 }
 
-
 func hash(t *translator, n *puppetast.Node) code.Expr {
 	var entries []code.Item
 	for _, pair := range n.Args {
 		comments := t.commentsBefore(pair.Left)
 		entry := code.Entry(expression(t, pair.Left), expression(t, pair.Right))
 		entry.Comments = comments
-				entries = append(entries, entry)
+		entries = append(entries, entry)
 	}
 	return t.Enclose("{}", withoutRepeats(entries), isTall(t, n), code.Dict)
 }

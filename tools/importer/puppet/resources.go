@@ -78,7 +78,7 @@ func resourceExpression(t *translator, n *puppetast.Node) code.Expr {
 		kind = kind.Args[0]
 	}
 	isClass := canonical(kind.Text+kind.Name) == "class"
-		missing := useType(t, kind)
+	missing := useType(t, kind)
 
 	var shared []*puppetast.Node
 	for _, resource := range n.Args {
@@ -110,12 +110,12 @@ func oneResource(t *translator, n, resource *puppetast.Node, shared []*puppetast
 	if name := canonical(n.Type.Text); function == "declare" && slices.Contains(shortForms, name) {
 		function, args = name, args[1:]
 	}
-		var instead []code.Item
+	var instead []code.Item
 	if missing != "" {
 		written := n.Type.Text + n.Type.Name + " { " + t.tree.Source(resource.Value) + ": ... }"
 		instead = append(instead, t.Named("instead", lambda("r", t.unportedAt(resource.Value.Line, written, missing))))
 	}
-	isSplat :=  func(a *puppetast.Node) bool { return a.Name == "*" }
+	isSplat := func(a *puppetast.Node) bool { return a.Name == "*" }
 	if shared != nil && slices.ContainsFunc(slices.Concat(shared, resource.Args), isSplat) {
 		merged := code.Binary(attributeHash(t, shared), "|", attributeHash(t, resource.Args), code.Union, code.Dict)
 		return t.Call(t.member(function), slices.Concat(args, instead, []code.Item{{Label: "**", Value: code.Atom("("+merged.Text+")", code.Dict)}}), true)

@@ -167,6 +167,32 @@ def rb_html_escape(x):
     entities = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"}
     return re.sub("[&<>\"']", lambda m: entities[m[0]], ruby.str(x))
 
+# Digests, as their bytes
+
+def _unhex(digits):
+    """Starlark has no way to write a lone byte but to decode it."""
+    letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+    values = [int(digits[i:i + 2], 16) for i in range(0, len(digits), 2)]
+    return "".join([base64.decode(letters[byte >> 2] + letters[(byte & 3) << 4] + "==") for byte in values])
+
+def rb_md5_digest(text):
+    return _unhex(md5(text))
+
+def rb_sha1_digest(text):
+    return _unhex(sha1(text))
+
+def rb_sha256_digest(text):
+    return _unhex(sha256(text))
+
+def rb_encode64(text):
+    return "".join([line + "\n" for line in re.findall(".{1,60}", base64.encode(text))])
+
+def rb_urlsafe_encode64(text):
+    return base64.encode(text).replace("+", "-").replace("/", "_")
+
+def rb_urlsafe_decode64(text):
+    return base64.decode(text.replace("-", "+").replace("_", "/") + "=" * (-len(text) % 4))
+
 # Patterns
 
 def rb_regexp(source):

@@ -101,7 +101,7 @@ def facter_package_provider():
 
 def facter_service_provider():
     running = facts["service_provider"]
-    if running in ("systemd", "openrc"):
+    if running not in ("sysv", "none"):
         return running
     if facts["os"]["family"] == "Debian":
         return "debian"

@@ -27,6 +27,8 @@ def fact(name, *keys):
     value = facts.get(name) if type(name) == "string" else None
     if value == None and type(name) == "string":
         value = _derived(name)
+    elif name == "service_provider" and name in state()["facts"]:  # stdlib's has other words than simmer's
+        value = state()["facts"][name]()
     for key in keys:
         if is_list(value) and type(key) == "int":
             value = at(value, key)
