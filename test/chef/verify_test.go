@@ -13,6 +13,7 @@ import (
 
 	"simmer/runner"
 	"simmer/tools/importer/verify"
+	"simmer/tools/importer/verify/chef"
 )
 
 // unpack writes the files of testdata/verify/NAME.txtar to a new folder.
@@ -29,7 +30,7 @@ func unpack(t *testing.T, name string) (dir string) {
 func record(t *testing.T, repo, recipe, file string) {
 	t.Helper()
 	dir := t.TempDir()
-	write(t, dir+"/record.rb", verify.ChefScript)
+	write(t, dir+"/record.rb", chef.Script)
 	write(t, dir+"/node.json", fmt.Sprintf(`{"run_list": ["shop::%s"]}`, recipe))
 	runChef(t, "-r", "./testdata/verify/from_source.rb", dir+"/record.rb", "--repo", repo,
 		"--ohai", "testdata/verify/ohai.json", "-j", dir+"/node.json", dir+"/out.json")
@@ -51,12 +52,12 @@ func compare(t *testing.T, repo, recipe, file string) *verify.Report {
 	t.Helper()
 	data, err := os.ReadFile(file)
 	must(t, err)
-	recording, err := verify.Parse(file, data)
+	recording, err := chef.Parse(file, data)
 	must(t, err)
 	job := runner.Job{Repo: repo, StateDir: t.TempDir(), Node: "web1", RunList: new("shop::" + recipe)}
 	compiled, err := job.Compile(t.Context())
 	must(t, err)
-	report, err := verify.Plan(recording, compiled.Plan)
+	report, err := chef.Plan(recording, compiled.Plan)
 	must(t, err)
 	return report
 }

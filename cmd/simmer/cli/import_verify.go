@@ -4,8 +4,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
+	"simmer/runner/plan"
 	"simmer/tools/importer/verify"
+	"simmer/tools/importer/verify/chef"
+	"simmer/tools/importer/verify/puppet"
 )
 
 func importScriptCommand() command {
@@ -20,28 +24,31 @@ func importScriptCommand() command {
 		reads:   readsNothing,
 		run: func(c *call) error {
 			if c.console.JSON {
-				return c.console.Document(map[string]string{"script": verify.ChefScript})
+				return c.console.Document(map[string]string{"script": chef.Script})
 			}
-			_, err := io.WriteString(c.console.Out, verify.ChefScript)
+			_, err := io.WriteString(c.console.Out, chef.Script)
 			return err
 		},
 	}
 }
 
 type importVerifyOptions struct {
-	SkipUnported bool `flag:"skip-unported" is:"flag-only" help:"leave out what depends on unported code, to compare the rest"`
+	SkipUnported bool   `flag:"skip-unported" is:"flag-only" help:"leave out what depends on unported code, to compare the rest"`
+	ModulePath   string `flag:"modulepath" is:"flag-only" help:"read a catalog's source files from the modules in {DIRS}, joined by colons"`
 }
 
 func importVerifyCommand() command {
 	return command{
-		use:   "verify RECORDING",
-		short: "Compare the node's plan with what Chef would run there",
+		use:   "verify FILE",
+		short: "Compare the node's plan with what Chef or Puppet would do there",
 		long: "Compiles the node's plan, and compares its resources, order, properties, files, guards and notifications " +
-			"with a recording made by the script that \"simmer import script\" prints. It changes nothing.\n\n" +
+			"with FILE. For Chef, that is a recording made by the script that \"simmer import script\" prints. " +
+			"For Puppet, it is a catalog as JSON. It changes nothing.\n\n" +
 			"It exits with 0 if nothing differs, and with 2 if something does. " +
 			"What cannot be compared before a run is listed apart, and never counts as agreeing.",
-		example: "simmer import verify web1.json --node web1",
-		least:   1, most: 1,
+		example: "simmer import verify web1.json --node web1\n" +
+			"puppet catalog compile --render-as json > catalog.json && simmer import verify catalog.json",
+		least: 1, most: 1,
 		takes:   fetching + compiling + "fleet",
 		options: importVerifyOptions{},
 		reads:   readsRepo,
@@ -49,21 +56,40 @@ func importVerifyCommand() command {
 	}
 }
 
+// A planComparison compares a plan with what another tool would do.
+type planComparison func(*plan.Plan) (*verify.Report, error)
+
+// readComparison reads a Puppet catalog or a recording of Chef, whichever the file holds.
+func readComparison(file, modulePath string) (planComparison, error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the recording or catalog: %w", err)
+	}
+	if !puppet.IsCatalog(data) {
+		recording, err := chef.Parse(file, data)
+		return func(p *plan.Plan) (*verify.Report, error) { return chef.Plan(recording, p) }, err
+	}
+	folders := filepath.SplitList(modulePath)
+	for _, folder := range folders {
+		if _, err := os.ReadDir(folder); err != nil {
+			return nil, fmt.Errorf("cannot read a folder of --modulepath: %w", err)
+		}
+	}
+	catalog, err := puppet.Parse(file, data)
+	return func(p *plan.Plan) (*verify.Report, error) { return puppet.Compare(catalog, p, folders) }, err
+}
+
 func runImportVerify(c *call) error {
-	data, err := os.ReadFile(c.args[0])
-	if err != nil {
-		return fmt.Errorf("cannot read the recording: %w", err)
-	}
-	recording, err := verify.Parse(c.args[0], data)
+	options := optionsOf[importVerifyOptions](c)
+	compare, err := readComparison(c.args[0], options.ModulePath)
 	if err != nil {
 		return err
 	}
-	skip := optionsOf[importVerifyOptions](c).SkipUnported
-	compiled, err := c.compileWith(skip, false)
+	compiled, err := c.compileWith(options.SkipUnported, false)
 	if err != nil {
 		return err
 	}
-	report, err := verify.Plan(recording, compiled.Plan)
+	report, err := compare(compiled.Plan)
 	if err != nil {
 		return err
 	}

@@ -1,3 +1,5 @@
+// Package verify holds the result of comparing a node's plan with what another tool would do there.
+// The packages chef and puppet below it each make the comparison for one tool.
 package verify
 
 import (
@@ -25,6 +27,7 @@ const (
 // A Report is the result of a comparison. It holds no sensitive value.
 type Report struct {
 	Tool        string    `json:"tool"`
+	Unit        string    `json:"-"` // what Steps counts: Chef's "step", or Puppet's "resource"
 	Steps       Counts    `json:"steps"`
 	Differences []Finding `json:"differences"`
 	Uncompared  []Finding `json:"uncompared"`
@@ -56,7 +59,7 @@ func (r *Report) Text(w io.Writer, colors terminal.Palette) {
 	r.section(w, colors, colors.Paint(terminal.Red, "Differences:"), r.Differences)
 	n := r.Steps
 	const summary = "Of %s: %d agree with %s, %d differ, %d cannot be compared in full.\n"
-	all := terminal.Count(n.Agree+n.Differ+n.Uncompared, "step")
+	all := terminal.Count(n.Agree+n.Differ+n.Uncompared, r.Unit)
 	fmt.Fprintf(w, summary, all, n.Agree, terminal.Safe(r.Tool), n.Differ, n.Uncompared)
 }
 
@@ -88,7 +91,7 @@ func (r *Report) section(w io.Writer, colors terminal.Palette, title string, fin
 }
 
 func (r *Report) heading(f Finding, colors terminal.Palette) string {
-	step := f.Resource + " " + f.Action
+	step := strings.TrimSpace(f.Resource + " " + f.Action)
 	if f.Notified {
 		step += ", when notified"
 	}

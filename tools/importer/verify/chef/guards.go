@@ -1,10 +1,11 @@
-package verify
+package chef
 
 import (
 	"slices"
 	"strings"
 
 	"simmer/internal/value"
+	"simmer/tools/importer/verify"
 )
 
 // guards compares the guards of two steps, of which at most one is skipped.
@@ -18,24 +19,24 @@ func (c *comparer) guards() {
 	tool := c.report.Tool
 	switch {
 	case c.our.skipped() && !undecided:
-		c.differ(Guards, "%s runs it, and a guard skips it in simmer", tool)
+		c.differ(verify.Guards, "%s runs it, and a guard skips it in simmer", tool)
 		return
 	case len(theirCode) > 0 && len(ours) > 0:
-		c.cannot(Guards, "a Ruby block against %s", c.describeGuards(ours...))
+		c.cannot(verify.Guards, "a Ruby block against %s", c.describeGuards(ours...))
 		ours = nil
 	case c.their.skipped():
-		c.differ(Guards, "a guard block skips it in %s, and simmer runs it", tool)
+		c.differ(verify.Guards, "a guard block skips it in %s, and simmer runs it", tool)
 		return
 	case undecided:
-		c.cannot(Guards, "a Ruby block failed when it was called before the run")
+		c.cannot(verify.Guards, "a Ruby block failed when it was called before the run")
 	case readsMachine && len(ourCode) == 0:
-		c.differ(Guards, "only %s has a guard that looks at the machine, in a Ruby block", tool)
+		c.differ(verify.Guards, "only %s has a guard that looks at the machine, in a Ruby block", tool)
 	}
 	for _, g := range theirs {
-		c.differ(Guards, "only %s has %s", tool, c.describeGuards(g))
+		c.differ(verify.Guards, "only %s has %s", tool, c.describeGuards(g))
 	}
 	for _, g := range ours {
-		c.differ(Guards, "only simmer has %s", c.describeGuards(g))
+		c.differ(verify.Guards, "only simmer has %s", c.describeGuards(g))
 	}
 }
 
@@ -68,7 +69,7 @@ func (c *comparer) deferredGuards(theirs, ours []Guard) (theirRest, ourRest []Gu
 			ourRest = append(ourRest, g)
 			continue
 		}
-		c.cannot(Guards, "%s is not known: %s", g.Kind, why)
+		c.cannot(verify.Guards, "%s is not known: %s", g.Kind, why)
 		theirs = slices.Delete(theirs, i, i+1)
 	}
 	return theirs, ourRest

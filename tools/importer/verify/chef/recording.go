@@ -1,4 +1,4 @@
-package verify
+package chef
 
 import (
 	_ "embed"
@@ -11,10 +11,10 @@ import (
 	"simmer/internal/value"
 )
 
-// ChefScript is the Ruby program that makes a Recording with the user's own Chef.
+// Script is the Ruby program that makes a Recording with the user's own Chef.
 //
 //go:embed record.rb
-var ChefScript string
+var Script string
 
 // format is the version of a recording's encoding. record.rb writes the same number.
 const format = 1

@@ -1,6 +1,6 @@
-// Package verify compares a node's plan with what another tool would run there. Each side is first
+// Package chef compares a node's plan with a recording of what Chef would run there. Each side is first
 // made a list of steps, so the comparison knows neither where a recording came from nor what a plan is.
-package verify
+package chef
 
 import (
 	"slices"

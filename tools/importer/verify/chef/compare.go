@@ -1,4 +1,4 @@
-package verify
+package chef
 
 import (
 	"cmp"
@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"simmer/runner/plan"
+	"simmer/tools/importer/verify"
 )
 
 // Plan compares a node's plan with a recording, which it uses up.
-func Plan(recorded *Recording, p *plan.Plan) (*Report, error) {
+func Plan(recorded *Recording, p *plan.Plan) (*verify.Report, error) {
 	ours, err := stepsOf(p)
 	if err != nil {
 		return nil, err
@@ -21,21 +22,21 @@ func Plan(recorded *Recording, p *plan.Plan) (*Report, error) {
 
 // A comparer gathers findings.
 type comparer struct {
-	report *Report
+	report *verify.Report
 	masker plan.Masker
 	// opaque holds the keys of the custom resources that either side cannot show in full.
 	opaque map[string]bool
 	// their and our are being compared. One of them may be nil.
 	their, our          *item
 	differs, uncompared bool
-	seen                map[Finding]bool
+	seen                map[verify.Finding]bool
 }
 
 // Compare compares the steps of the named tool with simmer's. The report holds nothing that masker hides.
-func Compare(tool string, theirs, ours []Step, masker plan.Masker) *Report {
+func Compare(tool string, theirs, ours []Step, masker plan.Masker) *verify.Report {
 	c := &comparer{
-		report: &Report{Tool: tool, Differences: []Finding{}, Uncompared: []Finding{}},
-		masker: masker, opaque: map[string]bool{}, seen: map[Finding]bool{},
+		report: &verify.Report{Tool: tool, Unit: "step", Differences: []verify.Finding{}, Uncompared: []verify.Finding{}},
+		masker: masker, opaque: map[string]bool{}, seen: map[verify.Finding]bool{},
 	}
 	walk(slices.Concat(theirs, ours), func(s *Step) {
 		if s.Unknown != "" {
@@ -61,9 +62,9 @@ func (c *comparer) compare(m *matching, their, our *item) {
 	case (their == nil || our == nil) && cmp.Or(their, our).neverRuns():
 		return
 	case our == nil:
-		c.alone(Missing, their, m.ours, "simmer's plan lacks it")
+		c.alone(verify.Missing, their, m.ours, "simmer's plan lacks it")
 	case their == nil:
-		c.alone(Extra, our, m.theirs, c.report.Tool+" does not run it")
+		c.alone(verify.Extra, our, m.theirs, c.report.Tool+" does not run it")
 	case their.skipped() && our.skipped():
 	default:
 		if m.moved[their] {
@@ -88,14 +89,14 @@ func (c *comparer) compare(m *matching, their, our *item) {
 // order reports a step that has moved, given where it runs on each side.
 func (c *comparer) order(theirs, ours string) {
 	if theirs == ours {
-		c.differ(Order, "it has moved together with the step before it")
+		c.differ(verify.Order, "it has moved together with the step before it")
 		return
 	}
-	c.differ(Order, "it runs %s in %s, and %s in simmer", theirs, c.report.Tool, ours)
+	c.differ(verify.Order, "it runs %s in %s, and %s in simmer", theirs, c.report.Tool, ours)
 }
 
 // alone reports a step that the other side lacks.
-func (c *comparer) alone(kind Kind, it *item, others []*item, text string) {
+func (c *comparer) alone(kind verify.Kind, it *item, others []*item, text string) {
 	hides := func(other *item) bool {
 		return (other.Unknown != "" || other.skipped() && other.Parts != nil) && slices.Contains(it.within, other.key)
 	}
@@ -114,14 +115,14 @@ func (c *comparer) alone(kind Kind, it *item, others []*item, text string) {
 func (c *comparer) effects() {
 	switch {
 	case c.their.Type == "ruby_block":
-		c.cannot(Property, "a ruby_block against %s", c.our.id())
+		c.cannot(verify.Property, "a ruby_block against %s", c.our.id())
 	case c.their.Parts != nil || c.our.Parts != nil:
-		c.cannot(Property, "%s", cmp.Or(c.their.Unknown, c.our.Unknown, "only one side has it as a custom resource"))
+		c.cannot(verify.Property, "%s", cmp.Or(c.their.Unknown, c.our.Unknown, "only one side has it as a custom resource"))
 	default:
 		c.properties()
 	}
 	if c.their.Sensitive && !c.our.Sensitive {
-		c.differ(Property, "it is sensitive only in %s", c.report.Tool)
+		c.differ(verify.Property, "it is sensitive only in %s", c.report.Tool)
 	}
 }
 
@@ -129,14 +130,14 @@ func (c *comparer) notifications() {
 	theirs, ours := describe(c.their.Notifies), describe(c.our.Notifies)
 	onlyTheirs, onlyOurs := without(theirs, ours), without(ours, theirs)
 	for _, n := range onlyTheirs {
-		c.differ(Notifies, "only %s notifies %s", c.report.Tool, n)
+		c.differ(verify.Notifies, "only %s notifies %s", c.report.Tool, n)
 	}
 	for _, n := range onlyOurs {
-		c.differ(Notifies, "only simmer notifies %s", n)
+		c.differ(verify.Notifies, "only simmer notifies %s", n)
 	}
 	if len(onlyTheirs)+len(onlyOurs) == 0 && !slices.Equal(theirs, ours) {
 		const text = "%s notifies in the order %s; simmer in the order %s"
-		c.differ(Notifies, text, c.report.Tool, strings.Join(theirs, ", "), strings.Join(ours, ", "))
+		c.differ(verify.Notifies, text, c.report.Tool, strings.Join(theirs, ", "), strings.Join(ours, ", "))
 	}
 }
 
@@ -156,22 +157,22 @@ func without(texts, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return slices.Contains(others, text) })
 }
 
-func (c *comparer) differ(kind Kind, format string, args ...any) {
+func (c *comparer) differ(kind verify.Kind, format string, args ...any) {
 	c.differWith(kind, fmt.Sprintf(format, args...), "")
 }
 
-func (c *comparer) differWith(kind Kind, text, diff string) {
+func (c *comparer) differWith(kind verify.Kind, text, diff string) {
 	c.differs = true
-	c.add(&c.report.Differences, Finding{Kind: kind, Message: text, Diff: c.masker.Hide(diff)})
+	c.add(&c.report.Differences, verify.Finding{Kind: kind, Message: text, Diff: c.masker.Hide(diff)})
 }
 
-func (c *comparer) cannot(kind Kind, format string, args ...any) {
+func (c *comparer) cannot(kind verify.Kind, format string, args ...any) {
 	c.uncompared = true
-	c.add(&c.report.Uncompared, Finding{Kind: kind, Message: fmt.Sprintf(format, args...)})
+	c.add(&c.report.Uncompared, verify.Finding{Kind: kind, Message: fmt.Sprintf(format, args...)})
 }
 
 // add records a finding, unless another action of the same resource has had it.
-func (c *comparer) add(list *[]Finding, f Finding) {
+func (c *comparer) add(list *[]verify.Finding, f verify.Finding) {
 	it := cmp.Or(c.their, c.our)
 	f.Resource, f.Message = c.masker.Hide(it.id()), c.masker.Hide(f.Message)
 	if c.their != nil {
@@ -180,7 +181,7 @@ func (c *comparer) add(list *[]Finding, f Finding) {
 	if c.our != nil {
 		f.Planned = c.our.Source
 	}
-	if f.Kind != Missing && f.Kind != Extra && f.Kind != Order {
+	if f.Kind != verify.Missing && f.Kind != verify.Extra && f.Kind != verify.Order {
 		if c.seen[f] {
 			return
 		}

@@ -1,4 +1,4 @@
-package verify
+package chef
 
 import (
 	"strings"
@@ -6,6 +6,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"simmer/internal/value"
+	"simmer/tools/importer/verify"
 )
 
 func (c *comparer) properties() {
@@ -25,9 +26,9 @@ func (c *comparer) properties() {
 		case name == "files" && c.their.Type == "remote_directory":
 			c.files(their, our)
 		case name == "content":
-			c.values(Content, name, their, our)
+			c.values(verify.Content, name, their, our)
 		default:
-			c.values(Property, name, their, our)
+			c.values(verify.Property, name, their, our)
 		}
 	}
 }
@@ -37,15 +38,15 @@ func isFalse(v value.Value) bool { return v.Kind() == value.BoolKind && !v.Bool(
 // files compares two maps from path to content.
 func (c *comparer) files(theirs, ours value.Value) {
 	if why, unknown := tag(theirs, unknownKey); unknown {
-		c.cannot(Content, "its files are not known: %s", why)
+		c.cannot(verify.Content, "its files are not known: %s", why)
 		return
 	}
 	for _, path := range keysOf(theirs, ours) {
-		c.values(Content, "the file "+path, theirs.Map().Get(path), ours.Map().Get(path))
+		c.values(verify.Content, "the file "+path, theirs.Map().Get(path), ours.Map().Get(path))
 	}
 }
 
-func (c *comparer) values(kind Kind, name string, their, our value.Value) {
+func (c *comparer) values(kind verify.Kind, name string, their, our value.Value) {
 	both := value.List(their, our)
 	why, unknown := findTag(both, unknownKey)
 	_, hashed := findTag(both, digestKey)
