@@ -20,13 +20,18 @@ func (st *Store) findSources(args starlark.Tuple, kwargs []starlark.Tuple) (star
 	pos := st.star.Caller()
 	bookName, _ := cookbook.Split(pos.File)
 	var folder, pattern string
-	err := eval.Unpack("find_sources", args, kwargs, "folder", &folder, "pattern", &pattern, "cookbook??", &bookName)
+	var optional bool
+	err := eval.Unpack("find_sources", args, kwargs,
+		"folder", &folder, "pattern", &pattern, "cookbook??", &bookName, "optional?", &optional)
 	if err != nil {
 		return nil, err
 	}
 	if folder != filesDir && folder != templatesDir {
 		return nil, diag.New(diag.Pos{}, "invalid call", "find_sources looks in files or templates, not in %q.", folder).
 			WithHint(`Write find_sources("files", "keys/*.pub").`)
+	}
+	if optional && !slices.Contains(cookbook.Names(st.repo), bookName) {
+		return starlark.NewList(nil), nil
 	}
 	book, pattern, err := st.splitSource(pattern, bookName, folder, pos)
 	if err != nil {

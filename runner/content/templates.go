@@ -43,10 +43,11 @@ func (st *Store) Builtins() []interp.Builtin {
 		Example: `template_filter("on_off", lambda flag: "on" if flag else "off")`, In: "libraries/filters.star",
 		Where: interp.InLibrary, Call: st.templateFilter,
 	}, {
-		Usage: "find_sources(folder, pattern, cookbook = None)",
+		Usage: "find_sources(folder, pattern, cookbook = None, optional = False)",
 		Doc: "Lists the files and folders in the cookbook's `\"files\"` or `\"templates\"` that match a pattern, " +
 			"in order and named as `source` takes them. `*`, `?` and `[a-z]` match within a name, and `**` any number of folders. " +
-			"A pattern without those tests for one name, since an empty list is false.",
+			"A pattern without those tests for one name, since an empty list is false. " +
+			"With `optional`, a cookbook that the repo lacks has no files.",
 		Example: "for name in find_sources(\"files\", \"keys/*.pub\"):\n    cookbook_file(\"/etc/app/\" + name, source = name)",
 		Where:   interp.Anywhere &^ interp.InTemplate, Call: st.findSources,
 	}}...)
