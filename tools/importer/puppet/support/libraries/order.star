@@ -79,8 +79,8 @@ def declare_in_order():
             continue
         declared[r["id"]] = r["place"].call(_declare, r) or _NO_STEPS
         sources = changes[begin(r)]
-        if declared[r["id"]].get("relays"):
-            changes[end(r)] = sources
+        relayed = sources if declared[r["id"]].get("relays") else set()
+        changes[vertex] = _union([changes[vertex], relayed])
         if not _steps([r["id"]], declared):
             continue
         if sources:
@@ -88,7 +88,7 @@ def declare_in_order():
         if awaited[vertex]:
             followers.setdefault(tuple(sorted(awaited[vertex])), []).append(r["id"])
         awaited[vertex] = set([r["id"]])
-        changes[vertex] = awaited[vertex]
+        changes[vertex] = _union([awaited[vertex], relayed])
 
     # The order is right already. These say what depends on what, as --keep-going and --only need to know.
     for firsts, thens in followers.items():

@@ -5,7 +5,7 @@ load("//libraries/state.star", "state")
 load("//libraries/values.star", "flatten", "is_broken")
 
 def _exists(folder, module, name):
-    return bool(find_sources(folder, re.sub(r"[][*?{\\]", r"\\\g<0>", name), cookbook = module))
+    return bool(find_sources(folder, re.sub(r"[][*?{\\]", r"\\\g<0>", name), cookbook = module, optional = True))
 
 def _split(name):
     """The module of a name such as "ntp/ntp.conf.erb", and the rest."""

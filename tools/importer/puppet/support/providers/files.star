@@ -44,9 +44,9 @@ def _set_attributes(ctx, r, where):
     elif have.kind == "link":
         ctx.change(summary, link = where, to = have.target, **wanted)
     else:
-        for name, program in (("owner", "chown"), ("group", "chgrp"), ("mode", "chmod")):
+        for name, program in (("owner", ["chown", "-h"]), ("group", ["chgrp", "-h"]), ("mode", ["chmod"])):
             if name in wanted:
-                ctx.change(summary, run = [program, "--", str(wanted[name]), where], new = "%s %s" % (name, wanted[name]))
+                ctx.change(summary, run = program + ["--", str(wanted[name]), where], new = "%s %s" % (name, wanted[name]))
 
 def _clear(ctx, r, where, kind):
     """Removes what is at a path if it is not of a kind, and reports whether there was such a thing."""

@@ -44,6 +44,7 @@ def _with_value(r, lines, value):
 
     width = r.indent_width if r.indent_width != None else min([len(parts[0]) for parts in settings.values()] or [0])
     new = [r.indent_char * width + r.setting + r.separator + value]
+
     # It follows its commented-out self, or else the section's last line that is not blank.
     above = _own(r, _settings(r, lines, section, commented = True))[:1] or [i for i in section if lines[i].strip()][-1:]
     if above:

@@ -3,11 +3,26 @@
 load("//libraries/templates.star", "module_file")
 load(
     "//libraries/types/attributes.star",
-    "NO_STEPS", "by_name", "get", "get_choice", "get_flag", "get_list", "invalid", "is_present", "name_of", "not_ported",
+    "NO_STEPS",
+    "by_name",
+    "get",
+    "get_choice",
+    "get_flag",
+    "get_list",
+    "invalid",
+    "is_present",
+    "name_of",
+    "not_ported",
 )
 load(
     "//libraries/types/file.star",
-    "SELINUX_ATTRIBUTES", "deleted_file", "file_requires", "parse_source", "path_of", "regular_file", "selinux_steps",
+    "SELINUX_ATTRIBUTES",
+    "deleted_file",
+    "file_requires",
+    "parse_source",
+    "path_of",
+    "regular_file",
+    "selinux_steps",
 )
 
 _WARNING = "# This file is managed by Puppet. DO NOT EDIT.\n"
@@ -105,8 +120,20 @@ def _declare_fragment(r, catalog):
 
 _FILE = {
     "attributes": SELINUX_ATTRIBUTES + [
-        "name", "ensure", "path", "owner", "group", "mode", "show_diff", "backup", "replace", "order", "ensure_newline",
-        "validate_cmd", "format", "force",
+        "name",
+        "ensure",
+        "path",
+        "owner",
+        "group",
+        "mode",
+        "show_diff",
+        "backup",
+        "replace",
+        "order",
+        "ensure_newline",
+        "validate_cmd",
+        "format",
+        "force",
     ],
     "names": lambda r: [path_of(r)],
     "requires": lambda r, catalog: file_requires(r | {"attrs": r["attrs"] | {"ensure": "file"}}, catalog),

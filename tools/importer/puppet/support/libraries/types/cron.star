@@ -2,7 +2,15 @@
 
 load(
     "//libraries/types/attributes.star",
-    "by_name", "find_account", "get", "get_list", "invalid", "is_present", "name_of", "not_ported", "secrecy",
+    "by_name",
+    "find_account",
+    "get",
+    "get_list",
+    "invalid",
+    "is_present",
+    "name_of",
+    "not_ported",
+    "secrecy",
 )
 
 _FIELDS = {"minute": "minute", "hour": "hour", "monthday": "day", "month": "month", "weekday": "weekday"}

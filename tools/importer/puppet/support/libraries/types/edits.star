@@ -2,8 +2,18 @@
 
 load(
     "//libraries/types/attributes.star",
-    "by_name", "find_file", "get", "get_choice", "get_flag", "get_int", "get_path", "given", "is_present",
-    "not_ported", "required", "secrecy",
+    "by_name",
+    "find_file",
+    "get",
+    "get_choice",
+    "get_flag",
+    "get_int",
+    "get_path",
+    "given",
+    "is_present",
+    "not_ported",
+    "required",
+    "secrecy",
 )
 
 def _path(r):
@@ -74,8 +84,19 @@ _INI_ATTRIBUTES = ["name", "ensure", "key_val_separator", "path", "provider", "s
 EDIT_TYPES = {
     "file_line": {
         "attributes": [
-            "name", "ensure", "after", "append_on_no_match", "encoding", "line", "match", "match_for_absence", "multiple",
-            "path", "provider", "replace", "replace_all_matches_not_matching_line",
+            "name",
+            "ensure",
+            "after",
+            "append_on_no_match",
+            "encoding",
+            "line",
+            "match",
+            "match_for_absence",
+            "multiple",
+            "path",
+            "provider",
+            "replace",
+            "replace_all_matches_not_matching_line",
         ],
         "names": by_name,
         "requires": lambda r, catalog: [find_file(catalog, get(r, "path"))],
@@ -83,7 +104,12 @@ EDIT_TYPES = {
     },
     "ini_setting": {
         "attributes": _INI_ATTRIBUTES + [
-            "force_new_section_creation", "indent_char", "indent_width", "refreshonly", "section_prefix", "section_suffix",
+            "force_new_section_creation",
+            "indent_char",
+            "indent_width",
+            "refreshonly",
+            "section_prefix",
+            "section_suffix",
         ],
         "names": by_name,
         "requires": lambda r, catalog: [find_file(catalog, path.dirname(_path(r)))],
@@ -91,8 +117,14 @@ EDIT_TYPES = {
     },
     "ini_subsetting": {
         "attributes": _INI_ATTRIBUTES + [
-            "delete_if_empty", "insert_type", "insert_value", "quote_char", "subsetting", "subsetting_key_val_separator",
-            "subsetting_separator", "use_exact_match",
+            "delete_if_empty",
+            "insert_type",
+            "insert_value",
+            "quote_char",
+            "subsetting",
+            "subsetting_key_val_separator",
+            "subsetting_separator",
+            "use_exact_match",
         ],
         "names": by_name,
         "declare": _declare_subsetting,

@@ -2,8 +2,20 @@
 
 load(
     "//libraries/types/attributes.star",
-    "find_account", "find_file", "get", "get_choice", "get_flag", "get_id", "get_int", "get_list", "get_path", "given",
-    "invalid", "not_ported", "secrecy", "text",
+    "find_account",
+    "find_file",
+    "get",
+    "get_choice",
+    "get_flag",
+    "get_id",
+    "get_int",
+    "get_list",
+    "get_path",
+    "given",
+    "invalid",
+    "not_ported",
+    "secrecy",
+    "text",
 )
 
 _NO_TIME_LIMIT = "876000h"
@@ -85,8 +97,25 @@ def _declare(r, catalog):
 EXEC_TYPES = {
     "exec": {
         "attributes": [
-            "command", "name", "creates", "cwd", "environment", "group", "logoutput", "onlyif", "path", "provider",
-            "refresh", "refreshonly", "returns", "timeout", "tries", "try_sleep", "umask", "unless", "user",
+            "command",
+            "name",
+            "creates",
+            "cwd",
+            "environment",
+            "group",
+            "logoutput",
+            "onlyif",
+            "path",
+            "provider",
+            "refresh",
+            "refreshonly",
+            "returns",
+            "timeout",
+            "tries",
+            "try_sleep",
+            "umask",
+            "unless",
+            "user",
         ],
         "names": lambda r: [_command(r)] if type(_command(r)) == "string" else [],
         "shares_names": True,

@@ -6,8 +6,24 @@ at the path, the resource gets a provider of providers/files.star, whose paramet
 
 load(
     "//libraries/types/attributes.star",
-    "NO_STEPS", "files_below", "find_account", "find_file", "first_given", "get", "get_choice", "get_flag", "get_id",
-    "get_int", "get_list", "get_path", "given", "glob_pattern", "invalid", "not_ported", "parents", "secrecy",
+    "NO_STEPS",
+    "files_below",
+    "find_account",
+    "find_file",
+    "first_given",
+    "get",
+    "get_choice",
+    "get_flag",
+    "get_id",
+    "get_int",
+    "get_list",
+    "get_path",
+    "given",
+    "glob_pattern",
+    "invalid",
+    "not_ported",
+    "parents",
+    "secrecy",
 )
 load("//libraries/types/paths.star", "fits", "is_numeric", "is_symbolic", "wanted_mode")
 
@@ -66,7 +82,9 @@ def _module_entries(name, pattern = ""):
     """Returns what matches a pattern after "MODULE/PATH", each as "MODULE/PATH" too."""
     module, _, rest = name.partition("/")
     whole = (re.sub(r"[][*?\\{]", r"\\\g<0>", rest) + pattern).lstrip("/")
-    return [module + "/" + found for found in find_sources("files", whole, cookbook = module)] if whole else [name]
+    if not whole:
+        return [name]
+    return [module + "/" + found for found in find_sources("files", whole, cookbook = module, optional = True)]
 
 def _sources(r):
     """Returns the sources that may be used, by kind. Those on the machine come first, and are looked for at run time."""
@@ -246,10 +264,33 @@ def _declare(r, catalog):
 FILE_TYPES = {
     "file": {
         "attributes": SELINUX_ATTRIBUTES + [
-            "path", "ensure", "backup", "checksum", "checksum_value", "content", "force", "group", "ignore", "links",
-            "max_files", "mode", "owner", "provider", "purge", "recurse", "recurselimit", "replace", "show_diff",
-            "source", "source_permissions", "sourceselect", "staging_location", "target", "validate_cmd",
-            "validate_replacement", "name",
+            "path",
+            "ensure",
+            "backup",
+            "checksum",
+            "checksum_value",
+            "content",
+            "force",
+            "group",
+            "ignore",
+            "links",
+            "max_files",
+            "mode",
+            "owner",
+            "provider",
+            "purge",
+            "recurse",
+            "recurselimit",
+            "replace",
+            "show_diff",
+            "source",
+            "source_permissions",
+            "sourceselect",
+            "staging_location",
+            "target",
+            "validate_cmd",
+            "validate_replacement",
+            "name",
         ],
         "names": lambda r: [path_of(r)],
         "requires": file_requires,

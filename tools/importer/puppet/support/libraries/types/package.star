@@ -2,20 +2,43 @@
 
 load(
     "//libraries/types/attributes.star",
-    "find_file", "first_given", "get", "get_choice", "get_flag", "given", "listed", "name_of", "not_ported", "secrecy", "text",
+    "find_file",
+    "first_given",
+    "get",
+    "get_choice",
+    "get_flag",
+    "given",
+    "listed",
+    "name_of",
+    "not_ported",
+    "secrecy",
+    "text",
 )
 
 _LANGUAGES = {"gem": "gem", "pip": "pip", "pip2": "pip", "pip3": "pip"}
 
 # The provider of the built-in package for each of Puppet's that is a system's own.
 _MANAGERS = {
-    "apt": "apt", "aptitude": "apt", "yum": "dnf", "dnf": "dnf", "zypper": "zypper", "pacman": "pacman", "apk": "apk",
-    "portage": "gentoo", "sun": "sun",
+    "apt": "apt",
+    "aptitude": "apt",
+    "yum": "dnf",
+    "dnf": "dnf",
+    "zypper": "zypper",
+    "pacman": "pacman",
+    "apk": "apk",
+    "portage": "gentoo",
+    "sun": "sun",
 }
 
 _ACTIONS = {
-    "present": "install", "installed": "install", "true": "install", "held": "install", "latest": "upgrade",
-    "absent": "remove", "false": "remove", "purged": "purge",
+    "present": "install",
+    "installed": "install",
+    "true": "install",
+    "held": "install",
+    "latest": "upgrade",
+    "absent": "remove",
+    "false": "remove",
+    "purged": "purge",
 }
 
 def _names(r):
@@ -117,10 +140,31 @@ def _declare(r, catalog):
 PACKAGE_TYPES = {
     "package": {
         "attributes": [
-            "name", "command", "provider", "ensure", "adminfile", "allow_virtual", "allowcdrom", "category",
-            "configfiles", "description", "enable_only", "flavor", "install_only", "install_options", "instance", "mark",
-            "package_settings", "platform", "reinstall_on_refresh", "responsefile", "root", "source", "status",
-            "uninstall_options", "vendor",
+            "name",
+            "command",
+            "provider",
+            "ensure",
+            "adminfile",
+            "allow_virtual",
+            "allowcdrom",
+            "category",
+            "configfiles",
+            "description",
+            "enable_only",
+            "flavor",
+            "install_only",
+            "install_options",
+            "instance",
+            "mark",
+            "package_settings",
+            "platform",
+            "reinstall_on_refresh",
+            "responsefile",
+            "root",
+            "source",
+            "status",
+            "uninstall_options",
+            "vendor",
         ],
         "names": _names,
         "requires": lambda r, catalog: [find_file(catalog, get(r, name)) for name in ("responsefile", "adminfile", "source")],

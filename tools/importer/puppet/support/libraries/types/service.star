@@ -2,7 +2,15 @@
 
 load(
     "//libraries/types/attributes.star",
-    "by_name", "first_given", "get", "get_choice", "get_flag", "given", "name_of", "not_ported", "secrecy",
+    "by_name",
+    "first_given",
+    "get",
+    "get_choice",
+    "get_flag",
+    "given",
+    "name_of",
+    "not_ported",
+    "secrecy",
 )
 
 # simmer's provider for each of Puppet's. With base, the resource's own commands do all of the work.
@@ -62,8 +70,25 @@ def _declare(r, catalog):
 SERVICE_TYPES = {
     "service": {
         "attributes": [
-            "name", "ensure", "binary", "control", "enable", "flags", "hasrestart", "hasstatus", "logonaccount",
-            "logonpassword", "manifest", "path", "pattern", "provider", "restart", "start", "status", "stop", "timeout",
+            "name",
+            "ensure",
+            "binary",
+            "control",
+            "enable",
+            "flags",
+            "hasrestart",
+            "hasstatus",
+            "logonaccount",
+            "logonpassword",
+            "manifest",
+            "path",
+            "pattern",
+            "provider",
+            "restart",
+            "start",
+            "status",
+            "stop",
+            "timeout",
         ],
         "names": by_name,
         "declare": _declare,

@@ -2,12 +2,30 @@
 
 load(
     "//libraries/types/attributes.star",
-    "NO_STEPS", "by_name", "clean_path", "files_below", "find_file", "get", "get_choice", "get_flag", "get_int",
-    "get_list", "get_path", "given", "invalid", "is_present", "name_of", "not_ported", "parents",
+    "NO_STEPS",
+    "by_name",
+    "clean_path",
+    "files_below",
+    "find_file",
+    "get",
+    "get_choice",
+    "get_flag",
+    "get_int",
+    "get_list",
+    "get_path",
+    "given",
+    "invalid",
+    "is_present",
+    "name_of",
+    "not_ported",
+    "parents",
 )
 
 _MOUNT_ACTIONS = {
-    "mounted": ["mount", "enable"], "unmounted": ["umount", "enable"], "present": ["enable"], "defined": ["enable"],
+    "mounted": ["mount", "enable"],
+    "unmounted": ["umount", "enable"],
+    "present": ["enable"],
+    "defined": ["enable"],
     "absent": ["umount", "disable"],
 }
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
@@ -109,8 +127,18 @@ SYSTEM_TYPES = {
     },
     "mount": {
         "attributes": [
-            "name", "ensure", "atboot", "blockdevice", "device", "dump", "fstype", "options", "pass", "provider",
-            "remounts", "target",
+            "name",
+            "ensure",
+            "atboot",
+            "blockdevice",
+            "device",
+            "dump",
+            "fstype",
+            "options",
+            "pass",
+            "provider",
+            "remounts",
+            "target",
         ],
         "names": lambda r: [_mount_point(r)],
         "requires": _mount_requires,
