@@ -81,6 +81,7 @@ func aboutFacts(t *translator, n *puppetast.Node) (e code.Expr, ok bool) {
 	keys, ok := factKeys(n)
 	switch {
 	case ok && len(keys) > 0:
+		noteOtherFact(t, n, keys[0].Text)
 		return readFact(t, expressions(t, keys)...), true
 	case n.Is(puppetast.Access) && isVariable(n.Left, "trusted") && len(n.Args) == 1:
 		return readTrusted(t, n), true
@@ -100,6 +101,13 @@ func aboutFacts(t *translator, n *puppetast.Node) (e code.Expr, ok bool) {
 		return t.helper("getvar", code.Any, append([]code.Expr{t.String("facts." + n.Args[1].Text)}, expressions(t, n.Args[2:])...)...), true
 	}
 	return e, false
+}
+
+// noteOtherFact asks for a look at code that reads a fact which simmer may answer otherwise than Facter.
+func noteOtherFact(t *translator, n *puppetast.Node, name string) {
+	if name == "is_virtual" || name == "virtual" {
+		t.review(n, "simmer knows some containers and hypervisors that Facter, without virt-what, calls physical; compare simmer facts %s", name)
+	}
 }
 
 func readTrusted(t *translator, n *puppetast.Node) code.Expr {

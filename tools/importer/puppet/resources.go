@@ -123,7 +123,8 @@ func oneResource(t *translator, n, resource *puppetast.Node, shared []*puppetast
 	inherited := slices.DeleteFunc(slices.Clone(shared), func(a *puppetast.Node) bool {
 		return slices.ContainsFunc(resource.Args, func(own *puppetast.Node) bool { return own.Name == a.Name })
 	})
-	given := append(attributes(t, slices.Concat(inherited, resource.Args)), instead...)
+	builtIn := isBuiltInType(n.Type.Text) && canonical(n.Type.Text) != "class"
+	given := append(attributesOf(t, slices.Concat(inherited, resource.Args), builtIn), instead...)
 	return t.Call(t.member(function), append(args, given...), len(given) > 1 && isTall(t, n))
 }
 
@@ -133,6 +134,19 @@ func attributeHash(t *translator, written []*puppetast.Node) code.Expr {
 
 // attributes returns them as keyword arguments.
 func attributes(t *translator, written []*puppetast.Node) []code.Item {
+	return attributesOf(t, written, false)
+}
+
+// attributeValue translates one. Where a built-in type is given Sensitive(x), x reaches no other code,
+// so only that resource need hide it.
+func attributeValue(t *translator, name string, n *puppetast.Node, builtIn bool) code.Expr {
+	if builtIn && n.Calls("new") && len(n.Args) == 2 && typeName(n.Args[0]) == "Sensitive" {
+		return t.helper("hidden", code.Any, named(t, name, n.Args[1]))
+	}
+	return named(t, name, n)
+}
+
+func attributesOf(t *translator, written []*puppetast.Node, builtIn bool) []code.Item {
 	var items []code.Item
 	var unnamed []code.Expr // hashes of those that cannot be keyword arguments
 	for _, a := range written {
@@ -142,7 +156,7 @@ func attributes(t *translator, written []*puppetast.Node) []code.Item {
 		if isWord {
 			hint = a.Name
 		}
-		value := named(t, hint, a.Value)
+		value := attributeValue(t, hint, a.Value, builtIn)
 		if a.Text == "+>" {
 			value = t.helper("plus", code.Any, value)
 		}

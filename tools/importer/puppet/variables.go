@@ -192,6 +192,7 @@ func readVariable(t *translator, n *puppetast.Node) code.Expr {
 	}
 	cut := strings.LastIndex(n.Name, "::")
 	class, name := canonical(n.Name[:max(cut, 0)]), n.Name[strings.LastIndex(n.Name, ":")+1:]
+	noteOtherFact(t, n, strings.TrimPrefix(n.Name, "::"))
 	switch {
 	case class == "settings" || class == "" && slices.Contains([]string{"server_facts", "servername", "serverip"}, name):
 		return t.unported(n, "there is no Puppet server, with settings or facts of its own")

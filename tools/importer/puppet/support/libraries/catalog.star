@@ -170,6 +170,12 @@ def override(*references, **attributes):
             state()["overrides"].append((reference, _unescape(attributes), here()))
     return flatten(*references)
 
+def hidden(value):
+    """Keeps a value out of the output of the resources that have it as an attribute."""
+    if type(value) == "string":
+        state()["sensitive"].append(value)
+    return value
+
 def plus(value):
     return {"#plus": value}
 
@@ -326,6 +332,7 @@ STATEMENTS = {
     "defined_type": defined_type,
     "differs": differs,
     "either": either,
+    "hidden": hidden,
     "override": override,
     "plus": plus,
     "ref": ref,
