@@ -184,15 +184,15 @@ func (pp *postponer) trace(d *diag.Diagnostic) {
 	actsForCallers := func(pos diag.Pos) bool {
 		return pp.star.Cookbooks != nil && pp.star.Cookbooks.Of(pos.File) != nil && pp.star.Cookbooks.Of(pos.File).UsesAny
 	}
-	if actsForCallers(d.Pos) {
-		callers := slices.DeleteFunc(slices.Clone(d.Notes), func(n diag.Note) bool { return actsForCallers(n.Pos) })
-		found := diag.Note{Pos: d.Pos, Text: "it was found here"}
-		switch {
-		case len(callers) > 0:
-			d.Pos, d.Notes = callers[0].Pos, append(callers[1:], found)
-		case p != nil:
-			d.Pos, d.Notes = p.pos, []diag.Note{found}
-		}
+	callers := slices.DeleteFunc(slices.Clone(d.Notes), func(n diag.Note) bool { return actsForCallers(n.Pos) })
+	found := diag.Note{Pos: d.Pos, Text: "it was found here"}
+	switch {
+	case !actsForCallers(d.Pos):
+		d.Notes = callers
+	case len(callers) > 0:
+		d.Pos, d.Notes = callers[0].Pos, append(callers[1:], found)
+	case p != nil:
+		d.Pos, d.Notes = p.pos, []diag.Note{found}
 	}
 	for noted := 0; p != nil && noted < most; p = p.outer {
 		if p.pos.File != d.Pos.File || p.pos.Line != d.Pos.Line {
