@@ -75,6 +75,27 @@ func mapped(t *translator, whole code.Expr, block *puppetast.Node) code.Expr {
 	return results
 }
 
+// unlessUndef translates then and lest as a condition, for a template.
+func unlessUndef(t *translator, n *puppetast.Node) code.Expr {
+	given := expression(t, n.Args[0])
+	result := code.Atom(t.temporary(cmp.Or(t.hint, "result")), code.Any)
+	t.assign(result.Text, given)
+	defer t.enter("")()
+	outer := t.flow
+	defer func() { t.flow = outer }()
+	t.flow = flow{}
+	s := &code.Statement{Form: code.If, Value: code.Compare(result, map[string]string{"then": "!=", "lest": "=="}[n.Name], t.None())}
+	s.Body = t.capture(func() {
+		for _, p := range n.Block.Params {
+			t.assign(t.addParameter(p.Name, code.Any), result)
+		}
+		body(t, n.Block.Body, true)
+	})
+	code.Resolve(s.Body, func(value *code.Statement) { value.Form, value.Target = code.Assign, result.Text })
+	t.emit(s)
+	return result
+}
+
 // withBlock calls a function that has a block, after its other arguments.
 func withBlock(t *translator, n *puppetast.Node, callee code.Expr, args []code.Item) code.Expr {
 	paired := len(n.Block.Params) > 1 && slices.Contains(takesPairs, n.Name)

@@ -55,6 +55,8 @@ func call(t *translator, n *puppetast.Node) code.Expr {
 		return inlineTemplate(t, n)
 	case n.Calls("map") && isLoop(n):
 		return mapped(t, expression(t, n.Args[0]), n.Block)
+	case t.Language == code.Jinja && n.Calls("then", "lest") && len(n.Args) == 1 && n.Block != nil && len(n.Block.Params) < 2:
+		return unlessUndef(t, n)
 	case builtInFunction(n.Name) != "":
 		return builtInCall(t, n, builtInFunction(n.Name))
 	case t.index.find(functions, n.Name) != nil:
@@ -171,8 +173,6 @@ func useOpenName(t *translator, n *puppetast.Node, sort string) {
 	prefix := ""
 	if n.Is(puppetast.Interpolation) && n.Args[0].Is(puppetast.String) {
 		prefix = canonical(n.Args[0].Text)
-	} else if n.Is(puppetast.Interpolation) && isVariable(n.Args[0], "module_name") {
-		prefix = t.unit.module.name + "::"
 	}
 	if !strings.Contains(prefix, "::") {
 		t.unit.openClasses = true

@@ -105,7 +105,10 @@ func (t *translator) readDocs(n *puppetast.Node) documentation {
 			continue
 		case strings.HasPrefix(words, "@summary") || inSummary && isIndented && words != "":
 			docs.summary = strings.TrimSpace(docs.summary + " " + strings.TrimSpace(strings.TrimPrefix(words, "@summary")))
-			inSummary = true
+			inSummary, line = true, strings.TrimSpace("# "+strings.TrimSpace(strings.TrimPrefix(words, "@summary")))
+			if line == "#" {
+				continue
+			}
 		default:
 			inSummary = false
 		}

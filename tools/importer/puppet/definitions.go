@@ -171,7 +171,9 @@ func prop(t *translator, n *puppetast.Node, i int, doc string) code.Expr {
 		}
 		args = append(args, t.Named("one_of", t.List(choices...)))
 	case !s.exact || s.choices != nil:
-		args = append(args, t.Named("check", check(t, p.Type)))
+		if test := check(t, p.Type); !slices.Contains([]string{"T.Any()", "T.Optional(T.Any())"}, test.Text) {
+			args = append(args, t.Named("check", test))
+		}
 	}
 	if s.sensitive {
 		args = append(args, t.Named("sensitive", t.Bool(true)))
@@ -197,6 +199,7 @@ func preset(t *translator, n *puppetast.Node, i int) code.Expr {
 	}
 	if n.Is(puppetast.Define) {
 		t.outermost().outside = t.helper("scope", code.Any).Text
+		t.scope.variables["title"], t.scope.given["title"] = &variable{text: "p.name", kinds: code.Str, sure: true}, true
 	}
 	defer t.enter("")()
 	block := t.capture(func() { body(t, []*puppetast.Node{p.Value}, true) })

@@ -248,6 +248,10 @@ func assignment(t *translator, n *puppetast.Node) code.Expr {
 	}
 	var assigned code.Expr
 	kinds := code.Resolve(branches, func(result *code.Statement) {
+		if result.Value.Kinds == 0 { // it fails
+			result.Form = code.Do
+			return
+		}
 		*result = *t.capture(func() { assigned = t.set(n.Left.Name, result.Value) })[0]
 	})
 	t.emit(branches...)

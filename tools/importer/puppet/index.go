@@ -116,6 +116,9 @@ func (r *repository) parseManifests(ctx context.Context) error {
 		return err
 	}
 	for _, s := range all {
+		if s.tree != nil && s.module.name != mainModule {
+			spellModuleName(s)
+		}
 		if s.tree != nil {
 			r.addDefinitions(s, s.tree.Body, "", 0)
 		}
@@ -127,6 +130,20 @@ func (r *repository) parseManifests(ctx context.Context) error {
 	}
 
 	return nil
+}
+
+// spellModuleName puts the module's name in the place of $module_name, so that the classes and templates that it names are known.
+func spellModuleName(s *source) {
+	for n := range puppetast.Walk(s.tree.Body) {
+		if n.Is(puppetast.Variable) && n.Name == "module_name" {
+			n.Kind, n.Name, n.Text = puppetast.String, "", s.module.name
+		}
+	}
+	for n := range puppetast.Walk(s.tree.Body) {
+		if n.Is(puppetast.Interpolation) {
+			n.JoinStrings()
+		}
+	}
 }
 
 func isDefinition(n *puppetast.Node) bool {

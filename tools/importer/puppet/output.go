@@ -82,12 +82,13 @@ func (r *repository) writeMetadata() {
 	ofClasses, ofFiles := r.namedInData()
 	depends := map[*module]map[string]bool{}
 	for _, m := range r.modules {
-		depends[m] = map[string]bool{supportBook: true}
+		depends[m] = map[string]bool{}
 	}
 	for _, u := range slices.DeleteFunc(slices.Clone(r.units), func(u *unit) bool { return u == r.siteFile }) {
 		for other := range u.uses {
 			depends[u.module][other.module.name] = true
 		}
+		depends[u.module][supportBook] = true
 		maps.Copy(depends[u.module], u.needs)
 		if u.openClasses {
 			maps.Copy(depends[u.module], ofClasses)
@@ -99,6 +100,10 @@ func (r *repository) writeMetadata() {
 	quoted := func(text string) string { return code.Jinja.String(text).Text } // YAML reads these escapes too
 	for _, name := range slices.Sorted(maps.Keys(r.modules)) {
 		m := r.modules[name]
+		if name == mainModule && len(depends[m]) == 0 { // site.star has it all
+			continue
+		}
+		delete(depends[m], name)
 		text := fmt.Sprintf("name: %s\n", quoted(name))
 		if m.version != "" {
 			text += fmt.Sprintf("version: %s\n", quoted(m.version))
@@ -106,11 +111,11 @@ func (r *repository) writeMetadata() {
 		if m.summary != "" {
 			text += fmt.Sprintf("description: %s\n", quoted(m.summary))
 		}
-		text += "depends:\n"
+		if len(depends[m]) > 0 {
+			text += "depends:\n"
+		}
 		for _, other := range slices.Sorted(maps.Keys(depends[m])) {
-			if other != name {
-				text += fmt.Sprintf("  - %s\n", quoted(other))
-			}
+			text += fmt.Sprintf("  - %s\n", quoted(other))
 		}
 		r.write(m.file("metadata.yaml"), m.from, text)
 	}

@@ -194,7 +194,7 @@ func readVariable(t *translator, n *puppetast.Node) code.Expr {
 	class, name := canonical(n.Name[:max(cut, 0)]), n.Name[strings.LastIndex(n.Name, ":")+1:]
 	noteOtherFact(t, n, strings.TrimPrefix(n.Name, "::"))
 	switch {
-	case class == "settings" || class == "" && slices.Contains([]string{"server_facts", "servername", "serverip"}, name):
+	case class == "settings" || isVariable(n, "server_facts") || n.Name == "::servername" || n.Name == "::serverip":
 		return t.unported(n, "there is no Puppet server, with settings or facts of its own")
 
 	case class != "":
@@ -217,9 +217,6 @@ func (t *translator) lookUp(name string) code.Expr {
 		case s.holder != constants:
 			return code.Atom(v.text, code.Any)
 		}
-	}
-	if name == "module_name" && t.unit.module.name != mainModule && t.Language == code.Starlark {
-		return t.String(t.unit.module.name)
 	}
 	return t.readOutside(s.outside, name)
 }

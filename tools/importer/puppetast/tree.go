@@ -89,6 +89,22 @@ func (n *Node) Parts() []*Node {
 	return slices.DeleteFunc(all, func(part *Node) bool { return part == nil })
 }
 
+// JoinStrings makes one of the neighbouring strings in an Interpolation. If it holds nothing else, it becomes that String.
+func (n *Node) JoinStrings() {
+	var parts []*Node
+	for _, part := range n.Args {
+		if last := len(parts) - 1; last >= 0 && parts[last].Is(String) && part.Is(String) {
+			parts[last].Text += part.Text
+		} else {
+			parts = append(parts, part)
+		}
+	}
+	n.Args = parts
+	if len(parts) == 1 && parts[0].Is(String) {
+		n.Kind, n.Text, n.Args = String, parts[0].Text, nil
+	}
+}
+
 // Walk yields the nodes and all that they hold, but does not go inside those of the closed kinds.
 func Walk(nodes []*Node, closed ...Kind) iter.Seq[*Node] {
 	return func(yield func(*Node) bool) { walk(nodes, closed, yield) }

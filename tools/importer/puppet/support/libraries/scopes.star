@@ -31,6 +31,8 @@ def _top_variable(name):
         return top["variables"][name]
     if name in dir(const):
         return getattr(const, name)
+    if name in ("servername", "serverip", "server_facts"):
+        return unported("$" + name, why = "there is no Puppet server, with settings or facts of its own")
     builtin = {"environment": environment, "facts": all_facts, "trusted": trusted}
     return builtin[name]() if name in builtin else fact(name)
 
