@@ -135,7 +135,7 @@ func (m *Machine) Allow(source int) {
 
 // Caller returns the position of the innermost Starlark code that is running.
 func (m *Machine) Caller() diag.Pos {
-		for pos := range m.Callers {
+	for pos := range m.Callers {
 		return pos
 	}
 	return diag.Pos{}

@@ -190,7 +190,7 @@ func (pp *postponer) trace(d *diag.Diagnostic) {
 	case !actsForCallers(d.Pos):
 		d.Notes = callers
 	case len(callers) > 0:
-		d.Pos, d.Notes = callers[0].Pos, append(callers[1:], found)
+		d.Pos, d.Notes = callers[0].Pos, slices.Concat(callers[1:], []diag.Note{found})
 	case p != nil:
 		d.Pos, d.Notes = p.pos, []diag.Note{found}
 	}

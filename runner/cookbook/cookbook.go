@@ -26,7 +26,6 @@ type Cookbook struct {
 	// UsesAny lets its code use every cookbook that the node needs, as a library does that acts for its callers.
 	UsesAny bool
 
-
 	// Via is the cookbook that first needed it, or nil if the run list did, and
 	// NeededAt is the line that did so.
 	Via      *Cookbook

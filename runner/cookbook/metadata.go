@@ -98,7 +98,7 @@ func (c *Cookbook) setMetadata(key string, v value.Value) error {
 		}
 	case "description":
 		c.Description = v.Str()
-		case "uses_any":
+	case "uses_any":
 		if v.Kind() != value.BoolKind {
 			return diag.New(v.Origin, "invalid metadata", "uses_any is %s.", v.Brief()).WithHint("Write true or false.")
 		}

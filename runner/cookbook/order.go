@@ -95,7 +95,7 @@ func (s *Set) Use(name string, pos diag.Pos) (*Cookbook, error) {
 	switch {
 	case used != nil && (user == nil || user.UsesAny || user == used || s.reaches(user)[name]):
 		return used, nil
-		case user == nil || !slices.Contains(Names(s.repo), name):
+	case user == nil || !slices.Contains(Names(s.repo), name):
 		return nil, s.Missing(name, pos)
 	case user.UsesAny:
 		return nil, diag.New(pos, "undeclared dependency", "No cookbook of this node depends on %s.", name).

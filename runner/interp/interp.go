@@ -163,7 +163,7 @@ func (in *Interpreter) Within(allowed Place, name string) error {
 
 // Use returns the cookbook that the code at pos names.
 func (in *Interpreter) Use(name string, pos diag.Pos) (*cookbook.Cookbook, error) {
-		if in.Cookbooks == nil {
+	if in.Cookbooks == nil {
 		return nil, diag.New(pos, "not allowed here", "This needs the cookbook %s, and site.star runs before any.", name).
 			WithHint("Move it to a recipe.")
 	}

@@ -112,14 +112,14 @@ func (md *modules) loadable(label string, pos diag.Pos) (string, error) {
 		return "", diag.New(pos, "invalid load", "%q does not name a Starlark file of a cookbook.", label).
 			WithHint(`Write "//libraries/NAME.star" for this cookbook, or "COOKBOOK//libraries/NAME.star".`)
 	}
-	
+
 	if interp.IsEmbedded(pos) {
 		return interp.EmbeddedDir + rel, nil
 	}
 	if name == "" {
 		name, _ = cookbook.Split(pos.File)
 	}
-		file := path.Join(cookbook.Root, name, rel)
+	file := path.Join(cookbook.Root, name, rel)
 	if err := md.mayLoad(name, file, pos); err != nil {
 		return "", err
 	}

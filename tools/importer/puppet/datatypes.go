@@ -214,8 +214,8 @@ func structOf(t *translator, fields *puppetast.Node) code.Expr {
 	var entries []code.Item
 	marked := map[string][]code.Expr{}
 	for _, pair := range fields.Args {
-		key := pair.Left
-		if mark := typeName(key); len(typeArguments(key)) == 1 {
+		key, mark := pair.Left, typeName(pair.Left)
+		if len(typeArguments(key)) == 1 {
 			key = key.Args[0]
 			marked[mark] = append(marked[mark], expression(t, key))
 		}

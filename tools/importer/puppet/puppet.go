@@ -29,7 +29,7 @@ func Import(ctx context.Context, sourceDir, destDir string) (*importer.Report, e
 	if err != nil {
 		return nil, err
 	}
-	report.Faults.Add(diag.List(slices.DeleteFunc(faults, func(d *diag.Diagnostic) bool { return isTooling(d.Pos.File) })))
+	report.Faults.Add(slices.DeleteFunc(faults, func(d *diag.Diagnostic) bool { return isTooling(d.Pos.File) }))
 	report.Faults.Sort()
 	report.Kept, err = dest.Write(files, sources, len(report.Faults) == 0)
 	return report, err

@@ -53,7 +53,7 @@ func statement(t *translator, n *puppetast.Node, wanted bool) {
 	case n.Calls("assert_private", "deprecation") && !wanted: // they only tell a module's users off
 	default:
 		e := expression(t, n)
-		if wanted && !(n.Calls("fail") && t.Language == code.Jinja) {
+		if wanted {
 			t.emit(&code.Statement{Form: code.Result, Value: e})
 		} else if !e.Plain {
 			t.do(e)
