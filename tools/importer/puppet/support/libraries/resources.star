@@ -88,7 +88,7 @@ def add(type_name, title, attributes, scope):
     for name in flatten(r["meta"].get("alias", [])):
         _register(r, name)
     kind = builtin_type(type_name) or {}
-    if "names" in kind and not any([is_broken(value) for value in attributes.values() if value == r["attrs"].get("path")]):
+    if "names" in kind and not is_broken(r["attrs"].get("path")):
         for name in kind["names"](r):
             if not kind.get("shares_names") or not find(type_name, name):
                 _register(r, name)

@@ -95,7 +95,7 @@ def _declare(r, catalog):
     fragments = _fragments(r, catalog)
     pieces = [_piece(fragment, get_flag(r, "ensure_newline")) for fragment in fragments]
     for fragment, piece in zip(fragments, pieces):
-        if piece == None:
+        if not piece:
             return not_ported(fragment, "the source " + ", ".join(get_list(fragment, "source")))
 
     defaults = {"mode": "0644"} if r["type"] == "concat" else {}
