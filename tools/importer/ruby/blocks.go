@@ -190,6 +190,10 @@ func (m blockMethod) translate(t *Translator, n *rubyast.Node) code.Expr {
 		return gather(t, subject, n.Block, m.how)
 	}
 	subject = t.Hold(subject, "entries")
+	if len(n.Block.Params) == 1 && n.Block.Params[0].Is(rubyast.Local) { // a Hash gives such a block only its keys
+		kept := gather(t, t.Helper("rb_members", subject), n.Block, m.how)
+		return t.Helper("rb_kept", kept, subject).Giving(subject.Kinds & m.gives)
+	}
 	return t.Helper("rb_like", gather(t, itemsOf(t, subject, n.Block), n.Block, m.how), subject).Giving(subject.Kinds & m.gives)
 }
 

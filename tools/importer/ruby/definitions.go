@@ -36,8 +36,10 @@ func parameters(t *Translator, def *rubyast.Node) (written []string) {
 	for _, p := range def.Params {
 		switch {
 		case p.Is(rubyast.Block):
-		case t.Language == code.Jinja && !p.Is(rubyast.Local, rubyast.Optional):
-			panic(Refuse("a macro takes only plain parameters"))
+		case t.Language == code.Jinja && starred && p.Is(rubyast.Keyword):
+			panic(Refuse("a macro cannot take a keyword after a splat"))
+		case t.Language == code.Jinja:
+			written, starred = append(written, macroParameter(t, p)...), starred || p.Is(rubyast.Splat)
 		case p.Is(rubyast.Splat):
 			name := t.parameter(p.Name, code.List).name
 			written, starred = append(written, "*"+name), true
@@ -56,6 +58,21 @@ func parameters(t *Translator, def *rubyast.Node) (written []string) {
 	return written
 }
 
+// macroParameter declares one of a macro, which finds the arguments that are over under names of Jinja's.
+func macroParameter(t *Translator, p *rubyast.Node) []string {
+	switch p.Kind {
+	case rubyast.Splat:
+		t.Set(p.Name, t.Apply("list", code.Items(code.Atom("varargs", code.List))).Giving(code.List))
+	case rubyast.Keywords:
+		t.Set(p.Name, code.Atom("kwargs", code.Dict))
+	case rubyast.Local, rubyast.Optional, rubyast.Keyword:
+		return []string{namedParameter(t, p)}
+	default:
+		panic(Refuse("this kind of parameter is not translated"))
+	}
+	return nil
+}
+
 func namedParameter(t *Translator, p *rubyast.Node) string {
 	name := t.parameter(p.Name, code.Any).name
 	if p.Is(rubyast.Keyword) && name != Identifier(p.Name) { // callers know it by its own name
@@ -70,7 +87,7 @@ func namedParameter(t *Translator, p *rubyast.Node) string {
 	}
 	body, _ := t.branch(func() { t.Set(p.Name, t.Expression(p.Args[0])) })
 	t.Emit(&code.Statement{Form: code.If, Value: code.Compare(t.Read(p.Name), "==", t.None()), Body: body})
-	return name + " = None"
+	return name + " = " + t.None().Text
 }
 
 // Closure translates a block into a function. declare declares its parameters, and returns their names.
@@ -79,7 +96,7 @@ func (t *Translator) Closure(block *rubyast.Node, name string, declare func() []
 		panic(Refuse("this block cannot become a function"))
 	}
 	var params []string
-	prints := HasText(block)
+	prints := renders(t, block)
 	s := newScope(block, t.scope)
 	s.function = true
 	body, _ := t.branch(func() {

@@ -71,7 +71,7 @@ func (t *Translator) PlainExpression(n *rubyast.Node) code.Expr {
 	case rubyast.Range:
 		return rangeList(t, n)
 	case rubyast.Local:
-		return t.Read(n.Name)
+		return local(t, n.Name)
 	case rubyast.Global:
 		return lastMatchGlobal(t, n)
 	case rubyast.Constant:
@@ -101,6 +101,9 @@ func valueOf(t *Translator, write func()) code.Expr {
 	for i := range written {
 		if e, ok := code.Fold(written[i:]); ok && !hasResults(written[:i]) {
 			t.Emit(written[:i]...)
+			if i > 0 && strings.Contains(e.Text, lastMatch) { // the next operand may search too
+				return t.Hold(e, "result")
+			}
 			return e
 		}
 	}

@@ -94,6 +94,9 @@ func rubyFunctions() map[string]Translation {
 		"Base64.strict_decode64":        AsForm(1, 1, "base64.decode($0)", code.Str),
 		"Base64.urlsafe_encode64":       AsForm(1, 1, "rb_urlsafe_encode64", code.Str),
 		"Base64.urlsafe_decode64":       AsForm(1, 1, "rb_urlsafe_decode64", code.Str),
+		"Array.[]":                      func(t *Translator, n *rubyast.Node) code.Expr { return t.Array(n.Args) },
+		"URI":                           AsForm(1, 1, "rb_uri", code.Dict),
+		"URI.parse":                     AsForm(1, 1, "rb_uri", code.Dict),
 		"IPAddr.new":                    AsForm(1, 1, "rb_address", address),
 		"Gem::Version.new":              AsForm(1, 1, "ruby.str($0)", release),
 		"Gem::Requirement.new":          AsForm(1, 1, "$0", code.Str),
@@ -170,10 +173,19 @@ func procedure(t *Translator, n *rubyast.Node) code.Expr {
 func (t *Translator) Lambda(block *rubyast.Node, name string) code.Expr {
 	return t.Closure(block, name, func() (written []string) {
 		for _, p := range block.Params {
-			if !p.Is(rubyast.Local, rubyast.Optional) {
+			switch p.Kind {
+			case rubyast.Local, rubyast.Optional:
+				written = append(written, namedParameter(t, p))
+			case rubyast.Targets:
+				whole := code.Atom(t.Temporary("item"), code.Any)
+				for part := range rubyast.Walk(p.Args...) {
+					t.declare(part.Name)
+				}
+				unpack(t, p, whole)
+				written = append(written, whole.Text)
+			default:
 				panic(Refuse("only plain parameters of a block are translated"))
 			}
-			written = append(written, namedParameter(t, p))
 		}
 		return written
 	})

@@ -30,7 +30,7 @@ func loopStatement(t *Translator, n *rubyast.Node) bool {
 		whileLoop(t, Located(n, rubyast.Node{Receiver: &rubyast.Node{Kind: rubyast.True}, Body: n.Block.Body}))
 		return true
 	}
-	if !IsLoop(n) && (n.Block == nil || n.Name != "glob") {
+	if !IsLoop(n) && (n.Block == nil || n.Name != "glob" && n.Name != "zip") {
 		return false
 	}
 	t.Each(n)

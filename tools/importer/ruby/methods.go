@@ -38,6 +38,13 @@ var rubyMethods = sync.OnceValue(func() map[string][]method {
 // rareMethods gives those that yield to a dialect's method of the same name.
 var rareMethods = sync.OnceValue(func() map[string][]method {
 	return byName([]method{
+		{"scheme", 0, 0, anything, `$0["#uri"]["scheme"]`, anything},
+		{"user", 0, 0, anything, `$0["#uri"]["user"]`, anything},
+		{"password", 0, 0, anything, `$0["#uri"]["password"]`, anything},
+		{"host", 0, 0, anything, `$0["#uri"]["host"]`, anything},
+		{"port", 0, 0, anything, `$0["#uri"]["port"]`, anything},
+		{"path", 0, 0, anything, `$0["#uri"]["path"]`, anything},
+		{"query", 0, 0, anything, `$0["#uri"]["query"]`, anything},
 		{"class", 0, 0, anything, "rb_class", class},
 		{"to_string", 0, 0, address, "rb_address_in_full", code.Str},
 		{"casecmp", 1, 1, anything, "rb_compare_folded", code.Int},
@@ -55,6 +62,8 @@ var rareMethods = sync.OnceValue(func() map[string][]method {
 		{"each_cons", 1, 1, anything, "rb_runs", code.List},
 		{"each_index", 0, 0, anything, "list(range(len($0))) :: range($0 | length) | list", code.List},
 		{"lazy entries", 0, 0, anything, "rb_each", code.List},
+		{"minmax", 0, 0, anything, "rb_minmax", code.List},
+		{"sum", 1, 1, anything, "rb_sum", anything},
 		{"key", 1, 1, anything, "rb_key", anything},
 		{"at", 1, 1, anything, "rb_at", anything},
 		{"transpose", 0, 0, anything, "rb_transpose", code.List},
@@ -98,6 +107,7 @@ func objectMethods() []method {
 		{"<=>", 1, 1, anything, "rb_compare", code.Int},
 		{"===", 1, 1, anything, "rb_case_equal", code.Bool},
 		{"update <<", 1, 1, digest, "rb_append", digest},
+		{"update", 1, 1, anything, "rb_update", code.Dict},
 		{"hexdigest", 0, 0, digest, `sha256("".join($0))`, code.Str},
 		{"ipv4?", 0, 0, anything, `ip.version($0["network"]) == 4`, code.Bool},
 		{"ipv6?", 0, 0, anything, `ip.version($0["network"]) == 6`, code.Bool},

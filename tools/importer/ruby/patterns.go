@@ -92,6 +92,9 @@ func lastMatchGlobal(t *Translator, n *rubyast.Node) code.Expr {
 	if n.Name == "$~" {
 		return t.Read(lastMatch)
 	}
+	if n.Name == "$&" {
+		return matchGroup(t, Integer(0))
+	}
 	group, err := strconv.Atoi(n.Name[1:])
 	if err != nil || group == 0 {
 		panic(Refuse("Starlark has no global variables"))

@@ -49,6 +49,30 @@ func HasText(nodes ...*rubyast.Node) bool {
 	return false
 }
 
+// renders reports whether a block renders text, by itself or through a lambda.
+func renders(t *Translator, block *rubyast.Node) bool {
+	for n := range rubyast.Walk(block) {
+		if n.Is(rubyast.Local) && t.lookup(n.Name) != nil && isPrinter(t, t.lookup(n.Name)) {
+			return true
+		}
+	}
+	return HasText(block)
+}
+
+func isPrinter(t *Translator, v *variable) bool {
+	earlier, _ := t.traitsOf(v)
+	return earlier.kinds&^code.Nil == printer
+}
+
+// local returns a variable's value. A macro's text would be lost if it were called under another name.
+func local(t *Translator, name string) code.Expr {
+	e := t.Read(name)
+	if notNil(e).Kinds == printer {
+		panic(Refuse("a lambda that renders text can only be called"))
+	}
+	return e
+}
+
 // macro emits the macro that a block becomes. If the block prints, the macro gives its text.
 func macro(t *Translator, name string, params []string, body []*code.Statement, prints bool) code.Expr {
 	code.Resolve(body, func(s *code.Statement) { s.Form = code.Return })
@@ -61,7 +85,12 @@ func macro(t *Translator, name string, params []string, body []*code.Statement, 
 
 // callLambda translates "f.call(...)". If f renders text, that is printed here.
 func callLambda(t *Translator, n *rubyast.Node) code.Expr {
-	function := t.Expression(n.Receiver)
+	var function code.Expr
+	if n.Receiver.Is(rubyast.Local) {
+		function = t.Read(n.Receiver.Name)
+	} else {
+		function = t.Expression(n.Receiver)
+	}
 	result := t.Call(function, t.Arguments(&rubyast.Node{}, n.Args), false)
 	if notNil(function).Kinds != printer {
 		return result

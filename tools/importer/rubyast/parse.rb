@@ -22,7 +22,7 @@ end
 
 # Tree turns Ruby's own nodes, which differ between its versions, into ours.
 class Tree
-  NAMES = { LVAR: "local", DVAR: "local", IVAR: "field", GVAR: "global", NTH_REF: "global" }.freeze
+  NAMES = { LVAR: "local", DVAR: "local", IVAR: "field", GVAR: "global", NTH_REF: "global", BACK_REF: "global" }.freeze
   TARGETS = { LASGN: "local", DASGN: "local", DASGN_CURR: "local", IASGN: "field", CDECL: "constant" }.freeze
 
   def initialize(source)

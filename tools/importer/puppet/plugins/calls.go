@@ -12,12 +12,11 @@ import (
 // OwnMethod translates the methods that Puppet adds to values.
 func (t *translator) OwnMethod(n *rubyast.Node) (e code.Expr, found bool) {
 	switch {
+	case n.Name == "to_yaml" && len(n.Args) < 2:
+		return toYAML(t, append([]*rubyast.Node{n.Receiver}, n.Args...)), true
 	case len(n.Args) > 0:
-		return e, false
 	case n.Name == "unwrap": // a Sensitive value is the bare one
 		return t.Expression(n.Receiver), true
-	case n.Name == "to_yaml":
-		return toYAML(t, n.Receiver), true
 	case n.Name == "to_pson":
 		return t.PlainExpression(ruby.Send(n, n.Receiver, "to_json")), true
 	}
@@ -25,22 +24,29 @@ func (t *translator) OwnMethod(n *rubyast.Node) (e code.Expr, found bool) {
 }
 
 // toYAML translates to_yaml, which writes a symbol unlike a string. Puppet's own values hold none.
-func toYAML(t *translator, value *rubyast.Node) code.Expr {
+func toYAML(t *translator, valueAndOptions []*rubyast.Node) code.Expr {
 	isSymbol := func(n *rubyast.Node) bool { return n.Is(rubyast.Symbol) }
 	options := map[*rubyast.Node]bool{}
 	for n := range rubyast.Walk(t.plugin.file.Tree.Body...) {
-		if n.Name == "newfunction" {
-			for part := range rubyast.Walk(n.Args...) {
+		if n.Name == "newfunction" || n.Name == "to_yaml" || n.Name == "dump" {
+			given := n.Args
+			if n.Name == "dump" && len(given) > 0 {
+				given = given[1:]
+			}
+			for part := range rubyast.Walk(given...) {
 				options[part] = true
 			}
 		}
-		holds := n.Is(rubyast.Pair, rubyast.Array) && !options[n] && slices.ContainsFunc(n.Args, isSymbol)
+		if options[n] {
+			continue
+		}
+		holds := n.Is(rubyast.Pair, rubyast.Array) && slices.ContainsFunc(n.Args, isSymbol)
 		stores := n.Is(rubyast.Assign) && slices.ContainsFunc(slices.Concat(n.Receiver.Args, n.Args), isSymbol)
 		if holds || stores || n.Is(rubyast.Call) && n.Name == "to_sym" {
 			panic(ruby.Refuse("this YAML may hold symbols, which have become strings"))
 		}
 	}
-	return t.Helper("rb_to_yaml", t.Expression(value)).Giving(code.Str)
+	return t.Helper("rb_to_yaml", t.Expressions(valueAndOptions)...).Giving(code.Str)
 }
 
 // isErrorClass reports whether n names one. Its only use is to be raised, or listed for a handler.
@@ -100,8 +106,8 @@ func puppetCall(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
 	case sensitiveClass + ".new":
 		return t.pp("Sensitive", args()...), true
 	case "YAML.dump":
-		if len(n.Args) == 1 {
-			return toYAML(t, n.Args[0]), true
+		if len(n.Args) == 1 || len(n.Args) == 2 {
+			return toYAML(t, n.Args), true
 		}
 	case "PSON.load", "PSON.parse", "Puppet::Util::Json.load":
 		return t.Function("JSON.parse", n), true

@@ -178,6 +178,9 @@ func ownMethodCall(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
 		items = code.Items(t.Global("resource"))
 	}
 	items = append(items, t.Arguments(m.def, n.Args)...)
+	if ruby.HasText(n.Block) {
+		panic(ruby.Refuse("a block that renders text cannot be given to a macro; use {%% call %%}"))
+	}
 	if n.Block != nil && m.takesBlock {
 		items = t.WithKeyword(items, blockName, t.Lambda(n.Block, blockName))
 	}

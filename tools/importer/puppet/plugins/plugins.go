@@ -117,6 +117,9 @@ func Translate(ctx context.Context, sources []Source) ([]Result, error) {
 // prepare finds what the file defines, and rewrites its tree into one that the translator can take.
 func (p *plugin) prepare(providers []*provider) {
 	p.simplifyUndef()
+	if p.Kind == Template || p.Kind == Function {
+		p.markSymbols()
+	}
 	switch p.Kind {
 	case Template:
 		p.prepareTemplate()

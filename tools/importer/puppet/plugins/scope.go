@@ -119,6 +119,9 @@ func scopeCall(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
 			return scopeCall(t, ruby.Send(n, n.Receiver.Receiver, method, n.Args...))
 		}
 	}
+	if n.Name == "environment" && n.Receiver.Is(rubyast.Call) && n.Receiver.Name == "compiler" && isScope(n.Receiver.Receiver) {
+		return t.pp("environment").Giving(code.Str), true
+	}
 	if t.Language == code.Jinja && (n.Receiver == nil || n.Receiver.Is(rubyast.Self)) {
 		return templateCall(t, n)
 	}

@@ -41,6 +41,12 @@ func (p *plugin) prepareTemplate() {
 	}
 	p.write = func(t *translator) {
 		t.Global("v")
+		for n := range rubyast.Walk(body...) {
+			if p.frozen[n] && !p.setByRuby[lookedUp(t, n).Word()] {
+				t.Review(n, "the template may change this value; under Puppet, later code saw the change too")
+				break
+			}
+		}
 		var first []*rubyast.Node
 		for _, name := range own {
 			value := t.None()
@@ -74,6 +80,10 @@ func templateCall(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
 	switch n.Name {
 	case "has_variable?":
 		return code.Compare(variable(t, n.Args[0]), "!=", t.None()), true
+	case "eval":
+		if text := n.Args[0]; text.Is(rubyast.Interpolation) && len(text.Args) == 2 && text.Args[0].Word() == "@" {
+			return variable(t, text.Args[1]), true
+		}
 	case "instance_variable_get", "instance_variable_defined?":
 		e = code.Index(t.Global("v"), code.Fill(`$0.removeprefix("@")`, code.Str, t.Text(t.Expression(n.Args[0]))))
 		if n.Name == "instance_variable_defined?" {

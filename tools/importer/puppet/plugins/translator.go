@@ -71,6 +71,10 @@ func (t *translator) OwnStatement(n *rubyast.Node, to *ruby.Sink) (found bool) {
 	case n.Calls("catch") && len(n.Args) == 1 && n.Args[0].Word() == "undefined_variable": // it is nil
 		t.InBlock(n.Block, func() { t.Statements(blockBody(n), to) })
 		return true
+	case !to.Wanted() && n.Is(rubyast.Call) && (n.Name == "map" || n.Name == "collect") && n.Receiver != nil && n.Block != nil:
+		each := *n // nothing takes the list
+		each.Name = "each"
+		t.Statement(&each, nil)
 	case to.Wanted() && givesReceiver(n):
 		to.Take(t.Expression(n))
 		return true

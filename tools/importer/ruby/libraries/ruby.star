@@ -61,6 +61,8 @@ def rb_responds(x, method):
         return hasattr(x, "is_set") and (method == "property_is_set?" or hasattr(x, method))
     if method in ("empty?", "length", "include?", "[]"):
         return _is_text(x) or _is_list(x) or _is_hash(x)
+    if method == "size":
+        return type(x) == "int" or rb_responds(x, "length")
     if method in ("each", "map", "sort", "flatten", "select", "first", "each_with_index"):
         return _is_list(x) or _is_hash(x)
     if method in ("keys", "values", "each_pair", "each_key", "key?", "has_key?", "merge", "to_hash"):
@@ -225,6 +227,14 @@ def rb_like(items, original):
     # rb_pairs has made pairs of the items that were none.
     return [item[0] if _is_list(item) and item not in original and item[0] in original else item for item in items]
 
+def rb_members(x):
+    """An array's items, or a hash's keys."""
+    return list(x) if _is_hash(x) else rb_each(x)
+
+def rb_kept(members, original):
+    """The members that select has kept, as a hash if the original is one."""
+    return rb_only(original, *members) if _is_hash(original) else members
+
 def rb_at(x, key, length = None):
     """x[key], or x[key, length]."""
     if type(x) == "dict":
@@ -335,6 +345,8 @@ def rb_flatten(x, depth = -1):
     return flat
 
 def rb_reverse(x):
+    if _is_object(x) and "network" in x:
+        return ip.reverse(x["#to_s"])
     return "".join(reversed(_characters(x))) if type(x) == "string" else reversed(rb_each(x))
 
 def rb_join(x, separator = ""):
@@ -443,6 +455,8 @@ def rb_pop(x):
     return x.pop() if x else None
 
 def rb_store(x, key, value):
+    if type(x) == "list":
+        x.extend([None] * (key + 1 - len(x)))
     x[key] = value
     return value
 

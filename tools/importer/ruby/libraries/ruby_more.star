@@ -1,6 +1,6 @@
 """Those of Ruby's methods that are seldom called. They are named as in ruby.star."""
 
-load("//libraries/ruby.star", "rb_address", "rb_at", "rb_chars", "rb_each", "rb_flatten", "rb_only", "rb_only_true", "rb_pattern_text", "rb_regexp_escape", "rb_replace", "rb_size", "rb_to_i", "rb_tr")
+load("//libraries/ruby.star", "rb_address", "rb_at", "rb_chars", "rb_each", "rb_flatten", "rb_max", "rb_min", "rb_only", "rb_only_true", "rb_pattern_text", "rb_regexp_escape", "rb_replace", "rb_size", "rb_to_i", "rb_tr")
 
 # Numbers
 
@@ -61,6 +61,13 @@ def rb_insert(x, i, *more):
         return unported("insert", why = "a string cannot be changed in place")
     i = i + len(x) + 1 if i < 0 else i
     return rb_replace(x, x[:i] + [None] * (i - len(x)) + list(more) + x[i:])
+
+def rb_minmax(x):
+    return [rb_min(x), rb_max(x)]
+
+def rb_update(x, other):
+    x.update(other)
+    return x
 
 # These get pairs of what a block has given for an item, and the item.
 
@@ -202,6 +209,18 @@ def rb_regexp(source):
 def rb_regexp_union(*choices):
     parts = [rb_pattern_text(x) if type(x) == "pattern" else rb_regexp_escape(x) for x in rb_flatten(choices)]
     return re.compile("|".join(parts) if parts else r"[^\s\S]", re.M)
+
+# URI
+
+def rb_uri(text):
+    found = re.fullmatch(r"(?:([a-zA-Z][-+.\w]*):)?(?://(?:([^:@/]*)(?::([^@/]*))?@)?(\[[^]]*\]|[^:/?#]*)(?::(\d*))?)?([^?#]*)(?:\?([^#]*))?(?:#.*)?", text)
+    scheme, user, password, host, port, where, query = found.groups()
+    scheme = scheme and scheme.lower()
+    if scheme and host == None and not where.startswith("/"):  # as in host:80, of which Ruby knows only the scheme
+        where, query = None, None
+    port = int(port) if port else {"http": 80, "https": 443, "ftp": 21, "ldap": 389, "ldaps": 636, "ws": 80, "wss": 443}.get(scheme)
+    parts = {"scheme": scheme, "user": user, "password": password, "host": host or None, "port": port, "path": where, "query": query}
+    return {"#to_s": text, "#uri": parts}
 
 # IPAddr
 

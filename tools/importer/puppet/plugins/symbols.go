@@ -2,6 +2,7 @@ package plugins
 
 import (
 	"slices"
+	"strings"
 
 	"simmer/tools/importer/rubyast"
 )
@@ -73,4 +74,37 @@ func withoutUndef(n *rubyast.Node) *rubyast.Node {
 		}
 	}
 	return n
+}
+
+// markSymbols keeps a symbol that the file only looks for from finding a string, now that symbols
+// are strings: it gets a colon. Puppet's own values hold no symbols, so @options[:port] is nil.
+func (p *plugin) markSymbols() {
+	const seeking = "== != [] key? has_key? include? member? fetch dig"
+	var sought []*rubyast.Node
+	uses, stored := map[string]int{}, map[*rubyast.Node]bool{}
+	for n := range rubyast.Walk(p.file.Tree.Body...) {
+		switch {
+		case n.Is(rubyast.Symbol):
+			uses[n.Text]++
+		case n.Is(rubyast.Assign, rubyast.Update):
+			stored[n.Receiver] = true
+		case n.Is(rubyast.Call) && (n.Name == "to_sym" || n.Name == "intern"), p.setByRuby[n.Word()]:
+			return // symbols may come from elsewhere
+		case n.Is(rubyast.When):
+			sought = append(sought, n.Args...)
+		case n.Is(rubyast.Call) && slices.Contains(strings.Fields(seeking), n.Name) && len(n.Args) > 0 && !stored[n]:
+			if n.Receiver != nil && !n.Receiver.Is(rubyast.Constant) && !isScope(n.Receiver) {
+				sought = append(sought, n.Args[0])
+			}
+		}
+	}
+	sought = slices.DeleteFunc(sought, func(n *rubyast.Node) bool { return !n.Is(rubyast.Symbol) || isUndef(n) })
+	for _, n := range sought {
+		uses[n.Text]--
+	}
+	for _, n := range sought {
+		if uses[n.Text] == 0 {
+			n.Text = ":" + n.Text
+		}
+	}
 }
