@@ -55,7 +55,17 @@ func loop(t *translator, whole code.Expr, block *puppetast.Node, take func(code.
 	return s
 }
 
-func each(t *translator, n *puppetast.Node) { t.emit(loop(t, expression(t, n.Args[0]), n.Block, nil)) }
+// each emits a loop. Its value is what it has gone through.
+func each(t *translator, n *puppetast.Node, wanted bool) {
+	whole := expression(t, n.Args[0])
+	if wanted {
+		whole = t.keep("whole", whole)
+	}
+	t.emit(loop(t, whole, n.Block, nil))
+	if wanted {
+		t.emit(&code.Statement{Form: code.Result, Value: whole})
+	}
+}
 
 // mapped returns the list of a block's values for the items of whole.
 func mapped(t *translator, whole code.Expr, block *puppetast.Node) code.Expr {

@@ -16,6 +16,7 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/runner"
+	"simmer/runner/plan"
 	"simmer/test/testhost"
 	"simmer/tools/format"
 	"simmer/tools/importer"
@@ -74,10 +75,7 @@ func TestLanguageMeansWhatItDoesInPuppet(t *testing.T) {
 	if len(report.Unported)+len(report.Faults) > 0 {
 		t.Fatalf("unported: %v\nfaults: %v", report.Unported, report.Faults)
 	}
-	fact := &txtar.Archive{Files: []txtar.File{{Name: "cookbooks/say/facts.d/log.txt", Data: []byte("log=" + work + "/simmer.log\n")}}}
-	if err := txtar.Write(fact, dest); err != nil {
-		t.Fatal(err)
-	}
+	write(t, dest, "-- cookbooks/say/facts.d/log.txt --\nlog="+work+"/simmer.log\n")
 	got := logOf(t, work+"/simmer.log", testhost.Binary(t), "converge", "--repo", dest, "--node", node, "--state-dir", work+"/state")
 	if got != want || strings.Count(want, "\n") < 40 {
 		t.Errorf("simmer's log:\n%s\nPuppet's:\n%s", got, want)
@@ -151,6 +149,78 @@ func TestMistakesAreNamed(t *testing.T) {
 		if len(faults) == 0 || !strings.Contains(faults[0].Detail, c.want) || !strings.HasPrefix(faults[0].Pos.File, "cookbooks/m/") {
 			t.Errorf("%s: got %v, want %q", c.class, err, c.want)
 		}
+	}
+}
+
+func compiled(t *testing.T, dest, node, runList string) *plan.Plan {
+	job := runner.Job{Repo: dest, StateDir: t.TempDir(), Node: node, RunList: &runList}
+	result, err := job.Compile(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result.Plan
+}
+
+func stepIDs(p *plan.Plan) string {
+	var ids []string
+	for _, s := range p.Steps {
+		ids = append(ids, s.ID)
+	}
+	return strings.Join(ids, " ")
+}
+
+func write(t *testing.T, dir, files string) {
+	if err := txtar.Write(txtar.Parse([]byte(files)), dir); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestExportedResourcesReachOtherNodes(t *testing.T) {
+	dest, _ := importOf(t, unpacked(t, txtar.Parse([]byte(`
+-- m/manifests/init.pp --
+class m {
+  @@m::member { $trusted['certname']: port => 80, tag => 'pool' }
+  @@file { "/spare/${trusted['certname']}": content => '' }
+  M::Member <<| tag == 'pool' |>> { port => 8080 }
+}
+define m::member ($port) { file { "/pool/${title}:${port}": content => '' } }
+`))))
+	exports := compiled(t, dest, "a", "m").Exports
+	write(t, dest, "-- exports/a.json --\n"+`{"exports": `+string(exports.AppendJSON(nil))+"}")
+	if got, want := stepIDs(compiled(t, dest, "b", "m")), "file[/pool/b:8080] file[/pool/a:8080]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestImportedCodeMixesWithWrittenCode(t *testing.T) {
+	dest, _ := importOf(t, unpacked(t, txtar.Parse([]byte(`
+-- m/manifests/init.pp --
+class m ($password = '') {
+  file { '/after': content => '', require => Class['m::rewritten'] }
+  include m::rewritten
+  if $password != '' and $password != 'UNSET' and !empty($password) { file { '/password': content => "is ${password}" } }
+}
+class m::rewritten {}
+define m::site (Integer $port = 80) { file { "/${title}:${port}": content => '' } }
+`))))
+	if err := os.Remove(dest + "/cookbooks/m/recipes/rewritten.star"); err != nil {
+		t.Fatal(err)
+	}
+	write(t, dest, `
+-- cookbooks/m/recipes/rewritten.star --
+log("rewritten")
+-- cookbooks/m/recipes/own.star --
+load("from_puppet//libraries/puppet.star", "pp")
+
+log("first")
+include_recipe("m", password = generated("password"))
+m_site("shop")
+pp.declare("custom", "x", size = 1, before = "M::Site[shop]", instead = lambda r: log("%s %d" % (r.title, r.size)))
+log("last")
+`)
+	want := "log[first] log[rewritten] file[/after] file[/password] log[x 1] file[/shop:80] log[last]"
+	if got := stepIDs(compiled(t, dest, "a", "m::own")); got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

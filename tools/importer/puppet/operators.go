@@ -96,7 +96,7 @@ func ignoresNoCase(t *translator, a, b code.Expr) bool {
 	switch {
 	case b.Kinds.Within(code.Nil|code.Bool|code.Number) || b.Text == "[]" || b.Text == "{}":
 		return true
-	case err != nil:
+	case err != nil || text == "" && t.choices[a.Text] == nil: // a secret may be compared with the empty string
 		return false
 	case strings.ToLower(text) == strings.ToUpper(text) || slices.Contains(t.spellings[a.Text], text):
 		return true

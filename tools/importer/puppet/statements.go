@@ -48,8 +48,8 @@ func statement(t *translator, n *puppetast.Node, wanted bool) {
 		printValue(t, n)
 	case n.Calls("next", "break", "return"):
 		leave(t, n)
-	case n.Calls("each") && isLoop(n) && !wanted:
-		each(t, n)
+	case n.Calls("each") && isLoop(n):
+		each(t, n, wanted)
 	case n.Calls("assert_private", "deprecation") && !wanted: // they only tell a module's users off
 	default:
 		e := expression(t, n)

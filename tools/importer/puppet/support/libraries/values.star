@@ -78,6 +78,8 @@ def equal(a, b):
     """a == b, which ignores letter case."""
     if type(a) == "string" and type(b) == "string":
         return a == b or len(a) == len(b) and fold(a) == fold(b)
+    if "deferred text" in (type(a), type(b)) and type(a) != type(b):
+        return False  # a secret is taken not to be what code compares it with, such as "" or "UNSET"
     if is_list(a) and is_list(b):
         return len(a) == len(b) and all([equal(x, y) for x, y in zip(a, b)])
     if is_hash(a) and is_hash(b):
