@@ -197,6 +197,9 @@ func (r *repository) addDefinition(s *source, n *puppetast.Node, name string, af
 	case sort == classes:
 		_, rest, _ = strings.Cut(recipeName(canonical(name)), "::")
 	}
+	if sort == definedTypes { // nothing in a folder under definitions/ is loaded
+		rest = strings.ReplaceAll(rest, "::", "_")
+	}
 	m := r.moduleNamed(book)
 	target := m.file(folder, strings.ReplaceAll(rest, "::", "/")+".star")
 	r.addUnit(&unit{sort: sort, name: name, module: m, target: target, source: s, node: n, after: after})

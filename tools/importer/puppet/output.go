@@ -71,7 +71,7 @@ func moduleOfPath(text string) string {
 		text = rest + "/"
 	}
 	name, _, inside := strings.Cut(text, "/")
-	if !inside {
+	if !inside || name == mainModule { // that has no files, and may not be written
 		return ""
 	}
 	return name
