@@ -119,6 +119,18 @@ provider("plain", provides = "site", expand = {"create": create})`, "@", r.out))
 	r.expect("the log", r.read("log"), "always\ntold\ntold\n")
 }
 
+func TestARepairNotifiesInOrder(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `
+conf = file("@/conf", content = "good")
+check = execute("echo check >> @/log", action = "nothing")
+restart = execute("echo restart >> @/log", action = "nothing")
+notify(conf, [restart, check], action = "run", timing = "in_order")`)
+	r.startAndRun()
+	r.write("conf", "bad")
+	r.awaitFile("log", "check\nrestart\ncheck\nrestart\n")
+}
+
 func TestAPurgedFolderLosesStrays(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, `directory("@/conf.d", purge = True)`+"\n"+`file("@/conf.d/kept", content = "good")`)
