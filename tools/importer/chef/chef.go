@@ -9,6 +9,7 @@ package chef
 import (
 	"context"
 	"embed"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -102,7 +103,8 @@ type source struct {
 	parsed *ruby.File
 	tree   *rubyast.File // nil if it cannot be parsed
 
-	uses map[string]bool // the targets of other sources that it needs
+	uses      map[string]bool // the targets of other sources that it needs
+	constants []string        // those that it names
 }
 
 // stem returns the file's name within its segment, without its ending.
@@ -170,6 +172,9 @@ func (r *repository) write(name, from, text string) {
 func (r *repository) writeSupport() {
 	files := append(ruby.ReadFiles(support, "support"), ruby.Libraries()...)
 	for _, f := range files {
+		if f.Name == "libraries/chef.star" {
+			f.Data = fmt.Appendf(f.Data, "\n_ERB, _JINJA = %q, %q\n", erbEnding, jinjaEnding)
+		}
 		r.write(bookFile(supportBook, f.Name), "", string(f.Data))
 	}
 	r.write(bookFile(supportBook, "libraries/template_filters.star"), "", ruby.Filters(files...))

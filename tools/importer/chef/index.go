@@ -64,15 +64,16 @@ type index struct {
 	// lateWrites holds the attributes that recipes and resources set, as far as their keys are literal.
 	lateWrites [][]string
 
-	nodeModules []string // those that are mixed into Chef::Node
-	patches     []string // those that are mixed into others of Chef's classes
+	modules     map[string]bool // the last parts of the names of all that are defined
+	nodeModules []string        // those that are mixed into Chef::Node
+	patches     []string        // those that are mixed into others of Chef's classes
 }
 
 func newIndex(r *repository) *index {
 	x := &index{
 		repo: r, functions: map[string][]*function{}, byDef: map[defKey]*function{},
 		typeOf: map[*source]*resourceType{}, parts: map[*source][]part{}, provided: chefFunctions(),
-		readers: map[string][]string{}, types: builtinTypes(), nodeModules: []string{"Chef::Node"},
+		readers: map[string][]string{}, modules: map[string]bool{}, types: builtinTypes(), nodeModules: []string{"Chef::Node"},
 	}
 	parsed := slices.DeleteFunc(slices.Clone(r.sources), func(s *source) bool { return s.tree == nil })
 	for _, s := range parsed {
@@ -98,10 +99,17 @@ func newIndex(r *repository) *index {
 	return x
 }
 
-// noteUses finds where s mixes a module into one of Chef's classes, and what attributes it sets.
+// noteUses finds where s mixes a module into one of Chef's classes, what attributes it sets, and what constants it has.
 func (x *index) noteUses(s *source) {
 	for n := range rubyast.Walk(s.tree.Body...) {
-		switch into, module := mixing(n); {
+		if n.Is(rubyast.Constant) && !slices.Contains(s.constants, n.Name) {
+			s.constants = append(s.constants, n.Name)
+		}
+		if n.Is(rubyast.Module) {
+			x.modules[lastName(n.Name)] = true
+		}
+		into, module := mixing(n)
+		switch {
 		case into == "Chef::Node":
 			x.nodeModules = append(x.nodeModules, module)
 		case into != "" && !isRecipeDSL(into):
@@ -309,12 +317,7 @@ func (x *index) nearest(name string, from *source, fits func(*function) bool) *f
 }
 
 func mentions(s *source, module string) bool {
-	for n := range rubyast.Walk(s.tree.Body...) {
-		if n.Is(rubyast.Constant) && names(n.Name, module) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.constants, func(written string) bool { return names(written, module) })
 }
 
 // constant returns the one that a name means inside a module, or nil.

@@ -15,7 +15,6 @@ import (
 	"simmer/runner/repo"
 	"simmer/tools/importer"
 	"simmer/tools/importer/code"
-	"simmer/tools/importer/ruby"
 )
 
 // templates is the folder whose files are all ERB, whatever their names.
@@ -127,7 +126,7 @@ func place(f importer.File, homes map[string]*book) *source {
 	switch segment := cookbook.Segment(folder); {
 	case repo.Hidden(path.Base(rest)) && isRuby, repo.EditorsOwn(path.Base(rest)):
 	case segment == templates:
-		s.segment, rest = segment, ruby.TemplateName(rest)
+		s.segment, rest = segment, templateName(rest)
 	case isRuby && (segment == cookbook.Recipes || slices.Contains(cookbook.LoadedSegments(), segment)):
 		s.segment, rest = segment, stem+".star"
 	}

@@ -52,16 +52,7 @@ func unguarded(body []*rubyast.Node) (plain []*rubyast.Node) {
 // appliesPatch reports whether n mixes one of the repo's modules into a class that it patches.
 func (x *index) appliesPatch(n *rubyast.Node) bool {
 	_, module := mixing(n)
-	return slices.Contains(x.patches, module) && x.defines(module)
-}
-
-// defines reports whether some library has a module of that name.
-func (x *index) defines(module string) bool {
-	return slices.ContainsFunc(x.repo.sources, func(s *source) bool {
-		return s.tree != nil && slices.ContainsFunc(slices.Collect(rubyast.Walk(s.tree.Body...)), func(n *rubyast.Node) bool {
-			return n.Is(rubyast.Module) && lastName(n.Name) == lastName(module)
-		})
-	})
+	return slices.Contains(x.patches, module) && x.modules[lastName(module)]
 }
 
 // translateFunction writes a method.

@@ -145,11 +145,11 @@ func builtinValue(t *translator, typ *resourceType, name string, given *rubyast.
 	case strings.HasSuffix(name, "backup") && given.Is(rubyast.False):
 		return ruby.Integer(0)
 	case isTemplate && given.Word() != "":
-		t.file.uses[bookFile(t.file.book.name, string(templates), path.Base(ruby.TemplateName(given.Word())))] = true
-		return t.String(ruby.TemplateName(given.Word()))
-	case isTemplate && given.Is(rubyast.Interpolation) && strings.HasSuffix(given.Args[len(given.Args)-1].Word(), ".erb"):
+		t.file.uses[bookFile(t.file.book.name, string(templates), path.Base(templateName(given.Word())))] = true
+		return t.String(templateName(given.Word()))
+	case isTemplate && given.Is(rubyast.Interpolation) && strings.HasSuffix(given.Args[len(given.Args)-1].Word(), erbEnding):
 		parts := slices.Clone(given.Args)
-		parts[len(parts)-1] = &rubyast.Node{Kind: rubyast.String, Text: ruby.TemplateName(parts[len(parts)-1].Text)}
+		parts[len(parts)-1] = &rubyast.Node{Kind: rubyast.String, Text: templateName(parts[len(parts)-1].Text)}
 		return t.Interpolate(parts)
 	case name == "cookbook" && given.Word() != "":
 		t.file.book.uses[given.Word()] = true

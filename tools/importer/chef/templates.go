@@ -145,3 +145,14 @@ func (r *repository) writeFilters() {
 		r.write(name, "", string(formatted))
 	}
 }
+
+// The endings of a template's name before and after its translation. The support cookbook is given them too.
+const erbEnding, jinjaEnding = ".erb", ".j2"
+
+// templateName returns what a template is called once it is Jinja. chef_template renames one whose name is computed.
+func templateName(name string) string {
+	if stem, isERB := strings.CutSuffix(name, erbEnding); isERB {
+		return stem + jinjaEnding
+	}
+	return name
+}

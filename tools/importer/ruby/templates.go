@@ -31,14 +31,6 @@ func templateStatement(t *Translator, n *rubyast.Node) bool {
 	return true
 }
 
-// TemplateName returns what a template is called once it is Jinja.
-func TemplateName(name string) string {
-	if stem, isERB := strings.CutSuffix(name, ".erb"); isERB {
-		return stem + ".j2"
-	}
-	return name
-}
-
 // HasText reports whether the nodes of a template render anything.
 func HasText(nodes ...*rubyast.Node) bool {
 	for n := range rubyast.Walk(nodes...) {

@@ -71,8 +71,8 @@ func sharedWith(add *rubyast.Node, used, wanted map[string]bool, body []*rubyast
 	}
 	for _, name := range slices.Sorted(maps.Keys(used)) {
 		if n := sets(name, add); n != nil && wanted[name] && sets(name, body...) == nil {
-			value := ruby.Send(n, nil, sharedCall)
-			assignments = append(assignments, ruby.Located(n, rubyast.Node{Kind: rubyast.Assign, Receiver: n.Receiver, Args: []*rubyast.Node{value}}))
+			assignment := rubyast.Node{Kind: rubyast.Assign, Receiver: n.Receiver, Args: []*rubyast.Node{ruby.Send(n, nil, sharedCall)}}
+			assignments = append(assignments, ruby.Located(n, assignment))
 		}
 	}
 	return assignments

@@ -54,7 +54,8 @@ func facterCall(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
 	module, _, _ := strings.Cut(name, ".")
 	asked, isAsked := machineForms[name]
 	switch {
-	case name == "File.open" && len(n.Args) > 0 && len(n.Args) < 3, n.Receiver.Is(rubyast.Call) && calledName(n.Receiver) == "File.open":
+	case name == "File.open" && len(n.Args) > 0 && len(n.Args) < 3,
+		n.Receiver.Is(rubyast.Call) && calledName(n.Receiver) == "File.open":
 		return openedFile(t, n), true
 	case isAsked && n.Block == nil:
 		if name == "File.executable?" {
@@ -184,7 +185,9 @@ func mayBeMissing(m *method, n *rubyast.Node) bool {
 		if isTest && isIt(part.Receiver) || part.Is(rubyast.And) && isIt(part.Args[0]) {
 			return false
 		}
-		holds = holds || part.Is(rubyast.Assign) && isIt(part.Receiver) && !part.Args[0].Is(rubyast.Local) && mayBeMissing(m, part.Args[0])
+		if part.Is(rubyast.Assign) && isIt(part.Receiver) && !part.Args[0].Is(rubyast.Local) {
+			holds = holds || mayBeMissing(m, part.Args[0])
+		}
 	}
 	return holds
 }

@@ -11,7 +11,8 @@ import (
 // Puppet's values are frozen here, so Ruby that changes one in place is given a copy.
 
 // changingMethods lists those that change their receiver, besides the ones whose names end in "!".
-const changingMethods = "<< push append concat unshift prepend insert pop shift delete delete_at delete_if keep_if clear store update replace"
+const changingMethods = "<< push append concat unshift prepend insert pop shift " +
+	"delete delete_at delete_if keep_if clear store update replace"
 
 // copyingMethods lists those that give a new list, hash or string. Its items may still be the receiver's.
 const copyingMethods = "dup clone + - & | map collect flat_map select reject find_all sort sort_by uniq compact flatten reverse " +
@@ -23,7 +24,8 @@ func changed(n *rubyast.Node) *rubyast.Node {
 	case n.Is(rubyast.Assign, rubyast.Update) && n.Receiver.Is(rubyast.Call):
 		return n.Receiver.Receiver
 	case n.Name == "<<" && len(n.Args) == 1 && n.Args[0].Is(rubyast.Integer) && n.Receiver.Is(rubyast.Integer):
-	case n.Is(rubyast.Call) && n.Name != "!" && (strings.HasSuffix(n.Name, "!") || slices.Contains(strings.Fields(changingMethods), n.Name)):
+	case !n.Is(rubyast.Call), n.Name == "!":
+	case strings.HasSuffix(n.Name, "!"), slices.Contains(strings.Fields(changingMethods), n.Name):
 		return n.Receiver
 	}
 	return nil

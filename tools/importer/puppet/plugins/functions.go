@@ -83,7 +83,8 @@ func beginLegacy(t *translator, m *method) {
 	if name := m.def.Params[0].Name; name != "_" {
 		t.Set(name, t.Helper("puppet_legacy_arguments", t.Read(name)).Giving(code.List))
 	}
-	if returns := t.Returns; t.plugin.makesUndef {
+	if t.plugin.makesUndef {
+		returns := t.Returns
 		t.Returns = &ruby.Sink{Take: func(e code.Expr) { returns.Take(t.Helper("puppet_legacy_result", e)) }}
 	}
 }
@@ -96,6 +97,7 @@ type signature struct {
 	repeated           *rubyast.Node
 	takesScope         bool
 	takesBlock         bool
+	needsBlock         bool
 	why                string // it is not translated
 }
 
@@ -144,7 +146,7 @@ func (p *plugin) readSignature(dispatch *rubyast.Node) *signature {
 		case n.Calls("scope_param"):
 			s.takesScope = true
 		case n.Calls(n.Name) && strings.HasSuffix(n.Name, "block_param"):
-			s.takesBlock = true
+			s.takesBlock, s.needsBlock = true, n.Name != "optional_block_param"
 		case len(n.Args) != 2:
 			s.why = n.Name + " has no translation"
 		case n.Calls("param"), n.Calls("required_param"):
@@ -188,7 +190,8 @@ func writeDispatch(t *translator, name, function string, signatures []*signature
 	if !code.Leaves(body) {
 		body = append(body, &code.Statement{Form: code.Return, Value: t.Helper("puppet_mismatch", t.String(name), args)})
 	}
-	t.Emit(&code.Statement{Form: code.Def, Target: t.Global(function).Text + "(" + head + ")", Body: body}, &code.Statement{Form: code.Blank})
+	t.Emit(&code.Statement{Form: code.Def, Target: t.Global(function).Text + "(" + head + ")", Body: body})
+	t.Emit(&code.Statement{Form: code.Blank})
 }
 
 // branch returns the statement that calls the signature's method, if it fits. If it is among
@@ -211,9 +214,8 @@ func (s *signature) branch(t *translator, amongOthers, hasBlock bool) *code.Stat
 	t.Load(t.Library("puppet_fits"), "puppet_fits")
 	fits := t.Call(t.Global("puppet_fits"), items, false)
 	block := code.Atom(blockName, code.Any)
-	needsBlock := slices.ContainsFunc(s.at.Block.Body, func(n *rubyast.Node) bool { return n.Calls("block_param") || n.Calls("required_block_param") })
 	switch {
-	case needsBlock:
+	case s.needsBlock:
 		fits = code.Binary(block, "and", fits, code.And, code.Bool)
 	case hasBlock && !s.takesBlock:
 		fits = code.Binary(code.Negate(block), "and", fits, code.And, code.Bool)

@@ -166,7 +166,7 @@ func ownMethodCall(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
 		return code.Compare(t.Read(blockName), "!=", t.None()), true
 	}
 	onSelf := n.Receiver == nil || n.Receiver.Is(rubyast.Self)
-	onClass := calledName(n.Receiver) == ".class" || n.Receiver.Is(rubyast.Call) && n.Receiver.Name == "class" && n.Receiver.Receiver.Is(rubyast.Self)
+	onClass := n.Receiver.Is(rubyast.Call) && n.Receiver.Name == "class" && n.Receiver.Receiver.Is(rubyast.Self)
 	onModule := n.Receiver.Is(rubyast.Constant) && t.plugin.file.Declares(lastName(n.Receiver.Name))
 	inClass := t.method != nil && t.method.onClass
 	m := t.plugin.method(n.Name, t.plugin.Kind == Type && (onClass || inClass))

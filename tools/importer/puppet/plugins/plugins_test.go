@@ -79,7 +79,8 @@ func askPuppet(t *testing.T, source string) map[string]string {
 	// Without a network, Facter cannot look for a cloud's metadata.
 	cmd := exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--net", "puppet", "catalog", "compile",
 		"--manifest", source+"/manifests", "--modulepath", source+"/modules", "--render-as", "json", "--log_level", "err",
-		"--certname", "test", "--confdir", own, "--vardir", own, "--ssldir", own+"/ssl", "--logdir", own, "--rundir", own, "--publicdir", own)
+		"--certname", "test", "--confdir", own, "--vardir", own, "--ssldir", own+"/ssl",
+		"--logdir", own, "--rundir", own, "--publicdir", own)
 	var complaint bytes.Buffer
 	cmd.Env, cmd.Stderr = append(os.Environ(), "LANG=C.UTF-8", "FACTERLIB="+source+"/modules/m/lib/facter"), &complaint
 	output, err := cmd.Output()
@@ -178,7 +179,8 @@ func TestOutputIsAsWantedAndFormatted(t *testing.T) {
 	}
 	archive := module(t)
 	kinds := map[string]plugins.Kind{
-		"/templates/": plugins.Template, "/functions/": plugins.Function, "/facter/": plugins.Fact, "/type/": plugins.Type, "/provider/": plugins.Type,
+		"/templates/": plugins.Template, "/functions/": plugins.Function, "/facter/": plugins.Fact,
+		"/type/": plugins.Type, "/provider/": plugins.Type,
 	}
 	var sources []plugins.Source
 	for _, f := range archive.Files {

@@ -98,7 +98,8 @@ func readFact(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
 	default:
 		return e, false
 	}
-	if len(keys) == 0 || slices.ContainsFunc(keys, func(key *rubyast.Node) bool { return key.Is(rubyast.Range, rubyast.Regexp, rubyast.Integer) }) {
+	mayCutText := func(key *rubyast.Node) bool { return key.Is(rubyast.Range, rubyast.Regexp, rubyast.Integer) }
+	if len(keys) == 0 || slices.ContainsFunc(keys, mayCutText) {
 		return e, false
 	}
 	return t.pp("fact", t.Expressions(keys)...), true
@@ -115,7 +116,8 @@ func scopeCall(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
 		return variable(t, name), true
 	}
 	if n.Receiver.Is(rubyast.Call) && n.Receiver.Name == "to_hash" && isScope(n.Receiver.Receiver) && len(n.Args) == 1 {
-		if method := map[string]string{"[]": "[]", "key?": "include?", "has_key?": "include?", "include?": "include?"}[n.Name]; method != "" {
+		method := map[string]string{"[]": "[]", "key?": "include?", "has_key?": "include?", "include?": "include?"}[n.Name]
+		if method != "" {
 			return scopeCall(t, ruby.Send(n, n.Receiver.Receiver, method, n.Args...))
 		}
 	}

@@ -74,7 +74,8 @@ func lineage(typ string, providers []*provider) (line []*provider) {
 // placeMethods gives, for each method with which a provider says where a setting is, ini_setting's attribute.
 var placeMethods = map[string]string{
 	"file_path": "path", "section": "section", "setting": "setting", "separator": "key_val_separator",
-	"section_prefix": "section_prefix", "section_suffix": "section_suffix", "indent_char": "indent_char", "indent_width": "indent_width",
+	"section_prefix": "section_prefix", "section_suffix": "section_suffix",
+	"indent_char": "indent_char", "indent_width": "indent_width",
 }
 
 // workingMethods lists those with which a provider does the work in its own way.
@@ -231,7 +232,8 @@ func (typ *iniType) write(t *translator, name string) {
 			first, table = append(first, e.method), append(table, code.Entry(t.String(e.key), t.Global(e.method.name)))
 		}
 		if table != nil {
-			items = append(items, t.Named([]string{"defaults", "munges", "places", "requires"}[i], t.Enclose("{}", table, false, code.Dict)))
+			keyword := []string{"defaults", "munges", "places", "requires"}[i]
+			items = append(items, t.Named(keyword, t.Enclose("{}", table, false, code.Dict)))
 		}
 	}
 	if typ.adjust != nil {

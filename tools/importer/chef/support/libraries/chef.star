@@ -14,10 +14,10 @@ def chef_mode(mode):
     return sprintf("%04o", mode) if type(mode) == "int" else mode
 
 def chef_template(source):
-    """The name that a template has now that it is Jinja."""
+    """The name that a template has now that it is Jinja. The import writes the two endings below."""
     if type(source) == "list":
         return [chef_template(name) for name in source]
-    return source.removesuffix(".erb") + ".j2" if type(source) == "string" and source.endswith(".erb") else source
+    return source.removesuffix(_ERB) + _JINJA if type(source) == "string" and source.endswith(_ERB) else source
 
 def chef_members(members):
     return re.split(r"\s*,\s*", members) if type(members) == "string" else members
