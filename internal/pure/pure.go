@@ -34,7 +34,7 @@ func (m member) name() string {
 func library() []member {
 	return []member{
 		reModule(), jsonModule(), yamlModule(), versionModule(), ipModule(), pathModule(),
-		sha256Function(), sha1Function(), md5Function(), base64Module(),
+		sha256Function(), sha1Function(), md5Function(), cryptFunction(), base64Module(),
 		shellQuoteFunction(), deepMergeFunction(), platformModule(), rubyModule(),
 		sumFunction(), roundFunction(), ceilFunction(), floorFunction(), sprintfFunction(),
 	}

@@ -108,7 +108,7 @@ func TestExamplesGiveWhatTheySay(t *testing.T) {
 }
 
 func TestLookup(t *testing.T) {
-	want := []string{"re", "json", "yaml", "version", "ip", "path", "sha256", "sha1", "md5", "base64", "shell_quote", "deep_merge", "platform", "ruby",
+	want := []string{"re", "json", "yaml", "version", "ip", "path", "sha256", "sha1", "md5", "crypt", "base64", "shell_quote", "deep_merge", "platform", "ruby",
 		"sum", "round", "ceil", "floor", "sprintf"}
 	if !slices.Equal(Names(), want) {
 		t.Errorf("Names() = %v, want %v", Names(), want)

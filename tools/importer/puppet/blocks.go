@@ -10,7 +10,7 @@ import (
 )
 
 // takesPairs lists the functions that give a block with two parameters a key and a value.
-var takesPairs = strings.Fields("each map filter any all group_by partition index slice reverse_each merge")
+var takesPairs = strings.Fields("each map filter any all group_by partition index slice reverse_each tree_each")
 
 // isLoop reports whether n is a call with one argument, whose block a loop's variables can stand for.
 func isLoop(n *puppetast.Node) bool {
@@ -18,6 +18,15 @@ func isLoop(n *puppetast.Node) bool {
 		return false
 	}
 	return !slices.ContainsFunc(n.Block.Params, func(p *puppetast.Node) bool { return p.Is(puppetast.Rest) })
+}
+
+// iterable translates what a block is run over. There, Integer[a, b] stands for the numbers from a to b.
+func iterable(t *translator, n *puppetast.Node) code.Expr {
+	isRange := n.Is(puppetast.Access) && n.Left.Is(puppetast.Type) && n.Left.Name == "Integer" && len(n.Args) == 2
+	if !isRange || n.Args[0].Is(puppetast.Default) || n.Args[1].Is(puppetast.Default) {
+		return expression(t, n)
+	}
+	return t.helper("integers", code.List, expressions(t, n.Args)...)
 }
 
 // iterated returns what a loop with the block's parameters goes through.
@@ -57,7 +66,7 @@ func loop(t *translator, whole code.Expr, block *puppetast.Node, take func(code.
 
 // each emits a loop. Its value is what it has gone through.
 func each(t *translator, n *puppetast.Node, wanted bool) {
-	whole := expression(t, n.Args[0])
+	whole := iterable(t, n.Args[0])
 	if wanted {
 		whole = t.keep("whole", whole)
 	}
@@ -109,6 +118,9 @@ func unlessUndef(t *translator, n *puppetast.Node) code.Expr {
 // withBlock calls a function that has a block, after its other arguments.
 func withBlock(t *translator, n *puppetast.Node, callee code.Expr, args []code.Item) code.Expr {
 	paired := len(n.Block.Params) > 1 && slices.Contains(takesPairs, n.Name)
+	if n.Name == "merge" { // whose block first gets what is merged so far
+		paired = len(n.Block.Params) > 2
+	}
 	var block code.Expr
 	switch {
 	case t.Language == code.Starlark:

@@ -54,7 +54,7 @@ func call(t *translator, n *puppetast.Node) code.Expr {
 	case n.Calls("inline_template", "inline_epp"):
 		return inlineTemplate(t, n)
 	case n.Calls("map") && isLoop(n):
-		return mapped(t, expression(t, n.Args[0]), n.Block)
+		return mapped(t, iterable(t, n.Args[0]), n.Block)
 	case t.Language == code.Jinja && n.Calls("then", "lest") && len(n.Args) == 1 && n.Block != nil && len(n.Block.Params) < 2:
 		return unlessUndef(t, n)
 	case builtInFunction(n.Name) != "":
@@ -111,6 +111,8 @@ func builtInArguments(t *translator, n *puppetast.Node, name string) []code.Item
 			args = append(args, regularExpression(t, arg, flags))
 		case i == 0 && name == "assert_type", i == 1 && name == "lookup" && !arg.Is(puppetast.Hash, puppetast.Variable):
 			args = append(args, check(t, arg))
+		case i == 0 && (slices.Contains(takesPairs, name) || name == "reduce" || name == "step"):
+			args = append(args, iterable(t, arg))
 		case name == "defined" && arg.Is(puppetast.Type):
 			args = append(args, t.String(arg.Name))
 		default:
@@ -129,6 +131,8 @@ func checkNames(t *translator, n *puppetast.Node, function string) (why string) 
 				why = missing
 			}
 		}
+	case "load_module_metadata":
+		t.unit.openFiles, t.repo.readsMetadata = true, true
 	case "hiera_include":
 		t.unit.openClasses = true
 	case "create_resources", "ensure_resource", "ensure_resources":
@@ -258,6 +262,12 @@ func conversion(t *translator, n *puppetast.Node) code.Expr {
 	case !known || n.Block != nil:
 		return t.unported(n, "only strings, numbers, booleans, arrays, hashes and Sensitive can be made")
 	}
-	args := arguments(t, slices.DeleteFunc(written[1:], func(arg *puppetast.Node) bool { return arg.Is(puppetast.Default) }))
-	return t.Call(t.member(name), args, false).Giving(kinds)
+	for i, arg := range written {
+		if arg.Is(puppetast.Default) { // which holds the place of an argument
+			undef := *arg
+			undef.Kind = puppetast.Undef
+			written[i] = &undef
+		}
+	}
+	return t.Call(t.member(name), arguments(t, written[1:]), false).Giving(kinds)
 }

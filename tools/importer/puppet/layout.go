@@ -21,6 +21,7 @@ const mainModule = "main"
 
 // A module becomes a cookbook.
 type module struct {
+	metadata         *source // its metadata.json, if it has one
 	name             string
 	version, summary string
 	from             string          // its metadata file, if it has one
@@ -203,8 +204,17 @@ func (r *repository) addModule(name string, files tree) {
 func (m *module) readMetadata(files tree) {
 	var metadata struct{ Version, Summary string }
 	if s := files.find("metadata.json"); s != nil && json.Unmarshal([]byte(files.read(s.within)), &metadata) == nil {
-		m.from, m.summary = s.Name, metadata.Summary
+		m.from, m.summary, m.metadata = s.Name, metadata.Summary, s
 		m.version = regexp.MustCompile(`^\d+\.\d+\.\d+`).FindString(metadata.Version)
+	}
+}
+
+// copyMetadata puts each module's metadata.json among its files, if load_module_metadata may ask for it.
+func (r *repository) copyMetadata() {
+	for _, m := range r.modules {
+		if r.readsMetadata && m.metadata != nil {
+			r.copy(*m.metadata, m.contentName("files", "puppet_metadata.json"))
+		}
 	}
 }
 

@@ -55,6 +55,7 @@ func Translate(ctx context.Context, dir string, files []importer.File) ([]import
 	r.translateSite()
 	r.writeUnits()
 	r.writeMetadata()
+	r.copyMetadata()
 	r.writeSupport()
 	r.rank()
 	slices.SortStableFunc(r.written, func(a, b importer.File) int { return strings.Compare(a.Name, b.Name) })
@@ -75,6 +76,8 @@ type repository struct {
 	nodeRoots []*unit
 	// lateVariables are those of node definitions that site.star does not know.
 	lateVariables map[string]bool
+	// readsMetadata says that some code calls load_module_metadata.
+	readsMetadata bool
 
 	written []importer.File
 	report  *importer.Report

@@ -90,4 +90,4 @@ def rb_to_yaml(x, options = {}):
     width = 1 << 31 if width < 0 else width if width > 4 else 80
     if _is_block(x):
         return "---\n" + _block(width, x, 0) + "\n"
-    return "---\n...\n" if x == None else "---" + _after(width, "---", x, 0) + "\n"
+    return "---\n" if x == None else "---" + _after(width, "---", x, 0) + "\n"

@@ -3,8 +3,25 @@
 A secret's text is not known while compiling, so it is of every type of string.
 """
 
+load("//libraries/formats.star", "format_value")
 load("//libraries/state.star", "state")
-load("//libraries/values.star", "characters", "flatten", "fold", "is_hash", "is_list", "is_number", "is_text", "number", "pattern", "refuse", "to_hash", "to_pairs", "to_s")
+load(
+    "//libraries/values.star",
+    "characters",
+    "flatten",
+    "fold",
+    "is_hash",
+    "is_list",
+    "is_number",
+    "is_text",
+    "items",
+    "number",
+    "pattern",
+    "refuse",
+    "ruby_float",
+    "to_hash",
+    "to_s",
+)
 
 def _between(n, least, most):
     return (least == None or n >= least) and (most == None or n <= most)
@@ -108,40 +125,56 @@ def _to_sensitive(x):
         state()["sensitive"].append(x)
     return sensitive(x)
 
+def _to_numeric(x, absolute = False):
+    is_binary = type(x) == "string" and re.fullmatch("[-+]?0[bB][01]+", x)
+    n = int(x, 0) if is_binary else _bool_or_number(x)
+    return abs(n) if absolute else n
+
+def _bool_or_number(x):
+    return int(x) if type(x) == "bool" else number(x)
+
 def _to_integer(x, radix = None, absolute = False):
-    if type(x) in ("bool", "float"):
+    if type(x) == "float":
         n = int(x)
-    elif type(x) == "string" and (radix or re.match("[-+]?0[bB]", x)):
-        n = int(x, radix or 2)
+    elif type(x) == "string" and radix:
+        n = int(x.strip(), radix)
     else:
-        n = number(x)
+        n = _to_numeric(x)
     if type(n) == "float":
         return refuse(x, "make an Integer of")
     return abs(n) if absolute else n
 
-def _to_float(x):
-    return float(x) if type(x) == "bool" or type(x) == "string" and re.fullmatch(r"[-+]?\d+", x) else float(number(x))
+def _to_float(x, absolute = False):
+    is_decimal = type(x) == "string" and re.fullmatch(r"\s*[-+]?\d+\s*", x)
+    n = ruby_float(x if is_decimal else _to_numeric(x))
+    return abs(n) if absolute else n
 
 def _to_boolean(x):
     if type(x) == "bool" or is_number(x):
         return bool(x)
     word = x.lower() if type(x) == "string" else None
-    return word in ("true", "yes", "y") if word in ("true", "yes", "y", "false", "no", "n") else refuse(x, "make a Boolean of")
+    if word not in ("true", "yes", "y", "false", "no", "n"):
+        return refuse(x, "make a Boolean of")
+    return word in ("true", "yes", "y")
 
 def _to_array(x, wrap = False):
     if is_list(x):
         return list(x)
     if wrap:
         return [x]
-    if type(x) == "string":
-        return characters(x)
-    return to_pairs(x) if is_hash(x) else list(range(x)) if type(x) == "int" else refuse(x, "make an Array of")
+    return items(x)
+
+def _escape(found):
+    letter = {"\n": "n", "\t": "t", "\r": "r"}.get(found[0], found[0])
+    return sprintf("\\u{%X}", ord(letter)) if letter < " " else "\\" + letter
 
 def _quoted(x):
     if type(x) == "string" and re.search(r"[\x00-\x1f]", x):
-        return '"' + re.sub(r'[\\"$\n\t\r]', lambda found: "\\" + {"\n": "n", "\t": "t", "\r": "r"}.get(found[0], found[0]), x) + '"'
+        return '"' + re.sub(r'[\\"$\x00-\x1f]', _escape, x) + '"'
     if type(x) == "string":
         return "'" + re.sub(r"'|\\$", lambda found: "\\" + found[0], x) + "'"
+    if type(x) == "float":
+        return ruby.str(x)
     return "undef" if x == None else _to_string(x)
 
 def _to_string(x, format = None):
@@ -149,13 +182,13 @@ def _to_string(x, format = None):
         return _quoted(x)
     if format not in (None, "%s"):
         if type(format) == "string" and is_number(x) and re.fullmatch(r"%[-+ 0]*\d*(\.\d+)?[dxXoef]", format):
-            return sprintf(format, x)
+            return format_value(format, x)
         return unported("String(..., %r)" % format, why = "only the formats of numbers are translated")
     if is_list(x):
         return "[" + ", ".join([_quoted(item) for item in x]) + "]"
     if is_hash(x):
         return "{" + ", ".join([_quoted(key) + " => " + _quoted(x[key]) for key in x]) + "}"
-    return sprintf("%f", x) if type(x) == "float" else to_s(x)
+    return sprintf("%f", x) if type(x) == "float" and format == None else to_s(x)
 
 CONVERSIONS = {
     "Array": _to_array,
@@ -163,7 +196,7 @@ CONVERSIONS = {
     "Float": _to_float,
     "Hash": to_hash,
     "Integer": _to_integer,
-    "Numeric": lambda x: int(x) if type(x) == "bool" else number(x),
+    "Numeric": _to_numeric,
     "Regexp": lambda x, escape = False: pattern(re.escape(x) if escape else x),
     "Sensitive": _to_sensitive,
     "String": _to_string,

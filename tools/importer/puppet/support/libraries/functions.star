@@ -1,11 +1,30 @@
 """Puppet's built-in functions of values."""
 
 load("//libraries/facts.star", "fact")
+load("//libraries/formats.star", "ruby_sprintf", "scanf")
 load("//libraries/iteration.star", "sort_with")
 load("//libraries/random.star", "below")
 load("//libraries/scopes.star", "variable")
 load("//libraries/templates.star", "visible")
-load("//libraries/values.star", "at", "characters", "flatten", "fold", "is_broken", "is_hash", "is_list", "is_number", "is_text", "number", "pattern", "refuse", "sign", "to_s")
+load(
+    "//libraries/values.star",
+    "at",
+    "characters",
+    "flatten",
+    "fold",
+    "is_broken",
+    "is_hash",
+    "is_list",
+    "is_number",
+    "is_text",
+    "number",
+    "pattern",
+    "refuse",
+    "ruby_float",
+    "ruby_int",
+    "sign",
+    "to_s",
+)
 
 # Strings
 
@@ -22,8 +41,11 @@ def on_strings(change, deep = False):
     """Makes a function of a string into one that also takes lists of them, and leaves numbers alone."""
     return lambda x: _changed(x, change, deep)
 
+def upcase(text):
+    return text.upper().replace("ß", "SS")
+
 def _capitalize(text):
-    return "".join(characters(text)[:1]).upper() + "".join(characters(text)[1:]).lower()
+    return "".join(characters(text)[:1]).upper().replace("ß", "Ss") + "".join(characters(text)[1:]).lower()
 
 def _chop(text):
     return text[:-2] if text.endswith("\r\n") else "".join(characters(text)[:-1])
@@ -57,7 +79,9 @@ def _replacement(found, replacement):
             return found[0]
         if mark.isdigit():
             return at(list(found.groups()), int(mark) - 1) or ""
-        return (found[mark[2:-1]] or "") if mark.startswith("k<") else "\\" if mark == "\\" else escape[0]
+        if mark.startswith("k<"):
+            return found[mark[2:-1]] or ""
+        return "\\" if mark == "\\" else escape[0]
 
     if is_hash(replacement):
         return ruby.str(replacement.get(found[0]))
@@ -77,24 +101,6 @@ def _match(x, expression):
     found = pattern(expression).search(x) if type(x) == "string" else refuse(x, "match")
     return [found[0]] + list(found.groups()) if found else None
 
-def _sprintf(format, *values):
-    rest = list(reversed(values))
-
-    def filled(found):
-        flags, name, conversion = found[1] + found[3], found[2] or found[5], found[4] or "s"
-        if conversion == "%":
-            return "%"
-        x = values[0][name] if name else rest.pop()
-        if conversion in "sp":
-            return sprintf("%" + flags + "s", ruby.str(x) if conversion == "s" else ruby.inspect(x))
-        if conversion not in "diuoxXeEfgGc" or conversion in "oxX" and number(x) < 0:
-            return unported("sprintf(%r)" % format, why = "this format is not translated")
-        return sprintf("%" + flags + conversion.replace("u", "d"), int(number(x)) if conversion in "diuoxX" else number(x))
-
-    if re.search(r"%\d+\$|%[-+ 0#]*\*", format):
-        return unported("sprintf(%r)" % format, why = "this format is not translated")
-    return re.sub(r"%([-+ 0#]*)(?:<(\w+)>)?([-+ 0#]*\d*(?:\.\d+)?)(?:([a-zA-Z%])|\{(\w+)\})", filled, format)
-
 def _shellquote(*words):
     def quoted(word):
         if re.fullmatch(r"[a-zA-Z0-9@%_+=:,./-]+", word):
@@ -104,20 +110,6 @@ def _shellquote(*words):
         return '"' + re.sub(r'[!"`$\\]', r"\\\g<0>", word) + '"' if "'" in word else "'" + word + "'"
 
     return " ".join([shell_quote(word) if type(word) == "deferred text" else quoted(ruby.str(word)) for word in flatten(*words)])
-
-def _scanf(text, format, block = None):
-    readers = {"d": (r"[-+]?\d+", int), "i": (r"[-+]?(?:0[xX][0-9a-fA-F]+|\d+)", number), "f": (r"[-+]?\d+(?:\.\d+)?", float), "s": (r"\S+", str)}
-    values = []
-    for piece in re.findall(r"(?s)%.|\s+|.", format):
-        if piece.startswith("%") and piece[1:] not in readers:
-            return unported("scanf(%r)" % format, why = "only %d, %i, %f and %s are translated")
-        expression, read = readers[piece[1:]] if piece.startswith("%") else (re.escape(piece.strip()), None)
-        found = re.match(r"\s*(%s)" % expression if read or not piece.strip() else "(%s)" % expression, text)
-        if not found:
-            break
-        values += [read(found[1])] if read else []
-        text = text[found.end(0):]
-    return block(values) if block else values
 
 def versioncmp(a, b, ignore_trailing_zeroes = False):
     if type(a) != "string" or type(b) != "string":
@@ -136,7 +128,7 @@ def versioncmp(a, b, ignore_trailing_zeroes = False):
     return sign(a, b)
 
 def fqdn_rand(limit, seed = None, downcase = False):
-    limit = int(number(limit))
+    limit = ruby_int(limit)
     name = fact("networking", "fqdn")
     return below(limit, int(md5(join([name.lower() if downcase else name, limit, seed], ":")), 16))
 
@@ -145,18 +137,33 @@ def fqdn_rand(limit, seed = None, downcase = False):
 def empty(x):
     if type(x) == "deferred text" or is_number(x):
         return False
-    return x == None or len(x) == 0 if x == None or is_text(x) or is_list(x) or is_hash(x) else refuse(x, "ask for the length of")
+    if x == None:
+        return True
+    return x if is_broken(x) else length(x) == 0
 
 def length(x):
-    return len(characters(x)) if type(x) == "string" else len(x) if is_list(x) or is_hash(x) else refuse(x, "ask for the length of")
+    if type(x) == "string":
+        return len(characters(x))
+    return len(x) if is_list(x) or is_hash(x) else refuse(x, "ask for the length of")
+
+def _abs(x):
+    is_whole = type(x) == "string" and re.fullmatch(r"-?\d+", x)
+    return abs(ruby_int(x) if is_whole else number(x))
+
+def _rounding(function):
+    return lambda x: function(x if is_number(x) else ruby_float(x))
 
 def _compare(a, b, ignore_case = True):
     return sign(fold(a), fold(b)) if type(a) == "string" and ignore_case else sign(a, b)
 
 def _extreme(direction):
     def compare(a, b):
-        numeric = all([is_number(x) or type(x) == "string" and re.fullmatch(r"-?\d+([._eE]\d+)*", x) for x in (a, b)])
-        return sign(float(a), float(b)) if numeric else sign(ruby.str(a), ruby.str(b))
+        if is_number(a) and is_number(b):
+            return sign(a, b)
+        a, b = ruby.str(a), ruby.str(b)
+        if all([re.fullmatch(r"-?\d+([._eE]\d+)?", x) for x in (a, b)]):
+            return sign(float(a.replace("_", "")), float(b.replace("_", "")))
+        return sign(a, b)
 
     def find(*values, block = None):
         values = values[0] if len(values) == 1 and is_list(values[0]) else values
@@ -214,7 +221,9 @@ def _lookup(*args, block = None):
             found = [] if value == _ABSENT else [value]
     found += [options["default_values_hash"][name] for name in names if name in options.get("default_values_hash", {})]
     found += [options["default_value"]] if "default_value" in options else []
-    value = found[0] if found else block(names[0]) if block else lookup(names[0])  # which fails, and lists the files
+    if not found:
+        found = [(block or lookup)(names[0])]  # lookup fails, and lists the files
+    value = found[0]
     if options.get("value_type") and not options["value_type"](value):
         fail("lookup: the value of %s is not of the type that is asked for." % names[0])
     return value
@@ -229,12 +238,12 @@ def _quiet(*_values):
     return None
 
 FUNCTIONS = {
-    "abs": lambda x: abs(number(x)),
+    "abs": _abs,
     "alert": _log,
     "assert_type": _assert_type,
     "camelcase": on_strings(lambda text: "".join([_capitalize(word) for word in text.split("_")])),
     "capitalize": on_strings(_capitalize),
-    "ceiling": lambda x: ceil(number(x)),
+    "ceiling": _rounding(ceil),
     "chomp": on_strings(lambda text: re.sub(r"(\r\n|\n|\r)\z", "", text)),
     "chop": on_strings(_chop),
     "compare": _compare,
@@ -248,7 +257,7 @@ FUNCTIONS = {
     "err": _log,
     "fail": lambda *values: fail(join(values, " ")),
     "flatten": flatten,
-    "floor": lambda x: floor(number(x)),
+    "floor": _rounding(floor),
     "fqdn_rand": fqdn_rand,
     "get": _get,
     "getvar": _getvar,
@@ -269,16 +278,16 @@ FUNCTIONS = {
     "regsubst": _regsubst,
     "round": round,
     "rstrip": on_strings(lambda text: text.rstrip(_SPACE)),
-    "scanf": _scanf,
+    "scanf": scanf,
     "sha1": sha1,
     "sha256": sha256,
     "shellquote": _shellquote,
     "size": length,
     "split": _split,
-    "sprintf": _sprintf,
+    "sprintf": ruby_sprintf,
     "strip": on_strings(lambda text: text.strip(_SPACE)),
     "unwrap": _unwrap,
-    "upcase": on_strings(lambda text: text.upper(), deep = True),
+    "upcase": on_strings(upcase, deep = True),
     "values": lambda x: x.values() if is_hash(x) else refuse(x, "list the values of"),
     "versioncmp": versioncmp,
     "warning": _log,

@@ -1,8 +1,22 @@
 """Puppet's functions that take a block. pairs = True says that the block takes two parameters, a key and a value."""
 
-load("//libraries/values.star", "characters", "is_hash", "is_list", "items", "refuse", "truthy", pairs_of = "pairs")
+load(
+    "//libraries/values.star",
+    "characters",
+    "from_pairs",
+    "holds",
+    "is_broken",
+    "is_hash",
+    "is_list",
+    "items",
+    "refuse",
+    "truthy",
+    pairs_of = "pairs",
+)
 
 def _results(x, block, pairs):
+    if is_broken(items(x)):
+        return items(x)
     return [block(*pair) for pair in pairs_of(x)] if pairs else [block(item) for item in items(x)]
 
 def _each(x, block, pairs = False):
@@ -41,9 +55,12 @@ def _reduce(x, *start, block):
     return memo
 
 def _group_by(x, block, pairs = False):
-    groups = {}
-    for item, key in zip(items(x), _results(x, block, pairs)):
-        groups.setdefault(key, []).append(item)
+    keys = _results(x, block, pairs)
+    groups = from_pairs([(key, []) for key in keys])
+    if is_broken(groups):
+        return groups
+    for item, key in zip(items(x), keys):
+        groups[key].append(item)
     return groups
 
 def _partition(x, block, pairs = False):
@@ -68,6 +85,25 @@ def _through(whole, block):
     _results(whole, block, False)
     return None
 
+def _subtrees(x, keys):
+    """Each value in x with the keys that lead to it, a container before what it holds."""
+    found = [[keys, x]]
+    for key, value in pairs_of(x) if is_list(x) or is_hash(x) else []:
+        found += _subtrees(value, keys + [key])
+    return found
+
+def _tree_each(x, options = None, block = None, pairs = False):
+    if options:
+        return unported("tree_each", why = "its options are not translated")
+    if not block:
+        return _subtrees(x, [])
+    for keys, value in _subtrees(x, []):
+        if pairs:
+            block(keys, value)
+        else:
+            block(value)
+    return x
+
 def sort_with(whole, compare):
     """A stable merge sort."""
     if len(whole) < 2:
@@ -75,7 +111,8 @@ def sort_with(whole, compare):
     left, right = sort_with(whole[:len(whole) // 2], compare), sort_with(whole[len(whole) // 2:], compare)
     merged = []
     for _ in whole:
-        merged.append((left if not right or left and compare(left[0], right[0]) <= 0 else right).pop(0))
+        takes_left = not right or left and compare(left[0], right[0]) <= 0
+        merged.append(left.pop(0) if takes_left else right.pop(0))
     return merged
 
 def _sort(x, block = None):
@@ -89,8 +126,8 @@ def _distinct(whole, key):
     seen, kept = [], []
     for item in whole:
         mark = key(item)
-        if (type(mark), mark) not in seen:
-            seen.append((type(mark), mark))
+        if not holds(seen, mark):
+            seen.append(mark)
             kept.append(item)
     return kept
 
@@ -116,6 +153,7 @@ FUNCTIONS = {
     "sort": _sort,
     "step": lambda x, n, block = None: _through(items(x)[::n], block),
     "then": lambda x, block: None if x == None else block(x),
+    "tree_each": _tree_each,
     "unique": unique,
     "with": lambda *values, block: block(*values),
 }

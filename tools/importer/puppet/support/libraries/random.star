@@ -50,9 +50,16 @@ def _draw(words, most):
 
 def below(limit, seed):
     """Random.new(seed).rand(limit)."""
+    return several_below(1, limit, seed)[0]
+
+def several_below(count, limit, seed):
+    """The first results of rand(limit), of one Random.new(seed)."""
     if limit < 1:
         fail("The limit of a random number must be at least 1, not %d." % limit)
     words = _seeded(seed)
+    return [_next_below(words, limit) for _ in range(count)]
+
+def _next_below(words, limit):
     for _ in range(_SIZE):
         n = _draw(words, limit - 1)
         if n != None:

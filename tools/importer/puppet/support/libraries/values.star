@@ -16,6 +16,9 @@ def is_hash(x):
 def is_number(x):
     return type(x) in ("int", "float")
 
+def is_blank(x):
+    return x == None or type(x) == "string" and x == ""
+
 def is_broken(x):
     """Whether x comes of a mistake or an unported call, which has been reported."""
     return type(x) == "<broken value>"
@@ -88,8 +91,22 @@ def equal(a, b):
         return a.pattern == b.pattern
     return a == b
 
+def identical(a, b):
+    """Ruby's a.eql?(b), which heeds letter case, and tells 1 from 1.0."""
+    if is_list(a) and is_list(b):
+        return len(a) == len(b) and all([identical(x, y) for x, y in zip(a, b)])
+    if is_hash(a) and is_hash(b):
+        return len(a) == len(b) and all([key in b and identical(a[key], b[key]) for key in a])
+    return type(a) == type(b) and a == b
+
+def holds(whole, x):
+    """Whether a list has an item that is identical to x."""
+    return x in whole and any([identical(item, x) for item in whole])
+
 def sign(a, b):
-    return -1 if a < b else 1 if a > b else 0
+    if a == b:
+        return 0
+    return -1 if a < b else 1
 
 def order(a, b):
     """-1, 0 or 1, as a is less than, equal to or greater than b."""
@@ -173,8 +190,29 @@ def number(x):
         return float(spelt)
     return refuse(x, "make a number of")
 
+def ruby_float(x):
+    """Ruby's Float(x), which reads a first zero as no sign of an octal number."""
+    is_decimal = type(x) == "string" and re.fullmatch(r"\s*[-+]?\d+(\.\d+)?([eE][-+]?\d+)?\s*", x)
+    return float(x.strip()) if is_decimal else float(number(x))
+
+def ruby_int(x):
+    """Ruby's x.to_i, which takes the digits that a string starts with."""
+    if type(x) != "string":
+        return int(x)
+    found = re.match(r"\s*([-+]?\d+)", x)
+    return int(found[1], 10) if found else 0
+
 def to_pairs(x):
     return [[key, x[key]] for key in x]
+
+def can_be_key(x):
+    """Starlark has no lists or dicts as keys, and takes 1.0 for 1."""
+    return not is_list(x) and not is_hash(x) and type(x) != "float"
+
+def from_pairs(pairs):
+    if not all([can_be_key(key) for key, _ in pairs]):
+        return unported("a key of a hash", why = "an array, a hash or a float is not translated as a key")
+    return dict(pairs)
 
 def to_hash(x):
     """A hash of pairs, or of keys and values in turn."""
@@ -183,13 +221,15 @@ def to_hash(x):
     if not is_list(x):
         return refuse(x, "make a hash of")
     if all([is_list(item) and len(item) == 2 for item in x]):
-        return dict(x)
+        return from_pairs(x)
     if len(x) % 2:
         fail("Puppet cannot make a hash of an odd number of items.")
-    return dict(zip(x[0::2], x[1::2]))
+    return from_pairs(zip(x[0::2], x[1::2]))
 
 def _as_list(x):
-    return list(x) if is_list(x) else to_pairs(x) if is_hash(x) else [x]
+    if is_hash(x):
+        return to_pairs(x)
+    return list(x) if is_list(x) else [x]
 
 def add(a, b):
     if is_list(a):
@@ -199,7 +239,7 @@ def add(a, b):
 def subtract(a, b):
     if is_list(a):
         gone = _as_list(b)
-        return [item for item in a if item not in gone]
+        return [item for item in a if not holds(gone, item)]
     if is_hash(a):
         gone = list(b) if is_list(b) or is_hash(b) else [b]
         return {key: a[key] for key in a if key not in gone}
@@ -230,12 +270,14 @@ def shift_right(a, b):
 def _section(items, start, count):
     start = start + len(items) if start < 0 else start
     end = len(items) + count + 1 if count < 0 else start + count
-    return list(items[max(start, 0):max(end, 0)])
+    start, end = [max(0, min(index, len(items))) for index in (start, end)]
+    return list(items[start:end])
 
 def at(x, key, *more):
     """x[key], or x[start, count]. What is not there is undef."""
     if is_hash(x):
-        return [x[k] for k in (key,) + more if x.get(k) != None] if more else x.get(key)
+        found = [x.get(one) for one in (key,) + more if can_be_key(one)]
+        return [value for value in found if value != None] if more else (found + [None])[0]
     if not is_list(x) and type(x) != "string":
         return refuse(x, "index")
     if type(key) != "int":
@@ -252,7 +294,9 @@ def items(x):
         return characters(x)
     if type(x) == "int":
         return list(range(x))
-    return to_pairs(x) if is_hash(x) else list(x) if is_list(x) else refuse(x, "iterate over")
+    if type(x) == "function":
+        return unported("a data type's values", why = "a data type can only be tested for")
+    return _as_list(x) if is_hash(x) or is_list(x) else refuse(x, "iterate over")
 
 def pairs(x):
     """What a block with two parameters is given in turn."""
@@ -275,6 +319,7 @@ OPERATORS = {
     "at": at,
     "divide": divide,
     "equal": equal,
+    "integers": lambda least, most: list(range(least, most + 1)),
     "items": items,
     "like": like,
     "matches": matches,
