@@ -20,7 +20,8 @@ type check struct {
 	read     map[string]bool
 	// claimed holds the steps whose changes are the resource's, and helpers those that only prepare for them.
 	claimed, helpers []*step
-	sensitive        bool
+	// sensitive keeps its values out of the report, and holdsSecret says that simmer must hide them too.
+	sensitive, holdsSecret bool
 	// opaque says that Puppet may refresh the resource, or pass a refresh on, in ways that are not known.
 	opaque bool
 	// refresh, if set, is the step that a refresh is for, and refreshActions are those that would do.
@@ -36,7 +37,7 @@ var incidental = []string{
 }
 
 func newCheck(c *comparison, r *resource) *check {
-	k := &check{comparison: c, resource: r, read: map[string]bool{}, sensitive: r.sensitive}
+	k := &check{comparison: c, resource: r, read: map[string]bool{}, sensitive: r.sensitive, holdsSecret: r.sensitive}
 	k.ignore(incidental...)
 	if !k.flag("show_diff", true) {
 		k.sensitive = true
@@ -146,7 +147,11 @@ func (k *check) expect(attribute string, s *step, property string, wanted ...str
 
 // expectFlag compares a property that is false unless it is set.
 func (k *check) expectFlag(attribute string, s *step, property string, wanted bool) {
-	k.equal(attribute, []string{fmt.Sprint(wanted)}, []string{fmt.Sprint(s.prop(property).Bool())})
+	k.equalFlags(attribute, wanted, s.prop(property).Bool())
+}
+
+func (k *check) equalFlags(attribute string, theirs, ours bool) {
+	k.equal(attribute, []string{fmt.Sprint(theirs)}, []string{fmt.Sprint(ours)})
 }
 
 // expectSet is expect for items whose order does not count.
@@ -223,7 +228,7 @@ func (k *check) finish() {
 		}
 	}
 	masked := func(s *step) bool { return isSensitive(s) || k.planMasker.FindsIn(s.Props) || s.Props.HasDeferred() }
-	if k.resource.sensitive && !slices.ContainsFunc(k.claimed, masked) {
+	if k.holdsSecret && !slices.ContainsFunc(k.claimed, masked) {
 		k.differ(verify.Property, "it is sensitive only in Puppet")
 	}
 }

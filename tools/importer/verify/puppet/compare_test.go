@@ -1,8 +1,9 @@
 package puppet_test
 
-// Puppet 7 made both catalogs in testdata from the module shop, with concat, stdlib and the core types beside it:
+// Puppet 7 made the catalogs in testdata from the module shop, with concat, inifile, stdlib and the core types beside it:
 //
 //	puppet catalog compile --manifest site.pp --render-as json > compiled.txt    # site.pp has "include shop"
+//	puppet catalog compile --manifest site.pp --render-as json > edits.json      # and now "include shop::edits"
 //	puppet apply --noop --catalog_cache_terminus json -e "include shop::late"    # which caches cached.json
 
 import (
@@ -34,6 +35,17 @@ func compare(t *testing.T, catalogFile, recipe string, modules []string, edits .
 	t.Helper()
 	repo := t.TempDir()
 	must(t, os.CopyFS(repo, os.DirFS("testdata/repo")))
+	if recipe == "edits" {
+		for _, folder := range []string{"resources", "providers"} {
+			must(t, os.CopyFS(filepath.Join(repo, "cookbooks/shop", folder), os.DirFS("../../puppet/support/"+folder)))
+		}
+		must(t, os.MkdirAll(filepath.Join(repo, "cookbooks/shop/libraries/types"), 0o755))
+		for _, library := range []string{"libraries/types/lines.star", "libraries/types/paths.star"} {
+			code, err := os.ReadFile("../../puppet/support/" + library)
+			must(t, err)
+			must(t, os.WriteFile(filepath.Join(repo, "cookbooks/shop", library), code, 0o644))
+		}
+	}
 	file := filepath.Join(repo, "cookbooks/shop/recipes", recipe+".star")
 	code, err := os.ReadFile(file)
 	must(t, err)
@@ -130,6 +142,32 @@ func TestEachMutationIsCaught(t *testing.T) {
 				t.Errorf("no %s of %s in:\n%s", c.kind, c.resource, text)
 			}
 		})
+	}
+}
+
+func TestTypesOfTheImport(t *testing.T) {
+	report, text := compare(t, "edits.json", "edits", modules)
+	if report.Steps != (verify.Counts{Agree: 11}) {
+		t.Error(text)
+	}
+	for change, want := range map[edit]string{
+		{`"purge": True`, `"purge": False`}:      `purge is "true" in Puppet`,
+		{`["/etc/shop.d/own"]`, `[]`}:            "only Puppet leaves /etc/shop.d/own",
+		{`"purge": True`, `"depth": 1`}:          "recurselimit",
+		{`dpkg\-old`, `dpkg`}:                    "the pattern *.dpkg-old",
+		{`"u+w"`, `"u+x"`}:                       `mode is "u+w" in Puppet`,
+		{`"^port "`, `"^port"`}:                  "match is",
+		{`value = "false"`, `value = "False"`}:   "value is",
+		{`1209600`, `604800`}:                    "age is",
+		{`unless_key = KEY`, `unless_key = "x"`}: "key is",
+		{`entry("db"`, `entry("db2"`}:            "no ssh-ed25519 key for db",
+		{`"/bin/echo"`, `"/bin/ls"`}:             "refresh is",
+		// Puppet passes a refresh on even where a guard stops the command, or the package has nothing to do.
+		{`[trigger, idle,`, `[idle,`}: "only Puppet refreshes it after a change of File[/etc/trigger]",
+	} {
+		if _, text := compare(t, "edits.json", "edits", modules, change); !strings.Contains(text, want) {
+			t.Errorf("with %s, no %q in:\n%s", change.new, want, text)
+		}
 	}
 }
 

@@ -128,7 +128,9 @@ func (k *check) assemble() (string, error) {
 	ensureNewline := k.flag("ensure_newline", false)
 	var whole strings.Builder
 	for _, fragment := range k.fragments() {
-		k.sensitive = k.sensitive || fragment.sensitive
+		if fragment.sensitive {
+			k.sensitive, k.holdsSecret = true, true
+		}
 		if why := cmp.Or(fragment.unknown["content"], fragment.unknown["source"]); why != "" {
 			return "", fmt.Errorf("in %s, %s", fragment, why)
 		}

@@ -2,6 +2,7 @@ package puppet
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,7 +77,7 @@ func (k *check) seconds(attribute, theirs string, ours float64) {
 func (k *check) execution(s *step) {
 	s.ignore("live_stream")
 	if k.has("cwd") {
-		k.equal("cwd", []string{strings.TrimRight(k.text("cwd", ""), "/")}, []string{strings.TrimRight(s.prop("cwd").Str(), "/")})
+		k.equal("cwd", []string{path.Clean(k.text("cwd", ""))}, []string{path.Clean(s.prop("cwd").Str())})
 	}
 	k.same("user", s, "user")
 	k.same("group", s, "group")
@@ -86,7 +87,8 @@ func (k *check) execution(s *step) {
 	}
 
 	const year = 365 * 24 * time.Hour
-	switch timeout := k.text("timeout", "300"); {
+	timeout := k.text("timeout", "300")
+	switch {
 	case !k.has("timeout") && s.Timeout == resources.Find("execute").Timeout.Seconds():
 	case timeout == "0" && (s.Timeout == 0 || s.Timeout > year.Seconds()):
 	default:

@@ -94,7 +94,7 @@ func (k *check) shaped(s *step, shape string, types ...string) bool {
 func (k *check) deleted(s *step) {
 	if k.actions(s, "delete") {
 		removesFolders := s.prop("extra.force").Bool() || s.Type == "directory"
-		k.equal("force", []string{fmt.Sprint(k.flag("force", false) && k.resource.Type == "File")}, []string{fmt.Sprint(removesFolders)})
+		k.equalFlags("force", k.flag("force", false) && k.resource.Type == "File", removesFolders)
 		k.guards(s, s.guards(), nil)
 	}
 	k.stop()
@@ -115,7 +115,7 @@ func (k *check) placed(s *step) {
 	if s.prop("manage_symlink_source").Bool() {
 		ourFollow = true
 	}
-	k.equal("links => follow", []string{fmt.Sprint(follow)}, []string{fmt.Sprint(ourFollow)})
+	k.equalFlags("links => follow", follow, ourFollow)
 	s.ignore("force_unlink", "backup", "atomic_update")
 }
 
@@ -222,7 +222,7 @@ func (k *check) recurses(s *step, r recursion) {
 	if strings.HasPrefix(s.Provider, "puppet_") {
 		ourPurge = s.prop("extra.purge").Bool() && ours == "all"
 	}
-	k.equal("purge", []string{fmt.Sprint(purge)}, []string{fmt.Sprint(ourPurge)})
+	k.equalFlags("purge", purge, ourPurge)
 	if ours == "" && !k.setsAttributes() && !k.has("source") && r.depth < 0 && len(globs) == 0 {
 		return // to recurse then means no more than to purge
 	}

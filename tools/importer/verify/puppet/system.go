@@ -1,7 +1,6 @@
 package puppet
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -55,7 +54,7 @@ func compareService(k *check) {
 		k.ignore("hasrestart", "hasstatus", "pattern", "binary", "path")
 	} else {
 		restarts, said := s.prop("supports").Map().Lookup("restart")
-		k.equal("hasrestart", []string{fmt.Sprint(k.flag("hasrestart", false))}, []string{fmt.Sprint(!said || restarts.Bool())})
+		k.equalFlags("hasrestart", k.flag("hasrestart", false), !said || restarts.Bool())
 		if k.flag("hasstatus", true) {
 			k.ignore("pattern")
 		}
@@ -192,10 +191,11 @@ func compareNotify(k *check) {
 	}
 	k.actions(s, "write")
 	s.ignore("level")
-	switch kind := k.attr("message").Kind(); {
+	kind := k.attr("message").Kind()
+	switch {
 	case k.resource.sensitive: // neither tool prints it, and nothing else comes of it
 		s.ignore("message")
-		k.resource.sensitive = strings.Contains(s.prop("message").Str(), k.text("message", ""))
+		k.holdsSecret = strings.Contains(s.prop("message").Str(), k.text("message", ""))
 	case kind == value.ListKind || kind == value.MapKind:
 		s.ignore("message")
 		k.cannot(verify.Property, "its message is not text")

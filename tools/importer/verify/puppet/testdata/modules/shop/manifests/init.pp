@@ -51,3 +51,18 @@ class shop::late {
   file { '/etc/labelled': content => '', seltype => 'etc_t' }
   mailalias { 'ops': recipient => 'root' }
 }
+
+# What the cookbook from_puppet has types and providers for.
+class shop::edits {
+  file { '/etc/shop.d': ensure => directory, recurse => true, purge => true, mode => '0644', ignore => '*.dpkg-old' }
+  file { '/etc/shop.d/own': ensure => file, mode => 'u+w' }
+  file_line { 'port': path => '/etc/shop.d/own', line => 'port 80', match => '^port ' }
+  ini_setting { 'debug': path => '/etc/shop.ini', section => 'main', setting => 'debug', value => false }
+  tidy { '/var/log/shop': age => '2w', recurse => 1, matches => '*.gz' }
+  ssh_authorized_key { 'ops': user => 'root', type => 'ed25519', key => 'AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f' }
+  sshkey { 'db': type => 'ed25519', key => 'AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f' }
+  file { '/etc/trigger': content => '' }
+  ~> exec { '/bin/true': refreshonly => true, onlyif => '/bin/false', refresh => '/bin/echo' }
+  ~> package { 'relay': }
+  ~> service { 'relayed': ensure => running }
+}
