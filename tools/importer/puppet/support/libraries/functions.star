@@ -111,6 +111,9 @@ def _shellquote(*words):
 
     return " ".join([shell_quote(word) if type(word) == "deferred text" else quoted(ruby.str(word)) for word in flatten(*words)])
 
+def _hashing(function):
+    return lambda text: function("" if text == None else text)
+
 def versioncmp(a, b, ignore_trailing_zeroes = False):
     if type(a) != "string" or type(b) != "string":
         return refuse(b if type(a) == "string" else a, "compare versions with")
@@ -250,7 +253,7 @@ FUNCTIONS = {
     "crit": _log,
     "debug": _quiet,
     "dig": dig,
-    "digest": sha256,
+    "digest": _hashing(sha256),
     "downcase": on_strings(lambda text: text.lower(), deep = True),
     "emerg": _log,
     "empty": empty,
@@ -272,15 +275,15 @@ FUNCTIONS = {
     "lstrip": on_strings(lambda text: text.lstrip(_SPACE)),
     "match": _match,
     "max": _extreme(-1),
-    "md5": md5,
+    "md5": _hashing(md5),
     "min": _extreme(1),
     "notice": _log,
     "regsubst": _regsubst,
     "round": round,
     "rstrip": on_strings(lambda text: text.rstrip(_SPACE)),
     "scanf": scanf,
-    "sha1": sha1,
-    "sha256": sha256,
+    "sha1": _hashing(sha1),
+    "sha256": _hashing(sha256),
     "shellquote": _shellquote,
     "size": length,
     "split": _split,

@@ -239,7 +239,7 @@ def add(a, b):
 def subtract(a, b):
     if is_list(a):
         gone = _as_list(b)
-        return [item for item in a if not holds(gone, item)]
+        return [item for item in a if item not in gone]
     if is_hash(a):
         gone = list(b) if is_list(b) or is_hash(b) else [b]
         return {key: a[key] for key in a if key not in gone}
