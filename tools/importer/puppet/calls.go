@@ -109,7 +109,7 @@ func builtInArguments(t *translator, n *puppetast.Node, name string) []code.Item
 				flags = strings.NewReplacer("I", "i", "M", "m", "E", "x").Replace(n.Args[3].Text)
 			}
 			args = append(args, regularExpression(t, arg, flags))
-		case i == 0 && name == "assert_type", i == 1 && name == "lookup" && !arg.Is(puppetast.Hash, puppetast.Variable):
+		case i == 0 && name == "assert_type" && n.Block == nil, i == 1 && name == "lookup" && !arg.Is(puppetast.Hash, puppetast.Variable):
 			args = append(args, check(t, arg))
 		case i == 0 && (slices.Contains(takesPairs, name) || name == "reduce" || name == "step"):
 			args = append(args, iterable(t, arg))
