@@ -89,6 +89,8 @@ type Turn struct {
 	// ReadBack says that the turn's changes have been tried, and that the runner asks again to see
 	// that none is left. The answer must come from the machine, but a server need not be asked twice.
 	ReadBack bool
+	// Forgo is nil on a machine that is running. In an image or a trial it takes what is left undone. See Live.
+	Forgo func(summary string)
 
 	owner    *Provider // whose Action is running
 	proposed []Proposal
@@ -138,6 +140,17 @@ func (t *Turn) round(ctx context.Context, owner *Provider, action Action) ([]Pro
 
 // Propose asks for a change, after those already proposed.
 func (t *Turn) Propose(c Change) { t.proposed = append(t.proposed, Proposal{Change: c}) }
+
+// Offline reports whether the files are those of an image or a trial, whose kernel and services are not simmer's to touch.
+func (t *Turn) Offline() bool { return t.Forgo != nil }
+
+// Live reports whether something may be done to the kernel or to a running service. If not, the run lists it as skipped.
+func (t *Turn) Live(summary string) bool {
+	if t.Offline() {
+		t.Forgo(summary)
+	}
+	return !t.Offline()
+}
 
 // Proposed reports whether this round has proposed anything yet.
 func (t *Turn) Proposed() bool { return len(t.proposed) > 0 }

@@ -55,6 +55,11 @@ type Job struct {
 	SecretCommand string   `flag:"secret-command" is:"command" help:"fetch each secret that the repo lacks with this {COMMAND}, which gets its name"`
 	SecretBags    []string `flag:"secret-data-bags" group:"compile" help:"the data {BAGS} whose strings must be encrypted"`
 
+	// Elsewhere, unless it is nil, is the machine that the job compiles for, in place of this one.
+	Elsewhere compile.Facts
+	// Secrets, unless it is nil, opens secrets in place of this machine's keys.
+	Secrets converge.Secrets
+
 	// SkipUnported leaves out what depends on unported code. Only commands that keep no plan set it.
 	SkipUnported bool
 
@@ -98,12 +103,20 @@ func (j *Job) Facts(ctx context.Context) (*facts.Set, error) {
 	if j.Repo == "" {
 		return facts.New(ctx, o), nil
 	}
+	var err error
+	if o.Cookbooks, err = j.FactFolders(); err != nil {
+		return nil, err
+	}
+	return facts.New(ctx, o), nil
+}
+
+// FactFolders returns what lists the facts.d of each cookbook. Facts decide which cookbooks a node needs, so those of all count.
+func (j *Job) FactFolders() (func() []facts.Folder, error) {
 	files, err := j.open()
 	if err != nil {
 		return nil, err
 	}
-	// Facts decide which cookbooks a node needs, so those of all cookbooks count.
-	o.Cookbooks = func() (folders []facts.Folder) {
+	return func() (folders []facts.Folder) {
 		root, _ := filepath.Abs(j.Repo) // without it, the relative path serves
 		for _, name := range cookbook.Names(repo.New(files)) {
 			dir := cookbook.Root + "/" + name + "/facts.d"
@@ -111,8 +124,7 @@ func (j *Job) Facts(ctx context.Context) (*facts.Set, error) {
 			folders = append(folders, facts.Folder{FS: files, Dir: dir, OnDisk: filepath.Join(home, "facts.d")})
 		}
 		return folders
-	}
-	return facts.New(ctx, o), nil
+	}, nil
 }
 
 // SelectFacts returns the facts with the given dotted names. With no names it returns all, and if
@@ -143,8 +155,11 @@ func (j *Job) Input(ctx context.Context) (in compile.Input, err error) {
 	if in.Repo, err = j.open(); err != nil {
 		return in, err
 	}
-	if in.Facts, err = j.Facts(ctx); err != nil {
-		return in, err
+	in.Facts = j.Elsewhere
+	if in.Facts == nil {
+		if in.Facts, err = j.Facts(ctx); err != nil {
+			return in, err
+		}
 	}
 	in.Node = j.nodeName(in.Facts)
 	if j.NodeFile != "" {
@@ -213,6 +228,9 @@ func (j *Job) CompileCached(ctx context.Context) (result *compile.Result, keep f
 // Converge carries out a plan on this machine. It supplies o's providers, keys, slots and state directory.
 func (j *Job) Converge(ctx context.Context, p *plan.Plan, o converge.Options) (*converge.Result, error) {
 	o.Providers, o.Secrets, o.Slots, o.StateDir = j.providers, j.Keys(), j.Slots, j.StateDir
+	if j.Secrets != nil {
+		o.Secrets = j.Secrets
+	}
 	o.Provenance = j.provenance(p)
 	return converge.Run(ctx, p, o)
 }

@@ -17,6 +17,8 @@ type Origin struct {
 	OwnRepo bool
 	// OneOff says which of the job's choices were given for this run, and are no settings of the machine.
 	OneOff OneOff
+	// Sent says that the plan was compiled from Repo just now, on another machine.
+	Sent bool
 	// TakeOver says that no other plan is used here any more.
 	TakeOver bool `flag:"take-over" group:"by-hand" is:"flag-only" help:"make this the node's only plan, so that it purges and prunes what another repo, node name or run list managed here"`
 }
@@ -28,6 +30,8 @@ type OneOff struct{ RunList, NodeFile, Environment bool }
 func (j *Job) provenance(p *plan.Plan) converge.Provenance {
 	from := converge.Provenance{Repo: j.Origin.Repo, OwnRepo: j.Origin.OwnRepo, TakeOver: j.Origin.TakeOver}
 	switch {
+	case j.Origin.Sent:
+		from.Variant = p.Whole().Variant
 	case j.Repo == "":
 		from.Repo, from.OwnRepo, from.Variant = "", false, p.Whole().Variant
 	case j.Origin.OneOff != OneOff{}:

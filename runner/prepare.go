@@ -12,6 +12,7 @@ import (
 
 	"simmer/internal/settings"
 	"simmer/runner/compile"
+	"simmer/runner/converge"
 	"simmer/runner/fetch"
 	"simmer/runner/history"
 	"simmer/runner/plan"
@@ -130,6 +131,25 @@ func (r Runner) PrepareSaved(ctx context.Context, req Request, name string) *Run
 		return run.fail(fmt.Errorf("refusing %s: it is not the plan that %s signs", name, release))
 	}
 	return run
+}
+
+// A Sent is a plan that another process has just compiled for this machine, with what it takes to converge it.
+type Sent struct {
+	Plan    *plan.Plan
+	Secrets converge.Secrets
+	Origin  Origin
+	// Whole and Offline are as in converge.Options.
+	Whole, Offline bool
+}
+
+// PrepareSent is Prepare for such a plan.
+func (r Runner) PrepareSent(req Request, sent Sent) *Run {
+	run := r.begin(req)
+	p := &Policy{Revision: &fetch.Revision{}, Runner: r, Job: r.job(""), Compiled: &compile.Result{Plan: sent.Plan}}
+	p.Job.Node, p.Job.Secrets, p.Job.Origin = sent.Plan.Node, sent.Secrets, sent.Origin
+	p.Job.Origin.Sent = true
+	run.whole, run.offline, run.edited = sent.Whole, sent.Offline, true
+	return run.accept(p, nil)
 }
 
 // PrepareRepair returns a run that goes by the policy of an earlier one, which must stay open.

@@ -34,8 +34,9 @@ type Run struct {
 	moves    bool     // the fleet chooses the revision
 	move     move
 	whole    bool // as in converge.Options
+	offline  bool // likewise
 	repair   bool
-	edited   bool  // it is of a folder that an author is working in
+	edited   bool  // it is of no revision: a folder that an author is working in, or a plan that was sent
 	refusal  error // what Admit answered
 }
 
@@ -149,6 +150,7 @@ func (run *Run) options(soft context.Context, view View) converge.Options {
 	o := converge.Options{
 		State:            s.State(logTo(view, slog.LevelInfo)),
 		Whole:            run.whole,
+		Offline:          run.offline,
 		KeepGoing:        s.KeepGoing,
 		Prune:            s.Prune && !run.repair,
 		VerifyIdempotent: s.VerifyIdempotent,

@@ -7,12 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"time"
 
 	"simmer/runner/converge"
 	"simmer/runner/history"
+	"simmer/runner/stream"
 )
 
 const askTimeout = 10 * time.Second
@@ -55,7 +57,10 @@ func (c Client) Pin(ctx context.Context, revision string) (Status, error) {
 // Trigger has the agent run, and passes on the run's events.
 func (c Client) Trigger(ctx context.Context, r Request, events func(converge.Event)) (record *history.Record, err error) {
 	err = c.call(ctx, http.MethodPost, "/v1/trigger", r, func(answer *json.Decoder) (err error) {
-		record, err = follow(answer, events)
+		record, err = stream.Follow[history.Record](answer, events)
+		if errors.Is(err, io.ErrUnexpectedEOF) {
+			err = errors.New(`lost the agent before the run ended; see "simmer history"`)
+		}
 		return err
 	})
 	if errors.Is(err, ErrNoAgent) {
@@ -102,7 +107,7 @@ func (c Client) call(ctx context.Context, method, route string, body any, read f
 	if response.StatusCode == http.StatusOK {
 		return read(answer)
 	}
-	var refusal message
+	var refusal refusal
 	_ = answer.Decode(&refusal) // without it, the status serves
 	return errors.New(cmp.Or(refusal.Error, "the agent answered "+response.Status))
 }

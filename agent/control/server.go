@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"simmer/runner/history"
+	"simmer/runner/stream"
 )
 
 const mostRequest = 64 << 10
@@ -45,13 +46,13 @@ func accept(w http.ResponseWriter, r *http.Request, v any) bool {
 	decoder := json.NewDecoder(body)
 	decoder.DisallowUnknownFields() // a misspelt dry_run must not start a real one
 	if err := decoder.Decode(v); err != nil && !errors.Is(err, io.EOF) {
-		reply(w, http.StatusBadRequest, message{Error: "cannot read the request: " + err.Error()})
+		reply(w, http.StatusBadRequest, refusal{Error: "cannot read the request: " + err.Error()})
 		return false
 	}
 	_, _ = io.Copy(io.Discard, body) // the server notices a client's leaving only after this
 	deadline, err := time.Parse(time.RFC3339Nano, r.Header.Get(deadlineHeader))
 	if err == nil && time.Now().After(deadline) {
-		reply(w, http.StatusRequestTimeout, message{Error: "the agent was too slow to answer, and has changed nothing; try again"})
+		reply(w, http.StatusRequestTimeout, refusal{Error: "the agent was too slow to answer, and has changed nothing; try again"})
 		return false
 	}
 	return true
@@ -59,7 +60,7 @@ func accept(w http.ResponseWriter, r *http.Request, v any) bool {
 
 func (s server) status(w http.ResponseWriter, err error) {
 	if err != nil {
-		reply(w, http.StatusInternalServerError, message{Error: err.Error()})
+		reply(w, http.StatusInternalServerError, refusal{Error: err.Error()})
 		return
 	}
 	status, _ := s.agent.Status()
@@ -106,13 +107,13 @@ func (s server) history(w http.ResponseWriter, r *http.Request) {
 		var err error
 		if text := r.FormValue(name); text != "" {
 			if *n, err = strconv.Atoi(text); err != nil || *n < 0 {
-				reply(w, http.StatusBadRequest, message{Error: name + " must be a whole number"})
+				reply(w, http.StatusBadRequest, refusal{Error: name + " must be a whole number"})
 				return
 			}
 		}
 	}
 	if records, _, err := (history.Store{StateDir: string(s.files)}).Find(q); err != nil {
-		reply(w, http.StatusInternalServerError, message{Error: err.Error()})
+		reply(w, http.StatusInternalServerError, refusal{Error: err.Error()})
 	} else {
 		reply(w, http.StatusOK, records)
 	}
@@ -123,15 +124,20 @@ func (s server) trigger(w http.ResponseWriter, r *http.Request) {
 	if !accept(w, r, &request) {
 		return
 	}
-	out := newOutbox()
-	go func(ctx context.Context) { out.finish(s.agent.Trigger(ctx, request, out.event)) }(r.Context())
+	out := stream.NewOutbox()
+	go func(ctx context.Context) { out.Finish(s.agent.Trigger(ctx, request, out.Event)) }(r.Context())
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	for done := false; !done; {
 		var lines []byte
-		lines, done = out.take()
+		lines, done = out.Take()
 		if _, err := w.Write(lines); err != nil {
 			return
 		}
 		_ = http.NewResponseController(w).Flush() // the next write fails too
 	}
+}
+
+// A refusal is the body of an answer that is an error.
+type refusal struct {
+	Error string `json:"error,omitempty"`
 }

@@ -57,6 +57,14 @@ func provider(name string, sys system, distributions []string, doc string) *prov
 			return decide(service{t, sys, given.Str()}, ctx)
 		}
 	}
+	live := func(decide func(service, context.Context) error) providers.Action {
+		return action(func(s service, ctx context.Context) error {
+			if !s.Live(s.Action + " " + s.name) {
+				return nil
+			}
+			return decide(s, ctx)
+		})
+	}
 	return &providers.Provider{
 		Name: name, Provides: []string{"service"}, Doc: doc,
 		WhenDoc: "the fact service_provider is " + name + ", or it is none and os.name is " + strings.Join(distributions, " or "),
@@ -68,8 +76,8 @@ func provider(name string, sys system, distributions []string, doc string) *prov
 			return slices.Contains(distributions, distribution.Str()), err
 		},
 		Actions: map[string]providers.Action{
-			"start": action(service.start), "stop": action(service.stop),
-			"restart": action(service.restart), "try_restart": action(service.tryRestart), "reload": action(service.reload),
+			"start": live(service.start), "stop": live(service.stop),
+			"restart": live(service.restart), "try_restart": live(service.tryRestart), "reload": live(service.reload),
 			"enable": action(service.enable), "disable": action(service.disable),
 		},
 	}

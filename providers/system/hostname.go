@@ -63,7 +63,7 @@ func setHostname(_ context.Context, t *providers.Turn) error {
 		return edit.apply(withoutOwnNames(lines, want.names[0], old, name))
 	})
 	err = errors.Join(err, etc.Put(t, "/etc/hostname", name+"\n", host.Meta{}))
-	if err != nil || old == name {
+	if err != nil || old == name || !t.Live("set the host name to "+name) {
 		return err
 	}
 	return etc.Tool{Name: "hostname", Package: "hostname"}.Propose(t, providers.Change{Summary: "set the host name", From: old, To: name}, name)

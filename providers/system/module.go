@@ -20,6 +20,9 @@ func isLoaded(t *providers.Turn) (bool, error) {
 }
 
 func loadModule(ctx context.Context, t *providers.Turn) error {
+	if !t.Live("load module " + t.Props.Get("modname").Str()) {
+		return nil
+	}
 	loaded, err := isLoaded(t)
 	if err != nil {
 		return err
@@ -53,10 +56,13 @@ func proposeLoad(ctx context.Context, t *providers.Turn) error {
 }
 
 func unloadModule(_ context.Context, t *providers.Turn) error {
+	name := t.Props.Get("modname").Str()
+	if !t.Live("unload module " + name) {
+		return nil
+	}
 	if loaded, err := isLoaded(t); !loaded {
 		return err
 	}
-	name := t.Props.Get("modname").Str()
 	return modprobe().Propose(t, providers.Change{Summary: "unload module " + name}, "--remove", name)
 }
 

@@ -31,6 +31,9 @@ func inspectSwap(t *providers.Turn) (path string, have host.Info, active bool, e
 	if have.Kind != host.Regular {
 		return path, have, false, fmt.Errorf("cannot manage %s as a swap file: it is a %s", path, have.Kind)
 	}
+	if t.Offline() { // the kernel's table is of another machine's files
+		return path, have, false, checkSignature(t, path)
+	}
 	table, err := t.Host.ReadFile("/proc/swaps")
 	if err != nil {
 		return path, have, false, err
@@ -80,7 +83,7 @@ func createSwap(ctx context.Context, t *providers.Turn) error {
 			Argv: []string{"/bin/sh", "-ec", makeSwap, "sh", path, size.String()}, Dir: folder, Umask: new(uint32(0o077)), StandardPath: true,
 		}}})
 	}
-	if !active {
+	if !active && t.Live("swap to "+path) {
 		err = errors.Join(err, mountTool("swapon").Propose(t, providers.Change{Summary: "swap to " + path}, path))
 	}
 	if persist := t.Props.Get("persist"); !persist.IsNull() {

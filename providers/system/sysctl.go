@@ -56,7 +56,9 @@ func (p parameter) holds(shown string) bool {
 func (p parameter) apply(ctx context.Context, t *providers.Turn) error {
 	view, path := t.Host, resources.SysctlPath(p.key)
 	have, err := view.ReadFile(path)
-	switch absent := errors.Is(err, fs.ErrNotExist); {
+	absent := errors.Is(err, fs.ErrNotExist)
+	switch {
+	case !t.Live("set " + p.key + " to " + p.value):
 	case absent && p.optional:
 	case absent:
 		return &host.MissingError{Need: "kernel parameter", Name: p.key, Hint: "load its module in an earlier step, or set ignore_error = True"}

@@ -18,7 +18,8 @@ type actions = map[string]providers.Action
 func Providers() []*providers.Provider {
 	return []*providers.Provider{
 		etc.Provider("mount", "Reads the kernel's table of mounts, runs `mount` and `umount`, and edits `/etc/fstab`.", actions{
-			"mount": mount, "umount": unmount, "unmount": unmount, "remount": remount, "enable": listMount, "disable": listMount,
+			"mount": live(mount), "umount": live(unmount), "unmount": live(unmount), "remount": live(remount),
+			"enable": listMount, "disable": listMount,
 		}),
 		etc.Provider("swap_file", "Fills a file beside the target with `dd`, formats it, and renames it into place.", actions{
 			"create": createSwap, "remove": removeSwap,
@@ -38,8 +39,18 @@ func Providers() []*providers.Provider {
 		}),
 		etc.Provider("prerequisite", "Looks in `PATH` and the standard folders, or at the path.", actions{"check": checkPrerequisite}),
 		etc.Provider("reboot", "Leaves a request for the runner, which ends with `shutdown -r`.", actions{
-			"request_reboot": reboot, "reboot_now": reboot, "cancel": reboot,
+			"request_reboot": live(reboot), "reboot_now": live(reboot), "cancel": live(reboot),
 		}),
+	}
+}
+
+// live makes an action into one that only a running machine takes.
+func live(action providers.Action) providers.Action {
+	return func(ctx context.Context, t *providers.Turn) error {
+		if !t.Live(strings.ReplaceAll(t.Action, "_", " ") + " " + t.Name) {
+			return nil
+		}
+		return action(ctx, t)
 	}
 }
 

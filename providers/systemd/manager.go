@@ -92,6 +92,9 @@ func (s service) generation() string {
 // show asks systemd about a unit. The first question of a run, and the first after
 // a command or a change to a unit's file, is about all the plan's units at once.
 func (s service) show(ctx context.Context, name string) (unit, error) {
+	if s.Offline() {
+		return offlineUnit(ctx, s, name)
+	}
 	known, err := providers.Cached(s.Turn, "systemd "+s.generation(), func() (map[string]unit, error) {
 		if all, err := s.query(ctx, s.plannedUnits(name)); err == nil {
 			return all, nil

@@ -32,15 +32,15 @@ func Providers() []*providers.Provider {
 			{Name: "linger", Kind: resources.Bool, Doc: "With `user`: if true, has that user's systemd run from boot, whether or not the user is logged in. It is never turned off."},
 		},
 		Actions: map[string]providers.Action{
-			"start": action(service.start), "stop": action(service.stop),
-			"restart": action(service.restart), "reload": action(service.reload),
+			"start": live(service.start), "stop": live(service.stop),
+			"restart": live(service.restart), "reload": live(service.reload),
 			"enable": action(service.enable), "disable": action(service.disable),
 			"mask": action(service.mask), "unmask": action(service.unmask),
 
 			"create": action(service.create), "delete": action(service.delete), "revert": action(service.revert),
 			"preset": action(service.preset), "reenable": action(service.reenable),
-			"try_restart": action(service.tryRestart), "reload_or_try_restart": action(service.tryAction),
-			"reload_or_restart": action(service.reloadOrRestart),
+			"try_restart": live(service.tryRestart), "reload_or_try_restart": live(service.tryAction),
+			"reload_or_restart": live(service.reloadOrRestart),
 		},
 	}}
 }
@@ -56,6 +56,20 @@ func nameOf(r providers.Resource) string {
 	return cmp.Or(r.Props.Get("unit_name").Str(), r.Props.Get("service_name").Str())
 }
 
+// live is action for one that needs systemd to be running. Offline, it only sees that a unit to start is there.
+func live(decide func(service, context.Context) error) providers.Action {
+	return action(func(s service, ctx context.Context) error {
+		if s.Live(s.verb() + " " + s.name) {
+			return decide(s, ctx)
+		}
+		if s.Action == "stop" || s.custom("start") != "" || s.custom(s.Action) != "" {
+			return nil
+		}
+		_, err := s.usableUnit(ctx)
+		return err
+	})
+}
+
 func action(decide func(service, context.Context) error) providers.Action {
 	return func(ctx context.Context, t *providers.Turn) error {
 		s := service{t, systemManager(), nameOf(t.Resource)}
@@ -68,7 +82,11 @@ func action(decide func(service, context.Context) error) providers.Action {
 			return err
 		}
 		s.manager = userManager(user, account)
-		if t.Extra.Get("linger").Bool() && !slices.Contains([]string{"stop", "delete"}, t.Action) {
+		if t.Offline() && !slices.Contains([]string{"create", "delete", "revert"}, t.Action) && !t.Live(s.verb()+" "+s.name+" for "+user) {
+			return nil
+		}
+		lingers := t.Extra.Get("linger").Bool() && !slices.Contains([]string{"stop", "delete"}, t.Action)
+		if lingers && t.Live("let the units of "+user+" run without a login") {
 			if err := s.linger(account); err != nil {
 				return err
 			}

@@ -31,6 +31,8 @@ type Options struct {
 	Whole     bool
 	KeepGoing bool // after a failure, skip only what depends on it
 	Prune     bool // remove the orphans that simmer created
+	// Offline says that the files are those of an image or a trial. What would touch the kernel or a running service is only listed.
+	Offline bool
 	// VerifyIdempotent follows a successful run with another, in which any change is a failure.
 	VerifyIdempotent bool
 	InTurn           bool      // read, stage and install nothing ahead of its turn

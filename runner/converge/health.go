@@ -58,6 +58,7 @@ type healthChecker struct {
 	view    *host.View
 	report  *reporter
 	control *control
+	offline bool
 
 	checked bool
 	failure error
@@ -77,6 +78,10 @@ func (h *healthChecker) checkAll(ctx context.Context) error {
 // await tries c until it passes, its time is up or the run is asked to stop.
 func (h *healthChecker) await(ctx context.Context, c check) error {
 	const firstPause, longestPause = 50 * time.Millisecond, 2 * time.Second
+	if h.offline {
+		h.report.forgo(Forgone{Summary: "wait for " + c.what})
+		return nil
+	}
 	tries, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go h.control.cancelOnStop(tries, cancel)

@@ -162,5 +162,6 @@ func (pp *providerProxy) inspect(ctx context.Context) ([]providers.Proposal, err
 			Rendered: rendered, Defaulted: s.Defaulted,
 		},
 		Run: pp, Action: t.record.Action, Host: view, Scratch: scratch{pp.turn}, ReadBack: pp.readingBack,
+		Forgo: pp.forgoer(),
 	}).Inspect(ctx, provider)
 }

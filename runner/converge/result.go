@@ -35,13 +35,14 @@ type Result struct {
 	Steps   []*Step              `json:"steps"`          // as each finished, notified ones too
 	Owed    []state.Notification `json:"owed,omitempty"` // what the next run will start its queue with
 	// ChangedAgain holds the steps that changed or failed in the second run of VerifyIdempotent.
-	ChangedAgain []*Step  `json:"changed_again,omitempty"`
-	Reboot       string   `json:"reboot,omitempty"` // why the run ends in a reboot, if it does
-	Orphans      []Orphan `json:"orphans,omitempty"`
-	Waiting      []Wait   `json:"waiting,omitempty"` // the throttles that gave the run no slot
-	Holding      []string `json:"holding,omitempty"` // those in which the node keeps its slot
-	Warnings     []string `json:"warnings,omitempty"`
-	Error        string   `json:"error,omitempty"` // a failure that is no step's
+	ChangedAgain []*Step   `json:"changed_again,omitempty"`
+	Reboot       string    `json:"reboot,omitempty"` // why the run ends in a reboot, if it does
+	Orphans      []Orphan  `json:"orphans,omitempty"`
+	Waiting      []Wait    `json:"waiting,omitempty"` // the throttles that gave the run no slot
+	Holding      []string  `json:"holding,omitempty"` // those in which the node keeps its slot
+	Forgone      []Forgone `json:"forgone,omitempty"` // what an offline run has skipped
+	Warnings     []string  `json:"warnings,omitempty"`
+	Error        string    `json:"error,omitempty"` // a failure that is no step's
 }
 
 // A Wait is a throttle that gave a run no slot.
@@ -81,7 +82,7 @@ func (r *Result) ExitCode(detailed bool) int {
 // anyChange finds the changes that a step completed before it failed.
 func anyChange(steps []*Step) bool {
 	for _, s := range steps {
-		if s.changed {
+		if s.changed || len(s.Changes) > 0 {
 			return true
 		}
 	}

@@ -82,7 +82,7 @@ func (r *run) connect() {
 	r.throttles = &throttles{
 		plan: r.plan, index: r.index, fleet: r.opts.Slots, state: r.state, report: r.report, control: r.control,
 		dry: r.dry, whole: r.whole(), slots: map[string]*slot{},
-		health: &healthChecker{checks: r.plan.HealthChecks, view: r.machine.View, report: r.report, control: r.control},
+		health: &healthChecker{checks: r.plan.HealthChecks, view: r.machine.View, report: r.report, control: r.control, offline: r.opts.Offline},
 	}
 	r.ahead = &lookahead{
 		providers: r.providers, machine: r.machine, journal: r.state, effects: r.effects, secretFiles: r.secretFiles,

@@ -157,6 +157,8 @@ func (t *turn) conclude(ctx context.Context, err error) {
 	case err != nil:
 		record.Status, record.Ignored = Failed, t.excused && !isHeld && !t.run.control.stopping(ctx)
 		record.Error, record.Output = t.describer().explain(err)
+	case record.changed && t.run.opts.Offline && record.Status == Skipped:
+		record.Status, record.Reason = Changed, ""
 	case record.changed:
 		record.Status = Changed
 	case record.Status == "":

@@ -55,6 +55,9 @@ func NewConsole(out, err io.Writer, o Options) *Console {
 	return c
 }
 
+// Errors returns standard error.
+func (c *Console) Errors() io.Writer { return c.err }
+
 // A stream takes the progress line away before it writes.
 type stream struct {
 	c *Console

@@ -240,6 +240,13 @@ func (r *Run) End(result *converge.Result, took time.Duration) {
 	if r.headed != nil {
 		fmt.Fprintln(r.writer())
 	}
+	if len(result.Forgone) > 0 && !r.c.Quiet {
+		fmt.Fprintln(r.writer(), "Skipped, since no machine is running here:")
+		for _, f := range result.Forgone {
+			fmt.Fprintf(r.writer(), "  %s  %s\n", terminal.Safe(f.Summary), r.paint(terminal.Faint, terminal.Safe(f.Source)))
+		}
+		fmt.Fprintln(r.writer())
+	}
 	fmt.Fprintln(r.writer(), r.summary(result, took))
 }
 

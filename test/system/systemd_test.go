@@ -45,6 +45,7 @@ func TestSystemd(t *testing.T) {
 			{"mask_of_an_own_unit", maskOfAnOwnUnit},
 			{"kernel_spellings", kernelSpellings},
 			{"options_of_a_loaded_module", optionsOfALoadedModule},
+			{"trials", trials},
 			{"drift", driftUnderSystemd},
 		} {
 			t.Run(c.name, func(t *testing.T) { c.test(machine{t, testhost.NewGuest(t)}) })

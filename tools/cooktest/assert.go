@@ -49,7 +49,7 @@ func Manual() []manual.Entry {
 			"A resource has each property that is set, with a template's rendered text as `content`, and `id`, `type`, `name`, `action`, `provider`, `properties`, `extra`, " +
 			"`only_if`, `not_if`, `notifies`, `throttles`, `sensitive` and `parts`. Deferred text reads as `<secret NAME>` or `<deferred COMMAND>`.",
 		Example: opening + `assert.eq(motd.action, ["create"])`, In: "tests/default.star",
-	}}
+	}, trialManual()}
 	for _, a := range assertions() {
 		entries = append(entries, manual.Entry{
 			Name: "assert." + a.name, Usage: "assert." + a.name + "(" + strings.ReplaceAll(a.params, "?", " = None") + ", message = \"\")",

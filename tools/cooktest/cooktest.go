@@ -1,5 +1,5 @@
 // Package cooktest runs the tests in cookbooks' tests/ folders. A test compiles a run
-// list for a made-up node and asserts on the plan, so it needs no machine.
+// list for a made-up node and asserts on the plan, so it needs no machine, or it asks for a trial.
 package cooktest
 
 import (
@@ -33,7 +33,7 @@ type Case struct {
 
 // Run runs the tests of the named cookbooks, or of all, whose names hold match. base
 // gives the repo, and the settings that it has for every node.
-func Run(ctx context.Context, base compile.Input, books []string, match string) ([]Case, error) {
+func Run(ctx context.Context, base compile.Input, books []string, match string, try Trier) ([]Case, error) {
 	r := repo.New(base.Repo)
 	known := cookbook.Names(r)
 	if len(books) == 0 {
@@ -57,7 +57,7 @@ func Run(ctx context.Context, base compile.Input, books []string, match string) 
 	}
 	results := make([][]Case, len(files))
 	parallel.Each(len(files), func(i int) {
-		s := &suite{ctx: ctx, base: base, repo: repo.New(base.Repo), modules: map[string]starlark.StringDict{}}
+		s := &suite{ctx: ctx, base: base, try: try, repo: repo.New(base.Repo), modules: map[string]starlark.StringDict{}}
 		s.book, _ = cookbook.Split(files[i])
 		results[i] = s.run(files[i], match)
 	})
@@ -69,6 +69,7 @@ type suite struct {
 	ctx     context.Context
 	base    compile.Input
 	repo    *repo.Repo
+	try     Trier
 	book    string
 	modules map[string]starlark.StringDict
 	// compileErrors are those of the last compile that failed, for assert.fails.
@@ -163,6 +164,8 @@ func (s *suite) Lookup(name string) starlark.Value {
 	switch name {
 	case "compile":
 		return eval.Builtin(name, s.compile)
+	case "trial":
+		return eval.Builtin(name, s.trial)
 	case "assert":
 		return s.assertions()
 	case "template_filter": // a library that is under test may add one
@@ -185,4 +188,4 @@ func (s *suite) Late(name string) starlark.Value {
 }
 
 // Known implements eval.Names.
-func (s *suite) Known() []string { return append(pure.Names(), "compile", "assert") }
+func (s *suite) Known() []string { return append(pure.Names(), "compile", "trial", "assert") }

@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
 
 	"simmer/agent/control"
 	"simmer/internal/terminal"
 	"simmer/runner"
 	"simmer/runner/converge"
+	"simmer/tools/sandbox"
 )
 
 type exitCodes struct {
@@ -17,7 +19,8 @@ type exitCodes struct {
 type convergeOptions struct {
 	ExitCodes    exitCodes
 	Pause        forceOption
-	UnlessPaused bool `flag:"unless-paused" help:"run as a timer should: while the node is paused do nothing and succeed, and otherwise record the run"`
+	Root         string `flag:"root" is:"flag-only" help:"converge the image or chroot in {DIR}, with its own facts, accounts and packages, and start nothing"`
+	UnlessPaused bool   `flag:"unless-paused" help:"run as a timer should: while the node is paused do nothing and succeed, and otherwise record the run"`
 }
 
 func convergeCommand() command {
@@ -37,6 +40,9 @@ func convergeCommand() command {
 }
 
 func runConverge(c *call) error {
+	if o := optionsOf[convergeOptions](c); o.Root != "" {
+		return convergeRoot(c, o)
+	}
 	soft, hard, release := c.interrupts()
 	defer release()
 	single, err := c.joinFleet()
@@ -56,6 +62,37 @@ func runConverge(c *call) error {
 	}
 	if paused, ok := errors.AsType[pausedError](err); ok && o.UnlessPaused {
 		return c.skipPaused(paused.pause)
+	}
+	if err != nil {
+		return err
+	}
+	return exitStatus(result.ExitCode(o.ExitCodes.Detailed))
+}
+
+// convergeRoot builds an image.
+func convergeRoot(c *call, o convergeOptions) error {
+	if os.Geteuid() != 0 {
+		return c.repeatAsRoot()
+	}
+	image, _ := os.Stat(o.Root) // opening it says what is wrong
+	machine, _ := os.Stat("/")
+	if os.SameFile(image, machine) {
+		return errors.New("--root is for an image or a chroot; leave it out to converge this machine")
+	}
+	if err := c.fetchRepo(readsNewestRepo); err != nil {
+		return err
+	}
+	defer c.policy.Close()
+	root, err := c.openRoot(sandbox.Options{Root: o.Root, Keep: true, Network: true})
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	soft, hard, release := c.interrupts()
+	defer release()
+	result, err := root.Shown(soft, hard, c.console, "converge")
+	if err == nil && c.console.JSON {
+		err = c.console.Document(result)
 	}
 	if err != nil {
 		return err

@@ -13,10 +13,12 @@ import (
 	"simmer/internal/buildinfo"
 	"simmer/internal/diag"
 	"simmer/runner/report"
+	"simmer/tools/sandbox"
 )
 
 // Main runs the command that os.Args names, and exits.
 func Main() {
+	sandbox.ServeInit()
 	// Most of what a run allocates is its plan, which lives to the end. At this setting
 	// a usual run never collects at all.
 	if os.Getenv("GOGC") == "" {

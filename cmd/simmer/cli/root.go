@@ -67,12 +67,12 @@ func rootCommand() command {
 		example: "simmer init demo\nsimmer converge --repo demo",
 		shares:  "output config",
 		subs: []command{
-			convergeCommand(), compileCommand(), applyCommand(), undoCommand(), restoreCommand(), watchCommand(),
+			convergeCommand(), tryCommand(), compileCommand(), applyCommand(), undoCommand(), restoreCommand(), watchCommand(),
 			showCommand(), diffCommand(), factsCommand(), explainCommand(), graphCommand(), lookupCommand(), docCommand(),
 			initCommand(), secretCommand(), checkCommand(), fmtCommand(), testCommand(), lspCommand(), lockCommand(),
 			importCommand(),
 			publishCommand(), agentCommand(), serviceCommand(), statusCommand(), historyCommand(), triggerCommand(),
-			pauseCommand(), resumeCommand(), pinCommand(), unpinCommand(), dismissCommand(), fleetCommand(),
+			pauseCommand(), resumeCommand(), pinCommand(), unpinCommand(), dismissCommand(), fleetCommand(), receiveCommand(),
 		},
 	}
 }

@@ -1,15 +1,19 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"io"
 
 	"simmer/internal/atomicfile"
+	"simmer/runner"
 	"simmer/tools/cooktest"
+	"simmer/tools/trial"
 )
 
 type testOptions struct {
 	Match string `flag:"match" is:"flag-only" help:"run only the tests whose names hold {TEXT}"`
+	Root  string `flag:"root" is:"flag-only" default:"/" help:"make the tests' trials in an overlay of this {DIR}, in place of this machine"`
 	JUnit string `flag:"junit" is:"flag-only" help:"also write the results to {FILE}, as JUnit XML"`
 }
 
@@ -19,7 +23,7 @@ func testCommand() command {
 		group: groupWrite,
 		short: "Run the cookbooks' tests",
 		long: "Runs each function whose name starts with test_ in the cookbooks' tests/*.star. " +
-			"A test compiles for a made-up node and asserts on the plan, so it needs no machine and changes nothing.",
+			"A test compiles for a made-up node and asserts on the plan, or converges in a throw-away overlay with trial(...). It changes nothing.",
 		example: "simmer test\nsimmer test ntp --match server --junit report.xml",
 		most:    many,
 		takes:   fetching + "compile", // a test makes up its own node
@@ -35,7 +39,10 @@ func runTest(c *call) error {
 	if err != nil {
 		return err
 	}
-	cases, err := cooktest.Run(c.cmd.Context(), base, c.args, o.Match)
+	cases, err := cooktest.Run(c.cmd.Context(), base, c.args, o.Match, func(ctx context.Context, r trial.Request) (*trial.Outcome, error) {
+		r.Repo, r.Root = optionsOf[runner.Settings](c).Job.Repo, o.Root
+		return trial.Apart(ctx, r)
+	})
 	if err != nil {
 		return err
 	}

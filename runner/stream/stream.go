@@ -1,14 +1,15 @@
-package control
+// Package stream carries a run's events, and then its outcome, to another process, as lines of JSON.
+package stream
 
 import (
 	"encoding/json"
 	"errors"
+	"io"
 	"log/slog"
 	"slices"
 	"sync"
 
 	"simmer/runner/converge"
-	"simmer/runner/history"
 )
 
 // mostBacklog is how far a client may fall behind a run before it misses events.
@@ -25,7 +26,7 @@ type message struct {
 	Done   int              `json:"done,omitempty"`
 	Total  int              `json:"total,omitempty"`
 
-	Record *history.Record `json:"record,omitempty"`
+	Record json.RawMessage `json:"record,omitempty"`
 	Error  string          `json:"error,omitempty"`
 }
 
@@ -34,8 +35,8 @@ func eventNames() []string {
 	return []string{"started", "changing", "printed", "applied", "logged", "retrying", "finished"}
 }
 
-// An outbox stands between a run and a client, so that a slow reader holds up no run.
-type outbox struct {
+// An Outbox stands between a run and a client, so that a slow reader holds up no run.
+type Outbox struct {
 	mu      sync.Mutex
 	filled  sync.Cond
 	lines   []byte
@@ -43,13 +44,15 @@ type outbox struct {
 	dropped bool
 }
 
-func newOutbox() *outbox {
-	o := new(outbox)
+// NewOutbox returns an empty Outbox.
+func NewOutbox() *Outbox {
+	o := new(Outbox)
 	o.filled.L = &o.mu
 	return o
 }
 
-func (o *outbox) event(e converge.Event) {
+// Event adds one.
+func (o *Outbox) Event(e converge.Event) {
 	m := message{Event: eventNames()[e.Kind], Change: e.Change, Text: e.Text, Level: e.Level, Done: e.Done, Total: e.Total}
 	for s := e.Step; s != nil; s = s.Parent {
 		step := *s
@@ -59,15 +62,19 @@ func (o *outbox) event(e converge.Event) {
 	o.put(m, false)
 }
 
-func (o *outbox) finish(record *history.Record, err error) {
-	m := message{Record: record}
+// Finish ends the stream with the run's outcome, or with why it has none.
+func (o *Outbox) Finish(outcome any, err error) {
+	var m message
+	if err == nil {
+		m.Record, err = json.Marshal(outcome)
+	}
 	if err != nil {
 		m.Error = err.Error()
 	}
 	o.put(m, true)
 }
 
-func (o *outbox) put(m message, last bool) {
+func (o *Outbox) put(m message, last bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	full := len(o.lines) > mostBacklog && !last
@@ -83,7 +90,8 @@ func (o *outbox) put(m message, last bool) {
 	o.filled.Signal()
 }
 
-func (o *outbox) take() (lines []byte, done bool) {
+// Take waits for lines, and returns them. done says that they are the last.
+func (o *Outbox) Take() (lines []byte, done bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for len(o.lines) == 0 {
@@ -93,19 +101,21 @@ func (o *outbox) take() (lines []byte, done bool) {
 	return lines, o.done
 }
 
-// follow turns a stream back into events, in which a step keeps one address from start to finish.
-func follow(stream *json.Decoder, events func(converge.Event)) (*history.Record, error) {
+// Follow turns a stream back into events, in which a step keeps one address from start to finish,
+// and returns the outcome. If the stream breaks off, the error is io.ErrUnexpectedEOF.
+func Follow[T any](stream *json.Decoder, events func(converge.Event)) (*T, error) {
 	open := map[string]*converge.Step{}
 	for {
 		var m message
 		if err := stream.Decode(&m); err != nil {
-			return nil, errors.New(`lost the agent before the run ended; see "simmer history"`)
+			return nil, io.ErrUnexpectedEOF
 		}
 		switch {
 		case m.Error != "":
 			return nil, errors.New(m.Error)
 		case m.Record != nil:
-			return m.Record, nil
+			outcome := new(T)
+			return outcome, json.Unmarshal(m.Record, outcome)
 		}
 		kind := slices.Index(eventNames(), m.Event)
 		if kind < 0 { // from a later agent

@@ -1,0 +1,186 @@
+package remote
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"strconv"
+	"sync"
+
+	"simmer/internal/diag"
+	"simmer/internal/settings"
+	"simmer/internal/value"
+	"simmer/runner"
+	"simmer/runner/converge"
+	"simmer/runner/plan"
+	"simmer/runner/stream"
+)
+
+// ErrLost says that the other end has gone, or has never spoken. Whatever carries the pipes may know why.
+var ErrLost = errors.New("lost the connection")
+
+// A Client has one run made at the other end of two pipes.
+type Client struct {
+	// Version is that of the simmer there, and Node the name that the machine goes by.
+	Version, Node string
+
+	job      runner.Job
+	mu       sync.Mutex
+	requests *json.Encoder
+	answers  *json.Decoder
+	facts    map[string]answer
+}
+
+// ServerArguments returns those of the simmer that is to answer. They carry the settings that were given for this run, and hold no secret.
+func ServerArguments(r runner.Runner) []string {
+	s := r.Settings()
+	args := []string{"receive"}
+	for _, flag := range []struct {
+		name string
+		set  bool
+	}{{"dry-run", s.DryRun}, {"keep-going", s.KeepGoing}, {"prune", s.Prune}, {"verify-idempotent", s.VerifyIdempotent}} {
+		args = append(args, "--"+flag.name+"="+strconv.FormatBool(flag.set))
+	}
+	if r.Values().Source("lock-wait") == settings.Typed {
+		args = append(args, "--lock-wait="+s.LockWait.String())
+	}
+	return args
+}
+
+// Open greets the server. job has the repo, and the keys.
+func Open(job runner.Job, from io.Reader, to io.Writer) (*Client, error) {
+	c := &Client{job: job, requests: json.NewEncoder(to), answers: json.NewDecoder(from), facts: map[string]answer{}}
+	files, err := factFiles(job)
+	if err != nil {
+		return nil, err
+	}
+	a, err := c.ask(request{Hello: &hello{FactFiles: files}})
+	c.Version, c.Node = a.Version, cmp.Or(job.Node, a.Node)
+	c.job.Node, c.job.StateDir = c.Node, a.StateDir
+	if job.FactsFile == "" {
+		c.job.Elsewhere = machineFacts{c}
+	}
+	return c, err
+}
+
+func factFiles(job runner.Job) (files []factFile, _ error) {
+	folders, err := job.FactFolders()
+	if err != nil {
+		return nil, err
+	}
+	for _, folder := range folders() {
+		entries, _ := fs.ReadDir(folder.FS, folder.Dir) // most cookbooks have none
+		for _, entry := range entries {
+			name := path.Join(folder.Dir, entry.Name())
+			info, err := fs.Stat(folder.FS, name)
+			if err != nil || !info.Mode().IsRegular() {
+				continue
+			}
+			data, err := fs.ReadFile(folder.FS, name)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, factFile{folder.Dir, entry.Name(), data, info.Mode()})
+		}
+	}
+	return files, nil
+}
+
+func (c *Client) ask(r request) (a answer, err error) {
+	if c.requests.Encode(r) != nil || c.answers.Decode(&a) != nil {
+		return a, ErrLost
+	}
+	if a.Error != "" {
+		return a, errors.New(a.Error)
+	}
+	return a, nil
+}
+
+// machineFacts are the other end's. They implement compile.Facts.
+type machineFacts struct{ *Client }
+
+func (m machineFacts) Get(name string) (_ value.Value, _ bool, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	a, known := m.facts[name]
+	if !known {
+		a, err = m.ask(request{Fact: &name})
+	}
+	if err == nil {
+		m.facts[name] = a
+	}
+	return a.Value, a.Found, err
+}
+
+func (m machineFacts) Names() ([]string, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	a, err := m.ask(request{Names: true})
+	return a.Names, err
+}
+
+func (m machineFacts) Private(name string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.facts[name].Private
+}
+
+func (machineFacts) Warnings() diag.List { return nil }
+
+// Compile compiles the machine's plan, and returns the part that r's settings select.
+func (c *Client) Compile(ctx context.Context, r runner.Runner) (_ *plan.Plan, warnings []error, err error) {
+	compiled, warnings, err := r.Compile(ctx, c.job, false)
+	if err != nil {
+		return nil, warnings, err
+	}
+	selected, more, err := r.Settings().Select(compiled)
+	return selected, append(warnings, more...), err
+}
+
+// Options say how a plan is to be converged.
+type Options struct {
+	Cause    string // as in history.Record
+	Offline  bool   // as in converge.Options
+	AllDiffs bool
+	Events   func(converge.Event)
+}
+
+// Converge opens the plan's secrets, sends both, and follows the run. soft and hard are as for runner.Run.Converge.
+func (c *Client) Converge(soft, hard context.Context, p *plan.Plan, o Options) (*converge.Result, error) {
+	sent := &order{Secrets: openedSecrets{}, Origin: c.job.Origin, Whole: !p.Partial, Offline: o.Offline, Cause: o.Cause, AllDiffs: o.AllDiffs}
+	keys := c.job.Keys()
+	var failures []error
+	for _, s := range p.Secrets {
+		if s.Length == 0 { // the machine makes the others itself
+			text, err := keys.Open(soft, s)
+			sent.Secrets[s.Name], failures = []byte(text), append(failures, err)
+		}
+	}
+	var encoded bytes.Buffer
+	if err := errors.Join(append(failures, p.Encode(&encoded), context.Cause(soft))...); err != nil {
+		return nil, err
+	}
+	sent.Plan = encoded.Bytes()
+	if c.requests.Encode(request{Run: sent}) != nil {
+		return nil, ErrLost
+	}
+	for _, ctx := range []context.Context{soft, hard} {
+		defer context.AfterFunc(ctx, c.stop)()
+	}
+	result, err := stream.Follow[converge.Result](c.answers, o.Events)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, ErrLost
+	}
+	return result, err
+}
+
+func (c *Client) stop() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_ = c.requests.Encode(request{Stop: true}) // if it is lost, Converge says so
+}
