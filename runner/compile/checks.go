@@ -39,7 +39,20 @@ func (ch *checks) builtins() []interp.Builtin {
 		Doc:     "A guard for `only_if` and `not_if` that is true if the path leads to something at the resource's turn. It starts no process.",
 		Example: `execute("newaliases", only_if = exists("/etc/aliases"), not_if = exists("/etc/aliases.db"))`,
 		Where:   interp.Anywhere, Call: ch.exists,
+	}, {
+		Usage: "offline()",
+		Doc: "A guard for `not_if`, on a resource that needs a running service. `simmer try` and `converge --root` start none, " +
+			"so they skip the resource, with its other guards, and list it.",
+		Example: `execute("createdb shop", user = "postgres", not_if = [offline(), "psql -d shop -c ''"])`,
+		Where:   interp.Anywhere &^ interp.InTemplate, Call: ch.offline,
 	}}
+}
+
+func (ch *checks) offline(args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	if err := eval.Unpack("offline", args, kwargs); err != nil {
+		return nil, err
+	}
+	return ch.exists(starlark.Tuple{starlark.String(plan.OfflineMark)}, nil)
 }
 
 // A declaredCheck is one call of health_check.

@@ -21,6 +21,10 @@ const queryLimit = time.Hour
 
 // guarded returns why the step's guards skip it, or "" if they do not.
 func (t *turn) guarded(ctx context.Context) (reason string, err error) {
+	if t.run.opts.Offline && slices.ContainsFunc(t.of.NotIf, func(g plan.Guard) bool { return g.Exists.Str() == plan.OfflineMark }) {
+		t.run.report.forgo(Forgone{t.record.Resource, t.record.Source, t.record.Action + " " + t.of.ID})
+		return needsRunningMachine, nil
+	}
 	for _, kind := range []struct {
 		name   string
 		guards []plan.Guard

@@ -9,6 +9,8 @@ type Forgone struct {
 	Summary  string `json:"summary"`
 }
 
+const needsRunningMachine = "it needs a running machine"
+
 // forgo lists f, once.
 func (r *reporter) forgo(f Forgone) {
 	f.Summary = r.masks.Hide(f.Summary)
@@ -28,6 +30,6 @@ func (pp *providerProxy) forgoer() func(summary string) {
 			return
 		}
 		pp.run.report.forgo(Forgone{record.Resource, record.Source, summary})
-		record.Status, record.Reason = Skipped, "it needs a running machine" // unless it changes something else
+		record.Status, record.Reason = Skipped, needsRunningMachine // unless it changes something else
 	}
 }

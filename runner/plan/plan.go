@@ -214,6 +214,9 @@ type Guard struct {
 	Once int `json:"once,omitempty"`
 }
 
+// OfflineMark is a path that no machine has. As a not_if it keeps its step out of images and trials.
+const OfflineMark = "/run/simmer/offline"
+
 // Timing says when a notification is acted on.
 type Timing string
 

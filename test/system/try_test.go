@@ -99,7 +99,7 @@ func TestTryOnWebstack(t *testing.T) {
 	if r.Status != "ok" || !slices.Contains(r.paths(), "added /usr/sbin/nginx") || len(written) > 1 {
 		t.Errorf("it wrote %q\n%v", written, r.whole.Stderr)
 	}
-	if !slices.ContainsFunc(r.skipped(), func(summary string) bool { return strings.HasPrefix(summary, "wait for health check") }) {
+	if !slices.ContainsFunc(r.skipped(), func(summary string) bool { return summary == "create postgresql_database[shop]" }) {
 		t.Errorf("it skipped %q", r.skipped())
 	}
 }
@@ -153,7 +153,7 @@ func TestConvergeBuildsAnImage(t *testing.T) {
 	m.sh(`mkdir -p ` + m.cookbook() + `/facts.d; cd ` + m.cookbook() + `; printf '#!/bin/sh\nread name </etc/hostname; echo seen=$name\n' >facts.d/seen; chmod +x facts.d/seen`)
 	m.recipe(`file("/srv/who", content = " ".join([node.name, facts["os"]["name"], facts["seen"], secret("word")]), owner = "only")`)
 	converge := `simmer converge --root /srv/image --repo ` + m.folder() + `/repo --run-list a --secret-command 'echo open' --detailed-exitcodes >&2 || echo $?; `
-	m.prints(converge+converge+`cat /srv/image/srv/who; stat -c %u /srv/image/srv/who; test ! -e /srv/who`, "2\nbuilder Alpine builder open word\n1234")
+	m.prints(converge+converge+`cat /srv/image/srv/who; stat -c %u /srv/image/srv/who; test ! -e /srv/who`, "2\nbuilder Alpine builder open word1234")
 }
 
 func TestTrialsInTests(t *testing.T) {

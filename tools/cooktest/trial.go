@@ -23,8 +23,7 @@ func trialManual() manual.Entry {
 		Doc: "In a test, does what `simmer try` does: it converges a run list twice in a throw-away overlay of this machine, or of the `--root` of `simmer test`. " +
 			"The test fails if a run does, if the second changes anything, or if the shell command `check` fails inside.\n\n" +
 			"The result has the paths that were `added`, `changed` and `removed`, and what was `skipped` since it needs a running machine.",
-		Example: "def slow_trial():  # a name that starts with test_ makes it run\n" +
-			"    done = trial(check = \"grep -q Welcome /etc/motd\")\n    assert.eq(done.removed, [])",
+		Example: "def test_converges():\n    done = trial(check = \"grep -q Welcome /etc/motd\")\n    assert.eq(done.removed, [])",
 		In: "tests/default.star",
 	}
 }

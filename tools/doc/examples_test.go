@@ -2,6 +2,7 @@ package doc
 
 import (
 	"cmp"
+	"context"
 	"io/fs"
 	"path"
 	"regexp"
@@ -15,8 +16,10 @@ import (
 	"simmer/internal/value"
 	"simmer/providers/builtin"
 	"simmer/runner/compile"
+	"simmer/runner/converge"
 	"simmer/runner/facts"
 	"simmer/tools/cooktest"
+	"simmer/tools/trial"
 )
 
 const debianFacts = `{
@@ -106,7 +109,9 @@ func compileExample(t *testing.T, e *Entry) error {
 	if strings.HasPrefix(e.ExampleIn, "tests/") {
 		files := fixture(e)
 		files["cookbooks/app/recipes/default.star"] = `notify(file("/etc/motd", content = "Welcome.\n", mode = "0644"), service("ssh"), action = "reload")`
-		cases, err := cooktest.Run(t.Context(), input(t, files), nil, "")
+		cases, err := cooktest.Run(t.Context(), input(t, files), nil, "", func(context.Context, trial.Request) (*trial.Outcome, error) {
+			return &trial.Outcome{First: &converge.Result{}}, nil // test/system makes real ones
+		})
 		must(t, err)
 		return cases[0].Failure.Err()
 	}

@@ -67,7 +67,8 @@ func (r *Root) command(program string, args ...string) *exec.Cmd {
 
 // Converge compiles for the root as it now is, and converges it. soft and hard are as for runner.Run.Converge.
 func (r *Root) Converge(soft, hard context.Context, o remote.Options) (result *converge.Result, err error) {
-	args := append(remote.ServerArguments(r.Runner), "--scratch=/run")
+	// The repo's signature has been checked out here, and the root's own signers are for its agent.
+	args := append(remote.ServerArguments(r.Runner), "--scratch=/run", "--signers=")
 	if !r.options.Keep { // a pause is about the machine
 		args = append(args, "--force")
 	}

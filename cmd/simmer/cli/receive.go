@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 
 	"simmer/tools/remote"
@@ -19,13 +20,16 @@ func receiveCommand() command {
 		long: "Reads questions about this machine from standard input, and then a plan, which it carries out. " +
 			"If its input closes in mid-run, the run goes on to its end.",
 		example: "simmer receive --dry-run",
-		takes:   "state-dir node change converge by-hand",
+		takes:   "signers state-dir node change converge by-hand",
 		options: receiveOptions{},
 		run:     runReceive,
 	}
 }
 
 func runReceive(c *call) error {
+	if s := c.runner.Settings(); s.Signers != "" && !s.DryRun {
+		return fmt.Errorf("refusing the plan: this machine takes only what a key in %s has signed, and a plan that is sent is not", s.Signers)
+	}
 	soft, hard, release := c.interrupts()
 	defer release()
 	o := optionsOf[receiveOptions](c)

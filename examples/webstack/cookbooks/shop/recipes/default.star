@@ -10,7 +10,7 @@ address = "127.0.0.1:%d" % shop["port"]
 include_recipe("postgresql")
 
 user("shop", system = True, comment = "Runs the shop", home = "/nonexistent", shell = "/usr/sbin/nologin")
-postgresql_database("shop", owner = "shop")
+postgresql_database("shop", owner = "shop", not_if = offline())
 
 # The code is root's, so that the application cannot change it.
 directory(shop["root"], mode = "0755")
@@ -22,7 +22,7 @@ execute(
     command = ["psql", "-X", "--single-transaction", "--set", "ON_ERROR_STOP=1", "--file", "schema.sql"],
     user = "shop",
     cwd = shop["root"],
-    not_if = "psql -Xc 'table visits limit 0'",
+    not_if = [offline(), "psql -Xc 'table visits limit 0'"],
 )
 
 directory(shop["logs"], owner = "shop", group = "adm", mode = "0750")
