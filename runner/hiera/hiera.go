@@ -30,13 +30,19 @@ type Hiera struct {
 	secrets map[string]plan.Secret // those that answers have named
 }
 
-// New returns a Hiera that reads r. What scope shows must not change once the
-// first lookup is made.
+// New returns a Hiera that reads r. If what scope shows changes after the
+// first lookup, call Relocate.
 func New(r *repo.Repo, scope Scope) *Hiera {
 	return &Hiera{
 		repo: r, scope: scope, layers: map[string]*layer{}, data: map[dataFile]*value.Map{},
 		options: map[optionsKey]*options{}, secrets: map[string]plan.Secret{},
 	}
+}
+
+// Relocate has the next lookup work out anew which files the levels name.
+func (h *Hiera) Relocate() {
+	clear(h.layers)
+	clear(h.options)
 }
 
 // An Answer is the outcome of a lookup.

@@ -7,6 +7,7 @@ import (
 	"simmer/internal/diag"
 	"simmer/internal/value"
 	"simmer/runner/facts"
+	"simmer/runner/node"
 )
 
 // A Scope is what "%{...}" can see.
@@ -18,6 +19,10 @@ type Scope struct {
 	// Facts returns the fact at path, or null if there is none. It is asked for
 	// no more than is used.
 	Facts func(path ...string) (value.Value, error)
+
+	// Caller returns a variable of the code that makes the lookup, or null. It hides all others, and may be nil.
+	// name is as written, with any "::", up to the first dot.
+	Caller func(name string) (value.Value, error)
 }
 
 // variable returns the value of a dotted name, or null. local hides the rest.
@@ -27,6 +32,12 @@ func (s Scope) variable(name string, local *value.Map, at diag.Pos) (value.Value
 		return value.Value{}, err
 	}
 	v, isLocal := local.Lookup(parts[0].name)
+	if !isLocal && s.Caller != nil {
+		if v, err = s.Caller(parts[0].name); err != nil {
+			return v, err
+		}
+		isLocal = !v.IsNull()
+	}
 	root, rest := strings.TrimPrefix(parts[0].name, "::"), parts[1:]
 	constant, isConstant := s.Constants.Lookup(root)
 	switch {
@@ -37,9 +48,9 @@ func (s Scope) variable(name string, local *value.Map, at diag.Pos) (value.Value
 		hostname, domain, _ := strings.Cut(s.Node, ".")
 		v = textMap("certname", s.Node, "hostname", hostname, "domain", domain)
 	case root == "server_facts":
-		v = textMap("environment", s.Environment)
+		v = textMap("environment", s.environment())
 	case root == "environment":
-		v = value.String(s.Environment)
+		v = value.String(s.environment())
 	case root == "clientcert":
 		v = value.String(s.Node)
 	case isConstant:
@@ -55,6 +66,15 @@ func (s Scope) variable(name string, local *value.Map, at diag.Pos) (value.Value
 		diag.From(err)[0].Pos = at // facts have no line to blame
 	}
 	return v, err
+}
+
+// environment returns the node's. For a node that has none, a constant of that name stands in.
+func (s Scope) environment() string {
+	constant := s.Constants.Get("environment")
+	if s.Environment == node.DefaultEnvironment && constant.Kind() == value.StringKind {
+		return constant.Str()
+	}
+	return s.Environment
 }
 
 func textMap(pairs ...string) value.Value {

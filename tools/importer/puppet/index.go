@@ -155,13 +155,9 @@ func (r *repository) addDefinitions(s *source, statements []*puppetast.Node, out
 	for _, n := range statements {
 		switch {
 		case isDefinition(n):
-			name := n.Name
-			if outer != "" {
-				name = outer + "::" + name
-			}
-			r.addDefinition(s, n, name, after)
+			r.addDefinition(s, n, n.Name, after) // Puppet's parser has put the name of outer before it
 			if n.Is(puppetast.Class) {
-				r.addDefinitions(s, n.Body, name, n.Offset)
+				r.addDefinitions(s, n.Body, n.Name, n.Offset)
 			}
 		case outer == "" && s.module.name != mainModule:
 			r.report.Review = append(r.report.Review, importer.Place{

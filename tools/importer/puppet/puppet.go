@@ -38,7 +38,6 @@ func Import(ctx context.Context, sourceDir, destDir string) (*importer.Report, e
 // Translate returns the simmer repo for the files of the folder dir.
 func Translate(ctx context.Context, dir string, files []importer.File) ([]importer.File, *importer.Report, error) {
 	r := &repository{report: &importer.Report{Translated: map[string]int{}}, modules: map[string]*module{}, index: newIndex()}
-	r.lateVariables = map[string]bool{}
 	for _, stage := range []func() error{
 		func() error { return r.layOut(dir, files) },
 		func() error { return r.parseManifests(ctx) },
@@ -74,8 +73,6 @@ type repository struct {
 	// siteFile is site.star, and nodeRoots has for each node definition what it runs.
 	siteFile  *unit
 	nodeRoots []*unit
-	// lateVariables are those of node definitions that site.star does not know.
-	lateVariables map[string]bool
 	// readsMetadata says that some code calls load_module_metadata.
 	readsMetadata bool
 

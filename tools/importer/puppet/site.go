@@ -60,11 +60,18 @@ func (r *repository) translateSite() {
 			}
 		}
 		defer t.enter(constants)()
+		if slices.ContainsFunc(r.data, interpolatesEnvironment) {
+			t.assign(constants+".environment", t.String("production")) // Hiera takes it for a node that has none
+		}
 		parts := r.divide(top, map[string]bool{}, nil)
 		main := writeDivision(t, parts, "default", nil)
 		chooseNode(t, definitions, parts, main)
-		checkHiera(t, parts.lateNames)
+		checkHiera(t)
 	})
+}
+
+func interpolatesEnvironment(s *source) bool {
+	return regexp.MustCompile(`%\{[^}]*\benvironment\b`).Match(s.Data)
 }
 
 // divide splits statements. late holds the variables that site.star does not know, and taken those that are constants already.
@@ -74,7 +81,8 @@ func (r *repository) divide(passages []passage, late map[string]bool, taken []st
 		early, rest := passage{source: p.source}, passage{source: p.source}
 		for _, n := range p.statements {
 			names := assignedNames([]*puppetast.Node{n})
-			if r.index.isEarly(n, d.lateNames) && !slices.ContainsFunc(names, func(name string) bool { return slices.Contains(taken, name) }) {
+			isTaken := slices.ContainsFunc(names, func(name string) bool { return slices.Contains(taken, name) })
+			if r.index.isEarly(n, d.lateNames) && !isTaken && !r.looksUpWith(n, d.lateNames) {
 				early.statements = append(early.statements, n)
 				continue
 			}
@@ -86,6 +94,29 @@ func (r *repository) divide(passages []passage, late map[string]bool, taken []st
 		d.early, d.late = append(d.early, early), append(d.late, rest)
 	}
 	return d
+}
+
+// interpolatedVariable matches a variable in Hiera's files, and captures its name and any ".extensions".
+const interpolatedVariable = `%\{(?:scope\(['"])?(?:::)?(?:facts\.)?([a-z_]\w*)(\.extensions)?`
+
+// looksUpWith reports whether a statement asks Hiera, whose files use one of some variables.
+func (r *repository) looksUpWith(statement *puppetast.Node, variables map[string]bool) bool {
+	asks := false
+	for n := range puppetast.Walk([]*puppetast.Node{statement}) {
+		asks = asks || slices.ContainsFunc([]string{"lookup", "hiera", "hiera_array", "hiera_hash"}, func(name string) bool { return n.Calls(name) })
+	}
+	if !asks || len(variables) == 0 {
+		return false
+	}
+	interpolated := regexp.MustCompile(interpolatedVariable)
+	for _, s := range r.data {
+		for _, found := range interpolated.FindAllSubmatch(s.Data, -1) {
+			if variables[string(found[1])] {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // needsCookbooks lists the built-in functions that cannot be called before any cookbook has loaded.
@@ -274,7 +305,6 @@ func writeNode(t *translator, d nodeDefinition, top division, main []*unit) {
 	}
 	defer t.enter(constants)()
 	parts := t.repo.divide([]passage{{d.source, d.Body}}, top.lateNames, assignedNames(allStatements(slices.Concat(top.early, top.late))))
-	maps.Copy(t.repo.lateVariables, parts.lateNames)
 	words := regexp.MustCompile(`[a-z0-9]+`).FindAllString(strings.ToLower(regexp.MustCompile(`\\.`).ReplaceAllString(d.Args[0].Text, " ")), 3)
 	root := &unit{uses: map[*unit]bool{}}
 	for _, u := range slices.Concat(main, writeDivision(t, parts, strings.Join(append([]string{"node"}, words...), "_"), &d)) {
@@ -285,8 +315,8 @@ func writeNode(t *translator, d nodeDefinition, top division, main []*unit) {
 }
 
 // checkHiera emits unported for each variable that Hiera's files interpolate, and that Hiera will not have.
-func checkHiera(t *translator, late map[string]bool) {
-	interpolated := regexp.MustCompile(`%\{(?:scope\(['"])?(?:::)?(?:facts\.)?([a-z_]\w*)(\.extensions)?`)
+func checkHiera(t *translator) {
+	interpolated := regexp.MustCompile(interpolatedVariable)
 	said := map[string]bool{}
 	for _, s := range t.repo.data {
 		for i, line := range strings.Split(string(s.Data), "\n") {
@@ -294,8 +324,6 @@ func checkHiera(t *translator, late map[string]bool) {
 				why := ""
 				switch name := found[1]; {
 				case said[name] || strings.HasPrefix(strings.TrimSpace(line), "#"):
-				case late[name] || t.repo.lateVariables[name]:
-					why = fmt.Sprintf("Hiera uses $%s, which is now set in a recipe; make it a constant here", name)
 				case t.index.find(customFacts, name) != nil:
 					why = fmt.Sprintf("Hiera uses the fact %s, which was Ruby; make it a program in facts.d, and remove this", name)
 				case name == "trusted" && found[2] != "":

@@ -5,7 +5,7 @@ Nothing becomes a step until the last recipe has ended. Then finish.star does wh
 
 load("//libraries/finish.star", "apply_override", "finish")
 load("//libraries/resources.star", "add", "builtin_type", "canonical", "find", "get_attribute", "label", "ref", "resolve", "set_attribute", "tags_of")
-load("//libraries/scopes.star", "MAIN", "class_of", "current_scope", "defaults_for", "is_set", "modules_of", "recipe_of", "scope_of")
+load("//libraries/scopes.star", "MAIN", "class_of", "current_scope", "defaults_for", "is_set", "modules_of", "recipe_of", "scope_of", "variable_for_hiera")
 load("//libraries/state.star", "state")
 load("//libraries/values.star", "equal", "flatten", "is_broken", "is_hash", "is_list", "refuse")
 
@@ -26,6 +26,7 @@ def _open_catalog():
         main = scope_of(MAIN)
         main["resource"] = add("class", MAIN, {}, None)
         main["resource"]["translated"] = True
+        hiera_variables(variable_for_hiera)
         after_recipes(finish)
 
 def _scope():

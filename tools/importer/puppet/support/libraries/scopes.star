@@ -29,7 +29,7 @@ def _top_variable(name):
     top = _find(state()["scopes"].get(MAIN), name)
     if top:
         return top["variables"][name]
-    if name in dir(const):
+    if name in dir(const) and name != "environment":  # that constant is only for a node that has none
         return getattr(const, name)
     if name in ("servername", "serverip", "server_facts"):
         return unported("$" + name, why = "there is no Puppet server, with settings or facts of its own")
@@ -85,6 +85,17 @@ def variable(name, v = None):
     if not qualified:
         return (v or current_scope()["v"])[name]
     return _qualified(class_name.removeprefix("::"), name) if class_name else _top_variable(name)
+
+def variable_for_hiera(name):
+    """A variable that a manifest has set, as the running code sees it. Hiera has the constants and the facts itself."""
+    class_name, qualified, bare = name.rpartition("::")
+    if class_name:
+        return _qualified(class_name.removeprefix("::"), bare)
+    holder = None if qualified else _find(current_scope(), bare) or _find(state()["node"], bare)
+    holder = holder or _find(state()["scopes"].get(MAIN), bare)
+    if holder:
+        return holder["variables"][bare]
+    return environment() if bare == "environment" else None
 
 def is_set(name):
     """Whether a variable has been given a value, even undef."""
