@@ -44,6 +44,14 @@ type Change struct {
 	// UsualMode says that the mode of a new file is the provider's choice and not the recipe's,
 	// so that the runner narrows it if the file holds a secret.
 	UsualMode bool
+	// Replaces, which may be nil, is what the change overwrites in the kernel. An undo puts it back.
+	Replaces *LiveState
+}
+
+// A LiveState is how something that is no file stands, in its provider's own words.
+type LiveState struct {
+	Thing claim.Thing `json:"thing"`
+	State string      `json:"state"`
 }
 
 // A Run is what the runner lends to every Turn of one run.

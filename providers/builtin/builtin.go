@@ -13,6 +13,7 @@ import (
 	"simmer/providers/edit"
 	"simmer/providers/fetch"
 	"simmer/providers/files"
+	"simmer/providers/firewall"
 	"simmer/providers/git"
 	"simmer/providers/initscript"
 	"simmer/providers/packages"
@@ -38,5 +39,6 @@ func Providers() []*providers.Provider {
 		accounts.Providers(),
 		cron.Providers(),
 		system.Providers(),
+		firewall.Providers(),
 	)
 }

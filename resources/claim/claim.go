@@ -26,6 +26,8 @@ const (
 	Mount           Thing = "mount"            // named by its mount point
 	KernelParameter Thing = "kernel parameter" // named by its path in /proc/sys
 	KernelModule    Thing = "kernel module"
+	Firewall        Thing = "firewall" // named by its table
+	FirewallRule    Thing = "firewall rule"
 )
 
 // HasPath reports whether things of this sort are named by their path.

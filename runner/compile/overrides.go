@@ -50,6 +50,7 @@ func arbitrate(errs *interp.Reporter, root *scope, count int) {
 	}
 	ar.arbitrateMemberships()
 	ar.arbitrateRemovals(all)
+	ar.gather()
 }
 
 func (ar *arbiter) lineUp(s *scope) {

@@ -112,6 +112,11 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 	if !proposed.Incidental && !proposed.Always {
 		t.attempt.tried = append(t.attempt.tried, stateOf(proposed))
 	}
+	if proposed.Replaces != nil {
+		if err := t.run.state.Replacing(*proposed.Replaces); err != nil {
+			return err
+		}
+	}
 	sets := t.changeSets(proposed.Op)
 	outcome, err := t.performIn(ctx, sets, proposed.Op)
 	if outcome.Changed && !proposed.Incidental {

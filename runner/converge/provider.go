@@ -129,6 +129,9 @@ func (pp *providerProxy) declaredValues() value.Value {
 func (pp *providerProxy) inspect(ctx context.Context) ([]providers.Proposal, error) {
 	t := pp.turn
 	s := t.of
+	if s.GatheredBy != "" {
+		return nil, nil
+	}
 	provider := pp.run.providers.Find(s.Provider)
 	if provider == nil {
 		return nil, fmt.Errorf("cannot find provider %q; upgrade simmer, or compile the plan again", s.Provider)

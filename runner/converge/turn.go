@@ -285,7 +285,7 @@ func (t *turn) try(ctx context.Context) error {
 // provide has the provider inspect the machine, and carries out what it proposes.
 func (t *turn) provide(ctx context.Context) error {
 	defer t.run.state.Scratch.Scope()()
-	if t.yielder.applyOverrides(ctx) || t.isPending() {
+	if t.of.GatheredBy != "" || t.yielder.applyOverrides(ctx) || t.isPending() {
 		return nil
 	}
 	defer t.run.machine.Watch(t.conflicts == maxConflicts)()

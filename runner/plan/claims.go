@@ -10,8 +10,8 @@ import (
 	"simmer/resources/claim"
 )
 
-// builtin returns the built-in type that the step's is or extends, or nil.
-func (s *Step) builtin() *resources.Type {
+// Builtin returns the built-in type that the step's is or extends, or nil.
+func (s *Step) Builtin() *resources.Type {
 	if s.Extends == "" && !s.Manages.IsNull() {
 		return nil // it may be a cookbook's type that has a built-in one's name
 	}
@@ -19,7 +19,7 @@ func (s *Step) builtin() *resources.Type {
 }
 
 // Custom reports whether a cookbook declared the step's type.
-func (s *Step) Custom() bool { return s.Extends != "" || s.builtin() == nil }
+func (s *Step) Custom() bool { return s.Extends != "" || s.Builtin() == nil }
 
 // Claims returns what the step manages, its subject first, with claim.Any in place of
 // deferred text. Its parts have claims of their own.
@@ -29,10 +29,10 @@ func (s *Step) Claims() []claim.Claim { return s.ResolvedClaims(nil) }
 func (s *Step) ResolvedClaims(resolve func(value.Value) (string, bool)) []claim.Claim {
 	declared := resources.Declared{Name: s.Name, Actions: s.Actions, Props: s.Props.Map(), Resolve: resolve}
 	if !s.Custom() {
-		return s.builtin().Claims(declared)
+		return s.Builtin().Claims(declared)
 	}
 	var inherited []claim.Claim
-	if t := s.builtin(); t != nil {
+	if t := s.Builtin(); t != nil {
 		inherited = t.Claims(declared)
 	}
 	names := value.String(s.Name)
@@ -48,7 +48,7 @@ func (s *Step) Shows(name string) bool {
 	if slices.Contains(s.Shown, name) {
 		return true
 	}
-	t := s.builtin()
+	t := s.Builtin()
 	if t == nil || slices.Contains(s.Hides, name) {
 		return false
 	}
@@ -64,13 +64,13 @@ func (p *Plan) Scripted(s *Step) bool {
 
 // AlwaysActs reports whether the step's built-in type says that an action acts each time it is taken.
 func (s *Step) AlwaysActs(action string) bool {
-	t := s.builtin()
+	t := s.Builtin()
 	return t != nil && slices.Contains(t.Always, action) && s.SettledBy() == ""
 }
 
 // SettledBy returns the name of the property that gives a command a state to reach, if the step sets it.
 func (s *Step) SettledBy() string {
-	t := s.builtin()
+	t := s.Builtin()
 	if t == nil || s.Props.Map().Get(t.SettledBy).IsNull() {
 		return ""
 	}
@@ -79,13 +79,13 @@ func (s *Step) SettledBy() string {
 
 // Covers reports whether the step checks the files of others, which name it in CheckedBy.
 func (s *Step) Covers() bool {
-	t := s.builtin()
+	t := s.Builtin()
 	return t != nil && t.Covers != ""
 }
 
 // RemovalActions returns the actions by which the step's built-in type takes a resource away.
 func (s *Step) RemovalActions() []string {
-	if t := s.builtin(); t != nil {
+	if t := s.Builtin(); t != nil {
 		return t.RemovalActions()
 	}
 	return nil
@@ -93,6 +93,6 @@ func (s *Step) RemovalActions() []string {
 
 // MayAddAccounts reports whether the step's commands may make users or groups that it does not declare.
 func (s *Step) MayAddAccounts() bool {
-	t := s.builtin()
+	t := s.Builtin()
 	return t == nil || t.AddsAccounts
 }

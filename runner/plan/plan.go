@@ -67,12 +67,15 @@ func (p *Plan) Part(steps []*Step) *Plan {
 	return &part
 }
 
-// WithChecks returns some of p's steps, and with them those that check their files, in p's order.
+// WithChecks returns some of p's steps, and with them those that check their files or carry them out, in p's order.
 func (p *Plan) WithChecks(steps []*Step) []*Step {
 	wanted, given := map[string]bool{}, map[string]*Step{}
 	walk(steps, func(s *Step) bool {
 		for _, key := range s.CheckedBy {
 			wanted[key] = true
+		}
+		if s.GatheredBy != "" {
+			wanted[s.GatheredBy] = true
 		}
 		return true
 	})
@@ -177,6 +180,8 @@ type Step struct {
 	Overrides []Override `json:"overridden,omitempty"`
 	// CheckedBy holds the keys of the steps that must accept its files before they stand.
 	CheckedBy []string `json:"checked_by,omitempty"`
+	// GatheredBy is the key of the step that carries this one out, or of the whole around that step.
+	GatheredBy string `json:"gathered_by,omitempty"`
 	// Parts holds, for each action that is made of other resources, the steps
 	// that stand in for the provider. The step's guards, retries and
 	// notifications wrap them all, and it has changed when one of them has.

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"simmer/providers"
 	"simmer/providers/host"
 )
 
@@ -126,6 +127,17 @@ func (d *Dir) RanCommand(summary string) error {
 		return err
 	}
 	return d.recorder.add(runRecord{Command: summary})
+}
+
+// Replacing records what a command is about to overwrite in the kernel.
+func (d *Dir) Replacing(old providers.LiveState) error {
+	if d.store.dry {
+		return nil
+	}
+	if err := d.recorder.begin(); err != nil {
+		return err
+	}
+	return d.recorder.add(runRecord{Live: &old})
 }
 
 // Changing implements host.Journal. Whatever a run does to a path, it keeps one

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/runner/plan"
 )
@@ -73,7 +74,8 @@ type runRecord struct {
 	Result    *host.Fingerprint `json:"result,omitempty"`    // of the path's last change
 	Withdrawn bool              `json:"withdrawn,omitempty"` // that change was not made
 
-	Command string `json:"command,omitempty"`
+	Command string               `json:"command,omitempty"`
+	Live    *providers.LiveState `json:"live,omitempty"` // it is about to be replaced
 }
 
 // A Run is what the journal of one run tells.
@@ -82,6 +84,13 @@ type Run struct {
 	ID       int
 	Paths    []*PathChange // in the order first changed
 	Commands []Command
+	Live     []Replaced // one for each thing
+}
+
+// Replaced is how something in the kernel stood before a run first changed it.
+type Replaced struct {
+	Cause *Cause
+	providers.LiveState
 }
 
 // A PathChange is all that one run did to one path.
@@ -173,6 +182,10 @@ func (run *Run) gather(records []runRecord) {
 		switch {
 		case r.Command != "":
 			run.Commands = append(run.Commands, Command{Cause: cause, Summary: r.Command})
+		case r.Live != nil:
+			if !slices.ContainsFunc(run.Live, func(first Replaced) bool { return first.Thing == r.Live.Thing }) {
+				run.Live = append(run.Live, Replaced{cause, *r.Live})
+			}
 		case r.Next != nil:
 			if !known {
 				order = append(order, r.Path)

@@ -24,6 +24,7 @@ type task struct {
 	items    []*item    // in the order in which the run changed them
 	byPath   map[string]*item
 	commands []state.Command
+	live     []state.Replaced
 	inodes   map[string]map[uint64][]string // by folder; see untouchedNames
 	altered  map[uint64]presence            // by inode; see noteAltered
 
@@ -96,8 +97,8 @@ func (t *task) take(ctx context.Context, turn *providers.Turn) error {
 	return t.deferNotifications(turn)
 }
 
-// plan returns a step for each item, then one for each folder's metadata, and then
-// the steps that they may notify.
+// plan returns a step for each item, then one for each folder's metadata and for the
+// firewall, and then the steps that they may notify.
 func (t *task) plan(action string) *plan.Plan {
 	undone := t.undoneActions()
 	ordered := t.ordered()
@@ -110,6 +111,7 @@ func (t *task) plan(action string) *plan.Plan {
 			t.addStep(it, action, undone, func(_ context.Context, turn *providers.Turn) error { return t.finishFolder(turn, it) })
 		}
 	}
+	t.addLiveSteps(action)
 	var p plan.Plan
 	if t.run.Plan != nil {
 		p = *t.run.Plan
@@ -229,7 +231,7 @@ func (t *task) sumUp() {
 		}
 	}
 	for _, c := range t.commands {
-		if !slices.ContainsFunc(c.Cause.Actions, func(a state.Action) bool { return notified[a] }) {
+		if !t.putsBack(c) && !slices.ContainsFunc(c.Cause.Actions, func(a state.Action) bool { return notified[a] }) {
 			left := Left{Resource: c.Cause.Resource, Command: c.Summary, Reason: "it is no change to a file"}
 			t.result.Left = append(t.result.Left, left)
 		}

@@ -40,14 +40,14 @@ func Run(ctx context.Context, id int, o converge.Options) (*Result, error) {
 	return takeBack(ctx, o, "undo", func(dir *state.Dir) (*task, error) { return planUndo(dir, id) })
 }
 
-// ChangesFiles reports whether the run that Run would take back changed any. It takes no lock.
+// ChangesFiles reports whether the run that Run would take back changed any, or the firewall. It takes no lock.
 func ChangesFiles(ctx context.Context, id int, stateDir string) (bool, error) {
 	dir, err := state.Open(ctx, stateDir, state.Options{DryRun: true})
 	if err != nil {
 		return false, err
 	}
 	run, err := choose(dir, id)
-	return err == nil && len(run.Paths) > 0, errors.Join(err, dir.Close())
+	return err == nil && len(run.Paths)+len(run.Live) > 0, errors.Join(err, dir.Close())
 }
 
 func planUndo(dir *state.Dir, id int) (*task, error) {
@@ -58,7 +58,7 @@ func planUndo(dir *state.Dir, id int) (*task, error) {
 	t := newTask(dir, run)
 	t.result.Undoes = run.ID
 	t.addChanges(run, "/")
-	t.commands = run.Commands
+	t.commands, t.live = run.Commands, run.Live
 	if err := t.resume(run.ID); err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func planUndo(dir *state.Dir, id int) (*task, error) {
 
 func choose(dir *state.Dir, id int) (*state.Run, error) {
 	if id == 0 {
-		last, err := lastRun(dir, func(run *state.Run) bool { return len(run.Paths)+len(run.Commands) > 0 })
+		last, err := lastRun(dir, func(run *state.Run) bool { return len(run.Paths)+len(run.Commands)+len(run.Live) > 0 })
 		if err != nil {
 			return nil, err
 		}

@@ -40,10 +40,12 @@ func TestBootedServer(t *testing.T) {
 			root.Must("systemctl disable postgresql apt-daily.timer apt-daily-upgrade.timer logrotate.timer")
 		},
 		run(part{"mount", mounts}, part{"swap_file", swap}, part{"sysctl", sysctls}, part{"kernel_module", modules},
-			part{"hostname", hostname}, part{"timezone", timezone}, part{"reboot_requests", rebootRequests}, part{"webstack", webstack}),
+			part{"hostname", hostname}, part{"timezone", timezone}, part{"reboot_requests", rebootRequests}, part{"webstack", webstack},
+			part{"firewall", firewallBeforeReboot}),
 		func() { reboot(machine{t, testhost.NewGuest(t)}) },
-		run(part{"settings_after_reboot", settingsAfterReboot}, part{"webstack_after_reboot", webstackAfterReboot}),
-		serverPackages()...)
+		run(part{"settings_after_reboot", settingsAfterReboot}, part{"webstack_after_reboot", webstackAfterReboot},
+			part{"firewall_after_reboot", firewallAfterReboot}),
+		append(serverPackages(), "nftables")...)
 }
 
 // skipReloads spares a test the seconds that an emulated systemd takes to reread

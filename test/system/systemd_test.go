@@ -46,11 +46,12 @@ func TestSystemd(t *testing.T) {
 			{"kernel_spellings", kernelSpellings},
 			{"options_of_a_loaded_module", optionsOfALoadedModule},
 			{"trials", trials},
+			{"firewall", firewallUnderSystemd},
 			{"drift", driftUnderSystemd},
 		} {
 			t.Run(c.name, func(t *testing.T) { c.test(machine{t, testhost.NewGuest(t)}) })
 		}
-	}, "libpam-systemd", "procps")
+	}, "libpam-systemd", "nftables", "procps")
 }
 
 func lifecycle(m machine) {

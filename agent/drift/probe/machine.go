@@ -28,7 +28,7 @@ var packageDatabases = []string{
 // Covers reports whether a probe can follow what c is a claim on.
 func Covers(c claim.Claim) bool {
 	switch c.Thing {
-	case claim.User, claim.Group, claim.Package: // one indicator serves for all names
+	case claim.User, claim.Group, claim.Package, claim.Firewall: // one indicator serves for all names
 		return true
 	case claim.Unit, claim.Mount, claim.KernelParameter, claim.KernelModule:
 		return !strings.Contains(c.Name, claim.Any)
@@ -79,6 +79,8 @@ func (m *machine) indicatorsOf(c claim.Claim) (all []*indicator) {
 			point = c.Name
 		}
 		add(own, indicator{read: func() string { return m.mounts.linesOf(point) }, gate: m.mounts})
+	case claim.Firewall:
+		add("ruleset", indicator{read: rulesetGeneration})
 	case claim.KernelParameter:
 		add(own, indicator{read: func() string { return readValue(m.root + c.Name) }})
 	case claim.KernelModule:

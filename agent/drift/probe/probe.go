@@ -1,5 +1,5 @@
-// Package probe tells when a service, an account, a package, a mount or a kernel setting may have
-// changed. The kernel has no one event for these, so it polls what the system keeps of them in
+// Package probe tells when a service, an account, a package, a mount, a kernel setting or the firewall
+// may have changed. The kernel has no one event for these, so it polls what the system keeps of them in
 // files. It starts no process, and while nothing changes it does little more than call stat.
 package probe
 
