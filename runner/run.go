@@ -27,6 +27,8 @@ type Run struct {
 	Held bool
 	// AllDiffs is as in converge.Options.
 	AllDiffs bool
+	// Confirm is as in converge.Options.
+	Confirm func() error
 
 	runner   Runner
 	request  Request
@@ -155,6 +157,7 @@ func (run *Run) options(soft context.Context, view View) converge.Options {
 		Prune:            s.Prune && !run.repair,
 		VerifyIdempotent: s.VerifyIdempotent,
 		AllDiffs:         run.AllDiffs,
+		Confirm:          run.Confirm,
 		Stop:             soft.Done(),
 		Events:           view.Event,
 	}

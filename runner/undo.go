@@ -24,6 +24,9 @@ func (j *Job) takingBack(o converge.Options) converge.Options {
 	alone := *j
 	alone.Repo = ""
 	o.Providers, o.Secrets, o.Slots, o.StateDir = alone.providers, j.Keys(), j.Slots, j.StateDir
+	if j.Secrets != nil {
+		o.Secrets = j.Secrets
+	}
 	return o
 }
 

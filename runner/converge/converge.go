@@ -45,6 +45,9 @@ type Options struct {
 	// Consent, which may be nil, is asked once in a real run: before its first change that is
 	// more than groundwork, or when it has got through its steps without one. An error stops it.
 	Consent func() error
+	// Confirm, which may be nil, is asked when a real run has taken its steps, while it still has
+	// the lock. An error fails the run, and so holds back its reboot.
+	Confirm func() error
 	// Events, which may be nil, is told what happens. Calls never overlap.
 	Events func(Event)
 }
@@ -138,6 +141,11 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	}
 	if !r.reboot.now {
 		r.pruner.judgeOrphans(ctx)
+	}
+	if o.Confirm != nil && !r.dry {
+		if err := o.Confirm(); err != nil {
+			r.report.failToo(err)
+		}
 	}
 	r.report.fail(r.owned.save())
 	if r.control.denial == nil { // otherwise the node stays on its earlier plan

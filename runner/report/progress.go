@@ -21,6 +21,7 @@ type progress struct {
 
 	// Guarded by c.mu.
 	doing       string
+	status      func() string // if it is set, it gives the whole line
 	since       time.Time
 	done, total int
 }
@@ -58,16 +59,38 @@ func (p *progress) started(e converge.Event) {
 func (p *progress) draw() {
 	p.c.mu.Lock()
 	defer p.c.mu.Unlock()
-	if p.doing == "" {
+	line := p.line()
+	if line == "" {
 		return
+	}
+	// Wrapping is turned off while it is drawn, since only one row can be erased.
+	fmt.Fprint(p.c.rawErr, "\r\x1b[K\x1b[?7l"+p.c.errColors.Paint(terminal.Faint, line)+"\x1b[?7h")
+	p.c.drawn = true
+}
+
+func (p *progress) line() string {
+	if p.status != nil {
+		return terminal.Safe(p.status())
+	}
+	if p.doing == "" {
+		return ""
 	}
 	line := fmt.Sprintf("[%d/%d] %s", min(p.done+1, p.total), p.total, terminal.Safe(p.doing))
 	if took := time.Since(p.since); took >= time.Second {
 		line += " " + took.Truncate(time.Second).String()
 	}
-	// Wrapping is turned off while it is drawn, since only one row can be erased.
-	fmt.Fprint(p.c.rawErr, "\r\x1b[K\x1b[?7l"+p.c.errColors.Paint(terminal.Faint, line)+"\x1b[?7h")
-	p.c.drawn = true
+	return line
+}
+
+// ShowStatus keeps what status returns on the progress line, until end is called. status must not use the Console.
+func (c *Console) ShowStatus(status func() string) (end func()) {
+	p := c.startProgress()
+	if p != nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		p.status = status
+	}
+	return p.end
 }
 
 func (p *progress) end() {

@@ -27,6 +27,8 @@ const (
 	// RecipientsFile lists who can read the secrets in its folder and below, unless
 	// a nearer one does.
 	RecipientsFile = "recipients"
+	// MoreRecipients follows the name of an encrypted file, to name a list of those who can read that one too.
+	MoreRecipients = ".recipients"
 )
 
 // MaxSize bounds one secret. It is listed in docs/reference/limits.md.
@@ -92,7 +94,8 @@ func (r Recipient) String() string {
 }
 
 // Recipients returns who can read the file at a path of the repo, by the nearest
-// recipients file above it, or else the one in Root. from is that file, or "".
+// recipients file above it, or else the one in Root, and by the file's own list.
+// from is the first of those, or "".
 func Recipients(r *repo.Repo, of string) (list []Recipient, from string, err error) {
 	for dir := path.Dir(of); from == "" && err == nil && dir != "."; dir = path.Dir(dir) {
 		from, err = r.First(dir+"/"+RecipientsFile, "")
@@ -103,9 +106,22 @@ func Recipients(r *repo.Repo, of string) (list []Recipient, from string, err err
 	if from == "" {
 		return nil, "", err
 	}
-	data, err := r.Bytes(from)
+	list, err = readRecipients(r, from)
 	if err != nil {
 		return nil, from, err
+	}
+	own, err := r.First(of+MoreRecipients, "")
+	if own == "" {
+		return list, from, err
+	}
+	more, err := readRecipients(r, own)
+	return append(list, more...), from, err
+}
+
+func readRecipients(r *repo.Repo, from string) (list []Recipient, err error) {
+	data, err := r.Bytes(from)
+	if err != nil {
+		return nil, err
 	}
 	text, err := diag.UTF8Text(from, data)
 	label := ""
@@ -120,7 +136,7 @@ func Recipients(r *repo.Repo, of string) (list []Recipient, from string, err err
 		}
 		list, label = append(list, Recipient{strings.Join(words, " "), label, diag.At(from, i+1, 0)}), ""
 	}
-	return list, from, err
+	return list, err
 }
 
 func (r Recipient) parse() (age.Recipient, error) {

@@ -39,19 +39,30 @@ func runInGuest(t *testing.T, test func(), packages []string, prepare func(*Root
 		test()
 		return
 	}
+	r, script := guestRoot(t, packages)
+	prepare(r)
+	wait := r.start(script)
+	started()
+	judge(t, wait())
+}
+
+// guestRoot returns a root that holds the test's own binary, and the script that runs the test there.
+func guestRoot(t *testing.T, packages []string) (r *Root, script string) {
+	t.Helper()
 	self, err := os.Executable()
 	check(t, err)
-	r := NewRoot(t, packages...)
+	r = NewRoot(t, packages...)
 	r.InstallSimmer()
 	r.CopyIn(self, guestBinary)
-	prepare(r)
 	pattern := "^" + regexp.QuoteMeta(t.Name()) + "$"
 	if _, subtests, ok := strings.Cut(flag.Lookup("test.run").Value.String(), "/"); ok {
 		pattern += "/" + subtests
 	}
-	wait := r.start(guestBinary + " -test.v -test.run " + value.ShellQuote(pattern))
-	started()
-	result := wait()
+	return r, guestBinary + " -test.v -test.run " + value.ShellQuote(pattern)
+}
+
+func judge(t *testing.T, result Result) {
+	t.Helper()
 	t.Log(result)
 	if result.Status != 0 || !strings.Contains(result.Stdout, "--- PASS: "+t.Name()) {
 		t.Fail()
@@ -91,4 +102,18 @@ func (g Guest) Run(script string, args ...string) Result {
 		g.t.Fatal(err)
 	}
 	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// InRoot is InGuest with a throw-away root in place of the virtual machine, for a test whose processes
+// must outlast a script. The kernel is this machine's, so the test may change only files and its own network.
+func InRoot(t *testing.T, test func(), prepare func(*Root), packages ...string) {
+	t.Helper()
+	if inGuest() {
+		test()
+		return
+	}
+	t.Parallel()
+	r, script := guestRoot(t, packages)
+	prepare(r)
+	judge(t, r.Run(script))
 }

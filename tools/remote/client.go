@@ -28,7 +28,10 @@ var ErrLost = errors.New("lost the connection")
 type Client struct {
 	// Version is that of the simmer there, and Node the name that the machine goes by.
 	Version, Node string
+	// HostKey is the machine's public SSH key, or "".
+	HostKey string
 
+	key      string // for seal
 	job      runner.Job
 	mu       sync.Mutex
 	requests *json.Encoder
@@ -61,6 +64,7 @@ func Open(job runner.Job, from io.Reader, to io.Writer) (*Client, error) {
 	}
 	a, err := c.ask(request{Hello: &hello{FactFiles: files}})
 	c.Version, c.Node = a.Version, cmp.Or(job.Node, a.Node)
+	c.key, c.HostKey = a.Key, a.HostKey
 	c.job.Node, c.job.StateDir = c.Node, a.StateDir
 	if job.FactsFile == "" {
 		c.job.Elsewhere = machineFacts{c}
@@ -148,35 +152,72 @@ type Options struct {
 	Offline  bool   // as in converge.Options
 	AllDiffs bool
 	Events   func(converge.Event)
+	// Confirmation may be nil. Otherwise Confirm is called when the server starts to wait, and must not block.
+	Confirmation *Confirmation
+	Confirm      func()
 }
 
 // Converge opens the plan's secrets, sends both, and follows the run. soft and hard are as for runner.Run.Converge.
-func (c *Client) Converge(soft, hard context.Context, p *plan.Plan, o Options) (*converge.Result, error) {
-	sent := &order{Secrets: openedSecrets{}, Origin: c.job.Origin, Whole: !p.Partial, Offline: o.Offline, Cause: o.Cause, AllDiffs: o.AllDiffs}
-	keys := c.job.Keys()
-	var failures []error
-	for _, s := range p.Secrets {
-		if s.Length == 0 { // the machine makes the others itself
-			text, err := keys.Open(soft, s)
-			sent.Secrets[s.Name], failures = []byte(text), append(failures, err)
-		}
+func (c *Client) Converge(soft, hard context.Context, p *plan.Plan, o Options) (Outcome, error) {
+	sealed, err := c.sealOrder(soft, p, o)
+	if err != nil {
+		return Outcome{}, err
 	}
-	var encoded bytes.Buffer
-	if err := errors.Join(append(failures, p.Encode(&encoded), context.Cause(soft))...); err != nil {
-		return nil, err
-	}
-	sent.Plan = encoded.Bytes()
-	if c.requests.Encode(request{Run: sent}) != nil {
-		return nil, ErrLost
+	if c.requests.Encode(request{Run: sealed}) != nil {
+		return Outcome{}, ErrLost
 	}
 	for _, ctx := range []context.Context{soft, hard} {
 		defer context.AfterFunc(ctx, c.stop)()
 	}
-	result, err := stream.Follow[converge.Result](c.answers, o.Events)
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, ErrLost
+	for {
+		r, err := stream.Follow[report](c.answers, o.Events)
+		switch {
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return Outcome{}, ErrLost
+		case err != nil:
+			return Outcome{}, err
+		case r.Waits && o.Confirm != nil:
+			o.Confirm()
+		case r.Result == nil:
+			return Outcome{}, errors.New("the run has ended without a result")
+		default:
+			return r.Outcome, nil
+		}
 	}
-	return result, err
+}
+
+func (c *Client) sealOrder(ctx context.Context, p *plan.Plan, o Options) ([]byte, error) {
+	sent := order{
+		Secrets: openedSecrets{}, Origin: c.job.Origin, Whole: !p.Partial,
+		Offline: o.Offline, Cause: o.Cause, AllDiffs: o.AllDiffs, Confirmation: o.Confirmation,
+	}
+	keys := c.job.Secrets
+	if keys == nil {
+		keys = c.job.Keys()
+	}
+	var failures []error
+	for _, s := range p.Secrets {
+		if s.Length == 0 { // the machine makes the others itself
+			text, err := keys.Open(ctx, s)
+			sent.Secrets[s.Name], failures = []byte(text), append(failures, err)
+		}
+	}
+	var encoded bytes.Buffer
+	if err := errors.Join(append(failures, p.Encode(&encoded), context.Cause(ctx))...); err != nil {
+		return nil, err
+	}
+	sent.Plan = encoded.Bytes()
+	return seal(c.key, sent)
+}
+
+// InstallAgent has the machine set up and start its agent.
+func (c *Client) InstallAgent(setup AgentSetup) error {
+	sealed, err := seal(c.key, setup)
+	if err != nil {
+		return err
+	}
+	_, err = c.ask(request{Agent: sealed})
+	return err
 }
 
 func (c *Client) stop() {

@@ -5,13 +5,20 @@
 package remote
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io/fs"
+	"time"
+
+	"filippo.io/age"
 
 	"simmer/internal/value"
 	"simmer/runner"
+	"simmer/runner/converge"
 	"simmer/runner/plan"
+	"simmer/runner/undo"
 )
 
 // A request is one line from the client. It has one of its fields.
@@ -19,8 +26,11 @@ type request struct {
 	Hello *hello  `json:"hello,omitempty"`
 	Fact  *string `json:"fact,omitempty"`
 	Names bool    `json:"names,omitempty"`
-	// Run is answered by a stream of package stream. While that lasts, only Stop may be sent.
-	Run *order `json:"run,omitempty"`
+	// Run is an order, sealed. It is answered by streams of package stream, each of which ends in a
+	// report. While those last, only Stop may be sent.
+	Run []byte `json:"run,omitempty"`
+	// Agent is an AgentSetup, sealed.
+	Agent []byte `json:"agent,omitempty"`
 	// Stop ends the run before its next step, and a second one kills that step's command. If the pipe closes instead, the run goes on.
 	Stop bool `json:"stop,omitempty"`
 }
@@ -44,6 +54,72 @@ type order struct {
 	Whole, Offline bool
 	Cause          string
 	AllDiffs       bool
+	Confirmation   *Confirmation
+}
+
+// A Confirmation is how a client shows that it can still log in, after a run has changed sshd or a firewall:
+// the server makes the file Path, and takes the run back unless that is renamed to Path+Confirmed in time.
+type Confirmation struct {
+	Path   string
+	Within time.Duration
+}
+
+// Confirmed ends the name of a Confirmation's file, once it is given.
+const Confirmed = ".confirmed"
+
+// A report ends a stream.
+type report struct {
+	// Waits says that the server waits for the confirmation, and that another stream follows.
+	Waits bool `json:"waits,omitempty"`
+	Outcome
+}
+
+// An Outcome is how a run has ended.
+type Outcome struct {
+	Result *converge.Result `json:"result,omitempty"`
+	// Confirmed says that the run needed a Confirmation, and got it.
+	Confirmed bool `json:"confirmed,omitempty"`
+	// Reverted is set if it got none.
+	Reverted *Revert `json:"reverted,omitempty"`
+}
+
+// A Revert is the taking back of a run.
+type Revert struct {
+	Undo     *undo.Result `json:"undo,omitempty"`
+	Restored []string     `json:"restored,omitempty"` // what was put back beside files
+	Error    string       `json:"error,omitempty"`
+}
+
+// An AgentSetup says what a machine's agent is to follow.
+type AgentSetup struct {
+	Node, Repo string
+	Signers    string // the text of an allowed_signers file, or ""
+}
+
+// seal encrypts v to a server's key. ssh protects the pipes too, but sudo may be set to record them.
+func seal(key string, v any) ([]byte, error) {
+	recipient, err := age.ParseX25519Recipient(key)
+	if err != nil {
+		return nil, err
+	}
+	var sealed bytes.Buffer
+	w, err := age.Encrypt(&sealed, recipient)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.NewEncoder(w).Encode(v); err != nil {
+		return nil, err
+	}
+	err = w.Close()
+	return sealed.Bytes(), err
+}
+
+func unseal(key age.Identity, sealed []byte, v any) error {
+	r, err := age.Decrypt(bytes.NewReader(sealed), key)
+	if err != nil {
+		return err
+	}
+	return json.NewDecoder(r).Decode(v)
 }
 
 // openedSecrets holds their texts, by name.
@@ -66,6 +142,8 @@ type answer struct {
 	Version  string `json:"version,omitempty"`
 	Node     string `json:"node,omitempty"`
 	StateDir string `json:"state_dir,omitempty"`
+	Key      string `json:"key,omitempty"`      // for seal; it lasts as long as the server
+	HostKey  string `json:"host_key,omitempty"` // the public one with which the machine's agent would open secrets
 
 	// To a question about facts.
 	Value   value.Value `json:"value"`

@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,14 +8,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"time"
+	"strings"
+
+	"filippo.io/age"
 
 	"simmer/internal/buildinfo"
 	"simmer/runner"
-	"simmer/runner/converge"
 	"simmer/runner/facts"
-	"simmer/runner/plan"
-	"simmer/runner/stream"
+	"simmer/runner/secrets"
 )
 
 // A Server answers one client, for one run.
@@ -26,8 +25,11 @@ type Server struct {
 	Admit func() error
 	// Scratch is a folder from which programs can run. If it is "", the temporary folder serves.
 	Scratch string
+	// InstallAgent sets up the machine's agent, and starts it.
+	InstallAgent func(AgentSetup) error
 
 	facts *facts.Set
+	key   *age.X25519Identity
 }
 
 // Serve reads requests until a run has ended or the client has gone. soft and hard are as for runner.Run.Converge.
@@ -60,7 +62,18 @@ func (s *Server) answer(ctx context.Context, r request) (a answer, err error) {
 	case r.Hello != nil:
 		job := s.Runner.Settings().Job
 		a.Version, a.Node, a.StateDir = buildinfo.Version(), job.NodeName(), job.StateDir
+		s.key, err = age.GenerateX25519Identity()
+		if err != nil {
+			return a, err
+		}
+		a.Key, a.HostKey = s.key.Recipient().String(), hostKey()
 		err = s.loadFacts(ctx, r.Hello.FactFiles)
+	case r.Agent != nil:
+		var setup AgentSetup
+		if err := unseal(s.key, r.Agent, &setup); err != nil {
+			return a, err
+		}
+		err = s.InstallAgent(setup)
 	case r.Fact != nil:
 		a.Value, a.Found, err = s.facts.Get(*r.Fact)
 		a.Private = s.facts.Private(*r.Fact)
@@ -95,50 +108,13 @@ func (s *Server) loadFacts(ctx context.Context, files []factFile) error {
 	return err
 }
 
-func (s *Server) run(soft, hard context.Context, o *order, requests *json.Decoder, out io.Writer) {
-	hard, kill := context.WithCancel(hard)
-	defer kill()
-	soft, stop := context.WithCancel(soft)
-	defer stop()
-	go func() {
-		for _, end := range []func(){stop, kill} {
-			var r request
-			if requests.Decode(&r) != nil {
-				return
-			}
-			end()
+// hostKey returns the first of the machine's SSH keys that can open secrets, or "".
+func hostKey() string {
+	for _, file := range secrets.DefaultIdentities() {
+		data, _ := os.ReadFile(file + ".pub") // a machine need not have each sort
+		if words := strings.Fields(string(data)); len(words) >= 2 && strings.HasPrefix(file, "/etc/ssh/") {
+			return words[0] + " " + words[1]
 		}
-	}()
-	outbox, sent := stream.NewOutbox(), make(chan struct{})
-	go func() {
-		defer close(sent)
-		for done := false; !done; {
-			var lines []byte
-			lines, done = outbox.Take()
-			_, _ = out.Write(lines) // without its client the run goes on, and is recorded
-		}
-	}()
-	outbox.Finish(s.converge(soft, hard, o, view{outbox}))
-	const patience = 5 * time.Minute // for a connection that has died without a word
-	select {
-	case <-sent:
-	case <-time.After(patience):
 	}
+	return ""
 }
-
-func (s *Server) converge(soft, hard context.Context, o *order, v view) (*converge.Result, error) {
-	p, err := plan.Decode(bytes.NewReader(o.Plan), int64(len(o.Plan)))
-	if err != nil {
-		return nil, err
-	}
-	req := runner.Request{Cause: o.Cause, DryRun: s.Runner.Settings().DryRun, Admit: s.Admit}
-	run := s.Runner.PrepareSent(req, runner.Sent{Plan: p, Secrets: o.Secrets, Origin: o.Origin, Whole: o.Whole, Offline: o.Offline})
-	defer run.Close()
-	run.AllDiffs = o.AllDiffs
-	return run.Converge(soft, hard, v)
-}
-
-// A view passes a run's events on.
-type view struct{ *stream.Outbox }
-
-func (view) End(*converge.Result, time.Duration) {}

@@ -106,7 +106,8 @@ func (r *Root) follow(soft, hard context.Context, from io.Reader, to io.Writer, 
 	if err != nil {
 		return nil, err
 	}
-	return client.Converge(soft, hard, p, o)
+	outcome, err := client.Converge(soft, hard, p, o)
+	return outcome.Result, err
 }
 
 // Changes lists what differs in an overlay, but for simmer's own records.

@@ -155,7 +155,7 @@ func (v Vault) Rekey() (files []string, err error) {
 		faults.Add(err)
 		for _, e := range entries {
 			file := "data_bags/" + bag + "/" + e.Name
-			if !e.IsDir && !repo.Hidden(e.Name) && path.Ext(e.Name) != "" {
+			if !e.IsDir && !repo.Hidden(e.Name) && path.Ext(e.Name) != "" && path.Ext(e.Name) != secrets.MoreRecipients {
 				texts[file], err = v.rekeyItem(r, file)
 				files = append(files, file)
 				faults.Add(err)

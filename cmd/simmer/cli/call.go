@@ -48,7 +48,9 @@ func (c *call) start(cmd command, built *cobra.Command, typed settings.Values, a
 	if err != nil || cmd.reads == readsNothing {
 		return err
 	}
-	values, err = withConfig(values)
+	if !cmd.forOthers || values.Source("config") != settings.Default {
+		values, err = withConfig(values)
+	}
 	c.use(values)
 	if err != nil && cmd.state != 0 {
 		values, err = c.passBrokenConfig(err)

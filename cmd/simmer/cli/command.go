@@ -32,6 +32,8 @@ type command struct {
 
 	reads reading
 	state stateUse
+	// forOthers says that it works on other machines, so that it reads no config file but one that is named.
+	forOthers bool
 
 	run  func(*call) error // nil for a command that only holds others
 	subs []command

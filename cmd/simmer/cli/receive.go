@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 
+	"simmer/agent/service"
 	"simmer/tools/remote"
 )
 
@@ -28,12 +29,19 @@ func receiveCommand() command {
 
 func runReceive(c *call) error {
 	if s := c.runner.Settings(); s.Signers != "" && !s.DryRun {
-		return fmt.Errorf("refusing the plan: this machine takes only what a key in %s has signed, and a plan that is sent is not", s.Signers)
+		return fmt.Errorf("refusing the plan: this machine takes only what a key in %s has signed, and a plan that is sent is not; "+
+			"if you mean to push to it, add --allow-unsigned", s.Signers)
 	}
 	soft, hard, release := c.interrupts()
 	defer release()
 	o := optionsOf[receiveOptions](c)
 	admit, _ := c.heedPauses(soft, nil, o.Pause.passes(c)) // admit says it again, to the client
 	server := remote.Server{Runner: c.runner, Admit: admit, Scratch: o.Scratch}
+	server.InstallAgent = func(setup remote.AgentSetup) error {
+		return service.Provision(service.Setup{
+			Config: optionsOf[configFile](c).Path, Arguments: serviceArguments,
+			Node: setup.Node, Repo: setup.Repo, Signers: setup.Signers,
+		})
+	}
 	return server.Serve(soft, hard, os.Stdin, c.stdout)
 }

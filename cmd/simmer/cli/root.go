@@ -67,7 +67,8 @@ func rootCommand() command {
 		example: "simmer init demo\nsimmer converge --repo demo",
 		shares:  "output config",
 		subs: []command{
-			convergeCommand(), tryCommand(), compileCommand(), applyCommand(), undoCommand(), restoreCommand(), watchCommand(),
+			convergeCommand(), tryCommand(), pushCommand(),
+			compileCommand(), applyCommand(), undoCommand(), restoreCommand(), watchCommand(),
 			showCommand(), diffCommand(), factsCommand(), explainCommand(), graphCommand(), lookupCommand(), docCommand(),
 			initCommand(), secretCommand(), checkCommand(), fmtCommand(), testCommand(), lspCommand(), lockCommand(),
 			importCommand(),

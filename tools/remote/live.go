@@ -1,0 +1,104 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"simmer/providers/host"
+	"simmer/resources/claim"
+)
+
+// liveState is what decides who can connect and is in no file, so that an undo does not bring it back.
+type liveState struct {
+	tables    map[string]string // the text of each nftables table, by its family and name; nil if they cannot be read
+	sshdUnits []string          // those that were active
+}
+
+func readLiveState() *liveState {
+	s := &liveState{}
+	s.tables, _ = readTables() // a machine need not have nftables
+	for _, unit := range claim.SSHUnits() {
+		if _, err := command("", "systemctl", "is-active", "--quiet", unit); err == nil {
+			s.sshdUnits = append(s.sshdUnits, unit)
+			break // the later names may be aliases, or the service behind a socket
+		}
+	}
+	return s
+}
+
+// restore puts the state back, once the files are, and says what it has done.
+func (s *liveState) restore() (done []string, err error) {
+	done, err = s.restoreTables()
+	// A bad setting may have ended sshd, and then a notified reload does nothing. Open sessions outlast a restart.
+	for _, unit := range s.sshdUnits {
+		_, _ = command("", "systemctl", "reset-failed", unit) // the restart says what matters
+		if _, failure := command("", "systemctl", "restart", unit); failure != nil {
+			return done, errors.Join(err, failure)
+		}
+		done = append(done, "restarted "+unit)
+	}
+	return done, err
+}
+
+// restoreTables takes a transaction for each table, since nft cannot load all that iptables has written.
+func (s *liveState) restoreTables() (done []string, err error) {
+	now, unreadable := readTables()
+	if s.tables == nil && unreadable != nil {
+		return nil, nil
+	}
+	names := slices.Concat(slices.Collect(maps.Keys(now)), slices.Collect(maps.Keys(s.tables)))
+	if s.tables == nil { // nft has come since, and the other tables may be older than the run
+		names = []string{ownTable}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if now[name] == s.tables[name] {
+			continue
+		}
+		script := fmt.Sprintf("add table %[1]s\ndelete table %[1]s\n%s", name, s.tables[name])
+		if _, failure := command(script, "nft", "-f", "/dev/stdin"); failure != nil {
+			err = errors.Join(err, fmt.Errorf("cannot restore table %s: %w", name, failure))
+			continue
+		}
+		done = append(done, "restored the nftables table "+name)
+	}
+	return done, err
+}
+
+// ownTable is where the firewall resource keeps its rules.
+const ownTable = "inet simmer"
+
+func readTables() (map[string]string, error) {
+	ruleset, err := command("", "nft", "--stateless", "list", "ruleset")
+	if err != nil {
+		return nil, err
+	}
+	tables, name := map[string]string{}, ""
+	for line := range strings.Lines(ruleset) {
+		if words := strings.Fields(line); strings.HasPrefix(line, "table ") && len(words) > 2 {
+			name = words[1] + " " + words[2]
+		}
+		if name != "" {
+			tables[name] += line
+		}
+		if line == "}\n" {
+			name = ""
+		}
+	}
+	return tables, nil
+}
+
+func command(input string, argv ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	defer cancel()
+	out, err := host.NewView(host.OS()).Query(ctx, host.Command{Argv: argv, Stdin: input, StandardPath: true})
+	if err == nil && out.Exit != 0 {
+		err = fmt.Errorf("%s exited with status %d: %s", strings.Join(argv, " "), out.Exit, strings.TrimSpace(out.Stderr))
+	}
+	return out.Stdout, err
+}

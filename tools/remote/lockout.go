@@ -1,0 +1,92 @@
+package remote
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"time"
+
+	"simmer/internal/terminal"
+	"simmer/resources/claim"
+	"simmer/runner/converge"
+	"simmer/runner/plan"
+)
+
+// A lockoutGuard notices when a run changes what decides who can connect, and then waits for a Confirmation.
+type lockoutGuard struct {
+	plan         *plan.Plan
+	confirmation Confirmation
+	to           *sender
+
+	risky   map[string]bool // the keys of the steps that manage such things; nil until the first change
+	before  *liveState      // nil until one of them changes
+	changed []string        // the resources that wait for a confirmation
+
+	confirmed, unconfirmed bool
+}
+
+// event passes an event on. A Changing event comes before its change, so the live state is still the old one.
+func (g *lockoutGuard) event(e converge.Event) {
+	if e.Kind == converge.Changing && g.canLockOut(e.Step, e.Change) {
+		if g.before == nil {
+			g.before = readLiveState()
+		}
+		if !slices.Contains(g.changed, e.Step.Resource) {
+			g.changed = append(g.changed, e.Step.Resource)
+		}
+	}
+	g.to.event(e)
+}
+
+func (g *lockoutGuard) canLockOut(step *converge.Step, change *converge.Change) bool {
+	if g.risky == nil {
+		g.risky = map[string]bool{}
+		for s := range g.plan.All() {
+			g.risky[s.Key] = slices.ContainsFunc(s.Claims(), claim.Claim.CanLockOut)
+		}
+	}
+	for ; step != nil; step = step.Parent {
+		if g.risky[step.Key] {
+			return true
+		}
+	}
+	return slices.ContainsFunc(change.Paths, claim.PathCanLockOut) // as in a purge, or the removal of an orphan
+}
+
+// confirm is a runner.Run's Confirm.
+func (g *lockoutGuard) confirm() error {
+	if g.changed == nil {
+		return nil
+	}
+	changed := terminal.List(g.changed, 3)
+	g.changed = nil
+	g.to.event(converge.Event{Kind: converge.Logged, Level: slog.LevelInfo, Text: fmt.Sprintf(
+		"%s could lock you out, so a new connection must confirm the run within %v", changed, g.confirmation.Within)})
+	err := g.wait()
+	g.confirmed, g.unconfirmed = err == nil, err != nil
+	if err != nil {
+		return fmt.Errorf("the run is taken back, since it changed %s and %w", changed, err)
+	}
+	return nil
+}
+
+func (g *lockoutGuard) wait() error {
+	pending, given := g.confirmation.Path, g.confirmation.Path+Confirmed
+	if err := os.WriteFile(pending, nil, 0o600); err != nil {
+		return fmt.Errorf("cannot ask for a confirmation: %w", err)
+	}
+	g.to.askForConfirmation()
+	for deadline := time.Now().Add(g.confirmation.Within); time.Now().Before(deadline); {
+		if os.Remove(given) == nil {
+			return nil
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	// Either this removal or the client's rename succeeds, so the two ends agree.
+	_ = os.Remove(pending)
+	if os.Remove(given) == nil {
+		return nil
+	}
+	return fmt.Errorf("no new connection confirmed it within %v", g.confirmation.Within)
+}
