@@ -83,6 +83,7 @@ var means = map[string]string{
 	"sysctl":                   "ignore_error",
 	"apt_update":               "frequency source",
 	"apt_source":               "replaces must_fetch",
+	"firewall":                 "block_ssh rules",
 }
 
 // elsewhere holds the properties that need root or a server to be varied. The tests that
@@ -108,6 +109,8 @@ var elsewhere = map[string]string{
 	"hostname":           "fqdn ipaddress aliases",
 	"locale":             "lang lc_env",
 	"alternatives":       "link path priority",
+	"firewall":           "input output forward at_boot",
+	"firewall_rule":      "port protocol source destination source_port interface to_interface chain verdict position log",
 }
 
 func listed(table map[string]string, typ *resources.Type, prop string) bool {

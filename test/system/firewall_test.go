@@ -110,6 +110,20 @@ chmod +x spy/nft; cp spy/nft spy/systemctl; PATH=$1/spy:$PATH simmer converge >&
 		"nft --stateless list table inet simmer")
 }
 
+func TestFirewallChainsAndPositions(t *testing.T) {
+	withSSH(t).withNeighbour(`
+recipe 'firewall("default", input = "accept", output = "reject", forward = "drop", at_boot = False)' \
+	'firewall_rule("closed", port = [80, 81], verdict = "reject")' \
+	'firewall_rule("exception", port = 81, destination = "2001:db8::1", source_port = "1024-65535", position = 10)' \
+	'firewall_rule("out", chain = "output", interface = "here", port = 7)' \
+	'firewall_rule("routed", chain = "forward", interface = "here", to_interface = "eth*")'
+changes; reaches 22 80 81; find /etc/systemd -name 'simmer-firewall*'
+bash -c ': </dev/tcp/192.0.2.2/7' 2>/dev/null || nft list chain inet simmer output | grep -o 'dport 7 counter packets 1'
+nft --stateless list chain inet simmer forward | grep -o -e 'policy drop' -e 'iifname.*accept'`,
+		"load the firewall", "22/4 22/6 81/6", "dport 7 counter packets 1",
+		"policy drop", `iifname "here" oifname "eth*" counter accept`)
+}
+
 const sshOnly = `firewall("default")` + "\n" + `firewall_rule("ssh", port = 22)`
 
 func TestAgentRepairsAFlushedRuleset(t *testing.T) {
