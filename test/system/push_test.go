@@ -27,6 +27,7 @@ func TestPush(t *testing.T) {
 			{"lost_connection", pushLosesItsConnection},
 			{"interrupt", pushIsInterrupted},
 			{"sshd", pushChangesSSHD},
+			{"firewall", pushChangesTheFirewall},
 			{"agent_that_fails", pushCannotInstallTheAgent},
 			{"tutorial", wholeTutorial},
 		} {
@@ -232,6 +233,23 @@ notify(conf, reload, action = "run")`
 
 	o.site(recipe("DenyUsers admin"))
 	o.ends(o.push("--confirm-within 0 admin@gate"), "ok")
+}
+
+// The root has a network of its own, and so its own ruleset.
+func pushChangesTheFirewall(o operator) {
+	o.startHost("wall", "")
+	o.sh("nft add table inet other")
+	defer o.sh("nft flush ruleset")
+	before := o.sh("nft list ruleset")
+	o.site(fmt.Sprintf(`conf = file("/etc/nftables.conf", content = """flush ruleset
+table inet strict { chain input { type filter hook input priority 0; tcp dport %d drop; }; }
+""")
+execute("nft -f /etc/nftables.conf")`, *o.ports))
+	r := o.ends(o.push("--confirm-within 1s wall"), "failed")
+	if h := r.Hosts[0]; h.Reverted == nil || h.Reverted.Error != "" {
+		o.Fatalf("the run was not reverted\n%v", r.whole)
+	}
+	o.prints("nft list ruleset; cmp /etc/nftables.conf /hosts/wall/etc/nftables.conf", before)
 }
 
 func pushCannotInstallTheAgent(o operator) {

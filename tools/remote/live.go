@@ -10,39 +10,55 @@ import (
 	"time"
 
 	"simmer/providers/host"
+	"simmer/resources"
 	"simmer/resources/claim"
 )
 
 // liveState is what decides who can connect and is in no file, so that an undo does not bring it back.
 type liveState struct {
-	tables    map[string]string // the text of each nftables table, by its family and name; nil if they cannot be read
-	sshdUnits []string          // those that were active
+	firewallSaved, sshdSaved bool
+
+	tables   map[string]string // the text of each nftables table, by its family and name; nil if they cannot be read
+	sshdUnit string            // the one that was active, or ""
 }
 
-func readLiveState() *liveState {
-	s := &liveState{}
-	s.tables, _ = readTables() // a machine need not have nftables
+// save reads one part of the state, unless it has done so before.
+func (s *liveState) save(part claim.Lockout) {
+	switch {
+	case part == claim.ByFirewall && !s.firewallSaved:
+		s.firewallSaved = true
+		s.tables, _ = readTables() // a machine need not have nftables
+	case part == claim.BySSHD && !s.sshdSaved:
+		s.sshdSaved = true
+		s.sshdUnit = activeSSHD()
+	}
+}
+
+func activeSSHD() string {
 	for _, unit := range claim.SSHUnits() {
 		if _, err := command("", "systemctl", "is-active", "--quiet", unit); err == nil {
-			s.sshdUnits = append(s.sshdUnits, unit)
-			break // the later names may be aliases, or the service behind a socket
+			return unit
 		}
 	}
-	return s
+	return ""
 }
 
-// restore puts the state back, once the files are, and says what it has done.
+// restore puts back what was saved, once the files are back, and says what it has done.
 func (s *liveState) restore() (done []string, err error) {
-	done, err = s.restoreTables()
-	// A bad setting may have ended sshd, and then a notified reload does nothing. Open sessions outlast a restart.
-	for _, unit := range s.sshdUnits {
-		_, _ = command("", "systemctl", "reset-failed", unit) // the restart says what matters
-		if _, failure := command("", "systemctl", "restart", unit); failure != nil {
-			return done, errors.Join(err, failure)
-		}
-		done = append(done, "restarted "+unit)
+	if s.firewallSaved {
+		done, err = s.restoreTables()
 	}
-	return done, err
+	if s.sshdUnit == "" {
+		return done, err
+	}
+	// The run may have ended sshd, and then a notified reload does nothing. Open sessions outlast a restart.
+	for _, verb := range []string{"unmask", "reset-failed"} {
+		_, _ = command("", "systemctl", verb, s.sshdUnit) // the restart says what matters
+	}
+	if _, failure := command("", "systemctl", "restart", s.sshdUnit); failure != nil {
+		return done, errors.Join(err, failure)
+	}
+	return append(done, "restarted "+s.sshdUnit), err
 }
 
 // restoreTables takes a transaction for each table, since nft cannot load all that iptables has written.
@@ -53,7 +69,7 @@ func (s *liveState) restoreTables() (done []string, err error) {
 	}
 	names := slices.Concat(slices.Collect(maps.Keys(now)), slices.Collect(maps.Keys(s.tables)))
 	if s.tables == nil { // nft has come since, and the other tables may be older than the run
-		names = []string{ownTable}
+		names = []string{resources.FirewallTable}
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
@@ -61,7 +77,7 @@ func (s *liveState) restoreTables() (done []string, err error) {
 			continue
 		}
 		script := fmt.Sprintf("add table %[1]s\ndelete table %[1]s\n%s", name, s.tables[name])
-		if _, failure := command(script, "nft", "-f", "/dev/stdin"); failure != nil {
+		if _, failure := command(script, "nft", "-f", "-"); failure != nil {
 			err = errors.Join(err, fmt.Errorf("cannot restore table %s: %w", name, failure))
 			continue
 		}
@@ -69,9 +85,6 @@ func (s *liveState) restoreTables() (done []string, err error) {
 	}
 	return done, err
 }
-
-// ownTable is where the firewall resource keeps its rules.
-const ownTable = "inet simmer"
 
 func readTables() (map[string]string, error) {
 	ruleset, err := command("", "nft", "--stateless", "list", "ruleset")

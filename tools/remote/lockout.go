@@ -19,39 +19,47 @@ type lockoutGuard struct {
 	confirmation Confirmation
 	to           *sender
 
-	risky   map[string]bool // the keys of the steps that manage such things; nil until the first change
-	before  *liveState      // nil until one of them changes
-	changed []string        // the resources that wait for a confirmation
+	steps   map[string]*plan.Step // by key; nil until the first change
+	before  liveState
+	changed []string // the resources that wait for a confirmation
 
 	confirmed, unconfirmed bool
 }
 
 // event passes an event on. A Changing event comes before its change, so the live state is still the old one.
 func (g *lockoutGuard) event(e converge.Event) {
-	if e.Kind == converge.Changing && g.canLockOut(e.Step, e.Change) {
-		if g.before == nil {
-			g.before = readLiveState()
-		}
-		if !slices.Contains(g.changed, e.Step.Resource) {
-			g.changed = append(g.changed, e.Step.Resource)
+	if e.Kind == converge.Changing {
+		for _, c := range g.claims(e.Step, e.Change) {
+			if c.Lockout() == claim.NoLockout {
+				continue
+			}
+			g.before.save(c.Lockout())
+			if !slices.Contains(g.changed, e.Step.Resource) {
+				g.changed = append(g.changed, e.Step.Resource)
+			}
 		}
 	}
 	g.to.event(e)
 }
 
-func (g *lockoutGuard) canLockOut(step *converge.Step, change *converge.Change) bool {
-	if g.risky == nil {
-		g.risky = map[string]bool{}
+// claims returns those of a step and the wholes around it. It adds the paths of the change,
+// since a purge or the removal of an orphan claims none of them.
+func (g *lockoutGuard) claims(step *converge.Step, change *converge.Change) (all []claim.Claim) {
+	if g.steps == nil {
+		g.steps = map[string]*plan.Step{}
 		for s := range g.plan.All() {
-			g.risky[s.Key] = slices.ContainsFunc(s.Claims(), claim.Claim.CanLockOut)
+			g.steps[s.Key] = s
 		}
 	}
 	for ; step != nil; step = step.Parent {
-		if g.risky[step.Key] {
-			return true
+		if s := g.steps[step.Key]; s != nil {
+			all = append(all, s.Claims()...)
 		}
 	}
-	return slices.ContainsFunc(change.Paths, claim.PathCanLockOut) // as in a purge, or the removal of an orphan
+	for _, path := range change.Paths {
+		all = append(all, claim.Claim{Thing: claim.Path, Name: path, Role: claim.Owns})
+	}
+	return all
 }
 
 // confirm is a runner.Run's Confirm.

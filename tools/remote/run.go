@@ -58,7 +58,7 @@ func (s *Server) converge(soft, hard context.Context, sealed []byte, to *sender)
 	outcome.Result, err = run.Converge(soft, hard, view(guard.event))
 	outcome.Confirmed = guard.confirmed
 	if guard.unconfirmed && outcome.Result != nil {
-		outcome.Reverted = s.revert(sent, outcome.Result.Run, guard.before, to)
+		outcome.Reverted = s.revert(sent, outcome.Result.Run, &guard.before, to)
 	}
 	return outcome, err
 }
