@@ -36,6 +36,13 @@ func BenchmarkPush(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
+	for _, book := range w.books {
+		for i := range book {
+			if book[i].kind == "package" { // flat has chosen one of this machine's
+				book[i].name = "dpkg"
+			}
+		}
+	}
 	own := simmerSetup("simmer", "/bench", w)
 	own.files["site.j2"], own.files["play.json"] = jinja, playbook(w)
 	for name, text := range own.files {

@@ -143,6 +143,10 @@ func pushToBadHosts(o operator) {
 	}
 	o.ends(o.push("--remote-dir '/mnt/other place' noexec"), "ok")
 
+	o.sh("echo 'sleep 20' >/home/guest/.bashrc")
+	defer o.sh("rm /home/guest/.bashrc")
+	o.says(o.ends(o.push("--connect-timeout 1s guest@plain"), "failed").Hosts[0].Error, "has not got as far as root in 3s")
+
 	o.write(o.folder()+"/bin/simmer-linux-riscv64", "\x7fELF of another machine")
 	o.says(o.ends(o.push("--binaries "+o.folder()+"/bin arm"), "failed").Hosts[0].Error, "does not run on the host")
 	o.sh(`cp /usr/local/bin/simmer "$1/bin/simmer-linux-riscv64"`, o.folder())

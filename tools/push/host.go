@@ -153,8 +153,8 @@ func (h *host) compile(ctx context.Context, conn *connection, client *remote.Cli
 	// Otherwise a host could have any node's secrets, by taking its name.
 	sent := slices.ContainsFunc(p.Secrets, func(s plan.Secret) bool { return s.Length == 0 })
 	if sent && h.givenNode() == "" && !h.target.vouchesFor(client.Node) {
-		return nil, fmt.Errorf("refusing to send the secrets of node %[1]s, since only the host itself says that it is that node\n"+
-			"If it is, write the host as %[1]s=%[2]s.", client.Node, h.target.destination)
+		return nil, fmt.Errorf("refusing to send the secrets of node %[1]s, since only the host itself says that it is that node; "+
+			"if it is, write the host as %[1]s=%[2]s", client.Node, h.target.destination)
 	}
 	return p, nil
 }

@@ -91,6 +91,9 @@ func (p *Push) Run(soft, hard context.Context, args []string) (*Summary, error) 
 		}
 	}
 	screen := newScreen(p.Console, len(summary.Hosts), p.Parallel)
+	if p.Keys.Passphrase != nil {
+		p.Keys.Passphrase = screen.makingRoomFor(p.Keys.Passphrase)
+	}
 	var workers sync.WaitGroup
 	workers.Go(func() { _, _ = p.binaries.find(ownPlatform) }) // while ssh connects; a host that needs it gets the error
 	slots := make(chan struct{}, p.Parallel)

@@ -24,6 +24,8 @@ type screen struct {
 	printing sync.Mutex
 	printed  int // how many hosts have their heading
 
+	asking atomic.Bool // a prompt is on the terminal
+
 	mu     sync.Mutex // the console's own lock may be held when this is taken
 	active []*section
 	done   int
@@ -46,6 +48,9 @@ func newScreen(console *report.Console, total, parallel int) *screen {
 }
 
 func (s *screen) status() string {
+	if s.asking.Load() {
+		return ""
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var hosts []string
@@ -53,6 +58,16 @@ func (s *screen) status() string {
 		hosts = append(hosts, fmt.Sprint(sec.host, " ", sec.status.Load()))
 	}
 	return fmt.Sprintf("[%d/%d done] %s", s.done, s.total, strings.Join(hosts, ", "))
+}
+
+// makingRoomFor returns ask, with the progress line out of its way.
+func (s *screen) makingRoomFor(ask func(string) ([]byte, error)) func(string) ([]byte, error) {
+	return func(file string) ([]byte, error) {
+		s.asking.Store(true)
+		defer s.asking.Store(false)
+		_, _ = s.console.Errors().Write(nil) // which erases the line
+		return ask(file)
+	}
 }
 
 // terse reports whether only failures and warnings are shown, on standard error.

@@ -97,6 +97,10 @@ type connection struct {
 	in     io.WriteCloser
 	out    *bufio.Reader
 	stderr *errorOutput
+	// patience is how long it may take to log in and become root, or 0 while a person may be answering ssh.
+	patience time.Duration
+	// kill ends ssh at once.
+	kill func()
 	// close ends ssh, and may be called again.
 	close func()
 }
@@ -118,6 +122,13 @@ func (s SSH) dial(destination, script string, args []string, options ...string) 
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("cannot run ssh: %w", err)
 	}
+	if !s.Interactive {
+		c.patience = 3 * max(s.ConnectTimeout, time.Second)
+	}
+	c.kill = func() {
+		_ = cmd.Process.Kill()
+		_ = out.Close() // the user's command may be a wrapper, whose ssh has the other end
+	}
 	c.close = sync.OnceFunc(func() {
 		_ = in.Close()
 		defer time.AfterFunc(closeGrace, c.kill).Stop()
@@ -125,9 +136,6 @@ func (s SSH) dial(destination, script string, args []string, options ...string) 
 	})
 	return c, nil
 }
-
-// kill ends ssh at once.
-func (c *connection) kill() { _ = c.cmd.Process.Kill() }
 
 // next returns the words of the scripts' next line. The first is "" if the connection has ended.
 func (c *connection) next() (first string, rest []string) {
@@ -145,6 +153,19 @@ func (c *connection) next() (first string, rest []string) {
 
 // awaitRoot waits until the script runs as root, and returns what it says then.
 func (c *connection) awaitRoot() ([]string, error) {
+	if c.patience == 0 {
+		return c.logIn()
+	}
+	limit := time.AfterFunc(c.patience, c.kill)
+	said, err := c.logIn()
+	if !limit.Stop() {
+		what := fmt.Sprintf("the login has not got as far as root in %v", c.patience)
+		return nil, c.failure(what, "See what the account's shell or sudo waits for, or raise --connect-timeout.")
+	}
+	return said, err
+}
+
+func (c *connection) logIn() ([]string, error) {
 	if word, _ := c.next(); word != "connected" {
 		c.close()
 		if c.cmd.ProcessState.ExitCode() != 255 { // which ssh keeps for its own failures
