@@ -64,6 +64,9 @@ type Run interface {
 	// Declared returns the names of the things of a sort, such as packages, that any plan of
 	// this machine wants to be there. It may be slow, so ask only before a removal.
 	Declared(ctx context.Context, thing claim.Thing) []string
+	// Claims returns the claims that fit, of all that any plan of this machine wants to be there. Those
+	// of other plans have a claim.HashedPart. It fails if what one of them manages is not known.
+	Claims(ctx context.Context, fits func(claim.Claim) bool) ([]claim.Claim, error)
 	// Yields reports whether a later step of the plan may set path. The runner itself drops
 	// a change that such a step would only undo.
 	Yields(path string) bool
@@ -97,6 +100,8 @@ type Turn struct {
 	// ReadBack says that the turn's changes have been tried, and that the runner asks again to see
 	// that none is left. The answer must come from the machine, but a server need not be asked twice.
 	ReadBack bool
+	// Pruning says that the resource has left the plan, so that no recipe asks for its removal.
+	Pruning bool
 	// Forgo is nil on a machine that is running. In an image or a trial it takes what is left undone. See Live.
 	Forgo func(summary string)
 

@@ -181,6 +181,7 @@ func directoryType() *Type {
 			folderBackupProp(),
 			globProp("match", "With `purge`, removes only entries whose names fit one of these patterns, such as `\"*.conf\"`."),
 			globProp("keep", "With `purge`, spares entries whose names fit one of these patterns."),
+			allowLockoutProp(),
 		),
 		Validate: func(d *Draft) {
 			validatePurge(d)

@@ -53,7 +53,7 @@ func checkPublicKey(v value.Value) error {
 func authorizedKeyType() *Type {
 	return &Type{
 		Name:    "ssh_authorized_key",
-		Doc:     "Lets one key log in as a user. Other keys in the file stay, so to replace a key, `delete` the old one.",
+		Doc:     "Lets one key log in as a user. Other keys in the file stay, unless there is a `purge_authorized_keys`.",
 		Actions: []Action{{"create", "Adds the key, or brings its options and comment into line."}, {"delete", "Removes each line that has the key."}},
 		Removes: []string{"delete"},
 		Props: Schema{
@@ -107,14 +107,17 @@ func knownHostType() *Type {
 
 // keyPart names a key without its comment.
 func keyPart(r Declared) string {
-	if key, err := ParsePublicKey(r.Props.Get("key").Str()); err == nil {
+	if key, err := ParsePublicKey(r.text("key")); err == nil {
 		return key.Data
 	}
 	return r.part("key")
 }
 
+// KeyPart returns the Part of the claim on an authorized key.
+func KeyPart(data string) string { return "key " + data }
+
 func managesAuthorizedKey(r Declared) []claim.Claim {
-	c := r.editing("path", "key "+keyPart(r), "options", "comment")
+	c := r.editing("path", KeyPart(keyPart(r)), "options", "comment")
 	c.Follows = true
 	if !r.has("path") {
 		c.Name, c.Home = ".ssh/authorized_keys", r.text("user")

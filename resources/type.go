@@ -39,6 +39,8 @@ type Type struct {
 	Memberships func(Declared) []Membership
 	// AddsAccounts says that its commands may make users and groups, which a dry run cannot foresee.
 	AddsAccounts bool
+	// Last has a resource come after all the others of the main order, unless a relation says otherwise.
+	Last bool
 	// Gathers, unless zero, names the type whose resources this one carries out.
 	Gathers Gathering
 	// Covers names the property that lists the resources whose changes this one checks.
@@ -160,6 +162,6 @@ func Builtin() []*Type {
 		userType(), groupType(), authorizedKeyType(), knownHostType(), cronType(), cronDType(),
 		mountType(), swapFileType(), sysctlType(), kernelModuleType(),
 		hostnameType(), hostsEntryType(), localeType(), alternativesType(), prerequisiteType(), rebootType(),
-		firewallType(), firewallRuleType(),
+		purgeUsersType(), purgeKeysType(), firewallType(), firewallRuleType(),
 	}
 }

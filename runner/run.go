@@ -155,6 +155,7 @@ func (run *Run) options(soft context.Context, view View) converge.Options {
 		Offline:          run.offline,
 		KeepGoing:        s.KeepGoing,
 		Prune:            s.Prune && !run.repair,
+		PruneAll:         s.PruneAll && !run.repair,
 		VerifyIdempotent: s.VerifyIdempotent,
 		AllDiffs:         run.AllDiffs,
 		Confirm:          run.Confirm,

@@ -33,6 +33,7 @@ type Settings struct {
 
 	KeepGoing        bool `flag:"keep-going,k" group:"converge" help:"after a failure, skip only what depends on it"`
 	Prune            bool `flag:"prune" group:"converge" help:"remove owned parts that have left the plan, if simmer created them and nobody has changed them"`
+	PruneAll         bool `flag:"prune-all" group:"converge" help:"as --prune, and remove all else that simmer created and no longer manages"`
 	BackupMiB        int  `flag:"backup-mib" group:"converge" is:"machine" default:"1024" help:"how many {MiB} the backups of earlier runs may take, beside the originals"`
 	BackupDays       int  `flag:"backup-days" group:"converge" is:"machine" default:"90" help:"for how many {DAYS} a run can be undone, and its backups are kept"`
 	VerifyIdempotent bool `flag:"verify-idempotent" group:"by-hand" help:"converge twice, and fail if anything changes again"`

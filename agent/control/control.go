@@ -97,6 +97,8 @@ type Status struct {
 
 	// Owed is read from the state directory by whoever shows it, since any run may change it.
 	Owed []state.Notification `json:"owed,omitempty"`
+	// Unmanaged is read in the same way. It is what simmer has created, and no plan manages.
+	Unmanaged []converge.Orphan `json:"unmanaged,omitempty"`
 
 	Unhealthy string `json:"unhealthy,omitempty"`    // how a health check has failed since the last run
 	ConfigErr string `json:"config_error,omitempty"` // why the last reload was refused

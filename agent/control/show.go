@@ -85,9 +85,17 @@ func Show(c *report.Console, s Status, now time.Time) {
 		for _, name := range r.Result.Holding {
 			row(terminal.Yellow, "HOLDING", "a slot of the throttle %s", name)
 		}
+		for _, orphan := range r.Result.Orphans {
+			if orphan.Status != "removed" {
+				row(terminal.Yellow, "ORPHAN", "%s, declared by %s", orphan.Label(), orphan.Source)
+			}
+		}
 	}
 	for _, debt := range s.Owed {
 		row(terminal.Yellow, "OWED", "%s of %s, since %s changed", debt.Action, debt.Target, debt.Cause)
+	}
+	for _, thing := range s.Unmanaged {
+		row(terminal.Yellow, "UNMANAGED", "%s, created by %s", thing.Label(), thing.Source)
 	}
 	if s.Overdue(now) {
 		row(terminal.Red, "OVERDUE", "a run was due at %s, by %s", when(s.NextRun), s.Schedule)

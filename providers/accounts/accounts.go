@@ -27,6 +27,8 @@ func Providers() []*providers.Provider {
 		etc.Provider("ssh_known_hosts_entry", "Edits the file, hashed lines too.", map[string]providers.Action{
 			"create": knowHost, "delete": knowHost,
 		}),
+		etc.Provider("purge_users", "Reads `/etc/passwd`, and runs `userdel`.", map[string]providers.Action{"purge": purgeUsers}),
+		etc.Provider("purge_authorized_keys", "Edits the files that `sshd_config` names.", map[string]providers.Action{"purge": purgeKeys}),
 		sudoersProvider(),
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"simmer/internal/value"
 	"simmer/providers"
+	"simmer/providers/access"
 	"simmer/providers/etc"
 	"simmer/providers/host"
 	"simmer/resources"
@@ -57,6 +58,9 @@ func authorize(ctx context.Context, t *providers.Turn) error {
 	})
 	if text == old && !present {
 		return nil
+	}
+	if err := checkPruning(t, access.Removal{Rewritten: map[string]string{path: text}}); err != nil {
+		return err
 	}
 	if standard && present {
 		if err := secureFolder(t, u, path); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"simmer/internal/value"
 	"simmer/providers"
+	"simmer/providers/access"
 	"simmer/providers/host"
 )
 
@@ -94,6 +95,9 @@ func removeGroup(_ context.Context, t *providers.Turn) error {
 	name := t.Props.Get("group_name").Str()
 	if have, err := record(t, "/etc/group", groupColumns, name); have == nil {
 		t.Unsure("an earlier change may bring the group")
+		return err
+	}
+	if err := checkPruning(t, access.Removal{Groups: []string{name}}); err != nil {
 		return err
 	}
 	return shadowTool("groupdel").Propose(t, providers.Change{Summary: "remove group " + name}, "--", name)

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"simmer/providers"
+	"simmer/providers/access"
 	"simmer/providers/etc"
 	"simmer/providers/files"
 	"simmer/providers/host"
@@ -28,18 +27,9 @@ func sudoersProvider() *providers.Provider {
 	}
 }
 
-// checkSudoers has visudo read the whole configuration, and fails for a complaint that is new.
-// It takes visudo, the main file, the new file, and as lines the complaints to pass over.
-// A command alias that nothing defines is only a warning to visudo, though its rule grants nothing.
-const checkSudoers = `said=$("$1" -c -f "$2" 2>&1)
-status=$?
-new=$(printf '%s\n' "$said" | grep -v -e ': parsed OK$' -e ': unused ' | grep -vF -e "$4")
-[ "$status" != 0 ] || new=$(printf '%s\n' "$new" | grep -F -e "$3:" | grep 'Cmnd_Alias .* not defined')
-[ -z "$new" ] || { printf '%s\n' "$new"; exit 1; }`
-
 func writeSudoers(ctx context.Context, t *providers.Turn) error {
 	folder, _ := host.Split(t.Props.Get("path").Str())
-	main, err := mainSudoers(t, folder)
+	main, err := access.MainSudoers(t, folder)
 	if err != nil {
 		return err
 	}
@@ -59,25 +49,11 @@ func checkWhole(ctx context.Context, t *providers.Turn, main string) error {
 	if given := t.Extra.Get("visudo"); !given.IsNull() {
 		visudo.Name = given.Str()
 	}
-	// A fault that another file has already must not keep rights from being changed.
-	before, err := visudo.Query(ctx, t, "-c", "-f", main)
-	if err != nil {
-		return err
-	}
 	known, err := aliasesToCome(t)
 	if err != nil {
 		return err
 	}
-	for line := range strings.Lines(before.Stderr) {
-		if line = strings.TrimSpace(line); line != "" && !strings.Contains(line, file+":") {
-			known = append(known, line)
-		}
-	}
-	known = append(known, ": parsed OK") // an empty list would match every line
-	check, err := visudo.Command(t)
-	check.Argv = append(host.Shell(checkSudoers), "sh", visudo.Name, main, file, strings.Join(known, "\n"))
-	t.Check(check)
-	return err
+	return access.CheckSudoers(ctx, t, visudo, main, file, known)
 }
 
 // aliasesToCome returns what visudo would say of the command aliases that the plan's files define,
@@ -108,9 +84,14 @@ func deleteSudoers(ctx context.Context, t *providers.Turn) error {
 	if err := t.Super(ctx); err != nil || !t.Proposed() {
 		return err
 	}
+	if t.Pruning {
+		if err := access.Check(t, access.Removal{Paths: []string{t.Props.Get("path").Str()}}); err != nil {
+			return err
+		}
+	}
 	// Another file may include this one by its name.
 	folder, _ := host.Split(t.Props.Get("path").Str())
-	main, err := mainSudoers(t, folder)
+	main, err := access.MainSudoers(t, folder)
 	if err == nil {
 		err = checkWhole(ctx, t, main)
 	}
@@ -139,79 +120,4 @@ func retirePuppetsSudoers(ctx context.Context, t *providers.Turn) error {
 		}
 	}
 	return err
-}
-
-// mainSudoers returns the file from which sudo comes to read a folder.
-func mainSudoers(t *providers.Turn, folder string) (string, error) {
-	first := ""
-	for _, main := range []string{host.Join(path.Dir(folder), "sudoers"), "/etc/sudoers", "/usr/etc/sudoers"} {
-		there, err := t.Host.Exists(main)
-		if err != nil {
-			return "", err
-		}
-		if !there {
-			continue
-		}
-		if found, err := includes(t.Host, main, folder, nil); found || err != nil {
-			return main, err
-		}
-		if first == "" {
-			first = main
-		}
-	}
-	if first == "" {
-		return "", &host.MissingError{Need: host.NeedFile, Name: "/etc/sudoers", Hint: "install the package sudo in an earlier step"}
-	}
-	return "", fmt.Errorf("cannot grant rights in %s: sudo does not read that folder; "+
-		"in an earlier step, add the line \"@includedir %[1]s\" to %s", folder, first)
-}
-
-// includes reports whether a sudoers file, or one that it includes, has sudo read folder.
-// outer holds the files that led to this one.
-func includes(view *host.View, file, folder string, outer []string) (bool, error) {
-	if slices.Contains(outer, file) {
-		return false, nil
-	}
-	text, err := etc.ReadRegular(view, file)
-	if err != nil {
-		return false, err
-	}
-	want, _, err := view.Follow(folder)
-	if err != nil {
-		return false, err
-	}
-	for line := range strings.Lines(text) {
-		words := strings.Fields(line)
-		if len(words) < 2 || !slices.Contains([]string{"@include", "#include", "@includedir", "#includedir"}, words[0]) {
-			continue
-		}
-		written := strings.ReplaceAll(strings.Trim(strings.Join(words[1:], " "), `"`), `\ `, " ")
-		target, _, err := view.Follow(host.Join(path.Dir(file), written))
-		if err != nil || target == want {
-			return err == nil, err
-		}
-		inner := []string{target}
-		if strings.HasSuffix(words[0], "dir") {
-			if inner, err = sudoersIn(view, target); err != nil {
-				return false, err
-			}
-		}
-		for _, next := range inner {
-			if found, err := includes(view, next, folder, append(outer, file)); found || err != nil {
-				return found, err
-			}
-		}
-	}
-	return false, nil
-}
-
-// sudoersIn returns the files of a folder that sudo reads.
-func sudoersIn(view *host.View, folder string) (paths []string, err error) {
-	names, err := etc.List(view, folder)
-	for _, name := range names {
-		if !strings.Contains(name, ".") && !strings.HasSuffix(name, "~") {
-			paths = append(paths, host.Join(folder, name))
-		}
-	}
-	return paths, err
 }

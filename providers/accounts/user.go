@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"simmer/providers"
+	"simmer/providers/access"
 	"simmer/providers/host"
 )
 
@@ -184,6 +185,14 @@ func removeUser(_ context.Context, t *providers.Turn) error {
 		t.Unsure("an earlier change may bring the user")
 		return err
 	}
+	if err := checkPruning(t, access.Removal{Users: []string{name}}); err != nil {
+		return err
+	}
+	return removeAccount(t, have)
+}
+
+func removeAccount(t *providers.Turn, have []string) error {
+	name := have[colName]
 	userdel := func() error {
 		args := append(when(t.Props.Get("force").Bool(), "--force"), "--", name)
 		return shadowTool("userdel").Propose(t, providers.Change{Summary: "remove user " + name}, args...)

@@ -9,6 +9,7 @@ import (
 	"simmer/internal/glob"
 	"simmer/internal/value"
 	"simmer/providers"
+	"simmer/providers/access"
 	"simmer/providers/host"
 	"simmer/providers/packages"
 )
@@ -23,13 +24,15 @@ func purge(ctx context.Context, t *providers.Turn, folder string) error {
 		return err
 	}
 	match := t.Props.Get("match")
+	var purged []string
 	for _, name := range names {
 		full := host.Join(folder, name)
 		if (match.IsNull() || Matches(match, name)) && !Matches(t.Props.Get("keep"), name) && !Spared(ctx, t, full) {
 			t.Propose(providers.Change{Summary: "purge " + full, Op: host.Remove{Path: full, Recursive: true, Backups: folderBackups(t)}})
+			purged = append(purged, full)
 		}
 	}
-	return nil
+	return access.CheckPurge(ctx, t, folder, purged)
 }
 
 // checkPurge refuses to empty a folder that the system keeps its own files in.

@@ -2,7 +2,11 @@
 // its claims once, and purging, pruning, conflicts, drift and redaction all read them.
 package claim
 
-import "strings"
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+)
 
 // Thing is the sort of thing that is claimed. A cookbook's type may use a word of its own.
 type Thing string
@@ -84,6 +88,9 @@ type Claim struct {
 	// Each leads to the action that a repair between runs takes in its place.
 	Upkeep map[string]string `json:"-"`
 }
+
+// HashedPart returns what is stored of a Part, since a line may hold a secret.
+func HashedPart(part string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(part))) }
 
 // An ID is equal for two claims on the same thing.
 type ID struct {

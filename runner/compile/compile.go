@@ -140,6 +140,7 @@ func (c *compiler) compile() {
 	}
 	c.resolvePending()
 	c.outsider.arrange()
+	c.tree.root.moveToEnd()
 	c.effects.check()
 	c.coverage.resolve()
 	c.relations.arrange()

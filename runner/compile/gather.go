@@ -53,3 +53,16 @@ func sharesGuards(r, other *resource) bool {
 	}
 	return true
 }
+
+// moveToEnd puts the resources whose types ask for it after all the others.
+func (s *scope) moveToEnd() {
+	isLast := func(r *resource) bool { return r.typ.Last }
+	if !slices.ContainsFunc(s.resources, isLast) {
+		return
+	}
+	last := slices.DeleteFunc(slices.Clone(s.resources), func(r *resource) bool { return !isLast(r) })
+	s.resources = append(slices.DeleteFunc(s.resources, isLast), last...)
+	for i, r := range s.resources {
+		r.index = i
+	}
+}

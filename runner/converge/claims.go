@@ -2,6 +2,7 @@ package converge
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -157,8 +158,8 @@ func (c *claimIndex) noteTouched(s *plan.Step, op host.Op) {
 	}
 }
 
-// declared returns the names of the things of a sort that any plan wants to be there.
-func (c *claimIndex) declared(ctx context.Context, thing claim.Thing) []string {
+// wanted returns the claims that fit, of what any plan wants to be there. The error says that some plan's are missing.
+func (c *claimIndex) wanted(ctx context.Context, fits func(claim.Claim) bool) (_ []claim.Claim, damage error) {
 	claims := slices.Clone(c.origins.whole.LeftOut)
 	var gather func(steps []*plan.Step)
 	gather = func(steps []*plan.Step) {
@@ -166,7 +167,7 @@ func (c *claimIndex) declared(ctx context.Context, thing claim.Thing) []string {
 			if s.NeverActs() {
 				continue
 			}
-			if slices.ContainsFunc(s.Claims(), func(c claim.Claim) bool { return c.Thing == thing }) {
+			if slices.ContainsFunc(s.Claims(), fits) {
 				claims = append(claims, c.claimsOf(ctx, s)...)
 			}
 			for _, action := range s.Actions {
@@ -177,10 +178,20 @@ func (c *claimIndex) declared(ctx context.Context, thing claim.Thing) []string {
 	gather(c.origins.whole.Steps)
 	for _, other := range c.origins.otherPlans(ctx) {
 		claims = append(claims, other.claims...)
+		if other.damage != nil {
+			damage = fmt.Errorf("cannot tell what another plan manages: %w; "+
+				"if that plan is no longer used, converge once with --take-over", other.damage)
+		}
 	}
+	return slices.DeleteFunc(claims, func(c claim.Claim) bool { return c.Absent || !fits(c) }), damage
+}
+
+// declared returns the names of the things of a sort that any plan wants to be there.
+func (c *claimIndex) declared(ctx context.Context, thing claim.Thing) []string {
+	claims, _ := c.wanted(ctx, func(c claim.Claim) bool { return c.Thing == thing })
 	var names []string
 	for _, c := range claims {
-		if c.Thing == thing && c.Role == claim.Owns && !c.Absent && c.Known() {
+		if c.Role == claim.Owns && c.Known() {
 			names = append(names, c.Name)
 		}
 	}

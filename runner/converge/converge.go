@@ -31,6 +31,7 @@ type Options struct {
 	Whole     bool
 	KeepGoing bool // after a failure, skip only what depends on it
 	Prune     bool // remove the orphans that simmer created
+	PruneAll  bool // and all else that it created and no plan manages
 	// Offline says that the files are those of an image or a trial. What would touch the kernel or a running service is only listed.
 	Offline bool
 	// VerifyIdempotent follows a successful run with another, in which any change is a failure.
@@ -139,8 +140,10 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	if r.result.OK() && r.result.Waiting == nil {
 		_ = r.control.consent() // the result has it
 	}
+	r.report.fail(r.pruner.saveMade())
 	if !r.reboot.now {
 		r.pruner.judgeOrphans(ctx)
+		r.report.fail(r.pruner.judgeUnmanaged(ctx))
 	}
 	if o.Confirm != nil && !r.dry {
 		if err := o.Confirm(); err != nil {

@@ -8,6 +8,7 @@ import (
 	"simmer/providers"
 	"simmer/providers/command"
 	"simmer/resources"
+	"simmer/resources/claim"
 	"simmer/runner/plan"
 )
 
@@ -30,6 +31,26 @@ func (t *turn) noteAbsence(ctx context.Context) {
 			u.probed, u.wasAbsent = true, judged && err == nil && len(changes) == 0
 		}
 	}
+	if !t.probed && t.recordsMaking() {
+		t.probed, t.wasAbsent = true, t.isAbsent(ctx)
+	}
+}
+
+// isAbsent reports whether the thing of a turn that recordsMaking is yet to be made.
+func (t *turn) isAbsent(ctx context.Context) bool {
+	if slices.Contains(t.of.Builtin().Removes, t.record.Action) {
+		return false
+	}
+	if subject := t.subject(); subject.Fixed() && subject.Role == claim.Owns {
+		have, err := t.run.machine.Stat(subject.Name)
+		return err == nil && !have.Exists()
+	}
+	s := t.run.pruner.removalOf(t.of, t.sensitive) // it has no deferred text, whose commands would run again
+	if s == nil {
+		return false
+	}
+	changes, judged, err := t.run.foresee(ctx, s, s.Removal)
+	return judged && err == nil && len(changes) == 0
 }
 
 // foresee returns what a step's actions would propose now. It reports whether that

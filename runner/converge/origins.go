@@ -68,6 +68,7 @@ func openOrigins(dir *state.Dir, p *plan.Plan, from Provenance) (*origins, error
 		switch {
 		case h.ID == o.id:
 			o.unsaved = h.Damage != nil || h.Plan != o.own.Plan
+			o.own.Swept = h.Swept
 		case from.TakeOver || o.succeeds(h, from):
 			o.succeeded = append(o.succeeded, h)
 		default:
@@ -77,7 +78,14 @@ func openOrigins(dir *state.Dir, p *plan.Plan, from Provenance) (*origins, error
 		maps.Copy(o.own.Touched, h.Touched)
 	}
 	o.unsaved = o.unsaved || len(o.succeeded) > 0
+	o.own.Swept = o.own.Swept && !o.unsaved
 	return o, nil
+}
+
+// noteSwept records that all which simmer has made has been compared with the run's plan.
+func (o *origins) noteSwept() {
+	o.unsaved = o.unsaved || !o.own.Swept
+	o.own.Swept = true
 }
 
 // empty reports whether the plan has no run list, and so tells nothing of what the node has.

@@ -145,11 +145,12 @@ func sameSubjects(a, b *plan.Step) bool {
 type planSubjects struct {
 	ids     map[string]bool
 	managed map[claim.ID]bool
+	owned   map[claim.ID]bool // those of managed that are one resource's alone
 	used    map[claim.ID]bool
 }
 
 func subjectsOf(p *plan.Plan) planSubjects {
-	all := planSubjects{ids: map[string]bool{}, managed: map[claim.ID]bool{}, used: map[claim.ID]bool{}}
+	all := planSubjects{ids: map[string]bool{}, managed: map[claim.ID]bool{}, owned: map[claim.ID]bool{}, used: map[claim.ID]bool{}}
 	for s := range p.All() {
 		all.ids[s.ID] = true
 		for _, c := range s.Claims() {
@@ -157,6 +158,9 @@ func subjectsOf(p *plan.Plan) planSubjects {
 			case !c.Known():
 			case c.Role != claim.Uses:
 				all.managed[c.ID()] = true
+				if c.Role == claim.Owns {
+					all.owned[c.ID()] = true
+				}
 			case !c.Thing.HasPath(): // a path is judged when it is about to be removed
 				all.used[c.ID()] = true
 			}

@@ -35,6 +35,11 @@ func (pp *providerProxy) Declared(ctx context.Context, thing claim.Thing) []stri
 	return pp.run.claims.declared(ctx, thing)
 }
 
+// Claims implements providers.Run.
+func (pp *providerProxy) Claims(ctx context.Context, fits func(claim.Claim) bool) ([]claim.Claim, error) {
+	return pp.run.claims.wanted(ctx, fits)
+}
+
 // Claim implements providers.Run.
 func (pp *providerProxy) Claim(path string) { pp.run.claims.add(pp.turn.of, path) }
 
@@ -165,6 +170,6 @@ func (pp *providerProxy) inspect(ctx context.Context) ([]providers.Proposal, err
 			Rendered: rendered, Defaulted: s.Defaulted,
 		},
 		Run: pp, Action: t.record.Action, Host: view, Scratch: scratch{pp.turn}, ReadBack: pp.readingBack,
-		Forgo: pp.forgoer(),
+		Forgo: pp.forgoer(), Pruning: pp.run.pruner.judging,
 	}).Inspect(ctx, provider)
 }

@@ -13,7 +13,7 @@ import (
 	"simmer/runner/state"
 )
 
-// An Orphan is an owned part that has left the plan.
+// An Orphan is an owned part that has left the plan, or in Result.Unmanaged, anything else that simmer made and has.
 type Orphan struct {
 	Resource string `json:"resource"`
 	Owner    string `json:"owner"`
@@ -36,6 +36,10 @@ type pruner struct {
 	control *control
 	steps   stepRunner
 	enabled bool // without it, orphans are only reported
+	all     bool // it removes what no whole owned, too
+	judging bool // the turns that are taken now are those of steps that have left the plan
+
+	made []*state.Part // by this run; see made.go
 
 	created map[string]state.Creation // read for the first orphan
 }
@@ -51,12 +55,13 @@ type stepRunner interface {
 	explain(s *plan.Step, err error) string
 }
 
-// judgeOrphans reports or prunes the parts that have left the plan, last first. Only
-// a successful run of the whole run list can tell that one has.
+// judgeOrphans reports or prunes the parts that have left the plan, last first.
 func (p *pruner) judgeOrphans(ctx context.Context) {
-	if p.plan.Partial || p.origins.empty() || !p.report.result.OK() || p.report.result.Waiting != nil {
+	if !p.seesWholePlan() {
 		return
 	}
+	p.judging = true
+	defer func() { p.judging = false }()
 	var missing []*state.Part
 	for _, part := range p.owned.stored.Parts {
 		if s := p.index.find(part.Step.Key); s == nil {
@@ -79,6 +84,12 @@ func (p *pruner) judgeOrphans(ctx context.Context) {
 			delete(p.owned.byKey, s.Key)
 		}
 	}
+}
+
+// seesWholePlan reports whether the run can tell that something has left the plan: it has
+// taken the whole run list, and succeeded.
+func (p *pruner) seesWholePlan() bool {
+	return !p.plan.Partial && !p.origins.empty() && p.report.result.OK() && p.report.result.Waiting == nil
 }
 
 // belongsElsewhere reports whether a part that this plan lacks is another plan's, and so no orphan.
@@ -123,22 +134,29 @@ func (p *pruner) judge(ctx context.Context, part *state.Part) (forget bool) {
 	case !p.enabled:
 		text += "; --prune removes it"
 	default:
-		orphan.Status, forget, text = "removed", true, ""
-		for _, action := range s.Removal {
-			if record, ok := p.steps.remove(ctx, s, action); !ok {
-				orphan.Status, forget = "failed", false
-				if record.Waits != "" {
-					orphan.Status, orphan.Reason = "kept", record.Reason
-				}
-				break
-			}
-		}
+		orphan.Status, orphan.Reason = p.remove(ctx, s)
+		forget, text = orphan.Status == "removed", ""
 	}
 	p.report.result.Orphans = append(p.report.result.Orphans, orphan)
 	if text != "" {
 		p.report.emit(Event{Kind: Logged, Level: slog.LevelWarn, Text: text})
 	}
 	return forget
+}
+
+// remove takes the removal actions of s, and returns an Orphan's Status and Reason.
+func (p *pruner) remove(ctx context.Context, s *plan.Step) (status, reason string) {
+	for _, action := range s.Removal {
+		record, ok := p.steps.remove(ctx, s, action)
+		switch {
+		case ok:
+		case record.Waits != "":
+			return "kept", record.Reason
+		default:
+			return "failed", ""
+		}
+	}
+	return "removed", ""
 }
 
 var (

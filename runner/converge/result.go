@@ -38,6 +38,7 @@ type Result struct {
 	ChangedAgain []*Step   `json:"changed_again,omitempty"`
 	Reboot       string    `json:"reboot,omitempty"` // why the run ends in a reboot, if it does
 	Orphans      []Orphan  `json:"orphans,omitempty"`
+	Unmanaged    []Orphan  `json:"unmanaged,omitempty"`
 	Waiting      []Wait    `json:"waiting,omitempty"` // the throttles that gave the run no slot
 	Holding      []string  `json:"holding,omitempty"` // those in which the node keeps its slot
 	Forgone      []Forgone `json:"forgone,omitempty"` // what an offline run has skipped

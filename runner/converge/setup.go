@@ -93,7 +93,7 @@ func (r *run) connect() {
 	}
 	r.pruner = &pruner{
 		plan: r.plan, index: r.index, origins: r.origins, owned: r.owned, claims: r.claims, state: r.state,
-		report: r.report, control: r.control, steps: r, enabled: r.opts.Prune,
+		report: r.report, control: r.control, steps: r, enabled: r.opts.Prune || r.opts.PruneAll, all: r.opts.PruneAll,
 	}
 	r.verifier = &verifier{
 		state: r.state, report: r.report, effects: r.effects, dry: r.dry,

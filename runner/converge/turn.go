@@ -106,6 +106,7 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	if t.of.Owner != "" && !r.dry {
 		r.owned.note(t.of, t.wasAbsent && t.record.changed, t.outerThrottles())
 	}
+	t.noteMade()
 	if t.answers != nil && err == nil && (t.entry == nil || t.record.Status == Skipped) {
 		r.notifier.answered(t.answers, since)
 	}

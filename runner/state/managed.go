@@ -44,6 +44,8 @@ type ManagedHeader struct {
 	// Touched holds, by step key, the paths that a step has been seen to manage beyond
 	// those that the plan alone tells.
 	Touched map[string][]Name `json:"touched,omitempty"`
+	// Swept says that what the plan no longer manages has been moved from MadeLog to UnmanagedLog.
+	Swept bool `json:"swept,omitempty"`
 
 	// ID is that of Origin, even if the record is damaged. Damage is why it cannot be read, if it cannot.
 	ID     string `json:"-"`
@@ -72,7 +74,7 @@ type Claim struct {
 func Stored(c claim.Claim) Claim {
 	stored := Claim{Thing: c.Thing, Name: Name(c.Name), Role: c.Role, Home: c.Home, Absent: c.Absent, Follows: c.Follows}
 	if c.Part != "" {
-		stored.Part = fmt.Sprintf("%.8x", sha256.Sum256([]byte(c.Part)))
+		stored.Part = claim.HashedPart(c.Part)
 	}
 	return stored
 }

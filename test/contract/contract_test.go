@@ -53,7 +53,8 @@ var samples = map[string]string{
 	"apt_update": needsRoot, "apt_keyring": needsRoot, "service": needsRoot, "systemd_unit": needsRoot,
 	"user": needsRoot, "group": needsRoot, "ssh_authorized_key": needsRoot, "cron": needsRoot, "cron_d": needsRoot,
 	"mount": needsRoot, "swap_file": needsRoot, "sysctl": needsRoot, "kernel_module": needsRoot,
-	"hostname": needsRoot, "locale": needsRoot, "alternatives": needsRoot, "firewall": needsRoot, "firewall_rule": needsRoot,
+	"hostname": needsRoot, "locale": needsRoot, "alternatives": needsRoot, "purge_users": needsRoot, "purge_authorized_keys": needsRoot,
+	"firewall": needsRoot, "firewall_rule": needsRoot,
 
 	"config_check": noPaths, "log": noPaths, "notify_group": noPaths, "http_request": noPaths, "wait_for": noPaths, "prerequisite": noPaths,
 	"reboot": noPaths,

@@ -46,7 +46,8 @@ func ServerArguments(r runner.Runner) []string {
 	for _, flag := range []struct {
 		name string
 		set  bool
-	}{{"dry-run", s.DryRun}, {"keep-going", s.KeepGoing}, {"prune", s.Prune}, {"verify-idempotent", s.VerifyIdempotent}} {
+	}{{"dry-run", s.DryRun}, {"keep-going", s.KeepGoing}, {"prune", s.Prune}, {"prune-all", s.PruneAll},
+		{"verify-idempotent", s.VerifyIdempotent}} {
 		args = append(args, "--"+flag.name+"="+strconv.FormatBool(flag.set))
 	}
 	if r.Values().Source("lock-wait") == settings.Typed {

@@ -71,7 +71,7 @@ func (s *Server) revert(sent runner.Sent, journal int, before *liveState, to *se
 		run := s.Runner.PrepareSent(runner.Request{Cause: "undo"}, sent)
 		defer run.Close()
 		reverted.Undo, undoErr = run.TakeBack(ctx, view(to.event), func(job *runner.Job, o converge.Options) (*undo.Result, error) {
-			o.VerifyIdempotent, o.Prune = false, false
+			o.VerifyIdempotent, o.Prune, o.PruneAll = false, false, false
 			return job.Undo(ctx, journal, o)
 		})
 	}

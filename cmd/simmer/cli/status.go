@@ -16,7 +16,8 @@ func statusCommand() command {
 		use:   "status",
 		group: groupOperate,
 		short: "Say how this node stands",
-		long: "Asks the agent for its last run and its next, its revision, any pause or freeze window, what has drifted, and the notifications that are owed. " +
+		long: "Asks the agent for its last run and its next, its revision, any pause or freeze window, what has drifted, " +
+			"the notifications that are owed, and what simmer created and no longer manages. " +
 			"With no agent running, it says what the state directory knows.",
 		example: "simmer status\nsimmer status --check --json",
 		takes:   "state-dir",
@@ -35,6 +36,8 @@ func runStatus(c *call) error {
 	status.Owed, err = runner.Owed(c.cmd.Context(), c.stateDir())
 	if err != nil { // whoever may ask the agent need not be allowed into its state directory
 		c.console.Log.Warn("what is owed is not shown", "error", err)
+	} else if status.Unmanaged, err = runner.Unmanaged(c.cmd.Context(), c.stateDir()); err != nil {
+		c.console.Log.Warn("what is no longer managed is not shown", "error", err)
 	}
 	if !c.console.JSON {
 		control.Show(c.console, status, time.Now())

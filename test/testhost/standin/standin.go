@@ -168,6 +168,10 @@ func (run) Manages(context.Context, string) bool           { return false }
 func (run) Declared(context.Context, claim.Thing) []string { return nil }
 func (run) Claim(string)                                   {}
 
+func (run) Claims(context.Context, func(claim.Claim) bool) ([]claim.Claim, error) {
+	return nil, nil
+}
+
 func (run) Yields(string) bool                 { return false }
 func (r run) History() []host.Op               { return r.history }
 func (r run) Peers() []providers.Resource      { return r.peers }
