@@ -43,7 +43,7 @@ func (t *turn) noteMade() {
 	}
 	if s := t.run.pruner.removalOf(t.of, t.sensitive); s != nil {
 		if top != t {
-			s.Owner = top.record.Resource
+			s.Owner, s.Source = top.record.Resource, top.record.Source
 		}
 		t.run.pruner.made = append(t.run.pruner.made, &state.Part{Step: s, Made: !removed})
 	}

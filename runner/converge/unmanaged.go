@@ -89,7 +89,9 @@ func (p *pruner) sortByManaged(ctx context.Context, parts []*state.Part) (manage
 		}
 		if s != nil && !s.Builtin().OnlyRemoves(s.Actions) {
 			if current := p.removalOf(s, part.Step.Sensitive || s.Sensitive || s.Hides != nil); current != nil {
-				current.Owner = part.Step.Owner
+				if part.Step.Owner != "" {
+					current.Owner, current.Source = part.Step.Owner, part.Step.Source
+				}
 				part = &state.Part{Step: current, Made: true}
 			}
 		}

@@ -9,7 +9,7 @@ import (
 
 // withSSH returns a root that has an sshd, which is not running, and what guards it.
 func withSSH(t *testing.T) machine {
-	return withTools(t, "iproute2", "nftables", "openssh-server", "sudo")
+	return withTools(t, "cron", "iproute2", "nftables", "openssh-server", "sudo")
 }
 
 // neighbourScript starts a script whose root has a second network namespace beside it, and sshd on ports 22, 80 and 81.

@@ -38,7 +38,7 @@ purge_authorized_keys("root")
 		last = `directory("/etc/sudoers.d", purge = True)`
 	)
 	m.honours(contract{
-		setup: `useradd -u 1500 outside; useradd -u 2500 guest1; useradd -m -u 2501 stray; mkdir /root/.ssh
+		setup: `useradd -u 1500 outside; useradd -u 2500 guest1; useradd -m -u 2501 stray; mkdir -p /root/.ssh
 			printf '# a b note\r\nfrom="a b" ` + keyOf(8) + ` old' >/root/.ssh/authorized_keys2`,
 		recipe: first + people("ann", "bob") + last,
 		state:  access + ` | tr -d '\r'; ls /home | xargs`,
@@ -60,7 +60,7 @@ func TestPurgesKeepAWayIn(t *testing.T) {
 	m := withSSH(t)
 	m.sh(`useradd -m ann; useradd -m bob; useradd -m -s /usr/sbin/nologin robot; useradd -m -e 2001-01-01 past
 		for name in ann bob robot past; do mkdir /home/$name/.ssh; echo "$1" >/home/$name/.ssh/authorized_keys; done
-		mkdir /root/.ssh; echo "command=\"/bin/backup\" $1" >/root/.ssh/authorized_keys
+		mkdir -p /root/.ssh; echo "command=\"/bin/backup\" $1" >/root/.ssh/authorized_keys
 		groupadd ops; gpasswd -M ann,robot,past ops; gpasswd -a bob sudo
 		printf 'User_Alias OPS = %%ops\nOPS ALL = (ALL:ALL) \\\n NOPASSWD: ALL\n' >/etc/sudoers.d/ops`, keyOf(1))
 	before := m.sh(access)
@@ -101,12 +101,15 @@ func TestWhatIsNoLongerManagedIsReported(t *testing.T) {
 			t.Fatalf("status lists:\n%s\nwant %q", got, want)
 		}
 	}
-	m.sh("mkdir -p /etc/cron.d")
-	lists(people("ann", "bob")+`group("crew")`+"\n"+`cron_d("job", command = "true")`, "")
+	const others = `group("crew")
+cron_d("job", command = "true")
+cron("nightly", command = "true", hour = 1)
+`
+	lists(people("ann", "bob")+others, "")
 	lists(people("bob"), "", "user[ann]", "ssh_authorized_key[ann]", "ssh_authorized_key[ann as root]",
-		"file[/etc/sudoers.d/ann] of sudo[ann]", "group[crew]", "cron_d[job]")
+		"file[/etc/sudoers.d/ann] of sudo[ann]", "group[crew]", "cron_d[job]", "cron[nightly]")
 	lists(people("bob"), "--prune-all")
-	m.prints(access+"; getent group crew || ls /etc/cron.d/job 2>/dev/null || ls /home | xargs", "bob README bob bob as root\nann bob")
+	m.prints(access+"; getent group crew || ls /etc/cron.d/job 2>/dev/null || crontab -l | grep nightly || ls /home | xargs", "bob README bob bob as root\nann bob")
 
 	// Once his sudo rule has gone, his key for root is the last way to become root.
 	lists(`log("nobody")`, "--prune-all", "ssh_authorized_key[bob as root]")
