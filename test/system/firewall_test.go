@@ -9,7 +9,7 @@ import (
 
 // withSSH returns a root that has an sshd, which is not running, and what guards it.
 func withSSH(t *testing.T) machine {
-	return withTools(t, "cron", "iproute2", "nftables", "openssh-server", "sudo")
+	return withTools(t, sshPackages()...)
 }
 
 // neighbourScript starts a script whose root has a second network namespace beside it, and sshd on ports 22, 80 and 81.
@@ -143,7 +143,7 @@ func firewallUnderSystemd(m machine) {
 	// Debian's own service flushes the ruleset each time.
 	m.prints("for verb in start reload stop; do systemctl $verb nftables; "+hasSSHRule+"; done", "1\n1\n1")
 	m.prints("nft flush ruleset; systemctl start simmer-firewall; "+hasSSHRule, "1")
-	m.sh("nft flush ruleset")
+	m.sh("nft flush ruleset") // the other tests of this boot need no firewall
 }
 
 func firewallBeforeReboot(m machine) {

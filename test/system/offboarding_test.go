@@ -32,7 +32,7 @@ const access = `(getent passwd | awk -F: '$3 >= 1000 && $3 < 60000 { print $1 }'
 func TestPurgesTakeWhoeverHasLeft(t *testing.T) {
 	m := withSSH(t)
 	const (
-		first = `purge_users("people", min_uid = 2000, max_uid = 2999, keep = ["guest*"], manage_home = True)
+		first = `purge_users("people", min_uid = 2000, max_uid = 2999, keep = ["guest*"])
 purge_authorized_keys("root")
 `
 		last = `directory("/etc/sudoers.d", purge = True)`
@@ -42,10 +42,10 @@ purge_authorized_keys("root")
 			printf '# a b note\r\nfrom="a b" ` + keyOf(8) + ` old' >/root/.ssh/authorized_keys2`,
 		recipe: first + people("ann", "bob") + last,
 		state:  access + ` | tr -d '\r'; ls /home | xargs`,
-		want:   "outside guest1 ann bob ann bob ann as root bob as root b note\nann bob",
+		want:   "outside guest1 ann bob ann bob ann as root bob as root b note\nann bob stray",
 		drift:  "echo '" + keyOf(9) + " planted' >>/root/.ssh/authorized_keys; useradd -u 2600 planted; touch /etc/sudoers.d/planted",
 		remove: first + people("bob") + last,
-		gone:   "outside guest1 bob bob bob as root b note\nbob",
+		gone:   "outside guest1 bob bob bob as root b note\nann bob stray",
 	})
 	if got := m.started("userdel", "visudo", "getent"); len(got) > 0 {
 		t.Errorf("a run with nothing to change started %q", got)
@@ -54,6 +54,10 @@ purge_authorized_keys("root")
 	// What the rest of the node's run list declares is spared.
 	m.write(m.cookbook()+"/recipes/purge.star", first+last)
 	m.changed(m.converge("", "--run-list", "a::purge"))
+
+	m.sh("useradd -m -u 2700 late")
+	m.settles(`purge_users("homes too", min_uid = 2700, manage_home = True)`, "purge purge_users[homes too]")
+	m.prints("ls /home | xargs", "ann bob stray")
 }
 
 func TestPurgesKeepAWayIn(t *testing.T) {
