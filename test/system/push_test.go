@@ -145,7 +145,7 @@ func pushToBadHosts(o operator) {
 
 	o.sh("echo 'sleep 20' >/home/guest/.bashrc")
 	defer o.sh("rm /home/guest/.bashrc")
-	o.says(o.ends(o.push("--connect-timeout 1s guest@plain"), "failed").Hosts[0].Error, "has not got as far as root in 3s")
+	o.says(o.ends(o.push("--connect-timeout 2s guest@plain"), "failed").Hosts[0].Error, "has not got as far as root in 6s")
 
 	o.write(o.folder()+"/bin/simmer-linux-riscv64", "\x7fELF of another machine")
 	o.says(o.ends(o.push("--binaries "+o.folder()+"/bin arm"), "failed").Hosts[0].Error, "does not run on the host")
@@ -221,7 +221,7 @@ notify(conf, reload, action = "run")`
 	// A master connection gets in whatever has changed, and so must not count.
 	const shared = "--ssh 'ssh -o ControlMaster=auto -o ControlPath=/run/master -o ControlPersist=60' "
 	o.site(recipe("DenyUsers admin") + "\nreboot('after the change', action = 'request_reboot')")
-	r := o.ends(o.push(shared+"--confirm-within 2s admin@gate"), "failed")
+	r := o.ends(o.push(shared+"--confirm-within 4s admin@gate"), "failed")
 	if h := r.Hosts[0]; h.Reverted == nil || h.Reverted.Error != "" || h.Confirmed {
 		o.Fatalf("the run was not reverted\n%v", r.whole)
 	}

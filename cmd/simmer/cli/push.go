@@ -142,17 +142,15 @@ func (o pushOptions) agentSetup(c *call) (*remote.AgentSetup, error) {
 	case !strings.Contains(o.AgentRepo, ":") && !path.IsAbs(o.AgentRepo):
 		return nil, errors.New("--agent-repo must be a URL, or an absolute path on the hosts")
 	}
+	// Opening a source checks its address and its signers, and fetches nothing.
+	if _, err := fetch.Open(fetch.Spec{Repo: o.AgentRepo, Node: "node", Signers: o.AgentSigners}); err != nil {
+		return nil, fmt.Errorf("the agent would refuse --agent-repo or --agent-signers: %w", err)
+	}
 	setup := &remote.AgentSetup{Repo: o.AgentRepo}
 	if o.AgentSigners == "" {
 		return setup, nil
 	}
 	data, err := os.ReadFile(o.AgentSigners)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read --agent-signers: %w", err)
-	}
 	setup.Signers = diag.Decode(data)
-	if strings.TrimSpace(setup.Signers) == "" || strings.Contains(setup.Signers, "PRIVATE KEY") {
-		return nil, fmt.Errorf(`%s is no allowed_signers file; write a line such as "you@example.com ssh-ed25519 AAAA..."`, o.AgentSigners)
-	}
-	return setup, nil
+	return setup, err
 }
