@@ -1,7 +1,6 @@
 package converge
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,10 +13,9 @@ import (
 // This file records what a run makes that no whole owns, so that a later run can tell when no plan manages it.
 
 // recordsMaking reports whether the turn's step is one whose making is recorded. Packages are left out, since
-// they are installed together, and so are cookbooks' providers, which may be gone when the step is.
+// they are installed together.
 func (t *turn) recordsMaking() bool {
-	s := t.of
-	if t.run.dry || t.run.origins.id == "" || s.Parts != nil || s.RemovalActions() == nil || t.run.plan.Scripted(s) || t.prunes() {
+	if t.run.dry || t.run.origins.id == "" || !t.run.pruner.canRemove(t.of) || t.prunes() {
 		return false
 	}
 	for u := t; u != nil; u = u.whole {
@@ -41,12 +39,68 @@ func (t *turn) noteMade() {
 	for top.whole != nil {
 		top = top.whole
 	}
-	if s := t.run.pruner.removalOf(t.of, t.sensitive); s != nil {
-		if top != t {
-			s.Owner, s.Source = top.record.Resource, top.record.Source
-		}
-		t.run.pruner.made = append(t.run.pruner.made, &state.Part{Step: s, Made: !removed})
+	if part := t.run.pruner.recordOf(placedStep{step: t.of, top: top.of, sensitive: t.sensitive}); part != nil {
+		part.Made = !removed
+		t.run.pruner.made = append(t.run.pruner.made, part)
 	}
+}
+
+// A placedStep is a step, with what the wholes around it add.
+type placedStep struct {
+	step, top        *plan.Step // top is the one of the main order
+	sensitive, owned bool
+	path             string // of the file, link or folder that it stands for, if it does
+}
+
+func (s placedStep) removes() bool { return s.step.Builtin().OnlyRemoves(s.step.Actions) }
+
+// removableSteps returns the last step of the plan for each thing that canRemove, and those things in order.
+func (p *pruner) removableSteps() (steps map[string]placedStep, order []string) {
+	steps = map[string]placedStep{}
+	var add func(s placedStep)
+	add = func(s placedStep) {
+		s.sensitive = s.sensitive || s.step.Sensitive || s.step.Hides != nil
+		s.owned = s.owned || s.step.Owner != ""
+		for _, action := range s.step.Actions {
+			for _, part := range s.step.Parts[action] {
+				add(placedStep{step: part, top: s.top, sensitive: s.sensitive, owned: s.owned})
+			}
+		}
+		if !p.canRemove(s.step) {
+			return
+		}
+		claims := subjects(s.step)
+		if len(claims) > 0 && claims[0].Role == claim.Owns && claims[0].Fixed() {
+			s.path = claims[0].Name
+		}
+		thing := joinIDs(claims)
+		if _, known := steps[thing]; !known {
+			order = append(order, thing)
+		}
+		steps[thing] = s
+	}
+	for _, s := range p.plan.Steps {
+		add(placedStep{step: s, top: s})
+	}
+	return steps, order
+}
+
+// canRemove reports whether a built-in provider can take away what s manages. A
+// cookbook's provider may be gone when the step is.
+func (p *pruner) canRemove(s *plan.Step) bool {
+	return s.Parts == nil && s.RemovalActions() != nil && !p.plan.Scripted(s)
+}
+
+// recordOf returns the record that a step has made its thing, or nil. See removalOf.
+func (p *pruner) recordOf(s placedStep) *state.Part {
+	removal := p.removalOf(s.step, s.sensitive)
+	if removal == nil {
+		return nil
+	}
+	if s.top != s.step {
+		removal.Owner, removal.Source = p.report.masks.Hide(s.top.ID), s.top.Source
+	}
+	return &state.Part{Step: removal, Made: true}
 }
 
 // removalOf returns what it takes to remove the thing that s manages, with no secret in it, or nil if that needs one.
@@ -70,7 +124,8 @@ func (p *pruner) removalOf(s *plan.Step, sensitive bool) *plan.Step {
 		ID: s.ID, Key: s.Key, Type: s.Builtin().Name, Name: s.Name, Provider: s.Provider, Source: s.Source, Props: props.Value(),
 		Actions: s.Actions, Removal: s.RemovalActions(), Timeout: s.Timeout, Sensitive: sensitive,
 	}
-	if subjects := subjects(kept); len(subjects) == 0 || !subjects[0].Known() || thingOf(kept) != thingOf(s) {
+	claims := subjects(kept)
+	if len(claims) == 0 || !claims[0].Known() || joinIDs(claims) != thingOf(s) {
 		return nil
 	}
 	return kept
@@ -91,10 +146,13 @@ func masked(v value.Value, hide func(string) string) (found bool) {
 }
 
 // thingOf returns text that is equal for two steps about the same thing.
-func thingOf(s *plan.Step) string {
-	var ids []string
-	for _, c := range subjects(s) {
-		ids = append(ids, fmt.Sprintf("%q", c.ID()))
+func thingOf(s *plan.Step) string { return joinIDs(subjects(s)) }
+
+func joinIDs(claims []claim.Claim) string {
+	var fields []string
+	for _, c := range claims {
+		id := c.ID()
+		fields = append(fields, string(id.Thing), id.Name, id.Part, id.Home)
 	}
-	return strings.Join(ids, " ")
+	return strings.Join(fields, "\x01")
 }

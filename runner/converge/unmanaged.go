@@ -1,16 +1,17 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 
 	"simmer/internal/terminal"
 	"simmer/providers/host"
 	"simmer/resources/claim"
-	"simmer/runner/plan"
 	"simmer/runner/state"
 )
 
@@ -32,15 +33,15 @@ func (p *pruner) judgeUnmanaged(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	left, sweeps := stored, !p.origins.own.Swept
-	var managed []*state.Part
-	if sweeps {
-		made, err := p.state.Parts(state.MadeLog)
-		if err != nil {
+	left := stored
+	var made, managed []*state.Part
+	if !p.origins.own.Swept {
+		if made, err = p.state.Parts(state.MadeLog); err != nil {
 			return err
 		}
-		managed, left = p.sortByManaged(ctx, latest(slices.Concat(stored, made)))
-		sweeps = len(stored)+len(made) > 0
+		if managed, left, err = p.sweep(ctx, slices.Concat(stored, made)); err != nil {
+			return err
+		}
 	}
 	left = p.judgeEach(ctx, left)
 	if !slices.Equal(left, stored) {
@@ -48,7 +49,7 @@ func (p *pruner) judgeUnmanaged(ctx context.Context) error {
 			return err
 		}
 	}
-	if sweeps {
+	if !slices.Equal(managed, made) {
 		if err := p.state.SetParts(state.MadeLog, managed); err != nil {
 			return err
 		}
@@ -57,57 +58,61 @@ func (p *pruner) judgeUnmanaged(ctx context.Context) error {
 	return nil
 }
 
-// latest returns the last record of each thing, unless it says that the thing has been removed.
-func latest(records []*state.Part) (parts []*state.Part) {
-	seen := map[string]bool{}
-	for _, part := range slices.Backward(records) {
-		thing := thingOf(part.Step)
-		if !seen[thing] && part.Made {
-			parts = append(parts, part)
-		}
-		seen[thing] = true
+// sweep parts the records of what some plan manages or names from those of what none does.
+func (p *pruner) sweep(ctx context.Context, records []*state.Part) (managed, left []*state.Part, err error) {
+	steps, order := p.removableSteps()
+	things, last := make([]string, len(records)), make(map[string]int, len(records))
+	for i, part := range records {
+		things[i] = thingOf(part.Step)
+		last[things[i]] = i
 	}
-	slices.Reverse(parts)
-	return parts
-}
-
-// sortByManaged parts what some plan manages or names from what none does. It brings the former's steps up to date.
-func (p *pruner) sortByManaged(ctx context.Context, parts []*state.Part) (managed, left []*state.Part) {
-	if len(parts) == 0 {
-		return nil, nil
-	}
-	present, steps := subjectsOf(p.plan), map[string]*plan.Step{}
-	for s := range p.plan.All() {
-		if s.Parts == nil && s.RemovalActions() != nil && !p.plan.Scripted(s) {
-			steps[thingOf(s)] = s
-		}
-	}
-	for _, part := range parts {
-		s := steps[thingOf(part.Step)]
-		if s != nil && s.Owner != "" { // it is its whole's now
-			continue
-		}
-		if s != nil && !s.Builtin().OnlyRemoves(s.Actions) {
-			if current := p.removalOf(s, part.Step.Sensitive || s.Sensitive || s.Hides != nil); current != nil {
-				if part.Step.Owner != "" {
-					current.Owner, current.Source = part.Step.Owner, part.Step.Source
-				}
-				part = &state.Part{Step: current, Made: true}
-			}
-		}
-		isManaged := func(c claim.Claim) bool { return p.anyPlanHas(ctx, present, c) }
-		if s != nil || slices.ContainsFunc(subjects(part.Step), isManaged) {
+	present := sync.OnceValue(func() planSubjects { return subjectsOf(p.plan) })
+	isManaged := func(c claim.Claim) bool { return p.anyPlanHas(ctx, present(), c) }
+	for i, part := range records {
+		switch s, planned := steps[things[i]]; {
+		case last[things[i]] != i || !part.Made:
+		case planned && s.owned: // it is its whole's now
+		case planned:
+			managed = append(managed, p.updated(part, s))
+		case slices.ContainsFunc(subjects(part.Step), isManaged):
 			managed = append(managed, part)
-			continue
-		}
-		if present.ids[part.Step.ID] && !part.Superseded { // as when a person's key is replaced
+		case present().ids[part.Step.ID] && !part.Superseded: // as when a person's key is replaced
 			earlier := *part.Step
 			earlier.ID += " (earlier)"
-			part = &state.Part{Step: &earlier, Made: true, Superseded: true}
+			left = append(left, &state.Part{Step: &earlier, Made: true, Superseded: true})
+		default:
+			left = append(left, part)
 		}
-		left = append(left, part)
 	}
-	return managed, left
+
+	// A killed run, or an earlier release, has left no record here of the files that it created.
+	created := sync.OnceValues(p.state.Created)
+	for _, thing := range order {
+		s := steps[thing]
+		if _, known := last[thing]; known || s.owned || s.path == "" || s.removes() {
+			continue
+		}
+		paths, err := created()
+		if err != nil {
+			return nil, nil, err
+		}
+		if _, ours := paths[s.path]; !ours {
+			continue
+		}
+		if part := p.recordOf(s); part != nil {
+			managed = append(managed, part)
+		}
+	}
+	return managed, left, nil
+}
+
+// updated returns the record of a thing as the plan now declares it, by which a change by hand is told.
+// For a file, the record of its content tells that.
+func (p *pruner) updated(part *state.Part, s placedStep) *state.Part {
+	if s.removes() || s.path != "" && s.step.ID == part.Step.ID && s.step.Provider == "file" {
+		return part
+	}
+	return cmp.Or(p.recordOf(s), part)
 }
 
 // anyPlanHas reports whether a plan of this machine manages a thing or the file that it is a part of, or names it.

@@ -124,6 +124,15 @@ nft --stateless list chain inet simmer forward | grep -o -e 'policy drop' -e 'ii
 		"policy drop", `iifname "here" oifname "eth*" counter accept`)
 }
 
+func TestFirewallInATrialIsWrittenAndNotLoaded(t *testing.T) {
+	m := withSSH(t)
+	m.recipe(sshOnly)
+	got := m.sh(`mount --rbind / /mnt; simmer converge --root /mnt --repo "$1/repo" --run-list a; nft list tables; cat /etc/simmer-firewall.nft`, m.folder())
+	if !strings.Contains(got, "load the firewall") || strings.Count(got, "table inet simmer") != 3 {
+		t.Errorf("want the load listed as skipped, the file written and no live table:\n%s", got)
+	}
+}
+
 const sshOnly = `firewall("default")` + "\n" + `firewall_rule("ssh", port = 22)`
 
 func TestAgentRepairsAFlushedRuleset(t *testing.T) {
