@@ -146,9 +146,10 @@ func (p *pruner) judgeEach(ctx context.Context, parts []*state.Part) (left []*st
 			continue
 		}
 		left = append(left, part)
-		if found.Status == "found" {
+		switch found.Status {
+		case "found":
 			names = append(names, found.Label())
-		} else if found.Status == "kept" {
+		case "kept":
 			p.report.emit(Event{Kind: Logged, Level: slog.LevelWarn, Text: found.Label() + " is left alone: " + found.Reason})
 		}
 	}

@@ -3,6 +3,7 @@
 package system
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -126,11 +127,18 @@ nft --stateless list chain inet simmer forward | grep -o -e 'policy drop' -e 'ii
 
 func TestFirewallInATrialIsWrittenAndNotLoaded(t *testing.T) {
 	m := withSSH(t)
-	m.recipe(sshOnly)
-	got := m.sh(`mount --rbind / /mnt; simmer converge --root /mnt --repo "$1/repo" --run-list a; nft list tables; cat /etc/simmer-firewall.nft`, m.folder())
-	if !strings.Contains(got, "load the firewall") || strings.Count(got, "table inet simmer") != 3 {
-		t.Errorf("want the load listed as skipped, the file written and no live table:\n%s", got)
+	r := try(m, sshOnly)
+	if r.Status != "ok" || !slices.Contains(r.paths(), "added /etc/simmer-firewall.nft") || !slices.Contains(r.skipped(), "load the firewall") {
+		t.Errorf("want the file written, and the load skipped\n%v", r.whole)
 	}
+}
+
+func TestFirewallThatNftRefusesChangesNothing(t *testing.T) {
+	m := withSSH(t)
+	m.write("/usr/local/sbin/nft", "#!/bin/sh\ntest $1 != -c || { echo no such hook >&2; exit 1; }\nexec /usr/sbin/nft \"$@\"\n")
+	m.sh("chmod +x /usr/local/sbin/nft")
+	m.fails(sshOnly, "the firewall stays as it is", "no such hook")
+	m.prints("find /etc -name 'simmer-firewall*'", "")
 }
 
 const sshOnly = `firewall("default")` + "\n" + `firewall_rule("ssh", port = 22)`
