@@ -3,6 +3,7 @@ package resources
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -62,8 +63,8 @@ func sourceProp(kind Kind, suffix, doc string) Prop {
 }
 
 func fileProps() Schema {
-	return placeProps().With(
-		Prop{Name: "checksum", Kind: String, Check: checkSHA256, Doc: "The SHA-256 that the content must have, in hex. Other content fails the resource, and the old file stays."},
+	return withSymbolicMode(placeProps()).With(
+		Prop{Name: "checksum", Kind: String, Check: checkChecksum, Doc: "The SHA-256 or SHA-512 that the content must have, in hex. Other content fails the resource, and the old file stays."},
 		Prop{Name: "verify", Kind: String | List, Of: String, Doc: "Shell commands that must accept new content. One with `%{path}` checks a staged copy. One without, such as `nginx -t`, runs with the new file in place, and the old one is put back if it fails. `\"json\"` and `\"yaml\"` check that it parses."},
 		backupProp("backup"),
 		Prop{Name: "atomic_update", Kind: Bool, Doc: "`False` writes into the existing file instead of renaming a new one over it, which keeps its hard links and works on a bind mount, but lets a reader see part of it."},
@@ -72,9 +73,13 @@ func fileProps() Schema {
 	)
 }
 
-func checkSHA256(v value.Value) error {
-	if len(v.Str()) != 64 || strings.Trim(v.Str(), "0123456789abcdefABCDEF") != "" {
-		return &Mismatch{Problem: "must be a SHA-256 of 64 hex digits", Hint: "sha256sum prints it."}
+func checkChecksum(v value.Value) error {
+	digits, sizes := v.Str(), []int{64, 128}
+	if name, rest, named := strings.Cut(digits, ":"); named {
+		digits, sizes = rest, map[string][]int{"sha256": {64}, "sha512": {128}}[strings.ToLower(name)]
+	}
+	if !slices.Contains(sizes, len(digits)) || strings.Trim(digits, "0123456789abcdefABCDEF") != "" {
+		return &Mismatch{Problem: "must be a SHA-256 of 64 hex digits, or a SHA-512 of 128", Hint: "sha256sum prints one."}
 	}
 	return nil
 }
@@ -169,13 +174,13 @@ func validatePurge(d *Draft) {
 func directoryType() *Type {
 	return &Type{
 		Name: "directory",
-		Doc:  "Manages a folder. The owner and mode apply to the folder itself, not to its parents or what it holds.",
+		Doc:  "Manages a folder. The owner and mode apply to the folder itself, not to its parents or what it holds: for those, see `permissions`.",
 		Actions: []Action{
 			{"create", "Makes the folder, or brings its owner and mode into line."},
 			{"delete", "Removes the folder, which must be empty unless `recursive` is set."},
 		},
 		Removes: []string{"delete"},
-		Props: placeProps().With(
+		Props: withSymbolicMode(placeProps()).With(
 			Prop{Name: "recursive", Kind: Bool, Default: value.Bool(false), Doc: "Makes missing parents. With `delete`, backs up and removes all that the folder holds."},
 			Prop{Name: "purge", Kind: Bool, Default: value.Bool(false), Doc: "Backs up and removes each entry of the folder that no resource of the plan manages or edits. It does not look inside a folder that it spares."},
 			folderBackupProp(),
@@ -224,6 +229,20 @@ func remoteDirectoryType() *Type {
 		Manages:  managesRemoteDirectory,
 		Example:  `remote_directory("/srv/www/static", source = "static", files_mode = "0644", purge = True)`,
 	}
+}
+
+func templateDirectoryType() *Type {
+	t := remoteDirectoryType()
+	t.Name = "template_directory"
+	t.Doc = "Is `remote_directory` for a folder of templates. Each `NAME.j2` is rendered as `NAME`, and other files are copied. " +
+		"A template whose name starts with `_` is only for the others to include."
+	t.Props = t.Props.With(
+		sourceProp(String, "", "The folder, under the cookbook's `templates/`."),
+		Prop{Name: "variables", Kind: Dict, Doc: "Names that each template sees, beside `node`, `facts` and the pure library."},
+	)
+	t.Source = &Source{Form: RenderedTree, From: "source", Into: "files", Variables: "variables", Executables: "executables"}
+	t.Example = `template_directory("/etc/shop/conf.d", source = "static", variables = {"port": 8080}, purge = True)`
+	return t
 }
 
 func linkType() *Type {

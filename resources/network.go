@@ -82,6 +82,7 @@ func remoteFileType() *Type {
 		Removes: []string{"delete"},
 		Props: fileProps().With(
 			Prop{Name: "source", Kind: String | List, Of: String, RequiredFor: []string{"create", "create_if_missing", "touch"}, Doc: "The URL, or a list of mirrors to try in order."},
+			Prop{Name: "checksum_source", Kind: String, Doc: "The URL of a list such as `SHA256SUMS` or `NAME.sha512`, which must have one sum for the last part of `source`. It is fetched in each run, and serves as `checksum`."},
 			Prop{Name: "use_etag", Kind: Bool, Default: value.Bool(true), Doc: "Sends `If-None-Match`, while the file is as it was downloaded."},
 			Prop{Name: "use_last_modified", Kind: Bool, Default: value.Bool(true), Doc: "Sends `If-Modified-Since`, while the file is as it was downloaded."},
 			Prop{Name: "show_progress", Kind: Bool, Default: value.Bool(false), Doc: "Logs each tenth of the download."},
@@ -93,10 +94,15 @@ func remoteFileType() *Type {
 			{"use_conditional_get", `Set "use_etag" and "use_last_modified".`},
 			{"remote_user", windows}, {"remote_domain", windows}, {"remote_password", windows}, {"authentication", windows},
 		},
-		Validate: validateHTTP("source", "http", "https", "file"),
-		Timeout:  time.Hour,
-		Always:   []string{"touch"},
-		Manages:  managesDownload,
+		Validate: func(d *Draft) {
+			validateHTTP("source", "http", "https", "file")(d)
+			if !d.Props.Get("checksum_source").IsNull() && !d.Props.Get("checksum").IsNull() {
+				d.Fail("checksum_source", "Keep one.", "%s has both checksum and checksum_source.", d.Label)
+			}
+		},
+		Timeout: time.Hour,
+		Always:  []string{"touch"},
+		Manages: managesDownload,
 		Example: `remote_file(
     "/opt/shop-1.4.tar.gz",
     source = ["https://example.com/shop-1.4.tar.gz", "https://mirror.example.org/shop-1.4.tar.gz"],

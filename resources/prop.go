@@ -33,6 +33,7 @@ type Prop struct {
 	Coerce func(value.Value) (value.Value, error) // runs before the kind is checked
 	Check  func(value.Value) error                // runs last, and never on deferred text
 
+	Symbolic  bool // a Mode may also be such as "go-w". See ApplyMode
 	Sensitive bool
 	// Public says that the value tells only where a resource acts, or for whom. See Shown.
 	Public bool
@@ -55,6 +56,9 @@ func (p *Prop) Accept(v value.Value) (value.Value, error) {
 		if v, err = p.Coerce(v); err != nil {
 			return v, err
 		}
+	}
+	if p.Symbolic && IsSymbolicMode(v.Str()) {
+		return v, nil
 	}
 	if v, err = p.Kind.accept(v, p.Sensitive); err != nil {
 		return v, err

@@ -86,6 +86,28 @@ func swapFileType() *Type {
 	}
 }
 
+func swapDeviceType() *Type {
+	return &Type{
+		Name: "swap_device",
+		Doc:  "Manages a partition or another device that the kernel swaps to. It formats only one that is blank.",
+		Actions: []Action{
+			{"create", "Formats the device if it is blank, and turns it on."},
+			{"remove", "Turns it off, and removes its line in `/etc/fstab`. The device stays formatted."},
+		},
+		Removes: []string{"remove"},
+		Props: Schema{
+			{Name: "path", Kind: Path, FromName: true, Check: checkField, Doc: "The device. Prefer a name that lasts, such as one in `/dev/disk/by-partlabel`."},
+			{Name: "persist", Kind: Bool, Doc: "`True` has it turned on at boot, with any options that its line has, and `False` takes it out of `/etc/fstab`."},
+		},
+		Timeout: 10 * time.Minute,
+		Manages: func(r Declared) []claim.Claim {
+			device := r.claim(claim.Uses, claim.Path, "path")
+			return []claim.Claim{device, systemEntry("/etc/fstab", "swap "+device.Name, "persist")}
+		},
+		Example: `swap_device("/dev/disk/by-partlabel/swap", persist = True)`,
+	}
+}
+
 func managesMount(r Declared) []claim.Claim {
 	point := r.claim(claim.Owns, claim.Folder, "mount_point")
 	mount := claim.Claim{Thing: claim.Mount, Name: point.Name, Role: claim.Owns, From: "mount_point", Sets: []string{"device"}}

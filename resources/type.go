@@ -89,6 +89,8 @@ const (
 	// Tree is a folder under files/, which becomes a map in path order from each
 	// relative path to its blob, or to null for a folder.
 	Tree
+	// RenderedTree is Tree for a folder under templates/, whose templates become text.
+	RenderedTree
 	// RenderedOrCopied is a template if there is one, and otherwise a file.
 	// Either becomes text.
 	RenderedOrCopied
@@ -148,7 +150,7 @@ func (t *Type) Is(name string) bool {
 func Builtin() []*Type {
 	pkg := packageType()
 	return []*Type{
-		fileType(), templateType(), cookbookFileType(), directoryType(), remoteDirectoryType(), linkType(),
+		fileType(), templateType(), cookbookFileType(), directoryType(), remoteDirectoryType(), templateDirectoryType(), linkType(), permissionsType(),
 		executeType(), scriptType(), bashType(), configCheckType(), logType(), notifyGroupType(),
 		remoteFileType(), archiveFileType(), gitType(), httpRequestType(), waitForType(),
 		lineType(), blockType(), settingType(), rsaKeyType(), ecKeyType(), certificateType(),
@@ -160,7 +162,7 @@ func Builtin() []*Type {
 		tiedPackageType(pkg, "solaris_package", "sun", "pkgadd", `solaris_package("CSWntp", source = "/var/tmp/ntp.pkg")`),
 		gemPackageType(pkg), pipPackageType(pkg), aptUpdateType(), aptKeyringType(), aptSourceType(), yumSourceType(),
 		userType(), groupType(), authorizedKeyType(), knownHostType(), cronType(), cronDType(),
-		mountType(), swapFileType(), sysctlType(), kernelModuleType(),
+		mountType(), swapFileType(), swapDeviceType(), sysctlType(), kernelModuleType(),
 		hostnameType(), hostsEntryType(), localeType(), alternativesType(), prerequisiteType(), rebootType(),
 		purgeUsersType(), purgeKeysType(), firewallType(), firewallRuleType(),
 	}

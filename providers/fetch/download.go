@@ -13,7 +13,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"syscall"
 	"time"
 
@@ -34,8 +33,10 @@ const othersRead = 0o004
 type download struct {
 	*providers.Turn
 	path string
-	have string // the hash of the file that is there, if one is
-	want string // the hash that was declared, if one was
+	have files.Checksum // that of the file that is there, if one is
+	want files.Checksum
+	// sources are the URLs to try.
+	sources value.Value
 }
 
 // A receipt says by what a server knows some content. It holds for the file only
@@ -47,12 +48,14 @@ func createRemote(ctx context.Context, t *providers.Turn) error {
 		if t.ReadBack && have.Kind == host.Regular { // it was written whole, and the server may have moved on
 			return nil, nil
 		}
-		d := download{Turn: t, path: path}
-		if sum := t.Props.Get("checksum").Str(); sum != "" {
-			d.want = "sha256:" + strings.ToLower(sum)
+		d := download{Turn: t, path: path, want: files.ParseChecksum(t.Props.Get("checksum").Str()), sources: t.Props.Get("source")}
+		if !t.Props.Get("checksum_source").IsNull() {
+			if d.want, err = d.listedChecksum(ctx); err != nil {
+				return nil, err
+			}
 		}
 		if have.Kind == host.Regular {
-			if d.have, err = t.Host.Digest(t.Host.Content(path, have.Size)); err != nil || d.have == d.want {
+			if d.have, err = d.want.Of(t.Host, t.Host.Content(path, have.Size)); err != nil || d.have == d.want {
 				return nil, err
 			}
 		}
@@ -63,7 +66,7 @@ func createRemote(ctx context.Context, t *providers.Turn) error {
 // fromMirrors returns the content, or nil if the file has it already. Once every mirror
 // has failed, it goes back to those whose failure may pass.
 func (d download) fromMirrors(ctx context.Context) (*host.Content, error) {
-	sources := d.Props.Get("source").Strings()
+	sources := d.sources.Strings()
 	if len(sources) == 0 {
 		return nil, fmt.Errorf("cannot download %s: it has no source", d.path)
 	}
@@ -155,7 +158,11 @@ func (d download) from(ctx context.Context, address *url.URL) (*host.Content, er
 	case err != nil:
 		return nil, err
 	}
-	if content.Hash != d.want && web.IsEncoded(resp, d.path) {
+	sum, err := d.want.Of(d.Host, content)
+	if err != nil {
+		return nil, err
+	}
+	if sum != d.want && web.IsEncoded(resp, d.path) {
 		if content, err = d.decode(resp, content); err != nil {
 			return nil, err
 		}
@@ -178,7 +185,7 @@ func lastModified(resp *http.Response) string {
 
 // usable returns what a conditional request may use of r.
 func (d download) usable(r receipt) receipt {
-	if d.want != "" || r.Hash != d.have {
+	if d.want != "" || d.have == "" || files.ParseChecksum(r.Hash) != d.have {
 		return receipt{}
 	}
 	if !d.Props.Get("use_etag").Bool() {
@@ -235,10 +242,13 @@ func (d download) spool(r io.Reader) (host.Content, error) {
 }
 
 func (d download) accept(content host.Content) (*host.Content, error) {
+	sum, err := d.want.Of(d.Host, content)
 	switch {
-	case d.want != "" && content.Hash != d.want:
-		return nil, fmt.Errorf("its checksum is %s, not %s", strings.TrimPrefix(content.Hash, "sha256:"), strings.TrimPrefix(d.want, "sha256:"))
-	case content.Hash == d.have:
+	case err != nil:
+		return nil, err
+	case d.want != "" && sum != d.want:
+		return nil, fmt.Errorf("its checksum is %s, not %s", sum, d.want)
+	case sum == d.have:
 		return nil, nil
 	}
 	return &content, nil

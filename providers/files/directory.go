@@ -29,6 +29,8 @@ func alignDirectory(ctx context.Context, t *providers.Turn) (path string, existe
 	if err != nil {
 		return "", false, err
 	}
+	owners := meta
+	meta, _ = withSymbolicMode(t, owners, have, host.Folder)
 	switch have.Kind {
 	case host.Folder:
 		alignMeta(t, path, have, meta)
@@ -46,6 +48,7 @@ func alignDirectory(ctx context.Context, t *providers.Turn) (path string, existe
 			return "", false, err
 		}
 		if behind.Kind == host.Folder {
+			meta, _ = withSymbolicMode(t, owners, behind, host.Folder)
 			if _, to := drift(t.Host, behind, meta); to != "" {
 				return "", false, fmt.Errorf("cannot set %s on %s: it is a link; declare %s instead", to, path, found)
 			}

@@ -3,7 +3,6 @@ package files
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"simmer/providers"
 	"simmer/providers/host"
@@ -67,6 +66,7 @@ func Create(ctx context.Context, t *providers.Turn, source Source) error {
 	if err != nil {
 		return err
 	}
+	meta, symbolic := withSymbolicMode(t, meta, have, host.Regular)
 	write := host.Write{
 		Path: path, Meta: meta,
 		Backups: int(t.Props.Get("backup").Int()), Verify: t.Props.Get("verify").Strings(),
@@ -77,9 +77,13 @@ func Create(ctx context.Context, t *providers.Turn, source Source) error {
 		write.Atomicity = host.InPlace
 	}
 	wrote := false
-	if content == nil {
+	switch {
+	case content == nil:
 		alignMeta(t, path, have, meta)
-	} else {
+	case symbolic && have.Kind != host.Regular:
+		write.Content, wrote = *content, true
+		writeWithSymbolicMode(t, have, write)
+	default:
 		write.Content = *content
 		if wrote, err = alignFile(t, have, write); err != nil {
 			return err
@@ -91,13 +95,28 @@ func Create(ctx context.Context, t *providers.Turn, source Source) error {
 	return nil
 }
 
+// writeWithSymbolicMode makes a new file. One that holds a secret starts from 0600, which only the runner can tell, so the mode is applied again afterwards.
+func writeWithSymbolicMode(t *providers.Turn, have host.Info, write host.Write) {
+	change := writeChange(t, have, write)
+	change.UsualMode = true
+	t.Propose(change)
+	t.Next(func(_ context.Context, t *providers.Turn) error {
+		made, err := t.Host.Stat(write.Path)
+		meta, _ := withSymbolicMode(t, host.Meta{}, made, host.Regular)
+		if made.Kind == host.Regular {
+			alignMeta(t, write.Path, made, meta)
+		}
+		return err
+	})
+}
+
 func checkSum(t *providers.Turn, path string, content host.Content) error {
-	want := strings.ToLower(t.Props.Get("checksum").Str())
+	want := ParseChecksum(t.Props.Get("checksum").Str())
 	if want == "" {
 		return nil
 	}
-	have, err := t.Host.Digest(content)
-	if have = strings.TrimPrefix(have, "sha256:"); err == nil && have != want {
+	have, err := want.Of(t.Host, content)
+	if err == nil && have != want {
 		err = fmt.Errorf("cannot use the content for %s: its checksum is %s, not %s", path, have, want)
 	}
 	return err

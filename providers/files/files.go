@@ -22,6 +22,9 @@ func Providers() []*providers.Provider {
 			},
 			ReadsOnlyFiles: func(_ string, props *value.Map) bool {
 				_, size := props.Get("content").Blob()
+				if resources.IsSymbolicMode(props.Get("mode").Str()) { // it may take another round
+					return false
+				}
 				return size <= 1<<20 && props.Get("checksum").IsNull() // a large file is not worth reading twice
 			},
 		},
@@ -32,11 +35,16 @@ func Providers() []*providers.Provider {
 			ReadsOnlyFiles: func(action string, props *value.Map) bool { return action == "create" && !props.Get("purge").Bool() },
 		},
 		{
-			Name: "remote_directory", Provides: []string{"remote_directory"},
+			Name: "remote_directory", Provides: []string{"remote_directory", "template_directory"},
 			Doc: "Copies a tree file by file, each atomically.",
 			Actions: map[string]providers.Action{
 				"create": createTree, "create_if_missing": createTree, "delete": deleteDirectory,
 			},
+		},
+		{
+			Name: "permissions", Provides: []string{"permissions"},
+			Doc:     "Changes each path by its own handle, and writes ACLs itself, with no `setfacl`.",
+			Actions: map[string]providers.Action{"set": setPermissions},
 		},
 		{
 			Name: "link", Provides: []string{"link"},
@@ -68,6 +76,19 @@ func WantedMeta(ctx context.Context, t *providers.Turn, owner, group, mode strin
 		meta.Mode = &bits
 	}
 	return meta, nil
+}
+
+// withSymbolicMode gives meta the mode that a symbolic one makes of what is there, or of a new thing's usual one.
+func withSymbolicMode(t *providers.Turn, meta host.Meta, have host.Info, kind host.Kind) (_ host.Meta, symbolic bool) {
+	mode := t.Props.Get("mode")
+	if meta.Mode != nil || mode.IsNull() {
+		return meta, false
+	}
+	if have.Kind != kind {
+		have.Mode = map[host.Kind]uint32{host.Regular: 0o644, host.Folder: 0o755}[kind]
+	}
+	meta.Mode = new(resources.ApplyMode(mode, keptBits(have, meta), kind == host.Folder))
+	return meta, true
 }
 
 // drift describes how have differs from want, as "owner a, mode 0644" on each

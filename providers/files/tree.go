@@ -186,7 +186,7 @@ func (tr *tree) purgeFolder(ctx context.Context, folder string) error {
 // holdsKept reports whether name is a folder with something inside that a remote_directory keeps.
 func (tr *tree) holdsKept(name string) bool {
 	keep, full := tr.Props.Get("keep"), host.Join(tr.root, name)
-	if keep.IsNull() || tr.Type != "remote_directory" {
+	if keep.IsNull() || tr.Type != "remote_directory" && tr.Type != "template_directory" {
 		return false
 	}
 	if have, err := tr.Host.Stat(full); err != nil || have.Kind != host.Folder {

@@ -75,7 +75,7 @@ func NewFingerprint(info Info, xattrs []Xattr) Fingerprint {
 	f := Fingerprint{Kind: info.Kind, Mode: info.Mode, UID: info.UID, GID: info.GID}
 	var lines []string
 	for _, x := range xattrs {
-		if x.Name == aclName || x.Name == defaultACLName || strings.HasPrefix(x.Name, userPrefix) {
+		if x.Name == AccessACL || x.Name == DefaultACL || strings.HasPrefix(x.Name, userPrefix) {
 			lines = append(lines, fmt.Sprintf("%q=%x", x.Name, x.Value))
 		}
 	}

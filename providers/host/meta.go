@@ -12,11 +12,26 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// The names of extended attributes.
 const (
-	aclName        = "system.posix_acl_access"
-	defaultACLName = "system.posix_acl_default"
-	userPrefix     = "user."
+	AccessACL  = "system.posix_acl_access"
+	DefaultACL = "system.posix_acl_default"
+	userPrefix = "user."
 )
+
+// Xattrs returns the extended attributes of the file or folder at path. What a dry run has only foreseen has none.
+func (v *View) Xattrs(path string, kind Kind) ([]Xattr, error) {
+	f, _, err := v.top.openKind(path, unix.O_RDONLY, kind)
+	if err != nil && len(v.pending) > 0 {
+		return nil, nil //nolint:nilerr // It is yet to be made.
+	}
+	if err != nil {
+		return nil, cannot("read", path, err)
+	}
+	defer f.release()
+	answer, err := f.call(Call{Verb: CallGetXattrs})
+	return answer.Xattrs, cannot("read the attributes of", path, err)
+}
 
 // over returns m with what it leaves alone taken from old. As with chown, an
 // undeclared setuid or setgid bit does not pass to a new owner or group: that
@@ -86,7 +101,7 @@ func copyXattrs(f *File, xattrs []Xattr, mode uint32) error {
 	var acl []byte
 	for _, x := range xattrs {
 		switch {
-		case x.Name == aclName:
+		case x.Name == AccessACL:
 			acl = aclWithMode(x.Value, mode)
 		case x.Name == "security.ima" || x.Name == "security.evm": // they vouch for the old content
 		case !slices.ContainsFunc(born.Xattrs, func(y Xattr) bool { return y.Name == x.Name && bytes.Equal(y.Value, x.Value) }):
@@ -97,14 +112,14 @@ func copyXattrs(f *File, xattrs []Xattr, mode uint32) error {
 	}
 	// What came from the folder, or has been added, goes if it was not there before.
 	for _, x := range born.Xattrs {
-		if (x.Name == defaultACLName || strings.HasPrefix(x.Name, userPrefix)) && !hasXattr(xattrs, x.Name) {
+		if (x.Name == DefaultACL || strings.HasPrefix(x.Name, userPrefix)) && !hasXattr(xattrs, x.Name) {
 			if err := f.do(Call{Verb: CallSetXattr, Other: x.Name}); err != nil {
 				return cannot("remove its attribute", x.Name, err)
 			}
 		}
 	}
-	if acl != nil || hasXattr(born.Xattrs, aclName) {
-		return cannot("keep", "its ACL", f.do(Call{Verb: CallSetXattr, Other: aclName, Data: acl}))
+	if acl != nil || hasXattr(born.Xattrs, AccessACL) {
+		return cannot("keep", "its ACL", f.do(Call{Verb: CallSetXattr, Other: AccessACL, Data: acl}))
 	}
 	return nil
 }

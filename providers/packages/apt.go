@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/resources"
@@ -39,6 +40,7 @@ func aptProvider() *providers.Provider {
 			"What an interrupted dpkg left undone is finished before the next change.",
 		Extra: resources.Schema{
 			{Name: "install_recommends", Kind: resources.Bool, Doc: "Whether recommended packages come along. If unset, apt's own configuration decides."},
+			{Name: "start_services", Kind: resources.Bool, Doc: "`False` keeps the packages' scripts from starting, restarting or stopping services, so that you can configure one before it runs. They are still enabled."},
 			{Name: "target_release", Kind: resources.String, Doc: "The release to prefer, such as `bookworm-backports`. The property `default_release` wins over it."},
 			{Name: "options", Kind: resources.String | resources.List, Of: resources.String, Doc: "More arguments for apt-get, ahead of those in the property `options`."},
 			{Name: "debconf", Kind: resources.String | resources.List, Of: resources.String, Sensitive: true, Doc: "Answers to load before installing or reconfiguring, each a line such as `postfix postfix/mailname string example.com`."},
@@ -237,6 +239,10 @@ func (a *apt) run(argv ...[]string) host.Run {
 		ucf = "UCF_FORCE_CONFFNEW=1"
 	}
 	c.Env = append([]string{"DEBIAN_FRONTEND=noninteractive", "APT_LISTCHANGES_FRONTEND=none", "APT_LISTBUGS_FRONTEND=none", "LANGUAGE=C", ucf}, c.Env...)
+	if a.Extra.Get("start_services").Equal(value.Bool(false)) {
+		// Unlike a policy-rc.d, these hold only for this command, and no crash leaves them behind.
+		c.Env = append(c.Env, "SYSTEMD_OFFLINE=1", "RUNLEVEL=1")
+	}
 	return host.Run{Command: c}
 }
 

@@ -29,21 +29,26 @@ func inspectSwap(t *providers.Turn) (path string, have host.Info, active bool, e
 		return path, have, false, err
 	}
 	if have.Kind != host.Regular {
-		return path, have, false, fmt.Errorf("cannot manage %s as a swap file: it is a %s", path, have.Kind)
+		return path, have, false, fmt.Errorf("cannot manage %s as a swap file: it is a %s; for a partition use swap_device", path, have.Kind)
 	}
 	if t.Offline() { // the kernel's table is of another machine's files
 		return path, have, false, checkSignature(t, path)
 	}
-	table, err := t.Host.ReadFile("/proc/swaps")
-	if err != nil {
-		return path, have, false, err
-	}
-	for line := range strings.Lines(string(table)) {
-		if fields := columns(line); len(fields) > 0 && fields[0] == path {
-			return path, have, true, nil
-		}
+	if active, err = swapsTo(t, path); active || err != nil {
+		return path, have, active, err
 	}
 	return path, have, false, checkSignature(t, path)
+}
+
+// swapsTo reports whether the kernel swaps to a path, which has no links in it.
+func swapsTo(t *providers.Turn, path string) (bool, error) {
+	table, err := t.Host.ReadFile("/proc/swaps")
+	for line := range strings.Lines(string(table)) {
+		if fields := columns(line); len(fields) > 0 && fields[0] == path {
+			return true, nil
+		}
+	}
+	return false, err
 }
 
 // checkSignature looks for what mkswap writes at the end of the first page.

@@ -24,6 +24,7 @@ func Providers() []*providers.Provider {
 		etc.Provider("swap_file", "Fills a file beside the target with `dd`, formats it, and renames it into place.", actions{
 			"create": createSwap, "remove": removeSwap,
 		}),
+		etc.Provider("swap_device", "Asks `blkid`, and runs `mkswap` and `swapon`.", actions{"create": createSwapDevice, "remove": removeSwapDevice}),
 		etc.Provider("sysctl", "Reads `/proc/sys`, runs `sysctl`, and reads the value back.", actions{
 			"apply": applySysctl, "remove": removeSysctl,
 		}),

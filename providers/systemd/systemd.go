@@ -62,7 +62,7 @@ func live(decide func(service, context.Context) error) providers.Action {
 		if s.Live(s.verb() + " " + s.name) {
 			return decide(s, ctx)
 		}
-		if s.Action == "stop" || s.custom("start") != "" || s.custom(s.Action) != "" {
+		if s.Action == "stop" || s.custom("start") != "" || s.custom("restart") != "" || s.custom("reload") != "" {
 			return nil
 		}
 		_, err := s.usableUnit(ctx)

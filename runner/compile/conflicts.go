@@ -141,7 +141,7 @@ var decidedByAction = value.String(claim.Any)
 func (c claimant) setting(name string) value.Value {
 	r := c.resource
 	v := r.Props.Map().Get(name)
-	if source := r.typ.Source; source != nil && source.Form == resources.Tree && c.claim.From == source.From {
+	if source := r.typ.Source; source != nil && (source.Form == resources.Tree || source.Form == resources.RenderedTree) && c.claim.From == source.From {
 		root := r.Claims()[0].Name
 		v = r.Props.Map().Get(source.Into).Map().Get(strings.TrimPrefix(c.claim.Name, root+"/"))
 	}

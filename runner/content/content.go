@@ -59,7 +59,7 @@ func New(star *interp.Interpreter, facts func(path ...string) (value.Value, erro
 func (st *Store) Of(id string, props *value.Map, rule *resources.Source, pos diag.Pos) (value.Value, error) {
 	folders := []string{filesDir}
 	switch rule.Form {
-	case resources.Rendered:
+	case resources.Rendered, resources.RenderedTree:
 		folders = []string{templatesDir}
 	case resources.RenderedOrCopied:
 		folders = []string{templatesDir, filesDir}
@@ -79,8 +79,12 @@ func (st *Store) Of(id string, props *value.Map, rule *resources.Source, pos dia
 	}
 	_, folder := cookbook.Split(file)
 	switch {
-	case rule.Form == resources.Tree:
-		files, executables, err := st.tree(file)
+	case rule.Form == resources.Tree || rule.Form == resources.RenderedTree:
+		entry := st.copied
+		if rule.Form == resources.RenderedTree {
+			entry = st.rendered(props.Get(rule.Variables).Map())
+		}
+		files, executables, err := st.tree(file, entry)
 		if len(executables) > 0 {
 			props.Set(rule.Executables, value.Strings(executables...))
 		}
@@ -256,7 +260,32 @@ func (st *Store) blob(file string) (v value.Value, err error) {
 	return v, err
 }
 
-func (st *Store) tree(dir string) (_ value.Value, executables []string, err error) {
+// A treeEntry returns what a file of a tree holds, and its name in the copy. A name of "" leaves it out.
+type treeEntry func(file, name string) (content value.Value, copyName string, err error)
+
+func (st *Store) copied(file, name string) (value.Value, string, error) {
+	content, err := st.blob(file)
+	return content, name, err
+}
+
+func (st *Store) rendered(variables *value.Map) treeEntry {
+	return func(file, name string) (value.Value, string, error) {
+		bare, isTemplate := strings.CutSuffix(name, ".j2")
+		switch {
+		case !isTemplate:
+			return st.copied(file, name)
+		case strings.HasPrefix(path.Base(name), "_"):
+			return value.Value{}, "", nil
+		}
+		if _, twice, _ := st.repo.Find(strings.TrimSuffix(file, ".j2")); twice {
+			return value.Value{}, "", diag.New(diag.Pos{File: file}, "invalid source", "Both this and the file beside it would become %s.", bare).WithHint("Remove one.")
+		}
+		content, err := st.render(file, variables)
+		return content, bare, err
+	}
+}
+
+func (st *Store) tree(dir string, entry treeEntry) (_ value.Value, executables []string, err error) {
 	if e, _, _ := st.repo.Find(dir); !e.IsDir {
 		return value.Value{}, nil, diag.New(diag.Pos{}, "invalid source", "%s is a file, not a folder.", dir).
 			WithHint("Use cookbook_file for one file.")
@@ -270,12 +299,16 @@ func (st *Store) tree(dir string) (_ value.Value, executables []string, err erro
 		}
 		var content value.Value
 		if !entries[i].IsDir {
-			content, err = st.blob(dir + "/" + name)
-			if st.repo.Executable(dir + "/" + name) {
+			file := dir + "/" + name
+			if content, name, err = entry(file, name); name == "" {
+				continue
+			}
+			if st.repo.Executable(file) {
 				executables = append(executables, name)
 			}
 		}
 		files.Set(name, content)
 	}
+	slices.Sort(executables)
 	return files.Value(), executables, err
 }

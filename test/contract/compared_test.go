@@ -29,6 +29,9 @@ var variations = map[string][]string{
 	"remote_directory": append([]string{
 		`source = "other"`, `purge = True`, `files_owner = 1`, `files_group = 1`, `files_mode = "0604"`,
 	}, placed...),
+	"template_directory": append([]string{
+		`source = "other"`, `variables = {"v": 1}`, `purge = True`, `files_owner = 1`, `files_group = 1`, `files_mode = "0604"`,
+	}, placed...),
 	"link":        append([]string{`target_file = "@/moved"`, `to = "c"`, `link_type = "hard"`}, owners...),
 	"remote_file": append([]string{`source = "file://@/../b.tar"`}, written...),
 	"archive_file": append([]string{
@@ -67,7 +70,9 @@ var means = map[string]string{
 	"purge_users":              "keep force allow_lockout",
 	"purge_authorized_keys":    "allow_lockout",
 	"remote_directory":         "recursive overwrite match keep",
-	"remote_file":              "use_etag use_last_modified show_progress",
+	"template_directory":       "recursive overwrite match keep",
+	"permissions":              "keep",
+	"remote_file":              "checksum_source use_etag use_last_modified show_progress",
 	"archive_file":             "overwrite",
 	"git":                      "local_changes user group environment ssh_wrapper",
 	"line":                     "occurrence",
@@ -115,6 +120,8 @@ var elsewhere = map[string]string{
 	"purge_authorized_keys": "path",
 	"firewall":              "input output forward at_boot",
 	"firewall_rule":         "port protocol source destination source_port interface to_interface chain verdict position log",
+	"swap_device":           "persist",
+	"permissions":           "owner group mode files_mode acl default_acl recursive",
 }
 
 func listed(table map[string]string, typ *resources.Type, prop string) bool {
@@ -186,7 +193,7 @@ func TestEachChangedPropertyIsAppliedOrRefused(t *testing.T) {
 
 // leaveStray adds what a purge or a match can find.
 func leaveStray(t *testing.T, typ, out string) {
-	path := map[string]string{"directory": "/a/b/stray", "remote_directory": "/a/b/stray", "line": "/a"}[typ]
+	path := map[string]string{"directory": "/a/b/stray", "remote_directory": "/a/b/stray", "template_directory": "/a/b/stray", "line": "/a"}[typ]
 	if path == "" {
 		return
 	}

@@ -29,6 +29,7 @@ var samples = map[string]string{
 	"cookbook_file":            `"@/a", source = "tree/sub/a"`,
 	"directory":                `"@/a/b", recursive = True`,
 	"remote_directory":         `"@/a/b", source = "tree"`,
+	"template_directory":       `"@/a/b", source = "folder"`,
 	"link":                     `"@/a", to = "b"`,
 	"execute":                  `"touch a", cwd = "@", creates = "a"`,
 	"script":                   `"a", interpreter = "sh", code = "touch @/a", creates = "@/a"`,
@@ -54,7 +55,7 @@ var samples = map[string]string{
 	"user": needsRoot, "group": needsRoot, "ssh_authorized_key": needsRoot, "cron": needsRoot, "cron_d": needsRoot,
 	"mount": needsRoot, "swap_file": needsRoot, "sysctl": needsRoot, "kernel_module": needsRoot,
 	"hostname": needsRoot, "locale": needsRoot, "alternatives": needsRoot, "purge_users": needsRoot, "purge_authorized_keys": needsRoot,
-	"firewall": needsRoot, "firewall_rule": needsRoot,
+	"firewall": needsRoot, "firewall_rule": needsRoot, "swap_device": needsRoot, "permissions": needsRoot,
 
 	"config_check": noPaths, "log": noPaths, "notify_group": noPaths, "http_request": noPaths, "wait_for": noPaths, "prerequisite": noPaths,
 	"reboot": noPaths,
@@ -134,6 +135,7 @@ func prepare(t *testing.T, dir string) {
 		mkdir -p recipes templates files/tree/sub; echo x >templates/a.j2; echo x >files/tree/sub/a
 		printf 'name: app\nversion: 1.0.0\n' >metadata.yaml
 		tar cf ../../../a.tar files; mkdir files/other; echo y | tee files/other/b >templates/b.j2; echo '{{ v }}' >templates/v.j2
+		mkdir templates/folder templates/other; echo '{{ v | default(0) }}' >templates/folder/a.j2; echo y >templates/other/b
 		tar cf ../../../b.tar files; cd ../../..
 		command -v git >/dev/null || exit 0
 		git init -q upstream; cd upstream; echo x >a; git add a; git -c user.name=a -c user.email=a@a.test commit -qm one

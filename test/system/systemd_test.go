@@ -47,6 +47,7 @@ func TestSystemd(t *testing.T) {
 			{"options_of_a_loaded_module", optionsOfALoadedModule},
 			{"trials", trials},
 			{"firewall", firewallUnderSystemd},
+			{"swap_device", swapDevice},
 			{"drift", driftUnderSystemd},
 		} {
 			t.Run(c.name, func(t *testing.T) { c.test(machine{t, testhost.NewGuest(t)}) })
@@ -141,6 +142,10 @@ notify(conf, service("nginx", action = ["enable", "start"]), action = "restart")
 	m.changed(m.converge("", "--dry-run"),
 		"install package[nginx-light]", "create template["+site+"]", "enable service[nginx]", "start service[nginx]", "restart service[nginx]")
 	m.sh("test ! -e /etc/nginx")
+
+	m.settles(`package("nginx-light", extra = {"apt": {"start_services": False}})`, "install package[nginx-light]")
+	m.prints("simmer resource service nginx", `service("nginx", action = ["enable", "stop"])`)
+	m.sh("dpkg --purge nginx-light nginx nginx-common libnginx-mod-http-echo")
 
 	// The package enables and starts its own service.
 	m.settles(fmt.Sprintf(recipe, "hello"), "install package[nginx-light]", "create template["+site+"]", "restart service[nginx]")

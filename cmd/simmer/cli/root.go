@@ -67,7 +67,7 @@ func rootCommand() command {
 		example: "simmer init demo\nsimmer converge --repo demo",
 		shares:  "output config",
 		subs: []command{
-			convergeCommand(), tryCommand(), pushCommand(),
+			convergeCommand(), tryCommand(), pushCommand(), resourceCommand(),
 			compileCommand(), applyCommand(), undoCommand(), restoreCommand(), watchCommand(),
 			showCommand(), diffCommand(), factsCommand(), explainCommand(), graphCommand(), lookupCommand(), docCommand(),
 			initCommand(), secretCommand(), checkCommand(), fmtCommand(), testCommand(), lspCommand(), lockCommand(),
