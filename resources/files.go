@@ -241,7 +241,7 @@ func templateDirectoryType() *Type {
 		Prop{Name: "variables", Kind: Dict, Doc: "Names that each template sees, beside `node`, `facts` and the pure library."},
 	)
 	t.Source = &Source{Form: RenderedTree, From: "source", Into: "files", Variables: "variables", Executables: "executables"}
-	t.Example = `template_directory("/etc/shop/conf.d", source = "static", variables = {"port": 8080}, purge = True)`
+	t.Example = `template_directory("/etc/shop/conf.d", source = "conf.d", variables = {"port": 8080}, purge = True)`
 	return t
 }
 

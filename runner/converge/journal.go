@@ -33,7 +33,7 @@ func (r *run) journalHeader() state.RunHeader {
 // failure is only a warning.
 func (r *run) endJournal() {
 	r.result.Run = r.state.RunID()
-	if err := r.state.EndRun(r.result.OK(), !anyChange(r.result.Steps)); err != nil {
+	if err := r.state.EndRun(r.result.OK(), !r.result.anyChange()); err != nil {
 		r.report.warn(err.Error())
 	}
 }

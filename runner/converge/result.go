@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"slices"
 	"strings"
 
 	"simmer/runner/state"
@@ -68,7 +69,7 @@ func (r *Result) OK() bool { return r.Failed == 0 && !r.Interrupted && r.Error =
 // 4 for failures, and 6 for both.
 func (r *Result) ExitCode(detailed bool) int {
 	code := 0
-	if detailed && (r.Changed > 0 || anyChange(r.Steps)) {
+	if detailed && r.anyChange() {
 		code = 2
 	}
 	switch {
@@ -80,14 +81,9 @@ func (r *Result) ExitCode(detailed bool) int {
 	return 1
 }
 
-// anyChange finds the changes that a step completed before it failed.
-func anyChange(steps []*Step) bool {
-	for _, s := range steps {
-		if s.changed || len(s.Changes) > 0 {
-			return true
-		}
-	}
-	return false
+// anyChange reports whether the run changed anything, in a step that then failed too.
+func (r *Result) anyChange() bool {
+	return r.Changed > 0 || slices.ContainsFunc(r.Steps, func(s *Step) bool { return s.PartlyDone })
 }
 
 // Status says how one action of one resource went.
@@ -125,6 +121,8 @@ type Step struct {
 	Tries   int      `json:"tries,omitempty"`   // if more than one
 	Seconds float64  `json:"seconds,omitempty"` // if it changed something, or took a millisecond
 	Parts   []*Step  `json:"parts,omitempty"`
+	// PartlyDone says that a step of the main order completed a change which stands, though its status is not Changed.
+	PartlyDone bool `json:"partly_done,omitempty"`
 
 	// Parent is the expanded resource that it is a part of, or nil.
 	Parent *Step `json:"-"`
@@ -147,6 +145,7 @@ type Change struct {
 
 func (r *Result) add(s *Step) {
 	r.Steps = append(r.Steps, s)
+	s.PartlyDone = s.changed && s.Status != Changed
 	switch {
 	case s.Ignored:
 		r.Ignored++

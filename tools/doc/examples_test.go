@@ -80,11 +80,15 @@ func fixture(e *Entry) map[string]string {
 		app + "libraries/ports.star":             "HTTP, HTTPS = 80, 443\n",
 		app + "recipes/default.star":             "",
 	}
-	// Any string may name a template, a file or, if it has no suffix, a folder.
+	// Any string may name a template or a file. With no suffix it is a folder of files, and with .d one of templates.
 	const template = "{% macro listen(port) %}listen {{ port }};{% endmacro %}{% block limits %}{% endblock %}\n"
 	for _, match := range regexp.MustCompile(`["']/?([\w.@/-]+)["']`).FindAllStringSubmatch(e.Example, -1) {
 		for _, name := range []string{match[1], path.Base(match[1])} {
 			if !fs.ValidPath(name) || name == "." {
+				continue
+			}
+			if path.Ext(name) == ".d" {
+				files[app+"templates/"+name+"/main.conf.j2"] = template
 				continue
 			}
 			files[app+"templates/"+name], files[app+"templates/"+name+".j2"] = template, template
