@@ -31,7 +31,7 @@ func (r *repository) addControlRepo(files tree) {
 	r.nameMissingModules(files.find("Puppetfile"), puppetfile)
 
 	manifest := path.Clean(cmp.Or(setting("manifest"), "manifests"))
-	isData := dataFilter(files.read("hiera.yaml"))
+	isData := r.hieraFiles(files)
 	for _, s := range files {
 		switch {
 		case path.Ext(s.within) == ".pp" && (s.within == manifest || strings.HasPrefix(s.within, manifest+"/")):

@@ -152,6 +152,14 @@ func TestMistakesAreNamed(t *testing.T) {
 	}
 }
 
+func TestHieraOfVersion3IsNamed(t *testing.T) {
+	archive := txtar.Parse([]byte("-- manifests/site.pp --\nnode default {}\n-- environment.conf --\n-- hiera.yaml --\n:backends: [yaml]\n"))
+	_, report := importOf(t, unpacked(t, archive))
+	if len(report.Faults) != 1 || report.Faults[0].Pos.File != "hiera.yaml" {
+		t.Errorf("faults: %v", report.Faults)
+	}
+}
+
 func compiled(t *testing.T, dest, node, runList string) *plan.Plan {
 	job := runner.Job{Repo: dest, StateDir: t.TempDir(), Node: node, RunList: &runList}
 	result, err := job.Compile(t.Context())

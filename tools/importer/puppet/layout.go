@@ -182,7 +182,7 @@ func (r *repository) addModule(name string, files tree) {
 	for _, folder := range []string{"files", "templates"} {
 		m.nested[folder] = looksSpecific(files.under(folder))
 	}
-	isData := dataFilter(files.read("hiera.yaml"))
+	isData := r.hieraFiles(files)
 	for _, s := range files {
 		s.module = m
 		folder, rest, _ := strings.Cut(s.within, "/")
@@ -242,8 +242,14 @@ func isCredit(name string) bool {
 	return regexp.MustCompile(`(?i)^(readme|licen[cs]e|notice|copying)[^/]*$`).MatchString(name)
 }
 
-// dataFilter returns a test for a hiera.yaml, and the files in the folders that it names.
-func dataFilter(config string) func(name string) bool {
+// hieraFiles returns a test for a tree's hiera.yaml, and the files in the folders that it names.
+// It reports one that simmer would not read.
+func (r *repository) hieraFiles(files tree) func(name string) bool {
+	config := files.read("hiera.yaml")
+	if config != "" && !regexp.MustCompile(`\bversion['"]?\s*:\s*5\b`).MatchString(config) {
+		r.report.Faults.Add(diag.New(diag.At(files.find("hiera.yaml").Name, 1, 0), "old Hiera", "Only version 5 of hiera.yaml is read.").
+			WithHint("Convert it, as Puppet's manual says under \"Upgrading to Hiera 5\", and import again."))
+	}
 	folders := []string{"data"}
 	for _, found := range regexp.MustCompile(`(?m)datadir['"]?:\s*['"]?([^'"#\s,]+)`).FindAllStringSubmatch(config, -1) {
 		dir := regexp.MustCompile(`^.*environments/%\{(::)?environment\}/?`).ReplaceAllString(found[1], "")

@@ -15,11 +15,11 @@ import (
 //go:embed parse.rb
 var script string
 
-// findRuby prefers the Ruby that the code was written for.
+// findRuby prefers the Ruby that the code was written for. Puppet's comes last, since that of Puppet 7 is too old.
 func findRuby() (string, error) {
 	for _, name := range []string{
 		"/opt/chef/embedded/bin/ruby", "/opt/cinc/embedded/bin/ruby", "/opt/chef-workstation/embedded/bin/ruby",
-		"/opt/puppetlabs/puppet/bin/ruby", "ruby",
+		"ruby", "/opt/puppetlabs/puppet/bin/ruby",
 	} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
