@@ -67,7 +67,7 @@ func (l *loop) converge(r *request, cause string, frozen bool) *history.Record {
 			s.Failures++
 		}
 		if result != nil && !frozen && !run.Pending() {
-			s.Revision = record.Revision
+			s.Revision, s.Caption = record.Revision, record.Caption
 		}
 		if run.Err == nil {
 			noteStale(s, run.Policy.Stale)

@@ -17,6 +17,8 @@ type Use struct {
 	Pin string // the revision to take, in place of the newest
 	// FleetPin is the revision that the node's fleet names, if any, and Current the one that the node has.
 	FleetPin, Current string
+	// FleetBranch is the branch that FleetPin was rolled out from, if that is known.
+	FleetBranch string
 	// Permit, which may be nil, lets Pin be older than the node's signed revision.
 	Permit *fetch.Permit
 	// Peers answers the compile's searches. It is nil without a fleet.
@@ -106,6 +108,9 @@ func (l loader) load(ctx context.Context) (*Policy, error) {
 			err = fmt.Errorf("%w; the fleet names that revision, and only a rollout changes it", err)
 		}
 		return l.fallBack(ctx, err)
+	}
+	if rev.ID == u.FleetPin {
+		rev.NameBranch(u.FleetBranch)
 	}
 	p, err := l.ready(ctx, rev, false)
 	if err != nil {

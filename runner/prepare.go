@@ -73,7 +73,7 @@ func (r Runner) Prepare(ctx context.Context, req Request) *Run {
 	if run.Err != nil {
 		return run
 	}
-	run.Record.Revision = run.Policy.Revision.ID
+	run.Record.Revision, run.Record.Caption = run.Policy.Revision.ID, run.Policy.Revision.Caption
 	if run.Policy.Stale != nil {
 		run.Record.Stale = run.Policy.Stale.Error()
 	}
@@ -157,7 +157,7 @@ func (r Runner) PrepareSent(req Request, sent Sent) *Run {
 func (r Runner) PrepareRepair(req Request, earlier *Run) *Run {
 	run := r.begin(req)
 	run.Policy, run.repair = earlier.Policy, true
-	run.Record.Revision = earlier.Policy.Revision.ID
+	run.Record.Revision, run.Record.Caption = earlier.Policy.Revision.ID, earlier.Policy.Revision.Caption
 	return run
 }
 

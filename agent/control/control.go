@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"simmer/internal/git"
 	"simmer/runner/converge"
 	"simmer/runner/history"
 	"simmer/runner/state"
@@ -68,9 +69,10 @@ type Status struct {
 	// Died says that no agent runs, and that the last one did not stop in good order.
 	Died bool `json:"died,omitempty"`
 
-	Source   string `json:"source,omitempty"`   // without credentials
-	Revision string `json:"revision,omitempty"` // that of the last run that was not a dry one
-	Pin      string `json:"pin,omitempty"`
+	Source      string `json:"source,omitempty"`   // without credentials
+	Revision    string `json:"revision,omitempty"` // that of the last run that was not a dry one
+	git.Caption        // of Revision
+	Pin         string `json:"pin,omitempty"`
 	// Stale says why the agent is on its last good revision, and SourceDown that this is
 	// for want of an answer.
 	Stale      string    `json:"stale,omitempty"`

@@ -113,7 +113,7 @@ func (f Files) Status() (Status, error) {
 	s := Status{Format: Format, State: Stopped}
 	last, err := load[Status](f, "status")
 	if last != nil {
-		s.Node, s.Source, s.Revision = last.Node, last.Source, last.Revision
+		s.Node, s.Source, s.Revision, s.Caption = last.Node, last.Source, last.Revision, last.Caption
 		s.Stale, s.StaleSince, s.SourceDown = last.Stale, last.StaleSince, last.SourceDown
 		s.LastRun, s.LastSuccess, s.Failures = last.LastRun, last.LastSuccess, last.Failures
 	} else if err != nil && !errors.Is(err, errDamaged) {
@@ -144,6 +144,7 @@ func (f Files) Status() (Status, error) {
 			continue
 		}
 		s.LastRun, s.Node, s.Revision, s.Stale, s.StaleSince, s.SourceDown = r.Brief(), r.Node, r.Revision, r.Stale, time.Time{}, false
+		s.Caption = r.Caption
 		s.Failures++
 		if r.OK() {
 			s.LastSuccess, s.Failures = r.Began, 0

@@ -43,7 +43,7 @@ func Show(c *report.Console, s Status, now time.Time) {
 	if !s.FrozenUntil.IsZero() {
 		row(terminal.Yellow, "FROZEN", "runs only report until %s", when(s.FrozenUntil))
 	}
-	for _, r := range [][2]string{{"Source", s.Source}, {"Revision", history.Short(s.Revision)}, {"Pinned", s.Pin}} {
+	for _, r := range [][2]string{{"Source", s.Source}, {"Revision", s.Captioned(history.Short(s.Revision))}, {"Pinned", s.Pin}} {
 		if r[1] != "" {
 			row(plain, r[0], "%s", r[1])
 		}

@@ -75,6 +75,7 @@ const (
 const (
 	Orders    Family = "orders/"         // NODE/KIND: an Order
 	Targets   Family = "targets/"        // NODE: a Target
+	Past      Family = "past/"           // NUMBER: a rollout that has been replaced, as package operate describes it
 	Current   Family = "rollout/current" // the Rollout
 	Preparing Family = "preparing"       // fences the writing of Targets
 	Previewed Family = "previewed"       // the last Preview

@@ -8,8 +8,8 @@ import (
 	"simmer/internal/terminal"
 )
 
-// mostFailures is how many a Progress names. Every agent reads it.
-const mostFailures = 10
+// MostFailures is how many a Progress names. Every agent reads it.
+const MostFailures = 10
 
 // A Standing is what a steward knows of one node of a rollout.
 type Standing struct {
@@ -54,7 +54,10 @@ func (c Course) Judge(nodes []Standing, now time.Time) (next Progress, news bool
 			reason = fmt.Sprintf("it got no further in %v: %s", Seconds(c.Timeout), cmp.Or(reason, n.Report.Phase, "it has not begun"))
 		}
 		next.Failed++
-		if len(next.Failures) < mostFailures {
+		if n.Report.Phase != Failed {
+			next.TimedOut = max(next.TimedOut, n.Stage+1)
+		}
+		if len(next.Failures) < MostFailures {
 			next.Failures = append(next.Failures, Failure{n.Node, Clip(reason)})
 		}
 	}

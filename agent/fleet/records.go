@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"simmer/agent/control"
+	"simmer/internal/git"
 	"simmer/runner/peers"
 )
 
@@ -24,13 +25,15 @@ type Labels struct {
 // A Status is how a node stands. It is kept small, since a survey reads every one.
 type Status struct {
 	Labels
-	Version  string `json:"version,omitempty"`
-	Revision string `json:"revision,omitempty"`
-	Pin      string `json:"pin,omitempty"`
-	Signed   bool   `json:"signed,omitempty"`  // it takes only signed revisions
-	Running  bool   `json:"running,omitempty"` // a run has been going for some seconds
+	Version     string `json:"version,omitempty"`
+	Revision    string `json:"revision,omitempty"`
+	git.Caption        // of Revision
+	Pin         string `json:"pin,omitempty"`
+	Signed      bool   `json:"signed,omitempty"`  // it takes only signed revisions
+	Running     bool   `json:"running,omitempty"` // a run has been going for some seconds
 
 	LastRun     *Run           `json:"last_run,omitempty"`
+	Runs        Runs           `json:"runs,omitempty"`
 	Failures    int            `json:"failures,omitempty"`
 	Stale       string         `json:"stale,omitempty"`
 	ConfigErr   string         `json:"config_error,omitempty"`
@@ -42,16 +45,6 @@ type Status struct {
 	Drifted     []string       `json:"drifted,omitempty"` // the first few of them
 	Waiting     []string       `json:"waiting,omitempty"` // the throttles that have no room for it
 	Owed        int            `json:"owed,omitempty"`    // notifications
-}
-
-// A Run is the gist of one.
-type Run struct {
-	Began   time.Time `json:"began"`
-	Seconds float64   `json:"seconds"`
-	Cause   string    `json:"cause"`
-	DryRun  bool      `json:"dry_run,omitempty"`
-	Changed int       `json:"changed"`
-	Error   string    `json:"error,omitempty"` // empty unless it failed
 }
 
 // A Card is what search goes by.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"simmer/agent/fleet/etcd"
+	"simmer/internal/git"
 	"simmer/runner/fetch"
 )
 
@@ -13,20 +14,23 @@ import (
 // for each node, and takes no further part: one agent at a time is its steward, reads the
 // nodes' Reports, and writes the Progress.
 type Rollout struct {
-	ID       int    `json:"id"`
-	Revision string `json:"revision,omitempty"` // empty for a rollback in which nodes return to several
-	Rollback bool   `json:"rollback,omitempty"`
+	ID          int    `json:"id"`
+	Revision    string `json:"revision,omitempty"` // empty for a rollback in which nodes return to several
+	git.Caption        // of Revision, as the operator knew it
+	Rollback    bool   `json:"rollback,omitempty"`
 	// Stages holds how many nodes each stage adds.
 	Stages      []int   `json:"stages"`
 	Soak        float64 `json:"soak"`    // seconds
 	Timeout     float64 `json:"timeout"` // seconds in which a stage must get somewhere, beside the soak
 	MaxFailures int     `json:"max_failures"`
+	// AutoRollback is only shown. Nodes go by their Targets, since an older operator's abort drops it here.
+	AutoRollback bool `json:"auto_rollback,omitempty"`
 
 	// Selection is in words, and empty for the whole fleet.
 	Selection string `json:"selection,omitempty"`
 	// Base is the revision for nodes that have no Target, as it was before this rollout.
 	Base string `json:"base,omitempty"`
-	// Permit is a rollback's own, or else that of an earlier one, for the nodes that have missed it.
+	// Permit is that of a rollback or of AutoRollback, or else that of an earlier one, for the nodes that have missed it.
 	Permit *fetch.Permit `json:"permit,omitempty"`
 
 	Started Act  `json:"started"`
@@ -68,6 +72,18 @@ type Progress struct {
 	// Failed counts the nodes that had failed by then, and Failures has the first few.
 	Failed   int       `json:"failed,omitempty"`
 	Failures []Failure `json:"failures,omitempty"`
+	// TimedOut counts the stages up to the last that has left a node behind. Each node of those that has not passed has failed.
+	TimedOut int `json:"timed_out,omitempty"`
+}
+
+// ReasonFor returns why a node has failed, if it is among those that p names.
+func (p Progress) ReasonFor(node string) (reason string, named bool) {
+	for _, f := range p.Failures {
+		if f.Node == node {
+			return f.Reason, true
+		}
+	}
+	return "", false
 }
 
 // A Failure is a node that counts against a rollout.
@@ -89,7 +105,12 @@ type Target struct {
 	Home string `json:"home,omitempty"`
 	// Hold says that the node need not be at Home, and stays wherever it is.
 	Hold bool `json:"hold,omitempty"`
+	// AutoRollback has the node return to Home by itself if it fails.
+	AutoRollback bool `json:"auto_rollback,omitempty"`
 }
+
+// CanRollBack reports whether t's node is to go back if it fails, and has somewhere to go.
+func (t Target) CanRollBack() bool { return t.AutoRollback && t.Home != "" && t.Home != t.To }
 
 // The phases of a node in a rollout. Failed is final.
 const (
@@ -99,11 +120,22 @@ const (
 	Failed     = "failed"
 )
 
+// How far a node that has failed has come with its automatic rollback.
+const (
+	RollingBack    = "running"
+	RolledBack     = "done"
+	RollbackFailed = "failed"
+	NoRollback     = "impossible" // it has no earlier revision
+)
+
 // A Report is how a node has fared in a rollout.
 type Report struct {
 	Rollout int    `json:"rollout"`
 	Phase   string `json:"phase"`
 	Detail  string `json:"detail,omitempty"`
+	// Rollback is set with Failed if the Target has AutoRollback, unless the agent is too old to know of that.
+	Rollback       string `json:"rollback,omitempty"`
+	RollbackDetail string `json:"rollback_detail,omitempty"`
 }
 
 // A Course is the fleet's last rollout, as it stood at one moment.
@@ -174,6 +206,22 @@ func (c Course) Usual() string {
 		return c.Revision
 	}
 	return c.Base
+}
+
+// Goal returns the Target that Destination and Settle go by: t, unless the node has failed
+// and is to go back. t and the node's report r may be nil.
+func (c Course) Goal(node string, t *Target, r *Report) *Target {
+	if !c.Includes(t) || !t.CanRollBack() {
+		return t
+	}
+	_, goesBack := c.Progress.ReasonFor(node)
+	if r != nil && r.Rollout == c.ID && r.Phase == Failed {
+		goesBack = r.Rollback != ""
+	}
+	if goesBack {
+		return &Target{Home: t.Home}
+	}
+	return t
 }
 
 // Destination returns the revision that a node belongs on, or "" if the fleet has no view.

@@ -110,6 +110,11 @@ func (s *Source) fetchGit(ctx context.Context, f *fetch) (*record, error) {
 			return nil, err
 		}
 	}
+	if g := f.Good; g != nil && g.ID == commit && g.Branch != "" {
+		r.Caption = g.Caption
+	} else {
+		r.Caption = s.captionOf(ctx, commit, text)
+	}
 	return r, s.store.install(s.path("revisions", r.Name), func(tmp string) error { return s.export(ctx, commit, tmp) })
 }
 

@@ -24,6 +24,28 @@ func (b *bench) push(day, name string, flags ...string) string {
 	return b.commit(day, "origin", flags...)
 }
 
+func TestGitCaption(t *testing.T) {
+	b := gitBench(t)
+	first := b.push("01", "one")
+	b.gitOn("01", "origin", "branch", "--move", "trunk")
+	b.gitOn("01", "origin", "checkout", "--quiet", "-b", "side")
+	side := b.push("02", "side")
+	b.gitOn("02", "origin", "checkout", "--quiet", "trunk")
+	b.push("03", "two")
+	subject := b.gitOn("03", "origin", "log", "-1", "--format=%s")
+	check := func(p *Policy, branch string) {
+		t.Helper()
+		if got := p.Revision.Caption; got.Branch != branch || got.Subject != strings.TrimSpace(subject) {
+			t.Errorf("got %+v, want %q and %q", got, branch, subject)
+		}
+	}
+	check(b.fresh("two"), "trunk")
+	check(b.gives(Use{Pin: first, DryRun: true}, "one"), "trunk")
+	check(b.gives(Use{Pin: side, DryRun: true}, "side"), "")
+	b.spec.Repo += "#ref=side"
+	check(b.fresh("side"), "side")
+}
+
 func TestGitFollowsABranchAndKeepsTheLastGood(t *testing.T) {
 	b := gitBench(t)
 	first := b.push("01", "one")

@@ -33,9 +33,10 @@ type terms struct {
 	To     []string  `json:"to"`
 }
 
-// SignPermit lets a node that is on one of the revisions from take one of to, once.
-func SignPermit(key ssh.Signer, from, to []string, now time.Time) (*Permit, error) {
-	message := encode(terms{format, rollbackKind, now.UTC(), now.Add(permitLasts).UTC(), from, to})
+// SignPermit lets a node that is on one of the revisions from take one of to, once. It lasts
+// for a day, and for longer by extra.
+func SignPermit(key ssh.Signer, from, to []string, now time.Time, extra time.Duration) (*Permit, error) {
+	message := encode(terms{format, rollbackKind, now.UTC(), now.Add(permitLasts).Add(extra).UTC(), from, to})
 	signature, err := signing.Sign(key, Namespace, []byte(message))
 	if err != nil {
 		return nil, err

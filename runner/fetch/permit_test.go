@@ -10,7 +10,7 @@ import (
 func (b *bench) permit(from, to string, signed time.Time) *Permit {
 	key, err := signing.OpenKey(b.Context(), b.dir+"/key")
 	b.must(err)
-	p, err := SignPermit(key, []string{from}, []string{to}, signed)
+	p, err := SignPermit(key, []string{from}, []string{to}, signed, 0)
 	b.must(err)
 	return p
 }

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"time"
 
+	"simmer/internal/git"
 	"simmer/runner/fetch/tree"
 )
 
@@ -40,8 +41,9 @@ type Release struct {
 	Serial int64     `json:"serial"`
 	Time   time.Time `json:"time"`
 	// File is in a folder named after the serial, or else beside the release. A folder has none.
-	File string `json:"file,omitempty"`
-	Hash string `json:"hash"`
+	File        string `json:"file,omitempty"`
+	Hash        string `json:"hash"`
+	git.Caption        // of the commit that it was made from, if any
 }
 
 // Encode returns the release's file.
@@ -64,7 +66,10 @@ func ParseRelease(data []byte) (*Release, error) {
 }
 
 func (r *Release) record(p *proof) *record {
-	return &record{ID: strconv.FormatInt(r.Serial, 10), Time: r.Time, Name: shortHash(r.Kind, r.Hash), Plan: r.Kind == PlanRelease, Proof: p}
+	return &record{
+		ID: strconv.FormatInt(r.Serial, 10), Time: r.Time, Name: shortHash(r.Kind, r.Hash), Plan: r.Kind == PlanRelease, Proof: p,
+		Caption: git.NewCaption(r.Branch, r.Subject),
+	}
 }
 
 // SameAs reports whether a file is the one that the revision's signed release names.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"simmer/internal/git"
 	"simmer/runner/fetch/signing"
 )
 
@@ -109,6 +110,8 @@ type Revision struct {
 	ID     string
 	Time   time.Time // when it was committed or published, or else fetched
 	Signer string    // who signed it, if signers are configured
+	// Caption is empty unless the revision is a commit, or a release that was made from one.
+	Caption git.Caption
 
 	// One of these is set.
 	Dir  string // a repo
@@ -136,6 +139,11 @@ type record struct {
 	Proof *proof    `json:"proof,omitempty"`
 	// Whole says that it is known to lack no submodule and no LFS content.
 	Whole bool `json:"whole,omitempty"`
+	git.Caption
+}
+
+func (r *record) same(other *record) bool {
+	return r.Name == other.Name && r.ID == other.ID && r.Whole == other.Whole && r.Caption == other.Caption && r.Proof.same(other.Proof)
 }
 
 // A memory is what is known of one source.
@@ -217,7 +225,7 @@ type fetch struct {
 func (s *Source) fetch(ctx context.Context, f *fetch) (*record, error) {
 	if g := f.Good; g != nil && g.ID == f.pin && (g.Proof != nil || f.signers == nil) && touch(s.path("revisions", g.Name)) {
 		if s.checkStored(g) == nil {
-			return g, s.checkSerial(g.Proof)
+			return s.withCaption(ctx, g), s.checkSerial(g.Proof)
 		}
 	}
 	switch s.address.kind {
@@ -236,7 +244,7 @@ func (s *Source) fetch(ctx context.Context, f *fetch) (*record, error) {
 
 // revision opens a record.
 func (s *Source) revision(r *record, signers *signing.Signers) (rev *Revision, err error) {
-	rev = &Revision{ID: r.ID, Time: r.Time, record: *r}
+	rev = &Revision{ID: r.ID, Time: r.Time, Caption: r.Caption, record: *r}
 	if signers != nil {
 		if rev.Signer, err = r.Proof.verify(signers); err != nil {
 			return nil, err
@@ -286,7 +294,7 @@ func (s *Source) MarkGood(ctx context.Context, rev *Revision) error {
 	}
 	err := s.with(ctx, func(_ context.Context, m *memory) error {
 		r := rev.record
-		if g := m.Good; g != nil && g.Name == r.Name && g.ID == r.ID && g.Whole == r.Whole && g.Proof.same(r.Proof) {
+		if m.Good != nil && m.Good.same(&r) {
 			return nil
 		}
 		// Another simmer may have moved on since rev was fetched.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"simmer/internal/git"
 	"simmer/providers/host"
 	"simmer/runner/converge"
 )
@@ -19,17 +20,18 @@ type Record struct {
 	Format int `json:"format"`
 	ID     int `json:"id"` // counts up from 1; zero if it could not be stored
 	// Cause is "start", "schedule", "retry", "trigger", "resume", "reload" or "drift" for the
-	// agent's runs, "rollout", "preview", "throttle" or "search" for those that its fleet calls
-	// for, and otherwise the command's name.
-	Cause    string    `json:"cause"`
-	Reason   string    `json:"reason,omitempty"` // what a person gave, or why it was a dry run
-	Node     string    `json:"node"`
-	Status   string    `json:"status"` // "ok" or "failed"
-	Began    time.Time `json:"began"`
-	Seconds  float64   `json:"seconds"`
-	Revision string    `json:"revision,omitempty"`
-	Stale    string    `json:"stale,omitempty"` // why that was the last good revision, and not a new one
-	Error    string    `json:"error,omitempty"` // why the run could not begin
+	// agent's runs, "rollout", "rollback", "preview", "throttle" or "search" for those that its
+	// fleet calls for, and otherwise the command's name.
+	Cause       string    `json:"cause"`
+	Reason      string    `json:"reason,omitempty"` // what a person gave, or why it was a dry run
+	Node        string    `json:"node"`
+	Status      string    `json:"status"` // "ok" or "failed"
+	Began       time.Time `json:"began"`
+	Seconds     float64   `json:"seconds"`
+	Revision    string    `json:"revision,omitempty"`
+	git.Caption           // of Revision
+	Stale       string    `json:"stale,omitempty"` // why that was the last good revision, and not a new one
+	Error       string    `json:"error,omitempty"` // why the run could not begin
 	// Result leaves out the steps that had nothing to do. It is nil if the run could not begin.
 	Result *converge.Result `json:"result,omitempty"`
 }

@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -46,6 +47,7 @@ func Short(revision string) string {
 func List(c *report.Console, records []*Record) error {
 	w := tabwriter.NewWriter(c.Out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "RUN\tBEGAN\tCAUSE\tREVISION\tOUTCOME")
+	var captioned []*Record // the first of each revision
 	for _, r := range records {
 		outcome := r.Outcome()
 		if r.Stale != "" {
@@ -55,6 +57,15 @@ func List(c *report.Console, records []*Record) error {
 			outcome = c.Colors.Paint(terminal.Red, outcome)
 		}
 		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\n", r.ID, r.Began.Local().Format(time.DateTime), r.Cause, cmp.Or(Short(r.Revision), "-"), outcome)
+		if r.CaptionText() != "" && !slices.ContainsFunc(captioned, func(other *Record) bool { return other.Revision == r.Revision }) {
+			captioned = append(captioned, r)
+		}
+	}
+	if len(captioned) > 0 {
+		fmt.Fprintln(w)
+	}
+	for _, r := range captioned {
+		fmt.Fprintf(w, "%s\t%s\n", Short(r.Revision), terminal.Safe(r.CaptionText()))
 	}
 	return w.Flush()
 }
@@ -66,7 +77,7 @@ func Show(c *report.Console, r *Record) {
 		head += " (" + r.Reason + ")"
 	}
 	if r.Revision != "" {
-		head += ", revision " + Short(r.Revision)
+		head += ", revision " + r.Captioned(Short(r.Revision))
 	}
 	fmt.Fprintln(c.Out, c.Colors.Paint(terminal.Cyan, terminal.Safe(head+": "+r.Outcome())))
 	notes := []string{r.Stale, r.Error}

@@ -115,8 +115,11 @@ func TestFleetExampleWalkThrough(t *testing.T) {
 	try(0, everyBackend, 0, `^(Bonjour from web\d\n){3}$`)
 	soon(fmt.Sprintf("tiny get http://127.0.0.1:%d/v1/status", port+5), `"state":"halted"`)
 	follow("simmer fleet rollout rollback", 0, "Rollout 3, back to .* is done")
-	soon("simmer fleet status", `5 nodes: 5 ok. 5 on \w+.\nRollout`)
+	soon("simmer fleet status", `5 nodes: 5 ok. 5 on \w+.\n  \w+  good: Greet in French\nRollout`)
 	try(0, everyBackend, 0, `^(Bonjour from web\d\n){4}$`)
+
+	follow("simmer fleet rollout history", 0, `\n2 +halted .*bad: Lose the greeting`)
+	follow("simmer fleet history web1", 0, `\nweb1 .* rollout `)
 
 	follow(`kill $(cat "$RUN/web4.pid") && tiny stop "$RUN/web4/cache/tiny.json"`, 0, "^$")
 	soon("simmer fleet status --state silent", `\nweb4 +silent`)

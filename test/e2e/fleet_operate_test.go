@@ -130,6 +130,9 @@ file(OUT + ".peers", content = " ".join([n.name for n in search(tag = "web")]))`
 
 	guest := strings.Join(as("guest"), " ")
 	r.fleet(0, "2 nodes", "status "+guest)
+	r.fleet(1, `web10 \(rolled back`, "rollout --auto-rollback "+r.commit(versioned("bad"))+" web10")
+	r.fleet(0, `2 +halted.*1 +done`, "rollout history "+guest)
+	r.fleet(0, `web10 .* rollback `, "history "+guest)
 	r.fleet(1, "denied", "pause "+guest)
 	r.fleet(1, "root role", "enroll web2")
 	f, err := fleet.Open(fleet.Config{Config: r.etcd.Config("web1"), Name: "default"})

@@ -189,6 +189,15 @@ func TestFleetRollbackIsSigned(t *testing.T) {
 	r.fleet(0, "", "resume web2")
 	r.await("out/web2", "one")
 	r.allHave("one", nodes...)
+
+	// An automatic rollback is signed in advance.
+	publish("bad", "400", "key")
+	r.settle(nodes...)
+	r.fleet(1, "auto-rollback.*name an SSH key with --key", "rollout 400 --auto-rollback")
+	r.fleet(1, `\(rolled back to 100\)`, "rollout 400 --auto-rollback --key key")
+	r.allHave("one", nodes...)
+	r.fleet(0, "2 on 100.\n  100  main: a change", "status")
+	r.fleet(1, "rollback to 100 has failed.*permit does not hold", "rollout 400 --auto-rollback --key stranger")
 }
 
 func TestFleetRollbackSelects(t *testing.T) {
@@ -246,5 +255,17 @@ func TestFleetRefusesTheSecondOfTwoRollouts(t *testing.T) {
 			}
 		}
 		_ = operate.Abort(t.Context(), f, "") // both may have given way
+	}
+
+	// Of all those rollouts, etcd keeps the latest.
+	v, err := operate.Take(t.Context(), f, operate.Selection{})
+	must(t, err)
+	if len(v.Past) != min(v.Rollout.ID-1, 20) {
+		t.Errorf("before rollout %d, there are %d", v.Rollout.ID, len(v.Past))
+	}
+	for i, past := range v.Rollouts() {
+		if past.ID != v.Rollout.ID-i {
+			t.Errorf("place %d has rollout %d, want %d", i, past.ID, v.Rollout.ID-i)
+		}
 	}
 }

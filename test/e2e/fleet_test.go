@@ -13,6 +13,7 @@ func TestFleetCommandsRefuseMistakes(t *testing.T) {
 	for command, want := range map[string]string{
 		"fleet rollout abc --stages 10%,5%":          "must be rising",
 		"fleet rollout abc --max-failures 1.5":       "whole number",
+		"fleet rollout abc --key k":                  "only for --auto-rollback",
 		"fleet rollout no-such-branch":               "cannot tell which revision",
 		"fleet pause --facts os.family=Debian":       "--facts does not select",
 		"fleet rollout abort --environment prod":     "--environment does not select",

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"simmer/internal/atomicfile"
+	"simmer/internal/git"
 	"simmer/runner"
 	"simmer/runner/cookbook"
 	"simmer/runner/fetch"
@@ -35,6 +36,8 @@ type Options struct {
 	// grows even if each release is written to an empty folder.
 	Serial int64
 	Time   time.Time
+	// Caption is that of the commit that is published, if any.
+	Caption git.Caption
 }
 
 // A Result says what was published.
@@ -90,7 +93,7 @@ func begin(ctx context.Context, o Options, dir string) (p *publisher, err error)
 
 // release writes the release of some content to file, after its signature.
 func (p *publisher) release(file string, r fetch.Release) error {
-	r.Serial, r.Time = p.Serial, p.Time.UTC().Truncate(time.Second)
+	r.Serial, r.Time, r.Caption = p.Serial, p.Time.UTC().Truncate(time.Second), p.Caption
 	text := r.Encode()
 	if p.key != nil {
 		signature, err := signing.Sign(p.key, fetch.Namespace, text)

@@ -53,6 +53,8 @@ type Member struct {
 	waits        []converge.Wait
 	vacancy      bool // one of waits has had room
 	searches     searches
+
+	runs, publishedRuns fleet.Runs
 }
 
 // Start has an agent join the node's fleet, and keeps trying for as long as etcd does not
@@ -63,6 +65,8 @@ func Start(n *Node, agent Agent) *Member {
 		changed: make(chan struct{}), obeyed: map[string]int64{}, answers: map[string]fleet.Answer{},
 	}
 	m.records = n.selfRecords(m.self)
+	m.runs = load[fleet.Runs](n, runsFile)
+	m.publishedRuns = m.runs
 	m.life, m.end = context.WithCancel(context.Background())
 	agent.ShowFleet(&control.Fleet{Name: n.Name})
 	for _, task := range []func(context.Context){m.stayJoined, m.watchStatus, m.triggerRuns, m.pinInPlace, m.probe, m.watchThrottles} {
@@ -183,12 +187,14 @@ func (m *Member) Ran(ctx context.Context, b *Briefing, o runner.Outcome) {
 	}
 	now := m.learn(ctx, was, o)
 	save(m.Node, "self", now)
+	runs := m.addRun(o.Record)
 	used := map[peers.Query]roll{}
 	for _, a := range b.snapshot.asked {
 		used[a.Query] = a.roll()
 	}
 	m.update(func() {
 		m.self, m.records, m.reaudit = now, m.selfRecords(now), m.reaudit || foreign
+		m.runs = runs
 		if o.Record.Cause == searchCause {
 			m.noteEcho(string(fleet.Encode(now.Card)) != string(fleet.Encode(was.Card)))
 		}
@@ -214,7 +220,14 @@ func (m *Member) Follow(p *plan.Plan) { m.update(func() { m.checks = p.Checks() 
 
 // Repaired takes in a repair of drift, which can fail, or wait for a slot, as a run can.
 func (m *Member) Repaired(r *history.Record) {
+	var runs fleet.Runs
+	if !r.Quiet() {
+		runs = m.addRun(r)
+	}
 	m.update(func() {
+		if runs != nil {
+			m.runs = runs
+		}
 		m.noteSlots(r.Result)
 		switch {
 		case interrupted(r):

@@ -127,11 +127,16 @@ func (n *Node) Brief(ctx context.Context, pin, revision string) *Briefing {
 		return b
 	}
 	b.snapshot.revision = v.revision
-	if to := v.course.Destination(v.target, here); to != "" {
+	goal := v.goal()
+	if to := v.course.Destination(goal, here); to != "" {
 		b.Use.Pin, b.Use.FleetPin = to, to
 	}
-	if c := v.course; c.Rollout != nil && (!c.Invites(v.target) || v.target.To == v.target.Home) { // only a rollback makes an older revision a node's home
+	c := v.course
+	if c.Rollout != nil && (!c.Invites(goal) || goal.To == goal.Home) { // only a rollback makes an older revision a node's home
 		b.Use.Permit = c.Permit
+	}
+	if c.Rollout != nil && c.Revision == b.Use.FleetPin {
+		b.Use.FleetBranch = c.Branch
 	}
 	return b
 }
@@ -145,7 +150,7 @@ func (b *Briefing) Confirm(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the node stays on its revision, since it cannot tell whether the rollout goes on: %w", err)
 	}
-	if v.course.Destination(v.target, b.here) != b.Use.FleetPin {
+	if v.course.Destination(v.goal(), b.here) != b.Use.FleetPin {
 		return errors.New("the node stays on its revision, since the rollout has ended meanwhile")
 	}
 	return nil

@@ -15,15 +15,18 @@ import (
 // Its methods are the events. They read no clock and do no I/O.
 type participation struct {
 	started time.Time // the rollout's, since an etcd that has lost its data counts ids anew
-	to      string    // its revision
+	target  fleet.Target
 	report  fleet.Report
 	soak    time.Duration
 	soakEnd time.Time
+
+	failureStored bool // etcd has a report that calls for a rollback
+	triedRollback bool // this agent has made a run of it
 }
 
 func newParticipation(v *view) participation {
 	c := v.course
-	return participation{started: c.Started.At, to: v.target.To, report: fleet.Report{Rollout: c.ID}, soak: fleet.Seconds(c.Soak)}
+	return participation{started: c.Started.At, target: *v.target, report: fleet.Report{Rollout: c.ID}, soak: fleet.Seconds(c.Soak)}
 }
 
 func (p *participation) in(c fleet.Course) bool {
@@ -34,8 +37,14 @@ func (p *participation) soaking() bool { return p.report.Phase == fleet.Soaking 
 
 func (p *participation) converged() bool { return p.soaking() || p.report.Phase == fleet.Passed }
 
-// needsRun reports whether the node's turn has come in a rollout that it has not run for.
-func (p *participation) needsRun(v *view) bool { return v.invited() && !p.in(v.course) }
+// needsRun reports whether the node's turn has come in a rollout that it has not run for,
+// or it has yet to try to go back.
+func (p *participation) needsRun(v *view) bool {
+	if p.rollingBack(v) {
+		return p.report.Rollback == fleet.RollingBack && !p.triedRollback
+	}
+	return v.invited() && !p.in(v.course)
+}
 
 // resume takes up the result that an earlier agent reached. A soak that was cut off starts again.
 func (p *participation) resume(v *view) {
@@ -45,7 +54,8 @@ func (p *participation) resume(v *view) {
 	}
 	if r.Phase == fleet.Passed || r.Phase == fleet.Failed {
 		*p = newParticipation(v)
-		p.report = *r
+		p.report, p.failureStored = *r, r.Rollback != ""
+		p.beginRollback() // the earlier agent may have been too old to
 	}
 }
 
@@ -53,11 +63,14 @@ func (p *participation) resume(v *view) {
 // began with and v the present one; each is nil if etcd had not answered.
 func (p *participation) ran(before, v *view, pin string, o runner.Outcome, now time.Time) {
 	switch {
-	case before.invited():
+	case v != nil && p.in(v.course) && p.report.Phase == fleet.Failed && p.target.CanRollBack() && pin == p.target.Home:
+		p.ranBack(o)
+		return
+	case before.invited(), before.stranded(pin):
 		if !p.in(before.course) {
 			*p = newParticipation(before)
 		}
-	case v == nil || !p.in(v.course) || pin != p.to:
+	case v == nil || !p.in(v.course) || pin != p.target.To:
 		return
 	}
 	r := o.Record
@@ -66,18 +79,26 @@ func (p *participation) ran(before, v *view, pin string, o runner.Outcome, now t
 	case fault != "":
 		p.fail(v, fault)
 	case r.DryRun():
-		p.fail(v, "it only reports, since dry_run is set")
+		p.fail(v, onlyReports)
 	case p.report.Phase == fleet.Passed:
-	case len(r.Result.Waiting) > 0:
-		p.enter(fleet.Converging, "it waits for the throttle "+r.Result.Waiting[0].Throttle)
 	case !settled(o):
-		p.enter(fleet.Converging, "it is to reboot")
+		p.enter(fleet.Converging, unsettledBy(r))
 	case p.soak == 0:
 		p.enter(fleet.Passed, "")
 	case !p.soaking():
 		p.enter(fleet.Soaking, "")
 		p.soakEnd = now.Add(p.soak)
 	}
+}
+
+const onlyReports = "it only reports, since dry_run is set"
+
+// unsettledBy says what a run that did not fail has left to do.
+func unsettledBy(r *history.Record) string {
+	if len(r.Result.Waiting) > 0 {
+		return "it waits for the throttle " + r.Result.Waiting[0].Throttle
+	}
+	return "it is to reboot"
 }
 
 // repaired takes in a repair of drift.
@@ -107,6 +128,7 @@ func (p *participation) fail(v *view, why string) {
 
 func (p *participation) enter(phase, detail string) {
 	p.report.Phase, p.report.Detail = phase, fleet.Clip(detail)
+	p.beginRollback()
 }
 
 // nextProbe returns when to try the checks again. conclusive says that the last try showed how the node is.

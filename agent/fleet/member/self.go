@@ -143,17 +143,15 @@ func (n *Node) status(s control.Status, me self) fleet.Status {
 	out := fleet.Status{
 		Labels: me.Labels, FactsErr: me.FactsErr, Version: n.conf.Version, Revision: s.Revision, Pin: s.Pin, Signed: n.conf.Signed, Failures: s.Failures,
 		Stale: fleet.Clip(s.Stale), ConfigErr: fleet.Clip(s.ConfigErr), Paused: s.Paused, FrozenUntil: s.FrozenUntil, Drift: len(s.Drifted),
+		Caption: s.Caption,
 	}
 	for _, d := range s.Drifted[:min(len(s.Drifted), 5)] {
 		out.Drifted = append(out.Drifted, fleet.Clip(d.Resource))
 	}
 	if r := s.LastRun; r != nil {
-		out.LastRun = &fleet.Run{Began: r.Began, Seconds: float64(int(r.Seconds*1000)) / 1000, Cause: r.Cause, DryRun: r.DryRun()}
-		if !r.OnlyWaits() {
-			out.LastRun.Error = fleet.Clip(r.Failure())
-		}
+		out.LastRun = new(summarize(r))
 		if r.Result != nil {
-			out.LastRun.Changed, out.Owed = r.Result.Changed, len(r.Result.Owed)
+			out.Owed = len(r.Result.Owed)
 			for _, w := range r.Result.Waiting {
 				out.Waiting = append(out.Waiting, w.Throttle)
 			}

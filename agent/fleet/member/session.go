@@ -177,6 +177,7 @@ func (m *Member) wanted() records {
 	s.LastRun = cmp.Or(m.lastRepair, s.LastRun)
 	status := m.status(s, m.self)
 	status.Unhealthy, status.Running = fleet.Clip(m.failingCheck), s.State == control.Running && time.Since(s.Since) >= longRun
+	status.Runs = m.runsToPublish(s)
 	want := maps.Clone(m.records)
 	want[m.Key(fleet.Statuses, me)] = fleet.Encode(status)
 	for kind, answer := range m.answers {
@@ -200,12 +201,14 @@ func (s *session) publish(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		if ops := s.ledger.puts(m.wanted()); len(ops) > 0 {
+		want := m.wanted()
+		if ops := s.ledger.puts(want); len(ops) > 0 {
 			if err := s.write(ctx, ops); err != nil {
 				clear(s.ledger)
 				return err
 			}
 		}
+		m.noteStored(want)
 		var alarm <-chan time.Time
 		if now := m.agentStatus(); now.State == control.Running && time.Since(now.Since) < longRun {
 			alarm = time.After(longRun - time.Since(now.Since))
@@ -218,6 +221,20 @@ func (s *session) publish(ctx context.Context) (err error) {
 		if !sleep(ctx, 20*time.Millisecond) { // the end of a run is several changes
 			return nil
 		}
+	}
+}
+
+// noteStored takes in what etcd now holds of the node, for which a rollback may be waiting.
+func (m *Member) noteStored(held records) {
+	report, err := fleet.Decode[fleet.Report](held[m.Key(fleet.Reports, m.conf.Node)])
+	if err != nil { // it has none
+		return
+	}
+	m.mu.Lock()
+	news := m.part.stored(report)
+	m.mu.Unlock()
+	if news {
+		m.update(func() {})
 	}
 }
 

@@ -1,7 +1,6 @@
 package member
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -9,6 +8,7 @@ import (
 	"simmer/agent/control"
 	"simmer/agent/fleet"
 	"simmer/agent/fleet/etcd"
+	"simmer/internal/git"
 	"simmer/runner"
 	"simmer/runner/converge"
 	"simmer/runner/fetch"
@@ -58,12 +58,20 @@ func (s Single) Publish(ctx context.Context, b runner.Briefing, o runner.Outcome
 		return
 	}
 	status, _ := s.agent.Status(ctx) // the run is worth telling without it
-	status.Revision = o.Record.Revision
 	if pending {
-		status.Revision = status.Pin
+		assumePin(&status)
+	} else {
+		status.Revision, status.Caption = o.Record.Revision, o.Record.Caption
 	}
 	briefing, _ := b.(*Briefing)
 	s.node.publish(ctx, briefing, o, status)
+}
+
+// assumePin has a status name the revision that the node is pinned to, if any.
+func assumePin(s *control.Status) {
+	if s.Pin != "" && s.Pin != s.Revision {
+		s.Revision, s.Caption = s.Pin, git.Caption{}
+	}
 }
 
 // PauseOf returns the node's pause that ends last, or nil. Unless single is nil,
@@ -103,7 +111,7 @@ func (n *Node) takeUpPause(ctx context.Context, files control.Files) error {
 		}
 	}
 	s, err := files.Status()
-	s.Revision = cmp.Or(s.Pin, s.Revision)
+	assumePin(&s)
 	if err == nil { // its last run may have been of one that it did not take
 		answer := etcd.Put(n.Key(fleet.Answers, n.conf.Node, fleet.PauseOrder), fleet.Encode(fleet.Answer{ID: order.ID, Done: true}), 0)
 		n.untold(n.standIn(ctx, n.status(s, load[self](n, "self")), answer))
@@ -129,6 +137,7 @@ func (n *Node) publish(ctx context.Context, b *Briefing, o runner.Outcome, s con
 	if b != nil {
 		b.snapshot.keep()
 	}
+	n.addRun(o.Record)
 	if (s.State == control.Idle || s.State == control.Running) && holdOf(s) == "" && (s.LastRun == nil || !s.LastRun.DryRun()) {
 		return // an agent is about to undo whatever differs from its own plan
 	}
@@ -153,6 +162,7 @@ func (n *Node) publish(ctx context.Context, b *Briefing, o runner.Outcome, s con
 
 // standIn writes a status, with ops, unless an agent is running and speaks for itself.
 func (n *Node) standIn(ctx context.Context, s fleet.Status, ops ...etcd.Op) error {
+	s.Runs = load[fleet.Runs](n, runsFile)
 	ops = append(ops, etcd.Put(n.Key(fleet.Statuses, n.conf.Node), fleet.Encode(s), 0))
 	_, err := n.Txn(ctx, []etcd.Cond{etcd.Absent(n.One(fleet.Alive, n.conf.Node))}, ops...)
 	return err

@@ -38,12 +38,15 @@ func (m *Member) due() (cause string, delay time.Duration) {
 	}
 	s, c := m.agentStatus(), m.view.course
 	here := cmp.Or(s.Pin, s.Revision)
-	to := c.Destination(m.view.target, here)
+	to := c.Destination(m.part.goal(m.view), here)
 	m.Node.mu.Lock()
 	unsettled := m.inDoubt && m.view.slots+len(m.claims) > 0
 	m.Node.mu.Unlock()
+	moves := m.part.needsRun(m.view) || to != "" && to != cmp.Or(m.tried, here)
 	switch {
-	case m.part.needsRun(m.view), to != "" && to != cmp.Or(m.tried, here):
+	case moves && m.part.rollingBack(m.view):
+		return "rollback", 0
+	case moves:
 		return "rollout", m.stagger(c.Size())
 	case m.vacancy, m.recovered, unsettled:
 		return "throttle", 0
@@ -93,7 +96,7 @@ func (m *Member) pinInPlace(ctx context.Context) {
 	if m.await(ctx, func() bool {
 		s := m.agentStatus()
 		here = s.Revision
-		return m.view != nil && s.State == control.Idle && s.Pin == "" && here != "" && m.view.course.Destination(m.view.target, here) == here
+		return m.view != nil && s.State == control.Idle && s.Pin == "" && here != "" && m.view.course.Destination(m.view.goal(), here) == here
 	}) {
 		if err := m.agent.Pin(here); err != nil {
 			m.log.Warn("cannot store the fleet's revision", "error", err)

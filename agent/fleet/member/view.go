@@ -11,6 +11,7 @@ import (
 
 // A view is all that concerns one node, as it was at one moment. It is never changed.
 type view struct {
+	node     string
 	revision int64
 	rollouts []etcd.KV // what course is made of
 	course   fleet.Course
@@ -24,6 +25,18 @@ type view struct {
 // invited reports whether a running rollout asks the node to move now. v may be nil.
 func (v *view) invited() bool { return v != nil && v.course.Active() && v.course.Invites(v.target) }
 
+// stranded reports whether a rollout with AutoRollback has stopped short and left the node on its
+// revision, which is pin. An agent that starts then must still notice a failure. v may be nil.
+func (v *view) stranded(pin string) bool {
+	if v == nil || !v.course.Reached(v.target) || v.course.Invites(v.target) {
+		return false
+	}
+	return v.target.CanRollBack() && pin == v.target.To
+}
+
+// goal returns the Target that says where the node belongs, or nil if it has none.
+func (v *view) goal() *fleet.Target { return v.course.Goal(v.node, v.target, v.report) }
+
 func (n *Node) look(ctx context.Context) (*view, error) {
 	me := n.conf.Node
 	got, revision, err := n.Read(ctx, n.All(fleet.Rollouts), n.One(fleet.Targets, me), n.One(fleet.Reports, me),
@@ -31,7 +44,7 @@ func (n *Node) look(ctx context.Context) (*view, error) {
 	if err != nil {
 		return nil, n.note(ctx, err)
 	}
-	v := &view{revision: revision, rollouts: got[0], orders: got[3], answers: map[string]*fleet.Answer{}, slots: len(got[5])}
+	v := &view{node: me, revision: revision, rollouts: got[0], orders: got[3], answers: map[string]*fleet.Answer{}, slots: len(got[5])}
 	if v.course, err = n.ReadCourse(v.rollouts); err == nil {
 		v.target, err = fleet.First[fleet.Target](got[1])
 	}
@@ -53,6 +66,7 @@ func (m *Member) applyView(v *view) {
 		if m.view == nil || v.revision >= m.view.revision {
 			m.view = v
 			m.part.resume(v)
+			m.part.judged(v)
 		}
 	})
 }
@@ -118,6 +132,7 @@ func (s *session) advance(events []etcd.Event) {
 		}
 		v.course, _ = m.ReadCourse(v.rollouts) // its Rollout has been read before
 		m.view = &v
+		m.part.judged(m.view)
 	})
 }
 

@@ -1,6 +1,7 @@
 package operate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -8,6 +9,14 @@ import (
 	"simmer/agent/fleet"
 	"simmer/internal/git"
 )
+
+// Describe returns what the git clone in dir knows of a revision, which Resolve has made of name.
+func Describe(ctx context.Context, dir, name, revision string) git.Caption {
+	if len(revision) < 40 { // a serial, which git might take for the start of a commit's id
+		return git.Caption{}
+	}
+	return git.Describe(ctx, dir, name)
+}
 
 // Resolve returns the id that nodes know a revision by. name is that id, or a branch, tag
 // or short commit of the git clone in dir, or the start of an id that some node is on.
@@ -36,4 +45,29 @@ func Resolve(ctx context.Context, f *fleet.Fleet, dir, name string) (string, err
 		return name, nil
 	}
 	return "", fmt.Errorf("cannot tell which revision %q is; give a commit's whole id or a release's serial, or name a git clone that has it with --repo", name)
+}
+
+// shareCaptions gives each node and rollout all that any of them knows of its revision. An older
+// agent knows nothing, and neither does an operator who has no clone.
+func (v *Survey) shareCaptions() {
+	known := map[string]git.Caption{}
+	learn := func(revision string, c git.Caption) {
+		was := known[revision]
+		if revision != "" && (was.Branch == "" || was.Subject == "") {
+			known[revision] = git.NewCaption(cmp.Or(was.Branch, c.Branch), cmp.Or(was.Subject, c.Subject))
+		}
+	}
+	rollouts := v.Rollouts()
+	for _, r := range rollouts {
+		learn(r.Revision, r.Caption)
+	}
+	for _, n := range v.all {
+		learn(n.Revision, n.Caption)
+	}
+	for _, r := range rollouts {
+		r.Branch, r.Subject = cmp.Or(r.Branch, known[r.Revision].Branch), known[r.Revision].Subject
+	}
+	for _, n := range v.all {
+		n.Caption = known[n.Revision]
+	}
 }

@@ -75,16 +75,38 @@ func draftRollback(ctx context.Context, f *fleet.Fleet, r Retreat, pace Pace) (*
 		return nil, fmt.Errorf("its nodes had that same revision before rollout %d; name an earlier one with --to", c.ID)
 	case r.Key != nil:
 		d.addLatecomers(from, to)
-		if d.rollout.Permit, err = fetch.SignPermit(r.Key, set(from), set(to), time.Now()); err != nil {
+		if d.rollout.Permit, err = fetch.SignPermit(r.Key, set(from), set(to), time.Now(), 0); err != nil {
 			return nil, err
 		}
 	case signed:
-		return nil, errors.New("these nodes have trusted signers, and go back only on a signer's word; name an SSH key with --key")
+		return nil, errNeedsKey
 	}
 	if len(homes) == 1 {
 		d.rollout.Revision = homes[0]
 	}
 	return d, d.stage(pace)
+}
+
+var errNeedsKey = errors.New("these nodes have trusted signers, and go back only on a signer's word; name an SSH key with --key")
+
+// permitAutoRollback signs in advance for the way back of each node that would need it.
+func (d *draft) permitAutoRollback(pace Pace) (err error) {
+	from, to := map[string]bool{d.rollout.Revision: true}, map[string]bool{}
+	for _, n := range d.Nodes {
+		if t := d.moves[n.Name]; n.Signed && t.CanRollBack() {
+			from[n.Revision], from[n.Pin], to[t.Home] = true, true, true
+		}
+	}
+	if len(to) == 0 {
+		return nil
+	}
+	if pace.Key == nil {
+		return fmt.Errorf("cannot use --auto-rollback: %w", errNeedsKey)
+	}
+	d.addLatecomers(from, to)
+	lasts := time.Duration(len(d.rollout.Stages)) * (pace.Soak + pace.Timeout)
+	d.rollout.Permit, err = fetch.SignPermit(pace.Key, set(from), set(to), time.Now(), lasts)
+	return err
 }
 
 // addLatecomers adds the way back of each node that has yet to use the permit which a new one replaces.

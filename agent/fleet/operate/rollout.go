@@ -9,8 +9,11 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/crypto/ssh"
+
 	"simmer/agent/fleet"
 	"simmer/agent/fleet/etcd"
+	"simmer/internal/git"
 )
 
 // A Pace says how carefully a rollout goes.
@@ -19,6 +22,12 @@ type Pace struct {
 	Soak, Timeout time.Duration
 	MaxFailures   Amount
 	By            string
+
+	// These are only for Start.
+	Caption git.Caption
+	// AutoRollback has each node that fails go back by itself. Key, which may be nil, signs for those that have trusted signers.
+	AutoRollback bool
+	Key          ssh.Signer
 }
 
 // A draft is a rollout that is not yet in etcd.
@@ -45,13 +54,18 @@ func newDraft(v *Survey, pace Pace) *draft {
 // settled returns a node's Target before the draft gives it a part.
 func (d *draft) settled(n *Node) fleet.Target {
 	if t := d.targets[n.Name]; t != nil {
-		return d.course.Settle(t)
+		return d.settle(n.Name, t)
 	}
 	if usual := d.course.Usual(); usual != "" {
 		return fleet.Target{Home: usual}
 	}
 	// It has been following its source, and may have moved since it last spoke.
 	return fleet.Target{Home: cmp.Or(n.Revision, d.rollout.Base), Hold: true}
+}
+
+// settle keeps a node that has rolled itself back, or is about to, off the revision that it failed on.
+func (d *draft) settle(node string, t *fleet.Target) fleet.Target {
+	return d.course.Settle(d.course.Goal(node, t, d.reports[node]))
 }
 
 // stage gives each node its stage.
@@ -111,7 +125,7 @@ func (d *draft) commit(ctx context.Context, f *fleet.Fleet) error {
 	var puts []etcd.Op
 	for name, t := range d.targets {
 		if _, moves := d.moves[name]; !moves && t.Rollout != 0 {
-			puts = append(puts, etcd.Put(f.Key(fleet.Targets, name), fleet.Encode(d.course.Settle(t)), 0))
+			puts = append(puts, etcd.Put(f.Key(fleet.Targets, name), fleet.Encode(d.settle(name, t)), 0))
 		}
 	}
 	for name, t := range d.moves {
@@ -121,8 +135,14 @@ func (d *draft) commit(ctx context.Context, f *fleet.Fleet) error {
 	if ok, err := writeAll(ctx, f, fences, puts); !ok {
 		return cmp.Or(err, errRival)
 	}
-	result, err := f.Txn(ctx, fences, etcd.Put(current, record, 0), etcd.Delete(etcd.Key(preparing)),
-		etcd.Delete(f.All(fleet.Stewards)), etcd.Delete(f.All(fleet.Verdicts)), etcd.Delete(f.All(fleet.Reports)))
+	replace := []etcd.Op{
+		etcd.Put(current, record, 0), etcd.Delete(etcd.Key(preparing)),
+		etcd.Delete(f.All(fleet.Stewards)), etcd.Delete(f.All(fleet.Verdicts)), etcd.Delete(f.All(fleet.Reports)),
+	}
+	if d.Rollout != nil {
+		replace = append(replace, archive(f, *d.Rollout))
+	}
+	result, err := f.Txn(ctx, fences, replace...)
 	if err != nil {
 		return fmt.Errorf(`%w; the rollout may have started all the same, so see "simmer fleet rollout status"`, err)
 	}
@@ -145,6 +165,7 @@ func Start(ctx context.Context, f *fleet.Fleet, revision string, s Selection, pa
 	}
 	d := newDraft(v, pace)
 	d.rollout.Revision, d.rollout.Selection = revision, s.String()
+	d.rollout.Caption, d.rollout.AutoRollback = pace.Caption, pace.AutoRollback
 	for _, share := range v.Revisions {
 		if d.rollout.Selection == "" { // from now on, a new node does not take the newest revision either
 			d.rollout.Base = cmp.Or(d.rollout.Base, share.Revision)
@@ -152,10 +173,13 @@ func Start(ctx context.Context, f *fleet.Fleet, revision string, s Selection, pa
 	}
 	for _, n := range v.Nodes {
 		t := d.settled(n)
-		t.To = revision
+		t.To, t.AutoRollback = revision, pace.AutoRollback
 		d.moves[n.Name] = t
 	}
 	if err := d.stage(pace); err != nil {
+		return 0, err
+	}
+	if err := d.permitAutoRollback(pace); err != nil {
 		return 0, err
 	}
 	return d.rollout.ID, d.commit(ctx, f)

@@ -95,7 +95,7 @@ func (p Printer) Status(v *Survey) {
 	if p.Rows > 0 && len(nodes) > p.Rows {
 		nodes = slices.Concat(where(nodes, func(n *Node) bool { return !n.Is(OK) }), where(nodes, func(n *Node) bool { return n.Is(OK) }))[:p.Rows]
 	}
-	rows := [][]string{{"NODE", "STATE", "REVISION", "ENVIRONMENT", "LAST RUN", "DETAIL"}}
+	rows := [][]string{{"NODE", "STATE", "REVISION", "ENVIRONMENT", "VERSION", "LAST RUN", "DETAIL"}}
 	for _, n := range nodes {
 		when := "never"
 		if n.LastRun != nil {
@@ -104,7 +104,10 @@ func (p Printer) Status(v *Survey) {
 		if n.Running {
 			when = "running"
 		}
-		rows = append(rows, []string{n.Name, strings.Join(n.Conditions, ","), short(n.Revision), cmp.Or(n.Environment, "-"), when, cmp.Or(n.Detail, n.Changes())})
+		rows = append(rows, []string{
+			n.Name, strings.Join(n.Conditions, ","), short(n.Revision), cmp.Or(n.Environment, "-"), cmp.Or(n.Version, "-"),
+			when, cmp.Or(n.Detail, n.Changes()),
+		})
 	}
 	if len(nodes) > 0 {
 		p.table(rows, func(i int) terminal.Style {
@@ -137,6 +140,11 @@ func (p Printer) Status(v *Survey) {
 	} else {
 		p.line(terminal.Bold, "%s: %s. %s.", terminal.Count(len(v.Nodes), "node"), strings.Join(counts, ", "), strings.Join(revisions, ", "))
 	}
+	for _, share := range v.Revisions[:min(len(v.Revisions), 5)] {
+		if text := share.CaptionText(); text != "" {
+			p.line("", "  %s  %s", short(share.Revision), text)
+		}
+	}
 	for i := 0; i < len(v.Slots); {
 		var holders []string
 		name := v.Slots[i].Throttle
@@ -146,7 +154,7 @@ func (p Printer) Status(v *Survey) {
 		p.line("", "Throttle %s is held by %s.", name, some(holders))
 	}
 	if v.Rollout != nil {
-		p.line(v.Rollout.style(), "%s", v.Rollout.Headline())
+		p.heading(v.Rollout)
 	}
 	if v.Error != "" {
 		p.line(terminal.Red, "This is as of %s: %s", v.Taken.Local().Format(time.TimeOnly), v.Error)
@@ -191,9 +199,14 @@ func (r *Rollout) Headline() string {
 		text = fmt.Sprintf("Rollout %d, back to %s,", r.ID, cmp.Or(history.Short(r.Revision), "each node's earlier revision"))
 	}
 	at := fmt.Sprintf("stage %d of %d", r.Stage, len(r.Stages))
+	sum := r.Sum()
 	switch {
+	case r.State == fleet.Done && r.AutoRollback && sum.Failed > sum.RolledBack:
+		return fmt.Sprintf("%s is done, with %s not rolled back.", text, terminal.Count(sum.Failed-sum.RolledBack, "failed node"))
 	case r.State == fleet.Done && r.Behind > 0:
 		return fmt.Sprintf("%s is done, with %s yet to follow.", text, terminal.Count(r.Behind, "node"))
+	case r.State == fleet.Done && sum.RolledBack > 0:
+		return fmt.Sprintf("%s is done, with %s rolled back.", text, terminal.Count(sum.RolledBack, "failed node"))
 	case r.State == fleet.Done:
 		return text + " is done."
 	case r.State == fleet.Halted:
@@ -208,7 +221,32 @@ func (r *Rollout) Headline() string {
 
 // Terms says whom r is for, and how carefully it goes.
 func (r *Rollout) Terms() string {
-	return fmt.Sprintf("for %s; soak %v, max failures %d", cmp.Or(r.Selection, "the whole fleet"), fleet.Seconds(r.Soak), r.MaxFailures)
+	text := fmt.Sprintf("for %s; soak %v, max failures %d", cmp.Or(r.Selection, "the whole fleet"), fleet.Seconds(r.Soak), r.MaxFailures)
+	if r.AutoRollback {
+		text += ", auto rollback"
+	}
+	return text
+}
+
+// heading prints how r stands, what it rolls out, and who began it.
+func (p Printer) heading(r *Rollout) {
+	p.line(r.style(), "%s", r.Headline())
+	if text := r.CaptionText(); text != "" {
+		p.line("", "  %s  %s", short(r.Revision), text)
+	}
+	p.line(terminal.Faint, "Started %s%s, %s.", r.Started.At.Local().Format(time.DateTime), by(r.Started), r.Terms())
+}
+
+func (p Printer) failures(r *Rollout) {
+	var failures []string
+	for _, f := range r.Failures {
+		node := f.Node
+		if f.RollbackDetail != "" {
+			node += " (" + f.RollbackDetail + ")"
+		}
+		failures = append(failures, node+": "+f.Reason)
+	}
+	p.list(terminal.Red, "Failed:", failures)
 }
 
 func by(a fleet.Act) string {
@@ -220,10 +258,13 @@ func by(a fleet.Act) string {
 
 func (s Stage) String() string {
 	var parts []string
-	for i, n := range []int{s.Passed, s.Soaking, s.Converging, s.Failed} {
+	for i, n := range []int{s.Passed, s.Soaking, s.Converging, s.Failed - s.RolledBack} {
 		if n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, []string{fleet.Passed, fleet.Soaking, fleet.Converging, fleet.Failed}[i]))
 		}
+	}
+	if s.RolledBack > 0 {
+		parts = append(parts, fmt.Sprintf("%d failed and rolled back", s.RolledBack))
 	}
 	if rest := s.Nodes - s.Passed - s.Soaking - s.Converging - s.Failed; rest > 0 {
 		parts = append(parts, fmt.Sprintf("%d not moved", rest))
@@ -234,8 +275,7 @@ func (s Stage) String() string {
 // Rollout prints the last rollout, stage by stage, with what holds it up.
 func (p Printer) Rollout(v *Survey) {
 	r := v.Rollout
-	p.line(r.style(), "%s", r.Headline())
-	p.line(terminal.Faint, "Started %s%s, %s.", r.Started.At.Local().Format(time.DateTime), by(r.Started), r.Terms())
+	p.heading(r)
 	members := make([][]string, len(r.Stages)+1)
 	var holdups, held []string
 	for _, n := range where(v.all, func(n *Node) bool { return n.Part != nil }) {
@@ -259,11 +299,7 @@ func (p Printer) Rollout(v *Survey) {
 	}
 	p.line("", "")
 	p.table(rows, nil)
-	var failures []string
-	for _, f := range r.Failures {
-		failures = append(failures, f.Node+": "+f.Reason)
-	}
-	p.list(terminal.Red, "Failed:", failures)
+	p.failures(r)
 	p.list(terminal.Yellow, "Waiting for:", holdups)
 	p.list(terminal.Yellow, `Held back, until "simmer fleet resume" or the end of their pause or freeze window:`, held)
 	if r.State == fleet.Running && r.Steward == "" && v.Taken.Sub(r.Since) > time.Minute {
@@ -271,8 +307,19 @@ func (p Printer) Rollout(v *Survey) {
 	}
 	if (r.State == fleet.Halted || r.State == fleet.Aborted) && !r.Rollback {
 		p.line("", "")
-		p.line("", `No more nodes will move. Return those that have with "simmer fleet rollout rollback", or roll out a fix.`)
+		p.line("", "%s", r.advice())
 	}
+}
+
+// advice says what to do about a rollout that has stopped short.
+func (r *Rollout) advice() string {
+	switch sum := r.Sum(); {
+	case !r.AutoRollback:
+		return `No more nodes will move. Return those that have with "simmer fleet rollout rollback", or roll out a fix.`
+	case sum.RolledBack > 0 && sum.RolledBack == sum.Passed+sum.Soaking+sum.Converging+sum.Failed:
+		return "Each node that moved has rolled back. Roll out a fix."
+	}
+	return `Only nodes that fail go back by themselves. Return all that have moved with "simmer fleet rollout rollback", or roll out a fix.`
 }
 
 func (p Printer) list(style terminal.Style, heading string, items []string) {

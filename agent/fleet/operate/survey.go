@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"simmer/agent/fleet"
+	"simmer/internal/git"
 	"simmer/internal/parallel"
 )
 
@@ -49,9 +50,11 @@ type Survey struct {
 	Slots   []Slot         `json:"slots"`
 	Waiting map[string]int `json:"waiting"`           // how many nodes, by throttle
 	Rollout *Rollout       `json:"rollout,omitempty"` // the last
+	Past    []*Rollout     `json:"-"`                 // those before it, newest first
 
 	all      []*Node
 	targets  map[string]*fleet.Target
+	reports  map[string]*fleet.Report
 	course   fleet.Course
 	revision int64 // etcd's
 }
@@ -59,7 +62,8 @@ type Survey struct {
 // A Share is how many nodes are on a revision.
 type Share struct {
 	Revision string `json:"revision"`
-	Nodes    int    `json:"nodes"`
+	git.Caption
+	Nodes int `json:"nodes"`
 }
 
 // A Node is one member, as it last described itself.
@@ -86,7 +90,7 @@ type Slot struct {
 }
 
 func families(s Selection) []fleet.Family {
-	all := []fleet.Family{fleet.Statuses, fleet.Alive, fleet.Slots, fleet.Rollouts, fleet.Targets, fleet.Reports}
+	all := []fleet.Family{fleet.Statuses, fleet.Alive, fleet.Slots, fleet.Rollouts, fleet.Targets, fleet.Reports, fleet.Past}
 	if len(s.Facts) > 0 {
 		all = append(all, fleet.Facts)
 	}
@@ -159,20 +163,23 @@ func compose(f *fleet.Fleet, keys fleet.Copy, s Selection) (v *Survey, err error
 			}
 		}
 	}
-	v.Counts["all"], v.Revisions = len(v.Nodes), shares(v.Nodes)
 	v.targets = fleet.ByNode[fleet.Target](f, keys, fleet.Targets)
-	v.describeRollout(fleet.ByNode[fleet.Report](f, keys, fleet.Reports))
+	v.reports, v.Past = fleet.ByNode[fleet.Report](f, keys, fleet.Reports), readPast(f, keys)
+	v.describeRollout()
+	v.shareCaptions()
+	v.Counts["all"], v.Revisions = len(v.Nodes), shares(v.Nodes)
 	return v, nil
 }
 
 func shares(nodes []*Node) []Share {
-	counts := map[string]int{}
+	counts, captions := map[string]int{}, map[string]git.Caption{}
 	for _, n := range nodes {
 		counts[n.Revision]++
+		captions[n.Revision] = n.Caption
 	}
 	list := []Share{}
 	for _, revision := range slices.Sorted(maps.Keys(counts)) {
-		list = append(list, Share{revision, counts[revision]})
+		list = append(list, Share{revision, captions[revision], counts[revision]})
 	}
 	slices.SortStableFunc(list, func(a, b Share) int { return b.Nodes - a.Nodes })
 	return list

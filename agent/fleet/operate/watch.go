@@ -32,7 +32,7 @@ func (p Printer) Watch(ctx context.Context, f *fleet.Fleet, s Selection, asJSON 
 			}
 		case p.Width > 0:
 			text.WriteString("\x1b[H\x1b[2J")
-			screen.Rows = max(height()-8, 3)
+			screen.Rows = max(height()-11-min(len(v.Revisions), 5), 3)
 			screen.Status(v)
 		case last == nil:
 			screen.Status(v)
@@ -76,12 +76,24 @@ func (p Printer) changes(old, now *Survey) {
 }
 
 // Await returns once a rollout, which for id 0 is the last, has ended, or ctx has. It says how things go meanwhile.
+// It also waits for the nodes that are rolling themselves back, until a stage timeout after that end.
 func Await(ctx context.Context, f *fleet.Fleet, id int, say func(line string)) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	var said string
+	var limit *time.Timer
 	return Follow(ctx, f, Selection{}, func(v *Survey) bool {
 		r := v.Rollout
-		if r == nil || id != 0 && r.ID != id || r.State != fleet.Running {
+		if r == nil || id != 0 && r.ID != id {
 			return false
+		}
+		if r.State != fleet.Running {
+			left := v.rollingBack()
+			if left > 0 && limit == nil {
+				say(fmt.Sprintf("Waiting for %s to roll back.", terminal.Count(left, "node")))
+				limit = time.AfterFunc(time.Until(r.Since.Add(fleet.Seconds(v.course.Timeout))), cancel)
+			}
+			return left > 0
 		}
 		if said == "" && r.Later > 0 {
 			say(fmt.Sprintf("In no stage, and to follow once it is done: %s, silent, paused or frozen.", terminal.Count(r.Later, "node")))

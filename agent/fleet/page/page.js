@@ -9,6 +9,7 @@ let skew = 0; // the server's clock less ours, in seconds
 let lost = false; // the server does not answer
 let state = "all";
 let page = 0;
+const opened = new Set(); // the nodes whose last runs are shown
 
 const $ = id => document.getElementById(id);
 const number = n => n.toLocaleString("en");
@@ -30,7 +31,11 @@ function fill(parent, children) {
     const old = parent.childNodes[i];
     if (!old) parent.append(child);
     else if (old.isEqualNode(child)) return;
-    else if (old.nodeName === "TR") fill(old, [...child.childNodes]);
+    else if (old.nodeName === "TR" || old.className === "when") fill(old, [...child.childNodes]);
+    else if (old.dataset?.node && old.dataset.node === child.dataset?.node) { // a button keeps the focus as its age changes
+      old.setAttribute("aria-expanded", child.getAttribute("aria-expanded"));
+      fill(old, [...child.childNodes]);
+    }
     else old.replaceWith(child);
   });
   while (parent.childNodes.length > children.length) parent.lastChild.remove();
@@ -62,6 +67,8 @@ function bar(total, parts) {
   }));
 }
 
+const started = act => `${ago(seconds(act.at))}${act.by ? " by " + act.by : ""}`;
+
 function drawLink() {
   const trouble = lost ? "simmer fleet serve is not answering." : summary?.error ? `Cannot read the fleet: ${summary.error}.` : "";
   write($("banner"), trouble && `${trouble} What is shown may be out of date. Trying again.`);
@@ -89,28 +96,37 @@ function drawRollout() {
   const r = summary.rollout;
   write($("headline"), r?.headline ?? "");
   $("headline").className = r?.state ?? "";
+  write($("caption"), r?.caption ?? "");
   if (!r) {
     write($("terms"), "");
     fill($("stages"), [note("There has been none.")]);
     return fill($("failures"), []);
   }
-  write($("terms"), `Started ${ago(seconds(r.started.at))}${r.started.by ? " by " + r.started.by : ""}, ${r.terms}.`);
+  write($("terms"), `Started ${started(r.started)}, ${r.terms}.`);
   const stages = r.stages.map((stage, i) => make("li", "",
     make(i + 1 === r.stage && r.state !== "done" ? "b" : "span", "", `Stage ${i + 1}`),
     bar(stage.nodes, ["passed", "soaking", "converging", "failed"].map(phase => [phase, stage[phase]])),
     make("span", i < r.stage ? "" : "faint", r.progress[i])));
   if (r.later) stages.push(note(`${number(r.later)} silent or held at the start, to follow once it is done`));
   fill($("stages"), stages);
-  const failures = r.failures.map(f => make("li", "", folded(make("b", "", f.node), " " + f.reason)));
+  const failures = r.failures.map(f => make("li", "", folded(make("b", "", f.node), f.rollback_detail && ` (${f.rollback_detail})`, " " + f.reason)));
   const more = r.stages.reduce((sum, stage) => sum + stage.failed, 0) - failures.length;
   if (more > 0) failures.push(note(`and ${number(more)} more: filter the nodes by "failed"`));
   fill($("failures"), failures);
 }
 
+function drawPast() {
+  const past = summary.past ?? [];
+  $("history").hidden = past.length === 0;
+  fill($("past"), past.map(r => make("li", "", make("b", "", `${r.id} `), badge(r.state), ` ${r.destination} `,
+    make("span", "faint", [started(r.started), r.nodes].filter(Boolean).join("; ")))));
+}
+
 function drawRevisions() {
   const all = summary.counts.all;
-  const share = (label, count) => make("li", "", label, bar(all, [["", count]]), make("span", "", `${number(count)} of ${number(all)}`));
-  const shares = summary.revisions.map(s => share(s.revision ? make("code", "", s.revision) : make("span", "faint", "none yet"), s.nodes));
+  const share = (label, count, caption) => make("li", "", label, bar(all, [["", count]]),
+    make("span", "", `${number(count)} of ${number(all)}`), caption && make("div", "caption faint", caption));
+  const shares = summary.revisions.map(s => share(s.revision ? make("code", "", s.revision) : make("span", "faint", "none yet"), s.nodes, s.caption));
   const rest = summary.revisions.reduce((left, s) => left - s.nodes, all);
   if (rest > 0) shares.push(share(make("span", "faint", "others"), rest));
   fill($("revisions"), shares.length ? shares : [note("No node is on one.")]);
@@ -127,6 +143,22 @@ function drawThrottles() {
   fill($("throttles"), throttles.length ? throttles : [note("No node is inside one.")]);
 }
 
+// lastRun is a button that shows or hides a node's last runs. The table listens for its click.
+function lastRun(n) {
+  const when = n.running ? "running" : n.ran ? ago(n.ran) : "never";
+  if (!n.runs) return when;
+  const button = make("button", "runs", when, ...n.runs.map(r => make("span", r.failed ? "dot failed" : "dot ok")).reverse());
+  button.dataset.node = n.name;
+  button.title = "Last runs";
+  button.setAttribute("aria-expanded", opened.has(n.name));
+  return button;
+}
+
+function runsOf(n) {
+  if (!opened.has(n.name) || !n.runs) return null;
+  return make("ul", "run-list", ...n.runs.map(r => make("li", r.failed ? "failed" : "", `${ago(r.began)}, ${r.text}`)));
+}
+
 function drawNodes() {
   const words = $("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
   const found = [...nodes.values()].filter(n => (state === "all" || n.states.includes(state)) && words.every(word => n.text.includes(word)));
@@ -137,11 +169,12 @@ function drawNodes() {
   fill($("nodes"), shown.map(n => make("tr", "",
     make("td", "", make("div", "name", n.name)),
     make("td", "states", ...n.states.map(badge)),
-    make("td", "", n.revision && make("code", "", n.revision), n.phase && " ", badge(n.phase)),
+    make("td", "", n.revision && Object.assign(make("code", "", n.revision), { title: n.caption ?? "" }), n.phase && " ", badge(n.phase)),
     make("td", "", n.environment),
     make("td", "", n.tags && make("div", "tags faint", n.tags)),
-    make("td", "when", n.running ? "running" : n.ran ? ago(n.ran) : "never"),
-    make("td", n.rank < 2 ? "detail" : "detail faint", n.detail && folded(n.detail)))));
+    make("td", "version faint", n.version),
+    make("td", "when", lastRun(n)),
+    make("td", n.rank < 2 ? "detail" : "detail faint", n.detail && folded(n.detail), runsOf(n)))));
 
   const count = number(found.length) + (found.length < nodes.size ? " that match" : "");
   write($("shown"), last ? `${number(first + 1)} to ${number(first + shown.length)} of ${count}` : count);
@@ -162,7 +195,7 @@ function draw() {
     if (!summary) return;
     document.title = `${summary.fleet} · simmer fleet`;
     write($("fleet"), summary.fleet);
-    for (const part of [drawCounts, drawRollout, drawRevisions, drawThrottles, drawNodes]) part();
+    for (const part of [drawCounts, drawRollout, drawPast, drawRevisions, drawThrottles, drawNodes]) part();
     document.querySelector("main").hidden = false;
   });
 }
@@ -180,7 +213,7 @@ function take(event) {
   for (const n of event.changed ?? []) {
     n.states = n.state.split(" ");
     n.rank = n.urgent || n.phase === "failed" ? 0 : n.phase || n.state !== "ok" ? 1 : 2;
-    n.text = [n.name, n.state, n.revision, n.phase, n.environment, n.tags, n.detail].join("\n").toLowerCase();
+    n.text = [n.name, n.state, n.revision, n.caption, n.version, n.phase, n.environment, n.tags, n.detail].join("\n").toLowerCase();
     nodes.set(n.name, n);
   }
 }
@@ -217,6 +250,11 @@ function retry() {
   draw();
 }
 
+$("nodes").onclick = click => {
+  const name = click.target.closest("button.runs")?.dataset.node;
+  if (name && !opened.delete(name)) opened.add(name);
+  draw();
+};
 $("filter").oninput = () => turnTo(0);
 for (const [id, step] of [["previous", -1], ["next", 1]]) {
   $(id).onclick = () => {

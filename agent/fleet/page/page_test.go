@@ -186,7 +186,7 @@ func TestOnlyChangesAreSent(t *testing.T) {
 		v.Nodes[7].Conditions, v.Nodes[7].Detail = []string{operate.Failing}, "a\n\ndata: b"
 	})
 	want := []row{{Name: "web00007", State: "failing", Urgent: true, Detail: "a\n\ndata: b"}}
-	if e := next(); e.Whole || !slices.Equal(e.Changed, want) || !slices.Equal(e.Gone, []string{"web00999"}) || e.Summary.Counts["all"] != 999 {
+	if e := next(); e.Whole || !reflect.DeepEqual(e.Changed, want) || !slices.Equal(e.Gone, []string{"web00999"}) || e.Summary.Counts["all"] != 999 {
 		t.Errorf("got %+v", e)
 	}
 }
@@ -229,7 +229,7 @@ func TestASummaryIsBounded(t *testing.T) {
 		for _, n := range v.Nodes {
 			v.Slots = append(v.Slots, operate.Slot{Throttle: "db", Node: n.Name})
 			v.Revisions = append(v.Revisions, operate.Share{Revision: n.Name, Nodes: 1})
-			v.Rollout.Failures = append(v.Rollout.Failures, fleet.Failure{Node: n.Name})
+			v.Rollout.Failures = append(v.Rollout.Failures, operate.Failure{Failure: fleet.Failure{Node: n.Name}})
 		}
 		v.Waiting = map[string]int{"cache": 49, "db": 1}
 	})

@@ -14,6 +14,7 @@ import (
 
 	"simmer/agent/fleet"
 	"simmer/agent/fleet/operate"
+	"simmer/internal/git"
 )
 
 // A browser is a tab of Chromium. It speaks the DevTools protocol over pipes, so it needs no port and no library.
@@ -135,8 +136,12 @@ func TestInABrowser(t *testing.T) {
 		v.Slots = []operate.Slot{{Throttle: hostile, Node: hostile, Slot: fleet.Slot{Max: 1}}}
 		v.Rollout = &operate.Rollout{
 			ID: 3, Revision: "abc", State: fleet.Halted, Reason: hostile, Stage: 1, Started: fleet.Act{By: hostile},
-			Stages: []operate.Stage{{Nodes: 1, Failed: 1}, {Nodes: 9999}}, Failures: []fleet.Failure{{Node: hostile, Reason: hostile}},
+			Stages: []operate.Stage{{Nodes: 1, Failed: 1}, {Nodes: 9999}}, Failures: []operate.Failure{{Failure: fleet.Failure{Node: hostile, Reason: hostile}}},
 		}
+		caption := git.Caption{Branch: "main", Subject: hostile}
+		n.Version, n.Runs = hostile, fleet.Runs{{Began: time.Now().Add(-time.Hour), Cause: "rollout", Error: hostile}}
+		v.Rollout.Caption, v.Revisions = caption, []operate.Share{{Revision: "abc", Caption: caption, Nodes: 10000}}
+		v.Past = []*operate.Rollout{{ID: 2, Revision: "abc", Caption: caption, State: fleet.Done, Started: fleet.Act{By: "ada", At: n.Runs[0].Began}}}
 	}
 	r.surveys <- survey(10000, troubled)
 	b.shows("#nodes tr:nth-child(-n+3) .name", hostile+",web00005,web00000")
@@ -145,6 +150,10 @@ func TestInABrowser(t *testing.T) {
 	b.shows("#stages li", "Stage 11 failed,Stage 29999 not moved")
 	b.shows("#failures li", hostile+" "+hostile)
 	b.shows("#throttles b, #throttles .waiting", hostile+",1 waiting")
+	b.shows("#caption, .caption, #nodes tr:first-child .version", "main: "+hostile+",main: "+hostile+","+hostile)
+	b.shows("#past li", "2 done abc (main: "+hostile+") 1h ago by ada")
+	b.until("document.querySelector('button.runs').click()", "undefined")
+	b.shows(".run-list li", "1h ago, rollout: failed: "+hostile)
 	b.until("[document.querySelectorAll('img, body script').length, document.title]", "0,shop · simmer fleet")
 
 	// Both filters work from the keyboard, and keep the focus through a change.

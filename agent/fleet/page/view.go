@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -33,13 +34,28 @@ type event struct {
 }
 
 type summary struct {
-	Fleet      string          `json:"fleet"`
-	Error      string          `json:"error,omitempty"`
-	Conditions []string        `json:"conditions"`
-	Counts     map[string]int  `json:"counts"`
-	Revisions  []operate.Share `json:"revisions"` // the most common
-	Throttles  []throttle      `json:"throttles"`
-	Rollout    *rollout        `json:"rollout,omitempty"`
+	Fleet      string         `json:"fleet"`
+	Error      string         `json:"error,omitempty"`
+	Conditions []string       `json:"conditions"`
+	Counts     map[string]int `json:"counts"`
+	Revisions  []share        `json:"revisions"` // the most common
+	Throttles  []throttle     `json:"throttles"`
+	Rollout    *rollout       `json:"rollout,omitempty"`
+	Past       []pastRollout  `json:"past,omitempty"` // the latest few
+}
+
+type share struct {
+	Revision string `json:"revision"`
+	Caption  string `json:"caption,omitempty"`
+	Nodes    int    `json:"nodes"`
+}
+
+type pastRollout struct {
+	ID          int       `json:"id"`
+	State       string    `json:"state"`
+	Destination string    `json:"destination"`
+	Started     fleet.Act `json:"started"`
+	Nodes       string    `json:"nodes"`
 }
 
 type throttle struct {
@@ -52,11 +68,12 @@ type throttle struct {
 type rollout struct {
 	operate.Rollout          // with the first few failures
 	Headline        string   `json:"headline"`
+	Caption         string   `json:"caption,omitempty"`
 	Terms           string   `json:"terms"`
 	Progress        []string `json:"progress"` // of each stage
 }
 
-// A row is a node's line in the table. It is comparable, which is how changes are found.
+// A row is a node's line in the table.
 type row struct {
 	Name        string `json:"name"`
 	State       string `json:"state"`
@@ -68,16 +85,28 @@ type row struct {
 	Ran         int64  `json:"ran,omitempty"` // in Unix seconds
 	Running     bool   `json:"running,omitempty"`
 	Detail      string `json:"detail,omitempty"`
+	Caption     string `json:"caption,omitempty"`
+	Version     string `json:"version,omitempty"`
+	Runs        []run  `json:"runs,omitempty"`
+}
+
+type run struct {
+	Began  int64  `json:"began"` // in Unix seconds
+	Failed bool   `json:"failed,omitempty"`
+	Text   string `json:"text"`
 }
 
 func newView(s *operate.Survey) *view {
 	v := &view{Survey: s, rows: make(map[string]row, len(s.Nodes)), replaced: make(chan struct{})}
 	v.summary = summary{
 		Fleet: s.Fleet, Error: s.Error, Conditions: operate.Conditions(), Counts: s.Counts,
-		Revisions: []operate.Share{}, Throttles: throttles(s), Rollout: newRollout(s.Rollout),
+		Revisions: []share{}, Throttles: throttles(s), Rollout: newRollout(s.Rollout),
 	}
-	for _, share := range firstFew(s.Revisions) {
-		v.summary.Revisions = append(v.summary.Revisions, operate.Share{Revision: history.Short(share.Revision), Nodes: share.Nodes})
+	for _, r := range firstFew(s.Revisions) {
+		v.summary.Revisions = append(v.summary.Revisions, share{history.Short(r.Revision), r.CaptionText(), r.Nodes})
+	}
+	for _, r := range firstFew(s.Past) {
+		v.summary.Past = append(v.summary.Past, pastRollout{r.ID, r.State, r.Destination(), r.Started, r.Sum().String()})
 	}
 	for _, n := range s.Nodes {
 		v.rows[n.Name] = newRow(n)
@@ -91,10 +120,18 @@ func newRow(n *operate.Node) row {
 	r := row{
 		Name: n.Name, State: strings.Join(n.Conditions, " "), Urgent: n.NeedsPerson(), Revision: history.Short(n.Revision),
 		Environment: n.Environment, Tags: strings.Join(n.Tags, ", "), Running: n.Running, Detail: n.Detail,
+		Caption: n.CaptionText(), Version: n.Version,
+	}
+	for _, last := range n.LastRuns() {
+		cause := strings.TrimSpace(last.Cause + " " + last.Revision)
+		r.Runs = append(r.Runs, run{last.Began.Unix(), last.Error != "", cause + ": " + operate.Outcome(last)})
 	}
 	// That a node has passed is no news, and stays true until the next rollout.
 	if p := n.Part; p != nil && p.Phase != fleet.Passed {
 		r.Phase, r.Detail = p.Phase, cmp.Or(r.Detail, p.Detail)
+		if p.Rollback == fleet.RolledBack {
+			r.Detail = cmp.Or(n.Detail, "rolled back after: "+p.Detail)
+		}
 	}
 	if n.LastRun != nil {
 		r.Ran, r.Detail = n.LastRun.Began.Unix(), cmp.Or(r.Detail, n.Changes())
@@ -119,7 +156,7 @@ func newRollout(r *operate.Rollout) *rollout {
 	if r == nil {
 		return nil
 	}
-	shown := &rollout{Rollout: *r, Headline: r.Headline(), Terms: r.Terms()}
+	shown := &rollout{Rollout: *r, Headline: r.Headline(), Terms: r.Terms(), Caption: r.CaptionText()}
 	shown.Failures = firstFew(r.Failures)
 	for _, stage := range r.Stages {
 		shown.Progress = append(shown.Progress, stage.String())
@@ -139,7 +176,7 @@ func (v *view) since(sent *view) event {
 		had = sent.rows
 	}
 	for _, n := range v.Nodes {
-		if r := v.rows[n.Name]; r != had[n.Name] {
+		if r := v.rows[n.Name]; !reflect.DeepEqual(r, had[n.Name]) {
 			e.Changed = append(e.Changed, r)
 		}
 	}

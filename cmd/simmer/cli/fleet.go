@@ -23,7 +23,7 @@ func fleetCommand() command {
 		example: "simmer fleet status --fleet https://etcd1:2379,https://etcd2:2379\nsimmer fleet rollout main --stages 1,10%,50%,100% --soak 5m",
 		shares:  "fleet",
 		subs: []command{
-			fleetStatusCommand(), fleetTriggerCommand(), fleetPauseCommand(), fleetResumeCommand(), fleetRolloutCommand(),
+			fleetStatusCommand(), fleetHistoryCommand(), fleetTriggerCommand(), fleetPauseCommand(), fleetResumeCommand(), fleetRolloutCommand(),
 			fleetThrottleCommand(), fleetFactsCommand(), fleetServeCommand(), fleetEnrollCommand(), fleetForgetCommand(),
 		},
 	}

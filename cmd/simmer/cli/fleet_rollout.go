@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -20,11 +21,13 @@ type pacing struct {
 }
 
 type rolloutOptions struct {
-	Pacing      pacing
-	Stages      operate.Stages `flag:"stages" default:"1,10%,50%,100%" help:"how many nodes have moved by the end of each stage, as numbers or percentages"`
-	Soak        time.Duration  `flag:"soak" default:"5m0s" help:"how long each node's health checks must hold"`
-	MaxFailures operate.Amount `flag:"max-failures" help:"how many nodes may fail in all, as a number or a percentage"`
-	DryRun      bool           `flag:"dry-run,n" is:"flag-only" help:"have all the nodes report what they would change, and move none"`
+	Pacing       pacing
+	Stages       operate.Stages `flag:"stages" default:"1,10%,50%,100%" help:"how many nodes have moved by the end of each stage, as numbers or percentages"`
+	Soak         time.Duration  `flag:"soak" default:"5m0s" help:"how long each node's health checks must hold"`
+	MaxFailures  operate.Amount `flag:"max-failures" help:"how many nodes may fail in all, as a number or a percentage"`
+	AutoRollback bool           `flag:"auto-rollback" help:"have each node that fails go back to its earlier revision by itself"`
+	Key          signingKey
+	DryRun       bool `flag:"dry-run,n" is:"flag-only" help:"have all the nodes report what they would change, and move none"`
 }
 
 func fleetRolloutCommand() command {
@@ -32,17 +35,22 @@ func fleetRolloutCommand() command {
 		use:   "rollout REV [NODE...]",
 		short: "Move nodes to a revision, a few at a time",
 		long: "REV is a commit or a release's serial, or a branch or tag of the clone that --repo names. " +
-			"A stage passes when its nodes have converged and their health checks have held through the soak. Otherwise the rollout halts, and later stages stay where they are.\n\n" +
+			"A stage passes when its nodes have converged and their health checks have held through the soak. Otherwise the rollout halts, and later stages stay where they are. " +
+			"With --auto-rollback, a node that fails goes back by itself; if it has trusted signers, --key must sign for that.\n\n" +
 			"The agents carry it out, so Ctrl-C stops only the showing. It exits with 1 if the rollout halts or is aborted. " +
 			"From its first rollout on, a node moves only by rollouts, and no longer takes its source's newest revision.",
 		example: "simmer fleet rollout main --stages 1,10%,50%,100% --soak 5m --max-failures 2\nsimmer fleet rollout 1767225600 --environment staging --dry-run",
 		least:   1,
 		takes:   "repo",
 		options: rolloutOptions{},
-		subs:    []command{rolloutStatusCommand(), rolloutAbortCommand(), rolloutRollbackCommand()},
+		subs:    []command{rolloutStatusCommand(), rolloutHistoryCommand(), rolloutAbortCommand(), rolloutRollbackCommand()},
 	}, func(ctx context.Context, c *call, f fleetCall) error {
 		o := optionsOf[rolloutOptions](c)
-		revision, err := operate.Resolve(ctx, f.fleet, cmp.Or(c.job().Repo, "."), c.args[0])
+		if c.cmd.Flag("key").Changed && !o.AutoRollback {
+			return errors.New("--key signs only for --auto-rollback; add that, or leave it out")
+		}
+		clone := cmp.Or(c.job().Repo, ".")
+		revision, err := operate.Resolve(ctx, f.fleet, clone, c.args[0])
 		if err != nil {
 			return err
 		}
@@ -52,6 +60,13 @@ func fleetRolloutCommand() command {
 			return f.send(ctx, d, map[string]string{operate.Absent: "silent, and not asked"})
 		}
 		pace := operate.Pace{Stages: o.Stages, Soak: o.Soak, Timeout: o.Pacing.Timeout, MaxFailures: o.MaxFailures, By: person()}
+		pace.Caption, pace.AutoRollback = operate.Describe(ctx, clone, c.args[0], revision), o.AutoRollback
+		if o.AutoRollback && o.Key.File != "" {
+			pace.Key, err = signing.OpenKey(ctx, o.Key.File)
+			if err != nil {
+				return err
+			}
+		}
 		id, err := operate.Start(ctx, f.fleet, revision, f.nodes, pace)
 		if err != nil {
 			return err

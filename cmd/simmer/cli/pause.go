@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/user"
 	"time"
 
 	"simmer/agent/control"
@@ -60,7 +61,16 @@ func (o pauseOptions) pause(c *call) (control.Pause, error) {
 }
 
 // person returns who is giving a command, as far as the environment tells.
-func person() string { return cmp.Or(os.Getenv("SUDO_USER"), os.Getenv("USER")) }
+func person() string {
+	if name := cmp.Or(os.Getenv("SUDO_USER"), os.Getenv("USER")); name != "" {
+		return name
+	}
+	account, err := user.Current() // cron and containers often set neither
+	if err != nil {
+		return ""
+	}
+	return account.Username
+}
 
 // showPause shows what a pause or its end has led to.
 func (c *call) showPause(status control.Status, text string) error {

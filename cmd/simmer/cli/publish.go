@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"simmer/internal/git"
 	"simmer/internal/terminal"
 	"simmer/tools/publish"
 )
@@ -50,6 +51,10 @@ func runPublish(c *call) (err error) {
 		return errors.New("name an SSH key with --key, or pass --unsigned")
 	case o.Unsigned:
 		release.Key = ""
+	}
+	release.Caption = c.policy.Revision.Caption
+	if c.policy.Revision.ID == "" && !o.InPlace { // a seal belongs in a commit that is yet to be made
+		release.Caption = git.DescribeFolder(ctx, c.policy.Revision.Dir)
 	}
 	release.Time, err = publish.Now()
 	if err != nil {
