@@ -82,7 +82,7 @@ func remoteFileType() *Type {
 		Removes: []string{"delete"},
 		Props: fileProps().With(
 			Prop{Name: "source", Kind: String | List, Of: String, RequiredFor: []string{"create", "create_if_missing", "touch"}, Doc: "The URL, or a list of mirrors to try in order."},
-			Prop{Name: "checksum_source", Kind: String, Doc: "The URL of a list such as `SHA256SUMS` or `NAME.sha512`, which must have one sum for the last part of `source`. It is fetched in each run, and serves as `checksum`."},
+			Prop{Name: "checksum_source", Kind: String, Doc: "The URL of a list such as `SHA256SUMS` or `NAME.sha512`, which must have a sum for the file that `source` names. It is fetched in each run, and serves as `checksum`."},
 			Prop{Name: "use_etag", Kind: Bool, Default: value.Bool(true), Doc: "Sends `If-None-Match`, while the file is as it was downloaded."},
 			Prop{Name: "use_last_modified", Kind: Bool, Default: value.Bool(true), Doc: "Sends `If-Modified-Since`, while the file is as it was downloaded."},
 			Prop{Name: "show_progress", Kind: Bool, Default: value.Bool(false), Doc: "Logs each tenth of the download."},
