@@ -119,14 +119,7 @@ func keyFiles(ctx context.Context, t *providers.Turn) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	uid := fmt.Sprint(u.UID)
-	paths := sshd.Config{}.KeyFiles(u.Name, uid, u.Home)
-	for _, path := range sshd.ReadConfig(t.Host).KeyFiles(u.Name, uid, u.Home) {
-		if !slices.Contains(paths, path) {
-			paths = append(paths, path)
-		}
-	}
-	return paths, nil
+	return sshd.ReadConfig(t.Host).AllKeyFiles(u.Name, fmt.Sprint(u.UID), u.Home), nil
 }
 
 // withoutStrays returns a file's text with only its comments and its declared keys, and says what that leaves out.

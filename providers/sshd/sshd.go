@@ -26,19 +26,26 @@ func Installed(view *host.View) bool {
 	})
 }
 
-// A Config holds, by keyword in lower case, the arguments of each line that is outside any Match block.
-type Config map[string][][]string
+// A Config is what sshd_config says.
+type Config struct {
+	global      map[string][][]string // by keyword in lower case, the arguments of each line that is outside any Match block
+	matchedKeys []matchedKeyFiles
+}
+
+// matchedKeyFiles is an AuthorizedKeysFile line in a Match block.
+type matchedKeyFiles struct{ criteria, patterns []string }
 
 // ReadConfig reads sshd_config and what it includes. A file that cannot be read says nothing.
 func ReadConfig(view *host.View) Config {
-	c := Config{}
-	c.read(view, folder+"/sshd_config", 0)
+	c := Config{global: map[string][][]string{}}
+	c.read(view, folder+"/sshd_config", nil, 0)
 	return c
 }
 
-func (c Config) read(view *host.View, file string, depth int) {
+// read takes a file that is included under the criteria of a Match block, or under none.
+func (c *Config) read(view *host.View, file string, outer []string, depth int) {
 	data, _ := view.ReadFile(file)
-	matched := false
+	criteria := outer
 	for line := range strings.Lines(string(data)) {
 		line, _, _ = strings.Cut(line, "#")
 		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n=\"\uFEFF", r) })
@@ -47,17 +54,20 @@ func (c Config) read(view *host.View, file string, depth int) {
 		}
 		keyword := strings.ToLower(words[0])
 		switch {
+		case keyword == "match" && strings.EqualFold(words[1], "all"):
+			criteria = outer
 		case keyword == "match":
-			matched = !strings.EqualFold(words[1], "all")
-		case matched:
-		case keyword != "include":
-			c[keyword] = append(c[keyword], words[1:])
-		case depth < maxInclude:
+			criteria = slices.Concat(outer, words[1:])
+		case keyword == "include" && depth < maxInclude:
 			for _, pattern := range words[1:] {
 				for _, included := range expand(view, host.Join(folder, pattern)) {
-					c.read(view, included, depth+1)
+					c.read(view, included, criteria, depth+1)
 				}
 			}
+		case criteria == nil:
+			c.global[keyword] = append(c.global[keyword], words[1:])
+		case keyword == "authorizedkeysfile":
+			c.matchedKeys = append(c.matchedKeys, matchedKeyFiles{criteria, words[1:]})
 		}
 	}
 }
@@ -77,7 +87,7 @@ func expand(view *host.View, pattern string) (files []string) {
 
 // First returns the value that holds for a keyword, in lower case, or else byDefault.
 func (c Config) First(keyword, byDefault string) string {
-	if lines := c[keyword]; lines != nil {
+	if lines := c.global[keyword]; lines != nil {
 		return strings.ToLower(lines[0][0])
 	}
 	return byDefault
@@ -86,7 +96,7 @@ func (c Config) First(keyword, byDefault string) string {
 // Ports returns the ports on which c has sshd listen for other machines.
 func (c Config) Ports() (ports []int) {
 	var general []int
-	for _, line := range c["port"] {
+	for _, line := range c.global["port"] {
 		if port, err := strconv.Atoi(line[0]); err == nil {
 			general = append(general, port)
 		}
@@ -94,10 +104,10 @@ func (c Config) Ports() (ports []int) {
 	if general == nil {
 		general = []int{22}
 	}
-	if c["listenaddress"] == nil {
+	if c.global["listenaddress"] == nil {
 		return general
 	}
-	for _, line := range c["listenaddress"] {
+	for _, line := range c.global["listenaddress"] {
 		name, text, err := net.SplitHostPort(line[0])
 		if err != nil {
 			name = strings.Trim(line[0], "[]")

@@ -93,6 +93,16 @@ func TestPurgesKeepAWayIn(t *testing.T) {
 	m.prints("getent passwd ann bob past robot | cut -d: -f1", "robot")
 }
 
+func TestPurgesFindKeysThroughMatchBlocks(t *testing.T) {
+	m := withSSH(t)
+	m.sh(`useradd -m ann; mkdir /etc/ssh/keys; cd /etc/ssh/keys; for file in own by-group-ann others; do echo "$1" >$file; done
+		printf 'Match User %s\n AuthorizedKeysFile /etc/ssh/keys/%s\n' bob others eve,ann own >/etc/ssh/sshd_config.d/match.conf
+		printf 'Match Group ann\n AuthorizedKeysFile /etc/ssh/keys/by-group-%%u\n' >>/etc/ssh/sshd_config.d/match.conf`, keyOf(1))
+	m.fails(`purge_authorized_keys("ann")`, "only ann")
+	m.settles(`purge_authorized_keys("ann", allow_lockout = True)`, "purge purge_authorized_keys[ann]")
+	m.prints(`grep -rl ssh- /etc/ssh/keys`, "/etc/ssh/keys/others")
+}
+
 func TestWhatIsNoLongerManagedIsReported(t *testing.T) {
 	m := withSSH(t)
 	const converge = `cd "$1"; export SIMMER_REPO=repo SIMMER_STATE_DIR=state
