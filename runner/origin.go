@@ -19,6 +19,8 @@ type Origin struct {
 	OneOff OneOff
 	// Sent says that the plan was compiled from Repo just now, on another machine.
 	Sent bool
+	// Transient says that the plan is a change by hand, which leaves nothing managed.
+	Transient bool
 	// TakeOver says that no other plan is used here any more.
 	TakeOver bool `flag:"take-over" group:"by-hand" is:"flag-only" help:"make this the node's only plan, so that it purges and prunes what another repo, node name or run list managed here"`
 }
@@ -28,7 +30,7 @@ type OneOff struct{ RunList, NodeFile, Environment bool }
 
 // provenance returns where p, which the job is to converge, comes from.
 func (j *Job) provenance(p *plan.Plan) converge.Provenance {
-	from := converge.Provenance{Repo: j.Origin.Repo, OwnRepo: j.Origin.OwnRepo, TakeOver: j.Origin.TakeOver}
+	from := converge.Provenance{Repo: j.Origin.Repo, OwnRepo: j.Origin.OwnRepo, TakeOver: j.Origin.TakeOver, Transient: j.Origin.Transient}
 	switch {
 	case j.Origin.Sent:
 		from.Variant = p.Whole().Variant

@@ -24,8 +24,8 @@ type Provenance struct {
 	// OwnPlan, which may be nil, returns the plan that the node would have had without
 	// the Variant, or nil if it has none.
 	OwnPlan func(context.Context) *plan.Plan
-
-	transient bool // the plan takes another back, and says nothing of what the node has
+	// Transient says that the plan tells nothing of what the node has, as that of an undo does not. It is not recorded.
+	Transient bool
 }
 
 // origins keeps the state directory's record of what each plan manages.
@@ -58,7 +58,7 @@ func openOrigins(dir *state.Dir, p *plan.Plan, from Provenance) (*origins, error
 	if err != nil {
 		return nil, err
 	}
-	if o.empty() || from.transient {
+	if o.empty() || from.Transient {
 		o.id, o.headers = "", headers
 		return o, nil
 	}

@@ -67,7 +67,7 @@ func (r *run) loadRecords() (err error) {
 	if err := r.oweRestored(); err != nil {
 		return err
 	}
-	r.opts.Provenance.transient = r.opts.TakeBack != nil
+	r.opts.Provenance.Transient = r.opts.Provenance.Transient || r.opts.TakeBack != nil
 	r.origins, err = openOrigins(r.state, r.plan, r.opts.Provenance)
 	return err
 }

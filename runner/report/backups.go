@@ -137,7 +137,7 @@ func (r *Run) sumUpUndo(result *undo.Result) {
 	switch {
 	case !result.OK():
 		verdict, style = "The undo of run %d did not get through", terminal.Red
-	case result.Paths == 0:
+	case result.Paths == 0 && result.Changed == 0:
 		verdict, style = "Nothing of run %d is left that can be undone", terminal.Yellow
 	case r.dry:
 		verdict = "Would undo run %d"

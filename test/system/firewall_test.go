@@ -63,7 +63,7 @@ recipe 'firewall("default")' 'firewall_rule("ssh", port = 22, source = "192.0.2.
 changes; reaches 22
 simmer undo >&2; reaches 22 80; simmer undo >&2; changes
 
-nft flush ruleset; changes; simmer undo >&2; nft list tables | wc -l
+nft flush ruleset; changes; simmer undo | grep '^Undid' >&2 || echo 'not said'; nft list tables | wc -l
 recipe 'firewall("default", action = "delete")'
 nft -f /etc/simmer-firewall.nft; changes; changes; nft list tables; find /etc -name 'simmer-firewall*'`,
 		"load the firewall", "table inet other",

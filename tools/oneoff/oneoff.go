@@ -2,6 +2,7 @@
 package oneoff
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -80,6 +81,10 @@ func parseValue(p *resources.Prop, text string) value.Value {
 		value.ListKind: resources.List, value.MapKind: resources.Dict,
 	}[parsed.Kind()]
 	switch {
+	case p != nil && p.Kind == resources.List && text != "" && !strings.HasPrefix(text, "["): // a list of one
+		return value.List(parseValue(&resources.Prop{Kind: cmp.Or(p.Of, resources.String)}, text))
+	case err == nil && kind == resources.Bool && p != nil && p.Kind == resources.Int: // such as backup=False
+		return parsed
 	case err != nil || kind == 0 || p != nil && p.Kind&(kind|resources.Any) == 0:
 		return value.String(text)
 	case parsed.Kind() == value.FloatKind && parsed.String() != text: // such as the version 1.10
@@ -105,6 +110,10 @@ func Compile(ctx context.Context, job runner.Job, r Resource) (*plan.Plan, diag.
 		faults := diag.From(err)
 		for _, d := range faults {
 			d.Pos, d.Excerpt = diag.Pos{}, "" // the user has written no file
+			if d.Summary == "missing source" {
+				*d = *diag.New(diag.Pos{}, d.Summary, "This %s needs a file of a cookbook, and the command line has no cookbook.", r.Type).
+					WithHint(`Declare it in a recipe, or use file with content=, or remote_file with source=file:///PATH.`)
+			}
 		}
 		return nil, nil, faults
 	}

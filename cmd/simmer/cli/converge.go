@@ -43,6 +43,9 @@ func runConverge(c *call) error {
 	if o := optionsOf[convergeOptions](c); o.Root != "" {
 		return convergeRoot(c, o)
 	}
+	if c.cmd.Flags().Changed("root") { // as from a variable that is not set
+		return errors.New("--root is empty; name the image's folder, or leave the flag out to converge this machine")
+	}
 	soft, hard, release := c.interrupts()
 	defer release()
 	single, err := c.joinFleet()

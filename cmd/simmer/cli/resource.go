@@ -18,6 +18,7 @@ func resourceCommand() command {
 		long: "With no properties, it prints the line that would keep a file, directory, link, package, service, user, group or sysctl as it now is. " +
 			"The content of a file that others cannot read is left out.\n\n" +
 			"With properties, it converges one resource of any built-in type, as a run that \"simmer undo\" can take back. " +
+			"Like a change by hand, it leaves nothing managed, so the node's next run may change or purge the thing. " +
 			"Give action=NAME to set nothing else. A list or a dict is written as JSON.",
 		example: "simmer resource user deploy\nsimmer resource file /etc/motd content=Welcome mode=0644 --dry-run\nsimmer resource service nginx action=restart",
 		least:   2, most: many,
@@ -49,7 +50,8 @@ func runResource(c *call) error {
 		return err
 	}
 	c.console.Diagnostics(warnings)
-	result, err := c.converge(soft, hard, c.runner.PrepareSent(request, runner.Sent{Plan: p, Origin: runner.Origin{Repo: "simmer resource"}}))
+	sent := runner.Sent{Plan: p, Origin: runner.Origin{Repo: "simmer resource", Transient: true}}
+	result, err := c.converge(soft, hard, c.runner.PrepareSent(request, sent))
 	if err != nil {
 		return err
 	}
