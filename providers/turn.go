@@ -102,6 +102,9 @@ type Turn struct {
 	ReadBack bool
 	// Pruning says that the resource has left the plan, so that no recipe asks for its removal.
 	Pruning bool
+	// OnlyPath, if set, says that the turn is a trial whose one question is what becomes of this path, which has
+	// no link in its folders. A provider that would walk a tree may then leave out the rest.
+	OnlyPath string
 	// Forgo is nil on a machine that is running. In an image or a trial it takes what is left undone. See Live.
 	Forgo func(summary string)
 

@@ -9,7 +9,7 @@ func permissionsType() *Type {
 	return &Type{
 		Name: "permissions",
 		Doc: "Sets the owner, mode and POSIX ACL of something that is there, and with `recursive` of all that it holds. " +
-			"It makes nothing, follows no link, and stays on one file system.",
+			"It makes nothing, and within the tree it follows no link and enters no mount.",
 		Actions: []Action{{"set", "Brings what differs into line."}},
 		Props: Schema{
 			{Name: "path", Kind: Path, FromName: true, Doc: "The file or folder."},
@@ -29,10 +29,12 @@ func permissionsType() *Type {
 			}
 		},
 		Manages: func(r Declared) []claim.Claim {
+			c := r.claim(claim.Expects, claim.Path, "path")
 			if r.flag("recursive") {
-				return []claim.Claim{r.claim(claim.Expects, claim.Tree, "path")}
+				c.Thing = claim.Tree
 			}
-			return []claim.Claim{r.claim(claim.Expects, claim.Path, "path")}
+			c.Adjusts = true
+			return []claim.Claim{c}
 		},
 		Example: `permissions("/srv/shop", owner = "shop", mode = "u=rwX,g=rX,o=", acl = ["group:adm:rX"], recursive = True)`,
 	}

@@ -60,6 +60,9 @@ func (p *Prop) Accept(v value.Value) (value.Value, error) {
 	if p.Symbolic && IsSymbolicMode(v.Str()) {
 		return v, nil
 	}
+	if p.Symbolic && strings.ContainsAny(v.Str(), operators) {
+		return v, &Mismatch{Problem: "must be an octal or a symbolic mode, not " + v.Brief(), Hint: `Write it like "0644" or "u=rwX,go-w".`}
+	}
 	if v, err = p.Kind.accept(v, p.Sensitive); err != nil {
 		return v, err
 	}

@@ -61,6 +61,33 @@ func (a acl) named() acl {
 	return slices.DeleteFunc(slices.Clone(a), func(e aclEntry) bool { return e.Tag != tagUser && e.Tag != tagGroup })
 }
 
+// effective returns the list with the rights that its mask lets through, under the narrowest mask that allows those.
+func (a acl) effective() acl {
+	mask, has := a.rights(tagMask)
+	if !has {
+		return a
+	}
+	named := a.named()
+	for i := range named {
+		named[i].Rights &= uint16(mask)
+	}
+	return newACL(a.mode(false)&(0o707|mask<<3), named)
+}
+
+// withMode returns the list as chmod leaves it.
+func (a acl) withMode(mode uint32) acl {
+	if _, has := a.rights(tagMask); !has {
+		return aclOfMode(mode)
+	}
+	a = slices.Clone(a)
+	for i, e := range a {
+		if shift, isInMode := map[uint16]int{tagOwner: 6, tagMask: 3, tagOther: 0}[e.Tag]; isInMode {
+			a[i].Rights = uint16(mode >> shift & 7)
+		}
+	}
+	return a
+}
+
 // newACL returns one whose mask takes nothing from its named entries.
 func newACL(mode uint32, named acl) acl {
 	all := append(aclOfMode(mode), named...)
@@ -125,18 +152,19 @@ func aclsOf(xattrs []host.Xattr, have host.Info) acls {
 	return lists
 }
 
-// with returns the lists that a recipe's mode and entries make of these.
-func (lists acls) with(mode value.Value, access, defaults *wantedACL) acls {
-	bits := resources.ApplyMode(mode, lists.special|lists.access.mode(false), lists.isFolder)
-	named := lists.access.named()
+// with returns the lists that a recipe's entries make of these, and its mode, which newMode applies.
+// A right that the old mask withheld does not come into force with the new one.
+func (lists acls) with(newMode func(uint32) uint32, access, defaults *wantedACL) acls {
+	bits := newMode(lists.special | lists.access.effective().mode(false))
 	switch {
 	case access == nil:
+		lists.access = lists.access.withMode(newMode(lists.mode()))
 	case lists.isFolder || bits&0o111 != 0:
-		named = access.searchable
+		lists.access = newACL(bits, access.searchable)
 	default:
-		named = access.plain
+		lists.access = newACL(bits, access.plain)
 	}
-	lists.access, lists.special = newACL(bits, named), bits&^0o777
+	lists.special = bits &^ 0o777
 	if defaults != nil && lists.isFolder {
 		lists.defaults = nil
 		if len(defaults.searchable) > 0 {
@@ -160,10 +188,10 @@ func (lists acls) over(xattrs []host.Xattr) []host.Xattr {
 	return all
 }
 
-// describe returns what the mode does not show of the lists, as getfacl spells it.
+// describe returns the rights in force that the mode does not show, as getfacl spells them.
 func (lists acls) describe(view *host.View) string {
 	var words []string
-	for i, list := range []acl{lists.access, lists.defaults} {
+	for i, list := range []acl{lists.access.effective(), lists.defaults} {
 		for _, e := range list {
 			isInMode := i == 0 && e.Tag != tagUser && e.Tag != tagGroup && (e.Tag != tagGroupOwner || len(list.named()) == 0)
 			if isInMode {

@@ -106,6 +106,9 @@ func drift(view *host.View, have host.Info, want host.Meta) (from, to string) {
 			from += label + show(have)
 		}
 	}
+	if kept := keptBits(have, want); want.Mode == nil && kept != have.Mode {
+		want.Mode = &kept
+	}
 	compare("owner ", have.UID, want.UID, have.Exists(), view.UserName)
 	compare("group ", have.GID, want.GID, have.Exists(), view.GroupName)
 	compare("mode ", have.Mode, want.Mode, have.Exists(), func(mode uint32) string { return fmt.Sprintf("%04o", mode) })

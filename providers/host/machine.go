@@ -26,9 +26,8 @@ type Machine struct {
 	unsynced map[fileID]*File       // changed folders
 	staged   map[string]stagedWrite // by path
 
-	stateDir, cacheDir string            // see Protect
-	system             map[fileID]string // the system folders, once a Remove needs them
-	backedUp           []string          // the trees that Backups have found room for
+	system   map[fileID]string // the system folders, once a Remove needs them
+	backedUp []string          // the trees that Backups have found room for
 }
 
 // NewMachine returns a Machine that changes sys. Its temporary names derive from

@@ -19,12 +19,34 @@ const (
 	userPrefix = "user."
 )
 
-// Xattrs returns the extended attributes of the file or folder at path. What a dry run has only foreseen has none.
+// Xattrs returns the extended attributes of what is at path, with a dry run's pending changes. Only files and folders have any.
 func (v *View) Xattrs(path string, kind Kind) ([]Xattr, error) {
-	f, _, err := v.top.openKind(path, unix.O_RDONLY, kind)
-	if err != nil && len(v.pending) > 0 {
-		return nil, nil //nolint:nilerr // It is yet to be made.
+	if kind != Regular && kind != Folder {
+		return nil, nil
 	}
+	if len(v.pending) == 0 {
+		return v.storedXattrs(path, kind)
+	}
+	found, info, err := v.resolve(path, false)
+	if err != nil {
+		return nil, cannot("inspect", path, err)
+	}
+	var xattrs []Xattr
+	if e := v.pending[found]; e != nil && e.xattrs != nil {
+		xattrs = slices.Clone(e.xattrs)
+	} else {
+		xattrs, _ = v.storedXattrs(found, kind) // it may be yet to be made
+	}
+	for i, x := range xattrs {
+		if x.Name == AccessACL {
+			xattrs[i].Value = aclWithMode(x.Value, info.Mode)
+		}
+	}
+	return xattrs, nil
+}
+
+func (v *View) storedXattrs(path string, kind Kind) ([]Xattr, error) {
+	f, _, err := v.top.openKind(path, unix.O_RDONLY, kind)
 	if err != nil {
 		return nil, cannot("read", path, err)
 	}

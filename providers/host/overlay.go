@@ -12,6 +12,7 @@ type overlay map[string]*entry
 type entry struct {
 	info    Info     // zero if it was removed
 	content *Content // nil if the machine's file still has it
+	xattrs  []Xattr  // nil if the machine's file still has them
 	target  string   // of a new link
 	fresh   bool     // a new folder: nothing on the machine is in it
 }

@@ -108,7 +108,11 @@ func (m *Machine) pretendWrite(ctx context.Context, p place, op Write) error {
 		info = p.info.with(op.Meta)
 	}
 	info.Size, info.ModTime = op.Content.Len(), op.ModTime
-	m.pending[p.path] = &entry{info: info, content: &op.Content}
+	written := &entry{info: info, content: &op.Content}
+	if old := m.pending[p.path]; old != nil {
+		written.xattrs = old.xattrs
+	}
+	m.pending[p.path] = written
 	return err
 }
 
@@ -201,5 +205,8 @@ func (m *Machine) pretendMeta(p place, op SetMeta) error {
 		m.pending[p.path] = &entry{}
 	}
 	m.pending[p.path].info = p.info.with(op.Meta)
+	if op.Xattrs != nil {
+		m.pending[p.path].xattrs = op.Xattrs
+	}
 	return nil
 }

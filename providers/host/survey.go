@@ -73,6 +73,30 @@ func (a *act) survey(ctx context.Context, p place, why purpose) error {
 	return nil
 }
 
+// IsStateDir reports whether have describes the state directory, whose backups are for simmer alone.
+func (v *View) IsStateDir(have Info) bool {
+	if v.stateDir == "" || have.Kind != Folder {
+		return false
+	}
+	_, info, err := v.walk(v.stateDir, true, func(Info) {})
+	return err == nil && info.Exists() && info.id() == have.id()
+}
+
+// IsMountPoint reports whether something is mounted at path, which has no link in it. Where the
+// kernel cannot tell, only a folder of another file system is noticed.
+func (v *View) IsMountPoint(path string, have Info) bool {
+	r, err := v.top.call(Call{Verb: CallAttributes, Name: path})
+	if err != nil { // a dry run has only foreseen it
+		return false
+	}
+	if r.Attributes.KnowsMounts {
+		return r.Attributes.MountPoint
+	}
+	folder, _ := Split(path)
+	parent, err := v.top.stat(folder)
+	return err == nil && have.Kind == Folder && have.Dev != parent.Dev
+}
+
 func checkEntry(p place, why purpose, top bool) error {
 	r, err := p.dir.call(Call{Verb: CallAttributes, Name: p.name})
 	if err != nil {

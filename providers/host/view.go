@@ -30,6 +30,8 @@ type View struct {
 	// remembered holds the account files, in a View that reads ahead.
 	remembered map[string][]byte
 	reads      *reads // see Machine.Watch
+
+	stateDir, cacheDir string // see Machine.Protect
 }
 
 // NewView returns a View of sys.

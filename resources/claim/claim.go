@@ -77,6 +77,8 @@ type Claim struct {
 	Verify    string   `json:"-"` // the property that holds the commands which must accept the file
 	Recursive bool     `json:"-"` // to take it away is to delete all that it holds
 	Purges    bool     `json:"-"` // the resource removes from this folder what nothing claims
+	// Adjusts says that the resource changes the owner or rights of a thing that others may own, with which it has no conflict.
+	Adjusts bool `json:"-"`
 	// Inferred says that a cookbook's type has declared nothing, so that only the resource's name tells the thing.
 	Inferred bool `json:"-"`
 	// Entire says that the resource writes the thing whole, so that a property which it leaves unset counts too.

@@ -1,7 +1,9 @@
 package converge
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"simmer/internal/value"
 	"simmer/providers"
@@ -80,6 +82,7 @@ func (f *secretFiles) protect(s *plan.Step, c providers.Change) (providers.Chang
 	mode := uint32(privateMode)
 	if write.Meta.Mode != nil {
 		mode |= *write.Meta.Mode & 0o100
+		c.To = strings.Replace(c.To, fmt.Sprintf("mode %04o", *write.Meta.Mode), fmt.Sprintf("mode %04o", mode), 1)
 	}
 	write.Meta.Mode = &mode
 	c.Op = write

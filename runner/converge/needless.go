@@ -37,7 +37,8 @@ func (l *laterSteps) gather(ctx context.Context, steps []*plan.Step) {
 			if c.Thing == claim.Tree || c.Absent && c.Recursive {
 				index = l.trees
 			}
-			sets := c.Decides() || c.Role == claim.Expects && (c.Thing == claim.Tree || c.Sets != nil || s.Custom())
+			adjusts := c.Thing == claim.Tree || c.Adjusts
+			sets := c.Decides() || c.Role == claim.Expects && (adjusts || c.Sets != nil || s.Custom())
 			if expanded || !sets || !c.Thing.HasPath() || !c.Known() {
 				continue
 			}
@@ -226,7 +227,7 @@ func (y *yielder) needed(ctx context.Context, c providers.Change) providers.Chan
 func (y *yielder) least(ctx context.Context, path string, op host.Op, lesser ...host.Op) host.Op {
 	// Steps in between may need what is new, and an emptied folder is not the one that was there.
 	have, err := y.run.machine.Stat(path)
-	if err != nil || !have.Exists() || touches(op) {
+	if err != nil || !have.Exists() || touches(op) || ctx.Err() != nil {
 		return op
 	}
 	if _, removes := op.(host.Remove); removes && have.Kind == host.Folder {
@@ -280,7 +281,7 @@ func (r *run) outcome(ctx context.Context, path string, op host.Op, later []*pla
 	var changers []*plan.Step
 	for _, s := range later {
 		for _, action := range s.Actions {
-			changed, foreseen := r.try(ctx, trial, s, action)
+			changed, foreseen := r.try(ctx, trial, s, action, r.later.withoutLinks(path))
 			if !foreseen {
 				return ending{}, nil
 			}
@@ -293,7 +294,8 @@ func (r *run) outcome(ctx context.Context, path string, op host.Op, later []*pla
 	if err != nil {
 		return ending{}, nil
 	}
-	end := ending{known: true, Fingerprint: host.NewFingerprint(have, nil)}
+	xattrs, _ := trial.Xattrs(path, have.Kind) // where they cannot be read, no step can have set them
+	end := ending{known: true, Fingerprint: host.NewFingerprint(have, xattrs)}
 	if end.Hash, err = trial.DigestOf(path, have); err != nil {
 		return ending{}, nil
 	}
@@ -301,8 +303,8 @@ func (r *run) outcome(ctx context.Context, path string, op host.Op, later []*pla
 }
 
 // try takes a step's action on a trial machine, and reports whether that changed it, and
-// whether that shows all that the action would do.
-func (r *run) try(ctx context.Context, trial *host.Machine, s *plan.Step, action string) (changed, foreseen bool) {
+// whether that shows all that the action would do to path.
+func (r *run) try(ctx context.Context, trial *host.Machine, s *plan.Step, action, path string) (changed, foreseen bool) {
 	if provider := r.providers.Find(s.Provider); provider.Owner(action) == nil || s.Parts[action] != nil {
 		return false, s.Parts[action] == nil
 	}
@@ -310,7 +312,7 @@ func (r *run) try(ctx context.Context, trial *host.Machine, s *plan.Step, action
 	if t.yielder.applyOverrides(ctx) { // it gives way to another in its turn
 		return false, true
 	}
-	t.provider.trial = &trialView{view: trial.View, cache: map[string]any{}}
+	t.provider.trial = &trialView{view: trial.View, cache: map[string]any{}, path: path}
 	proposals, err := t.provider.inspect(ctx)
 	if err != nil {
 		return false, false
@@ -337,4 +339,5 @@ func (r *run) try(ctx context.Context, trial *host.Machine, s *plan.Step, action
 type trialView struct {
 	view  *host.View
 	cache map[string]any
+	path  string // see providers.Turn.OnlyPath
 }

@@ -141,9 +141,9 @@ func (pp *providerProxy) inspect(ctx context.Context) ([]providers.Proposal, err
 	if provider == nil {
 		return nil, fmt.Errorf("cannot find provider %q; upgrade simmer, or compile the plan again", s.Provider)
 	}
-	view := pp.run.machine.View
+	view, onlyPath := pp.run.machine.View, ""
 	if pp.trial != nil {
-		view = pp.trial.view
+		view, onlyPath = pp.trial.view, pp.trial.path
 	}
 	var err error
 	if !pp.readingBack {
@@ -170,6 +170,6 @@ func (pp *providerProxy) inspect(ctx context.Context) ([]providers.Proposal, err
 			Rendered: rendered, Defaulted: s.Defaulted,
 		},
 		Run: pp, Action: t.record.Action, Host: view, Scratch: scratch{pp.turn}, ReadBack: pp.readingBack,
-		Forgo: pp.forgoer(), Pruning: pp.run.pruner.judging,
+		Forgo: pp.forgoer(), Pruning: pp.run.pruner.judging, OnlyPath: onlyPath,
 	}).Inspect(ctx, provider)
 }

@@ -33,6 +33,44 @@ func TestPermissions(t *testing.T) {
 	m.prints(`stat -c %U /srv/t/own`, "daemon")
 }
 
+func TestPermissionsKeepToWhatIsDeclared(t *testing.T) {
+	m := withTools(t, "acl")
+	acl := func(path string) string {
+		return `getfacl --omit-header --absolute-names --no-effective ` + path + ` | xargs`
+	}
+
+	// Hard links within the tree go along. A bind mount is not entered, and the loss of a set-id bit is shown.
+	m.sh(`mkdir -p /srv/t/a /srv/t/bound /srv/other; touch /srv/t/a/f /srv/t/suid; ln /srv/t/a/f /srv/t/g; chmod 4755 /srv/t/suid`)
+	m.prints(`mount --bind /srv/other /srv/t/bound
+simmer resource permissions /srv/t owner=daemon recursive=true | grep -o 'mode 4755.*'; umount /srv/t/bound
+stat -c %U /srv/t/g /srv/other`, "mode 4755 -> owner daemon, mode 0755)\ndaemon\nroot")
+
+	// What the old mask withheld does not come into force.
+	m.sh(`touch /srv/masked; setfacl -m g::rw,u:games:rw,m::r /srv/masked; mkdir /srv/d; setfacl -m u:games:rwx,m::rx /srv/d`)
+	m.settles(`permissions("/srv/masked", acl = [])`, "set permissions[/srv/masked]")
+	m.prints(acl("/srv/masked"), "user::rw- group::r-- other::r--")
+	const handsOn = `permissions("/srv/d", default_acl = ["group:adm:rwX"])`
+	m.settles(handsOn, "set permissions[/srv/d]")
+	m.prints(`stat -c %a /srv/d`, "755")
+
+	// A file that is born under the default ACL is as it should be, and does not become executable.
+	m.settles(`permissions("/srv/d", acl = ["group:adm:rwX"], default_acl = ["group:adm:rwX"], recursive = True)`, "set permissions[/srv/d]")
+	m.sh(`touch /srv/d/new`)
+	m.changed(m.converge(""))
+
+	// An ACL and another resource's mode settle in one run, in either order.
+	m.sh(`touch /srv/first /srv/second /srv/third`)
+	m.recipe(`file("/srv/first", mode = "0600")
+permissions("/srv/first", acl = ["user:games:r"])
+permissions("/srv/second", acl = ["user:games:r"])
+file("/srv/second", mode = "0660")
+permissions("/srv/third", acl = ["user:games:r"])
+permissions("later", path = "/srv/third", acl = ["user:mail:r"])`)
+	m.converge("")
+	m.changed(m.converge(""))
+	m.prints(`getfacl --absolute-names /srv/first /srv/second /srv/third | grep '^user:[a-z]' | xargs`, "user:games:r-- user:games:r-- user:mail:r--")
+}
+
 func swapDevice(m machine) {
 	m.sh(`modprobe loop; truncate -s 4M /srv/blank /srv/full; mkfs.ext2 -q /srv/full; losetup /dev/loop6 /srv/blank; losetup /dev/loop7 /srv/full`)
 	m.settles(`swap_device("/dev/loop6", persist = True)`, "create swap_device[/dev/loop6]")
