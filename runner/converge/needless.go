@@ -144,8 +144,14 @@ func (y *yielder) withoutNeedless(ctx context.Context, proposals []providers.Pro
 		return slices.DeleteFunc(slices.Clone(proposals), func(p providers.Proposal) bool { return p.Round == nil && !p.Parts })
 	}
 	kept := make([]providers.Proposal, 0, len(proposals))
+	isNeedless := y.judgeTogether(ctx, proposals)
 	for _, p := range proposals {
-		if p.Counts() && p.Change.Op != nil {
+		meta, _ := p.Change.Op.(host.SetMeta)
+		needless, judged := isNeedless[meta.Path]
+		if needless {
+			continue
+		}
+		if !judged && p.Counts() && p.Change.Op != nil {
 			p.Change = y.needed(ctx, p.Change)
 			if p.Change.Op == nil {
 				continue
@@ -235,10 +241,7 @@ func (y *yielder) least(ctx context.Context, path string, op host.Op, lesser ...
 			return op
 		}
 	}
-	later := slices.DeleteFunc(slices.Clone(y.followers(ctx, path)), func(s *plan.Step) bool {
-		// A guard that asks about the file may skip its step only because that step has had its way.
-		return !s.AsksOfItself() && !y.run.willAct(ctx, s)
-	})
+	later := y.actingFollowers(ctx, path)
 	if len(later) == 0 {
 		return op
 	}
@@ -257,6 +260,62 @@ func (y *yielder) least(ctx context.Context, path string, op host.Op, lesser ...
 	return op
 }
 
+// actingFollowers returns the followers that can be counted on to act.
+func (y *yielder) actingFollowers(ctx context.Context, path string) []*plan.Step {
+	return slices.DeleteFunc(slices.Clone(y.followers(ctx, path)), func(s *plan.Step) bool {
+		// A guard that asks about the file may skip its step only because that step has had its way.
+		return !s.AsksOfItself() && !y.run.willAct(ctx, s)
+	})
+}
+
+// judgeTogether reports, by path, whether later steps would undo a change of owner or mode. Paths that have the same
+// followers share their trials, since trying a step that covers a tree once for each path would be quadratic.
+// A path that shares with no other is left out.
+func (y *yielder) judgeTogether(ctx context.Context, proposals []providers.Proposal) map[string]bool {
+	type group struct {
+		later []*plan.Step
+		ops   []host.Op
+	}
+	var groups []*group
+	byFollowers := map[string]*group{}
+	for _, p := range proposals {
+		op, isMeta := p.Change.Op.(host.SetMeta)
+		if !isMeta || op.Touch || !p.Counts() {
+			continue
+		}
+		later, key := y.actingFollowers(ctx, op.Path), ""
+		for _, s := range later {
+			key += s.Key + "\x00"
+		}
+		if byFollowers[key] == nil {
+			byFollowers[key] = &group{later: later}
+			groups = append(groups, byFollowers[key])
+		}
+		byFollowers[key].ops = append(byFollowers[key].ops, op)
+	}
+	isNeedless := map[string]bool{}
+	for _, g := range groups {
+		if len(g.ops) == 1 || len(g.later) == 0 {
+			continue
+		}
+		with, undoers := y.run.tryAll(ctx, host.Batch{Root: "/", Ops: g.ops}, g.later, "")
+		without, _ := y.run.tryAll(ctx, nil, g.later, "")
+		dropsAny := false
+		for _, op := range g.ops {
+			path := op.(host.SetMeta).Path
+			end := endingOn(with, path)
+			isNeedless[path] = len(undoers) > 0 && end.known && end == endingOn(without, path)
+			dropsAny = dropsAny || isNeedless[path]
+		}
+		for _, s := range undoers {
+			if dropsAny {
+				y.leaveTo(s)
+			}
+		}
+	}
+	return isNeedless
+}
+
 // touches reports whether op is there to set a file's time, which no outcome shows.
 func touches(op host.Op) bool {
 	meta, ok := op.(host.SetMeta)
@@ -272,38 +331,57 @@ type ending struct {
 // outcome tries op, which may be nil, and then the later steps, on a view of its own. It
 // returns what path comes to, and the steps that changed it.
 func (r *run) outcome(ctx context.Context, path string, op host.Op, later []*plan.Step) (ending, []*plan.Step) {
+	trial, changers := r.tryAll(ctx, op, later, r.later.withoutLinks(path))
+	end := endingOn(trial, path)
+	if !end.known {
+		return end, nil
+	}
+	return end, changers
+}
+
+// tryAll returns a machine of its own on which op, which may be nil, and then the later steps have been tried, and
+// the steps that changed it. It is nil if they cannot be foreseen. For onlyPath, see providers.Turn.
+func (r *run) tryAll(ctx context.Context, op host.Op, later []*plan.Step, onlyPath string) (*host.Machine, []*plan.Step) {
 	trial := r.machine.Fork()
 	if op != nil {
 		if _, err := trial.Apply(ctx, op, host.NoJournal{}, nil); err != nil {
-			return ending{}, nil
+			return nil, nil
 		}
 	}
 	var changers []*plan.Step
 	for _, s := range later {
 		for _, action := range s.Actions {
-			changed, foreseen := r.try(ctx, trial, s, action, r.later.withoutLinks(path))
+			changed, foreseen := r.try(ctx, trial, s, action, onlyPath)
 			if !foreseen {
-				return ending{}, nil
+				return nil, nil
 			}
 			if changed {
 				changers = append(changers, s)
 			}
 		}
 	}
+	return trial, changers
+}
+
+// endingOn returns what path has come to on a trial machine, which may be nil.
+func endingOn(trial *host.Machine, path string) ending {
+	if trial == nil {
+		return ending{}
+	}
 	have, err := trial.Stat(path)
 	if err != nil {
-		return ending{}, nil
+		return ending{}
 	}
 	xattrs, _ := trial.Xattrs(path, have.Kind) // where they cannot be read, no step can have set them
 	end := ending{known: true, Fingerprint: host.NewFingerprint(have, xattrs)}
 	if end.Hash, err = trial.DigestOf(path, have); err != nil {
-		return ending{}, nil
+		return ending{}
 	}
-	return end, changers
+	return end
 }
 
 // try takes a step's action on a trial machine, and reports whether that changed it, and
-// whether that shows all that the action would do to path.
+// whether that shows all that the action would do to path, or to anything if path is "".
 func (r *run) try(ctx context.Context, trial *host.Machine, s *plan.Step, action, path string) (changed, foreseen bool) {
 	if provider := r.providers.Find(s.Provider); provider.Owner(action) == nil || s.Parts[action] != nil {
 		return false, s.Parts[action] == nil
