@@ -40,16 +40,20 @@ func (m *masking) decrypt(ctx context.Context, secrets []plan.Secret) error {
 
 // generate makes or recalls the generated secrets.
 func (m *masking) generate(store *state.Generated, secrets []plan.Secret) error {
+	var wanted []state.Wanted
 	for _, s := range secrets {
 		if name, ok := strings.CutPrefix(s.Name, plan.GeneratedPrefix); ok && s.Length > 0 {
-			text, err := store.Secret(name, s.Length)
-			if err != nil {
-				return err
-			}
-			m.secrets[s.Name] = text
-			m.add(value.String(text))
+			wanted = append(wanted, state.Wanted{Name: name, Length: s.Length})
 		}
 	}
+	texts, err := store.Secrets(wanted...)
+	if err != nil {
+		return err
+	}
+	for i, text := range texts {
+		m.secrets[plan.GeneratedPrefix+wanted[i].Name] = text
+	}
+	m.add(value.Strings(texts...))
 	return nil
 }
 

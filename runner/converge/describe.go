@@ -2,9 +2,9 @@ package converge
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
+	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/runner/plan"
@@ -104,11 +104,11 @@ func (d describer) ownMasks() plan.Masker {
 	if !d.declared || !d.run.plan.Scripted(d.step) {
 		return d.run.masks.current
 	}
-	hidden := append(slices.Clip(d.run.masks.hidden), d.step.Received)
+	hidden := []value.Value{d.step.Received}
 	for name, v := range d.step.Props.Map().All() {
 		if !d.step.Shows(name) && v.Str() != d.step.Name {
 			hidden = append(hidden, v)
 		}
 	}
-	return plan.NewMasker(hidden)
+	return d.run.masks.current.With(hidden...)
 }

@@ -106,12 +106,7 @@ func keepSensitive(kept, p *plan.Plan) {
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(kept) // the journal reports what cannot be encoded
-	text := encoded.String()
-	for _, mask := range p.Masks {
-		if plan.NewMasker([]value.Value{mask}).Hide(text) != text {
-			kept.Masks = append(kept.Masks, mask)
-		}
-	}
+	kept.Masks = plan.Mentioned(p.Masks, encoded.String())
 	for _, secret := range p.Secrets {
 		if bytes.Contains(encoded.Bytes(), value.AppendQuoted(nil, secret.Name)) {
 			kept.Secrets = append(kept.Secrets, secret)

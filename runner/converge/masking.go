@@ -20,31 +20,20 @@ const privateMode = 0o600
 type masking struct {
 	source   Secrets           // may be nil
 	secrets  map[string]string // those that are open, by name
-	hidden   []value.Value
-	current  plan.Masker // of hidden
-	compiled plan.Masker // of the values that were known while compiling
+	current  plan.Masker       // of all that is sensitive so far
+	compiled plan.Masker       // of the values that were known while compiling
 }
 
 func newMasking(known []value.Value, source Secrets) *masking {
 	masker := plan.NewMasker(known)
-	return &masking{source: source, secrets: map[string]string{}, hidden: slices.Clip(known), current: masker, compiled: masker}
+	return &masking{source: source, secrets: map[string]string{}, current: masker, compiled: masker}
 }
 
 // Hide returns text as people may see it.
 func (m *masking) Hide(text string) string { return m.current.Hide(text) }
 
 // add adds to what is masked from here on.
-func (m *masking) add(values ...value.Value) {
-	before := len(m.hidden)
-	for _, v := range values {
-		if !v.IsNull() && !slices.ContainsFunc(m.hidden, v.Equal) {
-			m.hidden = append(m.hidden, v)
-		}
-	}
-	if len(m.hidden) > before {
-		m.current = plan.NewMasker(m.hidden)
-	}
-}
+func (m *masking) add(values ...value.Value) { m.current = m.current.With(values...) }
 
 func usesSecret(s *plan.Step) (uses bool) {
 	s.Secrets(func(string) { uses = true })

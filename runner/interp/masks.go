@@ -20,7 +20,8 @@ type Masks struct {
 
 	machine *eval.Machine
 	known   map[string]bool // by their JSON
-	masker  *plan.Masker    // nil after a change
+	masker  plan.Masker
+	masked  int // how many of Values masker has
 
 	files    []string        // the texts of private files
 	excerpts map[string]bool // what code has taken from those
@@ -34,15 +35,13 @@ func (m *Masks) remember(v value.Value) {
 	if m.known == nil {
 		m.known = map[string]bool{}
 	}
-	m.known[key], m.Values, m.masker = true, append(m.Values, v), nil
+	m.known[key], m.Values = true, append(m.Values, v)
 }
 
 // Masker returns what hides the values so far.
 func (m *Masks) Masker() plan.Masker {
-	if m.masker == nil {
-		m.masker = new(plan.NewMasker(m.Values))
-	}
-	return *m.masker
+	m.masker, m.masked = m.masker.With(m.Values[m.masked:]...), len(m.Values)
+	return m.masker
 }
 
 // derive makes result sensitive if it encodes an input that holds a sensitive value. A

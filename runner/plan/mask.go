@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
@@ -30,36 +29,51 @@ const distinctive = 8
 
 // A Masker hides sensitive values in text. Even the zero Masker hides the password of a URL.
 type Masker struct {
-	replacer *strings.Replacer
-	forms    []string // the longest first
-	plain    []string // the values themselves, and as they are in quotes
+	forms textSet
+	plain textSet // the values themselves, and as they are in quotes
 }
 
 // NewMasker returns a Masker of the strings and numbers in values: as they are,
 // line by line, and as Go or a template's filters would quote them.
-func NewMasker(values []value.Value) Masker {
+func NewMasker(values []value.Value) Masker { return Masker{}.With(values...) }
+
+// With returns a Masker that hides values too. Its cost hardly depends on what m hides already.
+func (m Masker) With(values ...value.Value) Masker {
 	var texts, plain []string
+	for _, text := range sensitiveTexts(values...) {
+		plain = append(plain, quotedForms(text)...)
+		texts = append(texts, forms(text)...)
+	}
+	return Masker{forms: m.forms.with(texts), plain: m.plain.with(plain)}
+}
+
+func sensitiveTexts(values ...value.Value) (texts []string) {
 	for _, v := range values {
 		_, _ = v.Rewrite(func(leaf value.Value) (value.Value, error) {
 			if kind := leaf.Kind(); kind == value.StringKind || kind == value.IntKind && len(leaf.String()) >= shortest {
-				plain = append(plain, quotedForms(leaf.String())...)
-				texts = append(texts, forms(leaf.String())...)
+				texts = append(texts, leaf.String())
 			}
 			return leaf, nil
 		})
 	}
-	texts = slices.DeleteFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" })
-	if len(texts) == 0 {
-		return Masker{}
+	return texts
+}
+
+// Mentioned returns those of values of which a Masker would hide something in text.
+func Mentioned(values []value.Value, text string) (mentioned []value.Value) {
+	found := map[string]bool{}
+	for from, to := range NewMasker(values).forms.matches(text) {
+		found[text[from:to]] = true
 	}
-	// The longest goes first, so that one value inside another leaves no rest.
-	slices.SortFunc(texts, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	texts = slices.Compact(texts)
-	var pairs []string
-	for _, text := range texts {
-		pairs = append(pairs, text, Hidden)
+	isFound := func(secret string) bool {
+		return slices.ContainsFunc(forms(secret), func(form string) bool { return found[form] })
 	}
-	return Masker{replacer: strings.NewReplacer(pairs...), forms: texts, plain: plain}
+	for _, v := range values {
+		if slices.ContainsFunc(sensitiveTexts(v), isFound) {
+			mentioned = append(mentioned, v)
+		}
+	}
+	return mentioned
 }
 
 func quotedForms(text string) []string {
@@ -88,7 +102,7 @@ func forms(text string) []string {
 			all = append(all, line)
 		}
 	}
-	return all
+	return slices.DeleteFunc(all, func(form string) bool { return strings.TrimSpace(form) == "" })
 }
 
 // base64Cores returns the Base64 that text becomes inside other text, wherever it starts in a
@@ -116,20 +130,23 @@ func encodings(text string) []string {
 			fmt.Fprintf(&ascii, `\u%04x`, unit)
 		}
 	}
+	forHTML := ascii.String()
+	for _, mark := range "<>&'" {
+		if strings.ContainsRune(forHTML, mark) {
+			forHTML = strings.ReplaceAll(forHTML, string(mark), fmt.Sprintf(`\u%04x`, mark))
+		}
+	}
 	return []string{
 		base64.StdEncoding.EncodeToString([]byte(text)),
-		query, strings.NewReplacer("+", "%20", "%2F", "/").Replace(query),
+		query, strings.ReplaceAll(strings.ReplaceAll(query, "+", "%20"), "%2F", "/"),
 		html.EscapeString(text),
-		ascii.String(), strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`).Replace(ascii.String()),
+		ascii.String(), forHTML,
 	}
 }
 
 // Hide returns text with Hidden in place of each sensitive value.
 func (m Masker) Hide(text string) string {
-	if m.replacer != nil {
-		text = m.replacer.Replace(text)
-	}
-	return urlsecret.HidePasswords(text, Hidden)
+	return urlsecret.HidePasswords(m.forms.replace(text, Hidden), Hidden)
 }
 
 // Finds reports whether text holds a sensitive value. It is stricter than Hide, which does no
@@ -138,15 +155,12 @@ func (m Masker) Finds(text string) bool {
 	if urlsecret.HoldsPassword(text) {
 		return true
 	}
-	if m.replacer == nil || m.replacer.Replace(text) == text {
-		return false
-	}
-	return slices.ContainsFunc(m.forms, func(form string) bool {
-		if len(form) < distinctive {
-			return holdsWord(text, form)
+	for from, to := range m.forms.matches(text) {
+		if to-from >= distinctive || isWord(text, from, to) {
+			return true
 		}
-		return strings.Contains(text, form)
-	})
+	}
+	return false
 }
 
 // FindsIn is Finds for all the strings in v.
@@ -160,27 +174,17 @@ func (m Masker) FindsIn(v value.Value) (found bool) {
 
 // ShowsPlainly reports whether text holds a sensitive value as it is, or only in quotes.
 func (m Masker) ShowsPlainly(text string) bool {
-	return urlsecret.HoldsPassword(text) || slices.ContainsFunc(m.plain, func(form string) bool { return strings.Contains(text, form) })
+	for range m.plain.matches(text) {
+		return true
+	}
+	return urlsecret.HoldsPassword(text)
 }
 
-func holdsWord(text, word string) bool {
+// isWord reports whether a part of text has no letter or digit on either side.
+func isWord(text string, from, to int) bool {
 	inWord := func(r rune, _ int) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-	for from := 0; ; from++ {
-		i := strings.Index(text[from:], word)
-		if i < 0 {
-			return false
-		}
-		from += i
-		if !inWord(utf8.DecodeLastRuneInString(text[:from])) && !inWord(utf8.DecodeRuneInString(text[from+len(word):])) {
-			return true
-		}
-	}
+	return !inWord(utf8.DecodeLastRuneInString(text[:from])) && !inWord(utf8.DecodeRuneInString(text[to:]))
 }
 
 // Longest returns the length of the longest value that m hides.
-func (m Masker) Longest() int {
-	if len(m.forms) == 0 {
-		return 0
-	}
-	return len(m.forms[0])
-}
+func (m Masker) Longest() int { return m.forms.longest }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math/big"
+	"slices"
 
 	"simmer/providers/host"
 )
@@ -26,35 +27,69 @@ func sumOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 // Generated holds the secrets that simmer has made for this machine.
 type Generated struct {
 	store   *store
-	records []generatedRecord // nil until read
+	records []generatedRecord
+	values  map[string]string // by name; nil until read
 }
 
-// Secret returns the random secret with a name, which it makes durable on first
-// use. A dry run gets one that is not kept.
-func (g *Generated) Secret(name string, length int) (string, error) {
-	if g.records == nil {
-		records, err := g.read()
-		if err != nil {
-			return "", fmt.Errorf("cannot read the generated secrets: %w", err)
-		}
-		g.records = append([]generatedRecord{}, records...)
+// Wanted names a generated secret, and gives its length.
+type Wanted struct {
+	Name   string
+	Length int
+}
+
+// Secrets returns the random secret for each of wanted. Those that are new are made
+// durable first, in one write. A dry run gets ones that are not kept.
+func (g *Generated) Secrets(wanted ...Wanted) (texts []string, err error) {
+	if len(wanted) == 0 {
+		return nil, nil
 	}
-	for _, record := range g.records {
-		if record.Name != name {
-			continue
-		}
-		if len(record.Value) != length {
-			return "", fmt.Errorf("cannot give the generated secret %q length %d: it was made with length %d, and a new value would lock out "+
-				"whatever has the old one; write length = %[3]d to keep it, or give it another name for a new value", name, length, len(record.Value))
-		}
-		return record.Value, nil
+	if err := g.load(); err != nil {
+		return nil, fmt.Errorf("cannot read the generated secrets: %w", err)
 	}
-	made, err := randomText(length)
+	stored := len(g.records)
+	texts = make([]string, len(wanted))
+	for i := 0; i < len(wanted) && err == nil; i++ {
+		texts[i], err = g.secret(wanted[i])
+	}
+	if err == nil && len(g.records) > stored {
+		err = g.save()
+	}
+	if err != nil {
+		g.values = nil // a value that may not be on the disk must never be used
+		return nil, err
+	}
+	return texts, nil
+}
+
+func (g *Generated) load() (err error) {
+	if g.values != nil {
+		return nil
+	}
+	if g.records, err = g.read(); err != nil {
+		return err
+	}
+	g.values = map[string]string{}
+	for _, record := range slices.Backward(g.records) { // the first of a name counts
+		g.values[record.Name] = record.Value
+	}
+	return nil
+}
+
+func (g *Generated) secret(w Wanted) (string, error) {
+	text, known := g.values[w.Name]
+	if known && len(text) != w.Length {
+		return "", fmt.Errorf("cannot give the generated secret %q length %d: it was made with length %d, and a new value would lock out "+
+			"whatever has the old one; write length = %[3]d to keep it, or give it another name for a new value", w.Name, w.Length, len(text))
+	}
+	if known {
+		return text, nil
+	}
+	text, err := randomText(w.Length)
 	if err != nil {
 		return "", err
 	}
-	g.records = append(g.records, generatedRecord{Name: name, Value: made})
-	return made, g.save()
+	g.values[w.Name], g.records = text, append(g.records, generatedRecord{Name: w.Name, Value: text})
+	return text, nil
 }
 
 func randomText(length int) (string, error) {
