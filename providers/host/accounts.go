@@ -98,7 +98,7 @@ func (v *View) account(ctx context.Context, database string, column int, key str
 	if fields := record(table, column, key, least); fields != nil {
 		return fields, nil
 	}
-	if v.pending["/etc/"+database] != nil { // getent would still find one that a dry run has removed
+	if v.pending.get("/etc/"+database) != nil { // getent would still find one that a dry run has removed
 		local, _ := NewView(v.top.sys).table(database)
 		if record(local, column, key, least) != nil {
 			return nil, nil

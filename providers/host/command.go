@@ -134,7 +134,7 @@ func (v *View) run(ctx context.Context, c Command, last *process.Tail, output fu
 	if v.onlyPending(p.program) {
 		return 0, &MissingError{Need: NeedTool, Name: p.program, Pending: true}
 	}
-	if c.User != "" && v.pending["/etc/passwd"] != nil {
+	if c.User != "" && v.pending.get("/etc/passwd") != nil {
 		if _, err := NewView(v.top.sys).User(ctx, c.User); err != nil {
 			return 0, &MissingError{Need: NeedUser, Name: c.User, Pending: true}
 		}

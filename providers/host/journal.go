@@ -89,7 +89,7 @@ func NewFingerprint(info Info, xattrs []Xattr) Fingerprint {
 // Fingerprint describes path itself, without a Hash.
 func (v *View) Fingerprint(path string) (Fingerprint, Info, error) {
 	info, err := v.Stat(path)
-	if err != nil || !info.Exists() || info.Kind == Symlink || v.pending[path] != nil {
+	if err != nil || !info.Exists() || info.Kind == Symlink || v.pending.get(path) != nil {
 		return NewFingerprint(info, nil), info, err
 	}
 	f, _, err := place{dir: v.top, name: path}.openForMeta(info.Kind)

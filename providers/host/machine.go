@@ -39,17 +39,16 @@ func NewMachine(sys System, owner string) *Machine {
 // NewDryMachine returns a Machine that changes only what its own View sees.
 func NewDryMachine(sys System) *Machine {
 	m := &Machine{View: NewView(sys), dry: true}
-	m.pending = overlay{}
+	m.pending = newOverlay()
 	return m
 }
 
 // Fork returns a Machine that sees what m does, and changes only what its own View sees.
+// It is of no use once m has changed.
 func (m *Machine) Fork() *Machine {
 	fork := NewDryMachine(m.top.sys)
 	fork.inodes, fork.stateDir, fork.cacheDir = m.inodes, m.stateDir, m.cacheDir
-	for path, e := range m.pending {
-		fork.pending[path] = new(*e)
-	}
+	fork.pending.under = &m.pending
 	return fork
 }
 

@@ -24,7 +24,7 @@ func (v *View) Xattrs(path string, kind Kind) ([]Xattr, error) {
 	if kind != Regular && kind != Folder {
 		return nil, nil
 	}
-	if len(v.pending) == 0 {
+	if v.pending.empty() {
 		return v.storedXattrs(path, kind)
 	}
 	found, info, err := v.resolve(path, false)
@@ -32,7 +32,7 @@ func (v *View) Xattrs(path string, kind Kind) ([]Xattr, error) {
 		return nil, cannot("inspect", path, err)
 	}
 	var xattrs []Xattr
-	if e := v.pending[found]; e != nil && e.xattrs != nil {
+	if e := v.pending.get(found); e != nil && e.xattrs != nil {
 		xattrs = slices.Clone(e.xattrs)
 	} else {
 		xattrs, _ = v.storedXattrs(found, kind) // it may be yet to be made

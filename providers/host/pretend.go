@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -109,10 +108,10 @@ func (m *Machine) pretendWrite(ctx context.Context, p place, op Write) error {
 	}
 	info.Size, info.ModTime = op.Content.Len(), op.ModTime
 	written := &entry{info: info, content: &op.Content}
-	if old := m.pending[p.path]; old != nil {
+	if old := m.pending.get(p.path); old != nil {
 		written.xattrs = old.xattrs
 	}
-	m.pending[p.path] = written
+	m.pending.set(p.path, written)
 	return err
 }
 
@@ -121,7 +120,7 @@ func (m *Machine) pretendMkdir(p place, op Mkdir) error {
 		return unix.EEXIST
 	}
 	info, err := m.born(p, Folder, 0o777, op.Meta)
-	m.pending[p.path] = &entry{info: info, fresh: true}
+	m.pending.set(p.path, &entry{info: info, fresh: true})
 	return err
 }
 
@@ -130,7 +129,7 @@ func (m *Machine) pretendMknod(p place, op Mknod) error {
 		return unix.EEXIST
 	}
 	info, err := m.born(p, op.Kind, 0, op.Meta)
-	m.pending[p.path] = &entry{info: info}
+	m.pending.set(p.path, &entry{info: info})
 	return err
 }
 
@@ -148,9 +147,9 @@ func (a *act) pretendRemove(ctx context.Context, p place, op Remove) error {
 		return err
 	}
 	if p.info.Kind == Folder {
-		maps.DeleteFunc(a.pending, func(path string, _ *entry) bool { return Within(path, p.path) })
+		a.pending.dropBelow(p.path)
 	}
-	a.pending[p.path] = &entry{}
+	a.pending.set(p.path, &entry{})
 	return nil
 }
 
@@ -181,10 +180,10 @@ func (m *Machine) pretendLink(p place, op Link) error {
 				return err
 			}
 			content := NewView(m.top.sys).Content(source.path, source.info.Size)
-			if e := m.pending[source.path]; e != nil && e.content != nil {
+			if e := m.pending.get(source.path); e != nil && e.content != nil {
 				content = *e.content
 			}
-			m.pending[p.path] = &entry{info: source.info, content: &content}
+			m.pending.set(p.path, &entry{info: source.info, content: &content})
 			return nil
 		})
 	}
@@ -193,7 +192,7 @@ func (m *Machine) pretendLink(p place, op Link) error {
 	}
 	info, err := m.born(p, Symlink, 0, op.Meta)
 	info.Mode, info.Size = 0o777, int64(len(op.Target))
-	m.pending[p.path] = &entry{info: info, target: op.Target}
+	m.pending.set(p.path, &entry{info: info, target: op.Target})
 	return err
 }
 
@@ -201,12 +200,14 @@ func (m *Machine) pretendMeta(p place, op SetMeta) error {
 	if err := p.expect(op.Kind); err != nil {
 		return err
 	}
-	if m.pending[p.path] == nil {
-		m.pending[p.path] = &entry{}
+	var changed entry
+	if e := m.pending.get(p.path); e != nil {
+		changed = *e
 	}
-	m.pending[p.path].info = p.info.with(op.Meta)
+	changed.info = p.info.with(op.Meta)
 	if op.Xattrs != nil {
-		m.pending[p.path].xattrs = op.Xattrs
+		changed.xattrs = op.Xattrs
 	}
+	m.pending.set(p.path, &changed)
 	return nil
 }

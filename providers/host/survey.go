@@ -48,7 +48,7 @@ func (a *act) survey(ctx context.Context, p place, why purpose) error {
 	var bytes int64
 	paths := 0
 	err := walkTree(ctx, p, func(entry place) error {
-		if e := a.pending[entry.real]; e != nil && (!e.info.Exists() || e.fresh) {
+		if e := a.pending.get(entry.real); e != nil && (!e.info.Exists() || e.fresh) {
 			return errSkipFolder // a dry run has removed it already
 		}
 		if err := spared[entry.info.id()]; err != nil {

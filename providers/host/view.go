@@ -39,7 +39,7 @@ func NewView(sys System) *View { return &View{top: top(sys)} }
 
 // Stat describes path itself, even if it is a link. Absence is no error.
 func (v *View) Stat(path string) (Info, error) {
-	if len(v.pending) == 0 {
+	if v.pending.empty() {
 		info, err := v.top.stat(path)
 		if err == nil {
 			v.reads.saw(path, info)
@@ -61,6 +61,15 @@ func (v *View) Follow(path string) (string, Info, error) {
 		return found, Info{}, nil
 	}
 	return found, info, cannot("inspect", path, err)
+}
+
+// Trace is Follow that tells visit of each folder and link on the way, and of the end.
+func (v *View) Trace(path string, visit func(path string, info Info)) (string, error) {
+	found, _, err := v.trace(path, true, visit)
+	if isAbsent(err) {
+		return found, nil
+	}
+	return found, cannot("inspect", path, err)
 }
 
 // FollowSafely is Follow for a path that is about to be changed. It refuses
@@ -101,12 +110,21 @@ func (v *View) Exists(path string) (bool, error) {
 }
 
 func (v *View) resolve(path string, followLast bool) (string, Info, error) {
-	return v.walk(path, followLast, func(Info) {})
+	return v.trace(path, followLast, func(string, Info) {})
 }
 
-// walk takes path name by name, so that pending links and folders count, and
-// reports each link that it follows. Only the last name may be absent without an error.
+// walk is trace that reports only links.
 func (v *View) walk(path string, followLast bool, following func(Info)) (string, Info, error) {
+	return v.trace(path, followLast, func(_ string, info Info) {
+		if info.Kind == Symlink {
+			following(info)
+		}
+	})
+}
+
+// trace takes path name by name, so that pending links and folders count, and
+// reports each path that it comes to. Only the last name may be absent without an error.
+func (v *View) trace(path string, followLast bool, visit func(string, Info)) (string, Info, error) {
 	at, rest := "/", path
 	for links := 0; ; {
 		var name string
@@ -118,6 +136,7 @@ func (v *View) walk(path string, followLast bool, following func(Info)) (string,
 			next = Join(at, name)
 		}
 		info, err := v.statResolved(next)
+		visit(next, info)
 		last := strings.Trim(rest, "/") == ""
 		switch {
 		case err != nil:
@@ -127,7 +146,6 @@ func (v *View) walk(path string, followLast bool, following func(Info)) (string,
 			if links > maxLinks {
 				return next, Info{}, unix.ELOOP
 			}
-			following(info)
 			target, err := v.readlinkResolved(next)
 			if err != nil {
 				return next, Info{}, err
@@ -149,7 +167,7 @@ func (v *View) walk(path string, followLast bool, following func(Info)) (string,
 // Readlink returns what the link at path points to.
 func (v *View) Readlink(path string) (string, error) {
 	found := path
-	if len(v.pending) > 0 {
+	if !v.pending.empty() {
 		var err error
 		if found, _, err = v.resolve(path, false); err != nil {
 			return "", cannot("read link", path, err)
@@ -179,7 +197,7 @@ func (v *View) Open(path string) (io.ReadCloser, error) {
 }
 
 func (v *View) open(path string) (io.ReadCloser, Info, error) {
-	if len(v.pending) > 0 {
+	if !v.pending.empty() {
 		found, info, err := v.resolve(path, false)
 		switch {
 		case err != nil:
@@ -189,7 +207,7 @@ func (v *View) open(path string) (io.ReadCloser, Info, error) {
 		case info.Kind != Regular:
 			return nil, info, wrongKind(info.Kind, Regular)
 		}
-		if e := v.pending[found]; e != nil && e.content != nil {
+		if e := v.pending.get(found); e != nil && e.content != nil {
 			r, err := e.content.Open()
 			return r, info, err
 		}
