@@ -72,7 +72,7 @@ type Run interface {
 	Yields(path string) bool
 	// Claim says that the resource manages a path that its type has not declared.
 	Claim(path string)
-	// History returns the Ops of this run so far, oldest first. Nobody may change it.
+	// History returns the Ops of this run so far, oldest first, each Write without its Content. Nobody may change it.
 	History() []host.Op
 	// Cache returns a map that the runner empties whenever a command runs. See Cached.
 	Cache() map[string]any

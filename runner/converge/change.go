@@ -164,7 +164,8 @@ func (t *turn) perform(ctx context.Context, op host.Op) (host.Outcome, error) {
 	}
 	outcome, err := t.run.machine.Apply(ctx, op, t.run.state, output)
 	if err == nil || outcome.Changed || everything && !t.run.dry {
-		t.run.effects.history = append(t.run.effects.history, op)
+		t.run.effects.history = append(t.run.effects.history, withoutContent(op))
+		t.run.claims.noteChange(op)
 	}
 	switch {
 	case everything && t.run.dry && err == nil && !outcome.Foreseen:
@@ -177,4 +178,13 @@ func (t *turn) perform(ctx context.Context, op host.Op) (host.Outcome, error) {
 		outcome.Changed = true
 	}
 	return outcome, err
+}
+
+// withoutContent returns op as the history keeps it. Many edits of one file would leave every version of it there.
+func withoutContent(op host.Op) host.Op {
+	if write, ok := op.(host.Write); ok {
+		write.Content = host.Content{}
+		return write
+	}
+	return op
 }

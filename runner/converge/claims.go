@@ -3,6 +3,7 @@ package converge
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ type inspector interface {
 
 // claimedPaths is what no purge or prune may take, as the machine stood at one point of the run.
 type claimedPaths struct {
-	asOf   int // the length of the history then
+	asOf   int // the length of the history up to which it is known to be right
 	own    *pathSet
 	others map[*otherPlan]*pathSet
 	state  string // the state directory, of which only cache/ is the cookbooks'
@@ -74,6 +75,17 @@ func (c *claimIndex) planManages(ctx context.Context, path string) bool {
 	found := p.own.resolve(path)
 	inState := p.state != "" && host.Within(found, p.state) && !strings.HasPrefix(found, state.CacheDir(p.state)+"/")
 	return inState || p.own.covers(path)
+}
+
+// noteChange keeps the claimed paths beyond the change that has just joined the history, unless
+// it may have moved one. To gather them again after each change would be quadratic.
+func (c *claimIndex) noteChange(op host.Op) {
+	p := c.paths
+	if p == nil || p.asOf != len(c.effects.history)-1 || !p.own.survives(op) {
+		return
+	}
+	maps.DeleteFunc(p.others, func(_ *otherPlan, set *pathSet) bool { return !set.survives(op) })
+	p.asOf++
 }
 
 func (c *claimIndex) gather(ctx context.Context) *claimedPaths {
@@ -152,8 +164,12 @@ func (c *claimIndex) noteTouched(s *plan.Step, op host.Op) {
 		declared := slices.ContainsFunc(claims, func(c claim.Claim) bool {
 			return c.Fixed() && (host.Within(c.Name, path) || c.Thing == claim.Tree && host.Within(path, c.Name))
 		})
-		if !declared {
-			c.origins.remember(s.Key, path, !removed)
+		switch {
+		case declared:
+		case !removed && c.plan.Scripted(s):
+			c.add(s, path)
+		case c.origins.remember(s.Key, path, !removed) && removed:
+			c.paths = nil
 		}
 	}
 }

@@ -216,8 +216,11 @@ func (y *yielder) needed(ctx context.Context, c providers.Change) providers.Chan
 			c.Op = host.Batch{Root: op.Root, Ops: kept}
 		}
 	case host.Write:
-		meta := host.SetMeta{Path: op.Path, Kind: host.Regular, Meta: op.Meta}
-		c.Op = y.least(ctx, op.Path, op, nil, meta)
+		lesser := []host.Op{nil}
+		if op.Meta != (host.Meta{}) {
+			lesser = append(lesser, host.SetMeta{Path: op.Path, Kind: host.Regular, Meta: op.Meta})
+		}
+		c.Op = y.least(ctx, op.Path, op, lesser...)
 		if _, onlyMeta := c.Op.(host.SetMeta); onlyMeta {
 			c.Summary = "change " + op.Path
 		}

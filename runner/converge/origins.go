@@ -164,7 +164,7 @@ func managedBy(p *plan.Plan) (m state.Managed) {
 }
 
 // remember notes that a step manages path, or with manages false that it has removed it.
-func (o *origins) remember(key, path string, manages bool) {
+func (o *origins) remember(key, path string, manages bool) (changed bool) {
 	paths := o.own.Touched[key]
 	i, known := slices.BinarySearch(paths, state.Name(path))
 	switch {
@@ -173,6 +173,7 @@ func (o *origins) remember(key, path string, manages bool) {
 	case !manages && known:
 		o.own.Touched[key], o.unsaved = slices.Delete(paths, i, i+1), true
 	}
+	return manages != known
 }
 
 func pathClaims(paths []state.Name) (claims []claim.Claim) {

@@ -15,18 +15,27 @@ type pathSet struct {
 	view    *host.View
 	paths   map[string]bool // with all their parents
 	trees   map[string]bool
-	folders map[string]string // where each leads
+	folders map[string]string // where each of the claims' leads
+	asked   map[string]string // the same for other folders, until the next change
+	basis   basis
 }
 
 func newPathSet(ctx context.Context, view *host.View, claims []claim.Claim) *pathSet {
-	s := &pathSet{view: view, paths: map[string]bool{}, trees: map[string]bool{}, folders: map[string]string{}}
+	s := &pathSet{
+		view: view, paths: map[string]bool{}, trees: map[string]bool{},
+		folders: map[string]string{}, asked: map[string]string{}, basis: newBasis(view),
+	}
 	patterns := map[string]bool{}
 	for _, c := range claims {
+		if c.Home != "" {
+			s.basis.readsFile(s.follow("/etc/passwd"))
+			s.basis.readsFile(s.follow("/etc/nsswitch.conf"))
+		}
 		name := locate(ctx, view, c)
 		switch {
 		case name == "" || patterns[name]:
 		case strings.Contains(name, claim.Any):
-			patterns[name] = true
+			patterns[name], s.basis.unknown = true, true
 			for _, path := range s.expand("/", strings.Split(name[1:], "/")) {
 				s.claim(c, path)
 			}
@@ -87,10 +96,14 @@ func (s *pathSet) claim(c claim.Claim, path string) {
 }
 
 func (s *pathSet) add(path string) {
-	for _, p := range []string{path, s.resolve(path)} {
-		for ; !s.paths[p]; p, _ = host.Split(p) {
-			s.paths[p] = true
-		}
+	folder, name := host.Split(path)
+	addWithParents(s.paths, path)
+	addWithParents(s.paths, host.Join(s.follow(folder), name))
+}
+
+func addWithParents(paths map[string]bool, path string) {
+	for ; !paths[path]; path, _ = host.Split(path) {
+		paths[path] = true
 	}
 }
 
@@ -113,15 +126,25 @@ func (s *pathSet) covers(path string) bool {
 // resolve follows the links on the way to path, but not one at its end.
 func (s *pathSet) resolve(path string) string {
 	folder, name := host.Split(path)
-	return host.Join(s.follow(folder), name)
-}
-
-func (s *pathSet) follow(path string) string {
-	if _, known := s.folders[path]; !known {
-		s.folders[path] = path
-		if found, _, err := s.view.Follow(path); err == nil {
-			s.folders[path] = found
+	if _, known := s.asked[folder]; !known {
+		s.asked[folder] = folder
+		if found, _, err := s.view.Follow(folder); err == nil {
+			s.asked[folder] = found
 		}
 	}
+	return host.Join(s.asked[folder], name)
+}
+
+// follow returns where a path leads on which the set depends.
+func (s *pathSet) follow(path string) string {
+	if _, known := s.folders[path]; !known {
+		s.folders[path] = s.basis.follow(path)
+	}
 	return s.folders[path]
+}
+
+// survives reports whether the set is still right after op, which has just been applied.
+func (s *pathSet) survives(op host.Op) bool {
+	s.asked = map[string]string{}
+	return !s.basis.changedBy(op)
 }
