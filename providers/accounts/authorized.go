@@ -122,7 +122,7 @@ func declaredByPeer(t *providers.Turn, key resources.PublicKey, options string) 
 
 // withKey returns lines with one for key. If props sets options, that is the key's only line but for those
 // of which isPeers holds. Otherwise each line that the key has keeps its own. name is a new line's comment.
-func withKey(lines []string, key resources.PublicKey, props *value.Map, name string, isPeers func(options string) bool) (kept []string) {
+func withKey(lines []string, key resources.PublicKey, props *value.Map, name string, isPeers func(options string) bool) []string {
 	options, comment := props.Get("options"), props.Get("comment")
 	declared := func(l keyLine) keyLine {
 		if !options.IsNull() {
@@ -133,7 +133,7 @@ func withKey(lines []string, key resources.PublicKey, props *value.Map, name str
 		}
 		return l
 	}
-	found := false
+	kept, found := make([]string, 0, len(lines)+1), false
 	for _, line := range lines {
 		have, isOurs := readKeyLine(line, key)
 		if isOurs && declared(have).options != have.options && isPeers(have.options) {
@@ -167,7 +167,7 @@ func authorizes(line string, key resources.PublicKey) bool {
 // only quoted, in an option or a comment, does not count.
 func readKeyLine(line string, key resources.PublicKey) (keyLine, bool) {
 	line = strings.TrimSpace(line)
-	if strings.HasPrefix(line, "#") {
+	if strings.HasPrefix(line, "#") || !strings.Contains(line, key.Data) {
 		return keyLine{}, false
 	}
 	for _, start := range []int{0, optionsEnd(line)} {

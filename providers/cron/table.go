@@ -78,6 +78,7 @@ func editTable(ctx context.Context, t *providers.Turn) error {
 func splice(lines []string, props *value.Map, present bool) (table, was, is []string, err error) {
 	name := strings.TrimSpace(props.Get("cron_name").Str())
 	begin, end := "# BEGIN simmer: "+name, "# END simmer: "+name
+	table = make([]string, 0, len(lines))
 	at := -1
 	for i := 0; i < len(lines); i++ {
 		var length int

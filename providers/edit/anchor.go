@@ -24,7 +24,8 @@ func pattern(props *value.Map, name string) (test, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a regular expression: %w", name, err)
 	}
-	return re.MatchString, nil
+	prefix, _ := re.LiteralPrefix() // looking for it costs much less than a match that fails
+	return func(line string) bool { return strings.Contains(line, prefix) && re.MatchString(line) }, nil
 }
 
 // A span is the lines from one index up to another.
@@ -54,6 +55,9 @@ func opensSection(line string) bool {
 	if name, rest, closed := strings.Cut(body, "]"); closed && body[0] == '[' {
 		rest = strings.TrimLeft(rest, "]"+page.Blanks)
 		return len(name) > 1 && (rest == "" || rest[0] == '#' || rest[0] == ';')
+	}
+	if !strings.Contains(body, "Match") && !strings.Contains(body, "Host") {
+		return false
 	}
 	words := strings.Fields(body)
 	return len(words) > 1 && words[1] != "=" && (words[0] == "Match" || words[0] == "Host")

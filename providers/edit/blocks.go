@@ -27,9 +27,12 @@ func checkBlocks(text, edited string) error {
 	if text == edited || !strings.Contains(text, " simmer: ") {
 		return nil
 	}
-	after := blocksOf(edited)
+	after := map[string]bool{}
+	for _, block := range blocksOf(edited) {
+		after[strings.Join(block, "\n")] = true
+	}
 	for _, block := range blocksOf(text) {
-		if !slices.ContainsFunc(after, func(other []string) bool { return slices.Equal(other, block) }) {
+		if !after[strings.Join(block, "\n")] {
 			return fmt.Errorf("line %d: the key belongs in the block that starts here; "+
 				"put it in that block's content, or remove the markers", slices.Index(page.New(text).Lines, block[0])+1)
 		}

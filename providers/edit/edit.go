@@ -13,6 +13,7 @@ import (
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/edit/flat"
+	"simmer/providers/edit/page"
 	"simmer/providers/files"
 	"simmer/providers/host"
 )
@@ -24,6 +25,7 @@ type request struct {
 	path    string // the file itself, where the declared path is a link
 	dropBOM *bool  // nil unless the file has a byte order mark; an editor sets it to remove that
 
+	memo    *page.Memo
 	disk    flat.Disk
 	manages func(path string) bool
 	warn    func(message string)
@@ -65,8 +67,9 @@ func (e editor) take(ctx context.Context, t *providers.Turn) error {
 				return nil, err
 			}
 		}
+		memo, _ := providers.Cached(t, "setting "+path, func() (*page.Memo, error) { return &page.Memo{}, nil })
 		r := request{
-			props: t.Props, present: present, path: path, disk: t.Host,
+			props: t.Props, present: present, path: path, disk: t.Host, memo: memo,
 			manages: func(path string) bool { return t.Manages(ctx, path) },
 			warn:    func(message string) { t.Log(slog.LevelWarn, message) },
 		}

@@ -65,6 +65,9 @@ func editLine(r request, text string) (string, error) {
 // sections, those inside one are exceptions to it, and stay. Otherwise it is not known
 // which section is meant, if several have a match that is no comment.
 func inOneSection(lines []string, found []int, isHeader test) ([]int, error) {
+	if len(found) == 1 {
+		return found, nil
+	}
 	section := sectionAround(lines, found[0], isHeader)
 	inside, _ := slices.BinarySearch(found, section.to)
 	if section.from == 0 {

@@ -30,7 +30,7 @@ func spliceSetting(r request, text string) (string, error) {
 	if resources.IsNestedFormat(format) {
 		return nested.Setting{
 			Format: format, Key: r.props.Get("key"), Value: r.props.Get("value").Plain(),
-			Present: r.present, Append: r.props.Get("append").Bool(),
+			Present: r.present, Append: r.props.Get("append").Bool(), Memo: r.memo,
 		}.Edit(text)
 	}
 	// These say only that the file is like INI. Its path may tell whose it is.
@@ -96,7 +96,7 @@ func flatSetting(r request, format string, likeINI bool) flat.Setting {
 	s := flat.Setting{
 		Format: format, Key: r.props.Get("key").Str(), Separator: r.props.Get("separator").Str(),
 		Value: r.props.Get("value").Plain(), Present: r.present, Append: r.props.Get("append").Bool(),
-		Path: r.path, Disk: r.disk,
+		Path: r.path, Disk: r.disk, Memo: r.memo,
 	}
 	if section := r.props.Get("section"); !section.IsNull() {
 		s.Section = new(section.Str())

@@ -119,13 +119,17 @@ func Edit(t *providers.Turn, path string, edit func([]string) []string) error {
 // come back keep their own endings, and if all do, so does every byte.
 func Rewrite(text string, edit func([]string) []string) string {
 	body := strings.TrimPrefix(text, "\uFEFF")
-	var lines []string
-	crlf := map[string][]bool{}
+	lines := make([]string, 0, strings.Count(body, "\n")+1)
+	crlf, hasCR := map[string][]bool{}, strings.Contains(body, "\r")
 	for line := range strings.Lines(body) {
 		bare := strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
-		lines, crlf[bare] = append(lines, bare), append(crlf[bare], strings.HasSuffix(line, "\r\n"))
+		lines = append(lines, bare)
+		if hasCR {
+			crlf[bare] = append(crlf[bare], strings.HasSuffix(line, "\r\n"))
+		}
 	}
 	var b strings.Builder
+	b.Grow(len(text) + 1)
 	b.WriteString(text[:len(text)-len(body)])
 	for _, line := range edit(lines) {
 		b.WriteString(line)
@@ -137,7 +141,7 @@ func Rewrite(text string, edit func([]string) []string) string {
 		}
 		b.WriteByte('\n')
 	}
-	if b.String() == text+"\n" && text != "" {
+	if unended, _ := strings.CutSuffix(b.String(), "\n"); unended == text && text != "" {
 		return text
 	}
 	return b.String()

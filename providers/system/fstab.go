@@ -37,6 +37,9 @@ func columns(line string) []string {
 		return nil
 	}
 	for i, field := range fields {
+		if !strings.Contains(field, `\`) {
+			continue
+		}
 		var b []byte
 		for j := 0; j < len(field); j++ {
 			c := field[j]
@@ -76,8 +79,12 @@ func (e fstabEntry) or(other fstabEntry) fstabEntry {
 }
 
 func (e fstabEntry) hasOption(names ...string) bool {
-	options := strings.Split(e[colOptions], ",")
-	return slices.ContainsFunc(options, func(option string) bool { return slices.Contains(names, option) })
+	for option := range strings.SplitSeq(e[colOptions], ",") {
+		if slices.Contains(names, option) {
+			return true
+		}
+	}
+	return false
 }
 
 // implied is what the last columns mean when a line leaves them out.

@@ -130,9 +130,24 @@ func (e hostsEdit) withoutAliases(line string) string {
 	return withoutNames(line, moves)
 }
 
-func (e hostsEdit) apply(lines []string) (kept []string) {
-	lacking := e.present
+// isMentionedIn reports whether one of the names is a word of line. It is much cheaper than parsing that.
+func (e hostsEdit) isMentionedIn(line string) bool {
+	entry, _, _ := strings.Cut(line, "#")
+	for word := range strings.FieldsSeq(entry) {
+		if e.isNamed(word) {
+			return true
+		}
+	}
+	return false
+}
+
+func (e hostsEdit) apply(lines []string) []string {
+	kept, lacking := make([]string, 0, len(lines)+1), e.present
 	for _, line := range lines {
+		if !e.isMentionedIn(line) {
+			kept = append(kept, line)
+			continue
+		}
 		have := parseHostsLine(line)
 		if !e.concerns(have) {
 			if rest := e.withoutAliases(line); rest != "" || line == "" {

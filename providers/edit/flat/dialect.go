@@ -37,6 +37,9 @@ type dialect struct {
 	parse     func(lines []string) (*document, error)
 	repeats   func(key string) repetition
 
+	// variant holds all of the setting, but its format, on which parse depends.
+	variant string
+
 	// key and section return the spelling that all equal names share.
 	key, section func(name string) string
 	// spell returns a key as a new line has it.
@@ -104,7 +107,10 @@ type document struct {
 	last    string         // the section that is open at the end of the file
 }
 
-func newDocument() *document { return &document{ends: map[string]int{}} }
+// newDocument returns an empty document, with room for what lines may hold.
+func newDocument(lines []string) *document {
+	return &document{entries: make([]entry, 0, len(lines)), ends: map[string]int{}}
+}
 
 // open starts a section whose header is the line at index i.
 func (d *document) open(section string, i int) {

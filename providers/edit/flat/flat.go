@@ -6,6 +6,7 @@ package flat
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -44,6 +45,7 @@ type Setting struct {
 
 	Path string // the file, by which its includes are found
 	Disk Disk
+	Memo *page.Memo // of the file; it may be nil
 }
 
 func (s Setting) dialect() (*dialect, error) {
@@ -77,7 +79,7 @@ func (s Setting) Edit(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	others := before.others()
+	had := before.doc.entries
 	if err := before.apply(); err != nil {
 		return "", err
 	}
@@ -86,7 +88,7 @@ func (s Setting) Edit(text string) (string, error) {
 		return text, nil
 	}
 	after, err := s.newEditor(edited)
-	if err == nil && slices.Equal(after.others(), others) {
+	if err == nil && after.keepsOthers(had) {
 		if err := after.apply(); err == nil && after.page.String() == edited {
 			return edited, nil
 		}
@@ -125,7 +127,7 @@ func (s Setting) newEditor(text string) (*editor, error) {
 		return nil, err
 	}
 	e := &editor{setting: s, dialect: d, key: s.Key, page: page.New(text), whole: s.Value.Kind() == value.ListKind}
-	if e.doc, err = d.parse(e.page.Lines); err != nil {
+	if e.doc, err = e.parse(text); err != nil {
 		return nil, err
 	}
 	if d.key != nil {
@@ -161,6 +163,19 @@ func (s Setting) newEditor(text string) (*editor, error) {
 	return e, nil
 }
 
+// parse returns the document of the page, which has text. Its entries may be shared, and so not changed.
+func (e *editor) parse(text string) (*document, error) {
+	shared, err := page.Parse(e.setting.Memo, e.setting.Format+" "+e.dialect.variant, text, func(string) (*document, error) {
+		return e.dialect.parse(e.page.Lines)
+	})
+	if err != nil {
+		return nil, err
+	}
+	own := *shared
+	own.ends = maps.Clone(own.ends)
+	return &own, nil
+}
+
 // sectionName returns the section that the setting means, which it may give with its brackets.
 func (e *editor) sectionName() (string, error) {
 	if e.setting.Section == nil && e.setting.Format == "php-fpm" {
@@ -185,20 +200,29 @@ func (s Setting) IsOnFirstLine(text string) bool {
 
 func (e *editor) isOurs(other entry) bool { return other.key == e.key && other.section == e.section }
 
-// others lists what the file says apart from the key.
-func (e *editor) others() (said [][3]string) {
-	for _, other := range e.doc.entries {
-		if !e.isOurs(other) {
-			said = append(said, [3]string{other.section, other.key, other.raw})
+// keepsOthers reports whether the file, apart from the key, says what the entries in had do.
+func (e *editor) keepsOthers(had []entry) bool {
+	has := e.doc.entries
+	for {
+		switch {
+		case len(had) > 0 && e.isOurs(had[0]):
+			had = had[1:]
+		case len(has) > 0 && e.isOurs(has[0]):
+			has = has[1:]
+		case len(had) == 0 || len(has) == 0:
+			return len(had) == len(has)
+		case had[0].section != has[0].section || had[0].key != has[0].key || had[0].raw != has[0].raw:
+			return false
+		default:
+			had, has = had[1:], has[1:]
 		}
 	}
-	return said
 }
 
 func (e *editor) ours(entries []entry) (found []entry) {
-	for _, other := range entries {
-		if e.isOurs(other) {
-			found = append(found, other)
+	for i := range entries {
+		if entries[i].key == e.key && e.isOurs(entries[i]) { // the first test spares copying each entry
+			found = append(found, entries[i])
 		}
 	}
 	return found

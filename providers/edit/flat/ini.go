@@ -22,6 +22,7 @@ func ini(separator string) (*dialect, error) {
 		separator: " = ",
 		parse:     func(lines []string) (*document, error) { return parseINI(lines, marks) },
 		repeats:   func(string) repetition { return unknown },
+		variant:   marks,
 		header:    bracketed,
 		yes:       "true",
 		no:        "false",
@@ -30,7 +31,7 @@ func ini(separator string) (*dialect, error) {
 }
 
 func parseINI(lines []string, marks string) (*document, error) {
-	doc := newDocument()
+	doc := newDocument(lines)
 	for i := 0; i < len(lines); i++ {
 		line := strings.TrimLeft(lines[i], blanks)
 		switch {

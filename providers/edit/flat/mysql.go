@@ -21,16 +21,21 @@ const (
 
 func mysql(s Setting) *dialect {
 	escaped := s.Quoting == KeepWritten // the backslashes of a bare value are escapes
+	adopter := ""                       // the key, if entries of other names may set it
+	if key := mysqlOption(s.Key); s.Present && (formerName(key) != "" || among(key, mysqlLogs)) {
+		adopter = key
+	}
 	return &dialect{
 		program:   "MySQL",
 		separator: " = ",
 		parse: func(lines []string) (*document, error) {
 			doc, err := parseMySQL(lines)
-			if err == nil && s.Present {
-				adoptOtherNames(doc, mysqlOption(s.Key))
+			if err == nil && adopter != "" {
+				adoptOtherNames(doc, adopter)
 			}
 			return doc, err
 		},
+		variant: adopter,
 		negated: mysqlLogs,
 		repeats: func(key string) repetition {
 			// MariaDB's replication filters may start with a connection's name and a dot.
@@ -58,13 +63,17 @@ func mysqlOption(name string) string {
 	return strings.TrimPrefix(strings.ReplaceAll(name, "_", "-"), "loose-")
 }
 
-// adoptOtherNames counts the entries that set key under another name as its own.
-func adoptOtherNames(doc *document, key string) {
-	former := map[string]string{
+func formerName(key string) string {
+	return map[string]string{
 		"join-buffer-size": "join-buffer", "key-buffer-size": "key-buffer", "read-buffer-size": "read-buffer",
 		"sort-buffer-size": "sort-buffer", "thread-cache-size": "thread-cache", "table-open-cache": "table-cache",
 		"myisam-recover-options": "myisam-recover",
 	}[key]
+}
+
+// adoptOtherNames counts the entries that set key under another name as its own.
+func adoptOtherNames(doc *document, key string) {
+	former := formerName(key)
 	for i := range doc.entries {
 		e := &doc.entries[i]
 		e.oldName = former != "" && e.key == former
@@ -106,7 +115,7 @@ func quoteMySQL(_, text string) string {
 }
 
 func parseMySQL(lines []string) (*document, error) {
-	doc := newDocument()
+	doc := newDocument(lines)
 	for i, line := range lines {
 		line = strings.TrimLeft(line, blanks)
 		switch {

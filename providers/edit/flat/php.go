@@ -111,7 +111,7 @@ func isPHPSyntax(text string) bool {
 }
 
 func parsePHP(lines []string, scopeOf func(section string) string) (*document, error) {
-	doc := newDocument()
+	doc := newDocument(lines)
 	for i := 0; i < len(lines); i++ {
 		line := strings.TrimLeft(lines[i], blanks)
 		switch {

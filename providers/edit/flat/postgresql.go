@@ -40,7 +40,7 @@ func quotePostgreSQL(_, text string) string {
 }
 
 func parsePostgreSQL(lines []string) (*document, error) {
-	doc := newDocument()
+	doc := newDocument(lines)
 	for i, line := range lines {
 		if skipped(line, "#") {
 			continue

@@ -76,7 +76,7 @@ func unescapeProperty(raw string) (string, bool) {
 }
 
 func parseProperties(lines []string) (*document, error) {
-	doc := newDocument()
+	doc := newDocument(lines)
 	for i := 0; i < len(lines); i++ {
 		if skipped(lines[i], "#!") {
 			continue

@@ -3,6 +3,7 @@ package flat
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -37,15 +38,19 @@ func quoteShell(_, text string) string {
 
 // A script collects the assignments of a shell file.
 type script struct {
-	text string
-	doc  *document
+	text   string
+	breaks []int // the offset of each line break
+	doc    *document
 }
 
 func parseShell(lines []string) (*document, error) {
-	s := script{text: strings.Join(lines, "\n") + "\n", doc: newDocument()}
+	s := script{text: strings.Join(lines, "\n") + "\n", doc: newDocument(lines)}
 	// The parser takes only UTF-8, and the shell any bytes. Offsets stay the same.
 	masked := []byte(s.text)
 	for i, c := range masked {
+		if c == '\n' {
+			s.breaks = append(s.breaks, i)
+		}
 		if c >= 0x80 || c == '\r' {
 			masked[i] = '%'
 		}
@@ -127,7 +132,8 @@ func (s script) refuse(node syntax.Node, name, how string) {
 }
 
 func (s script) lineOf(offset int) int {
-	return strings.Count(s.text[:min(offset, len(s.text)-1)], "\n")
+	line, _ := slices.BinarySearch(s.breaks, min(offset, len(s.text)-1))
+	return line
 }
 
 func (s script) entry(assign *syntax.Assign) entry {

@@ -168,7 +168,7 @@ func sshdArgument(word string) string {
 }
 
 func parseSSHD(lines []string) (*document, error) {
-	doc := newDocument()
+	doc := newDocument(lines)
 	firstMatch, top := -1, 0
 	for i, line := range lines {
 		if skipped(line, "#") {

@@ -67,7 +67,7 @@ func isAssignment(word string) bool {
 }
 
 func parseUnit(lines []string) (*document, error) {
-	doc := newDocument()
+	doc := newDocument(lines)
 	for i := 0; i < len(lines); i++ {
 		line := strings.Trim(lines[i], blanks)
 		switch {

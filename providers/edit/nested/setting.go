@@ -24,6 +24,8 @@ type Setting struct {
 	Value   value.Value
 	Present bool
 	Append  bool // Value's items are added to the key's list, or taken from it
+
+	Memo *page.Memo // of the file; it may be nil
 }
 
 // A change is a Setting once it is known which key of the document it means.
@@ -59,7 +61,7 @@ func (s Setting) Edit(text string) (string, error) {
 	case "toml":
 		read, splice = readTOML, change.spliceTOML
 	}
-	have, err := read(text)
+	have, err := page.Parse(s.Memo, s.Format, text, read)
 	if fault, ok := errors.AsType[*diag.Diagnostic](err); ok {
 		// Its detail may quote the file.
 		err = fmt.Errorf("line %d: %s. %s", fault.Pos.Line, fault.Summary, fault.Hint)
@@ -74,17 +76,20 @@ func (s Setting) Edit(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	old, has := have.Dig(c.path...)
+	if has && c.present && old.Equal(c.value) { // spares a copy of the document
+		return text, nil
+	}
 	want, err := c.applied(have, 0)
 	if err != nil || want.Equal(have) {
 		return text, err
 	}
-	old, _ := have.Dig(c.path...)
 	if text, err = splice(c, text); errors.Is(err, errUnsafe) {
 		return "", atLine(old, err)
 	} else if err != nil {
 		return "", err
 	}
-	got, err := read(text)
+	got, err := page.Parse(s.Memo, s.Format, text, read)
 	if got.IsNull() {
 		got = new(value.Map).Value()
 	}
@@ -159,7 +164,7 @@ func (s change) applied(v value.Value, depth int) (value.Value, error) {
 		}
 		return v, atLine(v, fmt.Errorf("%s is not a map, and has no keys; set the whole of it", where))
 	}
-	m := &value.Map{}
+	m := value.NewMap(v.Map().Len() + 1)
 	for k, item := range v.Map().All() {
 		m.Set(k, item)
 	}

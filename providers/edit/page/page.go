@@ -17,8 +17,8 @@ type Page struct {
 	// Ending is for new lines. It is the one that most lines have.
 	Ending string
 
-	endings []string
-	open    bool // the last line, whichever that becomes, has no ending
+	crlf []bool // which lines end in CRLF, and not in LF
+	open bool   // the last line, whichever that becomes, has no ending
 }
 
 // UsualEnding returns the line ending that most of text has.
@@ -31,29 +31,37 @@ func UsualEnding(text string) string {
 
 // New splits text into lines.
 func New(text string) *Page {
-	p := &Page{Ending: UsualEnding(text)}
-	for line := range strings.Lines(text) {
-		body, ended := strings.CutSuffix(line, "\n")
-		ending := p.Ending
-		if ended {
-			body = strings.TrimSuffix(body, "\r")
-			ending = line[len(body):]
+	room := strings.Count(text, "\n") + 1
+	p := &Page{Ending: UsualEnding(text), Lines: make([]string, 0, room), crlf: make([]bool, 0, room)}
+	for text != "" {
+		end := strings.IndexByte(text, '\n')
+		if end < 0 {
+			p.Lines, p.crlf, p.open = append(p.Lines, text), append(p.crlf, p.Ending == "\r\n"), true
+			break
 		}
-		p.open = !ended
-		p.Lines = append(p.Lines, body)
-		p.endings = append(p.endings, ending)
+		body, crlf := strings.CutSuffix(text[:end], "\r")
+		p.Lines, p.crlf, text = append(p.Lines, body), append(p.crlf, crlf), text[end+1:]
 	}
 	return p
 }
 
 func (p *Page) String() string {
+	size := 0
+	for _, line := range p.Lines {
+		size += len(line) + len("\r\n")
+	}
 	var b strings.Builder
+	b.Grow(size)
 	for i, line := range p.Lines {
 		b.WriteString(line)
 		// An empty last line exists only by its ending.
-		if !p.open || i < len(p.Lines)-1 || line == "" {
-			b.WriteString(p.endings[i])
+		if p.open && i == len(p.Lines)-1 && line != "" {
+			break
 		}
+		if p.crlf[i] {
+			b.WriteByte('\r')
+		}
+		b.WriteByte('\n')
 	}
 	return b.String()
 }
@@ -61,12 +69,12 @@ func (p *Page) String() string {
 // Replace puts lines in place of those from index from up to to. The first new
 // line takes the ending of the first that it replaces.
 func (p *Page) Replace(from, to int, lines ...string) {
-	endings := slices.Repeat([]string{p.Ending}, len(lines))
+	crlf := slices.Repeat([]bool{p.Ending == "\r\n"}, len(lines))
 	if from < to && len(lines) > 0 {
-		endings[0] = p.endings[from]
+		crlf[0] = p.crlf[from]
 	}
 	p.Lines = slices.Replace(p.Lines, from, to, lines...)
-	p.endings = slices.Replace(p.endings, from, to, endings...)
+	p.crlf = slices.Replace(p.crlf, from, to, crlf...)
 }
 
 // Insert puts lines before the one at index at.
@@ -82,14 +90,17 @@ func (p *Page) InsertApart(at int, lines ...string) {
 
 // Remove takes out the lines at the indexes, which are in order.
 func (p *Page) Remove(indexes []int) {
+	if len(indexes) == 0 {
+		return
+	}
 	kept := 0
 	for i := range p.Lines {
 		if _, gone := slices.BinarySearch(indexes, i); !gone {
-			p.Lines[kept], p.endings[kept] = p.Lines[i], p.endings[i]
+			p.Lines[kept], p.crlf[kept] = p.Lines[i], p.crlf[i]
 			kept++
 		}
 	}
-	p.Lines, p.endings = p.Lines[:kept], p.endings[:kept]
+	p.Lines, p.crlf = p.Lines[:kept], p.crlf[:kept]
 }
 
 // Find returns the indexes of the lines for which is holds.
@@ -107,6 +118,9 @@ func Indent(line string) string { return line[:len(line)-len(strings.TrimLeft(li
 
 // IsMarker reports whether a line is a block's marker. The word is "BEGIN" or "END".
 func IsMarker(line, word string) bool {
+	if !strings.Contains(line, "simmer:") {
+		return false
+	}
 	words := strings.Fields(line)
 	return len(words) > 3 && words[1] == word && words[2] == "simmer:"
 }
