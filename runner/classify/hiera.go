@@ -84,8 +84,10 @@ func (hr *Hiera) followVariables() error {
 // current returns the node's Hiera. While site.star runs its constants still change,
 // so each lookup there starts afresh.
 func (hr *Hiera) current() *hiera.Hiera {
-	if hr.data == nil || hr.star.Place == interp.InSite {
+	if hr.data == nil {
 		hr.data = hiera.New(hr.star.Files.Repo, hr.scope)
+	} else if hr.star.Place == interp.InSite {
+		hr.data.SetScope(hr.scope)
 	}
 	return hr.data
 }

@@ -27,6 +27,7 @@ type Hiera struct {
 	layers  map[string]*layer       // by folder; nil where there is no hiera.yaml
 	data    map[dataFile]*value.Map // the keys of each file
 	options map[optionsKey]*options
+	merged  map[mergedKey]*merged
 	secrets map[string]plan.Secret // those that answers have named
 }
 
@@ -35,7 +36,7 @@ type Hiera struct {
 func New(r *repo.Repo, scope Scope) *Hiera {
 	return &Hiera{
 		repo: r, scope: scope, layers: map[string]*layer{}, data: map[dataFile]*value.Map{},
-		options: map[optionsKey]*options{}, secrets: map[string]plan.Secret{},
+		options: map[optionsKey]*options{}, merged: map[mergedKey]*merged{}, secrets: map[string]plan.Secret{},
 	}
 }
 
@@ -43,6 +44,13 @@ func New(r *repo.Repo, scope Scope) *Hiera {
 func (h *Hiera) Relocate() {
 	clear(h.layers)
 	clear(h.options)
+	clear(h.merged)
+}
+
+// SetScope is Relocate for another scope. The data files are not parsed again.
+func (h *Hiera) SetScope(scope Scope) {
+	h.scope = scope
+	h.Relocate()
 }
 
 // An Answer is the outcome of a lookup.
@@ -118,6 +126,8 @@ type search struct {
 	known        map[string]*Answer // what interpolations have looked up
 	trail        []step             // the keys and variables being worked out
 	items, bytes int                // what interpolations have put in
+	variables    value.Map          // those that interpolations have read
+	deepest      int                // the greatest length of trail
 }
 
 // A step is one link in a chain of interpolations.
@@ -126,16 +136,19 @@ type step struct {
 	from diag.Pos
 }
 
+// longestTrail is listed in docs/reference/limits.md.
+const longestTrail = 100
+
 // enter notes that name is being worked out, until leave is called.
 func (s *search) enter(name string, from diag.Pos) error {
-	const longest = 100
-	if len(s.trail) >= longest {
-		return diag.New(from, "limit exceeded", "Interpolations lead through more than %d keys, starting at %s.", longest, s.trail[0].name).
+	if len(s.trail) >= longestTrail {
+		return diag.New(from, "limit exceeded", "Interpolations lead through more than %d keys, starting at %s.", longestTrail, s.trail[0].name).
 			WithHint("Refer to the value more directly.")
 	}
 	first := slices.IndexFunc(s.trail, func(st step) bool { return st.name == name })
 	if first < 0 {
 		s.trail = append(s.trail, step{name, from})
+		s.deepest = max(s.deepest, len(s.trail))
 		return nil
 	}
 	d := diag.New(from, "interpolation loop", "").WithHint("Write one of them out. A key cannot use a part of itself, either.")
@@ -214,14 +227,26 @@ func (s *search) hierarchies(owner string, fallback bool) (all [][]level, err er
 	return all, nil
 }
 
-// find fills in a from the layers. Like Puppet it merges the files of a level,
-// then the levels of a layer, then the layers; knock-outs show the difference.
+// find fills in a from the layers.
 func (s *search) find(a *Answer, key []keyPart, owner string, fallback bool) error {
-	layers, err := s.hierarchies(owner, fallback)
+	whole, err := s.wholeValue(a.Key, mergedKey{key[0].name, a.Merge, optionsKey{owner, fallback}})
 	if err != nil {
 		return err
 	}
-	root := key[0].name
+	a.Sensitive, a.Searched = a.Sensitive || whole.Sensitive, append(a.Searched, whole.Searched...)
+	if whole.Found {
+		a.Value, a.Found, err = dig(whole.Value, key[1:], a.Key)
+	}
+	return err
+}
+
+// merge fills in a with the value of root. Like Puppet it merges the files of a level,
+// then the levels of a layer, then the layers; knock-outs show the difference.
+func (s *search) merge(a *Answer, root string, which optionsKey) error {
+	layers, err := s.hierarchies(which.owner, which.fallback)
+	if err != nil {
+		return err
+	}
 	taken := false
 	inFile := func(l level, c Candidate) (v value.Value, used bool, err error) {
 		if c.Exists {
@@ -240,7 +265,7 @@ func (s *search) find(a *Answer, key []keyPart, owner string, fallback bool) err
 		a.Searched = append(a.Searched, c)
 		return v, c.Used, err
 	}
-	merged, found, err := fold(a.Merge, root, layers, func(levels []level) (value.Value, bool, error) {
+	whole, found, err := fold(a.Merge, root, layers, func(levels []level) (value.Value, bool, error) {
 		return fold(a.Merge, root, levels, func(l level) (value.Value, bool, error) {
 			return fold(a.Merge, root, l.files, func(c Candidate) (value.Value, bool, error) { return inFile(l, c) })
 		})
@@ -248,6 +273,6 @@ func (s *search) find(a *Answer, key []keyPart, owner string, fallback bool) err
 	if err != nil || !found {
 		return err
 	}
-	a.Value, a.Found, err = dig(a.Merge.prepare(merged), key[1:], a.Key)
-	return err
+	a.Value, a.Found = a.Merge.prepare(whole), true
+	return nil
 }

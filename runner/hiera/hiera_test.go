@@ -290,3 +290,25 @@ func BenchmarkLookup(b *testing.B) {
 		}
 	}
 }
+
+func TestMapIsMergedAgainOnlyForAnotherVariable(t *testing.T) {
+	h := open(t, common("m: {a: '%{who}', b: '%{who}', c: '%{who}'}\nvia: \"%{lookup('m.c')}\"\nlookup_options: {m: {merge: deep}}").
+		with("data/nodes/web1.yaml", "m: {d: 1}"))
+	who, asked := "ann", 0
+	h.scope.Caller = func(name string) (value.Value, error) {
+		if name != "who" {
+			return value.Value{}, nil
+		}
+		asked++
+		return value.String(who), nil
+	}
+	for _, x := range []struct {
+		who, key string
+		asked    int // 3 for a merge, and 1 to check an earlier one
+	}{{"ann", "m.a", 3}, {"ann", "m.b", 1}, {"ann", "via", 1}, {"bob", "via", 4}, {"bob", "m.a", 1}} {
+		who, asked = x.who, 0
+		if got := mustLookUp(t, h, x.key).Value.Str(); got != who || asked != x.asked {
+			t.Errorf("%v: got %q, and the variable was read %d times", x, got, asked)
+		}
+	}
+}

@@ -101,7 +101,7 @@ func (in *interpolator) evaluate(function, argument string, at diag.Pos, depth i
 			return v, nil
 		}
 		name = "%{" + argument + "}"
-		v, err = in.search.hiera.scope.variable(argument, in.local, at)
+		v, err = in.search.variable(argument, in.local, at)
 		if err == nil && v.HasDeferred() {
 			err = in.invalid(at, "Pass it to the recipe as a parameter instead.", "Hiera cannot interpolate %s", value.DeferredKind)
 		}

@@ -25,7 +25,7 @@ type attributes struct {
 	open   bool // attribute files have begun
 	frozen bool // they have all ended
 
-	derivations []*derivation
+	derivations derivations
 	derivedAt   []diag.Pos
 	computing   []*derivation
 	early       earlyReads
@@ -83,6 +83,7 @@ type derivation struct {
 	pos   diag.Pos
 	done  bool
 
+	overwritten   bool // a later write has taken its place
 	contributedTo bool // a recipe has added to its value
 }
 
@@ -148,8 +149,8 @@ func hasPrefix(path, prefix []string) bool {
 
 // computeDerived computes the derived attributes that have a part in the value at path.
 func (a *attributes) computeDerived(path []string, whole bool) error {
-	for _, d := range a.derivations {
-		if !d.done && (hasPrefix(path, d.keys) || whole && hasPrefix(d.keys, path)) && a.merged.Shows(d.level, d.keys) {
+	for _, d := range a.derivations.find(path, whole) {
+		if !d.done && a.merged.Shows(d.level, d.keys) {
 			if err := a.compute(d); err != nil {
 				return err
 			}
@@ -195,13 +196,10 @@ func (a *attributes) compute(d *derivation) error {
 // set writes one attribute for the code at pos.
 func (a *attributes) set(level node.Level, path []value.Entry, v value.Value) error {
 	keys := entryKeys(path)
-	a.derivations = slices.DeleteFunc(a.derivations, func(d *derivation) bool { return d.level == level && hasPrefix(d.keys, keys) })
-	for _, d := range a.derivations {
-		if d.level == level && hasPrefix(keys, d.keys) {
-			return diag.New(v.Origin, "derived attribute is not known yet",
-				"%s is derived, so it has no keys to set.", eval.Spell(level.String(), d.keys)).
-				WithHint("Set the key at a higher level, such as force_default.").WithNote(d.pos, "it is derived here")
-		}
+	if d := a.derivations.overwrite(level, keys); d != nil {
+		return diag.New(v.Origin, "derived attribute is not known yet",
+			"%s is derived, so it has no keys to set.", eval.Spell(level.String(), d.keys)).
+			WithHint("Set the key at a higher level, such as force_default.").WithNote(d.pos, "it is derived here")
 	}
 	old, _ := a.merged.At(level, keys)
 	a.early.noteWrite(node.Write{Level: level, Path: keys, Value: v}, old)
@@ -218,7 +216,7 @@ func (a *attributes) takeDerivations(level node.Level, path []value.Entry, v val
 		return v, nil
 	}
 	if d, ok := v.Opaque().(*Derived); ok {
-		a.derivations = append(a.derivations, &derivation{level: level, path: path, keys: entryKeys(path), fn: d.Closure, pos: v.Origin})
+		a.derivations.add(&derivation{level: level, path: path, keys: entryKeys(path), fn: d.Closure, pos: v.Origin})
 		a.derivedAt = append(a.derivedAt, v.Origin)
 		return value.Value{}.At(v.Origin), nil
 	}
@@ -254,11 +252,13 @@ func (a *attributes) freeze() {
 }
 
 func (a *attributes) computeAllDerived() {
-	for _, d := range a.derivations {
-		_ = a.computeDerived(d.keys, false) // compute has reported it
-		d.done = true
+	for _, d := range a.derivations.all {
+		if !d.overwritten {
+			_ = a.computeDerived(d.keys, false) // compute has reported it
+			d.done = true
+		}
 	}
-	a.derivations = nil
+	a.derivations = derivations{}
 }
 
 // A Derived is what derived(...) returns.

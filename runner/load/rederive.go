@@ -30,7 +30,8 @@ func (c *Contributions) outdate(keys []string, v value.Value, replace bool) (cha
 		for _, r := range c.reads {
 			if d := r.by; d != nil && d.done && !d.contributedTo && overlap(r.path, changing[i]) {
 				d.done = false
-				a.derivations, changing = append(a.derivations, d), append(changing, d.keys)
+				a.derivations.add(d)
+				changing = append(changing, d.keys)
 			}
 		}
 	}

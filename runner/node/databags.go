@@ -15,17 +15,30 @@ const bagRoot = "data_bags"
 type DataBags struct {
 	repo  *repo.Repo
 	items map[string]value.Value // by the file's path without its suffix
+	bags  map[string]*bagIndex
+}
+
+// A bagIndex lists a bag's files, and the ids of the first of them.
+type bagIndex struct {
+	stems   []string // in byte order
+	scanned int      // how many of those are in byID
+	byID    map[string]value.Value
 }
 
 // NewDataBags returns the data bags of r.
-func NewDataBags(r *repo.Repo) *DataBags { return &DataBags{repo: r, items: map[string]value.Value{}} }
+func NewDataBags(r *repo.Repo) *DataBags {
+	return &DataBags{repo: r, items: map[string]value.Value{}, bags: map[string]*bagIndex{}}
+}
 
 // IDs returns the ids of a bag's items, in byte order.
 func (b *DataBags) IDs(bag string) ([]string, error) {
-	stems, err := b.stems(bag)
-	ids := make([]string, len(stems))
-	for i := 0; i < len(stems) && err == nil; i++ {
-		ids[i], _, err = b.read(bag, stems[i])
+	index, err := b.index(bag)
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]string, len(index.stems))
+	for i := 0; i < len(ids) && err == nil; i++ {
+		ids[i], _, err = b.read(bag, index.stems[i])
 	}
 	slices.Sort(ids)
 	return slices.Compact(ids), err
@@ -33,24 +46,30 @@ func (b *DataBags) IDs(bag string) ([]string, error) {
 
 // Item returns one item. It is found by its "id", which is usually its file's name.
 func (b *DataBags) Item(bag, id string) (value.Value, error) {
-	stems, err := b.stems(bag)
+	index, err := b.index(bag)
 	if err != nil {
 		return value.Value{}, err
 	}
-	if slices.Contains(stems, id) {
-		stems = slices.Insert(stems, 0, id)
-	}
-	var ids []string
-	for _, stem := range stems {
-		found, item, err := b.read(bag, stem)
-		if err != nil {
+	if _, named := slices.BinarySearch(index.stems, id); named {
+		if found, item, err := b.read(bag, id); err != nil || found == id {
 			return item, err
 		}
-		if found == id {
-			return item, nil
-		}
-		ids = append(ids, found)
 	}
+	item, known := index.byID[id]
+	for ; !known && index.scanned < len(index.stems); index.scanned++ {
+		var found string
+		if found, item, err = b.read(bag, index.stems[index.scanned]); err != nil {
+			return item, err
+		}
+		if _, taken := index.byID[found]; !taken {
+			index.byID[found] = item
+		}
+		known = found == id
+	}
+	if known {
+		return item, nil
+	}
+	ids, _ := b.IDs(bag) // all have been read
 	return value.Value{}, diag.New(diag.Pos{}, "missing data bag item", "Data bag %q has no item %q.", bag, id).
 		WithHint(diag.Suggest(id, ids)).WithHint("Add " + bagRoot + "/" + bag + "/" + id + ".json.")
 }
@@ -61,7 +80,10 @@ func (b *DataBags) Has(bag string) bool {
 	return found || err != nil
 }
 
-func (b *DataBags) stems(bag string) ([]string, error) {
+func (b *DataBags) index(bag string) (*bagIndex, error) {
+	if index := b.bags[bag]; index != nil {
+		return index, nil
+	}
 	e, _, err := b.repo.Find(bagRoot + "/" + bag)
 	if err == nil && (!e.IsDir || !cookbook.ValidName(bag)) {
 		var bags []string
@@ -75,7 +97,8 @@ func (b *DataBags) stems(bag string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b.repo.Stems(bagRoot+"/"+bag, dataSuffixes...), nil
+	b.bags[bag] = &bagIndex{stems: b.repo.Stems(bagRoot+"/"+bag, dataSuffixes...), byID: map[string]value.Value{}}
+	return b.bags[bag], nil
 }
 
 func (b *DataBags) read(bag, stem string) (id string, item value.Value, err error) {
