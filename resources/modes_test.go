@@ -27,7 +27,7 @@ func TestSymbolicModesAreChmods(t *testing.T) {
 				if err := exec.Command("sh", "-c", `umask 022; chmod "$0" "$1"`, mode, path).Run(); err != nil || syscall.Stat(path, &now) != nil {
 					t.Fatal(mode, err)
 				}
-				if got, want := ApplyMode(value.String(mode), start, path == dir), uint32(now.Mode)&0o7777; got != want || !IsSymbolicMode(mode) {
+				if got, want := ApplyMode(value.String(mode), start, path == dir), uint32(now.Mode)&0o7777; got != want || !IsSymbolicMode(mode) { //nolint:unconvert // Its type differs between systems.
 					t.Errorf("%s on %o gives %o, and chmod %o", mode, start, got, want)
 				}
 				_ = syscall.Chmod(dir, 0o700)

@@ -10,7 +10,9 @@ import (
 	"simmer/test/testhost"
 )
 
-func sshPackages() []string { return []string{"cron", "iproute2", "nftables", "openssh-server", "sudo"} }
+func sshPackages() []string {
+	return []string{"cron", "iproute2", "nftables", "openssh-server", "sudo"}
+}
 
 // operatorScript gives root a key, and makes the accounts that it logs in to.
 const operatorScript = `mkdir -p /run/sshd /root/.ssh /hosts

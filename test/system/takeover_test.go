@@ -114,7 +114,7 @@ func TestMountOptionsAreAppliedInPlace(t *testing.T) {
 	for _, c := range []struct{ mounted, declared, want string }{
 		{"size=1m", `options = "size=8M,nofail"`, "rw,relatime,size=8192k"},
 		{"size=1m,noexec,noatime", `options = "size=1m"`, "rw,relatime,size=1024k"},
-		{"size=1m", `options = "size=50%,strictatime"`, "rw,size="},
+		{"size=1m", `options = "size=25%,strictatime"`, "rw,size="},
 		{"size=1m", `options = "size=1m,mode=0700"`, "cannot apply mode=0700 to /mnt in place"},
 		{"size=1m", `options = "size=1m,nosuch"`, "exited with status"},
 		{"size=1m", `fstype = "ramfs"`, "is mounted there"},

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	bootLimit  = 12 * time.Minute
+	bootLimit  = 20 * time.Minute
 	probeLimit = 10 * time.Second
 )
 

@@ -24,7 +24,7 @@ func trialManual() manual.Entry {
 			"The test fails if a run does, if the second changes anything, or if the shell command `check` fails inside.\n\n" +
 			"The result has the paths that were `added`, `changed` and `removed`, and what was `skipped` since it needs a running machine.",
 		Example: "def test_converges():\n    done = trial(check = \"grep -q Welcome /etc/motd\")\n    assert.eq(done.removed, [])",
-		In: "tests/default.star",
+		In:      "tests/default.star",
 	}
 }
 

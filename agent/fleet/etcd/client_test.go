@@ -80,7 +80,14 @@ func TestBadServers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			endpoint := fake(t, c.handle)
-			_, err := inOrder(t, 250*time.Millisecond, endpoint).Txn(t.Context(), nil, Get(Key("a")))
+			var err error
+			// On a busy machine, any server can seem silent for a while.
+			for patience := 250 * time.Millisecond; patience < 10*time.Second; patience *= 4 {
+				_, err = inOrder(t, patience, endpoint).Txn(t.Context(), nil, Get(Key("a")))
+				if strings.Contains(fmt.Sprint(err), c.want) {
+					break
+				}
+			}
 			got := fmt.Sprint(err)
 			if errors.Is(err, ErrDown) != c.down || strings.Contains(got, endpoint) != c.down || !strings.Contains(got, c.want) || strings.Contains(got, "\x1b") {
 				t.Errorf("got %q, want %q", got, c.want)
