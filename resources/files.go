@@ -235,7 +235,7 @@ func templateDirectoryType() *Type {
 	t := remoteDirectoryType()
 	t.Name = "template_directory"
 	t.Doc = "Is `remote_directory` for a folder of templates. Each `NAME.j2` is rendered as `NAME`, and other files are copied. " +
-		"A template whose name starts with `_` is only for the others to include."
+		"A template whose name starts with a single `_` is only for the others to include."
 	t.Props = t.Props.With(
 		sourceProp(String, "", "The folder, under the cookbook's `templates/`."),
 		Prop{Name: "variables", Kind: Dict, Doc: "Names that each template sees, beside `node`, `facts` and the pure library."},

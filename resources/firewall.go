@@ -119,11 +119,29 @@ func validateFirewallRule(d *Draft) {
 	if has("to_interface") && d.Props.Get("chain").Str() != "forward" {
 		d.Fail("to_interface", `Use interface, or add chain = "forward".`, "%s does not see forwarded packets.", d.Label)
 	}
+	if from, to := families(d.Props.Get("source")), families(d.Props.Get("destination")); from != 0 && to != 0 && from&to == 0 {
+		d.Fail("destination", "Give both addresses of one family.", "%s would match nothing, since no packet goes between IPv4 and IPv6.", d.Label)
+	}
 	for _, protocol := range d.Props.Get("protocol").Strings() {
 		if (has("port") || has("source_port")) && !slices.Contains([]string{"tcp", "udp", "sctp"}, protocol) {
 			d.Fail("protocol", "Give that protocol a rule of its own.", "%s names a port, but %s has none.", d.Label, protocol)
 		}
 	}
+}
+
+// families returns a bit for IPv4 and one for IPv6, if networks has any of that family.
+func families(networks value.Value) (bits uint8) {
+	for _, text := range networks.Strings() {
+		switch network, err := ParseNetwork(text); {
+		case err != nil: // it is deferred, or has been reported
+			return 0
+		case network.Addr().Is4():
+			bits |= 1
+		default:
+			bits |= 2
+		}
+	}
+	return bits
 }
 
 // checkEach returns a Check that has parse accept each item.

@@ -274,7 +274,7 @@ func (st *Store) rendered(variables *value.Map) treeEntry {
 		switch {
 		case !isTemplate:
 			return st.copied(file, name)
-		case strings.HasPrefix(path.Base(name), "_"):
+		case strings.HasPrefix(path.Base(name), "_") && !strings.HasPrefix(path.Base(name), "__"): // as in __init__.py
 			return value.Value{}, "", nil
 		}
 		if _, twice, _ := st.repo.Find(strings.TrimSuffix(file, ".j2")); twice {
