@@ -155,8 +155,29 @@ func (d *Dir) open(ctx context.Context, o Options) error {
 		if err := d.staging.recover(); err != nil {
 			return err
 		}
+		if err := d.sweepOwn(); err != nil {
+			return err
+		}
 	}
 	return d.recoverProvisional()
+}
+
+// sweepOwn removes the records that a killed run left half written. The next write of
+// each would do so too, but there may never be one.
+func (d *Dir) sweepOwn() error {
+	names, err := d.Machine.List(d.store.path)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if !strings.HasSuffix(name, ".tmp") { // those that are written without the lock end otherwise
+			continue
+		}
+		if err := d.Machine.Sweep(d.store.file(name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d *Dir) checkFormat() error {
