@@ -65,6 +65,7 @@ func (m *Machine) Stage(ctx context.Context, writes []Write, j Journal) {
 				p.dropTemp(temp)
 				return err
 			}
+			_ = f.do(Call{Verb: CallWriteOut}) // the disk works while the next is filled; the sync reports a failure
 			open, paths, m.staged[op.Path] = append(open, f), append(paths, op.Path), stagedWrite{op, p.dirInfo, Join(folder, temp), next}
 			return nil
 		}) != nil {
@@ -113,7 +114,7 @@ func (a *act) takeStaged(p place, op Write) (next Fingerprint, ok bool) {
 // syncAll syncs and closes files, all at once, which lets a file system serve them
 // with one commit of its journal. It returns an error or nil for each.
 func syncAll(files []*File) []error {
-	const most = 32 // threads
+	const most = 8 // threads; more were slower
 	errs := make([]error, len(files))
 	var syncing sync.WaitGroup
 	for first := range min(len(files), most) {

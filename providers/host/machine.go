@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -128,8 +129,7 @@ func (m *Machine) at(path string, use func(place) error) error {
 	if name == "" {
 		name = "."
 	}
-	links := 0
-	dir, real, err := openFolder(m.top, "/", folder, &links)
+	dir, real, err := m.openParent(folder)
 	if isAbsent(err) {
 		return missingFolder(folder)
 	}
@@ -145,6 +145,18 @@ func (m *Machine) at(path string, use func(place) error) error {
 		return err
 	}
 	return use(p)
+}
+
+// openParent is openFolder for a whole path. Most have no link in them, and take one call.
+func (m *Machine) openParent(folder string) (*File, string, error) {
+	if path.Clean(folder) == folder {
+		r, err := m.top.call(Call{Verb: CallOpenDirect, Name: folder, Flags: openPlace | unix.O_DIRECTORY})
+		if err == nil {
+			return &File{sys: m.top.sys, handle: r.Handle}, folder, nil
+		}
+	}
+	links := 0
+	return openFolder(m.top, "/", folder, &links)
 }
 
 func missingFolder(path string) error {

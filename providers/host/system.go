@@ -36,12 +36,14 @@ type Verb string
 // The verbs, with the fields that they use beside At and Name.
 const (
 	CallOpen       Verb = "open"       // Flags, Mode; gives Handle. It never blocks.
+	CallOpenDirect Verb = "opendirect" // CallOpen, but it fails if any part of Name is a link, or the system cannot tell
 	CallClose      Verb = "close"      //
 	CallStat       Verb = "stat"       // gives Info
 	CallRead       Verb = "read"       // Data, Offset; gives N
 	CallWrite      Verb = "write"      // Data, Offset; gives N, which may be short
 	CallTruncate   Verb = "truncate"   // Offset
 	CallSync       Verb = "sync"       //
+	CallWriteOut   Verb = "writeout"   // starts to write the file to disk, and promises nothing
 	CallList       Verb = "list"       // gives Names
 	CallReadlink   Verb = "readlink"   // gives Text
 	CallMkdir      Verb = "mkdir"      // Mode
@@ -193,6 +195,9 @@ func perform(c *Call) (r Reply, err error) {
 	case CallOpen:
 		fd, err = unix.Openat(fd, c.Name, c.Flags|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, c.Mode)
 		r.Handle = Handle(fd)
+	case CallOpenDirect:
+		fd, err = openDirect(fd, c.Name, c.Flags|unix.O_CLOEXEC)
+		r.Handle = Handle(fd)
 	case CallClose:
 		err = unix.Close(fd)
 	case CallStat:
@@ -205,6 +210,8 @@ func perform(c *Call) (r Reply, err error) {
 		err = unix.Ftruncate(fd, c.Offset)
 	case CallSync:
 		err = unix.Fsync(fd)
+	case CallWriteOut:
+		err = writeOut(fd)
 	case CallList:
 		r.Names, err = list(fd)
 	case CallReadlink:

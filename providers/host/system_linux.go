@@ -16,6 +16,12 @@ const openPlace = unix.O_PATH
 // procPath names what a handle from openPlace is of, for the calls that refuse the handle.
 func procPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
 
+func openDirect(fd int, name string, flags int) (int, error) {
+	return unix.Openat2(fd, name, &unix.OpenHow{Flags: uint64(flags), Resolve: unix.RESOLVE_NO_SYMLINKS})
+}
+
+func writeOut(fd int) error { return unix.SyncFileRange(fd, 0, 0, unix.SYNC_FILE_RANGE_WRITE) }
+
 func chown(fd int, name string, uid, gid int) error {
 	return unix.Fchownat(fd, name, uid, gid, unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH)
 }

@@ -11,6 +11,10 @@ import (
 // openPlace is a plain open where there is no O_PATH. It cannot open a link.
 const openPlace = unix.O_RDONLY
 
+func openDirect(int, string, int) (int, error) { return -1, unix.ENOSYS }
+
+func writeOut(int) error { return nil }
+
 func chown(fd int, name string, uid, gid int) error {
 	if name == "" {
 		return unix.Fchown(fd, uid, gid)
