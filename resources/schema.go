@@ -120,11 +120,23 @@ func (d *Draft) SetAll(s Schema, given *value.Map) {
 	}
 }
 
+// completedSize returns how many values Complete is likely to give. A large plan is mostly these maps.
+func (s Schema) completedSize(given *value.Map) int {
+	size := given.Len()
+	for i := range s {
+		p := &s[i]
+		if (p.FromName || p.DefaultFunc != nil || !p.Default.IsNull()) && given.Get(p.Name).IsNull() {
+			size++
+		}
+	}
+	return size
+}
+
 // Complete fills in the defaults of s, reports what is required and missing,
 // and puts the values in the order of s.
 func (d *Draft) Complete(s Schema) {
 	given := d.Props
-	d.Props = value.NewMap(min(len(s), given.Len()+4))
+	d.Props = value.NewMap(s.completedSize(given))
 	computed := false
 	for i := range s {
 		p := &s[i]

@@ -13,6 +13,7 @@ import (
 
 	"simmer/internal/datafile"
 	"simmer/internal/diag"
+	"simmer/internal/heap"
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/builtin"
@@ -216,8 +217,13 @@ func (j *Job) CompileCached(ctx context.Context) (result *compile.Result, keep f
 	}
 	path := state.CompileCache(j.StateDir)
 	if result = cache.Load(path, in); result == nil {
-		result, err = compile.Compile(ctx, in)
-		return result, func() error { return cache.Save(path, in, result) }, err
+		heap.FavourMemory()
+		if result, err = compile.Compile(ctx, in); err != nil {
+			return nil, nil, err
+		}
+		reads := result.Reads()
+		result.Reads = func() []repo.Read { return reads } // lets go of the files' text
+		return result, func() error { return cache.Save(path, in, result) }, nil
 	}
 	for i := 0; j.Print != nil && i < len(result.Printed); i++ {
 		j.Print(result.Printed[i].Pos, result.Printed[i].Text)

@@ -179,11 +179,14 @@ func await(ctx context.Context, proc *os.Process) (int, error) {
 // already in the pipe, and leaves the rest to be thrown away, since closing the
 // pipe would kill the daemon at its next write.
 func pump(pipe *os.File, take func([]byte)) {
-	buf := make([]byte, 32<<10)
+	buf := make([]byte, 4<<10) // most commands print little
 	for {
 		n, err := pipe.Read(buf)
 		if n > 0 {
 			take(buf[:n])
+		}
+		if n == len(buf) && n < 32<<10 {
+			buf = make([]byte, 32<<10)
 		}
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			break

@@ -57,32 +57,38 @@ func Save(path string, in compile.Input, r *compile.Result) error {
 	if err != nil {
 		return err
 	}
-	p := packer{b: make([]byte, crc32.Size, 1<<20)}
-	p.text(id)
-	reads := r.Reads()
-	p.count(len(reads))
-	for _, read := range reads {
-		p.text(read.Path, read.Sum)
-		p.count(int(read.Kind))
-	}
-	p.text(string(text))
-	p.steps(r.Plan.Steps)
-	if p.err != nil {
-		return p.err
-	}
-	binary.LittleEndian.PutUint32(p.b, crc32.ChecksumIEEE(p.b[crc32.Size:]))
 	// It is written in place and not synced, since the checksum tells a torn one.
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o600)
 	if err != nil {
 		return err
 	}
-	if _, err = f.Write(p.b); err != nil {
+	if err = write(f, id, r.Reads(), string(text), r.Plan.Steps); err != nil {
 		_ = f.Truncate(0) // give the room back
 	}
 	closeErr := f.Close()
 	if err == nil {
 		err = closeErr
 	}
+	return err
+}
+
+// write lays a file out: the checksum of the rest, the key, the reads, the header and the steps.
+func write(f io.WriterAt, id string, reads []repo.Read, header string, steps []*plan.Step) error {
+	sum := crc32.NewIEEE()
+	p := packer{out: io.MultiWriter(io.NewOffsetWriter(f, crc32.Size), sum)}
+	p.text(id)
+	p.count(len(reads))
+	for _, read := range reads {
+		p.text(read.Path, read.Sum)
+		p.count(int(read.Kind))
+	}
+	p.text(header)
+	p.steps(steps)
+	p.flush()
+	if p.err != nil {
+		return p.err
+	}
+	_, err := f.WriteAt(binary.LittleEndian.AppendUint32(nil, sum.Sum32()), 0)
 	return err
 }
 

@@ -1,21 +1,33 @@
 package cache
 
 import (
-	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"io"
 	"math"
+	"reflect"
 
 	"simmer/internal/value"
 	"simmer/runner/plan"
 )
 
+const flushFrom = 32 << 10
+
 // A packer writes steps. It packs the fields that most steps have, and leaves the
 // others to JSON, so that a new field of plan.Step needs no change here.
 type packer struct {
-	b    []byte
-	bare []byte // the JSON of a step that has nothing else
-	err  error
+	b   []byte // what has yet to go to out
+	out io.Writer
+	err error
+
+	unpacked plan.Step // here, since one on the stack would be moved to the heap for each step
+}
+
+func (p *packer) flush() {
+	if p.err == nil {
+		_, p.err = p.out.Write(p.b)
+	}
+	p.b = p.b[:0]
 }
 
 func (p *packer) count(n int) { p.b = binary.AppendUvarint(p.b, uint64(n)) }
@@ -44,21 +56,23 @@ func (p *packer) steps(steps []*plan.Step) {
 			p.steps(s.Parts[action])
 		}
 		p.rest(*s)
+		if len(p.b) >= flushFrom {
+			p.flush()
+		}
 	}
 }
 
 func (p *packer) rest(s plan.Step) {
 	s.ID, s.Key, s.Type, s.Name, s.Provider, s.Source, s.Recipe = "", "", "", "", "", "", ""
 	s.Actions, s.Props, s.Extra, s.Received, s.Timeout, s.Notifies, s.Parts = nil, value.Value{}, value.Value{}, value.Value{}, 0, nil, nil
-	rest, err := json.Marshal(&s)
+	p.unpacked = s
+	if reflect.ValueOf(&p.unpacked).Elem().IsZero() {
+		p.text("")
+		return
+	}
+	rest, err := json.Marshal(&p.unpacked)
 	if err != nil {
 		p.err = err
-	}
-	if p.bare == nil {
-		p.bare, _ = json.Marshal(&plan.Step{}) // it holds nothing that could fail
-	}
-	if bytes.Equal(rest, p.bare) {
-		rest = nil
 	}
 	p.text(string(rest))
 }

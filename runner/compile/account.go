@@ -192,7 +192,7 @@ func (r *recipe) account() *RecipeAccount {
 }
 
 func (r *resource) account(providers []ProviderAccount) *ResourceAccount {
-	a := &ResourceAccount{Step: &r.Step, Type: r.typ, Pos: r.pos, Calls: r.calls, Written: r.index, Removed: r.removed, Providers: providers}
+	a := &ResourceAccount{Step: r.Step, Type: r.typ, Pos: r.pos, Calls: r.calls, Written: r.index, Removed: r.removed, Providers: providers}
 	if outer := r.scope.owner; outer != nil {
 		a.PartOf, a.PartAction = outer.Key, r.scope.action
 	}

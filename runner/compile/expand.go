@@ -145,7 +145,7 @@ func (r *resource) inspects() bool {
 func (s *scope) steps() []*plan.Step {
 	steps := make([]*plan.Step, len(s.resources))
 	for i, r := range s.resources {
-		steps[i] = &r.Step
+		steps[i] = r.Step
 		for action, parts := range r.parts {
 			if r.Parts == nil {
 				r.Parts = map[string][]*plan.Step{}

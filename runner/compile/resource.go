@@ -18,7 +18,7 @@ import (
 // A resource is one declaration, on its way to being a step. It is also the
 // handle that the declaration returns.
 type resource struct {
-	plan.Step
+	*plan.Step // apart, so that the plan does not keep the whole compile alive
 	eval.Properties
 	typ        *resources.Type
 	provider   *providers.Provider // nil after a mistake

@@ -33,7 +33,7 @@ func (rt *resourceTree) newResource(t *resources.Type, name string, pos diag.Pos
 	rt.sequence++
 	r := &resource{typ: t, pos: pos, recipe: rt.frame.recipe, scope: rt.frame.scope, sequence: rt.sequence}
 	r.Properties = func() *value.Map { return r.Props.Map() }
-	r.Step = plan.Step{
+	r.Step = &plan.Step{
 		ID: resources.ID(t.Name, name), Type: t.Name, Name: name,
 		Source: source(pos), Recipe: rt.frame.recipe.name, Labels: rt.frame.labels, Extra: interp.EmptyMap(),
 	}

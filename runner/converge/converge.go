@@ -140,11 +140,11 @@ func once(ctx context.Context, p *plan.Plan, o Options) (*Result, error) {
 	if r.result.OK() && r.result.Waiting == nil {
 		_ = r.control.consent() // the result has it
 	}
-	r.report.fail(r.pruner.saveMade())
 	if !r.reboot.now {
 		r.pruner.judgeOrphans(ctx)
 		r.report.fail(r.pruner.judgeUnmanaged(ctx))
 	}
+	r.report.fail(r.pruner.saveMade())
 	if o.Confirm != nil && !r.dry {
 		if err := o.Confirm(); err != nil {
 			r.report.failToo(err)

@@ -39,10 +39,29 @@ func (t *turn) noteMade() {
 	for top.whole != nil {
 		top = top.whole
 	}
-	if part := t.run.pruner.recordOf(placedStep{step: t.of, top: top.of, sensitive: t.sensitive}); part != nil {
-		part.Made = !removed
-		t.run.pruner.made = append(t.run.pruner.made, part)
-	}
+	t.run.pruner.made = append(t.run.pruner.made, madeStep{placedStep{step: t.of, top: top.of, sensitive: t.sensitive}, removed})
+}
+
+// A madeStep is one that has made its thing in this run, or removed it.
+type madeStep struct {
+	placedStep
+	removed bool
+}
+
+// saveMade records what the run has made.
+func (p *pruner) saveMade() error {
+	return p.state.AddMade(func(yield func(*state.Part) bool) {
+		for _, s := range p.made {
+			part := p.recordOf(s.placedStep)
+			if part == nil {
+				continue
+			}
+			part.Made = !s.removed
+			if !yield(part) {
+				return
+			}
+		}
+	})
 }
 
 // A placedStep is a step, with what the wholes around it add.
@@ -55,7 +74,8 @@ type placedStep struct {
 func (s placedStep) removes() bool { return s.step.Builtin().OnlyRemoves(s.step.Actions) }
 
 // removableSteps returns the last step of the plan for each thing that canRemove, and those things in order.
-func (p *pruner) removableSteps() (steps map[string]placedStep, order []string) {
+// It passes over the steps that are among those given.
+func (p *pruner) removableSteps(except map[*plan.Step]bool) (steps map[string]placedStep, order []string) {
 	steps = map[string]placedStep{}
 	var add func(s placedStep)
 	add = func(s placedStep) {
@@ -66,7 +86,7 @@ func (p *pruner) removableSteps() (steps map[string]placedStep, order []string) 
 				add(placedStep{step: part, top: s.top, sensitive: s.sensitive, owned: s.owned})
 			}
 		}
-		if !p.canRemove(s.step) {
+		if except[s.step] || !p.canRemove(s.step) {
 			return
 		}
 		claims := subjects(s.step)

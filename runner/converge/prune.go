@@ -39,7 +39,7 @@ type pruner struct {
 	all     bool // it removes what no whole owned, too
 	judging bool // the turns that are taken now are those of steps that have left the plan
 
-	made []*state.Part // by this run; see made.go
+	made []madeStep // by this run; see made.go
 
 	created map[string]state.Creation // read for the first orphan
 }

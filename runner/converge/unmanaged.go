@@ -12,16 +12,9 @@ import (
 	"simmer/internal/terminal"
 	"simmer/providers/host"
 	"simmer/resources/claim"
+	"simmer/runner/plan"
 	"simmer/runner/state"
 )
-
-// saveMade records what the run has made.
-func (p *pruner) saveMade() error {
-	if len(p.made) == 0 {
-		return nil
-	}
-	return p.state.AddMade(p.made)
-}
 
 // judgeUnmanaged reports or removes what simmer has made, and no plan manages any more. The record of
 // what it has made is read only once for each plan, so that a run with nothing to change does not pay for it.
@@ -60,7 +53,15 @@ func (p *pruner) judgeUnmanaged(ctx context.Context) error {
 
 // sweep parts the records of what some plan manages or names from those of what none does.
 func (p *pruner) sweep(ctx context.Context, records []*state.Part) (managed, left []*state.Part, err error) {
-	steps, order := p.removableSteps()
+	fresh := make(map[*plan.Step]bool, len(p.made)) // saveMade is about to record these
+	for _, s := range p.made {
+		fresh[s.step] = true
+	}
+	var except map[*plan.Step]bool
+	if len(records) == 0 {
+		except = fresh
+	}
+	steps, order := p.removableSteps(except)
 	things, last := make([]string, len(records)), make(map[string]int, len(records))
 	for i, part := range records {
 		things[i] = thingOf(part.Step)
@@ -89,7 +90,7 @@ func (p *pruner) sweep(ctx context.Context, records []*state.Part) (managed, lef
 	created := sync.OnceValues(p.state.Created)
 	for _, thing := range order {
 		s := steps[thing]
-		if _, known := last[thing]; known || s.owned || s.path == "" || s.removes() {
+		if _, known := last[thing]; known || fresh[s.step] || s.owned || s.path == "" || s.removes() {
 			continue
 		}
 		paths, err := created()

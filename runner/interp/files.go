@@ -62,16 +62,26 @@ func (fl *Files) Prefetch(files []string) (stop func()) {
 	var queue []parsing
 	for _, file := range files {
 		// What is wrong with a file is reported when its turn comes.
-		if text, err := fl.Read(file); err == nil {
-			fl.parsing[file] = sync.OnceValues(func() (*eval.File, error) { return eval.Parse(file, text) })
-			queue = append(queue, fl.parsing[file])
+		data, err := fl.Repo.Bytes(file)
+		if err != nil {
+			continue
 		}
+		fl.machine.Allow(len(data))
+		fl.parsing[file] = sync.OnceValues(func() (*eval.File, error) {
+			text, err := diag.UTF8Text(file, data)
+			if err != nil {
+				return nil, err
+			}
+			return eval.Parse(file, text)
+		})
+		queue = append(queue, fl.parsing[file])
 	}
 	var next atomic.Int64
 	for range min(runtime.GOMAXPROCS(0), len(queue), 8) {
 		go func() {
 			for i := next.Add(1) - 1; int(i) < len(queue); i = next.Add(1) - 1 {
 				_, _ = queue[i]()
+				queue[i] = nil // so that it can be freed once it has run
 			}
 		}()
 	}

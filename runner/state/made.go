@@ -1,5 +1,7 @@
 package state
 
+import "iter"
+
 // These name the logs of what simmer has made that no whole owns.
 const (
 	MadeLog      = "made"      // what a plan still managed when that was last looked at
@@ -25,8 +27,23 @@ func (d *Dir) SetParts(name string, parts []*Part) error {
 
 // AddMade adds to MadeLog. A part that is not Made says that its thing has been removed.
 // The log is not synced: a record that a power cut loses is only never reported.
-func (d *Dir) AddMade(parts []*Part) error {
+func (d *Dir) AddMade(parts iter.Seq[*Part]) error {
+	const perWrite = 64
 	l := &log{store: d.store, name: MadeLog}
 	defer l.close()
-	return appendLog(l, parts...)
+	var batch []*Part
+	for part := range parts {
+		batch = append(batch, part)
+		if len(batch) < perWrite {
+			continue
+		}
+		if err := appendLog(l, batch...); err != nil {
+			return err
+		}
+		batch = batch[:0]
+	}
+	if len(batch) == 0 {
+		return nil
+	}
+	return appendLog(l, batch...)
 }

@@ -35,11 +35,14 @@ type recorder struct {
 // A recordedPath is what the run has kept of one path.
 type recordedPath struct {
 	was      host.Kind
-	backup   Backup       // its Version is zero if there is none
+	backup   *Backup      // noBackup if there is none
 	settled  bool         // no more is to be copied
 	surplus  []backupFile // what the backup pushes out, once the run ends
 	previous *recordedPath
 }
+
+// noBackup stands for the backup of a path that needs none. It is never changed.
+var noBackup = &Backup{}
 
 // Describe says where the journal gets its first line, should the run change anything.
 func (d *Dir) Describe(header func() RunHeader) { d.recorder.header = header }
@@ -160,7 +163,7 @@ func (r *recorder) changing(old host.Old, versions int, next host.Fingerprint) e
 		return fmt.Errorf("cannot start the run's journal: %w", err)
 	}
 	previous := r.paths[old.Path]
-	now := recordedPath{was: old.Info.Kind, settled: !old.Info.Exists()}
+	now := recordedPath{was: old.Info.Kind, backup: noBackup, settled: !old.Info.Exists()}
 	if previous != nil {
 		now = *previous
 		if len(r.dir.provisional) == 0 { // otherwise several changes may be withdrawn
@@ -236,7 +239,7 @@ func (r *recorder) copy(kept *recordedPath, old host.Old, versions int) error {
 	if err != nil {
 		return err
 	}
-	kept.backup, kept.settled, kept.surplus = b, !b.MetaOnly, surplus(b.file, others, versions)
+	kept.backup, kept.settled, kept.surplus = &b, !b.MetaOnly, surplus(b.file, others, versions)
 	if first.Version != 0 {
 		kept.surplus = append(kept.surplus, first.file)
 	}

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"io"
 	"os"
-	"runtime/debug"
 	"slices"
 	"time"
 
 	"simmer/internal/buildinfo"
 	"simmer/internal/diag"
+	"simmer/internal/heap"
 	"simmer/runner/report"
 	"simmer/tools/sandbox"
 )
@@ -19,11 +19,7 @@ import (
 // Main runs the command that os.Args names, and exits.
 func Main() {
 	sandbox.ServeInit()
-	// Most of what a run allocates is its plan, which lives to the end. At this setting
-	// a usual run never collects at all.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
-	}
+	heap.FavourSpeed()
 	os.Exit(execute(os.Args[1:], os.Stdout, os.Stderr))
 }
 
