@@ -28,6 +28,7 @@ type claimIndex struct {
 
 	paths          *claimedPaths // nil until something is to be removed
 	askedProviders bool
+	plain          *plan.Step // the last that was found to have no claim beyond the plan's
 }
 
 // An inspector looks at a step ahead of its turn, and says nothing of it.
@@ -154,7 +155,11 @@ func (c *claimIndex) add(s *plan.Step, path string) {
 
 // noteTouched notes the paths of a change, for a step whose claims the plan alone does not tell.
 func (c *claimIndex) noteTouched(s *plan.Step, op host.Op) {
-	if op == nil || !c.plan.Scripted(s) && !s.Props.HasDeferred() {
+	if op == nil || s == c.plain {
+		return
+	}
+	if !c.plan.Scripted(s) && !s.Props.HasDeferred() {
+		c.plain = s // it may have thousands of files, each of them a change
 		return
 	}
 	claims := s.Claims()

@@ -82,6 +82,7 @@ type run struct {
 	origins     *origins
 	owned       *ownership
 	secretFiles *secretFiles
+	recipeTexts recipeTexts
 	notifier    *notifier
 	throttles   *throttles
 	ahead       *lookahead

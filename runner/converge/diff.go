@@ -44,7 +44,7 @@ func (d describer) diff(op host.Write) (diff, note string) {
 	if !secret && !closed && !d.run.machine.Private(op.Path) {
 		return b.String(), ""
 	}
-	diff = keepWritten(b.String(), before, d.recipeText(op.Content, after))
+	diff = keepWritten(b.String(), before, d.run.recipeTexts.of(d.run.plan, d.step, op.Content, after))
 	if !secret && diff != b.String() {
 		note = "other users cannot read it, so only the recipe's lines are shown"
 	}

@@ -98,7 +98,7 @@ func (r *run) usePlan(ctx context.Context, earlier *plan.Plan, s *plan.Step) (re
 	if err := r.masks.generate(r.state.Generated, secrets); err != nil {
 		return nil, err
 	}
-	r.masks.add(earlier.Masks...)
+	r.masks.addPlan(earlier)
 	if earlier.Throttles != nil {
 		r.throttles.retired = earlier
 	}

@@ -18,15 +18,16 @@ const privateMode = 0o600
 
 // masking holds a run's secrets, and all else that its output must not show.
 type masking struct {
-	source   Secrets           // may be nil
-	secrets  map[string]string // those that are open, by name
-	current  plan.Masker       // of all that is sensitive so far
-	compiled plan.Masker       // of the values that were known while compiling
+	source   Secrets             // may be nil
+	secrets  map[string]string   // those that are open, by name
+	earlier  map[*plan.Plan]bool // the plans of orphans whose masks it has
+	current  plan.Masker         // of all that is sensitive so far
+	compiled plan.Masker         // of the values that were known while compiling
 }
 
 func newMasking(known []value.Value, source Secrets) *masking {
 	masker := plan.NewMasker(known)
-	return &masking{source: source, secrets: map[string]string{}, current: masker, compiled: masker}
+	return &masking{source: source, secrets: map[string]string{}, earlier: map[*plan.Plan]bool{}, current: masker, compiled: masker}
 }
 
 // Hide returns text as people may see it.
@@ -35,9 +36,12 @@ func (m *masking) Hide(text string) string { return m.current.Hide(text) }
 // add adds to what is masked from here on.
 func (m *masking) add(values ...value.Value) { m.current = m.current.With(values...) }
 
-func usesSecret(s *plan.Step) (uses bool) {
-	s.Secrets(func(string) { uses = true })
-	return uses
+// addPlan adds the masks of an earlier plan, which many orphans may share.
+func (m *masking) addPlan(p *plan.Plan) {
+	if !m.earlier[p] {
+		m.earlier[p] = true
+		m.add(p.Masks...)
+	}
 }
 
 // secretFiles keeps the files that hold a secret private, and out of later diffs.
@@ -46,13 +50,25 @@ type secretFiles struct {
 	masks  *masking
 	view   *host.View
 	marked *state.SecretPaths
+
+	last     *plan.Step // that usesSecret was asked about
+	lastUses bool
+}
+
+// usesSecret reports whether s names a secret. It is asked for each file of a step, which may have thousands.
+func (f *secretFiles) usesSecret(s *plan.Step) bool {
+	if s != f.last {
+		f.last, f.lastUses = s, false
+		s.Secrets(func(string) { f.lastUses = true })
+	}
+	return f.lastUses
 }
 
 // holdsSecret reports whether what a step writes is for its owner alone.
 func (f *secretFiles) holdsSecret(s *plan.Step, content host.Content) bool {
 	// A step that names no secret has the text of one only by chance.
 	masks := f.masks.compiled
-	if s.Hides != nil || len(f.masks.secrets) > 0 && usesSecret(s) {
+	if s.Hides != nil || len(f.masks.secrets) > 0 && f.usesSecret(s) {
 		masks = f.masks.current
 	}
 	return content.Secret || s.Private || slices.Contains(f.plan.SecretBlobs, content.Hash) || masks.Finds(content.Text)
@@ -83,7 +99,7 @@ func (f *secretFiles) protect(s *plan.Step, c providers.Change) (providers.Chang
 func (f *secretFiles) markPlanned() error {
 	var paths []string
 	for s := range f.plan.All() {
-		holds := s.Sensitive || s.Hides != nil || s.Private || len(f.plan.Secrets) > 0 && usesSecret(s)
+		holds := s.Sensitive || s.Hides != nil || s.Private || len(f.plan.Secrets) > 0 && f.usesSecret(s)
 		if !holds && (len(f.plan.Masks) == 0 || !f.masks.compiled.FindsIn(s.Props)) {
 			continue
 		}

@@ -113,7 +113,7 @@ func (y *yielder) followers(ctx context.Context, path string) []*plan.Step {
 		return slices.ContainsFunc(t.of.Overrides, func(o plan.Override) bool { return o.By == s.Key })
 	}
 	switch {
-	case len(later) > mostFollowed && subject.Role == claim.Edits:
+	case len(later) > mostFollowed && t.onlyEdits(path):
 		if t.of.Overrides == nil {
 			return nil
 		}
@@ -122,6 +122,12 @@ func (y *yielder) followers(ctx context.Context, path string) []*plan.Step {
 		return nil // its guard says when it is needed
 	}
 	return later
+}
+
+// onlyEdits reports whether the turn's step has just a part of the file at path, as a line has, or a mount in /etc/fstab.
+func (t *turn) onlyEdits(path string) bool {
+	edits := func(c claim.Claim) bool { return c.Role == claim.Edits }
+	return edits(t.subject()) || t.subject().Name != path && slices.ContainsFunc(t.of.Claims(), edits)
 }
 
 // subject returns the step's first claim, or the zero one if it has none.

@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -11,17 +12,59 @@ import (
 
 // A recipeText tells the lines that a step itself gives from those that come from elsewhere.
 type recipeText struct {
-	text  string
-	words map[string]bool
+	parts []wordedText
 	// complete says that nothing else reaches the file but its old lines and the provider's own wording.
 	complete bool
 }
 
-// recipeText returns what the step gives of the content, which is after, that it writes.
-func (d describer) recipeText(content host.Content, after string) recipeText {
+// A wordedText is a text with the set of its words.
+type wordedText struct {
+	text  string
+	words map[string]bool
+}
+
+func worded(text string) wordedText { return wordedText{text, wordSet(text)} }
+
+// recipeTexts keeps what one diff after another needs, since a step may write many files.
+type recipeTexts struct {
+	step     *plan.Step // the last that was asked about
+	own      wordedText
+	blobs    map[string]bool // the hashes of the contents that it names
+	deferred bool            // its properties have deferred text
+
+	scripts wordedText // the code of the cookbooks' providers, once one has written a file
+}
+
+// of returns what a step of p gives of the content, which is after, that it writes.
+func (r *recipeTexts) of(p *plan.Plan, s *plan.Step, content host.Content, after string) recipeText {
+	scripted := p.Scripted(s)
+	if r.step != s {
+		r.read(s, scripted)
+	}
+	named := r.blobs[content.Hash]
+	recipe := recipeText{complete: (content.Stream == nil || named) && !r.deferred && !scripted}
+	if named {
+		recipe.parts = append(recipe.parts, worded(after))
+	}
+	recipe.parts = append(recipe.parts, r.own)
+	if !scripted {
+		return recipe
+	}
+	if r.scripts.words == nil {
+		var text strings.Builder
+		for _, file := range p.Scripts.Files {
+			text.WriteString(file.Text)
+		}
+		r.scripts = worded(text.String())
+	}
+	recipe.parts = append(recipe.parts, r.scripts)
+	return recipe
+}
+
+func (r *recipeTexts) read(s *plan.Step, scripted bool) {
+	r.step, r.blobs, r.deferred = s, map[string]bool{}, s.Props.HasDeferred()
 	var text strings.Builder
-	text.WriteString(d.step.Name + "\n")
-	foreign := content.Stream != nil
+	text.WriteString(s.Name + "\n")
 	var add func(v value.Value)
 	add = func(v value.Value) {
 		switch v.Kind() {
@@ -35,10 +78,8 @@ func (d describer) recipeText(content host.Content, after string) recipeText {
 				add(item)
 			}
 		case value.BlobKind:
-			if hash, _ := v.Blob(); hash == content.Hash {
-				text.WriteString(after)
-				foreign = false
-			}
+			hash, _ := v.Blob()
+			r.blobs[hash] = true
 		case value.DeferredKind:
 			for _, piece := range v.Pieces() {
 				text.WriteString(piece.Literal + "\n")
@@ -48,17 +89,13 @@ func (d describer) recipeText(content host.Content, after string) recipeText {
 			text.WriteString(v.String() + "\n")
 		}
 	}
-	for _, v := range d.step.Props.Map().All() {
+	for _, v := range s.Props.Map().All() {
 		add(v)
 	}
-	if d.run.plan.Scripted(d.step) {
-		add(value.List(d.step.Rendered, d.step.Received))
-		for _, file := range d.run.plan.Scripts.Files {
-			text.WriteString(file.Text)
-		}
+	if scripted {
+		add(value.List(s.Rendered, s.Received))
 	}
-	complete := !foreign && !d.step.Props.HasDeferred() && !d.run.plan.Scripted(d.step)
-	return recipeText{text: text.String(), words: wordSet(text.String()), complete: complete}
+	r.own = worded(text.String())
 }
 
 func words(text string) []string {
@@ -78,11 +115,11 @@ func wordSet(text string) map[string]bool {
 func (r recipeText) wrote(line string, added bool, oldWords map[string]bool) bool {
 	found := words(strings.ReplaceAll(line, plan.Hidden, " "))
 	if len(found) == 0 {
-		return added || strings.Contains(r.text, strings.TrimSpace(line))
+		return added || slices.ContainsFunc(r.parts, func(part wordedText) bool { return strings.Contains(part.text, strings.TrimSpace(line)) })
 	}
 	for _, word := range found {
 		ownWording := added && r.complete && !oldWords[word]
-		if !r.words[word] && !ownWording {
+		if !ownWording && !slices.ContainsFunc(r.parts, func(part wordedText) bool { return part.words[word] }) {
 			return false
 		}
 	}
