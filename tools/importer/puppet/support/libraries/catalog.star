@@ -4,7 +4,7 @@ Nothing becomes a step until the last recipe has ended. Then finish.star does wh
 """
 
 load("//libraries/finish.star", "apply_override", "finish")
-load("//libraries/resources.star", "add", "builtin_type", "canonical", "find", "get_attribute", "label", "ref", "resolve", "set_attribute", "tags_of")
+load("//libraries/resources.star", "add", "add_tags", "builtin_type", "canonical", "find", "get_attribute", "label", "postpone_override", "ref", "resolve", "set_attribute", "tags_of")
 load("//libraries/scopes.star", "MAIN", "class_of", "current_scope", "defaults_for", "is_set", "modules_of", "recipe_of", "scope_of", "variable_for_hiera")
 load("//libraries/state.star", "state")
 load("//libraries/values.star", "equal", "flatten", "is_broken", "is_hash", "is_list", "refuse")
@@ -168,7 +168,7 @@ def override(*references, **attributes):
         if resolve(reference):
             apply_override(resolve(reference), _unescape(attributes))
         else:
-            state()["overrides"].append((reference, _unescape(attributes), here()))
+            postpone_override(reference, _unescape(attributes))
     return flatten(*references)
 
 def hidden(value):
@@ -219,6 +219,8 @@ def differs(name, value):
     return lambda r: not equal(get_attribute(r, name), value)
 
 def both(a, b):
+    if is_hash(a) and is_hash(b) and len(a | b) == len(a) + len(b):
+        return a | b
     return lambda r: _query(a)(r) and _query(b)(r)
 
 def either(a, b):
@@ -226,9 +228,11 @@ def either(a, b):
 
 def _collect(type_and_query, attributes, exported):
     collectors = state()["collectors"]
+    query = type_and_query[1] if len(type_and_query) > 1 else {}
     collectors.append({
         "type": canonical(type_and_query[0]),
-        "query": _query(type_and_query[1] if len(type_and_query) > 1 else {}),
+        "query": _query(query),
+        "needs": [(name, query[name]) for name in query if type(query[name]) == "string"] if is_hash(query) else [],
         "overrides": _unescape(attributes),
         "exported": exported,
         "scope": _scope(),
@@ -299,7 +303,7 @@ def ensure_packages(packages, defaults = {}):
     ensure_resources("package", packages if is_hash(packages) else {name: {} for name in flatten(packages)}, defaults)
 
 def _tag(*tags):
-    _scope()["resource"]["added_tags"] += flatten(*tags)
+    add_tags(_scope()["resource"], flatten(*tags))
 
 def _tagged(*tags):
     of_classes = set([tag for r in state()["by_type"].get("class", []) for tag in [r["title"]] + r["title"].split("::")])

@@ -1,7 +1,7 @@
 """What follows the last recipe: collectors and defined types are evaluated in turn, until neither adds anything."""
 
 load("//libraries/order.star", "declare_in_order")
-load("//libraries/resources.star", "add", "all_of_type", "find", "get_attribute", "label", "resolve", "set_attribute", "tags_of")
+load("//libraries/resources.star", "add", "all_of_type", "find", "get_attribute", "label", "may_have", "resolve", "set_attribute", "tags_of")
 load("//libraries/scopes.star", "modules_of", "new_scope")
 load("//libraries/state.star", "state")
 load("//libraries/values.star", "flatten", "is_hash")
@@ -19,14 +19,13 @@ def apply_override(r, attributes):
         set_attribute(r, name, value)
 
 def _apply_overrides():
-    waiting = []
-    for entry in state()["overrides"]:
-        reference, attributes, _ = entry
-        if resolve(reference):
-            apply_override(resolve(reference), attributes)
-        else:
-            waiting.append(entry)
-    state()["overrides"] = waiting
+    overrides, woken = state()["overrides"], state()["woken"]
+    state()["woken"] = []
+    for i in sorted(set(woken)):
+        r = overrides[i] and resolve(overrides[i][0])
+        if r:
+            apply_override(r, overrides[i][1])
+            overrides[i] = None
 
 def _realize():
     asked = state()["realizing"]
@@ -59,9 +58,10 @@ def _collect(collector):
     if collector["exported"] and not collector.get("searched"):
         collector["searched"] = True
         _import_exported(collector)
+    needs = collector["needs"]
     found = [
         r
-        for r in all_of_type(collector["type"])
+        for r in (may_have(collector["type"], *needs[0]) if needs else all_of_type(collector["type"]))
         if r["id"] not in collector["collected"] and (r["exported"] or not collector["exported"]) and collector["query"](r)
     ]
     for r in found:
@@ -111,7 +111,7 @@ def finish():
     _apply_overrides()
     for reference, place in state()["realizing"]:
         place.call(fail, "%s cannot be realized, since nothing declares it." % reference)
-    for reference, _, place in state()["overrides"]:
+    for reference, _, place in [entry for entry in state()["overrides"] if entry]:
         place.call(fail, "%s cannot be overridden, since nothing declares it." % reference)
     _export()
     declare_in_order()

@@ -38,16 +38,45 @@ def find(type_name, title):
         return by_name.get((type_name, title.rstrip("/")))
     return found
 
-def resolve(reference):
+def _split(reference):
     parts = re.fullmatch(r"(?s)([\w:]+)\[(.*)\]", reference) if type(reference) == "string" else None
     if not parts:
         fail("%r is not a reference to a resource, such as \"File[/etc/motd]\"." % (reference,))
-    return find(canonical(parts[1]), parts[2])
+    return canonical(parts[1]), parts[2]
+
+def resolve(reference):
+    return find(*_split(reference))
+
+def _awaited_name(type_name, name):
+    """A key that is the same for a name, and for each title by which find would come to it."""
+    return (type_name, canonical(name).rstrip("/") if type(name) == "string" else name)
+
+def postpone_override(reference, attributes):
+    """Keeps an override until its resource is declared."""
+    state()["awaited"].setdefault(_awaited_name(*_split(reference)), []).append(len(state()["overrides"]))
+    state()["overrides"].append((reference, attributes, here()))
 
 def all_of_type(type_name):
     return state()["by_type"].get(type_name, [])
 
+def may_have(type_name, name, wanted):
+    """Returns, in order, those of a type whose attribute may be the string wanted, or hold it."""
+    index = state()["indexes"].setdefault(name, {}).setdefault(type_name, {"count": 0, "by_value": {}})
+    resources = all_of_type(type_name)
+    for r in resources[index["count"]:]:
+        values = tags_of(r) if name == "tag" else flatten(get_attribute(r, name))
+        for value in set([value.lower() for value in values if type(value) == "string"]):
+            index["by_value"].setdefault(value, []).append(r)
+    index["count"] = len(resources)
+    return index["by_value"].get(wanted.lower(), [])
+
+def add_tags(r, tags):
+    r["added_tags"] += tags
+    state()["indexes"].pop("tag", None)
+
 def set_attribute(r, name, value):
+    if r["id"] in range(len(state()["resources"])):  # else it is not in the catalog yet
+        state()["indexes"].pop(name, None)
     holder = r["meta"] if name in METAPARAMETERS else r["attrs"]
     if type(value) == "NoneType":
         holder.pop(name, None)
@@ -64,6 +93,8 @@ def _register(r, name):
     earlier = state()["by_name"].setdefault((r["type"], name), r)
     if earlier["id"] != r["id"]:
         fail("%s is declared twice: %s has done so, as %s." % (ref(r["type"], name), earlier["place"].source, label(earlier)))
+    if state()["awaited"]:
+        state()["woken"] += state()["awaited"].get(_awaited_name(r["type"], name), [])
 
 def add(type_name, title, attributes, scope):
     """Puts a resource in the catalog. scope is the one that declares it."""

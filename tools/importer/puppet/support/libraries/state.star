@@ -25,7 +25,10 @@ def state():
             "unevaluated": [],  # the resources of defined types
             "collectors": [],
             "realizing": [],
-            "overrides": [],
+            "overrides": [],  # those that have had to wait for their resources, with None for one that is applied
+            "awaited": {},  # their places in that list, by the name that they wait for
+            "woken": [],  # the places of those whose name has been declared since
+            "indexes": {},  # for collectors, by attribute and then by type
             "relationships": [],
         }
     return shared["puppet"]

@@ -51,10 +51,16 @@ _KEY_TYPES = {
     "ed25519-sk": "sk-ssh-ed25519@openssh.com",
 }
 
+def _groups_by_id(catalog):
+    state = run_state()
+    if "puppet groups" not in state:
+        state["puppet groups"] = {get_id(r, "gid"): r for r in reversed(catalog["all"]("group"))}
+    return state["puppet groups"]
+
 def _user_requires(r, catalog):
     gid = get_id(r, "gid")
-    by_number = [other for other in catalog["all"]("group") if get_id(other, "gid") == gid] if type(gid) == "int" else []
-    return by_number[:1] + [find_account(catalog, "group", name) for name in [gid] + get_list(r, "groups")]
+    by_number = [_groups_by_id(catalog).get(gid)] if type(gid) == "int" else []
+    return by_number + [find_account(catalog, "group", name) for name in [gid] + get_list(r, "groups")]
 
 def _password_ages(r):
     """Declares what sets the ages of the password, which the built-in user does not have."""

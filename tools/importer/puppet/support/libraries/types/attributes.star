@@ -124,8 +124,14 @@ def all_files(catalog):
 
 def files_below(catalog, folder):
     """Returns those of all_files that lie inside a folder."""
-    prefix = folder.rstrip("/") + "/"
-    return {where: r for where, r in all_files(catalog).items() if where.startswith(prefix) and where != folder}
+    state = run_state()
+    if "puppet folders" not in state:
+        state["puppet folders"] = {}
+        for where, r in all_files(catalog).items():
+            names = where.split("/")
+            for depth in range(1, len(names)):
+                state["puppet folders"].setdefault("/".join(names[:depth]), {})[where] = r
+    return {where: r for where, r in state["puppet folders"].get(folder.rstrip("/"), {}).items() if where != folder}
 
 def parents(where):
     """Returns the folders above a path, the nearest first."""
