@@ -25,7 +25,7 @@ type attributes struct {
 	open   bool // attribute files have begun
 	frozen bool // they have all ended
 
-	derivations derivations
+	derivations pathIndex[*derivation] // those to be computed
 	derivedAt   []diag.Pos
 	computing   []*derivation
 	early       earlyReads
@@ -82,6 +82,7 @@ type derivation struct {
 	fn    eval.Closure
 	pos   diag.Pos
 	done  bool
+	round int // how often it has been outdated
 
 	overwritten   bool // a later write has taken its place
 	contributedTo bool // a recipe has added to its value
@@ -149,8 +150,12 @@ func hasPrefix(path, prefix []string) bool {
 
 // computeDerived computes the derived attributes that have a part in the value at path.
 func (a *attributes) computeDerived(path []string, whole bool) error {
-	for _, d := range a.derivations.find(path, whole) {
-		if !d.done && a.merged.Shows(d.level, d.keys) {
+	found := a.derivations.above(path)
+	if whole {
+		found = a.derivations.overlapping(path)
+	}
+	for _, d := range found {
+		if !d.done && !d.overwritten && a.merged.Shows(d.level, d.keys) {
 			if err := a.compute(d); err != nil {
 				return err
 			}
@@ -196,10 +201,16 @@ func (a *attributes) compute(d *derivation) error {
 // set writes one attribute for the code at pos.
 func (a *attributes) set(level node.Level, path []value.Entry, v value.Value) error {
 	keys := entryKeys(path)
-	if d := a.derivations.overwrite(level, keys); d != nil {
-		return diag.New(v.Origin, "derived attribute is not known yet",
-			"%s is derived, so it has no keys to set.", eval.Spell(level.String(), d.keys)).
-			WithHint("Set the key at a higher level, such as force_default.").WithNote(d.pos, "it is derived here")
+	for _, d := range a.derivations.overlapping(keys) {
+		switch {
+		case d.level != level || d.overwritten:
+		case hasPrefix(d.keys, keys):
+			d.overwritten = true
+		default:
+			return diag.New(v.Origin, "derived attribute is not known yet",
+				"%s is derived, so it has no keys to set.", eval.Spell(level.String(), d.keys)).
+				WithHint("Set the key at a higher level, such as force_default.").WithNote(d.pos, "it is derived here")
+		}
 	}
 	old, _ := a.merged.At(level, keys)
 	a.early.noteWrite(node.Write{Level: level, Path: keys, Value: v}, old)
@@ -216,7 +227,8 @@ func (a *attributes) takeDerivations(level node.Level, path []value.Entry, v val
 		return v, nil
 	}
 	if d, ok := v.Opaque().(*Derived); ok {
-		a.derivations.add(&derivation{level: level, path: path, keys: entryKeys(path), fn: d.Closure, pos: v.Origin})
+		keys := entryKeys(path)
+		a.derivations.add(keys, &derivation{level: level, path: path, keys: keys, fn: d.Closure, pos: v.Origin})
 		a.derivedAt = append(a.derivedAt, v.Origin)
 		return value.Value{}.At(v.Origin), nil
 	}
@@ -258,7 +270,7 @@ func (a *attributes) computeAllDerived() {
 			d.done = true
 		}
 	}
-	a.derivations = derivations{}
+	a.derivations = pathIndex[*derivation]{}
 }
 
 // A Derived is what derived(...) returns.

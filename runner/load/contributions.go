@@ -16,9 +16,10 @@ type Contributions struct {
 	// Reader returns the recipe that is running, or nil.
 	Reader func() any
 
-	attributes *attributes
-	reads      []laterRead
-	writes     []laterWrite
+	attributes   *attributes
+	reads        pathIndex[*laterRead]
+	derivedReads pathIndex[*laterRead] // those of derived attributes again, by the path of that
+	writes       pathIndex[laterWrite]
 }
 
 // A laterRead is a read after the attribute files.
@@ -27,7 +28,11 @@ type laterRead struct {
 	pos    diag.Pos
 	reader any
 	by     *derivation // the derived attribute that was being computed, or nil
+	round  int         // of that
 }
+
+// forgotten reports whether the read was for a value that has been outdated since.
+func (r *laterRead) forgotten() bool { return r.by != nil && r.round != r.by.round }
 
 type laterWrite struct {
 	path   []string
@@ -39,11 +44,13 @@ func (c *Contributions) noteRead(path []string) {
 	if c.Reader == nil {
 		return
 	}
-	r := laterRead{path: path, pos: c.attributes.star.Caller(), reader: c.Reader()}
+	r := &laterRead{path: path, pos: c.attributes.star.Caller(), reader: c.Reader()}
 	if computing := c.attributes.computing; len(computing) > 0 {
 		r.reader, r.by = nil, computing[len(computing)-1]
+		r.round = r.by.round
+		c.derivedReads.add(r.by.keys, r)
 	}
-	c.reads = append(c.reads, r)
+	c.reads.add(path, r)
 }
 
 // Add merges v into the named level at path: dicts key by key, and lists joined. With replace, it takes
@@ -58,31 +65,25 @@ func (c *Contributions) Add(levelName string, path []value.Entry, v value.Value,
 		return diag.New(diag.Pos{}, "invalid call", "There is no level %q.", levelName).WithHint(diag.Choices(levelName, slices.Sorted(maps.Keys(levels))))
 	}
 	keys, writer, merged := entryKeys(path), c.Reader(), c.attributes.merged
-	given := v
 	if !replace {
 		if err := c.checkAgrees(keys, v, writer); err != nil {
 			return err
 		}
-		merged.Get(keys, true) // so that what At returns is no longer on loan
-		if old, found := merged.At(level, keys); found {
-			v = value.Merge(old, v, joined)
-		}
 	}
-	changing := c.outdate(keys, given, replace)
+	changing := c.outdate(keys, v, replace)
 	// A recipe that reads an attribute in order to extend it has not been misled.
-	watched := slices.DeleteFunc(slices.Clone(c.reads), func(r laterRead) bool {
-		return r.by == nil && r.reader == writer || !overlapsAny(changing, r.path)
+	watched := slices.DeleteFunc(c.reads.overlapping(changing...), func(r *laterRead) bool {
+		return r.by == nil && r.reader == writer || r.forgotten()
 	})
 	before := make([]value.Value, len(watched))
 	for i, r := range watched {
 		before[i], _ = merged.Get(r.path, true)
 	}
-	err := merged.Set(level, path, v)
+	err := c.write(level, path, laterWrite{keys, v, writer}, replace)
 	stale := c.attributes.rederive(changing)
 	if err != nil {
 		return err
 	}
-	c.writes = append(c.writes, laterWrite{keys, v, writer})
 	for i, r := range watched {
 		if now, _ := merged.Get(r.path, true); !now.Equal(before[i]) {
 			hint := "Read it in derived(lambda: ...) or in a template, or run that recipe first."
@@ -94,6 +95,34 @@ func (c *Contributions) Add(levelName string, path []value.Entry, v value.Value,
 		}
 	}
 	return stale.Err()
+}
+
+// write sets or merges the value of w.
+func (c *Contributions) write(level node.Level, path []value.Entry, w laterWrite, replace bool) error {
+	merged := c.attributes.merged
+	set := func(path []value.Entry, v value.Value) error {
+		keys := entryKeys(path)
+		if _, found := merged.At(level, keys); found && !replace {
+			merged.Get(keys, true) // so that what At returns is no longer on loan
+			old, _ := merged.At(level, keys)
+			v = value.Merge(old, v, joined)
+		}
+		err := merged.Set(level, path, v)
+		if err == nil {
+			c.writes.add(keys, w)
+		}
+		return err
+	}
+	if old, _ := merged.At(level, w.path); replace || old.Kind() != value.MapKind || w.value.Map().Len() == 0 {
+		return set(path, w.value)
+	}
+	// Key by key, since a copy of the whole dict for each contribution would be quadratic.
+	for _, e := range w.value.Map().Entries() {
+		if err := set(append(slices.Clip(path), e), e.Value); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func joined(low, high value.Value) value.Value {
@@ -113,12 +142,9 @@ func (c *Contributions) checkAgrees(keys []string, v value.Value, writer any) er
 	if v.Kind() == value.MapKind || v.Kind() == value.ListKind {
 		return nil
 	}
-	for _, w := range slices.Backward(c.writes) {
-		if !hasPrefix(keys, w.path) {
-			continue
-		}
+	for _, w := range slices.Backward(c.writes.above(keys)) {
 		old, found := w.value.Dig(keys[len(w.path):]...)
-		if !found || old.Origin != w.value.Origin && len(keys) > len(w.path) { // it was there before that contribution
+		if !found || old.Origin != w.value.Origin && len(keys) > len(w.path) { // another line wrote it
 			continue
 		}
 		if w.writer == writer || old.Equal(v) {

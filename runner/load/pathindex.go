@@ -1,76 +1,65 @@
 package load
 
-import (
-	"slices"
+import "slices"
 
-	"simmer/runner/node"
-)
-
-// derivations holds those that are to be computed, and finds them by path. The zero value is empty.
-type derivations struct {
-	all  []*derivation // in order, with those that have been overwritten since
-	root derivationNode
+// A pathIndex holds things in order, and finds them by the path of an attribute. The zero value is empty.
+type pathIndex[T any] struct {
+	all  []T
+	root pathNode
 }
 
-type derivationNode struct {
+type pathNode struct {
 	places   []int // in all, of those whose path ends here
-	children map[string]*derivationNode
+	children map[string]*pathNode
 }
 
-func (ds *derivations) add(d *derivation) {
-	n := &ds.root
-	for _, key := range d.keys {
+func (x *pathIndex[T]) add(path []string, item T) {
+	n := &x.root
+	for _, key := range path {
 		if n.children == nil {
-			n.children = map[string]*derivationNode{}
+			n.children = map[string]*pathNode{}
 		}
 		if n.children[key] == nil {
-			n.children[key] = &derivationNode{}
+			n.children[key] = &pathNode{}
 		}
 		n = n.children[key]
 	}
-	n.places, ds.all = append(n.places, len(ds.all)), append(ds.all, d)
+	n.places, x.all = append(n.places, len(x.all)), append(x.all, item)
 }
 
-// find returns, in order, those at path or above it, and if asked those below it too.
-func (ds *derivations) find(path []string, below bool) (found []*derivation) {
+// above returns, in order, those at path or above it.
+func (x *pathIndex[T]) above(path []string) []T { return x.at(x.root.find(nil, path, false)) }
+
+// overlapping returns, in order, those at, above or below any of paths.
+func (x *pathIndex[T]) overlapping(paths ...[]string) []T {
 	var places []int
-	n := &ds.root
-	for i := 0; i < len(path) && n != nil; i++ {
-		places = append(places, n.places...)
-		n = n.children[path[i]]
+	for _, path := range paths {
+		places = x.root.find(places, path, true)
 	}
-	if n != nil {
-		places = n.appendPlaces(places, below)
-	}
-	slices.Sort(places)
-	for _, place := range places {
-		if !ds.all[place].overwritten {
-			found = append(found, ds.all[place])
-		}
-	}
-	return found
+	return x.at(places)
 }
 
-func (n *derivationNode) appendPlaces(places []int, below bool) []int {
+func (x *pathIndex[T]) at(places []int) (items []T) {
+	slices.Sort(places)
+	for _, place := range slices.Compact(places) {
+		items = append(items, x.all[place])
+	}
+	return items
+}
+
+// find appends the places from n down to path, and if asked all those below that.
+func (n *pathNode) find(places []int, path []string, below bool) []int {
+	if n == nil {
+		return places
+	}
 	places = append(places, n.places...)
+	if len(path) > 0 {
+		return n.children[path[0]].find(places, path[1:], below)
+	}
 	if below {
 		for _, child := range n.children {
-			places = child.appendPlaces(places, true)
+			places = child.find(places, nil, true)
 		}
 	}
 	return places
-}
-
-// overwrite drops those of a level that are at path or below it. It returns one that is above it, if there is any.
-func (ds *derivations) overwrite(level node.Level, path []string) (above *derivation) {
-	for _, d := range ds.find(path, true) {
-		switch {
-		case d.level != level:
-		case len(d.keys) >= len(path):
-			d.overwritten = true
-		case above == nil:
-			above = d
-		}
-	}
-	return above
 }

@@ -19,23 +19,23 @@ func overlapsAny(paths [][]string, path []string) bool {
 // One that has had a contribution itself would lose that, so it stays, and its reads count like a recipe's.
 func (c *Contributions) outdate(keys []string, v value.Value, replace bool) (changing [][]string) {
 	a := c.attributes
-	for _, r := range c.reads {
-		if d := r.by; d != nil && d.level == node.Default && overlap(d.keys, keys) {
+	for _, r := range c.derivedReads.overlapping(keys) {
+		if d := r.by; !r.forgotten() && d.level == node.Default {
 			_, given := v.Dig(d.keys[min(len(keys), len(d.keys)):]...)
 			d.contributedTo = d.contributedTo || given || replace
 		}
 	}
 	changing = [][]string{keys}
 	for i := 0; i < len(changing); i++ {
-		for _, r := range c.reads {
-			if d := r.by; d != nil && d.done && !d.contributedTo && overlap(r.path, changing[i]) {
+		for _, r := range c.reads.overlapping(changing[i]) {
+			if d := r.by; d != nil && !r.forgotten() && d.done && !d.contributedTo {
 				d.done = false
-				a.derivations.add(d)
+				d.round++
+				a.derivations.add(d.keys, d)
 				changing = append(changing, d.keys)
 			}
 		}
 	}
-	c.reads = slices.DeleteFunc(c.reads, func(r laterRead) bool { return r.by != nil && !r.by.done })
 	return changing
 }
 

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"fmt"
 	"slices"
 
 	"simmer/internal/diag"
@@ -51,6 +52,8 @@ type Attributes struct {
 	levels [levels]value.Value
 	// mine holds the maps that no reader has seen, which Set may change in place.
 	mine map[*value.Map]bool
+	// merged holds the maps and lists that Get has returned since the last Set, by their quoted paths.
+	merged map[string]value.Value
 }
 
 // NewAttributes returns the attributes that stand before any cookbook's.
@@ -92,6 +95,7 @@ func (a *Attributes) Set(l Level, path []value.Entry, v value.Value) error {
 	if len(path) > value.MaxDepth {
 		return value.TooDeep(v.Origin)
 	}
+	a.merged = nil
 	at := a.own(a.levels[l].Map())
 	a.levels[l] = at.Value()
 	for _, e := range path[:len(path)-1] {
@@ -177,8 +181,20 @@ func (a *Attributes) Get(path []string, whole bool) (value.Value, bool) {
 		return (*value.Map)(nil).Value(), true
 	case s[top].Kind() == value.MapKind:
 		clear(a.mine)
+	case s[top].Kind() != value.ListKind:
+		return s.merge(), true
 	}
-	var merged value.Value
+	key := fmt.Sprintf("%q", path)
+	if _, known := a.merged[key]; !known {
+		if a.merged == nil {
+			a.merged = map[string]value.Value{}
+		}
+		a.merged[key] = s.merge()
+	}
+	return a.merged[key], true
+}
+
+func (s *stack) merge() (merged value.Value) {
 	for _, g := range groups {
 		if s.top(g[0], g[1]) < 0 {
 			continue
@@ -191,7 +207,7 @@ func (a *Attributes) Get(path []string, whole bool) (value.Value, bool) {
 		}
 		merged = value.Merge(merged, group, value.Higher)
 	}
-	return merged, true
+	return merged
 }
 
 // Shows reports whether what level l holds at path can have a part in the merged

@@ -115,17 +115,17 @@ func (c *checker) unusedDependencies(catalog *compile.Catalog, code map[string]s
 		}
 		said := words(code[book.Name])
 		said[""] = true
+		// What the cookbook depends on itself, it does not need another for.
+		direct := map[string]bool{book.Name: true}
 		for _, d := range book.Depends {
-			// What the cookbook depends on itself, it does not need this one for.
-			seen := map[string]bool{book.Name: true}
-			for _, other := range book.Depends {
-				seen[other.Name] = true
-			}
-			used := false
+			direct[d.Name] = true
+		}
+		for _, d := range book.Depends {
+			seen, used := map[string]bool{}, false
 			for queue := []string{d.Name}; len(queue) > 0 && !used && books[queue[0]] != nil; queue = queue[1:] {
 				used = c.hasRuby[queue[0]] || slices.ContainsFunc(offered[queue[0]], func(name string) bool { return said[name] })
 				for _, further := range books[queue[0]].Depends {
-					if !seen[further.Name] {
+					if !direct[further.Name] && !seen[further.Name] {
 						seen[further.Name], queue = true, append(queue, further.Name)
 					}
 				}
