@@ -107,7 +107,7 @@ func editBlock(r request, text string) (string, error) {
 	marker := func(word string) (string, test) {
 		text := strings.TrimSpace(fmt.Sprintf("%s %s simmer: %s %s",
 			r.props.Get("comment").Str(), word, r.props.Get("marker").Str(), r.props.Get("comment_end").Str()))
-		return text, func(line string) bool { return strings.TrimSpace(line) == text }
+		return text, func(line string) bool { return len(line) >= len(text) && strings.TrimSpace(line) == text }
 	}
 	begin, isBegin := marker("BEGIN")
 	end, isEnd := marker("END")
@@ -131,7 +131,9 @@ func editBlock(r request, text string) (string, error) {
 			slices.Max(append(begins, ends...))+1, begin, end)
 	case !r.present:
 		p.Replace(begins[0], ends[0]+1)
-	case !slices.Equal(p.Lines[begins[0]+1:ends[0]], content):
+	case slices.Equal(p.Lines[begins[0]+1:ends[0]], content):
+		return text, nil
+	default:
 		p.Replace(begins[0]+1, ends[0], content...)
 	}
 	return p.String(), nil
