@@ -72,11 +72,11 @@ permissions("later", path = "/srv/third", acl = ["user:mail:r"])`)
 }
 
 func swapDevice(m machine) {
-	m.sh(`modprobe loop; truncate -s 4M /srv/blank /srv/full; mkfs.ext2 -q /srv/full; losetup /dev/loop6 /srv/blank; losetup /dev/loop7 /srv/full`)
+	m.sh(`modprobe loop; truncate -s 4M /srv/blank /srv/full; mkfs.minix /srv/full; losetup /dev/loop6 /srv/blank; losetup /dev/loop7 /srv/full`)
 	m.settles(`swap_device("/dev/loop6", persist = True)`, "create swap_device[/dev/loop6]")
 	m.prints(`swapon --show=NAME --noheadings; grep loop /etc/fstab`, "/dev/loop6\n/dev/loop6 none swap defaults 0 0")
 	m.settles(`swap_device("/dev/loop6", action = "remove")`, "remove swap_device[/dev/loop6]")
-	m.fails(`swap_device("/dev/loop7")`, "it holds ext2")
+	m.fails(`swap_device("/dev/loop7")`, "it holds minix")
 	m.sh(`wipefs -q --all /dev/loop7`)
 	m.fails(`swap_device("/dev/loop7")`, "is not blank")
 	m.prints(`swapon --show=NAME --noheadings; grep -c loop /etc/fstab || :; losetup -D`, "0")

@@ -52,6 +52,7 @@ func TestRootServesNginxOnLoopback(t *testing.T) {
 }
 
 func TestBootRunsSystemd(t *testing.T) {
+	NeedLongTests(t) // TestSystemd boots the same way
 	got := Boot(t, map[string]string{"/etc/systemd/system/demo.service": "[Service]\nExecStart=/bin/sleep 1000\n"},
 		"cat /proc/1/comm; systemctl start demo; systemctl is-active demo; echo said >&2; exit 7")
 	if want := (Result{"systemd\nactive\n", "said\n", 7}); got != want {
