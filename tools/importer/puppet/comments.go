@@ -1,10 +1,10 @@
 package puppet
 
 import (
-	"regexp"
 	"sort"
 	"strings"
 
+	"simmer/internal/lazy"
 	"simmer/tools/importer/code"
 	"simmer/tools/importer/puppetast"
 )
@@ -79,8 +79,8 @@ type documentation struct {
 
 var (
 	// Puppet Strings writes "@param [Type] name text", and RDoc wrote "[*name*] text".
-	parameterTag = regexp.MustCompile(`^#\s*(?:@param\s+(?:\[.*?\]\s+)?\$?(\w+)|\[\*\$?(\w+)\*\]:?)\s*(.*)`)
-	otherTag     = regexp.MustCompile(`^#\s?(@\w+|=|\S)`)
+	parameterTag = lazy.Regexp(`^#\s*(?:@param\s+(?:\[.*?\]\s+)?\$?(\w+)|\[\*\$?(\w+)\*\]:?)\s*(.*)`)
+	otherTag     = lazy.Regexp(`^#\s?(@\w+|=|\S)`)
 )
 
 // readDocs reads the comments above a definition.
@@ -93,8 +93,8 @@ func (t *translator) readDocs(n *puppetast.Node) documentation {
 	parameter, inSummary := "", false
 	for _, line := range docs.all {
 		words := strings.TrimSpace(strings.TrimLeft(line, "#"))
-		tag := parameterTag.FindStringSubmatch(line)
-		isIndented := !otherTag.MatchString(line)
+		tag := parameterTag().FindStringSubmatch(line)
+		isIndented := !otherTag().MatchString(line)
 		switch {
 		case tag != nil && declared[tag[1]+tag[2]]:
 			parameter, inSummary = tag[1]+tag[2], false

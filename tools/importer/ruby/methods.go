@@ -1,11 +1,11 @@
 package ruby
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"simmer/internal/lazy"
 	"simmer/tools/importer/code"
 	"simmer/tools/importer/rubyast"
 )
@@ -241,7 +241,7 @@ func numberMethods() []method {
 func (m method) takes(n *rubyast.Node) bool { return len(n.Args) >= m.least && len(n.Args) <= m.most }
 
 // formGlobals finds the names of functions and modules in a form.
-var formGlobals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[ (])([a-z][a-z0-9]*)[(.]`) })
+var formGlobals = lazy.Regexp(`(?:^|[ (])([a-z][a-z0-9]*)[(.]`)
 
 func (m method) translate(t *Translator, subject code.Expr, n *rubyast.Node) code.Expr {
 	if m.most == many && slices.ContainsFunc(n.Args, func(arg *rubyast.Node) bool { return arg.Is(rubyast.Splat) }) {

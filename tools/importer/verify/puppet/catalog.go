@@ -8,11 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"simmer/internal/diag"
+	"simmer/internal/lazy"
 	"simmer/internal/value"
 )
 
@@ -79,16 +79,16 @@ func texts(values ...value.Value) (all []string) {
 }
 
 var (
-	catalogKey = regexp.MustCompile(`"(catalog_uuid|catalog_format|edges)"\s*:\s*["\[\d]|Notice: Compiled catalog`)
+	catalogKey = lazy.Regexp(`"(catalog_uuid|catalog_format|edges)"\s*:\s*["\[\d]|Notice: Compiled catalog`)
 	// recordingKey is in the head of a recording of Chef, whose properties may have any name.
-	recordingKey = regexp.MustCompile(`\A[^\[]*"tool"\s*:`)
+	recordingKey = lazy.Regexp(`\A[^\[]*"tool"\s*:`)
 	// documentStart finds the JSON among the lines that Puppet logs. It may follow the end of a colour.
-	documentStart = regexp.MustCompile(`(?m)^(?:\x1b\[0m)?[ \t]*\{\s*"`)
+	documentStart = lazy.Regexp(`(?m)^(?:\x1b\[0m)?[ \t]*\{\s*"`)
 )
 
 // IsCatalog reports whether data is meant to be a catalog, even if it is a damaged one.
 func IsCatalog(data []byte) bool {
-	return !recordingKey.Match(data) && catalogKey.Match(data)
+	return !recordingKey().Match(data) && catalogKey().Match(data)
 }
 
 // Parse reads a catalog as "puppet catalog compile --render-as json" prints it, or as an agent caches it.
@@ -102,7 +102,7 @@ func Parse(file string, data []byte) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := documentStart.FindStringIndex(text)
+	found := documentStart().FindStringIndex(text)
 	if found == nil {
 		return nil, invalid(whole, "It holds no JSON.")
 	}

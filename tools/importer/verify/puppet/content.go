@@ -8,12 +8,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"simmer/internal/lazy"
 	"simmer/internal/value"
 	"simmer/tools/importer/verify"
 )
@@ -35,12 +35,12 @@ func modulePathOf(c *Catalog) (folders modulePath) {
 	return folders
 }
 
-var moduleSource = regexp.MustCompile(`\Apuppet://[^/]*/+modules/+([^/]+)/*(.*)`)
+var moduleSource = lazy.Regexp(`\Apuppet://[^/]*/+modules/+([^/]+)/*(.*)`)
 
 // locate returns the path here of each source that exists. It fails if one is not in a module that is here.
 func (folders modulePath) locate(sources []string) (found []string, err error) {
 	for _, source := range sources {
-		parts := moduleSource.FindStringSubmatch(source)
+		parts := moduleSource().FindStringSubmatch(source)
 		if parts == nil || !filepath.IsLocal(parts[1]) || !filepath.IsLocal("./"+parts[2]) {
 			return found, fmt.Errorf("the source %s cannot be read here", source)
 		}

@@ -2,10 +2,10 @@ package puppet
 
 import (
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"simmer/internal/lazy"
 	"simmer/tools/importer/verify"
 )
 
@@ -115,7 +115,7 @@ func compareTidy(k *check) {
 	k.quantity(s, "size", map[string]int64{"b": 1, "k": 1 << 10, "": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40})
 }
 
-var numberAndUnit = regexp.MustCompile(`\A(\d+)([a-z]?)`)
+var numberAndUnit = lazy.Regexp(`\A(\d+)([a-z]?)`)
 
 // quantity compares an attribute such as "2w" with a property that has it in its least unit.
 func (k *check) quantity(s *step, name string, units map[string]int64) {
@@ -123,7 +123,7 @@ func (k *check) quantity(s *step, name string, units map[string]int64) {
 		k.expect(name, s, name)
 		return
 	}
-	parts := numberAndUnit.FindStringSubmatch(strings.ToLower(k.text(name, "")))
+	parts := numberAndUnit().FindStringSubmatch(strings.ToLower(k.text(name, "")))
 	if parts == nil {
 		k.cannot(verify.Property, "%s is no number", name)
 		return

@@ -3,9 +3,10 @@ package puppet
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"simmer/internal/lazy"
 )
 
 // A vertex is a resource. A container has two: one before all that it holds, and one after.
@@ -100,7 +101,7 @@ func (g *graph) addAutomatic(r *resource) {
 func isFile(r *resource) bool { return r.Type == "File" || r.Type == "Concat_file" }
 
 // program matches a path at the start of a line of a command.
-var program = regexp.MustCompile(`(?m)^(/\S+)|^"([^"]+)"`)
+var program = lazy.Regexp(`(?m)^(/\S+)|^"([^"]+)"`)
 
 // autorequires returns what r's type requires by itself. Some entries may be nil.
 func (c *Catalog) autorequires(r *resource) (required []*resource) {
@@ -134,7 +135,7 @@ func (c *Catalog) autorequires(r *resource) (required []*resource) {
 			words := texts(command)
 			commands = append(commands, words[:min(len(words), 1)]...)
 		}
-		for _, found := range program.FindAllStringSubmatch(strings.Join(commands, "\n"), -1) {
+		for _, found := range program().FindAllStringSubmatch(strings.Join(commands, "\n"), -1) {
 			byName("File", found[1]+found[2])
 		}
 	case "User":

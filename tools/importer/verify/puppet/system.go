@@ -1,10 +1,10 @@
 package puppet
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"simmer/internal/lazy"
 	"simmer/internal/value"
 	"simmer/tools/importer/verify"
 )
@@ -128,11 +128,11 @@ func compareCron(k *check) {
 	}
 }
 
-var longName = regexp.MustCompile(`([a-z]{3})[a-z]+`)
+var longName = lazy.Regexp(`([a-z]{3})[a-z]+`)
 
 // cronField writes a field of a schedule in one way. cron reads three letters of a name.
 func cronField(items []string) []string {
-	return []string{longName.ReplaceAllString(strings.ToLower(strings.Join(items, ",")), "$1")}
+	return []string{longName().ReplaceAllString(strings.ToLower(strings.Join(items, ",")), "$1")}
 }
 
 func compareHost(k *check) {
