@@ -19,6 +19,7 @@ func (v *View) Ahead() *View {
 		return sys.Do(c)
 	}))
 	ahead.pending, ahead.remembered, ahead.buf = v.pending, map[string][]byte{}, make([]byte, 8<<10)
+	ahead.lastStat = &pathInfo{}
 	return ahead
 }
 

@@ -29,9 +29,16 @@ type View struct {
 	buf     []byte
 	// remembered holds the account files, in a View that reads ahead.
 	remembered map[string][]byte
-	reads      *reads // see Machine.Watch
+	// lastStat is the last answer of Stat in such a View, which saves asking again for a file that is then opened.
+	lastStat *pathInfo
+	reads    *reads // see Machine.Watch
 
 	stateDir, cacheDir string // see Machine.Protect
+}
+
+type pathInfo struct {
+	path string
+	info Info
 }
 
 // NewView returns a View of sys.
@@ -43,6 +50,9 @@ func (v *View) Stat(path string) (Info, error) {
 		info, err := v.top.stat(path)
 		if err == nil {
 			v.reads.saw(path, info)
+		}
+		if v.lastStat != nil {
+			*v.lastStat = pathInfo{path, info}
 		}
 		return info, cannot("inspect", path, err)
 	}
@@ -212,6 +222,13 @@ func (v *View) open(path string) (io.ReadCloser, Info, error) {
 			return r, info, err
 		}
 		path = found
+	}
+	if last := v.lastStat; last != nil && last.path == path && last.info.Kind == Regular {
+		f, err := v.top.open(path, unix.O_RDONLY, 0) // a link or a pipe that has taken its place cannot be read
+		if err != nil {
+			return nil, Info{}, err
+		}
+		return f, last.info, nil
 	}
 	f, info, err := v.top.openKind(path, unix.O_RDONLY, Regular)
 	if err != nil {

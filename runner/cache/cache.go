@@ -16,6 +16,7 @@ import (
 	"unsafe"
 
 	"simmer/internal/diag"
+	"simmer/internal/heap"
 	"simmer/internal/value"
 	"simmer/runner/compile"
 	"simmer/runner/peers"
@@ -25,7 +26,9 @@ import (
 
 // header holds all but the steps and the reads.
 type header struct {
-	Plan     *plan.Plan
+	*plan.Plan
+	// NoSteps hides the plan's steps, whose type encoding/json would otherwise spend time on in every run.
+	NoSteps  struct{} `json:"resources"`
 	Warnings []*fields
 	Printed  []compile.Printed
 }
@@ -47,9 +50,7 @@ func Save(path string, in compile.Input, r *compile.Result) error {
 	if err != nil {
 		return err
 	}
-	top := *r.Plan
-	top.Steps = nil
-	h := header{Plan: &top, Printed: r.Printed}
+	h := header{Plan: r.Plan, Printed: r.Printed}
 	for _, d := range r.Warnings {
 		h.Warnings = append(h.Warnings, (*fields)(d))
 	}
@@ -148,6 +149,9 @@ func sameAnswers(p *plan.Plan, fleet peers.Snapshot) bool {
 	})
 }
 
+// growth is about how much memory a run with nothing to change takes for each byte of the cache.
+const growth = 6
+
 // readOwn returns a regular file's bytes if nobody but this user could have written them.
 func readOwn(path string) []byte {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
@@ -159,6 +163,7 @@ func readOwn(path string) []byte {
 	if err != nil || !info.Mode().IsRegular() || info.Mode()&0o022 != 0 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
 		return nil
 	}
+	heap.Expect(growth * info.Size())
 	data := make([]byte, info.Size())
 	if _, err := io.ReadFull(f, data); err != nil {
 		return nil

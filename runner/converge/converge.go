@@ -72,6 +72,7 @@ type run struct {
 	forced      *plan.Step            // the postponed step that is being taken as declared
 	lastChanged map[string]*plan.Step // by sortOf
 	blocked     *blockedSteps         // nil until the first failure
+	spareTurn   *turn                 // for newTurn to use again, or nil
 
 	masks       *masking
 	report      *reporter
@@ -219,6 +220,9 @@ func (r *run) declared(ctx context.Context, steps []*plan.Step, whole *turn) boo
 		t.following = steps[1:]
 		if r.control.stopping(ctx) || !r.take(ctx, t) {
 			return false
+		}
+		if t.settled { // it has done nothing, so nothing refers to it
+			r.spareTurn = t
 		}
 	}
 	return r.answerInOrder(ctx, steps[0], whole)

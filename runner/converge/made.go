@@ -129,10 +129,11 @@ func (p *pruner) removalOf(s *plan.Step, sensitive bool) *plan.Step {
 	if hide(s.ID) != s.ID {
 		return nil
 	}
-	props := &value.Map{}
-	for name, v := range p.owned.forRemoval(s, s.RemovalActions()).Props.Map().All() {
+	props, needless := value.NewMap(s.Props.Map().Len()), p.owned.needlessProps(s, s.RemovalActions())
+	for name, v := range s.Props.Map().All() {
 		prop := s.Builtin().Props.Find(name)
 		switch {
+		case slices.Contains(needless, name):
 		case prop == nil || slices.Contains(s.Hides, name) || v.HasDeferred() || v.Holds(value.BlobKind) || masked(v, hide):
 		case name == "manage_home" && s.Builtin().Name == "user": // the files in a home are its user's
 		case (s.Private || sensitive && s.Hides == nil) && !prop.Shown() && !prop.FromName && v.Kind() != value.BoolKind:

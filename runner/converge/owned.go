@@ -71,10 +71,9 @@ func (o *ownership) forRemoval(s *plan.Step, actions []string) *plan.Step {
 	if s.Owner != "" {
 		kept.OnlyIf, kept.NotIf = nil, nil
 	}
-	writesContent := (s.Provider == "file" || s.Provider == "remote_directory") && !o.plan.Scripted(s)
-	if writesContent && slices.Equal(actions, []string{"delete"}) {
+	if needless := o.needlessProps(s, actions); needless != nil {
 		props := s.Props.Map().Clone()
-		for _, name := range []string{"content", "variables", "files"} {
+		for _, name := range needless {
 			props.Delete(name)
 		}
 		kept.Props = props.Value()
@@ -91,6 +90,15 @@ func (o *ownership) forRemoval(s *plan.Step, actions []string) *plan.Step {
 		}
 	}
 	return &kept
+}
+
+// needlessProps names the large properties of s that its removal does without.
+func (o *ownership) needlessProps(s *plan.Step, actions []string) []string {
+	writesContent := (s.Provider == "file" || s.Provider == "remote_directory") && !o.plan.Scripted(s)
+	if writesContent && slices.Equal(actions, []string{"delete"}) {
+		return []string{"content", "variables", "files"}
+	}
+	return nil
 }
 
 // currentPlan keeps what the cookbooks' providers, the masks and the throttles need of

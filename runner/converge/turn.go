@@ -24,6 +24,7 @@ type turn struct {
 	conflicts int  // see tryUndisturbed
 	began     time.Time
 	linedUp   bool                 // it is among the steps that the run works ahead on
+	settled   bool                 // reading ahead has found that it has nothing to do
 	following []*plan.Step         // the steps after it in its order
 	joined    bool                 // it has tried to do their work too
 	answers   *pendingNotification // the notification that it acts on, if any
@@ -49,7 +50,12 @@ type turn struct {
 }
 
 func (r *run) newTurn(s *plan.Step, action string, whole *turn) *turn {
-	t := &turn{run: r, of: s, whole: whole, excused: s.IgnoreFailure}
+	t := r.spareTurn
+	r.spareTurn = nil
+	if t == nil {
+		t = new(turn)
+	}
+	*t = turn{run: r, of: s, whole: whole, excused: s.IgnoreFailure}
 	t.sensitive = s.Sensitive || s.Hides != nil || whole != nil && whole.sensitive
 	t.record = &Step{Resource: r.masks.Hide(s.ID), Action: action, Key: r.masks.Hide(s.Key), Source: s.Source}
 	t.provider = providerProxy{run: r, turn: t}
@@ -80,7 +86,8 @@ func (r *run) take(ctx context.Context, t *turn) bool {
 	r.report.emit(Event{Kind: Started, Step: t.record})
 	since := r.notifier.clock
 	var err error
-	if !t.linedUp || !r.ahead.isSettled(ctx, &t.provider, t.began) {
+	t.settled = t.linedUp && r.ahead.isSettled(ctx, &t.provider, t.began)
+	if !t.settled {
 		outer := r.state.SetCause(t.cause)
 		err = t.endCovered(t.tryAll(ctx))
 		t.recordCommands()

@@ -22,7 +22,8 @@ type log struct {
 	name  string
 	file  *host.File // open once something has been added
 	size  int64
-	torn  bool // the file may end in the middle of a line
+	torn  bool         // the file may end in the middle of a line
+	lines bytes.Buffer // what is being added
 }
 
 // readLog returns the records of l, oldest first. A torn last line was never
@@ -52,14 +53,19 @@ func readLog[R any](l *log) (records []R, damaged bool, err error) {
 
 func encodeLines[R any](records []R) ([]byte, error) {
 	var lines bytes.Buffer
-	enc := json.NewEncoder(&lines)
+	err := writeLines(&lines, records)
+	return lines.Bytes(), err
+}
+
+func writeLines[R any](lines *bytes.Buffer, records []R) error {
+	enc := json.NewEncoder(lines)
 	enc.SetEscapeHTML(false)
 	for _, record := range records {
 		if err := enc.Encode(record); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return lines.Bytes(), nil
+	return nil
 }
 
 // appendLog adds records to l. They survive the process at once, and a power cut
@@ -68,11 +74,13 @@ func appendLog[R any](l *log, records ...R) error {
 	if l.store.dry {
 		return nil
 	}
-	lines, err := encodeLines(records)
+	l.lines.Reset()
+	err := writeLines(&l.lines, records)
 	if err == nil && l.file == nil {
 		err = l.open()
 	}
 	if err == nil {
+		lines := l.lines.Bytes()
 		if l.torn {
 			lines = append([]byte("\n"), lines...)
 		}
