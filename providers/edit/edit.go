@@ -67,13 +67,13 @@ func (e editor) take(ctx context.Context, t *providers.Turn) error {
 				return nil, err
 			}
 		}
-		memo, _ := providers.Cached(t, "setting "+path, func() (*page.Memo, error) { return &page.Memo{}, nil })
+		memo, _ := providers.Cached(t, "edit "+path, func() (*page.Memo, error) { return &page.Memo{}, nil })
 		r := request{
 			props: t.Props, present: present, path: path, disk: t.Host, memo: memo,
 			manages: func(path string) bool { return t.Manages(ctx, path) },
 			warn:    func(message string) { t.Log(slog.LevelWarn, message) },
 		}
-		text, err := e.apply(r, string(old))
+		text, err := e.apply(r, memo.Text(old))
 		if err != nil {
 			return nil, fmt.Errorf("cannot edit %s: %w", path, err)
 		}

@@ -8,6 +8,7 @@ import (
 	"testing/fstest"
 
 	"simmer/internal/value"
+	"simmer/providers/edit/page"
 )
 
 // An example's want is the new text, or "!" and a part of the error. Its props
@@ -23,12 +24,15 @@ func (x example) run(t *testing.T, e editor, defaults, text string) (string, err
 		t.Fatal(err)
 	}
 	r := request{
-		props: props.Map(), present: !absent, path: props.Map().Get("path").Str(), disk: otherFiles(),
+		props: props.Map(), present: !absent, path: props.Map().Get("path").Str(), disk: otherFiles(), memo: &page.Memo{},
 		manages: func(path string) bool { return strings.Contains(path, "managed") },
 	}
 	var warning error
 	r.warn = func(message string) { warning = errors.New("warning: " + message) }
 	edited, err := e.apply(r, text)
+	if again, _ := e.apply(r, text); again != edited {
+		t.Errorf("with the parse that the first edit has left, got %q, not %q", again, edited)
+	}
 	return edited, errors.Join(err, warning)
 }
 

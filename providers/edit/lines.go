@@ -28,7 +28,7 @@ func editLine(r request, text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	p, want := page.New(text), r.props.Get("line")
+	p, want := r.memo.Page(text), r.props.Get("line")
 	isLine := func(line string) bool { return !want.IsNull() && line == want.Str() }
 	isMeant := func(line string) bool { return isLine(line) || matches(line) }
 	isHeader := func(line string) bool { return opensSection(line) && !isMeant(line) }
@@ -48,14 +48,14 @@ func editLine(r request, text string) (string, error) {
 		err = addLine(p, where, want.Str(), matches)
 	case r.props.Get("match").IsNull():
 	case occurrence == "first":
-		p.Lines[found[0]] = want.Str()
+		p.Set(found[0], want.Str())
 	case occurrence == "last":
-		p.Lines[found[len(found)-1]] = want.Str()
+		p.Set(found[len(found)-1], want.Str())
 	default:
 		if r.props.Get("after").IsNull() && r.props.Get("before").IsNull() {
 			found, err = inOneSection(p.Lines, found, isHeader)
 		}
-		p.Lines[found[0]] = want.Str()
+		p.Set(found[0], want.Str())
 		p.Remove(found[1:])
 	}
 	return p.String(), err
@@ -111,7 +111,7 @@ func editBlock(r request, text string) (string, error) {
 	}
 	begin, isBegin := marker("BEGIN")
 	end, isEnd := marker("END")
-	p, content := page.New(text), page.New(r.props.Get("content").Str()).Lines
+	p, content := r.memo.Page(text), page.New(r.props.Get("content").Str()).Lines
 	if slices.ContainsFunc(content, isBegin) || slices.ContainsFunc(content, isEnd) {
 		return "", errors.New(`"content" holds the block's own marker`)
 	}
@@ -131,9 +131,7 @@ func editBlock(r request, text string) (string, error) {
 			slices.Max(append(begins, ends...))+1, begin, end)
 	case !r.present:
 		p.Replace(begins[0], ends[0]+1)
-	case slices.Equal(p.Lines[begins[0]+1:ends[0]], content):
-		return text, nil
-	default:
+	case !slices.Equal(p.Lines[begins[0]+1:ends[0]], content):
 		p.Replace(begins[0]+1, ends[0], content...)
 	}
 	return p.String(), nil

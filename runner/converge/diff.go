@@ -1,11 +1,10 @@
 package converge
 
 import (
+	"bytes"
 	"io"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"simmer/providers/host"
 )
@@ -35,7 +34,7 @@ func (d describer) diff(op host.Write) (diff, note string) {
 	}
 	// Line by line, so that the marks of the diff stay even inside a value of many lines.
 	var b strings.Builder
-	for line := range strings.Lines(udiff.Unified(from, op.Path, before, after)) {
+	for line := range strings.Lines(unified(from, op.Path, before, after)) {
 		b.WriteString(line[:1] + d.run.masks.Hide(strings.TrimSuffix(line[1:], "\n")) + "\n")
 	}
 	// Masking the new value is not enough, since the one that it replaces is in the diff too.
@@ -55,17 +54,21 @@ func text(c host.Content) (text, note string) {
 	if c.Len() > maxDiffed {
 		return "", "the content is too large for a diff"
 	}
-	r, err := c.Open()
-	if err != nil {
-		return "", "the content cannot be read for a diff"
+	text = c.Text
+	if c.Stream != nil {
+		r, err := c.Open()
+		if err != nil {
+			return "", "the content cannot be read for a diff"
+		}
+		defer func() { _ = r.Close() }()
+		data := bytes.NewBuffer(make([]byte, 0, c.Len()+bytes.MinRead))
+		if _, err := data.ReadFrom(io.LimitReader(r, maxDiffed+1)); err != nil {
+			return "", "the content cannot be read for a diff"
+		}
+		text = data.String()
 	}
-	defer func() { _ = r.Close() }()
-	var b strings.Builder
-	if _, err := io.Copy(&b, io.LimitReader(r, maxDiffed+1)); err != nil {
-		return "", "the content cannot be read for a diff"
-	}
-	if !utf8.ValidString(b.String()) || strings.Contains(b.String(), "\x00") {
+	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
 		return "", "the content is binary"
 	}
-	return b.String(), ""
+	return text, ""
 }

@@ -122,7 +122,9 @@ func (e *editor) replaceWords(have entry, words []string) {
 		e.rewrite(have, entry{separator: have.separator, raw: strings.Join(left, " ")})
 		return
 	}
-	copy(e.page.Lines[have.from:], lines)
+	for i, line := range lines {
+		e.page.Set(have.from+i, line)
+	}
 }
 
 // rewrite gives have the value of want, and keeps the rest of its line.

@@ -12,13 +12,15 @@ const Blanks = " \t"
 
 // A Page is text as lines, each of which keeps its own ending.
 type Page struct {
-	// Lines have no endings. One may be assigned to; only Replace and Remove change their number.
+	// Lines have no endings. In a page from New one may be assigned to; only Replace and Remove change their number.
 	Lines []string
 	// Ending is for new lines. It is the one that most lines have.
 	Ending string
 
 	crlf []bool // which lines end in CRLF, and not in LF
 	open bool   // the last line, whichever that becomes, has no ending
+
+	shared *string // the text, while the slices are still a Memo's
 }
 
 // UsualEnding returns the line ending that most of text has.
@@ -46,6 +48,9 @@ func New(text string) *Page {
 }
 
 func (p *Page) String() string {
+	if p.shared != nil {
+		return *p.shared
+	}
 	size := 0
 	for _, line := range p.Lines {
 		size += len(line) + len("\r\n")
@@ -66,9 +71,26 @@ func (p *Page) String() string {
 	return b.String()
 }
 
+// own gives p slices of its own, with room for more lines, before a change.
+func (p *Page) own(more int) {
+	if p.shared != nil {
+		p.Lines = append(make([]string, 0, len(p.Lines)+more), p.Lines...)
+		p.crlf, p.shared = slices.Clone(p.crlf), nil
+	}
+}
+
+// Set puts line in place of the one at index at.
+func (p *Page) Set(at int, line string) {
+	if p.Lines[at] != line {
+		p.own(0)
+		p.Lines[at] = line
+	}
+}
+
 // Replace puts lines in place of those from index from up to to. The first new
 // line takes the ending of the first that it replaces.
 func (p *Page) Replace(from, to int, lines ...string) {
+	p.own(len(lines))
 	crlf := slices.Repeat([]bool{p.Ending == "\r\n"}, len(lines))
 	if from < to && len(lines) > 0 {
 		crlf[0] = p.crlf[from]
@@ -93,6 +115,7 @@ func (p *Page) Remove(indexes []int) {
 	if len(indexes) == 0 {
 		return
 	}
+	p.own(0)
 	kept := 0
 	for i := range p.Lines {
 		if _, gone := slices.BinarySearch(indexes, i); !gone {
