@@ -23,7 +23,10 @@ func FavourSpeed() { setPace(speedPercent) }
 
 // FavourMemory suits a compile, and the changes that follow one. Both leave much garbage, and the
 // changes wait for the disk while it is collected.
-func FavourMemory() { setPace(memoryPercent) }
+func FavourMemory() {
+	setPace(memoryPercent)
+	Expect(2 * leastGoal) // a small heap is not worth collecting often
+}
 
 func setPace(percent int64) {
 	if os.Getenv("GOGC") == "" {
@@ -32,7 +35,7 @@ func setPace(percent int64) {
 	}
 }
 
-// Expect puts a process's first collection off until it has allocated so many bytes, since they will not be garbage.
+// Expect puts a process's first collection off until it has allocated so many bytes.
 func Expect(bytes int64) {
 	percent := 100 * bytes / leastGoal
 	if pace.Load() == 0 || percent <= pace.Load() {
