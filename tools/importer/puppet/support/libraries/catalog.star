@@ -151,6 +151,9 @@ def create_resources(type_name, resources, defaults = {}):
     marks = len(type_name) - len(type_name.lstrip("@"))
     for title, attributes in splat(resources).items():
         given = {name: value for name, value in (defaults | (attributes or {})).items() if value != None}
+
+        # Unlike a declaration, this takes a number for a title. apache::vhost gives it a port.
+        title = str(title) if type(title) == "int" else title
         _declare(type_name[marks:], title, given, virtual = marks > 0, exported = marks > 1)
 
 def realize(*references):

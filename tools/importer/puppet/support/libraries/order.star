@@ -64,8 +64,10 @@ def _refresh(r, sources, declared):
 def declare_in_order():
     resources = _CATALOG["all"]("stage") + [r for r in state()["resources"] if not r["virtual"] and r["type"] != "stage"]
     hidden = set([value for value in state()["sensitive"] if type(value) == "string"])
+    tags = {}
     for r in resources:
-        r.update(tags = list(tags_of(r)), sensitive = any([value in hidden for value in r["attrs"].values() if type(value) == "string"]))
+        tags[r["id"]] = tags_of(r, tags)
+        r.update(tags = list(tags[r["id"]]), sensitive = any([value in hidden for value in r["attrs"].values() if type(value) == "string"]))
     graph = build(resources, _CATALOG)
 
     declared = {}

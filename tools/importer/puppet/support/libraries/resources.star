@@ -125,8 +125,10 @@ def add(type_name, title, attributes, scope):
                 _register(r, name)
     return r
 
-def tags_of(r):
-    """A resource's own tags, and those of what declared it."""
+def tags_of(r, known = {}):
+    """A resource's own tags, and those of what declared it. known may have some resources' tags, by id."""
+    if r["id"] in known:
+        return known[r["id"]]
     written = [r["type"]] + [ruby.str(tag) for tag in flatten(r["meta"].get("tag", []), r["added_tags"])]
     if re.fullmatch(r"[\pL\pN_][\pL\pN_:.-]*", r["title"]):
         written.append(r["title"])
@@ -134,4 +136,4 @@ def tags_of(r):
     for tag in written:
         tags.update([tag.lower()] + tag.lower().split("::"))
     above = r["scope"] and r["scope"]["resource"]
-    return tags | tags_of(above) if above and above["id"] != r["id"] else tags
+    return tags | tags_of(above, known) if above and above["id"] != r["id"] else tags
