@@ -41,7 +41,7 @@ type fields diag.Diagnostic
 func Save(path string, in compile.Input, r *compile.Result) error {
 	keep := len(r.Plan.Masks) == 0 && !r.ReadAllFacts
 	for s := range r.Plan.All() {
-		keep = keep && !s.Sensitive
+		keep = keep && !mayHoldSecret(s)
 	}
 	if !keep {
 		return nil
