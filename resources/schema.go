@@ -37,13 +37,18 @@ func (s Schema) Names() []string {
 func (s Schema) With(more ...Prop) Schema {
 	s = slices.Clone(s)
 	for _, p := range more {
-		if old := s.Find(p.Name); old != nil {
-			*old = p
-		} else {
-			s = append(s, p)
-		}
+		s.Put(p)
 	}
 	return s
+}
+
+// Put is With for a Schema that nothing else shares, which it need not copy.
+func (s *Schema) Put(p Prop) {
+	if old := s.Find(p.Name); old != nil {
+		*old = p
+	} else {
+		*s = append(*s, p)
+	}
 }
 
 // Without returns s less the named Props.

@@ -80,6 +80,9 @@ func (st *Store) sourceName(e repo.Entry, pattern []string) string {
 
 // matchParts is glob.Match on the parts of a path, where "**" stands for any number of them.
 func matchParts(pattern, name []string) bool {
+	if len(pattern) != len(name) && !slices.Contains(pattern, "**") {
+		return false
+	}
 	matched := make([]bool, len(name)+1) // whether the pattern so far matches name[:i]
 	matched[0] = true
 	for _, part := range pattern {

@@ -173,7 +173,7 @@ func (pp *Props) Schema(pos diag.Pos, argument string, given *starlark.Dict) (sc
 		case isProp:
 			p := declared.prop
 			p.Name = eval.Unescape(name)
-			schema = schema.With(p)
+			schema.Put(p)
 		default:
 			if item != eval.Broken {
 				pp.errs.ReportAt(pos, argument, interp.InvalidCall(`Write prop("string", default = ...).`, "%q must be described by prop(...), not by a %s.", name, item.Type()))
