@@ -79,13 +79,31 @@ func (v *View) UserName(id uint32) string { return v.localName("passwd", id) }
 // GroupName is UserName for a group.
 func (v *View) GroupName(id uint32) string { return v.localName("group", id) }
 
+// An accountID is a user's or a group's id, with the name of its database.
+type accountID struct {
+	database string
+	id       uint32
+}
+
 func (v *View) localName(database string, id uint32) string {
+	if name, known := v.names[accountID{database, id}]; known {
+		return name
+	}
 	digits := strconv.FormatUint(uint64(id), 10)
 	table, _ := v.table(database) // the digits will do
-	if fields := record(table, 2, digits, 3); fields != nil {
-		return fields[0]
+	fields := record(table, 2, digits, 3)
+	if fields == nil {
+		return digits
 	}
-	return digits
+	if v.names != nil {
+		v.names[accountID{database, id}] = fields[0]
+	}
+	return fields[0]
+}
+
+func (v *View) forgetAccounts() {
+	clear(v.loginGroups)
+	clear(v.names)
 }
 
 // account looks in the local file and then asks getent, which is how a program
@@ -145,11 +163,23 @@ func (v *View) groupsOf(ctx context.Context, u User, first uint32) ([]uint32, er
 			add(fields[2])
 		}
 	}
-	answer, err := v.getent(ctx, "initgroups", u.Name)
+	answer, err := v.initgroups(ctx, u.Name)
 	for word := range strings.FieldsSeq(strings.TrimPrefix(answer, u.Name)) {
 		add(word)
 	}
 	return groups, err
+}
+
+// initgroups asks for a user's groups once between changes, and not for each guard that runs as the user.
+func (v *View) initgroups(ctx context.Context, user string) (string, error) {
+	if answer, known := v.loginGroups[user]; known {
+		return answer, nil
+	}
+	answer, err := v.getent(ctx, "initgroups", user)
+	if err == nil && answer != "" && v.loginGroups != nil {
+		v.loginGroups[user] = answer
+	}
+	return answer, err
 }
 
 // record returns the fields of the first line of an account table that has key

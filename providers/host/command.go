@@ -145,6 +145,7 @@ func (v *View) run(ctx context.Context, c Command, last *process.Tail, output fu
 
 func (v *View) spawn(ctx context.Context, c Command, p *prepared, last *process.Tail) (int, error) {
 	r, err := v.top.call(Call{Verb: CallSpawn, Context: ctx, Process: p.Process})
+	clear(v.names)
 	if err != nil && ctx.Err() != nil {
 		return r.N, &CommandError{Command: c.String(), Exit: r.N, Cause: context.Cause(ctx), Output: last.String()}
 	}

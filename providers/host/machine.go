@@ -34,7 +34,9 @@ type Machine struct {
 // NewMachine returns a Machine that changes sys. Its temporary names derive from
 // owner, so that runs with different state directories never share one.
 func NewMachine(sys System, owner string) *Machine {
-	return &Machine{View: NewView(sys), owner: owner, unsynced: map[fileID]*File{}}
+	m := &Machine{View: NewView(sys), owner: owner, unsynced: map[fileID]*File{}}
+	m.loginGroups, m.names = map[string]string{}, map[accountID]string{}
+	return m
 }
 
 // NewDryMachine returns a Machine that changes only what its own View sees.
@@ -80,6 +82,9 @@ func (m *Machine) Apply(ctx context.Context, op Op, j Journal, output func(Strea
 	if batch, ok := op.(Batch); ok {
 		return m.applyAll(ctx, batch, j)
 	}
+	// A command gets its user's groups as they are now, and any change may alter them.
+	m.forgetAccounts()
+	defer m.forgetAccounts()
 	a := &act{Machine: m, journal: j}
 	if m.dry {
 		err := a.pretend(ctx, op)

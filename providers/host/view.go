@@ -32,6 +32,10 @@ type View struct {
 	// lastStat is the last answer of Stat in such a View, which saves asking again for a file that is then opened.
 	lastStat *pathInfo
 	reads    *reads // see Machine.Watch
+	// loginGroups holds getent's list of each user's groups since the last change, in the View of a Machine.
+	loginGroups map[string]string
+	// names holds the names shown for ids since the last change or command, likewise.
+	names map[accountID]string
 
 	stateDir, cacheDir string // see Machine.Protect
 }

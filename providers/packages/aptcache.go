@@ -68,7 +68,7 @@ func (a *apt) offers(ctx context.Context, wants []want) ([]offer, error) {
 	for i, w := range wants {
 		names[i] = a.db.canonical(w.name)
 	}
-	text, err := a.aptCache(ctx, "policy", names...)
+	text, err := a.aptCache(ctx, "policy", a.withPeers(names)...)
 	if err != nil {
 		return nil, err
 	}
@@ -84,6 +84,29 @@ func (a *apt) offers(ctx context.Context, wants []want) ([]offer, error) {
 		}
 	}
 	return offers, nil
+}
+
+// withPeers returns the names to ask apt-cache about. An upgrade of installed packages asks about all
+// that the plan names and are installed, so that the other upgrades find their answer kept.
+func (a *apt) withPeers(names []string) []string {
+	if a.Action != "upgrade" {
+		return names
+	}
+	all, _ := providers.Cached(a.Turn, "apt installed peers", func() (installed []string, _ error) {
+		for _, peer := range a.Peers() {
+			for _, name := range peer.Props.Get("package_name").Strings() {
+				if checkDebianName(name) == nil && a.db.find(name).installed() {
+					installed = append(installed, a.db.canonical(name))
+				}
+			}
+		}
+		slices.Sort(installed)
+		return slices.Compact(installed), nil
+	})
+	if slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(all, name) }) {
+		return names
+	}
+	return all
 }
 
 func parsePolicy(text string) []offer {
