@@ -63,12 +63,13 @@ func BenchmarkPush(b *testing.B) {
 		ours = append(ours, seconds(push, " 0 changed"))
 		theirs = append(theirs, seconds(ansible, "changed=0"))
 	}
-	median := func(all []float64) float64 { return slices.Sorted(slices.Values(all))[len(all)/2] }
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(median(ours), "simmer-s")
-	b.ReportMetric(median(theirs), "ansible-s")
-	b.ReportMetric(median(theirs)/median(ours), "times-as-fast")
+	b.ReportMetric(medianOf(ours), "simmer-s")
+	b.ReportMetric(medianOf(theirs), "ansible-s")
+	b.ReportMetric(medianOf(theirs)/medianOf(ours), "times-as-fast")
 }
+
+func medianOf(all []float64) float64 { return slices.Sorted(slices.Values(all))[len(all)/2] }
 
 // playbook has a task for each item, and gathers no facts.
 func playbook(w workload) string {

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/diff"
-	"github.com/rogpeppe/go-internal/txtar"
 
 	"simmer/test/testhost"
 )
@@ -26,27 +25,11 @@ type puppetCase struct {
 
 // newRoot returns a root with Puppet, Debian's modules, simmer and the case's files.
 func (c puppetCase) newRoot(t *testing.T) *testhost.Root {
-	packages := []string{"cron", "gpg", "gpg-agent", "iproute2", "lsb-release", "procps", "puppet-agent", "puppet-module-saz-ssh"}
-	for _, module := range strings.Fields("apache apt concat cron-core host-core inifile mailalias-core mount-core ntp sshkeys-core stdlib") {
-		packages = append(packages, "puppet-module-puppetlabs-"+module)
-	}
-	root := testhost.NewRoot(t, packages...)
-	root.InstallSimmer()
-	folder := t.TempDir()
-	for _, name := range []string{"common", c.name} {
-		archive, err := txtar.ParseFile("testdata/puppet/" + name + ".txtar")
-		if err == nil {
-			err = txtar.Write(archive, folder)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	root.CopyIn(folder, "/srv/case")
+	root := testhost.NewPuppetRoot(t, "testdata/puppet/common.txtar", "testdata/puppet/"+c.name+".txtar")
 	if c.prepare != nil {
 		c.prepare(root)
 	}
-	root.Must("chmod -R u=rwX,go=rX /srv/case; sh -e /srv/case/prepare.sh")
+	root.Must("sh -e /srv/case/prepare.sh")
 	return root
 }
 
