@@ -37,37 +37,48 @@ func columns(line string) []string {
 		return nil
 	}
 	for i, field := range fields {
-		if !strings.Contains(field, `\`) {
-			continue
-		}
-		var b []byte
-		for j := 0; j < len(field); j++ {
-			c := field[j]
-			if c == '\\' && j+4 <= len(field) {
-				if n, err := strconv.ParseUint(field[j+1:j+4], 8, 8); err == nil {
-					c, j = byte(n), j+3
-				}
-			}
-			b = append(b, c)
-		}
-		fields[i] = string(b)
+		fields[i] = unescaped(field)
 	}
 	return fields
 }
 
+func unescaped(field string) string {
+	if !strings.Contains(field, `\`) {
+		return field
+	}
+	var b []byte
+	for j := 0; j < len(field); j++ {
+		c := field[j]
+		if c == '\\' && j+4 <= len(field) {
+			if n, err := strconv.ParseUint(field[j+1:j+4], 8, 8); err == nil {
+				c, j = byte(n), j+3
+			}
+		}
+		b = append(b, c)
+	}
+	return string(b)
+}
+
 // parseFstabLine returns a line's columns, up to any comment. A line that is no entry has none.
 func parseFstabLine(line string) (e fstabEntry) {
-	fields := columns(line)
-	if len(fields) <= colType {
-		return e
-	}
-	for i, field := range fields[:min(len(fields), colCount)] {
-		if i > colType && field[0] == '#' {
+	i := 0
+	for field := range strings.FieldsSeq(line) {
+		column := unescaped(field)
+		if i == colCount || i == 0 && field[0] == '#' || i > colType && column[0] == '#' {
 			break
 		}
-		e[i] = field
+		e[i] = column
+		i++
+	}
+	if i <= colType {
+		return fstabEntry{}
 	}
 	return e
+}
+
+// mayName reports whether a line could have a clean path, or one below it, in a column. It is much cheaper than parsing.
+func mayName(line, clean string) bool {
+	return strings.Contains(line, clean[strings.LastIndexByte(clean, '/')+1:]) || strings.Contains(line, `\`)
 }
 
 // or returns e with the columns that it leaves unset taken from other.
@@ -141,6 +152,9 @@ func (f fstabEdit) concerns(e fstabEntry) bool {
 func (f fstabEdit) apply(lines []string) ([]string, error) {
 	var own, others []int
 	for i, line := range lines {
+		if f.want[colType] != "swap" && !mayName(line, f.want[colPoint]) {
+			continue
+		}
 		switch e := parseFstabLine(line); {
 		case !f.concerns(e):
 		case f.want[colDevice] == "" || f.sameDevice(e[colDevice]):
@@ -182,6 +196,9 @@ func (f fstabEdit) apply(lines []string) ([]string, error) {
 // else the number of lines. That is one that mounts something below point, or from there.
 func firstBelow(lines []string, point string) int {
 	at := slices.IndexFunc(lines, func(line string) bool {
+		if !mayName(line, point) {
+			return false
+		}
 		e := parseFstabLine(line)
 		below := func(other string) bool { return path.IsAbs(other) && host.Within(path.Clean(other), point) }
 		return path.IsAbs(point) && (below(e[colPoint]) && path.Clean(e[colPoint]) != point || e.binds() && below(e[colDevice]))

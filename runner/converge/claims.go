@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"simmer/internal/value"
 	"simmer/providers"
@@ -39,10 +40,11 @@ type inspector interface {
 
 // claimedPaths is what no purge or prune may take, as the machine stood at one point of the run.
 type claimedPaths struct {
-	asOf   int // the length of the history up to which it is known to be right
-	own    *pathSet
-	others map[*otherPlan]*pathSet
-	state  string // the state directory, of which only cache/ is the cookbooks'
+	asOf    int       // the length of the history up to which it is known to be right
+	expires time.Time // after this it outlives no change, in case another program has moved a link
+	own     *pathSet
+	others  map[*otherPlan]*pathSet
+	state   string // the state directory, of which only cache/ is the cookbooks'
 }
 
 // manages reports whether path, or something below it, is managed by any plan.
@@ -82,7 +84,7 @@ func (c *claimIndex) planManages(ctx context.Context, path string) bool {
 // it may have moved one. To gather them again after each change would be quadratic.
 func (c *claimIndex) noteChange(op host.Op) {
 	p := c.paths
-	if p == nil || p.asOf != len(c.effects.history)-1 || !p.own.survives(op) {
+	if p == nil || p.asOf != len(c.effects.history)-1 || time.Now().After(p.expires) || !p.own.survives(op) {
 		return
 	}
 	maps.DeleteFunc(p.others, func(_ *otherPlan, set *pathSet) bool { return !set.survives(op) })
@@ -90,6 +92,7 @@ func (c *claimIndex) noteChange(op host.Op) {
 }
 
 func (c *claimIndex) gather(ctx context.Context) *claimedPaths {
+	began := time.Now()
 	claims := slices.Clone(c.origins.whole.LeftOut)
 	for s := range c.origins.whole.All() {
 		claims = append(claims, c.claimsOf(ctx, s)...)
@@ -103,6 +106,7 @@ func (c *claimIndex) gather(ctx context.Context) *claimedPaths {
 		p.own.add(dir)
 		p.own.add(p.state)
 	}
+	p.expires = time.Now().Add(max(staleAfter, 10*time.Since(began))) // so gathering takes a tenth of the run at most
 	return p
 }
 

@@ -98,8 +98,22 @@ func (r *recipeTexts) read(s *plan.Step, scripted bool) {
 	r.own = worded(text.String())
 }
 
-func words(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+func partsWords(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+func words(text string) []string { return strings.FieldsFunc(text, partsWords) }
+
+// wordsAlsoIn tells, for each word of a diff, whether text has it too. A set of all the words of text would cost much more.
+func wordsAlsoIn(diff, text string) map[string]bool {
+	found := map[string]bool{}
+	for _, word := range words(diff) {
+		found[word] = false
+	}
+	for word := range strings.FieldsFuncSeq(text, partsWords) {
+		if known, wanted := found[word]; wanted && !known {
+			found[word] = true
+		}
+	}
+	return found
 }
 
 func wordSet(text string) map[string]bool {
@@ -129,7 +143,7 @@ func (r recipeText) wrote(line string, added bool, oldWords map[string]bool) boo
 // keepWritten returns a masked unified diff without the text of the lines that the recipe did not write.
 func keepWritten(diff, before string, recipe recipeText) string {
 	var b strings.Builder
-	oldWords, inHunk := wordSet(before), false
+	oldWords, inHunk := wordsAlsoIn(diff, before), false
 	for line := range strings.Lines(diff) {
 		mark, text := line[0], line[1:]
 		inHunk = inHunk || mark == '@'
