@@ -116,21 +116,21 @@ func Load(path string, in compile.Input) *compile.Result {
 	defer checking.Wait()
 
 	var h header
-	if json.Unmarshal([]byte(u.Text()), &h) != nil || h.Plan == nil || len(h.Plan.StaleFacts(in.Facts.Get, nil)) > 0 || !sameAnswers(h.Plan, in.Peers) {
+	if json.Unmarshal([]byte(u.Text()), &h) != nil || h.Plan == nil || len(h.StaleFacts(in.Facts.Get, nil)) > 0 || !sameAnswers(h.Plan, in.Peers) {
 		return nil
 	}
 	nowPrivate := func(f plan.Fact) bool { return f.Source != "" && in.Facts.Private(f.Path[0]) }
-	if slices.ContainsFunc(h.Plan.Facts, nowPrivate) {
+	if slices.ContainsFunc(h.Facts, nowPrivate) {
 		return nil
 	}
-	h.Plan.Steps, h.Plan.Contents = u.steps(), plan.Contents{}
+	h.Steps, h.Contents = u.steps(), plan.Contents{}
 	checking.Wait()
 	if !unchanged || u.Err != nil {
 		return nil
 	}
 	for _, read := range reads {
 		if read.Kind == repo.Streamed {
-			h.Plan.Contents[read.Sum] = repo.Opener(in.Repo, read.Path)
+			h.Contents[read.Sum] = repo.Opener(in.Repo, read.Path)
 		}
 	}
 	r := &compile.Result{Plan: h.Plan, Printed: h.Printed, Reads: func() []repo.Read { return reads }}
