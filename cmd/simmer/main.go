@@ -3,6 +3,14 @@ package main
 
 //go:generate go run . doc --builtin --format markdown -o ../../docs/reference
 
-import "simmer/cmd/simmer/cli"
+import (
+	"simmer/cmd/simmer/cli"
+	"simmer/internal/memcap"
+	"simmer/internal/quietinit"
+)
 
-func main() { cli.Main() }
+func main() {
+	quietinit.End()
+	memcap.TuneCollector()
+	cli.Main()
+}

@@ -97,6 +97,20 @@ func TestWatchAbandonsABuiltinThatDoesNotReturn(t *testing.T) {
 	}
 }
 
+func TestResourcesRaiseTheLimits(t *testing.T) {
+	m, spent := New(), newBudget()
+	spent.cpu -= 2 * MaxCPU
+	for range 100_000 {
+		m.AllowResource()
+	}
+	if why := m.overrun(spent); why != nil {
+		t.Errorf("time: %v", why)
+	}
+	if err := m.Charge(2*MaxSteps - 1); err != nil || m.Charge(1) == nil {
+		t.Errorf("the limit is not at twice the steps: %v", err)
+	}
+}
+
 func TestBudget(t *testing.T) {
 	m := New()
 	if why := m.overrun(newBudget()); why != nil {

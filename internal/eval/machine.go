@@ -14,6 +14,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"simmer/internal/diag"
+	"simmer/internal/memcap"
 )
 
 // Limits on one Machine. They are listed in docs/reference/limits.md.
@@ -23,6 +24,13 @@ const (
 	MaxLength = 5_000_000   // items in one list or range
 	MaxMemory = 256 << 20   // bytes that the process may grow by; see Allow
 	MaxCPU    = 15 * time.Second
+)
+
+// What each resource adds to those limits; see AllowResource.
+const (
+	stepsPerResource  = 1000
+	memoryPerResource = 8 << 10
+	cpuPerResource    = 500 * time.Microsecond
 )
 
 // ErrReported ends an evaluation whose mistake is already on record.
@@ -41,6 +49,7 @@ type Machine struct {
 	running  atomic.Pointer[string] // the file being read or run
 	excused  atomic.Int64           // processor time that does not count, in nanoseconds
 	allowed  atomic.Uint64          // bytes beyond MaxMemory
+	declared atomic.Int64           // resources
 	paused   atomic.Bool
 	deferred bool // whether any deferred text has been made
 }
@@ -63,12 +72,12 @@ const checkEvery = 4096
 
 func (m *Machine) check(t *starlark.Thread) {
 	switch {
-	case t.Steps >= MaxSteps:
-		m.stop(tooManySteps())
+	case t.Steps >= m.mostSteps():
+		m.stop(m.tooManySteps())
 	case t.CallStackDepth() > MaxCalls:
 		m.stop(Limit("Look for a recursion that does not end.", "Calls are nested more than %d deep.", MaxCalls))
 	default:
-		t.SetMaxExecutionSteps(min(t.Steps+checkEvery, MaxSteps))
+		t.SetMaxExecutionSteps(min(t.Steps+checkEvery, m.mostSteps()))
 	}
 }
 
@@ -80,16 +89,18 @@ func Limit(hint, format string, args ...any) *diag.Diagnostic {
 	return diag.New(diag.Pos{}, "limit exceeded", format, args...).WithHint(hint)
 }
 
-func tooManySteps() *diag.Diagnostic {
-	return Limit("Look for a loop or recursion that does not end.", "Evaluation took more than %d steps.", MaxSteps)
+func (m *Machine) mostSteps() uint64 { return MaxSteps + uint64(m.declared.Load())*stepsPerResource }
+
+func (m *Machine) tooManySteps() *diag.Diagnostic {
+	return Limit("Look for a loop or recursion that does not end.", "Evaluation took more than %d steps.", m.mostSteps())
 }
 
 // Charge counts work done outside Starlark's interpreter, and fails once the
 // Machine has met a limit or been interrupted.
 func (m *Machine) Charge(steps int) error {
 	m.Thread.Steps += uint64(steps)
-	if m.Thread.Steps >= MaxSteps {
-		m.stop(tooManySteps())
+	if m.Thread.Steps >= m.mostSteps() {
+		m.stop(m.tooManySteps())
 	}
 	if d := m.stopped.Load(); d != nil {
 		cause := *d
@@ -132,6 +143,10 @@ func (m *Machine) Allow(source int) {
 	const perByte = 16
 	m.allowed.Add(uint64(source) * perByte)
 }
+
+// AllowResource raises the limits on steps, memory and processor time for one more resource, so
+// that a plan of ordinary ones meets the limit on their number first.
+func (m *Machine) AllowResource() { m.declared.Add(1) }
 
 // Caller returns the position of the innermost Starlark code that is running.
 func (m *Machine) Caller() diag.Pos {
@@ -200,24 +215,35 @@ func (m *Machine) Watch(ctx context.Context, work func()) error {
 type budget struct {
 	memory uint64
 	cpu    time.Duration
+	// ceiling is as far as allowances may raise the limit on memory, so that it is met before the process's cap.
+	ceiling uint64
 }
 
-func newBudget() *budget { return &budget{memory: memoryInUse(), cpu: cpuUsed()} }
+func newBudget() *budget {
+	return &budget{memory: memoryInUse(), cpu: cpuUsed(), ceiling: uint64(max(memcap.Bytes()/5*3, MaxMemory))}
+}
 
 func (m *Machine) overrun(b *budget) *diag.Diagnostic {
-	if used := cpuUsed() - b.cpu; !m.paused.Load() && used-time.Duration(m.excused.Load()) > MaxCPU {
+	declared := m.declared.Load()
+	mostCPU := MaxCPU + time.Duration(declared)*cpuPerResource
+	if used := cpuUsed() - b.cpu; !m.paused.Load() && used-time.Duration(m.excused.Load()) > mostCPU {
 		return Limit("Look for a loop that does not end, or that works on huge values.",
-			"Evaluation took more than %s of processor time.", MaxCPU)
+			"Evaluation took more than %s of processor time.", mostCPU.Truncate(time.Second))
 	}
-	used, most := memoryInUse(), MaxMemory+m.allowed.Load()
+	allowed := MaxMemory + m.allowed.Load() + uint64(declared)*memoryPerResource
+	used, most := memoryInUse(), min(allowed, b.ceiling)
 	if used > b.memory+most && used < b.memory+most*5/4 {
 		runtime.GC() // near the line, garbage must not decide
 		used = memoryInUse()
 	}
-	if used > b.memory+most {
-		return Limit("Look for a value that keeps growing.", "Evaluation took more than %d MiB of memory.", most>>20)
+	if used <= b.memory+most {
+		return nil
 	}
-	return nil
+	hint := "Look for a value that keeps growing."
+	if most < allowed {
+		hint = "Look for a value or a loop that keeps growing. If there is none, let simmer have more memory."
+	}
+	return Limit(hint, "Evaluation took more than %d MiB of memory.", most>>20)
 }
 
 func memoryInUse() uint64 {

@@ -43,14 +43,22 @@ type declarer struct {
 // maxResources bounds one plan. It is listed in docs/reference/limits.md.
 const maxResources = 250_000
 
+// checkRoom fails if the plan may have no more resources.
+func (rt *resourceTree) checkRoom() error {
+	if len(rt.all) >= maxResources {
+		return eval.Limit("Look for a loop that does not end.", "The plan would have more than %d resources.", maxResources)
+	}
+	return nil
+}
+
 // CallType serves a call such as file("/etc/motd", mode = "0644"). It reports
 // mistakes and returns, so that the recipe goes on to show its others.
 func (dc *declarer) CallType(t *resources.Type, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	if err := dc.star.Within(interp.InRecipe|interp.InExpansion, t.Name); err != nil {
 		return nil, err
 	}
-	if len(dc.tree.all) >= maxResources {
-		return nil, eval.Limit("Look for a loop that does not end.", "The plan would have more than %d resources.", maxResources)
+	if err := dc.tree.checkRoom(); err != nil {
+		return nil, err
 	}
 	pos := dc.star.Caller()
 	name, given := dc.arguments(t.Name, pos, args, kwargs)
@@ -91,6 +99,7 @@ func (dc *declarer) declare(t *resources.Type, name value.Value, given *value.Ma
 		dc.errs.RecipesCutShort = true
 		return nil
 	}
+	dc.star.Machine.AllowResource()
 	r := dc.tree.newResource(t, text, dc.frame.place.stands(pos))
 	if r.pos != pos {
 		r.sourceAt = pos

@@ -104,6 +104,10 @@ func (ex *expander) super(r *resource, action string, p *load.DeclaredProvider) 
 		return starlark.None, ex.runExpansion(r, action, above)
 	}
 	// The ancestor inspects the machine, so it gets a part to do that in.
+	if err := ex.tree.checkRoom(); err != nil {
+		return nil, err
+	}
+	ex.star.Machine.AllowResource()
 	part := ex.tree.newResource(r.typ, r.Name, r.pos)
 	part.provider, part.Provider, part.Actions = ancestor, ancestor.Name, []string{action}
 	part.Props, part.Extra, part.Received, part.Timeout = r.Props.Map().Clone().Value(), r.Extra, r.Received, r.Timeout

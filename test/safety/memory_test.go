@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -85,6 +86,33 @@ func TestLimitsUnderACap(t *testing.T) {
 		must(t, os.WriteFile(s.job.Repo+"/cookbooks/app/recipes/default.star", []byte(recipe), 0o644))
 		if out, err := s.command(binary).CombinedOutput(); err == nil || !strings.Contains(string(out), "limit exceeded") {
 			t.Errorf("%s: %v\n%.300s", name, err, out)
+		}
+	}
+}
+
+// TestNoWarningUnderACapOnAddresses holds package quietinit to its place in the order of initialisation.
+func TestNoWarningUnderACapOnAddresses(t *testing.T) {
+	t.Parallel()
+	out, _ := exec.Command("sh", "-c", `ulimit -v 3000000; exec "$0" no-such-command`, testhost.Binary(t)).CombinedOutput()
+	if strings.Contains(string(out), "Starlark") || !strings.Contains(string(out), "no-such-command") {
+		t.Errorf("got %q, want only the complaint of the command", out)
+	}
+}
+
+// TestMostResources checks that ordinary resources meet the limit on their number before any other.
+func TestMostResources(t *testing.T) {
+	if !*long {
+		t.Skip("it needs -long")
+	}
+	binary, s := testhost.Binary(t), newScene(t)
+	s.reset(t, tree{})
+	s.compile(t, "")
+	for count, want := range map[int]string{250_000: "250000", 250_001: "more than 250000 resources"} {
+		recipe := fmt.Appendf(nil, "for i in range(%d):\n    file(%q + str(i), content = str(i))", count, s.root+"/")
+		must(t, os.WriteFile(s.job.Repo+"/cookbooks/app/recipes/default.star", recipe, 0o644))
+		cmd := exec.Command(binary, "compile", "--config", os.DevNull, "--repo", s.job.Repo, "--node", "n", "--run-list", "app", "-o", t.TempDir()+"/plan")
+		if out, err := cmd.CombinedOutput(); (err == nil) != (count == 250_000) || !strings.Contains(string(out), want) {
+			t.Errorf("%d: %v\n%.300s", count, err, out)
 		}
 	}
 }
