@@ -1,10 +1,10 @@
 package importer
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -28,8 +28,6 @@ type entry struct {
 	Written string `json:"written"`          // the hash of what was written
 	Source  string `json:"source,omitempty"` // the hash of what that was made of
 }
-
-func hash(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 // A Kept file has been edited or deleted since it was imported, and is left as it is.
 type Kept struct {
@@ -103,7 +101,7 @@ func (d *Dest) Write(files, sources []File, prune bool) (kept []Kept, err error)
 	}
 	hashes := map[string]string{}
 	for _, f := range sources {
-		hashes[f.Name] = hash(f.Data)
+		hashes[f.Name] = f.hash()
 	}
 	stale := maps.Clone(d.record.Files)
 	for _, f := range files {
@@ -119,9 +117,9 @@ func (d *Dest) Write(files, sources []File, prune bool) (kept []Kept, err error)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(stale)) {
-		switch data, err := root.ReadFile(name); {
+		switch found, err := hashOf(root.Open(name)); {
 		case !prune:
-		case err != nil || hash(data) == stale[name].Written && root.Remove(name) == nil:
+		case err != nil || found == stale[name].Written && root.Remove(name) == nil:
 			delete(d.record.Files, name)
 		default:
 			kept = append(kept, Kept{name, "one that is gone"})
@@ -133,11 +131,11 @@ func (d *Dest) Write(files, sources []File, prune bool) (kept []Kept, err error)
 // store writes f, unless what is there is someone's work. It reports whether f is in place.
 func (d *Dest) store(root *os.Root, f File, source string) (bool, error) {
 	last, imported := d.record.Files[f.Name]
-	now := entry{hash(f.Data), source}
-	data, err := root.ReadFile(f.Name)
+	now := entry{f.hash(), source}
+	found, err := hashOf(root.Open(f.Name))
 	switch {
-	case err == nil && hash(data) == now.Written:
-	case err == nil && hash(data) == last.Written, errors.Is(err, fs.ErrNotExist) && !imported:
+	case err == nil && found == now.Written:
+	case err == nil && found == last.Written, errors.Is(err, fs.ErrNotExist) && !imported:
 		if err := replace(root, f); err != nil {
 			return false, err
 		}
@@ -160,8 +158,22 @@ func replace(root *os.Root, f File) error {
 		return err
 	}
 	_ = root.Remove(temporary) // one that was left would keep its mode
-	if err := root.WriteFile(temporary, f.Data, f.Mode); err != nil {
+	if err := create(root, temporary, f); err != nil {
 		return err
 	}
 	return root.Rename(temporary, f.Name)
+}
+
+func create(root *os.Root, name string, f File) error {
+	from, err := f.open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = from.Close() }() // it is only read
+	to, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, f.Mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Close())
 }

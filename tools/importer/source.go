@@ -4,6 +4,7 @@ package importer
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -14,14 +15,12 @@ import (
 	"simmer/internal/diag"
 )
 
-// A File is one that is read or written.
-type File struct {
-	Name string // with slashes, from the top of its tree
-	Data []byte
-	Mode fs.FileMode
-	// From names the source that a written file was made of, if there is just one.
-	From string
-}
+// These are listed in docs/reference/limits.md.
+const (
+	maxEntries = 200_000   // files and folders
+	maxDepth   = 64        // folders inside each other
+	maxHeld    = 256 << 20 // bytes of all the files that are kept in memory
+)
 
 // ReadSource returns the files under dir in name order, and what kept any from being read.
 // It follows the links that stay inside dir, and passes over version control's folders, and .chef with its keys.
@@ -36,6 +35,10 @@ func ReadSource(dir string) (files []File, faults diag.List, err error) {
 	}
 	r := reader{top: top}
 	r.folder("", []string{top})
+	if r.excess != "" {
+		return nil, nil, diag.New(diag.Pos{}, "limit exceeded", "%s holds more than %s.", dir, r.excess).
+			WithHint("Name a folder that holds only the repo, or import its cookbooks or modules in parts.")
+	}
 	return r.files, r.faults, nil
 }
 
@@ -58,6 +61,9 @@ type reader struct {
 	faults diag.List
 	// closed holds the permissions that the folders around the file at hand deny. Its copy must not grant them.
 	closed fs.FileMode
+
+	entries, held int
+	excess        string // the limit that has ended the reading
 }
 
 // folder reads the folder name. above holds where it and each folder around it really is.
@@ -67,6 +73,14 @@ func (r *reader) folder(name string, above []string) {
 		r.skip(name, "It cannot be read: "+cause(err)+".", "Give yourself leave to read it.")
 	}
 	for _, e := range entries {
+		r.entries++
+		switch {
+		case r.entries > maxEntries:
+			r.excess = fmt.Sprintf("%d files and folders", maxEntries)
+			return
+		case r.held > maxHeld:
+			return
+		}
 		if !slices.Contains([]string{".git", ".hg", ".svn", ".kitchen", ".chef"}, e.Name()) {
 			r.entry(path.Join(name, e.Name()), above)
 		}
@@ -86,6 +100,8 @@ func (r *reader) entry(name string, above []string) {
 		r.skip(name, "It is a link that leads out of the source.", "Put a copy in its place.")
 	case slices.Contains(above, where):
 		r.skip(name, "It is a link to a folder that holds it.", "Remove the link.")
+	case info.IsDir() && len(above) > maxDepth:
+		r.skip(name, fmt.Sprintf("Folders are nested more than %d deep.", maxDepth), "Move it further up.")
 	case info.IsDir():
 		outer := r.closed
 		for _, class := range []fs.FileMode{0o070, 0o007} {
@@ -98,12 +114,27 @@ func (r *reader) entry(name string, above []string) {
 	case !info.Mode().IsRegular():
 		r.skip(name, "It is neither a file nor a folder.", "Remove it.")
 	default:
-		data, err := os.ReadFile(where)
-		if err != nil {
-			r.skip(name, "It cannot be read: "+cause(err)+".", "Give yourself leave to read it.")
-			return
-		}
-		r.files = append(r.files, File{Name: name, Data: data, Mode: info.Mode().Perm() &^ r.closed})
+		r.file(name, where, info)
+	}
+}
+
+func (r *reader) file(name, where string, info fs.FileInfo) {
+	f := File{Name: name, Mode: info.Mode().Perm() &^ r.closed}
+	var err error
+	if info.Size() > mostHeldOf(name) {
+		f.large = &largeFile{path: where}
+		f.large.hash, err = hashOf(os.Open(where))
+	} else {
+		f.Data, err = os.ReadFile(where)
+	}
+	if err != nil {
+		r.skip(name, "It cannot be read: "+cause(err)+".", "Give yourself leave to read it.")
+		return
+	}
+	r.files = append(r.files, f)
+	r.held += len(f.Data)
+	if r.held > maxHeld {
+		r.excess = fmt.Sprintf("%d MiB in data files and in files of up to %d MiB", maxHeld>>20, maxCode>>20)
 	}
 }
 

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 
-	"simmer/internal/diag"
 	"simmer/runner/cookbook"
 	"simmer/tools/importer"
 	"simmer/tools/importer/ruby"
@@ -131,7 +130,7 @@ func (r *repository) parse(ctx context.Context) error {
 	var readable []*source
 	var files []*ruby.File
 	for _, s := range slices.Concat(r.sources, r.policies) {
-		text, err := diag.UTF8Text(s.Name, s.Data)
+		text, err := s.Code()
 		if s.segment == templates {
 			// Erubis makes a template into Ruby, which reads CRLF as LF.
 			s.parsed = ruby.NewTemplate(s.Name, strings.ReplaceAll(text, "\r\n", "\n"), rubyast.Erubis)

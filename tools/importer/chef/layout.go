@@ -40,7 +40,7 @@ func (r *repository) layOut(dir string, files []importer.File) error {
 		case isPolicy(f.Name):
 			r.policies = append(r.policies, s)
 		default:
-			r.written = append(r.written, importer.File{Name: s.target, Data: f.Data, Mode: f.Mode, From: f.Name})
+			r.written = append(r.written, f.CopyTo(s.target))
 			r.report.Copied++
 		}
 		taken[s.target] = f.Name

@@ -85,7 +85,7 @@ func (r *repository) addUnit(u *unit) *unit {
 // decode gives a source its text, and reports whether it has one.
 func (r *repository) decode(s *source) bool {
 	var err error
-	s.text, err = diag.UTF8Text(s.Name, s.Data)
+	s.text, err = s.Code()
 	r.report.Faults.Add(err)
 	return err == nil
 }
@@ -99,6 +99,11 @@ func (r *repository) parse(ctx context.Context, sources []*source, asTemplates b
 	}
 	trees, err := puppetast.Parse(ctx, texts)
 	for i, tree := range trees {
+		if tree.Refusal != nil {
+			tree.Refusal.Pos = diag.At(sources[i].Name, 1, 0)
+			r.report.Faults.Add(tree.Refusal)
+			continue
+		}
 		if tree.Fault == nil {
 			sources[i].tree = tree
 			continue

@@ -265,6 +265,6 @@ func (r *repository) hieraFiles(files tree) func(name string) bool {
 }
 
 func (r *repository) copy(s source, name string) {
-	r.written = append(r.written, importer.File{Name: name, Data: s.Data, Mode: s.Mode, From: s.Name})
+	r.written = append(r.written, s.CopyTo(name))
 	r.report.Copied++
 }

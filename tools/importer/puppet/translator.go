@@ -80,7 +80,7 @@ func (r *repository) translate(u *unit) {
 		t := r.newTranslator(u, code.Jinja)
 		t.read(u.source, u.node.Inline)
 		t.finish(func() { translateEPP(t) })
-	case u.sort == templates && u.node == nil && (u.source.isEPP || u.source.text == "" && len(u.source.Data) > 0):
+	case u.sort == templates && u.node == nil && (u.source.isEPP || u.source.text == "" && !u.source.IsEmpty()):
 		t := r.newTranslator(u, code.Jinja)
 		t.finish(func() { translateEPP(t) })
 	case isDefinition(u.node):

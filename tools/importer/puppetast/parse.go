@@ -1,14 +1,13 @@
 package puppetast
 
 import (
-	"bytes"
 	"context"
 	_ "embed"
-	"encoding/json"
-	"fmt"
+	"errors"
 	"os/exec"
 
 	"simmer/internal/diag"
+	"simmer/tools/importer/parser"
 )
 
 //go:embed parse.rb
@@ -41,21 +40,16 @@ func Parse(ctx context.Context, sources []Source) ([]*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	input, _ := json.Marshal(sources) // strings always encode
-	var complaint bytes.Buffer
-	cmd := exec.CommandContext(ctx, ruby, "-W0", "--disable=rubyopt", "-Ku", "-e", script)
-	cmd.Dir, cmd.Stdin, cmd.Stderr = "/", bytes.NewReader(input), &complaint
-	output, err := cmd.Output()
-	if err != nil {
-		return nil, diag.New(diag.Pos{}, "cannot run Puppet's parser", "%s failed: %v. %s", ruby, err, diag.Line(complaint.String(), 1)).
-			WithHint(remedy)
-	}
-	var files []*File
-	if err := json.Unmarshal(output, &files); err != nil {
-		return nil, fmt.Errorf("cannot read the trees that %s printed: %w", ruby, err)
+	files, refusals, err := parser.Parse[Source, File](ctx, parser.Program{Ruby: ruby, Script: script, Flags: []string{"-Ku"}}, sources)
+	if failure, ok := errors.AsType[*parser.StartError](err); ok {
+		return nil, diag.New(diag.Pos{}, "cannot run Puppet's parser", "%s", failure.Detail).WithHint(remedy)
 	}
 	for i, f := range files {
+		if f == nil {
+			files[i] = &File{Refusal: refusals[i]}
+			continue
+		}
 		f.setText(sources[i].Text)
 	}
-	return files, nil
+	return files, err
 }

@@ -1,4 +1,4 @@
-# Reads a JSON list of sources from standard input, and prints a tree for each. Puppet's own parser
+# Makes the tree of a manifest or a template, for package parser. Puppet's own parser
 # makes the trees, and nothing in them is evaluated. tree.go describes the nodes.
 require "json"
 require "strscan"
@@ -148,7 +148,7 @@ def parse(text, template)
   parser = template ? Puppet::Pops::Parser::EppParser.new : Puppet::Pops::Parser::Parser.new
   top = body(parser.parse_string(text, "source")&.model&.body)
   { body: top, comments: $comments.map { |offset, comment| { offset: offset, text: comment } } }
-rescue Puppet::Error, ArgumentError, RegexpError, SystemStackError => e
+rescue Puppet::Error, ArgumentError, RegexpError => e
   message = e.respond_to?(:basic_message) && e.basic_message || e.message
   { fault: { line: e.respond_to?(:line) && e.line || [text.lines.size, 1].max, text: message.scrub } }
 ensure
@@ -156,6 +156,7 @@ ensure
 end
 
 $comments = {}
-sources = JSON.parse($stdin.read.force_encoding("UTF-8"))
-files = sources.map { |source| parse(source["text"], source["template"]) }
-$stdout.write(JSON.generate(files, max_nesting: false))
+
+def parse_source(source)
+  parse(source["text"], source["template"])
+end

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"sort"
+
+	"simmer/internal/diag"
 )
 
 // A Kind is a sort of Node.
@@ -136,6 +138,8 @@ type File struct {
 	Body     []*Node
 	Comments []Comment
 	Fault    *Fault
+	// Refusal is set, with no position, in place of all else if the source has met a limit.
+	Refusal *diag.Diagnostic `json:"-"`
 
 	text  string
 	lines []int // the offset at which each but the first begins

@@ -58,6 +58,11 @@ func Parse(ctx context.Context, files []*File) (faults []error, err error) {
 	faults = make([]error, len(files))
 	for i, tree := range trees {
 		f := files[i]
+		if tree.Refusal != nil {
+			tree.Refusal.Pos = diag.At(f.Name, f.LinesAbove+1, 0)
+			faults[i] = tree.Refusal
+			continue
+		}
 		if tree.Fault == nil {
 			f.setTree(tree)
 			continue

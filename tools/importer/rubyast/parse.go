@@ -1,15 +1,14 @@
 package rubyast
 
 import (
-	"bytes"
 	"context"
 	_ "embed"
-	"encoding/json"
-	"fmt"
+	"errors"
 	"os/exec"
 	"strings"
 
 	"simmer/internal/diag"
+	"simmer/tools/importer/parser"
 )
 
 //go:embed parse.rb
@@ -38,21 +37,16 @@ func Parse(ctx context.Context, sources []string) ([]*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	input, _ := json.Marshal(sources) // strings always encode
-	var complaint bytes.Buffer
-	cmd := exec.CommandContext(ctx, ruby, "-W0", "--disable=rubyopt", "-e", script)
-	cmd.Dir, cmd.Stdin, cmd.Stderr = "/", bytes.NewReader(input), &complaint
-	output, err := cmd.Output()
-	if err != nil {
-		return nil, diag.New(diag.Pos{}, "cannot run Ruby", "%s failed: %v. %s", ruby, err, diag.Line(complaint.String(), 1)).
-			WithHint("Put Ruby 3.0 or later on PATH.")
-	}
-	var files []*File
-	if err := json.Unmarshal(output, &files); err != nil {
-		return nil, fmt.Errorf("cannot read the trees that %s printed: %w", ruby, err)
+	files, refusals, err := parser.Parse[string, File](ctx, parser.Program{Ruby: ruby, Script: script}, sources)
+	if failure, ok := errors.AsType[*parser.StartError](err); ok {
+		return nil, diag.New(diag.Pos{}, "cannot run Ruby", "%s", failure.Detail).WithHint("Put Ruby 3.0 or later on PATH.")
 	}
 	for i, f := range files {
+		if f == nil {
+			files[i] = &File{Refusal: refusals[i]}
+			continue
+		}
 		f.lines = strings.Split(sources[i], "\n")
 	}
-	return files, nil
+	return files, err
 }

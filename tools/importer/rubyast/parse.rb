@@ -1,5 +1,5 @@
-# Reads a JSON list of Ruby sources on standard input, and prints their trees as rubyast.File
-# describes them. It parses, and never runs, what it is given.
+# Makes the tree of a Ruby source, as rubyast.File describes it, for package parser.
+# It parses, and never runs, what it is given.
 require "json"
 require "ripper"
 
@@ -217,16 +217,13 @@ class Tree
   end
 end
 
-def parse(source)
+def parse_source(source)
   scanner = Scanner.new(source)
   scanner.parse
   return { fault: scanner.fault } if scanner.fault
 
   root = RubyVM::AbstractSyntaxTree.parse(source)
   { body: Tree.new(source).body(root.children.last), comments: scanner.comments }
-rescue SyntaxError, StandardError, SystemStackError => e
+rescue SyntaxError, StandardError => e
   { fault: { line: scanner.lineno || 1, text: e.message.scrub.lines.first.to_s.strip } }
 end
-
-sources = JSON.parse($stdin.binmode.read.force_encoding("UTF-8"))
-$stdout.binmode.write(JSON.generate(sources.map { |source| parse(source) }, max_nesting: false))

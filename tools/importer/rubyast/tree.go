@@ -5,6 +5,8 @@ package rubyast
 import (
 	"iter"
 	"strings"
+
+	"simmer/internal/diag"
 )
 
 // A Kind is a sort of Node.
@@ -132,6 +134,8 @@ type File struct {
 	Body     []*Node
 	Comments []Remark
 	Fault    *Remark // if it is set, there is no Body
+	// Refusal is set, with no position, in place of all else if the source has met a limit.
+	Refusal *diag.Diagnostic `json:"-"`
 
 	lines []string
 }
