@@ -1,7 +1,6 @@
 package push
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -35,7 +34,7 @@ type screen struct {
 type section struct {
 	host    string
 	console *report.Console
-	held    bytes.Buffer
+	held    heldOutput
 	status  atomic.Value // a string
 }
 
@@ -104,13 +103,13 @@ func (s *screen) finish(sec *section) {
 	s.active = slices.DeleteFunc(s.active, func(other *section) bool { return other == sec })
 	s.done++
 	s.mu.Unlock()
-	if sec.held.Len() == 0 {
+	if len(sec.held.text) == 0 && !sec.held.cut {
 		return
 	}
 	s.printing.Lock()
 	defer s.printing.Unlock()
 	s.heading(sec.host)
-	_, _ = sec.held.WriteTo(s.writer())
+	sec.held.show(s.writer())
 }
 
 func (s *screen) heading(host string) {

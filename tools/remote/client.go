@@ -36,6 +36,7 @@ type Client struct {
 	mu       sync.Mutex
 	requests *json.Encoder
 	answers  *json.Decoder
+	lines    *lineLimit // under answers
 	facts    map[string]answer
 }
 
@@ -58,7 +59,8 @@ func ServerArguments(r runner.Runner) []string {
 
 // Open greets the server. job has the repo, and the keys.
 func Open(job runner.Job, from io.Reader, to io.Writer) (*Client, error) {
-	c := &Client{job: job, requests: json.NewEncoder(to), answers: json.NewDecoder(from), facts: map[string]answer{}}
+	lines := &lineLimit{from: from}
+	c := &Client{job: job, requests: json.NewEncoder(to), answers: json.NewDecoder(lines), lines: lines, facts: map[string]answer{}}
 	files, err := factFiles(job)
 	if err != nil {
 		return nil, err
@@ -78,6 +80,7 @@ func factFiles(job runner.Job) (files []factFile, _ error) {
 	if err != nil {
 		return nil, err
 	}
+	var size int64
 	for _, folder := range folders() {
 		entries, _ := fs.ReadDir(folder.FS, folder.Dir) // most cookbooks have none
 		for _, entry := range entries {
@@ -85,6 +88,11 @@ func factFiles(job runner.Job) (files []factFile, _ error) {
 			info, err := fs.Stat(folder.FS, name)
 			if err != nil || !info.Mode().IsRegular() {
 				continue
+			}
+			size += info.Size()
+			if size > maxFactFiles {
+				return nil, diag.New(diag.Pos{File: name}, "limit exceeded", "The cookbooks' facts.d hold more than the %d MiB that can be sent.", maxFactFiles>>20).
+					WithHint("Install a large program with a resource, and call it from a short script.")
 			}
 			data, err := fs.ReadFile(folder.FS, name)
 			if err != nil {
@@ -98,7 +106,7 @@ func factFiles(job runner.Job) (files []factFile, _ error) {
 
 func (c *Client) ask(r request) (a answer, err error) {
 	if c.requests.Encode(r) != nil || c.answers.Decode(&a) != nil {
-		return a, ErrLost
+		return a, cmp.Or(c.lines.err(), ErrLost)
 	}
 	if a.Error != "" {
 		return a, errors.New(a.Error)
@@ -160,12 +168,8 @@ type Options struct {
 
 // Converge opens the plan's secrets, sends both, and follows the run. soft and hard are as for runner.Run.Converge.
 func (c *Client) Converge(soft, hard context.Context, p *plan.Plan, o Options) (Outcome, error) {
-	sealed, err := c.sealOrder(soft, p, o)
-	if err != nil {
+	if err := c.sendOrder(soft, p, o); err != nil {
 		return Outcome{}, err
-	}
-	if c.requests.Encode(request{Run: sealed}) != nil {
-		return Outcome{}, ErrLost
 	}
 	for _, ctx := range []context.Context{soft, hard} {
 		defer context.AfterFunc(ctx, c.stop)()
@@ -174,7 +178,7 @@ func (c *Client) Converge(soft, hard context.Context, p *plan.Plan, o Options) (
 		r, err := stream.Follow[report](c.answers, o.Events)
 		switch {
 		case errors.Is(err, io.ErrUnexpectedEOF):
-			return Outcome{}, ErrLost
+			return Outcome{}, cmp.Or(c.lines.err(), ErrLost)
 		case err != nil:
 			return Outcome{}, err
 		case r.Waits && o.Confirm != nil:
@@ -187,7 +191,8 @@ func (c *Client) Converge(soft, hard context.Context, p *plan.Plan, o Options) (
 	}
 }
 
-func (c *Client) sealOrder(ctx context.Context, p *plan.Plan, o Options) ([]byte, error) {
+// sendOrder streams the plan. The server starts nothing unless all of it arrives.
+func (c *Client) sendOrder(ctx context.Context, p *plan.Plan, o Options) error {
 	sent := order{
 		Secrets: openedSecrets{}, Origin: c.job.Origin, Whole: !p.Partial,
 		Offline: o.Offline, Cause: o.Cause, AllDiffs: o.AllDiffs, Confirmation: o.Confirmation,
@@ -203,21 +208,27 @@ func (c *Client) sealOrder(ctx context.Context, p *plan.Plan, o Options) ([]byte
 			sent.Secrets[s.Name], failures = []byte(text), append(failures, err)
 		}
 	}
-	var encoded bytes.Buffer
-	if err := errors.Join(append(failures, p.Encode(&encoded), context.Cause(ctx))...); err != nil {
-		return nil, err
+	var meter planMeter
+	if err := errors.Join(append(failures, p.Encode(&meter), context.Cause(ctx))...); err != nil {
+		return err
 	}
-	sent.Plan = encoded.Bytes()
-	return seal(c.key, sent)
+	sent.PlanSize = meter.size
+	if err := seal(pieceWriter{c.requests}, c.key, sent, p.Encode); err != nil {
+		return err
+	}
+	if c.requests.Encode(request{End: true}) != nil {
+		return ErrLost
+	}
+	return nil
 }
 
 // InstallAgent has the machine set up and start its agent.
 func (c *Client) InstallAgent(setup AgentSetup) error {
-	sealed, err := seal(c.key, setup)
-	if err != nil {
+	var sealed bytes.Buffer
+	if err := seal(&sealed, c.key, setup, nil); err != nil {
 		return err
 	}
-	_, err = c.ask(request{Agent: sealed})
+	_, err := c.ask(request{Agent: sealed.Bytes()})
 	return err
 }
 

@@ -5,14 +5,10 @@
 package remote
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"time"
-
-	"filippo.io/age"
 
 	"simmer/internal/value"
 	"simmer/runner"
@@ -26,9 +22,10 @@ type request struct {
 	Hello *hello  `json:"hello,omitempty"`
 	Fact  *string `json:"fact,omitempty"`
 	Names bool    `json:"names,omitempty"`
-	// Run is an order, sealed. It is answered by streams of package stream, each of which ends in a
-	// report. While those last, only Stop may be sent.
+	// Run is a piece of an order and the plan after it, sealed together. End follows the last piece, and is
+	// answered by streams of package stream, each of which ends in a report. While those last, only Stop may be sent.
 	Run []byte `json:"run,omitempty"`
+	End bool   `json:"end,omitempty"`
 	// Agent is an AgentSetup, sealed.
 	Agent []byte `json:"agent,omitempty"`
 	// Stop ends the run before its next step, and a second one kills that step's command. If the pipe closes instead, the run goes on.
@@ -48,7 +45,7 @@ type factFile struct {
 }
 
 type order struct {
-	Plan           []byte
+	PlanSize       int64
 	Secrets        openedSecrets
 	Origin         runner.Origin
 	Whole, Offline bool
@@ -94,32 +91,6 @@ type Revert struct {
 type AgentSetup struct {
 	Node, Repo string
 	Signers    string // the text of an allowed_signers file, or ""
-}
-
-// seal encrypts v to a server's key. ssh protects the pipes too, but sudo may be set to record them.
-func seal(key string, v any) ([]byte, error) {
-	recipient, err := age.ParseX25519Recipient(key)
-	if err != nil {
-		return nil, err
-	}
-	var sealed bytes.Buffer
-	w, err := age.Encrypt(&sealed, recipient)
-	if err != nil {
-		return nil, err
-	}
-	if err := json.NewEncoder(w).Encode(v); err != nil {
-		return nil, err
-	}
-	err = w.Close()
-	return sealed.Bytes(), err
-}
-
-func unseal(key age.Identity, sealed []byte, v any) error {
-	r, err := age.Decrypt(bytes.NewReader(sealed), key)
-	if err != nil {
-		return err
-	}
-	return json.NewDecoder(r).Decode(v)
 }
 
 // openedSecrets holds their texts, by name.

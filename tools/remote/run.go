@@ -2,12 +2,14 @@ package remote
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
+	"simmer/internal/memcap"
 	"simmer/runner"
 	"simmer/runner/converge"
 	"simmer/runner/plan"
@@ -16,7 +18,14 @@ import (
 )
 
 // run carries out a sealed order.
-func (s *Server) run(soft, hard context.Context, sealed []byte, requests *json.Decoder, out io.Writer) {
+func (s *Server) run(soft, hard context.Context, sealed *pieceReader, out io.Writer) {
+	to := newSender(out)
+	o, p, err := s.receive(sealed)
+	_, lost := io.Copy(io.Discard, sealed) // the client listens only once it has sent all
+	if err := cmp.Or(err, lost); err != nil {
+		to.finish(Outcome{}, err)
+		return
+	}
 	hard, kill := context.WithCancel(hard)
 	defer kill()
 	soft, stop := context.WithCancel(soft)
@@ -24,26 +33,35 @@ func (s *Server) run(soft, hard context.Context, sealed []byte, requests *json.D
 	go func() {
 		for _, end := range []func(){stop, kill} {
 			var r request
-			if requests.Decode(&r) != nil {
+			if sealed.requests.Decode(&r) != nil {
 				return
 			}
 			end()
 		}
 	}()
-	to := newSender(out)
-	outcome, err := s.converge(soft, hard, sealed, to)
+	outcome, err := s.converge(soft, hard, o, p, to)
 	to.finish(outcome, err)
 }
 
-func (s *Server) converge(soft, hard context.Context, sealed []byte, to *sender) (outcome Outcome, err error) {
-	var o order
-	if err := unseal(s.key, sealed, &o); err != nil {
-		return outcome, err
-	}
-	p, err := plan.Decode(bytes.NewReader(o.Plan), int64(len(o.Plan)))
+// receive reads an order and its plan, which stays in memory.
+func (s *Server) receive(sealed io.Reader) (o order, _ *plan.Plan, _ error) {
+	more, err := unseal(sealed, s.key, &o)
 	if err != nil {
-		return outcome, err
+		return o, nil, err
 	}
+	if most := min(maxPlan, memcap.Bytes()/2); o.PlanSize < 0 || o.PlanSize > most {
+		return o, nil, fmt.Errorf("limit exceeded: the plan with its files takes %d MiB, and this machine has memory for %d MiB; "+
+			"have it fetch the largest with remote_file", o.PlanSize>>20, most>>20)
+	}
+	encoded := make([]byte, o.PlanSize)
+	if _, err := io.ReadFull(more, encoded); err != nil {
+		return o, nil, fmt.Errorf("cannot read the plan: %w", err)
+	}
+	p, err := plan.Decode(bytes.NewReader(encoded), o.PlanSize)
+	return o, p, err
+}
+
+func (s *Server) converge(soft, hard context.Context, o order, p *plan.Plan, to *sender) (outcome Outcome, err error) {
 	sent := runner.Sent{Plan: p, Secrets: o.Secrets, Origin: o.Origin, Whole: o.Whole, Offline: o.Offline}
 	run := s.Runner.PrepareSent(runner.Request{Cause: o.Cause, DryRun: s.Runner.Settings().DryRun, Admit: s.Admit}, sent)
 	defer run.Close()

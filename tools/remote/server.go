@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,7 +35,7 @@ type Server struct {
 
 // Serve reads requests until a run has ended or the client has gone. soft and hard are as for runner.Run.Converge.
 func (s *Server) Serve(soft, hard context.Context, in io.Reader, out io.Writer) error {
-	requests, answers := json.NewDecoder(in), json.NewEncoder(out)
+	requests, answers := json.NewDecoder(&lineLimit{from: in}), json.NewEncoder(out)
 	for {
 		var r request
 		err := requests.Decode(&r)
@@ -44,7 +45,7 @@ func (s *Server) Serve(soft, hard context.Context, in io.Reader, out io.Writer) 
 		case err != nil || r.Hello == nil && s.facts == nil:
 			return errors.New(`this command answers "simmer push" and "simmer try", and has been sent something else`)
 		case r.Run != nil:
-			s.run(soft, hard, r.Run, requests, out)
+			s.run(soft, hard, &pieceReader{requests: requests, current: r}, out)
 			return nil
 		}
 		a, err := s.answer(hard, r)
@@ -70,7 +71,7 @@ func (s *Server) answer(ctx context.Context, r request) (a answer, err error) {
 		err = s.loadFacts(ctx, r.Hello.FactFiles)
 	case r.Agent != nil:
 		var setup AgentSetup
-		if err := unseal(s.key, r.Agent, &setup); err != nil {
+		if _, err := unseal(bytes.NewReader(r.Agent), s.key, &setup); err != nil {
 			return a, err
 		}
 		err = s.InstallAgent(setup)
