@@ -89,6 +89,10 @@ func (e editor) apply(r request, old string) (string, error) {
 	if err := checkText(text); err != nil {
 		return "", err
 	}
+	lineCost := page.Cost{"\n": 64}
+	if err := lineCost.Check(text); err != nil {
+		return "", err
+	}
 	if text != old {
 		r.dropBOM = new(false)
 	}
@@ -105,6 +109,8 @@ func (e editor) apply(r request, old string) (string, error) {
 
 func checkText(text string) error {
 	switch {
+	case len(text) > value.MaxText:
+		return fmt.Errorf("it would be larger than %d MiB; manage the whole file", value.MaxText>>20)
 	case strings.Contains(text, "\x00"):
 		return errors.New("it is binary, or in UTF-16; save it as UTF-8")
 	case strings.Contains(text, "\r") && !strings.Contains(text, "\n"):

@@ -64,3 +64,26 @@ func FuzzLine(f *testing.F) {
 		}
 	})
 }
+
+// FuzzBlock checks that a block needs no second edit, and that its removal gives the text back.
+func FuzzBlock(f *testing.F) {
+	f.Add("a\r\n# BEGIN simmer: n\nb\n# END simmer: n", "x\n\ny")
+	f.Fuzz(func(t *testing.T, text, content string) {
+		if !utf8.ValidString(content) || strings.HasSuffix(text, "\r") { // which a line after it makes into CRLF
+			return
+		}
+		const defaults = `"marker": "m", "comment": "#"`
+		x := example{props: `"content": ` + string(value.String(content).AppendJSON(nil))}
+		once, err := x.run(t, editBlock, defaults, text)
+		if err != nil {
+			return
+		}
+		if twice, err := x.run(t, editBlock, defaults, once); err != nil || twice != once {
+			t.Errorf("%q became %q, and then %q, %v", text, once, twice, err)
+		}
+		x.props = "-" + x.props
+		if back, err := x.run(t, editBlock, defaults, once); !strings.Contains(text, "simmer: m") && (err != nil || back != text) {
+			t.Errorf("%q became %q, and then %q, %v", text, once, back, err)
+		}
+	})
+}

@@ -112,6 +112,9 @@ func editBlock(r request, text string) (string, error) {
 	begin, isBegin := marker("BEGIN")
 	end, isEnd := marker("END")
 	p, content := r.memo.Page(text), page.New(r.props.Get("content").Str()).Lines
+	for i, line := range content {
+		content[i] = strings.TrimRight(line, "\r") // in the file it would be read as a part of the line's ending
+	}
 	if slices.ContainsFunc(content, isBegin) || slices.ContainsFunc(content, isEnd) {
 		return "", errors.New(`"content" holds the block's own marker`)
 	}

@@ -126,6 +126,9 @@ func (s Setting) newEditor(text string) (*editor, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkRoom(text); err != nil {
+		return nil, err
+	}
 	e := &editor{setting: s, dialect: d, key: s.Key, page: s.Memo.Page(text), whole: s.Value.Kind() == value.ListKind}
 	if e.doc, err = e.parse(text); err != nil {
 		return nil, err

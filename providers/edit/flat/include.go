@@ -143,7 +143,11 @@ func (r *reader) parse(file string) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.dialect.parse(page.New(strings.TrimPrefix(string(data), "\uFEFF")).Lines)
+	text := strings.TrimPrefix(string(data), "\uFEFF")
+	if err := e.setting.checkRoom(text); err != nil {
+		return nil, err
+	}
+	return e.dialect.parse(page.New(text).Lines)
 }
 
 // rival returns the entry that counts, if it is another file's or section's and has another value.

@@ -55,7 +55,10 @@ func parseShell(lines []string) (*document, error) {
 			masked[i] = '%'
 		}
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(string(masked)), "")
+	file, err := syntax.NewParser().Parse(shallowReader{strings.NewReader(string(masked))}, "")
+	if errors.Is(err, errTooDeep) {
+		return nil, err
+	}
 	if err != nil {
 		fault, _ := errors.AsType[syntax.ParseError](err) // its text may quote the file
 		return nil, fmt.Errorf("line %d: it is not valid shell; mend it, or %w", max(1, fault.Pos.Line()), ErrOtherFormat)

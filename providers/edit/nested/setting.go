@@ -54,12 +54,19 @@ func atLine(v value.Value, err error) error {
 // Edit returns text as s wants it. It reads the result back, so a misjudged syntax
 // is a refusal and never a damaged file.
 func (s Setting) Edit(text string) (string, error) {
+	const node = 400 // bytes
 	read, splice := readYAML, change.spliceYAML
+	cost := page.Cost{"\n": node, ",": 3 * node, ": ": 3 * node, "- ": 2 * node, "? ": 3 * node, "[": 2 * node, "{": 2 * node}
 	switch s.Format {
 	case "json":
 		read, splice = readJSON, change.spliceJSON
+		cost = page.Cost{",": node, "[": node, "{": node}
 	case "toml":
 		read, splice = readTOML, change.spliceTOML
+		cost = page.Cost{"=": 2 * node, ",": node, ".": node / 4, "[": node, "{": node}
+	}
+	if err := cost.Check(text); err != nil {
+		return "", err
 	}
 	have, err := page.Parse(s.Memo, s.Format, text, read)
 	if fault, ok := errors.AsType[*diag.Diagnostic](err); ok {

@@ -16,6 +16,9 @@ import (
 )
 
 func readTOML(text string) (value.Value, error) {
+	if err := checkTOMLLimits(text); err != nil {
+		return value.Value{}, err
+	}
 	var document map[string]any
 	if err := toml.Unmarshal([]byte(text), &document); err != nil {
 		line := 1
