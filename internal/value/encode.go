@@ -247,7 +247,11 @@ func untag(v Value) (Value, error) {
 				return v, errBadTag
 			}
 			key := pair.List()[0]
-			m.Put(Entry{Key: key.String(), KeyKind: key.kind, Value: pair.List()[1]})
+			entry := Entry{Key: key.String(), Value: pair.List()[1]}
+			if key.kind == IntKind {
+				entry.KeyKind = IntKind
+			}
+			m.Put(entry)
 		}
 		return m.Value(), nil
 	}

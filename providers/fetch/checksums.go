@@ -35,9 +35,12 @@ func (d download) listedChecksum(ctx context.Context) (files.Checksum, error) {
 		return "", err
 	}
 	defer func() { _ = r.Close() }()
-	text, err := io.ReadAll(io.LimitReader(r, maxChecksumFile))
+	text, err := io.ReadAll(io.LimitReader(r, maxChecksumFile+1))
 	if err != nil {
 		return "", err
+	}
+	if len(text) > maxChecksumFile { // a name that is cut short could be another file's
+		return "", fmt.Errorf("cannot use %s: it is larger than %d MiB; give the checksum itself", shown(list.sources), maxChecksumFile>>20)
 	}
 	found := findChecksums(string(text), names)
 	if len(found) == 1 {

@@ -29,10 +29,13 @@ const (
 // An fstabEntry holds the columns of a line. An empty one is unset.
 type fstabEntry [colCount]string
 
+// partsColumns reports whether r is a blank to mount, to which a no-break space and its like are parts of a name.
+func partsColumns(r rune) bool { return r == ' ' || r == '\t' || r == '\r' || r == '\n' }
+
 // columns splits a line of /etc/fstab or of one of the kernel's tables, all of which
 // write a space as \040. A comment has none.
 func columns(line string) []string {
-	fields := strings.Fields(line)
+	fields := strings.FieldsFunc(line, partsColumns)
 	if len(fields) > 0 && fields[0][0] == '#' {
 		return nil
 	}
@@ -62,9 +65,9 @@ func unescaped(field string) string {
 // parseFstabLine returns a line's columns, up to any comment. A line that is no entry has none.
 func parseFstabLine(line string) (e fstabEntry) {
 	i := 0
-	for field := range strings.FieldsSeq(line) {
+	for field := range strings.FieldsFuncSeq(line, partsColumns) {
 		column := unescaped(field)
-		if i == colCount || i == 0 && field[0] == '#' || i > colType && column[0] == '#' {
+		if i == colCount || (i == 0 || i > colType) && field[0] == '#' {
 			break
 		}
 		e[i] = column
@@ -101,6 +104,14 @@ func (e fstabEntry) hasOption(names ...string) bool {
 // implied is what the last columns mean when a line leaves them out.
 func implied() fstabEntry { return fstabEntry{colOptions: "defaults", colDump: "0", colPass: "0"} }
 
+func escapeColumn(column string) string {
+	column = strings.NewReplacer(`\`, `\134`, " ", `\040`, "\t", `\011`).Replace(column)
+	if rest, isComment := strings.CutPrefix(column, "#"); isComment {
+		return `\043` + rest
+	}
+	return column
+}
+
 // withColumns returns line with the columns that want sets. Its other columns, its
 // spacing and its comment stay.
 func withColumns(line string, want fstabEntry) string {
@@ -110,17 +121,16 @@ func withColumns(line string, want fstabEntry) string {
 	if want == meant {
 		return line
 	}
-	escape := strings.NewReplacer(`\`, `\134`, " ", `\040`, "\t", `\011`)
 	var b strings.Builder
 	for i, column := range want {
 		if have[i] == "" {
-			b.WriteString(" " + escape.Replace(column))
+			b.WriteString(" " + escapeColumn(column))
 			continue
 		}
-		old := strings.Fields(line)[0]
+		old := strings.FieldsFunc(line, partsColumns)[0]
 		gap, rest, _ := strings.Cut(line, old)
 		if column != have[i] {
-			old = escape.Replace(column)
+			old = escapeColumn(column)
 		}
 		b.WriteString(gap + old)
 		line = rest
