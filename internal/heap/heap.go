@@ -5,40 +5,49 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"sync/atomic"
 )
 
 const (
 	speedPercent  = 200
 	memoryPercent = 50
-	leastGoal     = 4 << 20 // the size at which Go first collects, at 100 percent
+	firstGoal     = 4 << 20  // the size at which Go first collects, at 100 percent
+	smallHeap     = 10 << 20 // below this size, memory is not worth collecting often for
 )
 
-// pace is the percent that was last chosen, or zero.
-var pace atomic.Int64
+var paced, favoursMemory atomic.Bool
 
 // FavourSpeed suits a run with a cached plan, which lives to the end and is most of what
-// the run allocates. At this pace a usual one never collects at all.
-func FavourSpeed() { setPace(speedPercent) }
+// the run allocates. At this pace a usual one never collects at all. The other functions
+// do nothing in a process that has not called it.
+func FavourSpeed() {
+	if os.Getenv("GOGC") == "" {
+		paced.Store(true)
+		debug.SetGCPercent(speedPercent)
+	}
+}
 
 // FavourMemory suits a compile, and the changes that follow one. Both leave much garbage, and the
 // changes wait for the disk while it is collected.
 func FavourMemory() {
-	setPace(memoryPercent)
-	Expect(2 * leastGoal) // a small heap is not worth collecting often
+	if paced.Load() && !favoursMemory.Swap(true) {
+		paceByLiveHeap()
+	}
 }
 
-func setPace(percent int64) {
-	if os.Getenv("GOGC") == "" {
-		pace.Store(percent)
-		debug.SetGCPercent(int(percent))
-	}
+func paceByLiveHeap() {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	toSmallHeap := 100*smallHeap/int64(max(live[0].Value.Uint64(), 1)) - 100
+	debug.SetGCPercent(int(min(max(toSmallHeap, memoryPercent), speedPercent)))
+	afterCollection(paceByLiveHeap)
 }
 
 // Expect puts a process's first collection off until it has allocated so many bytes.
 func Expect(bytes int64) {
-	percent := 100 * bytes / leastGoal
-	if pace.Load() == 0 || percent <= pace.Load() {
+	percent := 100 * bytes / firstGoal
+	if !paced.Load() || favoursMemory.Load() || percent <= speedPercent {
 		return
 	}
 	var stats debug.GCStats
@@ -47,5 +56,15 @@ func Expect(bytes int64) {
 		return
 	}
 	debug.SetGCPercent(int(percent))
-	runtime.AddCleanup(new([32]byte), func(struct{}) { setPace(pace.Load()) }, struct{}{})
+	afterCollection(func() {
+		if !favoursMemory.Load() {
+			debug.SetGCPercent(speedPercent)
+		}
+	})
+}
+
+// afterCollection has do called once the next collection has ended.
+func afterCollection(do func()) {
+	garbage := new([32]byte) // a smaller object might share its block with a live one
+	runtime.AddCleanup(garbage, func(do func()) { do() }, do)
 }

@@ -29,7 +29,8 @@ type bracketList struct {
 func scanBrackets(text string, opening int, token *regexp.Regexp) (list bracketList, closed bool) {
 	list = bracketList{text: text, opening: opening}
 	depth, inItem := 0, false
-	for at, end := opening+1, 0; at < len(text); at = end {
+	for end := opening + 1; end < len(text); {
+		at := end
 		match := token.FindStringSubmatchIndex(text[at:])
 		end = at + match[1]
 		word := text[at:end]
