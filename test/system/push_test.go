@@ -228,6 +228,14 @@ notify(conf, reload, action = "run")`
 	o.says(r.whole.Stderr, "Permission denied", "waits for a run that succeeds")
 	o.sh("test ! -e /hosts/gate/etc/ssh/sshd_config.d/access.conf; test ! -e /hosts/gate/mnt/name; ssh admin@gate true")
 
+	// No undo repeats these commands, so the revert must see to sshd itself.
+	for _, signal := range []string{"HUP", "TERM"} {
+		o.site(`file("/etc/ssh/sshd_config.d/access.conf", content = "DenyUsers admin\n")
+execute("kill -` + signal + ` $(cat /mnt/sshd.pid); sleep 0.2")`)
+		o.ends(o.push("--confirm-within 1s admin@gate"), "failed")
+		o.sh("ssh admin@gate true")
+	}
+
 	o.site(recipe("DenyUsers guest") + "\nreboot('after the change', action = 'cancel')")
 	r = o.ends(o.push(shared+"admin@gate"), "ok")
 	if !r.Hosts[0].Confirmed {

@@ -18,8 +18,8 @@ import (
 type liveState struct {
 	firewallSaved, sshdSaved bool
 
-	tables   map[string]string // the text of each nftables table, by its family and name; nil if they cannot be read
-	sshdUnit string            // the one that was active, or ""
+	tables map[string]string // the text of each nftables table, by its family and name; nil if they cannot be read
+	sshd   runningSSHD
 }
 
 // save reads one part of the state, unless it has done so before.
@@ -30,17 +30,8 @@ func (s *liveState) save(part claim.Lockout) {
 		s.tables, _ = readTables() // a machine need not have nftables
 	case part == claim.BySSHD && !s.sshdSaved:
 		s.sshdSaved = true
-		s.sshdUnit = activeSSHD()
+		s.sshd = findSSHD()
 	}
-}
-
-func activeSSHD() string {
-	for _, unit := range claim.SSHUnits() {
-		if _, err := command("", "systemctl", "is-active", "--quiet", unit); err == nil {
-			return unit
-		}
-	}
-	return ""
 }
 
 // restore puts back what was saved, once the files are back, and says what it has done.
@@ -48,17 +39,11 @@ func (s *liveState) restore() (done []string, err error) {
 	if s.firewallSaved {
 		done, err = s.restoreTables()
 	}
-	if s.sshdUnit == "" {
-		return done, err
+	restarted, failure := s.sshd.restart()
+	if restarted != "" && failure == nil {
+		done = append(done, "restarted "+restarted)
 	}
-	// The run may have ended sshd, and then a notified reload does nothing. Open sessions outlast a restart.
-	for _, verb := range []string{"unmask", "reset-failed"} {
-		_, _ = command("", "systemctl", verb, s.sshdUnit) // the restart says what matters
-	}
-	if _, failure := command("", "systemctl", "restart", s.sshdUnit); failure != nil {
-		return done, errors.Join(err, failure)
-	}
-	return append(done, "restarted "+s.sshdUnit), err
+	return done, errors.Join(err, failure)
 }
 
 // restoreTables takes a transaction for each table, since nft cannot load all that iptables has written.
