@@ -31,7 +31,6 @@ func importCommands() []command {
 // runImport has an importer write a repo, and prints its report.
 func runImport(c *call, translate func(ctx context.Context, source, dest string) (*importer.Report, error)) error {
 	report, err := translate(c.cmd.Context(), c.args[0], c.args[1])
-
 	if err != nil {
 		return err
 	}

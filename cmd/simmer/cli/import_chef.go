@@ -15,10 +15,6 @@ func importChefCommand() command {
 		example: "simmer import chef chef-repo site",
 		least:   2,
 		most:    2,
-		run:     runImportChef,
+		run:     func(c *call) error { return runImport(c, chef.Import) },
 	}
-}
-
-func runImportChef(c *call) error {
-	return runImport(c, chef.Import)
 }

@@ -28,22 +28,7 @@ var support embed.FS
 
 // Import translates the repo or cookbook in sourceDir, and writes it to destDir.
 func Import(ctx context.Context, sourceDir, destDir string) (*importer.Report, error) {
-	dest, err := importer.OpenDest(destDir, sourceDir)
-	if err != nil {
-		return nil, err
-	}
-	sources, faults, err := importer.ReadSource(sourceDir)
-	if err != nil {
-		return nil, err
-	}
-	files, report, err := Translate(ctx, sourceDir, sources)
-	if err != nil {
-		return nil, err
-	}
-	report.Faults.Add(faults)
-	report.Faults.Sort()
-	report.Kept, err = dest.Write(files, sources, len(report.Faults) == 0)
-	return report, err
+	return importer.Language{Translate: Translate}.Import(ctx, sourceDir, destDir)
 }
 
 // Translate returns the simmer repo for the files of the folder dir.

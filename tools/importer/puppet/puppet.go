@@ -11,28 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"simmer/internal/diag"
 	"simmer/tools/importer"
 )
 
 // Import translates what is in sourceDir, and writes it to destDir.
 func Import(ctx context.Context, sourceDir, destDir string) (*importer.Report, error) {
-	dest, err := importer.OpenDest(destDir, sourceDir)
-	if err != nil {
-		return nil, err
-	}
-	sources, faults, err := importer.ReadSource(sourceDir)
-	if err != nil {
-		return nil, err
-	}
-	files, report, err := Translate(ctx, sourceDir, sources)
-	if err != nil {
-		return nil, err
-	}
-	report.Faults.Add(slices.DeleteFunc(faults, func(d *diag.Diagnostic) bool { return isTooling(d.Pos.File) }))
-	report.Faults.Sort()
-	report.Kept, err = dest.Write(files, sources, len(report.Faults) == 0)
-	return report, err
+	return importer.Language{Translate: Translate, Needless: isTooling}.Import(ctx, sourceDir, destDir)
 }
 
 // Translate returns the simmer repo for the files of the folder dir.
