@@ -30,20 +30,28 @@ func Installed(view *host.View) bool {
 type Config struct {
 	global      map[string][][]string // by keyword in lower case, the arguments of each line that is outside any Match block
 	matchedKeys []matchedKeyFiles
+	endless     bool // the includes have gone too deep, where sshd gives up, so no more are followed
+}
+
+// Files are those of a machine.
+type Files interface {
+	ReadFile(path string) ([]byte, error)
+	List(folder string) ([]string, error)
 }
 
 // matchedKeyFiles is an AuthorizedKeysFile line in a Match block.
 type matchedKeyFiles struct{ criteria, patterns []string }
 
 // ReadConfig reads sshd_config and what it includes. A file that cannot be read says nothing.
-func ReadConfig(view *host.View) Config {
+func ReadConfig(view Files) Config {
 	c := Config{global: map[string][][]string{}}
 	c.read(view, folder+"/sshd_config", nil, 0)
 	return c
 }
 
 // read takes a file that is included under the criteria of a Match block, or under none.
-func (c *Config) read(view *host.View, file string, outer []string, depth int) {
+func (c *Config) read(view Files, file string, outer []string, depth int) {
+	c.endless = c.endless || depth == maxInclude
 	data, _ := view.ReadFile(file)
 	criteria := outer
 	for line := range strings.Lines(string(data)) {
@@ -58,7 +66,7 @@ func (c *Config) read(view *host.View, file string, outer []string, depth int) {
 			criteria = outer
 		case keyword == "match":
 			criteria = slices.Concat(outer, words[1:])
-		case keyword == "include" && depth < maxInclude:
+		case keyword == "include" && !c.endless:
 			for _, pattern := range words[1:] {
 				for _, included := range expand(view, host.Join(folder, pattern)) {
 					c.read(view, included, criteria, depth+1)
@@ -73,7 +81,7 @@ func (c *Config) read(view *host.View, file string, outer []string, depth int) {
 }
 
 // expand returns the files that a pattern with wildcards in its last name stands for.
-func expand(view *host.View, pattern string) (files []string) {
+func expand(view Files, pattern string) (files []string) {
 	parent, last := host.Split(pattern)
 	names, _ := view.List(parent)
 	for _, name := range names {
