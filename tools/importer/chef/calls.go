@@ -14,7 +14,7 @@ import (
 func ownCall(t *translator, n *rubyast.Node) (e code.Expr, found bool) {
 	receiver := n.Receiver
 	switch {
-	case n.Name == "delayed_action" && receiver.Calls("declare_resource") && receiver.Block == nil:
+	case (n.Name == "delayed_action" || n.Name == "action" && len(n.Args) == 1) && receiver.Calls("declare_resource") && receiver.Block == nil:
 		declared := *receiver
 		block := rubyast.Node{Kind: rubyast.Block, Body: []*rubyast.Node{ruby.Send(n, nil, n.Name, n.Args...)}}
 		declared.Block = t.Stable(n, ruby.Located(n, block))

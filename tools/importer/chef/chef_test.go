@@ -152,6 +152,18 @@ func TestBadFilesAreNamedAndTheOthersImported(t *testing.T) {
 	}
 }
 
+func TestShortFormsOfResources(t *testing.T) {
+	written, _ := translated(t, []importer.File{
+		{Name: "metadata.rb", Data: []byte("name 'c'\n"), Mode: 0o644},
+		{Name: "recipes/default.rb", Data: []byte("build_essential\ndeclare_resource(:file, '/a').action(:delete)\n"), Mode: 0o644},
+	})
+	i := slices.IndexFunc(written, func(f importer.File) bool { return f.Name == "cookbooks/c/recipes/default.star" })
+	const want = "build_essential(\"build_essential\")\nfile(\"/a\", action = \"delete\")\n"
+	if got := string(written[i].Data); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func writeRepo(t testing.TB, files []importer.File) string {
 	dir := t.TempDir()
 	dest, err := importer.OpenDest(dir, t.TempDir())

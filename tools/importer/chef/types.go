@@ -61,7 +61,7 @@ func builtinTypes() map[string]*resourceType {
 		types[b.Name] = typ
 	}
 	for _, name := range embedded.Types() {
-		types[name] = &resourceType{name: name, props: embeddedProperties(name)}
+		types[name] = &resourceType{name: name, props: embeddedProperties(name), nameless: name == "build_essential"}
 	}
 	// Chef has no types of these names, so a cookbook that uses one means another cookbook's.
 	for _, name := range strings.Fields("line block setting wait_for config_check prerequisite hosts_entry apt_keyring apt_source yum_source") {
