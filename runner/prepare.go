@@ -16,6 +16,7 @@ import (
 	"simmer/runner/fetch"
 	"simmer/runner/history"
 	"simmer/runner/plan"
+	"simmer/runner/state"
 )
 
 // A Request says what one run is for.
@@ -41,7 +42,7 @@ func (r Runner) begin(req Request) *Run {
 		req.Began = time.Now()
 	}
 	record := &history.Record{Cause: req.Cause, Reason: req.Reason, Began: req.Began}
-	return &Run{Record: record, runner: r, request: req}
+	return &Run{Record: record, runner: r, request: req, readAt: state.MarkNow(r.Settings().Job.StateDir)}
 }
 
 // Prepare asks the fleet, and then fetches, verifies, compiles and selects the node's plan.
@@ -140,6 +141,8 @@ type Sent struct {
 	Origin  Origin
 	// Whole and Offline are as in converge.Options.
 	Whole, Offline bool
+	// ReadAt is from when the compile first asked this machine for a fact, or "" if it never did.
+	ReadAt state.Mark
 }
 
 // PrepareSent is Prepare for such a plan.
@@ -149,6 +152,7 @@ func (r Runner) PrepareSent(req Request, sent Sent) *Run {
 	p.Job.Node, p.Job.Secrets, p.Job.Origin = sent.Plan.Node, sent.Secrets, sent.Origin
 	p.Job.Origin.Sent = true
 	run.whole, run.offline, run.edited = sent.Whole, sent.Offline, true
+	run.readAt = sent.ReadAt
 	return run.accept(p, nil)
 }
 
@@ -156,7 +160,7 @@ func (r Runner) PrepareSent(req Request, sent Sent) *Run {
 // The caller sets its Plan to a part of the earlier one's, and does not close it.
 func (r Runner) PrepareRepair(req Request, earlier *Run) *Run {
 	run := r.begin(req)
-	run.Policy, run.repair = earlier.Policy, true
+	run.Policy, run.repair, run.readAt = earlier.Policy, true, ""
 	run.Record.Revision, run.Record.Caption = earlier.Policy.Revision.ID, earlier.Policy.Revision.Caption
 	return run
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"simmer/internal/settings"
+	"simmer/internal/value"
 	"simmer/runner/converge"
 	"simmer/runner/fetch"
 	"simmer/runner/history"
@@ -29,6 +30,8 @@ type Run struct {
 	AllDiffs bool
 	// Confirm is as in converge.Options.
 	Confirm func() error
+	// Sensitive is as in converge.Options.
+	Sensitive func(...value.Value)
 
 	runner   Runner
 	request  Request
@@ -38,8 +41,9 @@ type Run struct {
 	whole    bool // as in converge.Options
 	offline  bool // likewise
 	repair   bool
-	edited   bool  // it is of no revision: a folder that an author is working in, or a plan that was sent
-	refusal  error // what Admit answered
+	edited   bool       // it is of no revision: a folder that an author is working in, or a plan that was sent
+	readAt   state.Mark // from before its facts were read; "" if they are not to be checked
+	refusal  error      // what Admit answered
 }
 
 // A View shows a run as it goes.
@@ -109,7 +113,7 @@ func (run *Run) carryOut(soft, hard context.Context, view View) (*converge.Resul
 		// A run that has been told to stop may still be making its first change.
 		o.Consent = func() error { return run.consent(hard, signed, view) }
 	}
-	result, err := run.job().Converge(hard, run.Plan, o)
+	result, err := run.convergeFresh(hard, o)
 	if err == nil && !run.DryRun() {
 		if err := run.Policy.Cache(); err != nil {
 			logTo(view, slog.LevelDebug)("the compile is not cached: " + err.Error())
@@ -159,6 +163,7 @@ func (run *Run) options(soft context.Context, view View) converge.Options {
 		VerifyIdempotent: s.VerifyIdempotent,
 		AllDiffs:         run.AllDiffs,
 		Confirm:          run.Confirm,
+		Sensitive:        run.Sensitive,
 		Stop:             soft.Done(),
 		Events:           view.Event,
 	}

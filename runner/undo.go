@@ -11,8 +11,8 @@ import (
 )
 
 // Undo takes back a run on this machine, as undo.Run does. It needs no repo.
-func (j *Job) Undo(ctx context.Context, run int, o converge.Options) (*undo.Result, error) {
-	return undo.Run(ctx, run, j.takingBack(o))
+func (j *Job) Undo(ctx context.Context, run int, o converge.Options, held ...undo.Held) (*undo.Result, error) {
+	return undo.Run(ctx, run, j.takingBack(o), held...)
 }
 
 // Restore puts back one path, as undo.Restore does. It needs no repo.

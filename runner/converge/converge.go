@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"time"
 
+	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/resources"
@@ -49,6 +50,8 @@ type Options struct {
 	// Confirm, which may be nil, is asked when a real run has taken its steps, while it still has
 	// the lock. An error fails the run, and so holds back its reboot.
 	Confirm func() error
+	// Sensitive, which may be nil, is told of each value that the run comes to mask, beyond the plan's Masks.
+	Sensitive func(...value.Value)
 	// Events, which may be nil, is told what happens. Calls never overlap.
 	Events func(Event)
 }

@@ -18,11 +18,12 @@ const privateMode = 0o600
 
 // masking holds a run's secrets, and all else that its output must not show.
 type masking struct {
-	source   Secrets             // may be nil
-	secrets  map[string]string   // those that are open, by name
-	earlier  map[*plan.Plan]bool // the plans of orphans whose masks it has
-	current  plan.Masker         // of all that is sensitive so far
-	compiled plan.Masker         // of the values that were known while compiling
+	source   Secrets              // may be nil
+	tell     func(...value.Value) // likewise
+	secrets  map[string]string    // those that are open, by name
+	earlier  map[*plan.Plan]bool  // the plans of orphans whose masks it has
+	current  plan.Masker          // of all that is sensitive so far
+	compiled plan.Masker          // of the values that were known while compiling
 }
 
 func newMasking(known []value.Value, source Secrets) *masking {
@@ -34,7 +35,12 @@ func newMasking(known []value.Value, source Secrets) *masking {
 func (m *masking) Hide(text string) string { return m.current.Hide(text) }
 
 // add adds to what is masked from here on.
-func (m *masking) add(values ...value.Value) { m.current = m.current.With(values...) }
+func (m *masking) add(values ...value.Value) {
+	m.current = m.current.With(values...)
+	if m.tell != nil {
+		m.tell(values...)
+	}
+}
 
 // addPlan adds the masks of an earlier plan, which many orphans may share.
 func (m *masking) addPlan(p *plan.Plan) {

@@ -17,6 +17,7 @@ func newRun(p *plan.Plan, o Options) *run {
 		later:   &laterSteps{stepIndex: &stepIndex{plan: p.Whole()}},
 		effects: &effects{cache: map[string]any{}},
 	}
+	r.masks.tell = o.Sensitive
 	r.report = &reporter{result: r.result, masks: r.masks, events: o.Events, total: len(p.Steps)}
 	r.control = &control{stop: o.Stop, report: r.report}
 	if !r.dry {

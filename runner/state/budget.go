@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -49,6 +50,18 @@ func (d *Dir) RunEnds() (map[int]RunEnd, error) {
 		ends[end.Run] = end
 	}
 	return ends, err
+}
+
+// A Mark tells apart the times between runs that change something. It is never "".
+type Mark string
+
+// MarkNow returns the present Mark. It needs no lock.
+func MarkNow(stateDir string) Mark {
+	info, err := os.Stat(host.Join(stateDir, endsName))
+	if err != nil {
+		return "none"
+	}
+	return Mark(fmt.Sprint(info.Size(), info.ModTime().UnixNano()))
 }
 
 // EndRun completes the journal, if the run has one, and drops the backups that it pushes out.

@@ -94,7 +94,7 @@ func Open(ctx context.Context, path string, o Options) (*Dir, error) {
 		d.budget = *o.Budget
 	}
 	d.recorder = recorder{dir: d, log: log{store: d.store}}
-	d.ends = log{store: d.store, name: "runs/ended"}
+	d.ends = log{store: d.store, name: endsName}
 	d.Notifications = &NotificationLog{log: log{store: d.store, name: "owed"}}
 	d.staging.log = log{store: d.store, name: "staging"}
 	d.created.log = log{store: d.store, name: "created"}
@@ -124,6 +124,9 @@ func MakeFolder(stateDir, name string) error {
 	}
 	return os.MkdirAll(filepath.Join(stateDir, name), 0o700)
 }
+
+// endsName is the log of how each run ended that changed something.
+const endsName = "runs/ended"
 
 // dirMode lets others pass through the state directory, since a cookbook may serve files from cache_dir.
 const dirMode = 0o711

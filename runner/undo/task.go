@@ -25,6 +25,7 @@ type task struct {
 	byPath   map[string]*item
 	commands []state.Command
 	live     []state.Replaced
+	held     []Held
 	inodes   map[string]map[uint64][]string // by folder; see untouchedNames
 	altered  map[uint64]presence            // by inode; see noteAltered
 
@@ -97,7 +98,7 @@ func (t *task) take(ctx context.Context, turn *providers.Turn) error {
 	return t.deferNotifications(turn)
 }
 
-// plan returns a step for each item, then one for each folder's metadata and for the
+// plan returns a step for each item, then one for each folder's metadata, each held file and the
 // firewall, and then the steps that they may notify.
 func (t *task) plan(action string) *plan.Plan {
 	undone := t.undoneActions()
@@ -111,6 +112,7 @@ func (t *task) plan(action string) *plan.Plan {
 			t.addStep(it, action, undone, func(_ context.Context, turn *providers.Turn) error { return t.finishFolder(turn, it) })
 		}
 	}
+	t.addHeldSteps(action)
 	t.addLiveSteps(action)
 	var p plan.Plan
 	if t.run.Plan != nil {

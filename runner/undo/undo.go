@@ -36,8 +36,8 @@ type Left struct {
 
 // Run takes back the run with a number, or for zero the last that changed something.
 // If that is an undo which did not get through, it goes on with it.
-func Run(ctx context.Context, id int, o converge.Options) (*Result, error) {
-	return takeBack(ctx, o, "undo", func(dir *state.Dir) (*task, error) { return planUndo(dir, id) })
+func Run(ctx context.Context, id int, o converge.Options, held ...Held) (*Result, error) {
+	return takeBack(ctx, o, "undo", func(dir *state.Dir) (*task, error) { return planUndo(dir, id, held) })
 }
 
 // ChangesFiles reports whether the run that Run would take back changed any, or the firewall. It takes no lock.
@@ -50,7 +50,7 @@ func ChangesFiles(ctx context.Context, id int, stateDir string) (bool, error) {
 	return err == nil && len(run.Paths)+len(run.Live) > 0, errors.Join(err, dir.Close())
 }
 
-func planUndo(dir *state.Dir, id int) (*task, error) {
+func planUndo(dir *state.Dir, id int, held []Held) (*task, error) {
 	run, err := choose(dir, id)
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func planUndo(dir *state.Dir, id int) (*task, error) {
 	t := newTask(dir, run)
 	t.result.Undoes = run.ID
 	t.addChanges(run, "/")
-	t.commands, t.live = run.Commands, run.Live
+	t.commands, t.live, t.held = run.Commands, run.Live, held
 	if err := t.resume(run.ID); err != nil {
 		return nil, err
 	}

@@ -27,6 +27,8 @@ func TestPush(t *testing.T) {
 			{"lost_connection", pushLosesItsConnection},
 			{"interrupt", pushIsInterrupted},
 			{"sshd", pushChangesSSHD},
+			{"sshd_by_commands", pushRevertsWhatNoUndoCould},
+			{"login", pushIgnoresTheLogin},
 			{"firewall", pushChangesTheFirewall},
 			{"agent_that_fails", pushCannotInstallTheAgent},
 			{"tutorial", wholeTutorial},
@@ -78,9 +80,11 @@ func pushToTwentyHosts(o operator) {
 }
 
 func pushedSecrets(o operator) {
-	o.startHost("db", "echo 'Defaults log_input, !compress_io, iolog_dir=/mnt/sudo-io' >/etc/sudoers.d/log")
+	o.startHost("db", `echo 'Defaults log_input, log_output, !compress_io, iolog_dir=/mnt/sudo-io' >/etc/sudoers.d/log
+		printf swordfish >/etc/private; chmod 600 /etc/private`)
 	o.startHost("cache", "")
 	o.site(`name = facts["networking"]["hostname"]
+file("/etc/copy", content = machine.read("/etc/private") or "")
 execute("cat >/dev/null; cat /proc/[0-9]*/cmdline >/mnt/arguments || true", input = secret(name))
 execute("sha256sum >/mnt/sum", input = secret(name))`)
 	o.secret("db", "swordfish")
@@ -88,6 +92,7 @@ execute("sha256sum >/mnt/sum", input = secret(name))`)
 	o.ends(o.push("admin@db cache"), "ok ok")
 	o.prints("cat /hosts/db/mnt/sum", o.sh("printf swordfish | sha256sum"))
 	o.prints("cat /hosts/cache/mnt/sum", o.sh("printf marlin | sha256sum"))
+	o.prints("cat /hosts/db/etc/copy", "swordfish")
 	o.sh("grep -rq hello /hosts/db/mnt/sudo-io; grep -q receive /hosts/db/mnt/arguments")
 	o.prints(`grep -rlE "swordfish|$(printf swordfish | base64)" /hosts/db/mnt /hosts/db/var /hosts/db/tmp /hosts/cache/var || true`, "")
 
@@ -228,14 +233,6 @@ notify(conf, reload, action = "run")`
 	o.says(r.whole.Stderr, "Permission denied", "waits for a run that succeeds")
 	o.sh("test ! -e /hosts/gate/etc/ssh/sshd_config.d/access.conf; test ! -e /hosts/gate/mnt/name; ssh admin@gate true")
 
-	// No undo repeats these commands, so the revert must see to sshd itself.
-	for _, signal := range []string{"HUP", "TERM"} {
-		o.site(`file("/etc/ssh/sshd_config.d/access.conf", content = "DenyUsers admin\n")
-execute("kill -` + signal + ` $(cat /mnt/sshd.pid); sleep 0.2")`)
-		o.ends(o.push("--confirm-within 1s admin@gate"), "failed")
-		o.sh("ssh admin@gate true")
-	}
-
 	o.site(recipe("DenyUsers guest") + "\nreboot('after the change', action = 'cancel')")
 	r = o.ends(o.push(shared+"admin@gate"), "ok")
 	if !r.Hosts[0].Confirmed {
@@ -245,6 +242,42 @@ execute("kill -` + signal + ` $(cat /mnt/sshd.pid); sleep 0.2")`)
 
 	o.site(recipe("DenyUsers admin"))
 	o.ends(o.push("--confirm-within 0 admin@gate"), "ok")
+}
+
+// No undo repeats these commands or takes them back, so the revert must see to sshd and its files itself.
+func pushRevertsWhatNoUndoCould(o operator) {
+	o.startHost("door", `echo 'Include /etc/access' >/etc/ssh/sshd_config.d/more.conf; echo '# open' >/etc/access`)
+	const (
+		dropIn = "/etc/ssh/sshd_config.d/access.conf"
+		deny   = `file("` + dropIn + `", content = "DenyUsers admin\n")` + "\n"
+		reload = "\n" + `execute("kill -HUP $(cat /mnt/sshd.pid); sleep 0.2")`
+		files  = "cd /hosts/door/etc; ls -l --time-style=+ access ssh/sshd_config*; cksum access ssh/sshd_config ssh/sshd_config.d/*"
+	)
+	before := o.sh(files)
+	for _, recipe := range []string{
+		deny + `execute("kill $(cat /mnt/sshd.pid); sleep 0.2")`,
+		deny + `execute("echo UseDNS no >>` + dropIn + `")` + reload,
+		`execute("echo DenyUsers admin >` + dropIn + `; echo UseDNS no >>/etc/ssh/sshd_config")` + reload,
+		`file("/etc/access", content = "DenyUsers admin\n", mode = "0600", backup = False)` + reload,
+	} {
+		o.site(recipe)
+		if r := o.ends(o.push("--confirm-within 1s admin@door"), "failed"); r.Hosts[0].Reverted == nil || r.Hosts[0].Reverted.Error != "" {
+			o.Fatalf("%s\nwas not reverted\n%v", recipe, r.whole)
+		}
+		o.prints("ssh admin@door true >/dev/null; "+files, before)
+	}
+}
+
+func pushIgnoresTheLogin(o operator) {
+	o.startHost("picky", "echo 'umask 077' >/mnt/bashrc; mount --bind /mnt/bashrc /home/admin/.bashrc")
+	o.site(`file("/mnt/plain", content = "")` + "\n" + `execute("pwd >/mnt/folder")`)
+	o.ends(o.push("admin@picky"), "ok")
+	o.prints("stat -c %a /hosts/picky/mnt/plain; cat /hosts/picky/mnt/folder", "644\n/")
+
+	o.sh("truncate -s 1M /hosts/picky/opt/simmer/simmer-*")
+	if r := o.ends(o.push("admin@picky"), "ok"); !r.Hosts[0].Copied {
+		o.Errorf("the short copy was not replaced\n%v", r.whole)
+	}
 }
 
 // The root has a network of its own, and so its own ruleset.

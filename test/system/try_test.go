@@ -135,6 +135,14 @@ func TestTryFails(t *testing.T) {
 	}
 }
 
+func TestTryMasksWhatItsCheckPrints(t *testing.T) {
+	m, _ := rootWithSimmer(t)
+	m.recipe(`file("/etc/a", content = "one " + secret("word") + "\ntwo " + generated("key") + "\n")
+file("/etc/b", content = "three " + sensitive("swordfish"))`)
+	m.prints(`simmer try --quiet --repo `+m.folder()+`/repo --run-list a --secret-command 'echo open' --check 'cat /etc/a /etc/b' 2>&1`,
+		"one (sensitive)\ntwo (sensitive)\nthree (sensitive)")
+}
+
 func TestTryHasOtherMountsAndNoSockets(t *testing.T) {
 	m, _ := rootWithSimmer(t)
 	m.recipe(`file("/srv/data/new", content = machine.read("/srv/data/old"))`)

@@ -38,7 +38,7 @@ func (c *confirmer) start() {
 		ctx, cancel := context.WithTimeout(c.ctx, c.confirmation.Within)
 		defer cancel()
 		// The first pause lets sshd take up a reload. They grow, since many failed logins may get this machine banned.
-		for pause := 250 * time.Millisecond; ; pause = min(2*pause, 8*time.Second) {
+		for pause := min(2*time.Second, c.confirmation.Within/4); ; pause = min(2*pause, 8*time.Second) {
 			select {
 			case <-ctx.Done():
 				return

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"time"
 
@@ -128,7 +129,8 @@ func (h *host) greet(conn *connection) (*remote.Client, error) {
 	client, err := remote.Open(job, conn.out, conn.in)
 	switch {
 	case errors.Is(err, remote.ErrLost):
-		return nil, conn.failure("simmer has not started on the host", "")
+		return nil, conn.failure("simmer has not started on the host",
+			"If its copy there is damaged, delete "+path.Join(p.RemoteDir, "simmer-"+binary.hash)+" and push again.")
 	case err != nil:
 		return nil, err
 	case client.Version != buildinfo.Version():

@@ -18,8 +18,13 @@ open=$(
 ) || fail write;
 [ -z "$open" ] || fail open $open;
 
+# The run is as the agent's would be, whatever the login has set.
+umask 022;
+cd / || exit 1;
+
+# Hashing the copy at every push would take longer than most runs.
 binary=$dir/simmer-$hash;
-if [ -x "$binary" ]; then echo simmer-push: present; exec "$binary" "$@"; fi;
+if [ -x "$binary" ] && [ $(wc -c <"$binary") -eq "$size" ]; then echo simmer-push: present; exec "$binary" "$@"; fi;
 
 part=$dir/part-$$;
 trap 'rm -f "$part"' EXIT;

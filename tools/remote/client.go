@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"sync"
 
+	"filippo.io/age"
+
 	"simmer/internal/diag"
 	"simmer/internal/settings"
 	"simmer/internal/value"
@@ -32,6 +34,7 @@ type Client struct {
 	HostKey string
 
 	key      string // for seal
+	ownKey   *age.X25519Identity
 	job      runner.Job
 	mu       sync.Mutex
 	requests *json.Encoder
@@ -65,7 +68,10 @@ func Open(job runner.Job, from io.Reader, to io.Writer) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	a, err := c.ask(request{Hello: &hello{FactFiles: files}})
+	if c.ownKey, err = age.GenerateX25519Identity(); err != nil {
+		return nil, err
+	}
+	a, err := c.ask(request{Hello: &hello{FactFiles: files, Key: c.ownKey.Recipient().String()}})
 	c.Version, c.Node = a.Version, cmp.Or(job.Node, a.Node)
 	c.key, c.HostKey = a.Key, a.HostKey
 	c.job.Node, c.job.StateDir = c.Node, a.StateDir
@@ -111,7 +117,10 @@ func (c *Client) ask(r request) (a answer, err error) {
 	if a.Error != "" {
 		return a, errors.New(a.Error)
 	}
-	return a, nil
+	if a.Private != nil {
+		_, err = unseal(bytes.NewReader(a.Private), c.ownKey, &a.Value)
+	}
+	return a, err
 }
 
 // machineFacts are the other end's. They implement compile.Facts.
@@ -140,7 +149,7 @@ func (m machineFacts) Names() ([]string, error) {
 func (m machineFacts) Private(name string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.facts[name].Private
+	return m.facts[name].Private != nil
 }
 
 func (machineFacts) Warnings() diag.List { return nil }
@@ -160,7 +169,9 @@ type Options struct {
 	Cause    string // as in history.Record
 	Offline  bool   // as in converge.Options
 	AllDiffs bool
-	Events   func(converge.Event)
+	// TellSensitive has the Outcome hold the secrets in the clear, so it is only for pipes that nothing records.
+	TellSensitive bool
+	Events        func(converge.Event)
 	// Confirmation may be nil. Otherwise Confirm is called when the server starts to wait, and must not block.
 	Confirmation *Confirmation
 	Confirm      func()
@@ -195,7 +206,7 @@ func (c *Client) Converge(soft, hard context.Context, p *plan.Plan, o Options) (
 func (c *Client) sendOrder(ctx context.Context, p *plan.Plan, o Options) error {
 	sent := order{
 		Secrets: openedSecrets{}, Origin: c.job.Origin, Whole: !p.Partial,
-		Offline: o.Offline, Cause: o.Cause, AllDiffs: o.AllDiffs, Confirmation: o.Confirmation,
+		Offline: o.Offline, Cause: o.Cause, AllDiffs: o.AllDiffs, TellSensitive: o.TellSensitive, Confirmation: o.Confirmation,
 	}
 	keys := c.job.Secrets
 	if keys == nil {

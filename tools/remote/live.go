@@ -16,7 +16,8 @@ import (
 
 // liveState is what decides who can connect and is in no file, so that an undo does not bring it back.
 type liveState struct {
-	firewallSaved, sshdSaved bool
+	firewallSaved, sshdFound bool
+	sshdChanges              bool // so a revert restarts it
 
 	tables map[string]string // the text of each nftables table, by its family and name; nil if they cannot be read
 	sshd   runningSSHD
@@ -28,9 +29,16 @@ func (s *liveState) save(part claim.Lockout) {
 	case part == claim.ByFirewall && !s.firewallSaved:
 		s.firewallSaved = true
 		s.tables, _ = readTables() // a machine need not have nftables
-	case part == claim.BySSHD && !s.sshdSaved:
-		s.sshdSaved = true
-		s.sshd = findSSHD()
+	case part == claim.BySSHD:
+		s.sshdChanges = true
+		s.findSSHD()
+	}
+}
+
+// findSSHD notes how sshd is running, unless it has done so before.
+func (s *liveState) findSSHD() {
+	if !s.sshdFound {
+		s.sshd, s.sshdFound = findSSHD(), true
 	}
 }
 
@@ -38,6 +46,9 @@ func (s *liveState) save(part claim.Lockout) {
 func (s *liveState) restore() (done []string, err error) {
 	if s.firewallSaved {
 		done, err = s.restoreTables()
+	}
+	if !s.sshdChanges {
+		return done, err
 	}
 	restarted, failure := s.sshd.restart()
 	if restarted != "" && failure == nil {

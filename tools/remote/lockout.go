@@ -21,6 +21,7 @@ type lockoutGuard struct {
 
 	steps   map[string]*plan.Step // by key; nil until the first change
 	before  liveState
+	files   heldFiles
 	changed []string // the resources that wait for a confirmation
 
 	confirmed, unconfirmed bool
@@ -29,17 +30,28 @@ type lockoutGuard struct {
 // event passes an event on. A Changing event comes before its change, so the live state is still the old one.
 func (g *lockoutGuard) event(e converge.Event) {
 	if e.Kind == converge.Changing {
-		for _, c := range g.claims(e.Step, e.Change) {
-			if c.Lockout() == claim.NoLockout {
-				continue
-			}
-			g.before.save(c.Lockout())
-			if !slices.Contains(g.changed, e.Step.Resource) {
-				g.changed = append(g.changed, e.Step.Resource)
-			}
-		}
+		g.changing(e.Step, e.Change)
 	}
 	g.to.event(e)
+}
+
+func (g *lockoutGuard) changing(step *converge.Step, change *converge.Change) {
+	// Any command may edit sshd's files.
+	if g.files.sshd == nil && g.files.holdSSHD() {
+		g.before.findSSHD()
+	}
+	for _, c := range g.claims(step, change) {
+		if c.Lockout() == claim.NoLockout {
+			continue
+		}
+		g.before.save(c.Lockout())
+		if c.Thing == claim.Path {
+			g.files.hold(c.Name)
+		}
+		if !slices.Contains(g.changed, step.Resource) {
+			g.changed = append(g.changed, step.Resource)
+		}
+	}
 }
 
 // claims returns those of a step and the wholes around it. It adds the paths of the change,
@@ -64,6 +76,12 @@ func (g *lockoutGuard) claims(step *converge.Step, change *converge.Change) (all
 
 // confirm is a runner.Run's Confirm.
 func (g *lockoutGuard) confirm() error {
+	if !g.confirmed && g.files.sshdChanged() {
+		g.before.save(claim.BySSHD)
+		if g.changed == nil {
+			g.changed = []string{"sshd's configuration"}
+		}
+	}
 	if g.changed == nil {
 		return nil
 	}

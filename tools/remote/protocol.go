@@ -35,6 +35,7 @@ type request struct {
 // A hello comes first.
 type hello struct {
 	FactFiles []factFile `json:"fact_files"`
+	Key       string     `json:"key"` // for seal; it lasts as long as the client
 }
 
 // A factFile is one of a cookbook's facts.d.
@@ -51,6 +52,7 @@ type order struct {
 	Whole, Offline bool
 	Cause          string
 	AllDiffs       bool
+	TellSensitive  bool
 	Confirmation   *Confirmation
 }
 
@@ -78,6 +80,8 @@ type Outcome struct {
 	Confirmed bool `json:"confirmed,omitempty"`
 	// Reverted is set if it got none.
 	Reverted *Revert `json:"reverted,omitempty"`
+	// Sensitive holds what the run has masked, if Options.TellSensitive asks for it.
+	Sensitive []value.Value `json:"sensitive,omitempty"`
 }
 
 // A Revert is the taking back of a run.
@@ -119,6 +123,6 @@ type answer struct {
 	// To a question about facts.
 	Value   value.Value `json:"value"`
 	Found   bool        `json:"found,omitempty"`
-	Private bool        `json:"private,omitempty"`
+	Private []byte      `json:"private,omitempty"` // in place of Value, sealed, if other users cannot know it
 	Names   []string    `json:"names,omitempty"`
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"simmer/internal/memcap"
+	"simmer/internal/value"
 	"simmer/runner"
 	"simmer/runner/converge"
 	"simmer/runner/plan"
@@ -62,10 +63,13 @@ func (s *Server) receive(sealed io.Reader) (o order, _ *plan.Plan, _ error) {
 }
 
 func (s *Server) converge(soft, hard context.Context, o order, p *plan.Plan, to *sender) (outcome Outcome, err error) {
-	sent := runner.Sent{Plan: p, Secrets: o.Secrets, Origin: o.Origin, Whole: o.Whole, Offline: o.Offline}
+	sent := runner.Sent{Plan: p, Secrets: o.Secrets, Origin: o.Origin, Whole: o.Whole, Offline: o.Offline, ReadAt: s.readAt}
 	run := s.Runner.PrepareSent(runner.Request{Cause: o.Cause, DryRun: s.Runner.Settings().DryRun, Admit: s.Admit}, sent)
 	defer run.Close()
 	run.AllDiffs = o.AllDiffs
+	if o.TellSensitive {
+		run.Sensitive = func(values ...value.Value) { outcome.Sensitive = append(outcome.Sensitive, values...) }
+	}
 	if o.Confirmation == nil || run.DryRun() {
 		outcome.Result, err = run.Converge(soft, hard, view(to.event))
 		return outcome, err
@@ -76,27 +80,27 @@ func (s *Server) converge(soft, hard context.Context, o order, p *plan.Plan, to 
 	outcome.Result, err = run.Converge(soft, hard, view(guard.event))
 	outcome.Confirmed = guard.confirmed
 	if guard.unconfirmed && outcome.Result != nil {
-		outcome.Reverted = s.revert(sent, outcome.Result.Run, &guard.before, to)
+		outcome.Reverted = s.revert(sent, outcome.Result.Run, guard)
 	}
 	return outcome, err
 }
 
 // revert takes back a run. It cannot be interrupted, since nobody may be able to log in and finish it.
-func (s *Server) revert(sent runner.Sent, journal int, before *liveState, to *sender) *Revert {
+func (s *Server) revert(sent runner.Sent, journal int, guard *lockoutGuard) *Revert {
 	ctx, reverted := context.Background(), &Revert{}
 	var undoErr error
 	if journal != 0 { // which would mean the last run, whichever that was
 		run := s.Runner.PrepareSent(runner.Request{Cause: "undo"}, sent)
 		defer run.Close()
-		reverted.Undo, undoErr = run.TakeBack(ctx, view(to.event), func(job *runner.Job, o converge.Options) (*undo.Result, error) {
+		reverted.Undo, undoErr = run.TakeBack(ctx, view(guard.to.event), func(job *runner.Job, o converge.Options) (*undo.Result, error) {
 			o.VerifyIdempotent, o.Prune, o.PruneAll = false, false, false
-			return job.Undo(ctx, journal, o)
+			return job.Undo(ctx, journal, o, guard.files.all()...)
 		})
 	}
 	if reverted.Undo != nil && !reverted.Undo.OK() {
 		undoErr = errors.New(`a part of the undo has failed; see "simmer history" on the host`)
 	}
-	restored, err := before.restore()
+	restored, err := guard.before.restore()
 	reverted.Restored = restored
 	if err := errors.Join(undoErr, err); err != nil {
 		reverted.Error = err.Error()

@@ -17,6 +17,7 @@ import (
 	"simmer/runner"
 	"simmer/runner/facts"
 	"simmer/runner/secrets"
+	"simmer/runner/state"
 )
 
 // A Server answers one client, for one run.
@@ -29,8 +30,10 @@ type Server struct {
 	// InstallAgent sets up the machine's agent, and starts it.
 	InstallAgent func(AgentSetup) error
 
-	facts *facts.Set
-	key   *age.X25519Identity
+	facts     *facts.Set
+	key       *age.X25519Identity
+	clientKey string
+	readAt    state.Mark // from before the first fact was read
 }
 
 // Serve reads requests until a run has ended or the client has gone. soft and hard are as for runner.Run.Converge.
@@ -67,6 +70,7 @@ func (s *Server) answer(ctx context.Context, r request) (a answer, err error) {
 		if err != nil {
 			return a, err
 		}
+		s.clientKey = r.Hello.Key
 		a.Key, a.HostKey = s.key.Recipient().String(), hostKey()
 		err = s.loadFacts(ctx, r.Hello.FactFiles)
 	case r.Agent != nil:
@@ -76,12 +80,24 @@ func (s *Server) answer(ctx context.Context, r request) (a answer, err error) {
 		}
 		err = s.InstallAgent(setup)
 	case r.Fact != nil:
-		a.Value, a.Found, err = s.facts.Get(*r.Fact)
-		a.Private = s.facts.Private(*r.Fact)
+		return s.fact(*r.Fact)
 	case r.Names:
 		a.Names, err = s.facts.Names()
 	}
 	return a, err
+}
+
+func (s *Server) fact(name string) (a answer, err error) {
+	if s.readAt == "" {
+		s.readAt = state.MarkNow(s.Runner.Settings().Job.StateDir)
+	}
+	a.Value, a.Found, err = s.facts.Get(name)
+	if err != nil || !s.facts.Private(name) {
+		return a, err
+	}
+	var sealed bytes.Buffer
+	err = seal(&sealed, s.clientKey, a.Value, nil)
+	return answer{Found: a.Found, Private: sealed.Bytes()}, err
 }
 
 // loadFacts readies the machine's facts. The cookbooks' programs run from a folder that lasts only as long as they do.

@@ -21,9 +21,11 @@ type runningSSHD struct {
 }
 
 func findSSHD() runningSSHD {
-	for _, unit := range claim.SSHUnits() {
-		if _, err := command("", "systemctl", "is-active", "--quiet", unit); err == nil {
-			return runningSSHD{unit: unit}
+	if _, err := os.Stat("/run/systemd/system"); err == nil { // in a chroot systemctl calls every unit active
+		for _, unit := range claim.SSHUnits() {
+			if _, err := command("", "systemctl", "is-active", "--quiet", unit); err == nil {
+				return runningSSHD{unit: unit}
+			}
 		}
 	}
 	settings, _ := command("", "sshd", "-T") // the host may have another server

@@ -84,7 +84,7 @@ func (r *pieceReader) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// seal writes v, and then what more writes, encrypted to a server's key. ssh protects the pipes too, but sudo may be set to record them.
+// seal writes v, and then what more writes, encrypted to the other end's key. ssh protects the pipes too, but sudo may be set to record them.
 func seal(to io.Writer, key string, v any, more func(io.Writer) error) error {
 	recipient, err := age.ParseX25519Recipient(key)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"simmer/runner"
 	"simmer/runner/converge"
+	"simmer/runner/plan"
 	"simmer/tools/remote"
 	"simmer/tools/sandbox"
 )
@@ -28,12 +29,13 @@ type Root struct {
 
 	box     *sandbox.Sandbox
 	options sandbox.Options
-	repeats bool // the run is a trial's second
+	masks   *plan.Masker // of all that its runs have hidden
+	repeats bool         // the run is a trial's second
 }
 
 // Open makes the sandbox. The caller must Close it.
 func (r *Root) Open(o sandbox.Options) (err error) {
-	r.options = o
+	r.options, r.masks = o, &plan.Masker{}
 	if r.box, err = sandbox.Open(o); err != nil {
 		return err
 	}
@@ -83,7 +85,7 @@ func (r *Root) Converge(soft, hard context.Context, o remote.Options) (result *c
 	if err := errors.Join(toErr, fromErr, r.box.Start(server)); err != nil {
 		return nil, fmt.Errorf("cannot start simmer in the root: %w", err)
 	}
-	o.Offline = true
+	o.Offline, o.TellSensitive = true, true
 	result, err = r.follow(soft, hard, from, to, o)
 	_ = to.Close()
 	ending := server.Wait()
@@ -107,6 +109,7 @@ func (r *Root) follow(soft, hard context.Context, from io.Reader, to io.Writer, 
 		return nil, err
 	}
 	outcome, err := client.Converge(soft, hard, p, o)
+	*r.masks = r.masks.With(slices.Concat(p.Masks, outcome.Sensitive)...)
 	return outcome.Result, err
 }
 
@@ -120,10 +123,12 @@ func (r *Root) Changes() ([]sandbox.Change, error) {
 	}), err
 }
 
-// Check runs a shell command in the root. Its error says how it has failed.
+// Check runs a shell command in the root, and masks what it prints. Its error says how it has failed.
 func (r *Root) Check(ctx context.Context, script string, output io.Writer) error {
 	cmd := r.command("/bin/sh", "-c", script)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, waitForOutput
+	masked := &maskedWriter{to: output, masks: *r.masks}
+	defer func() { _ = masked.flush() }()
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = masked, masked, waitForOutput
 	if err := r.box.Start(cmd); err != nil {
 		return err
 	}
