@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"simmer/internal/diag"
+	"simmer/internal/memcap"
 	"simmer/internal/value"
 )
 
@@ -23,6 +24,11 @@ const maxMarks = 2 * value.MaxItems
 func parseYAML(file, text string) (*yaml.Node, error) {
 	if err := checkMarks(file, text); err != nil {
 		return nil, err
+	}
+	const node = 250 // bytes
+	if err := (memcap.Cost{"- ": node, ",": node, ": ": 2 * node}).Check(text); err != nil {
+		return nil, diag.New(diag.Pos{File: file}, "limit exceeded", "The file cannot be read: %v.", err).
+			WithHint("Split it, or let simmer have more memory.")
 	}
 	text = asVersion11(text)
 	roots, err := documents(text)

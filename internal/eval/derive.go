@@ -57,7 +57,7 @@ func allTexts(texts []string, v starlark.Value, seen map[starlark.Value]bool) []
 // takesExcerpt reports whether a string's method of this name gives parts of it, or another spelling.
 func takesExcerpt(method string) bool {
 	switch method {
-	case "split", "rsplit", "splitlines", "partition", "rpartition", "strip", "lstrip", "rstrip",
+	case "partition", "rpartition", "strip", "lstrip", "rstrip",
 		"removeprefix", "removesuffix", "upper", "lower", "title", "capitalize":
 		return true
 	}

@@ -10,6 +10,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"simmer/internal/diag"
+	"simmer/internal/memcap"
 )
 
 func dialect() *syntax.FileOptions {
@@ -35,6 +36,11 @@ type File struct {
 
 // Parse compiles a file. It keeps no state, so files may be parsed in parallel.
 func Parse(name, text string) (*File, error) {
+	const node = 100 // bytes
+	if err := (memcap.Cost{",": node, "(": 2 * node, "\n": node}).Check(text); err != nil {
+		return nil, diag.New(diag.Pos{File: name}, "limit exceeded", "The file cannot be read: %v.", err).
+			WithHint("Split it, or let simmer have more memory.")
+	}
 	tree, err := dialect().Parse(name, text, 0)
 	if err != nil {
 		return nil, explainSyntax(err, text)

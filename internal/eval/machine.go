@@ -215,12 +215,12 @@ func (m *Machine) Watch(ctx context.Context, work func()) error {
 type budget struct {
 	memory uint64
 	cpu    time.Duration
-	// ceiling is as far as allowances may raise the limit on memory, so that it is met before the process's cap.
+	// ceiling bounds the limit on memory, so that it is met before the process's cap.
 	ceiling uint64
 }
 
 func newBudget() *budget {
-	return &budget{memory: memoryInUse(), cpu: cpuUsed(), ceiling: uint64(max(memcap.Bytes()/5*3, MaxMemory))}
+	return &budget{memory: memoryInUse(), cpu: cpuUsed(), ceiling: uint64(memcap.Bytes() / 5 * 3)}
 }
 
 func (m *Machine) overrun(b *budget) *diag.Diagnostic {

@@ -3,6 +3,7 @@ package eval
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -144,12 +145,52 @@ func wrapReceiver(t *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, 
 	return args[0], nil
 }
 
+// mayGrow reports whether a string's method of that name can give far more than the string holds.
+func mayGrow(method string) bool {
+	switch method {
+	case "join", "replace", "split", "rsplit", "splitlines", "elems", "elem_ords", "codepoints", "codepoint_ords":
+		return true
+	}
+	return false
+}
+
+// pieces returns how many items a method gives of the text, or 0 if it gives no list.
+func (r receiver) pieces(method string, args starlark.Tuple) (count int) {
+	text := string(r.text)
+	switch method {
+	case "elems", "elem_ords":
+		return len(text)
+	case "codepoints", "codepoint_ords":
+		return utf8.RuneCountInString(text)
+	case "splitlines":
+		return strings.Count(text, "\n")
+	case "split", "rsplit":
+	default:
+		return 0
+	}
+	if len(args) == 2 {
+		if most, err := starlark.AsInt32(args[1]); err == nil && most >= 0 && most < MaxLength {
+			return most + 1
+		}
+	}
+	if len(args) > 0 && args[0] != starlark.None {
+		separator, _ := starlark.AsString(args[0])
+		return strings.Count(text, separator) + 1
+	}
+	for range strings.FieldsSeq(text) {
+		count++
+	}
+	return count
+}
+
 func (r receiver) AttrNames() []string { return r.text.AttrNames() }
 
 func (r receiver) Attr(name string) (starlark.Value, error) {
 	method, err := r.text.Attr(name)
 	return starlark.NewBuiltin(name, func(t *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 		switch {
+		case len(r.text) >= MaxLength && r.pieces(name, args) > MaxLength:
+			return nil, fits(starlark.NewList(nil), MaxLength+1)
 		case name == "join" && len(args) == 1 && kwargs == nil:
 			if items, ok := args[0].(starlark.Iterable); ok {
 				return Join(string(r.text), slices.Collect(starlark.Elements(items)))

@@ -112,7 +112,7 @@ func (r *rewriter) expr(expr syntax.Expr) syntax.Expr {
 		if _, plain := e.Fn.(*syntax.Ident); !plain {
 			r.exprs(&e.Fn)
 		}
-		if dot, ok := e.Fn.(*syntax.DotExpr); ok && (dot.Name.Name == "join" || dot.Name.Name == "replace") {
+		if dot, ok := e.Fn.(*syntax.DotExpr); ok && mayGrow(dot.Name.Name) {
 			dot.X = call(opReceiver, dot.Dot, dot.X)
 		} else if ok && takesExcerpt(dot.Name.Name) {
 			dot.X = call(opWatched, dot.Dot, dot.X)

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"strings"
 
+	"simmer/internal/memcap"
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/edit/flat"
@@ -89,8 +90,7 @@ func (e editor) apply(r request, old string) (string, error) {
 	if err := checkText(text); err != nil {
 		return "", err
 	}
-	lineCost := page.Cost{"\n": 64}
-	if err := lineCost.Check(text); err != nil {
+	if err := page.CheckRoom(text, memcap.Cost{"\n": 64}); err != nil {
 		return "", err
 	}
 	if text != old {

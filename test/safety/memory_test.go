@@ -76,6 +76,7 @@ func TestLimitsUnderACap(t *testing.T) {
 		"doubling list":  "x = [0]\nfor i in range(99):\n    x += x",
 		"many strings":   "x = ['a' * 1000000 + str(i) for i in range(99999)]",
 		"many dicts":     "x = [[{'k': j} for j in range(9999)] for i in range(9999)]",
+		"long source":    "x = [" + strings.Repeat("1,", 15<<20) + "]",
 		"recursion":      "def f(n):\n    return [f(n + 1)]\nf(0)",
 		"many resources": "for i in range(999999):\n    log(str(i))",
 		"endless loop":   "for i in range(999999):\n    for j in range(999999):\n        pass",
@@ -96,6 +97,18 @@ func TestNoWarningUnderACapOnAddresses(t *testing.T) {
 	out, _ := exec.Command("sh", "-c", `ulimit -v 3000000; exec "$0" no-such-command`, testhost.Binary(t)).CombinedOutput()
 	if strings.Contains(string(out), "Starlark") || !strings.Contains(string(out), "no-such-command") {
 		t.Errorf("got %q, want only the complaint of the command", out)
+	}
+}
+
+// A limit on addresses of 1.5 GB leaves the heap less than the usual limit of a compile.
+func TestLimitUnderACapOnAddresses(t *testing.T) {
+	t.Parallel()
+	binary, s := testhost.Binary(t), newScene(t)
+	s.compile(t, "")
+	must(t, os.WriteFile(s.job.Repo+"/cookbooks/app/recipes/default.star", []byte("x = ['a' * 1000 + str(i) for i in range(4000000)]"), 0o644))
+	out, _ := exec.Command("sh", slices.Concat([]string{"-c", `ulimit -v 1500000; exec "$@"`, "sh"}, s.command(binary).Args)...).CombinedOutput()
+	if !strings.Contains(string(out), "limit exceeded") {
+		t.Errorf("%.300s", out)
 	}
 }
 

@@ -109,7 +109,13 @@ type document struct {
 
 // newDocument returns an empty document, with room for what lines may hold.
 func newDocument(lines []string) *document {
-	return &document{entries: make([]entry, 0, len(lines)), ends: map[string]int{}}
+	likely := 0 // a long file may be many entries or one, and entries are large
+	for _, line := range lines {
+		if line != "" && !strings.HasSuffix(line, `\`) {
+			likely++
+		}
+	}
+	return &document{entries: make([]entry, 0, likely), ends: map[string]int{}}
 }
 
 // open starts a section whose header is the line at index i.

@@ -69,6 +69,8 @@ func isShellTest(line string) bool {
 func readINIEntry(lines []string, i int, marks string) (entry, error) {
 	e, rest := assignment(lines, i, cmp.Or(marks, blanks))
 	e.cutINIValue(rest)
+	var raw strings.Builder
+	raw.WriteString(e.raw)
 	for ; e.to < len(lines) && !e.isFlag(); e.to++ {
 		above, next := lines[e.to-1], lines[e.to]
 		indented := marks != "" && !skipped(next, "#;[") && len(page.Indent(next)) > len(e.lead)
@@ -84,8 +86,8 @@ func readINIEntry(lines []string, i int, marks string) (entry, error) {
 		case rest != "" && !strings.HasSuffix(above, ",") && only(strings.Trim(next, blanks), letters+"-_"):
 			e.problem = fmt.Sprintf(`line %d may be a flag, or a part of this value; remove its indent, or set "format"`, e.to+1)
 		}
-		e.raw += "\n" + next
-		e.tail, e.note = "", ""
+		raw.WriteString("\n" + next)
+		e.raw, e.tail, e.note = raw.String(), "", ""
 	}
 	if strings.HasSuffix(lines[e.to-1], ` \`) {
 		return e, fmt.Errorf("line %d: it ends in a backslash, and no line follows", e.to)

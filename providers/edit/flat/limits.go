@@ -5,6 +5,7 @@ import (
 	"io"
 	"runtime"
 
+	"simmer/internal/memcap"
 	"simmer/providers/edit/page"
 )
 
@@ -12,10 +13,10 @@ import (
 func (s Setting) checkRoom(text string) error {
 	if s.Format == "shell" {
 		const node = 800
-		return page.Cost{"\n": 2 * node, ";": 2 * node, "&": node, "|": 2 * node, " ": node, "\t": node, "$": node, `"`: node, "'": node}.Check(text)
+		return page.CheckRoom(text, memcap.Cost{"\n": 2 * node, ";": 2 * node, "&": node, "|": 2 * node, " ": node, "\t": node, "$": node, `"`: node, "'": node})
 	}
-	const entry, word = 600, 64
-	return page.Cost{"\n": entry, " ": word, "\t": word}.Check(text)
+	const entry, word = 1000, 64
+	return page.CheckRoom(text, memcap.Cost{"\n": entry, " ": word, "\t": word})
 }
 
 var errTooDeep = errors.New("its commands are nested more than about 1,000 deep; manage the whole file")

@@ -145,13 +145,16 @@ func readPHPEntry(lines []string, i int) (entry, error) {
 		e.problem = "PHP allows no such key"
 	}
 	var quote byte
+	var joined strings.Builder
+	joined.WriteString(rest)
 	end := 0
 	for ; ; end++ {
 		for end == len(rest) && quote != 0 {
 			if e.to == len(lines) {
 				return e, fmt.Errorf("line %d: a quote is not closed; close it", i+1)
 			}
-			rest += "\n" + lines[e.to]
+			joined.WriteString("\n" + lines[e.to])
+			rest = joined.String()
 			e.to++
 		}
 		if end == len(rest) || quote == 0 && rest[end] == ';' {

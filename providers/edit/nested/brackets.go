@@ -71,38 +71,40 @@ func (c *itemChange) spliceBrackets(text string, opening int, token string, writ
 			return "", errUnsafe
 		}
 	}
+	var added []string
 	for _, item := range c.added {
-		list, closed = scanBrackets(list.with(write(item)), opening, pattern)
-		if !closed {
-			return "", errUnsafe
-		}
+		added = append(added, write(item))
 	}
-	return list.text, nil
+	if added == nil {
+		return list.text, nil
+	}
+	return list.with(added), nil
 }
 
 // without returns the text less one item and one comma.
 func (l bracketList) without(i int) string { return jsonText(l.text).remove(l.items, i) }
 
-// with returns the text with one more item, laid out as the last one is.
-func (l bracketList) with(item string) string {
+// with returns the text with more items, laid out as the last one is.
+func (l bracketList) with(items []string) string {
+	ending, inOneLine := page.UsualEnding(l.text), strings.Join(items, ", ")
 	if len(l.items) == 0 {
 		indent, alone := jsonText(l.text).indent(l.closing)
 		if !alone {
-			return l.text[:l.opening+1] + item + l.text[l.opening+1:]
+			return l.text[:l.opening+1] + inOneLine + l.text[l.opening+1:]
 		}
-		return l.text[:l.closing] + "  " + item + page.UsualEnding(l.text) + indent + l.text[l.closing:]
+		return l.text[:l.closing] + "  " + strings.Join(items, ","+ending+indent+"  ") + ending + indent + l.text[l.closing:]
 	}
 	last := l.items[len(l.items)-1]
 	indent, alone := jsonText(l.text).indent(last.start)
 	end := max(last.valueEnd, last.comma+1)
 	rest, _, endsLine := strings.Cut(l.text[end:l.closing], "\n")
 	if !alone || !endsLine || strings.Contains(rest, "/*") && !strings.Contains(rest, "*/") {
-		return l.text[:last.valueEnd] + ", " + item + l.text[last.valueEnd:]
+		return l.text[:last.valueEnd] + ", " + inOneLine + l.text[last.valueEnd:]
 	}
 	at := end + len(rest) + 1 // below the comment on the last item's line
-	ending := page.UsualEnding(l.text)
+	lines := indent + strings.Join(items, ","+ending+indent)
 	if last.comma >= 0 {
-		return l.text[:at] + indent + item + "," + ending + l.text[at:]
+		return l.text[:at] + lines + "," + ending + l.text[at:]
 	}
-	return l.text[:end] + "," + l.text[end:at] + indent + item + ending + l.text[at:]
+	return l.text[:end] + "," + l.text[end:at] + lines + ending + l.text[at:]
 }

@@ -11,6 +11,7 @@ import (
 
 	"simmer/internal/diag"
 	"simmer/internal/emit"
+	"simmer/internal/memcap"
 	"simmer/internal/value"
 	"simmer/providers/edit/page"
 )
@@ -56,16 +57,16 @@ func atLine(v value.Value, err error) error {
 func (s Setting) Edit(text string) (string, error) {
 	const node = 400 // bytes
 	read, splice := readYAML, change.spliceYAML
-	cost := page.Cost{"\n": node, ",": 3 * node, ": ": 3 * node, "- ": 2 * node, "? ": 3 * node, "[": 2 * node, "{": 2 * node}
+	cost := memcap.Cost{"\n": node, ",": 3 * node, ": ": 3 * node, "- ": 2 * node, "? ": 3 * node, "[": 2 * node, "{": 2 * node}
 	switch s.Format {
 	case "json":
 		read, splice = readJSON, change.spliceJSON
-		cost = page.Cost{",": node, "[": node, "{": node}
+		cost = memcap.Cost{",": node, "[": node, "{": node}
 	case "toml":
 		read, splice = readTOML, change.spliceTOML
-		cost = page.Cost{"=": 2 * node, ",": node, ".": node / 4, "[": node, "{": node}
+		cost = memcap.Cost{"=": 2 * node, ",": node, ".": node / 4, "[": node, "{": node}
 	}
-	if err := cost.Check(text); err != nil {
+	if err := page.CheckRoom(text, cost); err != nil {
 		return "", err
 	}
 	have, err := page.Parse(s.Memo, s.Format, text, read)

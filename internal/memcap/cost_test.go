@@ -1,4 +1,4 @@
-package page
+package memcap
 
 import (
 	"strings"
