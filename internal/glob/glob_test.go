@@ -2,6 +2,15 @@ package glob
 
 import "testing"
 
+func TestSet(t *testing.T) {
+	set := NewSet([]string{"README", "a/b", "*.conf", `\*`})
+	for name, want := range map[string]bool{"README": true, "d/README": true, "a/b": true, "b": false, "d/x.conf": true, "*": true, "x": false} {
+		if set.Matches(name) != want {
+			t.Errorf("%s: want %v", name, want)
+		}
+	}
+}
+
 func TestMatch(t *testing.T) {
 	for _, c := range []struct {
 		glob, name string

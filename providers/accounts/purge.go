@@ -34,13 +34,14 @@ func purgeUsers(ctx context.Context, t *providers.Turn) error {
 		return err
 	}
 	claims, damage := t.Claims(ctx, func(c claim.Claim) bool { return c.Thing == claim.User })
+	keep := files.Patterns(t, "keep")
 	var strays table
 	var names []string
 	for _, row := range rows {
 		name := row[colName]
 		uid, err := strconv.ParseInt(row[colID], 10, 64)
 		inRange := err == nil && t.Props.Get("min_uid").Int() <= uid && uid <= t.Props.Get("max_uid").Int()
-		if !inRange || files.Matches(t.Props.Get("keep"), name) {
+		if !inRange || keep.Matches(name) {
 			continue
 		}
 		mentions := func(c claim.Claim) bool { return claim.Fits(c.Name, name) || c.Name == row[colID] }

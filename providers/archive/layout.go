@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"simmer/internal/glob"
 	"simmer/internal/value"
-	"simmer/providers/files"
 	"simmer/providers/host"
 )
 
@@ -18,7 +18,7 @@ const maxName = 255
 // each once, after its folder, and hard links last. It refuses any that could
 // lead outside. It knows nothing of the machine.
 func layOut(entries []entry, strip int, exclude value.Value) ([]entry, error) {
-	l := layout{strip: strip, exclude: exclude, index: map[string]int{}}
+	l := layout{strip: strip, exclude: glob.NewSet(exclude.Strings()), index: map[string]int{}}
 	for _, e := range entries {
 		if err := l.place(e); err != nil {
 			return nil, fmt.Errorf("its entry %q %w", e.Name, err)
@@ -33,7 +33,7 @@ func layOut(entries []entry, strip int, exclude value.Value) ([]entry, error) {
 
 type layout struct {
 	strip   int
-	exclude value.Value
+	exclude glob.Set
 	entries []entry
 	index   map[string]int
 	linked  map[string]bool // the files that hard links name
@@ -51,7 +51,7 @@ func (l *layout) name(raw string) (string, error) {
 	// As in tar, a leading "." counts among the components.
 	name := path.Join(parts[min(l.strip, len(parts)):]...)
 	for above := name; above != "." && above != ""; above = path.Dir(above) {
-		if files.Matches(l.exclude, above) {
+		if l.exclude.Matches(above) {
 			return "", nil
 		}
 	}

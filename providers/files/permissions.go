@@ -8,6 +8,7 @@ import (
 	"path"
 	"strings"
 
+	"simmer/internal/glob"
 	"simmer/providers"
 	"simmer/providers/host"
 	"simmer/resources"
@@ -18,6 +19,7 @@ import (
 type permissions struct {
 	*providers.Turn
 	root          string
+	keep          glob.Set
 	owners        host.Meta
 	acl, defaults *wantedACL // nil where it is left alone
 
@@ -51,7 +53,7 @@ func setPermissions(ctx context.Context, t *providers.Turn) error {
 			return errors.Join(fmt.Errorf("cannot change all of %s: it is a system folder; check its path", root), err)
 		}
 	}
-	p := &permissions{Turn: t, root: root, names: map[inode]uint64{}}
+	p := &permissions{Turn: t, root: root, keep: Patterns(t, "keep"), names: map[inode]uint64{}}
 	var errs [3]error
 	p.owners, errs[0] = WantedMeta(ctx, t, "owner", "group", "")
 	p.acl, errs[1] = readACL(ctx, t, "acl")
@@ -83,7 +85,7 @@ func (p *permissions) walk(ctx context.Context, name string, have host.Info) err
 		if err != nil {
 			return err
 		}
-		if !info.Exists() || Matches(p.Props.Get("keep"), inner) || p.Host.IsMountPoint(at, info) || p.Host.IsStateDir(info) {
+		if !info.Exists() || p.keep.Matches(inner) || p.Host.IsMountPoint(at, info) || p.Host.IsStateDir(info) {
 			continue
 		}
 		if err := p.walk(ctx, inner, info); err != nil {

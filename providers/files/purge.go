@@ -3,11 +3,8 @@ package files
 import (
 	"context"
 	"fmt"
-	"path"
-	"slices"
 
 	"simmer/internal/glob"
-	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/access"
 	"simmer/providers/host"
@@ -23,16 +20,29 @@ func purge(ctx context.Context, t *providers.Turn, folder string) error {
 	if err != nil {
 		return err
 	}
-	match := t.Props.Get("match")
+	match, keep := purgeable(t), Patterns(t, "keep")
 	var purged []string
 	for _, name := range names {
 		full := host.Join(folder, name)
-		if (match.IsNull() || Matches(match, name)) && !Matches(t.Props.Get("keep"), name) && !Spared(ctx, t, full) {
+		if match.Matches(name) && !keep.Matches(name) && !Spared(ctx, t, full) {
 			t.Propose(providers.Change{Summary: "purge " + full, Op: host.Remove{Path: full, Recursive: true, Backups: folderBackups(t)}})
 			purged = append(purged, full)
 		}
 	}
 	return access.CheckPurge(ctx, t, folder, purged)
+}
+
+// Patterns returns those of a property.
+func Patterns(t *providers.Turn, prop string) glob.Set {
+	return glob.NewSet(t.Props.Get(prop).Strings())
+}
+
+// purgeable returns the patterns of "match", which if it is unset fit every name.
+func purgeable(t *providers.Turn) glob.Set {
+	if t.Props.Get("match").IsNull() {
+		return glob.NewSet([]string{"*"})
+	}
+	return Patterns(t, "match")
 }
 
 // checkPurge refuses to empty a folder that the system keeps its own files in.
@@ -54,13 +64,4 @@ func checkPurge(t *providers.Turn, folder string) error {
 // Spared reports whether a purge must leave path: a plan manages it, or it is a package's on its way in.
 func Spared(ctx context.Context, t *providers.Turn, path string) bool {
 	return t.Manages(ctx, path) || packages.InTransit(t.Host, path)
-}
-
-// Matches reports whether a relative path, or its last name, fits one of patterns.
-func Matches(patterns value.Value, name string) bool {
-	return slices.ContainsFunc(patterns.Strings(), func(pattern string) bool {
-		whole, _ := glob.Match(pattern, name) // the compiler has checked the pattern
-		last, _ := glob.Match(pattern, path.Base(name))
-		return whole || last
-	})
 }

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"simmer/internal/glob"
 	"simmer/internal/value"
 	"simmer/providers"
 	"simmer/providers/host"
@@ -23,6 +24,7 @@ type tree struct {
 	backups     int
 	overwrite   bool
 	purge       bool
+	match, keep glob.Set
 	folders     map[string]bool // those seen so far, and whether each was there already
 }
 
@@ -32,6 +34,7 @@ func createTree(ctx context.Context, t *providers.Turn) error {
 		return err
 	}
 	tr := &tree{
+		match: purgeable(t), keep: Patterns(t, "keep"),
 		Turn: t, root: root, files: t.Props.Get("files").Map(), executables: t.Props.Get("executables").Strings(),
 		backups:   int(t.Props.Get("files_backup").Int()),
 		overwrite: t.Action == "create" && t.Props.Get("overwrite").Bool(),
@@ -159,11 +162,11 @@ func (tr *tree) purgeFolder(ctx context.Context, folder string) error {
 			continue
 		}
 		if !ours {
-			if Matches(tr.Props.Get("keep"), name) {
+			if tr.keep.Matches(name) {
 				continue
 			}
 			if !tr.holdsKept(name) && !Spared(ctx, tr.Turn, full) {
-				if match := tr.Props.Get("match"); match.IsNull() || Matches(match, name) {
+				if tr.match.Matches(name) {
 					tr.remove(full)
 				}
 				continue
@@ -185,8 +188,8 @@ func (tr *tree) purgeFolder(ctx context.Context, folder string) error {
 
 // holdsKept reports whether name is a folder with something inside that a remote_directory keeps.
 func (tr *tree) holdsKept(name string) bool {
-	keep, full := tr.Props.Get("keep"), host.Join(tr.root, name)
-	if keep.IsNull() || tr.Type != "remote_directory" && tr.Type != "template_directory" {
+	full := host.Join(tr.root, name)
+	if tr.Props.Get("keep").IsNull() || tr.Type != "remote_directory" && tr.Type != "template_directory" {
 		return false
 	}
 	if have, err := tr.Host.Stat(full); err != nil || have.Kind != host.Folder {
@@ -194,6 +197,6 @@ func (tr *tree) holdsKept(name string) bool {
 	}
 	names, err := tr.Host.List(full)
 	return err != nil || slices.ContainsFunc(names, func(inner string) bool {
-		return Matches(keep, path.Join(name, inner)) || tr.holdsKept(path.Join(name, inner))
+		return tr.keep.Matches(path.Join(name, inner)) || tr.holdsKept(path.Join(name, inner))
 	})
 }
