@@ -7,8 +7,10 @@ package cache
 import (
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"sync"
@@ -37,13 +39,17 @@ type header struct {
 type fields diag.Diagnostic
 
 // Save writes a compile to the file at path, unless it is of a kind that is not kept:
-// one with sensitive values, or one that read the list of all facts.
+// one with sensitive values, or one that read the list of all facts. Then it deletes the
+// file, which may hold the same values from before they were sensitive.
 func Save(path string, in compile.Input, r *compile.Result) error {
 	keep := len(r.Plan.Masks) == 0 && !r.ReadAllFacts
 	for s := range r.Plan.All() {
 		keep = keep && !mayHoldSecret(s)
 	}
 	if !keep {
+		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 		return nil
 	}
 	id, err := key(in)

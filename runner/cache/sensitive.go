@@ -7,12 +7,12 @@ import (
 	"simmer/runner/plan"
 )
 
-// mayHoldSecret reports whether a step is sensitive, unless it only deletes a file and says no more
+// mayHoldSecret reports whether a step has a URL with a password, or is sensitive, unless it only deletes a file and says no more
 // than its path. Then it is the old content that is secret, and the plan does not have that.
 // Puppet's module apt declares such a step on every node.
 func mayHoldSecret(s *plan.Step) bool {
 	if !s.Sensitive {
-		return false
+		return plan.Masker{}.FindsIn(s.Props) || plan.Masker{}.FindsIn(s.Extra)
 	}
 	onlyDeletes := s.Type == "file" && slices.Equal(s.Actions, []string{"delete"})
 	if !onlyDeletes || len(s.OnlyIf)+len(s.NotIf)+len(s.Parts) > 0 || s.Extra.Map().Len() > 0 {
