@@ -85,8 +85,27 @@ func (p *Provisional) changing(old host.Old, next host.Fingerprint) error {
 		if err := p.keep(old, p.copyFile(record.Copy)); err != nil {
 			return err
 		}
+		if old.Info.Kind == host.Regular && old.Info.Links > 1 && !record.InPlace && !old.MetaOnly {
+			p.keepInode(old, record.Copy)
+		}
 	}
 	return p.add(record)
+}
+
+// inodeName is a further name of the file that a copy was made of.
+func (p *Provisional) inodeName(number int) string {
+	return p.dir.store.file(p.name + "/inode-" + strconv.Itoa(number))
+}
+
+// keepInode lets a rollback join a file to its other hard links again. It cannot across file systems, and then the copy serves.
+func (p *Provisional) keepInode(old host.Old, number int) {
+	store, name := p.dir.store, p.inodeName(number)
+	if store.apply(host.Link{Path: name, Target: old.Path, Hard: true}) != nil {
+		return
+	}
+	if kept, err := store.machine.Stat(name); err != nil || !kept.SameFile(old.Info) { // the path has been swapped
+		_ = store.apply(host.Remove{Path: name})
+	}
 }
 
 func (p *Provisional) keep(old host.Old, file backupFile) error {

@@ -87,6 +87,9 @@ func (p *Provisional) restore(change provisionalRecord) (bool, error) {
 	}
 	d.Returning(path, b)
 	defer delete(d.created.returning, path)
+	if kept, _ := d.Machine.Exists(p.inodeName(change.Copy)); kept {
+		return true, d.takeBack(host.Link{Path: path, Target: p.inodeName(change.Copy), Hard: true})
+	}
 	return true, d.takeBack(host.Batch{Root: path, Ops: d.Backups.restoring(b, path, have, change.InPlace)})
 }
 
