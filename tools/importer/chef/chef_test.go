@@ -152,6 +152,43 @@ func TestBadFilesAreNamedAndTheOthersImported(t *testing.T) {
 	}
 }
 
+func TestChainsDoNotDouble(t *testing.T) {
+	for _, link := range []string{" || node['a']", " && node['a']", "&.strip"} {
+		written, _ := translated(t, []importer.File{
+			{Name: "metadata.rb", Data: []byte("name 'c'\n"), Mode: 0o644},
+			{Name: "recipes/default.rb", Data: []byte("x = node['a']" + strings.Repeat(link, 30)), Mode: 0o644},
+		})
+		i := slices.IndexFunc(written, func(f importer.File) bool { return f.Name == "cookbooks/c/recipes/default.star" })
+		if text := string(written[i].Data); len(text) > 10_000 || strings.Contains(text, "unported") {
+			t.Errorf("%s gives %d bytes: %.200s", link, len(text), text)
+		}
+	}
+}
+
+func TestAMethodBeforeOrRunsOnce(t *testing.T) {
+	const recipe = `def pick(calls, value)
+  calls << value
+  value
+end
+calls = []
+x = pick(calls, "a") || node["b"]
+y = pick(calls, nil) && node["b"]
+z = pick(calls, "c")&.strip
+log "#{calls.length} #{x} #{y} #{z}"
+`
+	written, _ := translated(t, []importer.File{
+		{Name: "metadata.rb", Data: []byte("name 'c'\n"), Mode: 0o644}, {Name: "recipes/default.rb", Data: []byte(recipe), Mode: 0o644},
+	})
+	job := runner.Job{Repo: writeRepo(t, written), StateDir: t.TempDir(), Node: "web", RunList: new("c")}
+	result, err := job.Compile(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := result.Plan.Steps[0].ID; got != "log[3 a  c]" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestShortFormsOfResources(t *testing.T) {
 	written, _ := translated(t, []importer.File{
 		{Name: "metadata.rb", Data: []byte("name 'c'\n"), Mode: 0o644},

@@ -1,6 +1,10 @@
 package code
 
-import "strings"
+import (
+	"strings"
+
+	"simmer/internal/diag"
+)
 
 // A Form is a sort of Statement.
 type Form uint8
@@ -139,4 +143,15 @@ func (w *starlarkWriter) block(statements []*Statement, indent string) {
 	if empty {
 		w.WriteString(indent + "pass\n")
 	}
+}
+
+// Invalid returns the error for a source file whose translation Starlark's parser has refused.
+func Invalid(file string, refusal error) error {
+	detail := diag.From(refusal)[0].Detail
+	if strings.Contains(detail, "excessive nesting") {
+		return diag.New(diag.Pos{File: file}, "limit exceeded", "Its brackets are nested more deeply than Starlark allows.").
+			WithHint("Give the inner values names of their own.")
+	}
+	return diag.New(diag.Pos{File: file}, "cannot translate file", "The Starlark for it is not valid: %s", detail).
+		WithHint("Port it by hand. This is a fault in simmer, so please report it.")
 }

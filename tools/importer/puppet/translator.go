@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"simmer/internal/diag"
 	"simmer/tools/format"
 	"simmer/tools/importer"
 	"simmer/tools/importer/code"
@@ -116,8 +115,7 @@ func (t *translator) finish(write func()) {
 	text := code.WriteStarlark(slices.Concat(body[:heading], blank, loads, blank, handles, blank, body[heading:]))
 	data, err := format.Source(t.unit.target, []byte(text))
 	if err != nil {
-		t.repo.report.Faults.Add(diag.New(diag.Pos{File: t.source.Name}, "cannot translate file", "The Starlark for it is not valid: %s", diag.From(err)[0].Detail).
-			WithHint("Port it by hand. This is a fault in simmer, so please report it."))
+		t.repo.report.Faults.Add(code.Invalid(t.source.Name, err))
 		t.unit.unported = nil
 		data = []byte(t.unportedAt(1, t.source.Name, "its translation is not valid").Text + "\n")
 	}

@@ -46,6 +46,9 @@ func (t *Translator) HasValue(n *rubyast.Node) bool {
 // safeCall translates "a&.b".
 func safeCall(t *Translator, n *rubyast.Node) code.Expr {
 	subject := t.Expression(n.Receiver)
+	if onlyOnce(subject, n.Receiver) {
+		subject = t.Hold(subject, "value")
+	}
 	plain := *n
 	plain.Safe, plain.Receiver = false, t.Known(n, subject.Giving(subject.Kinds&^code.Nil))
 	return t.PlainExpression(Located(n, rubyast.Node{

@@ -1,6 +1,8 @@
 package ruby
 
 import (
+	"strings"
+
 	"simmer/tools/importer/code"
 	"simmer/tools/importer/rubyast"
 )
@@ -36,16 +38,33 @@ func logic(t *Translator, n *rubyast.Node, test bool) code.Expr {
 		translate = t.Condition
 	}
 	left := translate(n.Args[0])
-	for _, operand := range n.Args[1:] {
+	for i, operand := range n.Args[1:] {
 		var right code.Expr
 		first, _ := t.branch(func() { right = translate(operand) })
-		left = combine(t, n.Is(rubyast.Or), test, left, first, right)
+		once := onlyOnce(left, n.Args[:i+1]...)
+		left = combine(t, n.Is(rubyast.Or), test, once, left, first, right)
 	}
 	return left
 }
 
+// onlyOnce reports whether e, the translation of nodes, must not be written twice. It may call a method of
+// the repo's own, which can do anything. Or it is long, as it would soon be in a chain that doubled at each link.
+func onlyOnce(e code.Expr, nodes ...*rubyast.Node) bool {
+	const long = 200
+	if e.Plain || len(e.Text) > long {
+		return !e.Plain
+	}
+	for n := range rubyast.Walk(nodes...) {
+		onNoValue := n.Receiver == nil || n.Receiver.Is(rubyast.Constant, rubyast.Self)
+		if n.Is(rubyast.Call) && onNoValue && strings.Contains(e.Text, strings.TrimRight(n.Name, "?!")+"(") {
+			return true
+		}
+	}
+	return false
+}
+
 // combine joins two operands. first must run before right, and only if that is needed.
-func combine(t *Translator, or, test bool, left code.Expr, first []*code.Statement, right code.Expr) code.Expr {
+func combine(t *Translator, or, test, once bool, left code.Expr, first []*code.Statement, right code.Expr) code.Expr {
 	operator, precedence, kinds := "and", code.And, left.Kinds&(code.Nil|code.Bool)|right.Kinds
 	if or {
 		operator, precedence, kinds = "or", code.Or, left.Kinds&^code.Nil|right.Kinds
@@ -64,6 +83,9 @@ func combine(t *Translator, or, test bool, left code.Expr, first []*code.Stateme
 		return code.Binary(left, operator, right, precedence, kinds)
 	case or && right.Plain && !left.Plain:
 		return t.Helper("rb_or", left, right).Giving(kinds)
+	case once:
+		later := code.Fill("lambda: $0", code.Any, right)
+		return t.Helper("rb_"+operator+"_then", left, later).Giving(kinds)
 	case or:
 		return code.Choose(truth(t, left), left, right).Giving(kinds)
 	}

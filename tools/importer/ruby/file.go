@@ -117,9 +117,7 @@ func (f *File) write(statements []*code.Statement) (string, error) {
 	}
 	data, err := format.Source(f.Name+".star", []byte(code.WriteStarlark(statements)))
 	if err != nil {
-		detail := diag.From(err)[0].Detail
-		return "", diag.New(diag.Pos{File: f.Name}, "cannot translate file", "The Starlark for it is not valid: %s", detail).
-			WithHint("Port it by hand. This is a fault in simmer, so please report it.")
+		return "", code.Invalid(f.Name, err)
 	}
 	return string(data), nil
 }

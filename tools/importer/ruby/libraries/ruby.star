@@ -33,6 +33,14 @@ def rb_or(x, otherwise):
     """x || otherwise."""
     return x if ruby.truthy(x) else otherwise
 
+def rb_or_then(x, otherwise):
+    """x || otherwise()."""
+    return x if ruby.truthy(x) else otherwise()
+
+def rb_and_then(x, then):
+    """x && then()."""
+    return then() if ruby.truthy(x) else x
+
 def rb_symbol(name):
     """A symbol, for a resource that tells it from a string."""
     return {"#to_s": name, "#symbol": True}
