@@ -189,6 +189,33 @@ log "#{calls.length} #{x} #{y} #{z}"
 	}
 }
 
+func TestNilForAProperty(t *testing.T) {
+	for recipe, want := range map[string]string{
+		`c_site("a") { port node["none"] }`:       "Chef keeps this nil",
+		`c_site("a") { port node["none"] || 81 }`: "log[81]",
+		`c_site "a"`: "log[80]",
+		`file("/a") { mode "0600"; mode node["none"] }`:         "0600",
+		`file("/a") { mode "0600"; mode node["none"] if true }`: "0600",
+	} {
+		written, _ := translated(t, []importer.File{
+			{Name: "metadata.rb", Data: []byte("name 'c'\n"), Mode: 0o644},
+			{Name: "recipes/default.rb", Data: []byte(recipe), Mode: 0o644},
+			{Name: "resources/site.rb", Data: []byte("property :port, [Integer, nil], default: 80\naction(:run) { log new_resource.port.to_s }"), Mode: 0o644},
+		})
+		job := runner.Job{Repo: writeRepo(t, written), StateDir: t.TempDir(), Node: "web", RunList: new("c")}
+		result, err := job.Compile(t.Context())
+		got := fmt.Sprint(err)
+		if err == nil {
+			for s := range result.Plan.All() {
+				got += s.ID + s.Props.Map().Get("mode").Str()
+			}
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", recipe, got, want)
+		}
+	}
+}
+
 func TestShortFormsOfResources(t *testing.T) {
 	written, _ := translated(t, []importer.File{
 		{Name: "metadata.rb", Data: []byte("name 'c'\n"), Mode: 0o644},

@@ -143,7 +143,7 @@ func (d *declaration) flat(t *translator, body []*rubyast.Node) []code.Item {
 				if slices.Contains(listedProperties, s.name) {
 					lists[s.name] = append(lists[s.name], s.value)
 				} else {
-					values[s.name], d.values[s.name] = t.Known(n, s.value), s.value
+					values[s.name], d.values[s.name] = d.over(n, s.name, values[s.name], t.Known(n, s.value)), s.value
 				}
 			}
 			continue
@@ -203,10 +203,19 @@ func (d *declaration) choice(t *translator, body []*rubyast.Node, name string, e
 				Body: []*rubyast.Node{d.choice(t, n.Body, name, earlier)}, Else: []*rubyast.Node{d.choice(t, n.Else, name, earlier)},
 			})
 		default:
-			earlier = t.MadeUp(n, func() code.Expr { return d.value(t, name, n) })
+			earlier = d.over(n, name, earlier, t.MadeUp(n, func() code.Expr { return d.value(t, name, n) }))
 		}
 	}
 	return earlier
+}
+
+// over returns the value of a property that a call sets again. To a file's owner, group and mode, nil says nothing.
+func (d *declaration) over(call *rubyast.Node, name string, earlier, later *rubyast.Node) *rubyast.Node {
+	isOfFile := d.typ.builtin != nil && d.typ.property("mode") != nil && slices.Contains([]string{"owner", "group", "mode"}, name)
+	if !isOfFile || earlier == nil || earlier.Is(rubyast.Nil) || len(call.Args) == 0 || call.Args[0].Is(rubyast.String, rubyast.Integer) {
+		return later
+	}
+	return ruby.Located(later, rubyast.Node{Kind: rubyast.Or, Args: []*rubyast.Node{later, earlier}})
 }
 
 // gather translates a block of any statements, which fill a dict.

@@ -19,7 +19,8 @@ var grammar = map[string][2]string{
 		<L>.join(<S>) ¦ [<N>, <V>].join ¦ <S>.tr("a-c", "x") ¦ <S>.gsub(/[aeiou]/, "_") ¦ <S>.sub(/(\w)(\w)/, '\2\1') ¦ <S>.gsub(".", "-") ¦
 		<S>.ljust(6, ".") ¦ <S>.rjust(4) ¦ format("%03d:%-4s|%.2f", <I>, <S>, <F>) ¦ ("%s=%d" % [<V>, <I>]) ¦ (<S> * 2) ¦ <S>.delete_suffix("a") ¦
 		(<B> ? <S> : <S>) ¦ (case <V> when 0, 1 then "small" when nil then "nil" when /a/ then "a" when Array then "list" else "other" end) ¦
-		File.join("/srv", "x#{<I>}") ¦ Regexp.escape(<S>) ¦ <I>.to_s(2) ¦ <H>.to_json ¦ <S>.delete("a") ¦ <S>.gsub(/[^[:alpha:]]/, "_") ¦ <L>.shelljoin ¦
+		File.join("/srv", "x#{<I>}") ¦ File.join(<S>, <S>) ¦ <S>.gsub(/^/, "  ") ¦ <S>.gsub(/^(.*)$/, '# \1') ¦ <S>.chomp("") ¦
+		 Regexp.escape(<S>) ¦ <I>.to_s(2) ¦ <H>.to_json ¦ <S>.delete("a") ¦ <S>.gsub(/[^[:alpha:]]/, "_") ¦ <L>.shelljoin ¦
 		(<S> =~ /(\w+)/ ? $1 : "no") ¦ <S>.center(7, "ab") ¦ <S>.squeeze ¦ <S>.swapcase ¦ <V>.class.to_s ¦ <S>.gsub(/\w/) { |c| c * 2 } ¦
 		Digest::MD5.hexdigest(Digest::SHA1.digest(<S>)) ¦ Base64.encode64(<S>)`,
 	},
@@ -33,7 +34,7 @@ var grammar = map[string][2]string{
 	"B": {
 		`true ¦ false ¦ node["v"]["yes"] ¦ node["v"]["no"]`,
 		`(!<V>) ¦ <V>.nil? ¦ (<V> == <V>) ¦ (<I> < <I>) ¦ (<S> >= <S>) ¦ (<B> && <B>) ¦ (<B> || <B>) ¦ <S>.empty? ¦ <L>.empty? ¦ <H>.empty? ¦ <S>.include?("a") ¦
-		<L>.include?(<S>) ¦ <H>.key?("a") ¦ <S>.start_with?("a") ¦ <S>.match?(/^x$/) ¦ (<S> !~ /\d/) ¦ <N>.any? { |n| n > 1 } ¦ <N>.all?(&:positive?) ¦ [<V>].any? ¦
+		<L>.include?(<S>) ¦ <H>.key?("a") ¦ <S>.start_with?("a") ¦ <S>.match?(/^x$/) ¦ <S>.match?(/^$/) ¦ (<S> !~ /\d/) ¦ <N>.any? { |n| n > 1 } ¦ <N>.all?(&:positive?) ¦ [<V>].any? ¦
 		<L>.none? { |s| s.empty? } ¦ <V>.is_a?(String) ¦ <V>.is_a?(Hash) ¦ (1..5).cover?(<I>) ¦ <I>.zero? ¦ <I>.odd? ¦ <I>.between?(0, 7) ¦
 		(<V>.class == Array) ¦ (String === <V>) ¦ [Integer, NilClass].include?(<V>.class) ¦ <N>.one?(&:even?) ¦ <S>.match?(/x\Z/) ¦ <S>.start_with?(*<L>)`,
 	},

@@ -92,10 +92,15 @@ func (d *declaration) value(t *translator, name string, n *rubyast.Node) code.Ex
 	if d.typ.file == nil {
 		return builtinValue(t, d.typ, name, given)
 	}
-	if p := d.typ.property(name); p != nil && p.keepsSymbols && given.Is(rubyast.Symbol) {
+	p := d.typ.property(name)
+	if p != nil && p.keepsSymbols && given.Is(rubyast.Symbol) {
 		return t.Helper("rb_symbol", t.String(given.Text))
 	}
-	return t.Expression(given)
+	e := t.Expression(given)
+	if p != nil && p.keepsNil && e.Kinds&code.Nil != 0 && !given.Calls("lazy") {
+		return t.Helper("chef_not_nil", e, t.String(name)).Giving(e.Kinds)
+	}
+	return e
 }
 
 // canWait reports whether the resource may be given something that is known only after the last recipe.

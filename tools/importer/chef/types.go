@@ -37,6 +37,8 @@ type property struct {
 	isState  bool // it describes the thing, and does not name it or steer the action
 	// keepsSymbols says that a symbol is passed as rb_symbol, since the type tells it from a string.
 	keepsSymbols bool
+	// keepsNil says that Chef takes nil for a value, in place of the default.
+	keepsNil bool
 }
 
 // commonProperties are those that Chef gives every resource, and simmer too.
@@ -242,6 +244,8 @@ func (d declared) property(typ *resourceType) *property {
 	if p.keepsSymbols {
 		p.kinds |= code.Dict
 	}
+	takesNil := d.accepts("NilClass") || slices.ContainsFunc(d.classes, func(n *rubyast.Node) bool { return n.Is(rubyast.Nil) })
+	p.keepsNil = takesNil && d.options["default"] != nil && !d.options["default"].Is(rubyast.Nil)
 	literal := d.options["default"].Is(rubyast.String, rubyast.Symbol, rubyast.Integer, rubyast.True, rubyast.False, rubyast.Array, rubyast.Hash)
 	if !p.fromName && !literal && !d.options["required"].Is(rubyast.True) {
 		p.kinds |= code.Nil

@@ -64,7 +64,7 @@ func store(t *Translator, target *rubyast.Node, value code.Expr) {
 
 // StoreItem emits "into[key] = value".
 func (t *Translator) StoreItem(into, key, value code.Expr) {
-	if t.Language == code.Jinja {
+	if t.Language == code.Jinja || into.Kinds == code.List { // a list grows as far as the index
 		t.Do(t.Helper("rb_store", into, key, value))
 		return
 	}

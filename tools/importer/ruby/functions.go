@@ -1,6 +1,7 @@
 package ruby
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -48,7 +49,7 @@ func rubyFunctions() map[string]Translation {
 		"fail":                          raise,
 		"proc":                          procedure,
 		"lambda":                        procedure,
-		"File.join":                     AsCall("path.join", code.Str),
+		"File.join":                     joinPath,
 		"File.dirname":                  AsForm(1, 1, "path.dirname($0)", code.Str),
 		"File.basename":                 AsForm(1, 2, "rb_basename", code.Str),
 		"File.extname":                  AsForm(1, 1, "path.splitext($0)[1]", code.Str),
@@ -135,6 +136,20 @@ func empty(text string, kinds code.Kinds) Translation {
 		}
 		return code.Atom(text, kinds)
 	}
+}
+
+// joinPath translates File.join. An empty part at either end leaves a slash there, which path.join would not.
+func joinPath(t *Translator, n *rubyast.Node) code.Expr {
+	hasText := func(part *rubyast.Node) bool {
+		return part.Word() != "" || part.Is(rubyast.Interpolation) && slices.ContainsFunc(part.Args, func(piece *rubyast.Node) bool { return piece.Word() != "" })
+	}
+	switch {
+	case len(n.Args) == 0 || hasText(n.Args[0]) && hasText(n.Args[len(n.Args)-1]):
+		return AsCall("path.join", code.Str)(t, n)
+	case slices.ContainsFunc(n.Args, func(part *rubyast.Node) bool { return part.Is(rubyast.Splat) }):
+		return t.Helper("rb_file_join", t.Array(n.Args)).Giving(code.Str)
+	}
+	return t.Helper("rb_file_join", t.Expressions(n.Args)...).Giving(code.Str)
 }
 
 func regexpLastMatch(t *Translator, n *rubyast.Node) code.Expr {

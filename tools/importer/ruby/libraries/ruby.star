@@ -96,7 +96,7 @@ def rb_copy(x):
 def rb_case_equal(pattern, x):
     """pattern === x."""
     if type(pattern) == "pattern":
-        return type(x) == "string" and pattern.search(x) != None
+        return type(x) == "string" and rb_match(x, pattern) != None
     return pattern == x
 
 def _order(x):
@@ -496,6 +496,8 @@ def rb_lines(text):
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 def rb_chomp(text, end = "\n"):
+    if end == "":
+        return re.sub(r"(\r?\n)+\z", "", text)
     return re.sub(r"(\r?\n|\r)\z", "", text) if end == "\n" else text.removesuffix(end)
 
 def rb_chop(text):
@@ -545,6 +547,14 @@ def rb_format(form, *values):
     convert = {"s": ruby.str, "d": rb_integer, "i": rb_integer, "x": rb_integer, "o": rb_integer}
     return sprintf(form, *[convert.get(letter, float)(value) for letter, value in zip(letters, values)])
 
+def rb_file_join(*parts):
+    """File.join, in which an empty part at either end leaves a slash."""
+    parts = rb_flatten(parts)
+    for end in (0, -1) if len(parts) > 1 else ():
+        if type(parts[end]) == "string" and not parts[end]:
+            parts[end] = "/"
+    return path.join(parts)
+
 def rb_basename(name, suffix = ""):
     name = path.basename(name)
     return path.splitext(name)[0] if suffix == ".*" else name.removesuffix(suffix) or name
@@ -581,7 +591,15 @@ def rb_match(text, pattern):
         text, pattern = pattern, text
     if type(text) != "string":
         return _lacks(text, "=~") if type(text) in ("deferred text", "<broken value>") else None
-    return re.compile(pattern, re.M).search(text) if type(pattern) == "string" else pattern.search(text)
+    pattern = re.compile(pattern, re.M) if type(pattern) == "string" else pattern
+    match = pattern.search(text)
+    return None if match == None or _starts_no_line(match, text, pattern) else match
+
+def _starts_no_line(match, text, pattern):
+    """Whether ^ has matched after the last newline, where to Ruby no line starts."""
+    if match[0] or not text.endswith("\n") or not re.match(r"(\(\?\w*[:)]|\()*\^[^|]*\z", pattern.pattern):
+        return False
+    return match.start() == rb_size(text)
 
 def rb_position(match):
     return match.start() if match else None
@@ -595,7 +613,8 @@ def rb_captures(match):
     return list(match.groups())
 
 def rb_scan(text, pattern):
-    return [list(match.groups()) or match[0] for match in _pattern(pattern).finditer(text)]
+    pattern = _pattern(pattern)
+    return [list(match.groups()) or match[0] for match in pattern.finditer(text) if not _starts_no_line(match, text, pattern)]
 
 def _replacer(replacement):
     if type(replacement) == "dict":
@@ -610,11 +629,15 @@ def _replacer(replacement):
 
     return lambda match: re.sub(r"\\([0-9&\\]|k<(\w+)>)", lambda escape: expand(match, escape), replacement)
 
+def _substitute(text, pattern, replacement, count):
+    pattern, replace = _pattern(pattern), _replacer(replacement)
+    return pattern.sub(lambda match: "" if _starts_no_line(match, text, pattern) else replace(match), text, count)
+
 def rb_gsub(text, pattern, replacement):
-    return _pattern(pattern).sub(_replacer(replacement), text)
+    return _substitute(text, pattern, replacement, 0)
 
 def rb_sub(text, pattern, replacement):
-    return _pattern(pattern).sub(_replacer(replacement), text, 1)
+    return _substitute(text, pattern, replacement, 1)
 
 # IPAddr
 

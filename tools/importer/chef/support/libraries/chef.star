@@ -13,6 +13,12 @@ def chef_recipe_name():
 def chef_mode(mode):
     return sprintf("%04o", mode) if type(mode) == "int" else mode
 
+def chef_not_nil(value, name):
+    """The value for a property that takes nil in place of its default, as simmer's do not."""
+    if value == None:
+        return unported(name + " nil", why = "Chef keeps this nil, where None would give the property's default; let another value mean none")
+    return value
+
 def chef_template(source):
     """The name that a template has now that it is Jinja. The import writes the two endings below."""
     if type(source) == "list":
