@@ -56,11 +56,13 @@ func (m *match) Get(group starlark.Value) (starlark.Value, bool, error) {
 }
 
 func (m *match) AttrNames() []string {
-	return []string{"end", "group", "groupdict", "groups", "span", "start"}
+	return []string{"end", "group", "groupdict", "groups", "span", "start", "string"}
 }
 
 func (m *match) Attr(name string) (starlark.Value, error) {
 	switch {
+	case name == "string":
+		return starlark.String(m.text), nil
 	case name == "group":
 		return eval.Builtin(name, m.someGroups), nil
 	case name == "groups", name == "groupdict":

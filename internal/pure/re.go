@@ -29,7 +29,7 @@ func patternFunctions() []member {
 	return []member{{
 		usage: "re.search(pattern, text, flags = 0)",
 		doc: "The first match in text, or `None`. A match `m` has `m[group]`, `m.group(*groups)`, `m.groups(default)`, `m.groupdict(default)`, " +
-			"`m.start(group)`, `m.end(group)` and `m.span(group)`, where a group is a number or a name.",
+			"`m.start(group)`, `m.end(group)` and `m.span(group)`, where a group is a number or a name. Positions count the bytes of `m.string`, which is the text.",
 		example: `re.search(r"(?P<rack>r\d+)-(\d+)", "db.r4-17").groups()`, gives: `("r4", "17")`,
 		run: firstMatch(anywhere),
 	}, {

@@ -20,6 +20,7 @@ var grammar = map[string][2]string{
 		<S>.ljust(6, ".") ¦ <S>.rjust(4) ¦ format("%03d:%-4s|%.2f", <I>, <S>, <F>) ¦ ("%s=%d" % [<V>, <I>]) ¦ (<S> * 2) ¦ <S>.delete_suffix("a") ¦
 		(<B> ? <S> : <S>) ¦ (case <V> when 0, 1 then "small" when nil then "nil" when /a/ then "a" when Array then "list" else "other" end) ¦
 		File.join("/srv", "x#{<I>}") ¦ File.join(<S>, <S>) ¦ <S>.gsub(/^/, "  ") ¦ <S>.gsub(/^(.*)$/, '# \1') ¦ <S>.chomp("") ¦
+		<S>.gsub(/[ a]/, "\\'") ¦ JSON.pretty_generate([<L>, <H>]) ¦ <S>.lines.map(&:split).map { |a, b| "#{a}=#{b}" }.join ¦ (<S> + "\n").gsub(/^/, ">") ¦
 		 Regexp.escape(<S>) ¦ <I>.to_s(2) ¦ <H>.to_json ¦ <S>.delete("a") ¦ <S>.gsub(/[^[:alpha:]]/, "_") ¦ <L>.shelljoin ¦
 		(<S> =~ /(\w+)/ ? $1 : "no") ¦ <S>.center(7, "ab") ¦ <S>.squeeze ¦ <S>.swapcase ¦ <V>.class.to_s ¦ <S>.gsub(/\w/) { |c| c * 2 } ¦
 		Digest::MD5.hexdigest(Digest::SHA1.digest(<S>)) ¦ Base64.encode64(<S>)`,
@@ -30,7 +31,7 @@ var grammar = map[string][2]string{
 		<S>.length ¦ <L>.size ¦ <H>.count ¦ <N>.sum ¦ <N>.inject(0) { |sum, n| sum + n * 2 } ¦ <N>.count(&:even?) ¦ <H>.fetch("z", <I>) ¦ (<S> <=> <S>) ¦
 		<I>.clamp(0, 5) ¦ [<I>, <I>].max ¦ <L>.sum { |s| s.size } ¦ <S>.hex ¦ <S>.casecmp(<S>) ¦ <S>.count("a-c") ¦ (1 << 3) ¦ (<I> >> 1) ¦ <S>.bytesize`,
 	},
-	"F": {`0.5 ¦ 2.0 ¦ (-2.5) ¦ node["v"]["f"]`, `(<F> + <I>) ¦ (<I> / <F>) ¦ (<F> * <F>) ¦ <S>.to_f ¦ <I>.to_f ¦ <F>.round(1)`},
+	"F": {`0.5 ¦ 2.0 ¦ (-2.5) ¦ node["v"]["f"]`, `(<F> + <I>) ¦ (<I> / (<F>.abs + 1)) ¦ (<F> * <F>) ¦ <S>.to_f ¦ <I>.to_f ¦ <F>.round(1)`},
 	"B": {
 		`true ¦ false ¦ node["v"]["yes"] ¦ node["v"]["no"]`,
 		`(!<V>) ¦ <V>.nil? ¦ (<V> == <V>) ¦ (<I> < <I>) ¦ (<S> >= <S>) ¦ (<B> && <B>) ¦ (<B> || <B>) ¦ <S>.empty? ¦ <L>.empty? ¦ <H>.empty? ¦ <S>.include?("a") ¦
@@ -56,7 +57,7 @@ var grammar = map[string][2]string{
 	"V": {
 		`nil ¦ node["v"]["missing"] ¦ node["v"]["zero"] ¦ node["v"]["empty"] ¦ node["v"]["no"]`,
 		`<S> ¦ <I> ¦ <F> ¦ <B> ¦ <L> ¦ <H> ¦ (<V> || <V>) ¦ (<V> && <V>) ¦ (<V> ? <V> : <V>) ¦ (<V> if <B>) ¦ <L>.first ¦ <L>.last ¦ <N>.min ¦ <L>[<I>] ¦ <S>[<I>] ¦ <S>[1, 2] ¦
-		<S>[1..] ¦ <L>[0...-1] ¦ <S>[/\d+/] ¦ <H>["a"] ¦ <H>[<S>] ¦ <H>.first ¦ <H>.dig("a") ¦ <V>&.to_s ¦ <L>.find { |s| s > "a" } ¦ <L>.index("a") ¦ (<S> =~ /b/) ¦
+		<S>[1..] ¦ <L>[0...-1] ¦ <S>[/\d+/] ¦ <H>["a"] ¦ <H>[<S>] ¦ <H>.first ¦ <H>.dig("a") ¦ <V>&.to_s ¦ <L>.find { |s| s > "a" } ¦ <L>.index("a") ¦ (<S> =~ /b/) ¦ (("é" + <S>) =~ /\w/) ¦
 		<N>.max_by { |n| -n } ¦ <L>.group_by(&:size) ¦ <N>.partition(&:even?) ¦ <L>.zip(<N>) ¦ Array(<V>) ¦ <N>.inject(:*) ¦ <N>.reduce { |a, b| a - b } ¦
 		<L>.dup.uniq! ¦ <S>.dup.strip! ¦ <H>.key(0) ¦ <L>.index { |s| s.empty? } ¦ <N>.max { |a, b| b <=> a } ¦ <N>.each_cons(2).to_a`,
 	},

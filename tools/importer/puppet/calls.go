@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"simmer/tools/importer/code"
+	"simmer/tools/importer/puppet/plugins"
 	"simmer/tools/importer/puppetast"
 )
 
@@ -59,7 +60,7 @@ func call(t *translator, n *puppetast.Node) code.Expr {
 		return unlessUndef(t, n)
 	case builtInFunction(n.Name) != "":
 		return builtInCall(t, n, builtInFunction(n.Name))
-	case t.index.find(functions, n.Name) != nil:
+	case t.index.find(functions, n.Name) != nil && n.Name != "type": // Puppet's own hides stdlib's
 		return moduleCall(t, n, t.index.find(functions, n.Name))
 	case untranslatable[n.Name] != "":
 		return t.unported(n, "%s", untranslatable[n.Name])
@@ -236,10 +237,16 @@ func moduleCall(t *translator, n *puppetast.Node, callee *unit) code.Expr {
 	switch {
 	case callee == t.unit:
 		return apply(t, n, code.Atom(identifier(callee.name), code.Any), args).Giving(kinds)
-	case t.Language == code.Jinja || t.index.loadsBack(callee, t.unit, map[*unit]bool{}) || callee.node == nil && identifier(callee.name) != strings.ReplaceAll(callee.name, "::", "_"):
+	case t.Language == code.Jinja || t.index.loadsBack(callee, t.unit, map[*unit]bool{}) || callee.node == nil && !keepsItsName(callee.name):
 		return apply(t, n, t.member("call"), append(code.Items(t.String(callee.name)), args...)).Giving(kinds)
 	}
 	return apply(t, n, t.loadFrom(callee, identifier(callee.name)), args).Giving(kinds)
+}
+
+// keepsItsName reports whether a Ruby function is called by its own name both in its library and here.
+func keepsItsName(function string) bool {
+	plain := strings.ReplaceAll(function, "::", "_")
+	return identifier(function) == plain && plugins.FunctionName(function) == plain
 }
 
 // conversions says what calling each type gives, for those that are translated.

@@ -174,7 +174,11 @@ func tap(t *Translator, n *rubyast.Node) (subject code.Expr) {
 
 func (m blockMethod) translate(t *Translator, n *rubyast.Node) code.Expr {
 	if m.then != "like" {
-		gathered := gather(t, items(t, n.Receiver, n.Block), n.Block, m.how)
+		over := items
+		if m.how == values || m.how == truths {
+			over = rows
+		}
+		gathered := gather(t, over(t, n.Receiver, n.Block), n.Block, m.how)
 		switch {
 		case m.how == truths && t.Language == code.Starlark && (m.then == "any?" || m.then == "all?"):
 			return t.CallGlobal(Identifier(m.then), gathered).Giving(code.Bool)

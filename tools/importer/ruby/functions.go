@@ -57,7 +57,7 @@ func rubyFunctions() map[string]Translation {
 		"Regexp.last_match":             regexpLastMatch,
 		"JSON.generate":                 AsForm(1, 1, "json.encode($0)", code.Str),
 		"JSON.dump":                     AsForm(1, 1, "json.encode($0)", code.Str),
-		"JSON.pretty_generate":          AsForm(1, 1, "json.encode($0, indent = 2)", code.Str),
+		"JSON.pretty_generate":          AsForm(1, 1, "rb_pretty_json", code.Str),
 		"JSON.parse":                    AsForm(1, 1, "json.decode($0)", code.Any),
 		"Hash.[]":                       hashOf,
 		"Hash.new":                      empty("{}", code.Dict),

@@ -41,7 +41,7 @@ func loopStatement(t *Translator, n *rubyast.Node) bool {
 func (t *Translator) Each(n *rubyast.Node) {
 	over := *n
 	over.Block = nil
-	loop(t, items(t, &over, n.Block), n.Block, func(code.Expr) *Sink { return nil })
+	loop(t, rows(t, &over, n.Block), n.Block, func(code.Expr) *Sink { return nil })
 }
 
 // whileLoop translates while and until. Every loop in Starlark has a bound, at which this one fails.
@@ -65,10 +65,27 @@ func whileLoop(t *Translator, n *rubyast.Node) {
 
 // items returns what a loop over the value of n sees. Over a Hash that is its pairs.
 func items(t *Translator, n, block *rubyast.Node) code.Expr {
+	return itemsOf(t, looped(t, n), block)
+}
+
+// looped translates what a loop is over, less any "each".
+func looped(t *Translator, n *rubyast.Node) code.Expr {
 	if n.Is(rubyast.Call) && n.Block == nil && (n.Name == "each" || n.Name == "each_pair") {
 		n = n.Receiver
 	}
-	return itemsOf(t, container(t, n), block)
+	return container(t, n)
+}
+
+// rows is items for a block whose parameters are all that is wanted of an item. Each has just as many parts as there are parameters.
+func rows(t *Translator, n, block *rubyast.Node) code.Expr {
+	switch width := len(block.Params); {
+	case width < 2 || width == 2 && n.Is(rubyast.Call) && (n.Name == "each_with_index" || n.Name == "with_index"):
+		return items(t, n, block)
+	case width == 2:
+		return t.Helper("rb_pairs", looped(t, n)).Giving(code.List)
+	default:
+		return t.Helper("rb_rows", looped(t, n), Integer(width)).Giving(code.List)
+	}
 }
 
 func itemsOf(t *Translator, e code.Expr, block *rubyast.Node) code.Expr {

@@ -79,7 +79,7 @@ var rareMethods = sync.OnceValue(func() map[string][]method {
 		{"divmod", 1, 1, anything, "[floor($0 // $1), $0 % $1]", code.List},
 		{"fdiv", 1, 1, anything, "rb_float_divide", code.Float},
 		{"truncate to_int", 0, 0, anything, "rb_to_i", code.Int},
-		{"succ next", 0, 0, anything, "$0 + 1", code.Int},
+		{"succ next", 0, 0, anything, "rb_succ", code.Int},
 		{"pred", 0, 0, anything, "$0 - 1", code.Int},
 		{"downto", 1, 1, anything, "list(range($0, $1 - 1, -1)) :: range($0, $1 - 1, -1) | list", code.List},
 		{"step", 1, 2, anything, "rb_step", code.List},

@@ -17,6 +17,10 @@ func specialMethod(t *Translator, n *rubyast.Node) (e code.Expr, found bool) {
 	switch arity := len(n.Args); {
 	case arity == 0 && n.Name == "!":
 		return code.Negate(t.Condition(n.Receiver)), true
+	case n.Receiver.Is(rubyast.Defined) && (n.Name == "nil?" || n.Name == "==" && n.Args[0].Is(rubyast.Nil)): // it is translated to a bool
+		return code.Negate(t.Condition(n.Receiver)), true
+	case n.Receiver.Is(rubyast.Defined) && n.Name == "!=" && n.Args[0].Is(rubyast.Nil):
+		return t.Condition(n.Receiver), true
 	case arity == 0 && n.Name == "nil?":
 		return code.Compare(t.Expression(n.Receiver), "==", t.None()), true
 	case arity == 0 && n.Name == "-@":

@@ -206,6 +206,9 @@ def rb_power(a, n):
         result *= a
     return result
 
+def rb_succ(x):
+    return unported("succ", why = "it is translated only for numbers") if _is_text(x) else x + 1
+
 def rb_round(n, places = 0):
     return round(n, places)
 
@@ -224,8 +227,11 @@ def rb_each(x):
 
 def rb_pairs(x):
     """What x.each yields to a block of two parameters."""
-    items = rb_each(x)
-    return [(list(item) + [None, None])[:2] if _is_list(item) else [item, None] for item in items] if _is_list(x) else items
+    return rb_rows(x, 2)
+
+def rb_rows(x, width):
+    """What x.each yields to a block of so many parameters."""
+    return [((list(item) if _is_list(item) else [item]) + [None] * width)[:width] for item in rb_each(x)]
 
 def rb_like(items, original):
     """The items that select has kept, as a hash if the original is one."""
@@ -559,6 +565,14 @@ def rb_basename(name, suffix = ""):
     name = path.basename(name)
     return path.splitext(name)[0] if suffix == ".*" else name.removesuffix(suffix) or name
 
+def rb_pretty_json(x):
+    """JSON.pretty_generate, which in Ruby 3.1 breaks empty lists and hashes too."""
+    text = json.encode(x, indent = 2)
+    if type(text) != "string":  # it holds a secret
+        return text
+    text = re.sub(r"(?m)^( *)(.*)\[\](,?)$", r"\1\2[\n\n\1]\3", text)
+    return re.sub(r"(?m)^( *)(.*)\{\}(,?)$", r"\1\2{\n\1}\3", text)
+
 def rb_shellescape(text):
     return re.sub(r"[^A-Za-z0-9_\-.,:+/@\n]", r"\\\g<0>", ruby.str(text)).replace("\n", "'\n'") or "''"
 
@@ -593,28 +607,28 @@ def rb_match(text, pattern):
         return _lacks(text, "=~") if type(text) in ("deferred text", "<broken value>") else None
     pattern = re.compile(pattern, re.M) if type(pattern) == "string" else pattern
     match = pattern.search(text)
-    return None if match == None or _starts_no_line(match, text, pattern) else match
+    return None if match == None or _starts_no_line(match, pattern) else match
 
-def _starts_no_line(match, text, pattern):
+def _starts_no_line(match, pattern):
     """Whether ^ has matched after the last newline, where to Ruby no line starts."""
-    if match[0] or not text.endswith("\n") or not re.match(r"(\(\?\w*[:)]|\()*\^[^|]*\z", pattern.pattern):
+    if match[0] or not match.string.endswith("\n") or not re.match(r"(\(\?\w*[:)]|\()*\^[^|]*\z", pattern.pattern):
         return False
-    return match.start() == rb_size(text)
+    return match.start() == len(match.string)
 
 def rb_position(match):
-    return match.start() if match else None
+    return rb_size(match.string[:match.start()]) if match else None
 
 def rb_group(match, group):
     if match == None or type(group) == "int" and group > len(match.groups()):
         return None
-    return match[group]
+    return match[group.removeprefix(":") if type(group) == "string" else group]
 
 def rb_captures(match):
     return list(match.groups())
 
 def rb_scan(text, pattern):
     pattern = _pattern(pattern)
-    return [list(match.groups()) or match[0] for match in pattern.finditer(text) if not _starts_no_line(match, text, pattern)]
+    return [list(match.groups()) or match[0] for match in pattern.finditer(text) if not _starts_no_line(match, pattern)]
 
 def _replacer(replacement):
     if type(replacement) == "dict":
@@ -625,13 +639,15 @@ def _replacer(replacement):
     def expand(match, escape):
         if escape[1] == "\\":
             return "\\"
+        if escape[1] in "`'":
+            return match.string[:match.start()] if escape[1] == "`" else match.string[match.end():]
         return rb_group(match, escape[2] or (0 if escape[1] == "&" else int(escape[1]))) or ""
 
-    return lambda match: re.sub(r"\\([0-9&\\]|k<(\w+)>)", lambda escape: expand(match, escape), replacement)
+    return lambda match: re.sub(r"\\([0-9&\\`']|k<(\w+)>)", lambda escape: expand(match, escape), replacement)
 
 def _substitute(text, pattern, replacement, count):
     pattern, replace = _pattern(pattern), _replacer(replacement)
-    return pattern.sub(lambda match: "" if _starts_no_line(match, text, pattern) else replace(match), text, count)
+    return pattern.sub(lambda match: "" if _starts_no_line(match, pattern) else replace(match), text, count)
 
 def rb_gsub(text, pattern, replacement):
     return _substitute(text, pattern, replacement, 0)

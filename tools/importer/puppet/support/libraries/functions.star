@@ -4,6 +4,7 @@ load("//libraries/facts.star", "fact")
 load("//libraries/formats.star", "ruby_sprintf", "scanf")
 load("//libraries/iteration.star", "sort_with")
 load("//libraries/random.star", "below")
+load("//libraries/ruby.star", "rb_gsub", "rb_match", "rb_sub")
 load("//libraries/scopes.star", "variable")
 load("//libraries/templates.star", "visible")
 load(
@@ -72,33 +73,18 @@ def _split(text, separator):
             parts.pop()
     return parts
 
-def _replacement(found, replacement):
-    def filled(escape):
-        mark = escape[1]
-        if mark in "0&":
-            return found[0]
-        if mark.isdigit():
-            return at(list(found.groups()), int(mark) - 1) or ""
-        if mark.startswith("k<"):
-            return found[mark[2:-1]] or ""
-        return "\\" if mark == "\\" else escape[0]
-
-    if is_hash(replacement):
-        return ruby.str(replacement.get(found[0]))
-    return re.sub(r"(?s)\\(k<\w+>|.)", filled, replacement)
-
 def _regsubst(target, expression, replacement, flags = None, _encoding = None):
     if is_list(target):
         return [_regsubst(item, expression, replacement, flags) for item in target]
     if type(target) != "string":
         return refuse(target, "replace text in")
     flags = flags or ""
-    return pattern(expression, flags).sub(lambda found: _replacement(found, replacement), target, count = 0 if "G" in flags else 1)
+    return (rb_gsub if "G" in flags else rb_sub)(target, pattern(expression, flags), replacement)
 
 def _match(x, expression):
     if is_list(x):
         return [_match(item, expression) for item in x]
-    found = pattern(expression).search(x) if type(x) == "string" else refuse(x, "match")
+    found = rb_match(x, pattern(expression)) if type(x) == "string" else refuse(x, "match")
     return [found[0]] + list(found.groups()) if found else None
 
 def _shellquote(*words):

@@ -4,6 +4,8 @@ undef is None, a reference is text such as "File[/etc/motd]", a regular expressi
 and a data type is a function that says whether a value is of it.
 """
 
+load("//libraries/ruby.star", "rb_match")
+
 def is_text(x):
     return type(x) in ("string", "deferred text")
 
@@ -130,7 +132,7 @@ def pattern(x, flags = ""):
     return re.compile(source, modes)
 
 def _search(x, expression, captures):
-    found = expression.search(x)
+    found = rb_match(x, expression)
     if found and captures != None:
         captures.clear()
         captures.extend([found[0]] + list(found.groups()))
