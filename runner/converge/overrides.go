@@ -148,7 +148,11 @@ func (r *run) isSettled(ctx context.Context, s *plan.Step) bool {
 		if !probe.yielder.reduced.IsNull() {
 			reduced.Props = probe.yielder.reduced
 		}
-		if changes, _, err := r.foresee(ctx, &reduced, []string{action}); err != nil || len(changes) > 0 {
+		isNeeded := func(c providers.Change) bool { // the removal of what a later step only makes again is not
+			_, removes := c.Op.(host.Remove)
+			return !removes || probe.yielder.needed(ctx, c).Op != nil
+		}
+		if changes, _, err := r.foresee(ctx, &reduced, []string{action}); err != nil || slices.ContainsFunc(changes, isNeeded) {
 			return false
 		}
 	}
