@@ -104,7 +104,7 @@ func (t *turn) apply(ctx context.Context, proposed providers.Change) error {
 		}
 	}
 	proposed, protected := t.run.secretFiles.protect(t.of, proposed)
-	change := t.describer().describe(proposed)
+	change := newDescriber(t).describe(proposed)
 	if protected {
 		change.Note = strings.TrimSuffix("it holds a secret and has no mode, so only its owner can read it; "+change.Note, "; ")
 	}

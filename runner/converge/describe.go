@@ -18,7 +18,7 @@ type describer struct {
 	declared  bool // it, or a resource that it is a part of, is declared sensitive
 }
 
-func (t *turn) describer() describer {
+func newDescriber(t *turn) describer {
 	d := describer{run: t.run, step: t.of, sensitive: t.sensitive}
 	for u := t; u != nil; u = u.whole {
 		d.declared = d.declared || u.of.Sensitive

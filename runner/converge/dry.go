@@ -129,6 +129,6 @@ func (t *turn) noteUnchecked(what string) {
 	if t.sensitive {
 		what = plan.Hidden
 	}
-	t.record.Unchecked = append(t.record.Unchecked, t.describer().ownMasks().Hide(what))
+	t.record.Unchecked = append(t.record.Unchecked, newDescriber(t).ownMasks().Hide(what))
 	t.run.result.Unchecked++
 }

@@ -108,7 +108,7 @@ func (r *run) usePlan(ctx context.Context, earlier *plan.Plan, s *plan.Step) (re
 }
 
 func (r *run) explain(s *plan.Step, err error) string {
-	text, _ := r.silentTurn(s, "").describer().explain(err)
+	text, _ := newDescriber(r.silentTurn(s, "")).explain(err)
 	return text
 }
 

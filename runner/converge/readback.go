@@ -92,7 +92,7 @@ func (t *turn) unsettled(left []providers.Change) error {
 	const named = 3
 	var items []string
 	for _, change := range left[:min(len(left), named)] {
-		c := t.describer().describeBriefly(change)
+		c := newDescriber(t).describeBriefly(change)
 		switch {
 		case c.From != "":
 			c.Summary += " (" + c.From + " -> " + c.To + ")"

@@ -68,7 +68,7 @@ func (t *turn) together(ctx context.Context) (bool, error) {
 		t.run.carried[s] = t.record.Resource
 	}
 	if err != nil {
-		why, _ := t.describer().explain(err)
+		why, _ := newDescriber(t).explain(err)
 		t.emit(Event{Kind: Retrying, Text: why + "; taking them one at a time"})
 		t.run.carried[own] = t.record.Resource
 	}

@@ -164,7 +164,7 @@ func (t *turn) conclude(ctx context.Context, err error) {
 		record.Status, record.Reason, record.HeldUp = Skipped, held.reason, true
 	case err != nil:
 		record.Status, record.Ignored = Failed, t.excused && !isHeld && !t.run.control.stopping(ctx)
-		record.Error, record.Output = t.describer().explain(err)
+		record.Error, record.Output = newDescriber(t).explain(err)
 	case record.changed && t.run.opts.Offline && record.Status == Skipped:
 		record.Status, record.Reason = Changed, ""
 	case record.changed:
@@ -214,7 +214,7 @@ func (t *turn) tryAll(ctx context.Context) error {
 			return err
 		}
 		delay := seconds(t.of.RetryDelay)
-		why, _ := t.describer().explain(err)
+		why, _ := newDescriber(t).explain(err)
 		t.emit(Event{Kind: Retrying, Text: fmt.Sprintf("%s; try %d of %d in %v", why, try+1, t.of.Retries+1, delay)})
 		select {
 		case <-time.After(delay):
@@ -252,7 +252,7 @@ func (t *turn) tryUndisturbed(ctx context.Context) error {
 		if t.conflicts == maxConflicts {
 			return fmt.Errorf("%w, %d times in a row; stop that program, or manage the whole file", err, maxConflicts+1)
 		}
-		why, _ := t.describer().explain(err)
+		why, _ := newDescriber(t).explain(err)
 		t.emit(Event{Kind: Retrying, Text: why + "; looking again"})
 		select {
 		case <-time.After(time.Millisecond << t.conflicts):
@@ -283,7 +283,7 @@ func (t *turn) try(ctx context.Context) error {
 		err = t.provide(ctx)
 	}
 	if err != nil && t.onlyEarly(err) {
-		why, _ := t.describer().explain(err)
+		why, _ := newDescriber(t).explain(err)
 		t.run.result.Unchecked++
 		return t.assume(ctx, "an earlier change should see to this: "+why)
 	}

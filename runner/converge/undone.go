@@ -79,7 +79,7 @@ func (t *turn) undoneBy(ctx context.Context, later *plan.Step) error {
 	if err == nil {
 		err = t.unsettled(left)
 	}
-	why, _ := t.describer().explain(err)
+	why, _ := newDescriber(t).explain(err)
 	return fmt.Errorf("%s at %s is undone by a later step, such as %s at %s; make the two agree: %s",
 		t.of.ID, t.of.Source, later.ID, later.Source, why)
 }

@@ -96,7 +96,7 @@ func (d *Dir) ManagedHeaders() ([]ManagedHeader, error) {
 			continue
 		}
 		h := ManagedHeader{ID: name}
-		h.Damage = d.readLines(d.store.file("managed/"+h.ID), &h)
+		h.Damage = d.store.readLines(d.store.file("managed/"+h.ID), &h)
 		headers = append(headers, h)
 	}
 	return headers, nil
@@ -105,13 +105,13 @@ func (d *Dir) ManagedHeaders() ([]ManagedHeader, error) {
 // Managed reads the rest of the record that h heads.
 func (d *Dir) Managed(h ManagedHeader) (Managed, error) {
 	var m Managed
-	err := d.readLines(d.store.file("managed/"+h.ID), &h, &m)
+	err := d.store.readLines(d.store.file("managed/"+h.ID), &h, &m)
 	return m, err
 }
 
 // readLines decodes the first lines of a file, one into each of records.
-func (d *Dir) readLines(path string, records ...any) (err error) {
-	f, err := d.Machine.Open(path)
+func (s *store) readLines(path string, records ...any) (err error) {
+	f, err := s.machine.Open(path)
 	if err != nil {
 		return err
 	}

@@ -68,7 +68,7 @@ func (r *recorder) begin() error {
 	if err != nil {
 		return err
 	}
-	records, _ := d.numbered("history") // a run goes on without its history
+	records, _ := d.store.numbered("history") // a run goes on without its history
 	last := slices.Max(slices.Concat(journals, records, []int{0}))
 	var header RunHeader
 	if r.header != nil {

@@ -166,7 +166,7 @@ func (rollbackJournal) NotChanged(string) error                        { return 
 
 // recoverProvisional rolls back the sets that a killed run has left, the latest first.
 func (d *Dir) recoverProvisional() error {
-	numbers, err := d.numbered("provisional")
+	numbers, err := d.store.numbered("provisional")
 	if err != nil {
 		return err
 	}

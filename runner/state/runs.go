@@ -118,8 +118,8 @@ type Command struct {
 func runName(id int) string { return "runs/" + strconv.Itoa(id) }
 
 // numbered returns the numbers that the names in a folder start with, in order.
-func (d *Dir) numbered(folder string) ([]int, error) {
-	names, err := d.store.names(d.store.file(folder))
+func (s *store) numbered(folder string) ([]int, error) {
+	names, err := s.names(s.file(folder))
 	var numbers []int
 	for _, name := range names {
 		number, _, _ := strings.Cut(name, ".")
@@ -132,7 +132,7 @@ func (d *Dir) numbered(folder string) ([]int, error) {
 }
 
 // RunIDs returns the numbers of the runs whose journals are kept, oldest first.
-func (d *Dir) RunIDs() ([]int, error) { return d.numbered("runs") }
+func (d *Dir) RunIDs() ([]int, error) { return d.store.numbered("runs") }
 
 // Run reads the journal of a run. If there is none, the error is fs.ErrNotExist.
 func (d *Dir) Run(id int) (*Run, error) {

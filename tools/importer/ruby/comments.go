@@ -14,7 +14,7 @@ type commentKey struct {
 }
 
 // takeComments returns those on the lines from first to last that have not been written yet.
-func (t *Translator) takeComments(first, last int) (texts []string) {
+func takeComments(t *Translator, first, last int) (texts []string) {
 	for line := first; line <= min(last, len(t.Reading.lines)); line++ {
 		text, key := t.Reading.comments[line], commentKey{t.Reading, line}
 		if text == "" || t.said[key] {
@@ -33,53 +33,53 @@ func (t *Translator) takeComments(first, last int) (texts []string) {
 }
 
 // firstAbove returns the first line of the comments and blank lines that lead up to n.
-func (t *Translator) firstAbove(n *rubyast.Node) int {
+func (f *File) firstAbove(n *rubyast.Node) int {
 	first := n.Line
-	for first > 1 && (t.isBlank(first-1) || t.isComment(first-1)) {
+	for first > 1 && (f.isBlank(first-1) || f.isComment(first-1)) {
 		first--
 	}
 	return first
 }
 
-func (t *Translator) isBlank(line int) bool {
-	return strings.TrimSpace(t.Reading.Tree.Line(line)) == ""
+func (f *File) isBlank(line int) bool {
+	return strings.TrimSpace(f.Tree.Line(line)) == ""
 }
 
-func (t *Translator) isComment(line int) bool {
-	return strings.HasPrefix(strings.TrimSpace(t.Reading.Tree.Line(line)), "#")
+func (f *File) isComment(line int) bool {
+	return strings.HasPrefix(strings.TrimSpace(f.Tree.Line(line)), "#")
 }
 
 // CommentsOf returns the comments above n and on its first line.
 func (t *Translator) CommentsOf(n *rubyast.Node) []string {
-	return t.takeComments(t.firstAbove(n), n.Line)
+	return takeComments(t, t.Reading.firstAbove(n), n.Line)
 }
 
-func (t *Translator) emitComments(first, last int) {
-	for _, text := range t.takeComments(first, last) {
+func emitComments(t *Translator, first, last int) {
+	for _, text := range takeComments(t, first, last) {
 		t.Emit(&code.Statement{Form: code.Comment, Text: text})
 	}
 }
 
 // EmitLead writes the comments and blank lines above a statement, and the comment on its first line.
 func (t *Translator) EmitLead(n *rubyast.Node) {
-	for line := t.firstAbove(n); line <= n.Line && n.Line > 0; line++ {
+	for line := t.Reading.firstAbove(n); line <= n.Line && n.Line > 0; line++ {
 		key := commentKey{t.Reading, line}
-		if t.Language == code.Starlark && t.isBlank(line) && !t.said[key] {
+		if t.Language == code.Starlark && t.Reading.isBlank(line) && !t.said[key] {
 			t.said[key] = true
 			t.Emit(&code.Statement{Form: code.Blank})
 		}
-		t.emitComments(line, line)
+		emitComments(t, line, line)
 	}
 }
 
 // emitHeading writes the comments at the top of the file, if a blank line sets them apart from its code.
-func (t *Translator) emitHeading() {
+func emitHeading(t *Translator) {
 	last := 0
-	for t.isComment(last + 1) {
+	for t.Reading.isComment(last + 1) {
 		last++
 	}
-	if t.Language == code.Starlark && t.isBlank(last+1) {
-		t.emitComments(1, last)
+	if t.Language == code.Starlark && t.Reading.isBlank(last+1) {
+		emitComments(t, 1, last)
 		t.Emit(&code.Statement{Form: code.Blank})
 	}
 }

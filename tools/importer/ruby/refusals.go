@@ -41,7 +41,7 @@ func (t *Translator) Unported(n *rubyast.Node, why Refusal) code.Expr {
 	for line := n.Line; line <= n.EndLine && n.EndLine > n.Line; line++ {
 		t.said[commentKey{t.Reading, line}] = true // the text has them
 	}
-	return t.UnportedAt(n.Line, t.sourceOf(n), why)
+	return t.UnportedAt(n.Line, sourceOf(t, n), why)
 }
 
 // UnportedAt returns the call that stands for some Ruby on a line.
@@ -57,10 +57,10 @@ func (t *Translator) UnportedAt(line int, ruby string, why Refusal) code.Expr {
 
 // Review asks the user to look at a translation that cannot mean quite the same.
 func (t *Translator) Review(n *rubyast.Node, why string) {
-	t.file.Review = append(t.file.Review, importer.Place{File: t.Reading.Name, Line: n.Line + t.Reading.LinesAbove, Source: t.sourceOf(n), Why: why})
+	t.file.Review = append(t.file.Review, importer.Place{File: t.Reading.Name, Line: n.Line + t.Reading.LinesAbove, Source: sourceOf(t, n), Why: why})
 }
 
-func (t *Translator) sourceOf(n *rubyast.Node) string {
+func sourceOf(t *Translator, n *rubyast.Node) string {
 	source := t.Reading.Tree.Source(n)
 	if t.Language == code.Jinja && strings.Contains(source, rubyast.TextCall) {
 		return t.Reading.line(n.Line)

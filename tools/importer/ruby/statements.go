@@ -47,7 +47,7 @@ func (t *Translator) Statements(body []*rubyast.Node, to *Sink) {
 			t.Emit(t.firstValues()...)
 		}
 		t.Emit(written...)
-		t.emitComments(n.Line, n.EndLine)
+		emitComments(t, n.Line, n.EndLine)
 	}
 }
 

@@ -137,10 +137,10 @@ func (t *Translator) Mark() (restore func()) {
 
 // whole returns the file that write makes, with its heading comments and its loads.
 func (t *Translator) whole(write func()) []*code.Statement {
-	heading := t.Capture(t.emitHeading)
+	heading := t.Capture(func() { emitHeading(t) })
 	body := t.Capture(func() {
 		write()
-		t.emitComments(1, t.EndLine)
+		emitComments(t, 1, t.EndLine)
 	})
 	if t.Language == code.Jinja {
 		return body

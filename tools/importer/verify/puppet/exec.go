@@ -48,7 +48,7 @@ func compareExec(k *check) {
 	k.equal("tries", []string{k.text("tries", "1")}, []string{strconv.Itoa(s.Retries + 1)})
 	pause := k.text("try_sleep", "0")
 	if s.Retries > 0 {
-		k.seconds("try_sleep", pause, s.RetryDelay)
+		compareSeconds(k, "try_sleep", pause, s.RetryDelay)
 	}
 
 	k.refresh, k.refreshActions = s, []string{"run"}
@@ -66,7 +66,7 @@ func compareExec(k *check) {
 	k.refresh.ignore("returns") // Puppet does not look at the status
 }
 
-func (k *check) seconds(attribute, theirs string, ours float64) {
+func compareSeconds(k *check, attribute, theirs string, ours float64) {
 	number, err := strconv.ParseFloat(theirs, 64)
 	if err != nil || number != ours {
 		k.equal(attribute, []string{theirs}, []string{strconv.FormatFloat(ours, 'f', -1, 64)})
@@ -92,7 +92,7 @@ func (k *check) execution(s *step) {
 	case !k.has("timeout") && s.Timeout == resources.Find("execute").Timeout.Seconds():
 	case timeout == "0" && (s.Timeout == 0 || s.Timeout > year.Seconds()):
 	default:
-		k.seconds("timeout", timeout, s.Timeout)
+		compareSeconds(k, "timeout", timeout, s.Timeout)
 	}
 	k.environment(s)
 	k.conditions(s)
