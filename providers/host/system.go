@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -244,10 +245,7 @@ func perform(c *Call) (r Reply, err error) {
 	case CallUnlock:
 		err = unix.Flock(fd, unix.LOCK_UN)
 	case CallUmask:
-		// The mask can be read only by setting it. A file that another
-		// goroutine makes in between errs on the private side.
-		r.N = unix.Umask(0o077)
-		unix.Umask(r.N)
+		r.N = processUmask()
 	case CallMknod:
 		err = mknod(fd, c.Name, c.Mode, c.Offset)
 	case CallHoles:
@@ -265,6 +263,14 @@ func perform(c *Call) (r Reply, err error) {
 	}
 	return r, err
 }
+
+// processUmask reads the mask once. It can be read only by setting it, and two goroutines that did so
+// together could leave it changed. A file that another one makes in between errs on the private side.
+var processUmask = sync.OnceValue(func() int {
+	mask := unix.Umask(0o077)
+	unix.Umask(mask)
+	return mask
+})
 
 //nolint:unconvert // The fields' types differ between systems.
 func stat(fd int, name string) (Info, error) {
